@@ -1,0 +1,22 @@
+"""The one way in which this package compiles a function."""
+
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar
+
+import numba
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """Compile `function` at its first call, release the GIL while it runs, and cache it on disk.
+
+    Numba's cache does not notice edits to a callee in another file, so a kernel may call only
+    kernels of its own module.
+    """
+    options = {"nogil": True, "error_model": "numpy"}
+    try:
+        return numba.njit(function, cache=True, **options)
+    except RuntimeError:  # No cache directory is writable: compile in every process.
+        return numba.njit(function, **options)

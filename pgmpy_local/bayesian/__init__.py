@@ -1,0 +1,8 @@
+"""Bayesian networks whose CPDs are decision graphs."""
+
+from pgmpy_local.bayesian.cpd import DecisionGraphCPD
+from pgmpy_local.bayesian.estimator import DecisionGraphEstimator
+from pgmpy_local.bayesian.k2 import K2Search
+from pgmpy_local.bayesian.score import DecisionGraphScore
+
+__all__ = ["DecisionGraphCPD", "DecisionGraphEstimator", "DecisionGraphScore", "K2Search"]

@@ -1,0 +1,140 @@
+"""A pgmpy CPD that can be read as a decision graph."""
+
+from collections.abc import Hashable
+from typing import Self, TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from pgmpy import config
+from pgmpy.factors.discrete import TabularCPD
+from pgmpy.utils import compat_fns
+
+from pgmpy_local._typing import Floats
+from pgmpy_local.data import naming
+from pgmpy_local.leaves import DecisionGraph, Independence, Rules
+from pgmpy_local.leaves.labelling import average_close_columns
+
+
+class DecisionGraphCPD(TabularCPD):
+    """A `TabularCPD` whose equal columns are the leaves of a decision graph.
+
+    It takes the arguments of `TabularCPD` and stores nothing more. Leaves and rules are derived
+    from the values each time, so they stay right when pgmpy changes the CPD in place.
+
+    Examples
+    --------
+    >>> cpd = DecisionGraphCPD(
+    ...     "grass",
+    ...     2,
+    ...     [[0.9, 0.2, 0.05, 0.05], [0.1, 0.8, 0.95, 0.95]],
+    ...     evidence=["rain", "hose"],
+    ...     evidence_card=[2, 2],
+    ...     state_names={"grass": ["dry", "wet"], "rain": ["no", "yes"], "hose": ["off", "on"]},
+    ... )
+    >>> cpd.rules()
+    P(grass | rain, hose): 3 leaves for 4 parent configurations
+      dry    wet  when
+    0.900  0.100  rain = no and hose = off
+    0.200  0.800  rain = no and hose = on
+    0.050  0.950  rain = yes
+    >>> cpd.independencies()
+    [grass is independent of hose when rain = yes]
+    """
+
+    @classmethod
+    def from_tabular(cls, cpd: TabularCPD, tolerance: float = 0.0) -> Self:
+        """Return a copy of any `TabularCPD`, to be read as a decision graph.
+
+        Parameters
+        ----------
+        cpd
+            The table, which is left as it is.
+        tolerance
+            Columns that all lie this close together, state by state, become one leaf: their mean.
+            So no probability moves by more. With 0, every value is kept.
+        """
+        if not isinstance(cpd, TabularCPD):
+            raise TypeError(f"cpd must be a TabularCPD, not {type(cpd).__name__}.")
+        if not 0 <= tolerance <= 1:
+            raise ValueError(f"tolerance must be between 0 and 1, not {tolerance!r}.")
+        values = compat_fns.to_numpy(cpd.values)  # A copy.
+        if tolerance:
+            table = values.reshape(len(values), -1)
+            values = average_close_columns(table, tolerance).reshape(values.shape)
+        return new_cpd(cls, cpd.variables, values, cpd.state_names)
+
+    @property
+    def n_leaves(self) -> int:
+        """The number of distinct columns. Those that differ only by rounding count as one."""
+        return self._graph().n_leaves
+
+    @property
+    def n_parameters(self) -> int:
+        """The free parameters: for each leaf, one fewer than the variable has states."""
+        return self.n_leaves * (int(self.variable_card) - 1)
+
+    def rules(
+        self, data: pd.DataFrame | None = None, *, sample_weight: ArrayLike | None = None
+    ) -> Rules:
+        """Return the CPD as rules, of which every parent configuration meets exactly one.
+
+        Parameters
+        ----------
+        data
+            If given, each rule also shows its support: how many of these rows meet it.
+        sample_weight
+            One weight for each row of `data`.
+        """
+        with naming(self.variable):
+            return self._graph().rules(data, sample_weight)
+
+    def independencies(self) -> list[Independence]:
+        """List the contexts in which some parents make no difference, the most general first."""
+        with naming(self.variable):
+            return self._graph().independencies()
+
+    def to_dot(self) -> str:
+        """Return the reduced decision diagram in Graphviz's DOT language."""
+        with naming(self.variable):
+            return self._graph().to_dot()
+
+    def copy(self) -> Self:
+        """Return an independent copy of the same class."""
+        return self.from_tabular(self)
+
+    def reorder_parents(self, new_order: list[Hashable], inplace: bool = True) -> Floats:
+        """Reorder the parents as `TabularCPD` does, but keep the states' names."""
+        state_names = self.state_names
+        values = super().reorder_parents(new_order, inplace=inplace)
+        self.store_state_names(self.variables, self.cardinality, state_names)
+        return values
+
+    def __repr__(self) -> str:
+        return super().__repr__().replace("TabularCPD", type(self).__name__, 1)
+
+    def _graph(self) -> DecisionGraph:
+        return DecisionGraph(self.variables, compat_fns.to_numpy(self.values), self.state_names)
+
+
+C = TypeVar("C", bound=TabularCPD)
+
+
+def new_cpd(
+    kind: type[C],
+    variables: list[Hashable],
+    values: Floats,
+    state_names: dict[Hashable, list[Hashable]],
+) -> C:
+    """Make a CPD that owns `values`, which have one axis for each variable, the child's first.
+
+    `TabularCPD`'s constructor would hold three more copies of a table that can be 512 MB.
+    """
+    cpd = object.__new__(kind)
+    cpd.variable, cpd.variable_card = variables[0], len(values)
+    cpd.variables, cpd.cardinality = list(variables), np.array(values.shape)
+    backend = config.get_compute_backend()
+    cpd.values = backend.asarray(values, dtype=config.get_dtype(), device=config.get_device())
+    own_names = {variable: list(states) for variable, states in state_names.items()}
+    cpd.store_state_names(variables, values.shape, own_names)
+    return cpd

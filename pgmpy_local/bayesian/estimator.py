@@ -1,0 +1,106 @@
+"""Fitting decision graphs to a given structure."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any, ClassVar, Self
+
+import pandas as pd
+from numpy.typing import ArrayLike
+from pgmpy.base import DAG
+from pgmpy.parameter_estimator import DiscreteParameterEstimator
+
+from pgmpy_local._typing import StateNames
+from pgmpy_local.bayesian.families import Families
+from pgmpy_local.data import encode, quoted, sorted_labels
+from pgmpy_local.leaves import Merging
+from pgmpy_local.measures import Measure
+from pgmpy_local.search import map_nodes
+
+
+class DecisionGraphEstimator(DiscreteParameterEstimator):
+    """Estimates a network's CPDs as decision graphs, by merging leaves.
+
+    Pass it to ``model.fit``, or to `DiscreteEM` as the M step. Every parent is kept, also one that
+    merging makes irrelevant.
+
+    Parameters
+    ----------
+    measure
+        What merging improves: one of `measures.names()`, or a `measures.Measure`.
+    merging
+        "unrestricted", "levelwise", or None for plain `TabularCPD` tables.
+    state_names
+        For some variables, all their states in order. By default, those in the data.
+    missing_values
+        Values that mark a missing cell, besides NaN, None and ``pd.NA``.
+    n_jobs
+        The number of threads; -1 uses every core. The result does not depend on it.
+
+    Attributes
+    ----------
+    parameters_ : list of DecisionGraphCPD
+        One CPD for each node, in the model's order.
+    state_names_ : dict
+        The states of each node.
+
+    Examples
+    --------
+    >>> from pgmpy.models import DiscreteBayesianNetwork
+    >>> data = pd.DataFrame({"day": ["Fri", "Sat", "Sun"] * 9, "open": [True, False, False] * 9})
+    >>> model = DiscreteBayesianNetwork([("day", "open")])
+    >>> model.fit(data, estimator=DecisionGraphEstimator()).get_cpds("open").rules()
+    P(open | day): 2 leaves for 3 parent configurations
+    False   True  when
+    0.026  0.974  day = Fri
+    0.986  0.014  day in {Sat, Sun}
+    """
+
+    _tags: ClassVar[dict[str, Any]] = {"supports_weighted_data": True}
+
+    def __init__(
+        self,
+        *,
+        measure: str | Measure = "penalized_dirichlet",
+        merging: Merging | None = "unrestricted",
+        state_names: StateNames | None = None,
+        missing_values: Iterable[Hashable] | None = None,
+        n_jobs: int | None = 1,
+    ) -> None:
+        self.measure = measure
+        self.merging = merging
+        self.missing_values = missing_values
+        self.n_jobs = n_jobs
+        super().__init__(state_names=state_names)
+
+    def fit(self, model: DAG, data: pd.DataFrame, sample_weight: ArrayLike | None = None) -> Self:
+        """Estimate a CPD for each node of `model`, which is left as it is.
+
+        Columns that are not nodes are ignored. Weight k counts as k copies of a row.
+        """
+        if not isinstance(model, DAG):
+            raise TypeError(f"model must be a pgmpy DAG or network, not {type(model).__name__}.")
+        if model.latents:
+            raise ValueError(
+                f"The model has the latent variables {quoted(sorted_labels(model.latents))}. Use "
+                "DiscreteEM(m_step_estimator=DecisionGraphEstimator())."
+            )
+        encoded = encode(
+            data,
+            columns=model,
+            state_names=self.state_names,
+            sample_weight=sample_weight,
+            missing_values=self.missing_values,
+        )
+        families = Families(encoded, self.measure, self.merging)
+        position = {name: variable for variable, name in enumerate(encoded.names)}
+        parents = {position[node]: tuple(position[p] for p in model.pred[node]) for node in model}
+        for child, family in parents.items():
+            families.check_size(child, family)
+
+        self.parameters_ = map_nodes(
+            lambda child: families.cpd(families.fit(child, parents[child])),
+            list(parents),
+            n_jobs=self.n_jobs,
+            show_progress=False,
+        )
+        self.state_names_ = encoded.state_names
+        return self

@@ -1,0 +1,175 @@
+"""Borgelt and Kruse's learner: greedy parents along an order, and merged leaves."""
+
+from collections.abc import Hashable, Iterable
+from typing import TYPE_CHECKING, Literal
+
+import pandas as pd
+from numpy.typing import ArrayLike
+from pgmpy.models import DiscreteBayesianNetwork
+
+from pgmpy_local._typing import Parents, StateNames
+from pgmpy_local.bayesian.families import Families
+from pgmpy_local.bayesian.likelihood import mean_log_likelihood
+from pgmpy_local.bayesian.network import fit_network
+from pgmpy_local.bayesian.scorers import scorer_for
+from pgmpy_local.data import encode
+from pgmpy_local.leaves import Merging
+from pgmpy_local.measures import Measure
+from pgmpy_local.search import (
+    DEFAULT_MAX_CLIQUE_CELLS,
+    Constraints,
+    Learner,
+    greedy_parents,
+    map_nodes,
+)
+
+if TYPE_CHECKING:
+    from pgmpy.causal_discovery import ExpertKnowledge
+
+
+class K2Search(Learner):
+    """Learns a Bayesian network with decision-graph CPDs, given an order of the variables.
+
+    Each node takes the best parent among its predecessors for as long as that improves the measure,
+    and its leaves are merged. A parent that the leaves then do not depend on is dropped.
+
+    Parameters
+    ----------
+    order
+        Every column, causes before their effects. By default the columns' own order, sorted by the
+        tiers of `expert_knowledge` if it has any.
+    measure
+        One of `measures.names()`, or a `measures.Measure`.
+    merging
+        "unrestricted", "levelwise", or None for plain `TabularCPD` tables.
+    local_structure
+        "after" chooses parents on plain tables and then merges. "joint" scores each candidate
+        parent after merging.
+    max_indegree
+        The most parents that a node may have.
+    min_improvement
+        The least gain in the measure for which a parent is added.
+    expert_knowledge
+        pgmpy's required and forbidden edges, search space and temporal order.
+    max_clique_cells
+        The largest table that variable elimination may need. The weakest arcs are removed, with a
+        warning, until the network fits. None lifts the bound.
+    state_names
+        For some variables, all their states in order. By default, those in the data.
+    missing_values
+        Values that mark a missing cell, besides NaN, None and ``pd.NA``.
+    n_jobs
+        The number of threads; -1 uses every core. The result does not depend on it.
+    show_progress
+        Whether to show a progress bar.
+
+    Attributes
+    ----------
+    model_ : pgmpy.models.DiscreteBayesianNetwork
+        The network with its CPDs.
+    causal_graph_ : pgmpy.base.DAG
+        Its structure alone.
+    adjacency_matrix_ : pandas.DataFrame
+        1 where the row's variable is a parent of the column's.
+    removed_edges_ : list of tuple
+        The arcs that `max_clique_cells` cost.
+
+    Examples
+    --------
+    >>> data = pd.DataFrame({"day": ["Fri", "Sat", "Sun"] * 9, "open": [True, False, False] * 9})
+    >>> search = K2Search(show_progress=False).fit(data)
+    >>> list(search.model_.edges), search.model_.get_cpds("open").n_leaves
+    ([('day', 'open')], 2)
+    """
+
+    def __init__(
+        self,
+        *,
+        order: Iterable[Hashable] | None = None,
+        measure: str | Measure = "penalized_dirichlet",
+        merging: Merging | None = "unrestricted",
+        local_structure: Literal["after", "joint"] = "after",
+        max_indegree: int | None = None,
+        min_improvement: float = 0.0,
+        expert_knowledge: "ExpertKnowledge | None" = None,
+        max_clique_cells: int | None = DEFAULT_MAX_CLIQUE_CELLS,
+        state_names: StateNames | None = None,
+        missing_values: Iterable[Hashable] | None = None,
+        n_jobs: int | None = 1,
+        show_progress: bool = True,
+    ) -> None:
+        self.order = order
+        self.measure = measure
+        self.merging = merging
+        self.local_structure = local_structure
+        self.max_indegree = max_indegree
+        self.min_improvement = min_improvement
+        self.expert_knowledge = expert_knowledge
+        self.max_clique_cells = max_clique_cells
+        self.state_names = state_names
+        self.missing_values = missing_values
+        self.n_jobs = n_jobs
+        self.show_progress = show_progress
+
+    def _learn(
+        self, frame: pd.DataFrame, sample_weight: ArrayLike | None
+    ) -> DiscreteBayesianNetwork:
+        self._check_options()
+        data = encode(
+            frame,
+            state_names=self.state_names,
+            sample_weight=sample_weight,
+            missing_values=self.missing_values,
+        )
+        families = Families(data, self.measure, self.merging)
+        scorer = scorer_for(families, merged=self.local_structure == "joint")
+        constraints = Constraints(
+            data.names,
+            order=self.order,
+            expert_knowledge=self.expert_knowledge,
+            max_indegree=self.max_indegree,
+        )
+        constraints.isolate(data.constant_variables())
+        for child, required in enumerate(constraints.required):
+            if required:
+                families.check_size(child, required)
+
+        def choose_parents(child: int) -> Parents:
+            return greedy_parents(
+                scorer,
+                child,
+                required=constraints.required[child],
+                candidates=constraints.candidates(child),
+                max_indegree=self.max_indegree,
+                min_improvement=self.min_improvement,
+            )
+
+        parents = map_nodes(
+            choose_parents,
+            range(len(data.names)),
+            n_jobs=self.n_jobs,
+            show_progress=self.show_progress,
+        )
+        model, self.removed_edges_ = fit_network(
+            families,
+            parents,
+            required=constraints.required,
+            scorer=scorer,
+            max_clique_cells=self.max_clique_cells,
+            n_jobs=self.n_jobs,
+        )
+        return model
+
+    def _mean_log_likelihood(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:
+        return mean_log_likelihood(
+            self.model_, frame, sample_weight=sample_weight, missing_values=self.missing_values
+        )
+
+    def _check_options(self) -> None:
+        if self.local_structure not in ("after", "joint"):
+            raise ValueError(
+                f"local_structure must be 'after' or 'joint', not {self.local_structure!r}."
+            )
+        self._check_number("max_indegree", least=0, whole=True, optional=True)
+        self._check_number("min_improvement", least=0, whole=False, optional=False)
+        self._check_number("max_clique_cells", least=1, whole=True, optional=True)

@@ -1,0 +1,34 @@
+"""The likelihood of complete rows."""
+
+from collections.abc import Hashable, Iterable
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from pgmpy.models import DiscreteBayesianNetwork
+from pgmpy.utils import compat_fns
+
+from pgmpy_local.data import encode
+
+
+def mean_log_likelihood(
+    model: DiscreteBayesianNetwork,
+    frame: pd.DataFrame,
+    *,
+    sample_weight: ArrayLike | None = None,
+    missing_values: Iterable[Hashable] | None = None,
+) -> float:
+    """Return the mean log probability of the rows, in nats."""
+    data = encode(
+        frame,
+        columns=model,
+        state_names=model.states,
+        sample_weight=sample_weight,
+        missing_values=missing_values,
+    )
+    codes = dict(zip(data.names, data.codes, strict=True))
+    by_row = np.zeros(data.codes.shape[1])
+    for cpd in model.get_cpds():
+        cells = tuple(codes[variable] for variable in cpd.variables)
+        by_row += np.log(compat_fns.to_numpy(cpd.values)[cells])
+    return float(np.average(by_row, weights=data.weights))

@@ -1,0 +1,104 @@
+"""Any measure, with or without merging, as a score for pgmpy's searches."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any, ClassVar
+
+import pandas as pd
+from numpy.typing import ArrayLike
+from pgmpy.structure_score import BaseStructureScore
+
+from pgmpy_local._typing import StateNames
+from pgmpy_local.bayesian.families import Families
+from pgmpy_local.data import encode, quoted
+from pgmpy_local.leaves import Merging
+from pgmpy_local.measures import Measure
+
+
+class DecisionGraphScore(BaseStructureScore):
+    """Scores each family by a measure of its leaves, after merging them.
+
+    Pass it as the ``scoring_method`` of `HillClimbSearch`, `GES` or `metrics.StructureScore`. It
+    keeps its own data, whatever their ``fit`` is given.
+
+    Parameters
+    ----------
+    data
+        One column for each variable.
+    measure
+        One of `measures.names()`, or a `measures.Measure`.
+    merging
+        "unrestricted", "levelwise", or None to score plain tables. Only a levelwise score depends
+        on the order of the parents.
+    state_names
+        For some variables, all their states in order. By default, those in the data.
+    sample_weight
+        One weight for each row. Weight k counts as k copies of the row.
+    missing_values
+        Values that mark a missing cell, besides NaN, None and ``pd.NA``.
+
+    Attributes
+    ----------
+    variables : list
+        The column labels.
+    state_names_ : dict
+        The states of each variable.
+
+    Examples
+    --------
+    >>> data = pd.DataFrame({"day": ["Fri", "Sat", "Sun"] * 9, "open": [True, False, False] * 9})
+    >>> score = DecisionGraphScore(data)
+    >>> score.local_score("open", ["day"]) > score.local_score("open", [])
+    True
+    """
+
+    _tags: ClassVar[dict[str, Any]] = {"name": "decision-graph", "supported_datatype": "discrete"}
+
+    def __init__(
+        self,
+        data: pd.DataFrame,
+        *,
+        measure: str | Measure = "penalized_dirichlet",
+        merging: Merging | None = "unrestricted",
+        state_names: StateNames | None = None,
+        sample_weight: ArrayLike | None = None,
+        missing_values: Iterable[Hashable] | None = None,
+    ) -> None:
+        # The base class would copy the frame, and set up a cache that cannot be pickled.
+        self.data = data
+        self.measure = measure
+        self.merging = merging
+        self.state_names = state_names
+        self.sample_weight = sample_weight
+        self.missing_values = missing_values
+
+        encoded = encode(
+            data,
+            state_names=state_names,
+            sample_weight=sample_weight,
+            missing_values=missing_values,
+        )
+        self.variables = encoded.names
+        self.state_names_ = encoded.state_names
+        self._families = Families(encoded, measure, merging)
+        self._position = {name: variable for variable, name in enumerate(encoded.names)}
+        self._scores: dict[tuple[Hashable, tuple[Hashable, ...]], float] = {}
+
+    def local_score(self, variable: Hashable, parents: Iterable[Hashable]) -> float:
+        """Return the measure of `variable` given `parents`. Greater is better."""
+        if isinstance(parents, str):
+            raise TypeError(f"parents must be a list of names, such as [{parents!r}].")
+        family = (variable, tuple(parents))
+        if (score := self._scores.get(family)) is None:
+            score = self._scores[family] = self._local_score(*family)
+        return score
+
+    def _local_score(self, variable: Hashable, parents: tuple[Hashable, ...]) -> float:
+        names = (variable, *parents)
+        if unknown := [name for name in names if name not in self._position]:
+            raise ValueError(f"The score's data has no column for {quoted(unknown)}.")
+        if len(set(names)) < len(names):
+            raise ValueError(f"A family cannot hold a variable twice, as {quoted(names)} does.")
+        child, *family = (self._position[name] for name in names)
+        if self.merging != "levelwise":
+            family.sort()  # Otherwise ties between mergers would go by the caller's order.
+        return self._families.score(child, tuple(family))

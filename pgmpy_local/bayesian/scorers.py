@@ -1,0 +1,106 @@
+"""The `FamilyScorer` for counts: after merging, on plain tables, and compiled."""
+
+import math
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from pgmpy_local._typing import Floats, Ints, Parents
+from pgmpy_local.bayesian.families import Families
+from pgmpy_local.data import naming
+from pgmpy_local.leaves import dirichlet
+from pgmpy_local.measures import K2, MDLAbsolute, PenalizedDirichlet
+from pgmpy_local.measures.dirichlet import Dirichlet
+from pgmpy_local.search import FamilyScorer
+
+MAX_SEARCH_CELLS = 2**20
+"""A search adds no parent that would take a node's table past this many cells."""
+
+
+def scorer_for(families: Families, *, merged: bool) -> FamilyScorer:
+    """Return the quickest scorer of these families' merged leaves, or of their plain tables."""
+    if merged and families.merging:
+        return _MergedScorer(families)
+    if type(families.measure) in (PenalizedDirichlet, K2, MDLAbsolute):
+        return _FixedPriorScorer(families)
+    return _TableScorer(families)
+
+
+class _CountScorer(ABC):
+    """Rules out the candidates whose table would be too large."""
+
+    def __init__(self, families: Families) -> None:
+        self._families = families
+        self._measure = families.measure
+        self._counter = families.counter
+        self._n_states = families.data.n_states
+        self._always_fits = MAX_SEARCH_CELLS // max(self._n_states)
+
+    def score_additions(self, child: int, parents: Parents, candidates: Ints) -> Floats:
+        n_cells = self._n_configurations(parents) * self._n_states[child]
+        if n_cells <= self._always_fits:
+            return self._score_additions(child, parents, candidates)
+        scores = np.full(len(candidates), -np.inf)
+        if (fits := np.take(self._n_states, candidates) <= MAX_SEARCH_CELLS // n_cells).any():
+            scores[fits] = self._score_additions(child, parents, candidates[fits])
+        return scores
+
+    @abstractmethod
+    def _score_additions(self, child: int, parents: Parents, candidates: Ints) -> Floats: ...
+
+    def _n_configurations(self, parents: Parents) -> int:
+        return math.prod(map(self._n_states.__getitem__, parents))
+
+
+class _MergedScorer(_CountScorer):
+    """Merges the leaves of every candidate."""
+
+    def score(self, child: int, parents: Parents) -> float:
+        return self._families.score(child, parents)
+
+    def _score_additions(self, child: int, parents: Parents, candidates: Ints) -> Floats:
+        return np.array([self.score(child, (*parents, c)) for c in candidates.tolist()])
+
+
+class _TableScorer(_CountScorer):
+    """Counts all candidates in one pass, and evaluates their tables one by one."""
+
+    def score(self, child: int, parents: Parents) -> float:
+        if not parents:
+            return self._value(child, parents, self._counter.state_counts[child][None])
+        with naming(self._families.data.names[child]):
+            return self._value(child, parents, self._counter.count(child, parents).table)
+
+    def _score_additions(self, child: int, parents: Parents, candidates: Ints) -> Floats:
+        scores = [
+            self._value(child, (*parents, candidate), table)
+            for batch, tables, starts in self._counter.count_additions(child, parents, candidates)
+            for candidate, table in zip(batch, np.split(tables, starts[1:-1]), strict=True)
+        ]
+        return np.array(scores)
+
+    def _value(self, child: int, parents: Parents, table: Floats) -> float:
+        family = self._families.family(child, len(parents), self._n_configurations(parents))
+        table = table[table.any(axis=1)]
+        return float(self._measure.value(table, np.ones(len(table)), family))
+
+
+class _FixedPriorScorer(_TableScorer):
+    """Evaluates all candidates in one kernel call, under a prior that ignores a table's size."""
+
+    _measure: Dirichlet
+
+    def _score_additions(self, child: int, parents: Parents, candidates: Ints) -> Floats:
+        scores = [
+            self._values(child, len(parents) + 1, tables, starts)
+            for _, tables, starts in self._counter.count_additions(child, parents, candidates)
+        ]
+        return scores[0] if len(scores) == 1 else np.concatenate(scores)
+
+    def _value(self, child: int, parents: Parents, table: Floats) -> float:
+        return self._values(child, len(parents), table, np.array([0, len(table)])).item()
+
+    def _values(self, child: int, n_parents: int, tables: Floats, starts: Ints) -> Floats:
+        family = self._families.family(child, n_parents, n_configurations=0)
+        alpha, constant = self._measure.pseudo_count(family), self._measure.constant(family)
+        return dirichlet.sum_leaf_terms(tables, starts, alpha, constant)

@@ -1,0 +1,149 @@
+"""A conditional table read as a decision graph, with the user's names."""
+
+import math
+from collections.abc import Hashable, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from pgmpy_local._typing import Floats, Ints
+from pgmpy_local.data import encode, strides
+from pgmpy_local.leaves.conditions import Conditions, describe, shorter_side, text
+from pgmpy_local.leaves.diagram import Box, Diagram, join_boxes, reduce_table
+from pgmpy_local.leaves.independence import Independence, idle_contexts
+from pgmpy_local.leaves.labelling import first_positions, label_columns
+from pgmpy_local.leaves.rules import Rule, Rules, format_probability
+
+
+class DecisionGraph:
+    """A snapshot of a table whose leaves are its distinct columns.
+
+    Parameters
+    ----------
+    variables
+        The child, and then its parents.
+    values
+        One axis for each of the `variables`.
+    state_names
+        The states of each.
+    """
+
+    def __init__(
+        self,
+        variables: Sequence[Hashable],
+        values: Floats,
+        state_names: Mapping[Hashable, Sequence[Hashable]],
+    ) -> None:
+        self._child, *self._parents = variables
+        self._state_names = {variable: list(state_names[variable]) for variable in variables}
+        table = values.reshape(len(values), -1)
+        labels = label_columns(table)
+        self._leaf_of: Ints = labels.reshape(values.shape[1:])
+        self._distributions = table.T[first_positions(labels)]
+
+    @property
+    def n_leaves(self) -> int:
+        """The number of distinct columns."""
+        return len(self._distributions)
+
+    def rules(self, data: pd.DataFrame | None, sample_weight: ArrayLike | None) -> Rules:
+        """Return the diagram's paths, joined where one rule can say what several do."""
+        boxes_by_leaf: dict[int, list[Box]] = {}
+        for box, leaf in self._diagram.paths():
+            boxes_by_leaf.setdefault(leaf, []).append(box)
+        counts = None if data is None else self._count_configurations(data, sample_weight)
+        rules = [
+            Rule(
+                conditions=self._conditions(box, self._diagram.order),
+                leaf=number,
+                distribution=self._distribution(leaf),
+                support=None if counts is None else float(counts[np.ix_(*box)].sum()),
+            )
+            for number, (leaf, boxes) in enumerate(boxes_by_leaf.items())
+            for box in join_boxes(boxes)
+        ]
+        return Rules(rules, title=self._title, variable=self._child, state_names=self._state_names)
+
+    def independencies(self) -> list[Independence]:
+        """Return the contexts in which parents do not matter, the most general first."""
+        parents_by_context: dict[Box, list[Hashable]] = {}
+        for axis, parent in enumerate(self._parents):
+            for box in idle_contexts(self._leaf_of, axis):
+                parents_by_context.setdefault(box, []).append(parent)
+        statements = []
+        for box in sorted(parents_by_context, key=lambda box: -math.prod(map(len, box))):
+            parents, context = parents_by_context[box], self._conditions(box, range(len(box)))
+            sentence = (
+                f"{text(self._child)} is independent of {', '.join(map(text, parents))} "
+                f"{'when ' if context else ''}{describe(context, self._state_names)}"
+            )
+            statements.append(Independence(self._child, tuple(parents), context, sentence))
+        return statements
+
+    def to_dot(self) -> str:
+        """Return the diagram in Graphviz's DOT language."""
+        lines = [f"label={_quote(self._title)}", "labelloc=t"]
+        for node, (axis, branches) in reversed(self._diagram.tests.items()):
+            parent = self._parents[axis]
+            lines.append(f"n{node} [label={_quote(text(parent))}]")
+            for target, states in branches.items():
+                label = self._branch_label(parent, states)
+                lines.append(f"n{node} -> n{target} [label={_quote(label)}]")
+        for leaf in range(self.n_leaves):
+            distribution = self._distribution(leaf).items()
+            label = "\n".join(
+                f"{text(state)}: {format_probability(p)}" for state, p in distribution
+            )
+            lines.append(f"n{leaf} [shape=box, label={_quote(label)}]")
+        return "digraph {\n" + "".join(f"  {line};\n" for line in lines) + "}\n"
+
+    @cached_property
+    def _diagram(self) -> Diagram:
+        return reduce_table(self._leaf_of)
+
+    @property
+    def _title(self) -> str:
+        if not self._parents:
+            return f"P({text(self._child)})"
+        return (
+            f"P({text(self._child)} | {', '.join(map(text, self._parents))}): "
+            f"{self.n_leaves:,} {'leaf' if self.n_leaves == 1 else 'leaves'} "
+            f"for {self._leaf_of.size:,} parent configurations"
+        )
+
+    def _distribution(self, leaf: int) -> dict[Hashable, float]:
+        states = self._state_names[self._child]
+        return dict(zip(states, self._distributions[leaf].tolist(), strict=True))
+
+    def _states(self, parent: Hashable, codes: Sequence[int]) -> tuple[Hashable, ...]:
+        return tuple(self._state_names[parent][code] for code in codes)
+
+    def _conditions(self, box: Box, axes: Sequence[int]) -> Conditions:
+        return {
+            self._parents[axis]: self._states(self._parents[axis], box[axis])
+            for axis in axes
+            if len(box[axis]) < self._leaf_of.shape[axis]
+        }
+
+    def _branch_label(self, parent: Hashable, codes: Sequence[int]) -> str:
+        negated, states = shorter_side(self._states(parent, codes), self._state_names[parent])
+        return ("all but " if negated else "") + ", ".join(map(text, states))
+
+    def _count_configurations(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> Floats:
+        data = encode(
+            frame,
+            columns=self._state_names,
+            state_names=self._state_names,
+            sample_weight=sample_weight,
+        )
+        shape = self._leaf_of.shape
+        positions = strides(shape) @ data.codes[[data.names.index(p) for p in self._parents]]
+        return np.bincount(positions, data.weights, self._leaf_of.size).reshape(shape).astype(float)
+
+
+def _quote(label: str) -> str:
+    """Make a DOT string that Graphviz shows literally: it also expands escapes and entities."""
+    escapes = {"\\": "\\\\", '"': '\\"', "&": "&amp;", "\n": "\\n"}
+    return f'"{label.translate(str.maketrans(escapes))}"'

@@ -1,0 +1,71 @@
+"""Giving equal things equal numbers, from 0 and in order of first appearance."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from pgmpy_local._typing import Floats, Ints
+
+
+def label_tuples(components: Iterable[Ints]) -> Ints:
+    """Label the tuples that equally long arrays of small natural numbers form.
+
+    >>> label_tuples([np.array([1, 0, 1, 1]), np.array([2, 2, 2, 0])]).tolist()
+    [0, 1, 0, 2]
+    """
+    keys, n_keys = np.zeros(1, dtype=np.intp), 1
+    for component in components:
+        n_values = int(component.max()) + 1
+        if n_keys * n_values > np.iinfo(np.intp).max:
+            keys, seen = pd.factorize(keys)
+            n_keys = len(seen)
+        keys, n_keys = keys * n_values + component, n_keys * n_values
+    return pd.factorize(keys)[0]
+
+
+def first_positions(labels: Ints) -> Ints:
+    """Return where each label first appears."""
+    return np.flatnonzero(np.diff(np.maximum.accumulate(labels), prepend=-1))
+
+
+def label_columns(table: Floats) -> Ints:
+    """Label the columns of a table of probabilities, ignoring differences due to rounding."""
+    return label_tuples(_label_probabilities(row) for row in table)
+
+
+def _label_probabilities(probabilities: Floats) -> Ints:
+    # Cutting the sorted values at their gaps, unlike rounding them, never parts near neighbours.
+    ranks, values = pd.factorize(probabilities, sort=True, use_na_sentinel=False)
+    gaps = np.diff(values, prepend=values[0]) > 1e-12 * values + 1e-15
+    return gaps.cumsum()[ranks]
+
+
+def average_close_columns(table: Floats, tolerance: float) -> Floats:
+    """Replace groups of columns that are all within `tolerance` of each other by their mean."""
+    labels = label_columns(table)
+    columns = table.T[first_positions(labels)]
+    lowest, highest = np.empty_like(columns), np.empty_like(columns)
+    group_of = np.empty(len(columns), dtype=np.intp)
+    reach = tolerance + 1e-12
+
+    # In order of the first probability, the groups that a column can join form a sliding window.
+    oldest = n_groups = 0
+    for label in np.argsort(columns[:, 0], kind="stable"):
+        column = columns[label]
+        while oldest < n_groups and column[0] - lowest[oldest, 0] > reach:
+            oldest += 1
+        window = slice(oldest, n_groups)
+        spreads = np.maximum(column - lowest[window], highest[window] - column).max(axis=1)
+        if len(spreads) and spreads.min() <= reach:
+            group = oldest + int(spreads.argmin())
+            lowest[group] = np.minimum(lowest[group], column)
+            highest[group] = np.maximum(highest[group], column)
+        else:
+            group, n_groups = n_groups, n_groups + 1
+            lowest[group] = highest[group] = column
+        group_of[label] = group
+
+    groups = group_of[labels]
+    means = np.array([np.bincount(groups, weights=row) for row in table]) / np.bincount(groups)
+    return means[:, groups]

@@ -1,0 +1,207 @@
+"""Leaf merging for any measure, at the least cost that the measure's class allows.
+
+A leaf is known by its first configuration, so a merger of ``first < second`` leaves ``first``.
+Memory is linear in the configurations: no merger keeps a gain for every pair.
+"""
+
+from collections.abc import Iterator
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from pgmpy_local._typing import Floats, Ints
+from pgmpy_local.data import TooLargeError
+from pgmpy_local.leaves.contenders import Contenders
+from pgmpy_local.leaves.partition import Leaves
+from pgmpy_local.measures import AdditiveMeasure, Family, Measure, SummedMeasure
+from pgmpy_local.measures.base import rounding_error
+
+MAX_LEAVES = 200_000
+_BLOCK_CELLS = 2**15
+
+M = TypeVar("M", bound=Measure)
+S = TypeVar("S", bound=SummedMeasure)
+
+
+def merger_for(measure: Measure, table: Floats, family: Family) -> "Merger[Any]":
+    """Return the cheapest merger that suits `measure`."""
+    if isinstance(measure, AdditiveMeasure):
+        return KeptGainsMerger(measure, table, family)
+    if isinstance(measure, SummedMeasure):
+        return CachedSumsMerger(measure, table, family)
+    return Merger(measure, table, family)
+
+
+class Merger(Generic[M]):
+    """Merges under any measure, by evaluating the whole table for every pair at every step."""
+
+    max_work = 2 * 10**9
+
+    def __init__(self, measure: M, table: Floats, family: Family) -> None:
+        self._check_size(table)
+        self.measure, self.family = measure, family
+        self.counts = table.copy()
+        self.sizes = np.ones(len(table))  # 0 once a leaf is merged into another.
+        self.merged_into = np.arange(len(table))
+        self.tolerance = rounding_error(measure.value(self.counts, self.sizes, family))
+
+    @staticmethod
+    def work(n_leaves: int, n_distinct: int) -> int:
+        """Return the order of the number of leaves that merging may have to evaluate."""
+        return n_leaves**2 * n_distinct**2
+
+    def merge_within(self, groups: Ints) -> None:
+        """Make the best merger of two leaves in one group, until none is left."""
+        contenders = self._contenders(np.flatnonzero(self.sizes), groups)
+        while pair := self._best_pair(contenders):
+            self._merge(*pair)
+            contenders.replace(*pair)
+
+    def leaves(self) -> Leaves:
+        """Return the leaves as they are now."""
+        roots = self.merged_into
+        while not np.array_equal(roots, roots[roots]):
+            roots = roots[roots]
+        alive, leaf_of = np.unique(roots, return_inverse=True)
+        return Leaves(leaf_of, self.counts[alive], self.sizes[alive])
+
+    def _check_size(self, table: Floats) -> None:
+        if len(table) > MAX_LEAVES:
+            problem = f"{len(table):,} observed parent configurations, past {MAX_LEAVES:,},"
+        elif self.work(len(table), n_distinct := len(np.unique(table, axis=0))) > self.max_work:
+            problem = f"{len(table):,} observed parent configurations, {n_distinct:,} distinct,"
+        else:
+            return
+        raise TooLargeError(
+            f"its {problem} are too many to merge under this measure. Use fewer parents, or "
+            "merging=None"
+        )
+
+    def _contenders(self, leaves: Ints, groups: Ints) -> Contenders:
+        return Contenders(leaves, groups, self.counts[leaves], self.sizes[leaves])
+
+    def _best_pair(self, contenders: Contenders) -> tuple[int, int] | None:
+        # Of the pairs that tie for the lead, keep those better than every earlier one. The winner
+        # is among them, whatever the later blocks hold.
+        leaders: list[tuple[float, int, int]] = []
+        best = -np.inf
+        for first, second in contenders.pairs(_BLOCK_CELLS // self.family.n_states):
+            merits = self._merits(first, second)
+            records = np.maximum.accumulate(np.append(best, merits))
+            best = records[-1]
+            leading = np.flatnonzero((merits > records[:-1]) & (merits >= best - self.tolerance))
+            leaders += zip(merits[leading], first[leading], second[leading], strict=True)
+        return next(((a, b) for merit, a, b in leaders if merit >= best - self.tolerance), None)
+
+    def _merits(self, first: Ints | int, second: Ints) -> Floats:
+        """Return the gains of these mergers, with -inf for those that the rule does not allow."""
+        counts = self.counts[first] + self.counts[second]
+        gains = self._gains(first, second, counts, self.sizes[first] + self.sizes[second])
+        merits = np.where(gains > self.tolerance, gains, -np.inf)
+        if len(neutral := np.flatnonzero(np.abs(gains) <= self.tolerance)):
+            part = self.counts[second[neutral]]
+            differences = _distributions(part) - _distributions(counts[neutral] - part)
+            merits[neutral[np.abs(differences).max(axis=1) <= 1e-9]] = 0.0
+        return merits
+
+    def _gains(self, first: Ints | int, second: Ints, counts: Floats, sizes: Floats) -> Floats:
+        """Return the change in the measure if each pair became a leaf of `counts` and `sizes`."""
+        alive = np.flatnonzero(self.sizes)
+        now = self.measure.value(self.counts[alive], self.sizes[alive], self.family)
+        gains = np.empty(len(second))
+        for pair, (kept, gone) in enumerate(np.broadcast(first, second)):
+            rest = alive[alive != gone]
+            trial_counts, trial_sizes, row = self.counts[rest], self.sizes[rest], rest == kept
+            trial_counts[row], trial_sizes[row] = counts[pair], sizes[pair]
+            gains[pair] = self.measure.value(trial_counts, trial_sizes, self.family) - now
+        return gains
+
+    def _merge(self, first: int, second: int) -> None:
+        self.counts[first] += self.counts[second]
+        self.sizes[first] += self.sizes[second]
+        self.sizes[second] = 0
+        self.merged_into[second] = first
+
+
+class CachedSumsMerger(Merger[S]):
+    """Evaluates every pair at every step, but from its two leaves and the cached sums alone."""
+
+    max_work = 5 * 10**8
+
+    def __init__(self, measure: S, table: Floats, family: Family) -> None:
+        super().__init__(measure, table, family)
+        self.terms = self._terms(self.counts, self.sizes)
+        self.sums = self.terms.sum(axis=0)
+
+    @staticmethod
+    def work(n_leaves: int, n_distinct: int) -> int:
+        return n_leaves * n_distinct**2
+
+    def _terms(self, counts: Floats, sizes: Floats) -> Floats:
+        return np.array(self.measure.leaf_terms(counts, sizes, self.family)).T
+
+    def _changes(self, first: Ints | int, second: Ints, counts: Floats, sizes: Floats) -> Floats:
+        return self._terms(counts, sizes) - (self.terms[first] + self.terms[second])
+
+    def _gains(self, first: Ints | int, second: Ints, counts: Floats, sizes: Floats) -> Floats:
+        sums = self.sums + self._changes(first, second, counts, sizes)
+        values = self.measure.combine(np.vstack([self.sums, sums]).T, self.family)
+        return values[1:] - values[0]
+
+    def _merge(self, first: int, second: int) -> None:
+        super()._merge(first, second)
+        terms = self._terms(self.counts[first, None], self.sizes[first, None])[0]
+        self.sums += terms - (self.terms[first] + self.terms[second])
+        self.terms[first] = terms
+
+
+class KeptGainsMerger(CachedSumsMerger[AdditiveMeasure]):
+    """Keeps each leaf's best gain, since no merger changes the gain of another.
+
+    After a merger only the new leaf is compared with the others. A kept gain may refer to a partner
+    that is gone, so it is an upper bound, which is checked when its leaf takes the lead.
+    """
+
+    max_work = 2 * 10**8
+
+    @staticmethod
+    def work(n_leaves: int, n_distinct: int) -> int:
+        return n_leaves * n_distinct
+
+    def merge_within(self, groups: Ints) -> None:
+        bounds = np.full(len(groups), np.inf)
+        for members in self._members(groups):
+            self._merge_group(self._contenders(members, groups), bounds)
+
+    def _members(self, groups: Ints) -> Iterator[Ints]:
+        alive = np.flatnonzero(self.sizes)
+        for members in np.split(alive, np.flatnonzero(np.diff(groups[alive])) + 1):
+            if len(members) > 1:
+                yield members
+
+    def _merge_group(self, contenders: Contenders, bounds: Floats) -> None:
+        while (floor := (kept := bounds[contenders.heads]).max() - self.tolerance) > -np.inf:
+            leaf = contenders.heads[np.argmax(kept >= floor)]
+            partners, merits = self._compare(leaf, contenders, bounds)
+            if bounds[leaf] < floor:
+                continue
+            pair = sorted([leaf, partners[np.argmax(merits >= floor)]])
+            self._merge(*pair)
+            for head, successor in contenders.replace(*pair):
+                bounds[successor] = bounds[head]
+            partners, merits = self._compare(pair[0], contenders, bounds)
+            bounds[partners] = np.maximum(bounds[partners], merits)
+
+    def _compare(self, leaf: int, contenders: Contenders, bounds: Floats) -> tuple[Ints, Floats]:
+        """Evaluate every merger of one leaf, which makes its bound exact."""
+        partners = contenders.partners(leaf)
+        merits = self._merits(leaf, partners) if len(partners) else np.empty(0)
+        bounds[leaf] = merits.max(initial=-np.inf)
+        return partners, merits
+
+    def _gains(self, first: Ints | int, second: Ints, counts: Floats, sizes: Floats) -> Floats:
+        return self._changes(first, second, counts, sizes)[:, 0]
+
+
+def _distributions(counts: Floats) -> Floats:
+    return counts / counts.sum(axis=1, keepdims=True)

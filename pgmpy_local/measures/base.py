@@ -1,0 +1,165 @@
+"""What a measure is, in Borgelt and Kruse's three classes.
+
+The classes differ in what one merger of two leaves costs to evaluate:
+
+=================  ================================  =========================================
+Base class         A subclass defines                A merger's gain
+=================  ================================  =========================================
+`AdditiveMeasure`  `leaf_term`                       does not depend on other mergers
+`SummedMeasure`    `leaf_terms` and `combine`        follows from two leaves and cached sums
+`Measure`          `value`                           needs the whole table again
+=================  ================================  =========================================
+
+All these methods take the same arguments. ``counts`` has a row for each leaf, none of them empty,
+and a column for each state of the child. ``sizes`` is the number of observed parent configurations
+in each leaf. ``family`` holds what no merger changes. Greater values are better, and the order of
+the leaves must not matter.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pgmpy_local._typing import Floats
+
+ROUNDING = 1e-11
+"""The relative difference below which two values of a measure count as equal."""
+
+
+class Family(NamedTuple):
+    """What a measure may know about a child and its parents, besides the leaves.
+
+    Attributes
+    ----------
+    state_counts
+        The rows with each state of the child.
+    n_configurations
+        All parent configurations, observed or not.
+    n_merged
+        The observed configurations that merging distributes over the leaves; 0 for a plain table.
+    n_parents
+        The child's parents.
+    n_variables
+        The variables of the whole network.
+    """
+
+    state_counts: Floats
+    n_configurations: int
+    n_merged: int = 0
+    n_parents: int = 0
+    n_variables: int = 1
+
+    @property
+    def n_rows(self) -> float:
+        """The table's total."""
+        return self.state_counts.sum()
+
+    @property
+    def n_states(self) -> int:
+        """The states of the child, observed or not."""
+        return len(self.state_counts)
+
+    @property
+    def frequencies(self) -> Floats:
+        """The share of the rows that has each state of the child."""
+        return self.state_counts / self.n_rows
+
+
+class Measure(ABC):
+    """A number that says how well a table of leaves explains the child."""
+
+    @abstractmethod
+    def value(self, counts: Floats, sizes: Floats, family: Family) -> float:
+        """Return the measure of these leaves."""
+
+    def pseudo_count(self, family: Family) -> float:
+        """Return what is added to each count of a leaf to estimate its distribution."""
+        return 1.0
+
+    def evaluate(
+        self,
+        table: ArrayLike,
+        *,
+        leaf_sizes: ArrayLike | None = None,
+        n_configurations: int | None = None,
+        n_parents: int = 0,
+        n_variables: int = 1,
+    ) -> float:
+        """Return the measure of a table of counts.
+
+        Parameters
+        ----------
+        table
+            One row for each leaf and one column for each state of the child.
+        leaf_sizes
+            For a merged table, the number of observed parent configurations in each leaf.
+        n_configurations
+            All parent configurations, observed or not. By default, those that the leaves hold.
+        n_parents, n_variables
+            The child's parents and the network's variables, for measures that charge for arcs.
+        """
+        counts = np.asarray(table, dtype=np.float64)
+        if counts.ndim != 2 or not (np.isfinite(counts) & (counts >= 0)).all():
+            raise ValueError("table must be a matrix of finite counts that are not negative.")
+        filled = counts.any(axis=1)
+        sizes = np.ones(len(counts)) if leaf_sizes is None else np.asarray(leaf_sizes, np.float64)
+        if sizes.shape != filled.shape or not (sizes >= filled).all():
+            raise ValueError("leaf_sizes must give each row of table at least one configuration.")
+        if not filled.any():
+            return 0.0
+        family = Family(
+            state_counts=counts.sum(axis=0),
+            n_configurations=int(sizes.sum()) if n_configurations is None else n_configurations,
+            n_merged=0 if leaf_sizes is None else int(sizes[filled].sum()),
+            n_parents=n_parents,
+            n_variables=n_variables,
+        )
+        return float(self.value(counts[filled], sizes[filled], family))
+
+
+class SummedMeasure(Measure):
+    """A measure that is a function of a few sums over the leaves."""
+
+    @abstractmethod
+    def leaf_terms(self, counts: Floats, sizes: Floats, family: Family) -> Sequence[Floats]:
+        """Return an array for each sum, with each leaf's share of it."""
+
+    @abstractmethod
+    def combine(self, sums: Floats, family: Family) -> Floats:
+        """Return the measure from the sums, which may be arrays: one entry a trial merger."""
+
+    def value(self, counts: Floats, sizes: Floats, family: Family) -> float:
+        return float(self.combine(np.sum(self.leaf_terms(counts, sizes, family), axis=1), family))
+
+
+class AdditiveMeasure(SummedMeasure):
+    """A measure that is the sum of one term for each leaf, plus a constant."""
+
+    @abstractmethod
+    def leaf_term(self, counts: Floats, sizes: Floats, family: Family) -> Floats:
+        """Return each leaf's term."""
+
+    def constant(self, family: Family) -> float:
+        """Return the part of the measure that no merger changes."""
+        return 0.0
+
+    def leaf_terms(self, counts: Floats, sizes: Floats, family: Family) -> Sequence[Floats]:
+        return [self.leaf_term(counts, sizes, family)]
+
+    def combine(self, sums: Floats, family: Family) -> Floats:
+        return sums[0] + self.constant(family)
+
+
+def rounding_error(value: float) -> float:
+    """Return how far two values of this size can differ and still count as equal."""
+    return ROUNDING * max(1.0, abs(value))
+
+
+def ratio(numerator: Floats | float, denominator: Floats | float) -> Floats:
+    """Divide quantities on the scale of probabilities, giving 0 where the denominator is 0."""
+    # A denominator kept as a running sum reaches zero only up to rounding.
+    vanishes = np.abs(denominator) < 1e-13
+    return np.where(vanishes, 0.0, numerator / np.where(vanishes, 1.0, denominator))

@@ -1,0 +1,72 @@
+"""Bayesian measures: the log probability of the child's states under a Dirichlet prior.
+
+A leaf with counts n_y, total n and r states adds, in nats,
+
+    D(alpha) = lnΓ(r alpha) - lnΓ(n + r alpha) + Σ_y [lnΓ(n_y + alpha) - lnΓ(alpha)].
+"""
+
+import math
+from dataclasses import dataclass
+
+from scipy.special import gammaln
+
+from pgmpy_local._typing import Floats
+from pgmpy_local.measures.base import AdditiveMeasure, Family
+
+
+class Dirichlet(AdditiveMeasure):
+    """Σ D(alpha), where alpha is the measure's `pseudo_count`."""
+
+    def leaf_term(self, counts: Floats, sizes: Floats, family: Family) -> Floats:
+        alpha = self.pseudo_count(family)
+        prior_total = alpha * family.n_states
+        by_state = gammaln(counts + alpha) - gammaln(alpha)
+        by_leaf = gammaln(counts.sum(axis=1) + prior_total) - gammaln(prior_total)
+        return by_state.sum(axis=1) - by_leaf
+
+
+@dataclass(frozen=True)
+class K2(Dirichlet):
+    """Cooper and Herskovits's metric, Σ D(1)."""
+
+
+@dataclass(frozen=True)
+class BDeu(Dirichlet):
+    """Σ D(equivalent_sample_size / (q r)), for q parent configurations before merging."""
+
+    equivalent_sample_size: float = 10.0
+
+    def __post_init__(self) -> None:
+        _check_positive("equivalent_sample_size", self.equivalent_sample_size)
+
+    def pseudo_count(self, family: Family) -> float:
+        return self.equivalent_sample_size / (family.n_configurations * family.n_states)
+
+
+@dataclass(frozen=True)
+class PenalizedDirichlet(Dirichlet):
+    """The default measure: Σ D(alpha), with prior costs for the parents and for the partition.
+
+    The best of many parents, or of very many partitions, fits noise, so each choice has a price.
+    A parent costs ln(variables). A partition of m observed configurations has the log probability
+    that the Chinese restaurant process gives it, Σ_leaves lnΓ(size) - lnΓ(m + 1).
+    """
+
+    alpha: float = 0.25
+
+    def __post_init__(self) -> None:
+        _check_positive("alpha", self.alpha)
+
+    def pseudo_count(self, family: Family) -> float:
+        return self.alpha
+
+    def leaf_term(self, counts: Floats, sizes: Floats, family: Family) -> Floats:
+        return super().leaf_term(counts, sizes, family) + gammaln(sizes)
+
+    def constant(self, family: Family) -> float:
+        return -family.n_parents * math.log(family.n_variables) - math.lgamma(family.n_merged + 1)
+
+
+def _check_positive(name: str, value: float) -> None:
+    if not 0 < value < math.inf:
+        raise ValueError(f"{name} must be positive and finite, not {value!r}.")

@@ -1,0 +1,18 @@
+"""Structure search, for any kind of family that can be scored."""
+
+from pgmpy_local.search.cliques import DEFAULT_MAX_CLIQUE_CELLS, bound_cliques
+from pgmpy_local.search.constraints import Constraints
+from pgmpy_local.search.greedy import FamilyScorer, greedy_parents
+from pgmpy_local.search.learner import Learner, add_structure
+from pgmpy_local.search.threads import map_nodes
+
+__all__ = [
+    "DEFAULT_MAX_CLIQUE_CELLS",
+    "Constraints",
+    "FamilyScorer",
+    "Learner",
+    "add_structure",
+    "bound_cliques",
+    "greedy_parents",
+    "map_nodes",
+]

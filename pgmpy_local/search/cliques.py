@@ -1,0 +1,90 @@
+"""Keeping a network small enough for exact inference.
+
+Variable elimination builds one table for each variable that it sums out, over a *clique*: that
+variable and its neighbours at the time. Small CPDs can still add up to cliques that no memory
+holds. So we simulate elimination, smallest clique first. If it gets stuck at a *core* of variables
+whose cliques are all too large, the weakest arcs that tie the core together go, and we try again.
+"""
+
+import heapq
+import math
+from collections.abc import Hashable, Sequence
+from functools import cache
+
+from pgmpy_local._typing import Parents
+from pgmpy_local.search.greedy import FamilyScorer
+
+DEFAULT_MAX_CLIQUE_CELLS = 2**24
+
+# Dropping a share of the core's arcs at once keeps the rounds few on wide data.
+_SHARE_DROPPED = 0.02
+
+
+def bound_cliques(
+    parents: Sequence[Parents],
+    *,
+    required: Sequence[Parents],
+    scorer: FamilyScorer,
+    names: Sequence[Hashable],
+    n_states: Sequence[int],
+    max_cells: int,
+) -> list[Parents]:
+    """Return each node's parents, less those that make a clique larger than `max_cells`."""
+
+    @cache
+    def score(child: int, family: Parents) -> float:
+        return scorer.score(child, family)
+
+    def without(parent: int, child: int) -> Parents:
+        return tuple(other for other in kept[child] if other != parent)
+
+    def loss(arc: tuple[int, int]) -> float:
+        return score(arc[1], kept[arc[1]]) - score(arc[1], without(*arc))
+
+    kept = list(parents)
+    core = stuck_core(kept, n_states, max_cells)
+    if core and (required_core := stuck_core(required, n_states, max_cells)):
+        node = max(required_core, key=lambda node: len(required[node]))
+        raise ValueError(
+            f"Node {names[node]!r} is too large: with the required edges alone, inference needs a "
+            f"table of {required_core[node]:,} cells for it, past max_clique_cells={max_cells:,}. "
+            "Raise that bound, or require fewer edges."
+        )
+    while core:
+        optional = [(p, c) for c, family in enumerate(kept) for p in family if p not in required[c]]
+        binding = [(p, c) for p, c in optional if p in core and core.keys() & {c, *without(p, c)}]
+        arcs = sorted(binding or optional, key=loss)
+        weakest = arcs[: math.ceil(len(arcs) * _SHARE_DROPPED)]
+        # One parent can stand in for another, so a node loses only its weakest in a round.
+        for child, parent in {child: parent for parent, child in reversed(weakest)}.items():
+            kept[child] = without(parent, child)
+        core = stuck_core(kept, n_states, max_cells)
+    return kept
+
+
+def stuck_core(
+    parents: Sequence[Parents], n_states: Sequence[int], max_cells: int
+) -> dict[int, int]:
+    """Eliminate what fits in `max_cells`; return the variables left, with their cliques' cells."""
+    cliques = [{variable} for variable in range(len(parents))]
+    for child, family in enumerate(parents):
+        for variable in (child, *family):
+            cliques[variable].update(family, (child,))
+
+    def n_cells(variable: int) -> int:
+        return math.prod(map(n_states.__getitem__, cliques[variable]))
+
+    cells = {variable: n_cells(variable) for variable in range(len(parents))}
+    queue = sorted((size, variable) for variable, size in cells.items())
+    while queue and queue[0][0] <= max_cells:
+        size, variable = heapq.heappop(queue)
+        if cells.get(variable) != size:
+            continue  # The entry is out of date.
+        del cells[variable]
+        cliques[variable].remove(variable)
+        for neighbour in cliques[variable]:
+            cliques[neighbour] |= cliques[variable]
+            cliques[neighbour].remove(variable)
+            cells[neighbour] = n_cells(neighbour)
+            heapq.heappush(queue, (cells[neighbour], neighbour))
+    return cells

@@ -1,0 +1,43 @@
+"""Cooper and Herskovits's greedy choice of one node's parents."""
+
+import math
+from typing import Protocol
+
+from pgmpy_local._typing import Floats, Ints, Parents
+from pgmpy_local.measures.base import rounding_error
+
+
+class FamilyScorer(Protocol):
+    """All that a search knows about the data. Greater scores are better."""
+
+    def score(self, child: int, parents: Parents) -> float:
+        """Score one family."""
+
+    def score_additions(self, child: int, parents: Parents, candidates: Ints) -> Floats:
+        """Score the family with each candidate as one more parent; -inf rules a candidate out."""
+
+
+def greedy_parents(
+    scorer: FamilyScorer,
+    child: int,
+    *,
+    required: Parents,
+    candidates: Ints,
+    max_indegree: int | None,
+    min_improvement: float,
+) -> Parents:
+    """Start from the required parents, and add the best candidate while it improves the score.
+
+    Of candidates that are equally good up to rounding, the first wins.
+    """
+    parents, score = required, None
+    while len(candidates) and len(parents) < (math.inf if max_indegree is None else max_indegree):
+        if score is None:
+            score = scorer.score(child, parents)
+        scores = scorer.score_additions(child, parents, candidates)
+        best, tolerance = scores[scores.argmax()], rounding_error(score)
+        if best - score <= tolerance or best - score < min_improvement - tolerance:
+            break
+        chosen = int(candidates[(scores >= best - tolerance).argmax()])
+        parents, score, candidates = (*parents, chosen), best, candidates[candidates != chosen]
+    return parents

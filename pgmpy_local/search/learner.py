@@ -1,0 +1,126 @@
+"""What every learner shares: the conventions of pgmpy's causal discovery and of scikit-learn."""
+
+import math
+import numbers
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Sequence
+from typing import Any, Self, TypeVar
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from pgmpy.base import DAG
+from pgmpy.metrics import get_metrics
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from pgmpy_local._typing import Parents
+
+G = TypeVar("G", bound=DAG)
+
+
+class Learner(BaseEstimator, ABC):
+    """Learns a network, with its parameters, from a DataFrame."""
+
+    @abstractmethod
+    def _learn(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> DAG:
+        """Return the fitted network, with the columns as its nodes and in their order."""
+
+    @abstractmethod
+    def _mean_log_likelihood(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:
+        """Return the mean log-likelihood of the rows under `model_`."""
+
+    def fit(self, X: pd.DataFrame, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn the network.
+
+        Parameters
+        ----------
+        X
+            One column for each variable. An array's columns are named x0, x1 and so on.
+        y
+            Ignored.
+        sample_weight
+            One weight for each row. Weight k counts as k copies of the row.
+        """
+        frame = _as_frame(X)
+        self.model_ = self._learn(frame, sample_weight)
+
+        names = list(self.model_)
+        position = {name: i for i, name in enumerate(names)}
+        parents = [tuple(position[parent] for parent in self.model_.pred[name]) for name in names]
+        adjacency = np.zeros((len(names), len(names)), dtype=int)
+        for child, family in enumerate(parents):
+            for parent in family:
+                adjacency[parent, child] = 1
+        self.causal_graph_ = add_structure(DAG(), names, parents)
+        self.adjacency_matrix_ = pd.DataFrame(adjacency, frame.columns, frame.columns, copy=False)
+        self.n_features_in_ = len(names)
+        self.feature_names_in_ = np.fromiter(names, dtype=object)
+        return self
+
+    def score(
+        self,
+        X: pd.DataFrame | None = None,
+        y: None = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        true_graph: DAG | None = None,
+        metric: Any = None,
+    ) -> Any:
+        """Return the mean log-likelihood per row of `X`, in nats, or a metric of the graph.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As in `fit`.
+        true_graph
+            Compare `causal_graph_` with this graph, by default by structural Hamming distance.
+        metric
+            A metric from `pgmpy.metrics`, or its name. It is given `true_graph` or `X`, whichever
+            it needs.
+        """
+        check_is_fitted(self, "model_")
+        if metric is None and true_graph is None:
+            if X is None:
+                raise ValueError("score needs X or true_graph.")
+            return self._mean_log_likelihood(_as_frame(X), sample_weight)
+
+        if metric is None or isinstance(metric, str):
+            wanted = (
+                {"name": metric} if metric else {"requires_true_graph": True, "is_default": True}
+            )
+            if not (matches := get_metrics(**wanted)):
+                raise ValueError(f"pgmpy has no metric named {metric!r}.")
+            metric = matches[0]()
+        compares_graphs = metric.get_tag("requires_true_graph")
+        if (reference := true_graph if compares_graphs else _as_frame(X)) is None:
+            raise ValueError(
+                f"{type(metric).__name__} needs {'true_graph' if compares_graphs else 'X'}."
+            )
+        return metric.evaluate(reference, self.causal_graph_)
+
+    def _check_number(self, option: str, *, least: float, whole: bool, optional: bool) -> None:
+        value = getattr(self, option)
+        if value is None and optional:
+            return
+        if not (isinstance(value, numbers.Real) and least <= float(value) < math.inf) or (
+            whole and value % 1
+        ):
+            expected = f"a {'whole ' * whole}number from {least} up{', or None' * optional}"
+            raise ValueError(f"{option} must be {expected}, not {value!r}.")
+
+
+def add_structure(graph: G, names: Sequence[Hashable], parents: Sequence[Parents]) -> G:
+    """Fill an empty pgmpy graph with nodes and arcs that are known to form no cycle."""
+    # networkx's own methods skip the search for a cycle that pgmpy would run for each arc.
+    nx.DiGraph.add_nodes_from(graph, names)
+    arcs = ((names[p], names[child]) for child, family in enumerate(parents) for p in family)
+    nx.DiGraph.add_edges_from(graph, arcs, weight=None)
+    return graph
+
+
+def _as_frame(X: Any) -> pd.DataFrame:
+    if isinstance(X, np.ndarray) and X.ndim == 2:
+        return pd.DataFrame(X, columns=[f"x{i}" for i in range(X.shape[1])])
+    return X
