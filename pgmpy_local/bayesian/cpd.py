@@ -1,6 +1,6 @@
 """A pgmpy CPD that can be read as a decision graph."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Self, TypeVar
 
 import numpy as np
@@ -8,9 +8,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from pgmpy import config
 from pgmpy.factors.discrete import TabularCPD
-from pgmpy.utils import compat_fns
+from pgmpy.utils import StateNameMixin, compat_fns
 
-from pgmpy_local._typing import Floats
+from pgmpy_local._typing import Floats, StateNames
 from pgmpy_local.data import naming
 from pgmpy_local.leaves import DecisionGraph, Independence, Rules
 from pgmpy_local.leaves.labelling import average_close_columns
@@ -62,7 +62,7 @@ class DecisionGraphCPD(TabularCPD):
         if tolerance:
             table = values.reshape(len(values), -1)
             values = average_close_columns(table, tolerance).reshape(values.shape)
-        return new_cpd(cls, cpd.variables, values, cpd.state_names)
+        return CPDFactory(_state_names(cpd)).make(cls, cpd.variables, values)
 
     @property
     def n_leaves(self) -> int:
@@ -114,27 +114,37 @@ class DecisionGraphCPD(TabularCPD):
         return super().__repr__().replace("TabularCPD", type(self).__name__, 1)
 
     def _graph(self) -> DecisionGraph:
-        return DecisionGraph(self.variables, compat_fns.to_numpy(self.values), self.state_names)
+        return DecisionGraph(self.variables, compat_fns.to_numpy(self.values), _state_names(self))
+
+
+def _state_names(cpd: TabularCPD) -> dict[Hashable, Sequence[Hashable]]:
+    """Return every variable's states. pgmpy lets a CPD name only some; the rest have numbers."""
+    shape = zip(cpd.variables, cpd.values.shape, strict=True)
+    return {variable: cpd.state_names.get(variable, range(n)) for variable, n in shape}
 
 
 C = TypeVar("C", bound=TabularCPD)
 
 
-def new_cpd(
-    kind: type[C],
-    variables: list[Hashable],
-    values: Floats,
-    state_names: dict[Hashable, list[Hashable]],
-) -> C:
-    """Make a CPD that owns `values`, which have one axis for each variable, the child's first.
+class CPDFactory:
+    """Makes CPDs over given variables, from tables that are known to be valid.
 
-    `TabularCPD`'s constructor would hold three more copies of a table that can be 512 MB.
+    `TabularCPD`'s constructor would hold three more copies of a table that can be 512 MB, and
+    would index a variable's states again for every CPD that it is in.
     """
-    cpd = object.__new__(kind)
-    cpd.variable, cpd.variable_card = variables[0], len(values)
-    cpd.variables, cpd.cardinality = list(variables), np.array(values.shape)
-    backend = config.get_compute_backend()
-    cpd.values = backend.asarray(values, dtype=config.get_dtype(), device=config.get_device())
-    own_names = {variable: list(states) for variable, states in state_names.items()}
-    cpd.store_state_names(variables, values.shape, own_names)
-    return cpd
+
+    def __init__(self, state_names: StateNames) -> None:
+        self._index = StateNameMixin()
+        self._index.store_state_names(None, None, {v: list(s) for v, s in state_names.items()})
+
+    def make(self, kind: type[C], variables: Sequence[Hashable], values: Floats) -> C:
+        """Make a CPD that owns `values`, with an axis for each variable, the child's first."""
+        cpd = object.__new__(kind)
+        cpd.variable, cpd.variable_card = variables[0], len(values)
+        cpd.variables, cpd.cardinality = list(variables), np.array(values.shape)
+        backend = config.get_compute_backend()
+        cpd.values = backend.asarray(values, dtype=config.get_dtype(), device=config.get_device())
+        cpd.state_names = {variable: self._index.state_names[variable] for variable in variables}
+        cpd.name_to_no = {variable: self._index.name_to_no[variable] for variable in variables}
+        cpd.no_to_name = {variable: self._index.no_to_name[variable] for variable in variables}
+        return cpd

@@ -3,9 +3,11 @@
 from collections.abc import Hashable, Iterable
 from typing import Any, ClassVar, Self
 
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from pgmpy.base import DAG
+from pgmpy.factors.discrete import TabularCPD
 from pgmpy.parameter_estimator import DiscreteParameterEstimator
 
 from pgmpy_local._typing import StateNames
@@ -20,7 +22,7 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
     """Estimates a network's CPDs as decision graphs, by merging leaves.
 
     Pass it to ``model.fit``, or to `DiscreteEM` as the M step. Every parent is kept, also one that
-    merging makes irrelevant.
+    merging makes irrelevant. Within EM, leaves are not merged across a latent parent's states.
 
     Parameters
     ----------
@@ -96,11 +98,35 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
         for child, family in parents.items():
             families.check_size(child, family)
 
-        self.parameters_ = map_nodes(
-            lambda child: families.cpd(families.fit(child, parents[child])),
-            list(parents),
-            n_jobs=self.n_jobs,
-            show_progress=False,
-        )
         self.state_names_ = encoded.state_names
+        hidden = [] if sample_weight is None else _latent_columns(data, self.state_names_)
+        latent = {position[name] for name in hidden}
+
+        def estimate(child: int) -> TabularCPD:
+            # EM starts out with weak dependence on a latent parent. If that were merged away, the
+            # next weights would show none, and EM would stop there.
+            apart = tuple(parent for parent in parents[child] if parent in latent)
+            others = tuple(parent for parent in parents[child] if parent not in latent)
+            return families.cpd(families.fit(child, apart + others, n_apart=len(apart)))
+
+        self.parameters_ = map_nodes(estimate, list(parents), n_jobs=self.n_jobs)
         return self
+
+
+def _latent_columns(data: pd.DataFrame, states: dict[Hashable, list[Hashable]]) -> list[Hashable]:
+    """Recognise the latent variables in a table from `DiscreteEM`, which does not name them.
+
+    It repeats each row for every configuration of them, appends them as integer columns, and
+    indexes the copies by that configuration's position. Any other table gives an empty list.
+    """
+    names, positions, stride = [], 0, 1
+    for name in data.columns[:0:-1]:
+        if name not in states or data[name].dtype != np.dtype(int):
+            break
+        names.append(name)
+        positions, stride = positions + stride * data[name].to_numpy(), stride * len(states[name])
+        if stride > len(data):
+            break
+        if np.array_equal(positions, data.index):
+            return names
+    return []

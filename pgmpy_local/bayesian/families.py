@@ -8,7 +8,7 @@ from pgmpy.factors.discrete import TabularCPD
 
 from pgmpy_local import measures
 from pgmpy_local._typing import Parents
-from pgmpy_local.bayesian.cpd import DecisionGraphCPD, new_cpd
+from pgmpy_local.bayesian.cpd import CPDFactory, DecisionGraphCPD
 from pgmpy_local.data import (
     Counter,
     Counts,
@@ -53,16 +53,17 @@ class Families:
         self.merging = merging
         self.counter = Counter(data)
         self._n_states = data.n_states
+        self._factory = CPDFactory(data.state_names)
 
-    def fit(self, child: int, parents: Parents) -> FittedFamily:
-        """Count a family and merge its leaves."""
+    def fit(self, child: int, parents: Parents, n_apart: int = 0) -> FittedFamily:
+        """Count a family and merge its leaves, though not across the first `n_apart` parents."""
         with naming(self.data.names[child]):
             observed = self.counter.count(child, parents)
             n_observed = len(observed.table)
             n_merged = n_observed if self.merging else 0
             family = self.family(child, len(parents), math.prod(self.shape(parents)), n_merged)
             if self.merging and n_observed > 1:
-                leaves = merge_leaves(observed, self.measure, family, self.merging)
+                leaves = merge_leaves(observed, self.measure, family, self.merging, n_apart)
             else:
                 leaves = Leaves(np.arange(n_observed), observed.table, np.ones(n_observed))
         return FittedFamily(child, parents, family, observed, leaves)
@@ -105,15 +106,14 @@ class Families:
         distributions = posterior.T / posterior.sum(axis=1)
 
         # pgmpy's fit_update scrambles a CPD whose parents are not sorted.
-        names, states = self.data.names, self.data.states
+        names = self.data.names
         axis_of = {names[parent]: axis for axis, parent in enumerate(fitted.parents)}
         axes = [axis_of[name] for name in sorted_labels(axis_of)]
         variables = [fitted.child, *(fitted.parents[axis] for axis in axes)]
-        return new_cpd(
+        return self._factory.make(
             DecisionGraphCPD if self.merging else TabularCPD,
             [names[variable] for variable in variables],
             distributions.take(leaf_of.reshape(shape).transpose(axes), axis=1),
-            {names[variable]: states[variable] for variable in variables},
         )
 
     def shape(self, variables: Parents) -> list[int]:

@@ -28,7 +28,6 @@ def fit_network(
         lambda child: families.fit_without_idle_parents(child, parents[child], required[child]),
         range(len(names)),
         n_jobs=n_jobs,
-        show_progress=False,
     )
     unbounded = [node.parents for node in nodes]
     if max_clique_cells is not None:

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from functools import cache
 
 import numpy as np
 
@@ -21,8 +22,9 @@ def scorer_for(families: Families, *, merged: bool) -> FamilyScorer:
     """Return the quickest scorer of these families' merged leaves, or of their plain tables."""
     if merged and families.merging:
         return _MergedScorer(families)
-    if type(families.measure) in (PenalizedDirichlet, K2, MDLAbsolute):
-        return _FixedPriorScorer(families)
+    measure = families.measure
+    if isinstance(measure, Dirichlet) and type(measure) in (PenalizedDirichlet, K2, MDLAbsolute):
+        return _FixedPriorScorer(families, measure)
     return _TableScorer(families)
 
 
@@ -88,19 +90,21 @@ class _TableScorer(_CountScorer):
 class _FixedPriorScorer(_TableScorer):
     """Evaluates all candidates in one kernel call, under a prior that ignores a table's size."""
 
-    _measure: Dirichlet
+    def __init__(self, families: Families, measure: Dirichlet) -> None:
+        super().__init__(families)
+        # Of a family, these measures need only the number of parents.
+        self._alpha = measure.pseudo_count(families.family(0, 0, 1))
+        self._constant = cache(lambda n_parents: measure.constant(families.family(0, n_parents, 1)))
 
     def _score_additions(self, child: int, parents: Parents, candidates: Ints) -> Floats:
         scores = [
-            self._values(child, len(parents) + 1, tables, starts)
+            self._values(len(parents) + 1, tables, starts)
             for _, tables, starts in self._counter.count_additions(child, parents, candidates)
         ]
         return scores[0] if len(scores) == 1 else np.concatenate(scores)
 
     def _value(self, child: int, parents: Parents, table: Floats) -> float:
-        return self._values(child, len(parents), table, np.array([0, len(table)])).item()
+        return self._values(len(parents), table, np.array([0, len(table)])).item()
 
-    def _values(self, child: int, n_parents: int, tables: Floats, starts: Ints) -> Floats:
-        family = self._families.family(child, n_parents, n_configurations=0)
-        alpha, constant = self._measure.pseudo_count(family), self._measure.constant(family)
-        return dirichlet.sum_leaf_terms(tables, starts, alpha, constant)
+    def _values(self, n_parents: int, tables: Floats, starts: Ints) -> Floats:
+        return dirichlet.sum_leaf_terms(tables, starts, self._alpha, self._constant(n_parents))

@@ -12,6 +12,8 @@ from pgmpy_local._typing import Floats, Ints
 
 NO_BITSETS = -1
 
+_Words = NDArray[np.uint64]
+
 # Rows are taken in blocks of this many words, so that their bitsets stay in the CPU's cache.
 _BLOCK_WORDS = 256
 # Visiting one row costs about as much as intersecting this many words.
@@ -21,35 +23,11 @@ _WORDS_PER_ROW = 6
 @kernel
 def _popcount(word: np.uint64) -> int:
     """Count the set bits, in the form that LLVM turns into one instruction."""
-    word -= (word >> np.uint64(1)) & np.uint64(0x5555555555555555)
     pairs = np.uint64(0x3333333333333333)
+    word -= (word >> np.uint64(1)) & np.uint64(0x5555555555555555)
     word = (word & pairs) + ((word >> np.uint64(2)) & pairs)
     word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return np.int64((word * np.uint64(0x0101010101010101)) >> np.uint64(56))  # type: ignore[return-value]
-
-
-@kernel
-def _count_common(
-    cell: NDArray[np.uint64], bitsets: NDArray[np.uint64], state: int, start: int
-) -> int:
-    """Count the rows of a cell that have a state, in the block that begins at word `start`."""
-    total = 0
-    for word in range(len(cell)):
-        total += _popcount(cell[word] & bitsets[state, np.uintp(start + word)])
-    return total
-
-
-@kernel
-def _list_rows(bitset: NDArray[np.uint64], first_row: int, rows: NDArray[np.uint32]) -> None:
-    """Write the rows of a bitset to the front of `rows`."""
-    n_rows = 0
-    for position in range(len(bitset)):
-        word = bitset[position]
-        while word:
-            below_lowest = ~word & (word - np.uint64(1))
-            rows[n_rows] = first_row + 64 * position + _popcount(below_lowest)
-            word &= word - np.uint64(1)
-            n_rows += 1
+    return int(np.int64((word * np.uint64(0x0101010101010101)) >> np.uint64(56)))
 
 
 @kernel
@@ -66,7 +44,7 @@ def _new_counts(n_states: Ints, others: Ints, n_cells: int) -> tuple[Floats, Int
 def cross_bitsets(
     codes: NDArray[np.uint16],
     n_states: Ints,
-    bitsets: NDArray[np.uint64],
+    bitsets: _Words,
     first_bitset: Ints,
     variables: Ints,
     others: Ints,
@@ -74,47 +52,96 @@ def cross_bitsets(
     """Count by AND and popcount, where the cells are all configurations of `variables`.
 
     ``bitsets[first_bitset[variable] + state]`` holds the rows with that state, and the last bitset
-    holds every row. A cell with few rows is quicker to visit row by row.
+    holds every row.
     """
     n_cells = 1
     for variable in variables:
         n_cells *= n_states[variable]
     counts, starts = _new_counts(n_states, others, n_cells)
-    every_row, n_words = len(bitsets) - 1, bitsets.shape[1]
-    block = np.empty(_BLOCK_WORDS, dtype=np.uint64)
-    rows = np.empty(64 * _BLOCK_WORDS, dtype=np.uint32)
+    # prefixes[depth] holds the rows that agree with the current cell on `depth` variables.
+    prefixes = np.empty((len(variables) + 1, _BLOCK_WORDS), dtype=np.uint64)
+    words, places = np.empty(_BLOCK_WORDS, np.uint64), np.empty(_BLOCK_WORDS, np.uint64)
 
-    for start in range(0, n_words, _BLOCK_WORDS):
-        members = block[: n_words - start]
+    for start in range(0, bitsets.shape[1], _BLOCK_WORDS):
+        n_words = min(_BLOCK_WORDS, bitsets.shape[1] - start)
+        members = prefixes[-1, :n_words]
+        _intersect(bitsets[-1, start:], bitsets[-1, start:], prefixes[0, :n_words])
         for cell in range(n_cells):
-            for word in range(len(members)):
-                members[word] = bitsets[every_row, np.uintp(start + word)]
             stride = n_cells
-            for variable in variables:
+            for depth, variable in enumerate(variables):
                 stride //= n_states[variable]
-                state = first_bitset[variable] + cell // stride % n_states[variable]
-                for word in range(len(members)):
-                    members[word] &= bitsets[state, np.uintp(start + word)]
-
-            n_rows, listed = _count_common(members, bitsets, every_row, start), False
+                if cell % stride == 0:  # The first cell with this state.
+                    bitset = first_bitset[variable] + cell // stride % n_states[variable]
+                    _intersect(
+                        prefixes[depth], bitsets[bitset, start:], prefixes[depth + 1, :n_words]
+                    )
+            n_rows = _count_dense(members, bitsets, len(bitsets) - 1, start)
             if n_rows == 0:
                 continue
+            # Skipping empty words pays only if that outweighs the loss of vector instructions.
+            is_sparse = n_rows < n_words
+            n_visited = _compress(members, start, words, places) if is_sparse else n_words
+
             for i, other in enumerate(others):
                 first, last_state = first_bitset[other], n_states[other] - 1
-                if first != NO_BITSETS and last_state * len(members) < _WORDS_PER_ROW * n_rows:
-                    rest = n_rows
-                    for state in range(last_state):
-                        common = _count_common(members, bitsets, first + state, start)
-                        counts[starts[i] + state, cell] += common
-                        rest -= common
-                    counts[starts[i] + last_state, cell] += rest
+                if first == NO_BITSETS or last_state * n_visited > _WORDS_PER_ROW * n_rows:
+                    _count_rows(members, codes[other, 64 * start :], counts[starts[i] :, cell])
                     continue
-                if not listed:
-                    _list_rows(members, 64 * start, rows)
-                    listed = True
-                for row in range(n_rows):
-                    counts[starts[i] + codes[other, rows[row]], cell] += 1
+                rest = n_rows
+                for state in range(last_state):
+                    if is_sparse:
+                        common = _count_sparse(words, places, n_visited, bitsets, first + state)
+                    else:
+                        common = _count_dense(members, bitsets, first + state, start)
+                    counts[starts[i] + state, cell] += common
+                    rest -= common
+                counts[starts[i] + last_state, cell] += rest
     return counts, starts
+
+
+@kernel
+def _intersect(first: _Words, second: _Words, out: _Words) -> None:
+    """Fill `out` with the rows that are in both bitsets."""
+    for word in range(len(out)):
+        out[word] = first[word] & second[word]
+
+
+@kernel
+def _compress(block: _Words, start: int, words: _Words, places: _Words) -> int:
+    """Note the words of a block that hold any row, and their places. Return their number."""
+    n_words = 0
+    for word in range(len(block)):
+        words[n_words], places[n_words] = block[word], start + word
+        n_words += block[word] != 0
+    return n_words
+
+
+@kernel
+def _count_dense(block: _Words, bitsets: _Words, bitset: int, start: int) -> int:
+    """Count the rows of a block, which begins at word `start`, that are in one of the bitsets."""
+    total = 0
+    for word in range(len(block)):
+        total += _popcount(block[word] & bitsets[bitset, np.uintp(start + word)])
+    return total
+
+
+@kernel
+def _count_sparse(words: _Words, places: _Words, n_words: int, bitsets: _Words, bitset: int) -> int:
+    """Count the rows of a compressed block that are in one of the bitsets."""
+    total = 0
+    for word in range(n_words):
+        total += _popcount(words[word] & bitsets[bitset, places[word]])
+    return total
+
+
+@kernel
+def _count_rows(bitset: _Words, codes: NDArray[np.uint16], counts: Floats) -> None:
+    """Add the states of a bitset's rows to `counts`, one row at a time."""
+    for position, word in enumerate(bitset):
+        while word:
+            below_lowest = ~word & (word - np.uint64(1))
+            counts[codes[64 * position + _popcount(below_lowest)]] += 1
+            word &= word - np.uint64(1)
 
 
 @kernel

@@ -1,9 +1,23 @@
-"""Ordering and quoting the labels that users give to columns and states."""
+"""Finding, ordering and quoting labels, such as those of columns and states."""
 
 from collections.abc import Collection, Iterable
 from typing import Any
 
+import numpy as np
+
+from pgmpy_local._typing import Ints
+
 _MAX_QUOTED = 10
+
+
+def first_positions(labels: Ints) -> Ints:
+    """Return where each label first appears, if labels are numbered in order of appearance.
+
+    >>> first_positions(np.array([0, 0, 1, 0, 2])).tolist()
+    [0, 2, 4]
+    """
+    highest = np.maximum.accumulate(labels)
+    return highest.searchsorted(np.arange(highest[-1] + 1))
 
 
 def sorted_labels(labels: Collection[Any]) -> list[Any]:

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.extensions import ExtensionArray
 
-from pgmpy_local.data.labels import quoted, sorted_labels
+from pgmpy_local.data.labels import first_positions, quoted, sorted_labels
 
 MISSING = -1
 MAX_STATES = 1_000
@@ -66,7 +66,13 @@ def encode_column(
 
 def _factorize(name: Hashable, cells: ExtensionArray) -> tuple[NDArray[np.integer], list[Hashable]]:
     try:
-        codes, values = cells.factorize()
+        if isinstance(cells, pd.arrays.NumpyExtensionArray) and np.asarray(cells).dtype == object:
+            # Equal cells mostly are one object, and addresses are much quicker to hash than text.
+            objects, _ = pd.factorize(np.frombuffer(np.asarray(cells).tobytes(), dtype=np.intp))
+            codes, values = cells[first_positions(objects)].factorize()
+            codes = codes.take(objects)
+        else:
+            codes, values = cells.factorize()
     except (TypeError, NotImplementedError) as error:
         raise ValueError(
             f"Column {name!r} holds cells that cannot be states, such as lists or sets. "

@@ -9,11 +9,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pgmpy_local._typing import Floats, Ints
-from pgmpy_local.data import encode, strides
+from pgmpy_local.data import encode, first_positions, strides
 from pgmpy_local.leaves.conditions import Conditions, describe, shorter_side, text
 from pgmpy_local.leaves.diagram import Box, Diagram, join_boxes, reduce_table
 from pgmpy_local.leaves.independence import Independence, idle_contexts
-from pgmpy_local.leaves.labelling import first_positions, label_columns
+from pgmpy_local.leaves.labelling import label_columns
 from pgmpy_local.leaves.rules import Rule, Rules, format_probability
 
 
@@ -75,9 +75,11 @@ class DecisionGraph:
         statements = []
         for box in sorted(parents_by_context, key=lambda box: -math.prod(map(len, box))):
             parents, context = parents_by_context[box], self._conditions(box, range(len(box)))
+            where = (
+                f"when {describe(context, self._state_names)}" if context else "in every context"
+            )
             sentence = (
-                f"{text(self._child)} is independent of {', '.join(map(text, parents))} "
-                f"{'when ' if context else ''}{describe(context, self._state_names)}"
+                f"{text(self._child)} is independent of {', '.join(map(text, parents))} {where}"
             )
             statements.append(Independence(self._child, tuple(parents), context, sentence))
         return statements

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pgmpy_local._typing import Floats, Ints
+from pgmpy_local.data import first_positions
 
 
 def label_tuples(components: Iterable[Ints]) -> Ints:
@@ -22,11 +23,6 @@ def label_tuples(components: Iterable[Ints]) -> Ints:
             n_keys = len(seen)
         keys, n_keys = keys * n_values + component, n_keys * n_values
     return pd.factorize(keys)[0]
-
-
-def first_positions(labels: Ints) -> Ints:
-    """Return where each label first appears."""
-    return np.flatnonzero(np.diff(np.maximum.accumulate(labels), prepend=-1))
 
 
 def label_columns(table: Floats) -> Ints:

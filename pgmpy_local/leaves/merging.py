@@ -24,9 +24,11 @@ Merging = Literal["unrestricted", "levelwise"]
 MERGING_ORDERS = get_args(Merging)
 
 
-def merge_leaves(observed: Counts, measure: Measure, family: Family, merging: Merging) -> Leaves:
-    """Pool a family's observed configurations into leaves."""
-    levels = _levels(observed.configurations, merging)
+def merge_leaves(
+    observed: Counts, measure: Measure, family: Family, merging: Merging, n_apart: int = 0
+) -> Leaves:
+    """Pool observed configurations into leaves, but none that differ in the first `n_apart`."""
+    levels = _levels(observed.configurations, merging, n_apart)
     if type(measure) in dirichlet.COMPILED and len(observed.table) <= dirichlet.MAX_LEAVES:
         return dirichlet.merge(observed.table, levels, measure, family)
     merger = merger_for(measure, observed.table, family)
@@ -35,12 +37,12 @@ def merge_leaves(observed: Counts, measure: Measure, family: Family, merging: Me
     return merger.leaves()
 
 
-def _levels(configurations: Ints, merging: Merging) -> Ints:
+def _levels(configurations: Ints, merging: Merging, n_apart: int) -> Ints:
     """Return a row for each round of merging, which numbers the groups that may merge within."""
     n_observed, n_parents = configurations.shape
-    if merging == "unrestricted":
-        return np.zeros((1, n_observed), dtype=np.intp)
-    levels = np.zeros((n_parents, n_observed), dtype=np.intp)
-    prefix_changes = np.logical_or.accumulate(configurations[1:] != configurations[:-1], axis=1)
-    levels[:-1, 1:] = prefix_changes.cumsum(axis=0).T[:-1][::-1]
+    n_shared = range(n_parents - 1, n_apart - 1, -1) if merging == "levelwise" else [n_apart]
+    levels = np.zeros((len(n_shared), n_observed), dtype=np.intp)
+    for groups, n in zip(levels, n_shared, strict=True):
+        if n:
+            groups[1:] = np.diff(configurations[:, :n], axis=0).any(axis=1).cumsum()
     return levels

@@ -12,7 +12,11 @@ T = TypeVar("T")
 
 
 def map_nodes(
-    job: Callable[[int], T], nodes: Sequence[int], *, n_jobs: int | None, show_progress: bool
+    job: Callable[[int], T],
+    nodes: Sequence[int],
+    *,
+    n_jobs: int | None,
+    show_progress: bool = False,
 ) -> list[T]:
     """Return ``job(node)`` for each node, in order. Kernels release the GIL, so threads suffice."""
     n_threads = 1 if n_jobs == 1 else effective_n_jobs(n_jobs)

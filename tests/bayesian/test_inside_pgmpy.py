@@ -1,0 +1,90 @@
+"""A learned network goes wherever a pgmpy network does."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from pgmpy.inference import BeliefPropagation, VariableElimination
+from pgmpy.models import DiscreteBayesianNetwork
+
+from pgmpy_local import DecisionGraphCPD, K2Search
+from tests.examples import assert_same_network, random_frame
+from tests.naive import search as naive
+
+
+@pytest.fixture(scope="module")
+def data():
+    frame = random_frame(np.random.default_rng(5), [3, 2, 3, 4, 2, 3], 3_000)
+    return frame.set_axis(list("fbeadc"), axis=1).map("s{}".format)
+
+
+@pytest.fixture
+def model(data):
+    model = K2Search().fit(data).model_
+    assert any(cpd.n_leaves < cpd.values[0].size for cpd in model.get_cpds())
+    assert any(model.get_parents(node) != sorted(model.get_parents(node)) for node in model)
+    return model
+
+
+def test_is_a_standard_network(model):
+    assert type(model) is DiscreteBayesianNetwork
+    assert model.check_model()
+
+
+@pytest.mark.parametrize("algorithm", [VariableElimination, BeliefPropagation])
+@pytest.mark.parametrize("evidence", [{}, {"c": "s1"}, {"f": "s0", "d": "s1"}])
+def test_inference_equals_enumeration(algorithm, evidence, model):
+    for node in sorted(set(model) - set(evidence)):
+        posterior = algorithm(model).query([node], evidence)
+        expected = dict(zip(model.states[node], naive.query(model, node, evidence), strict=True))
+        assert {s: posterior.get_value(**{node: s}) for s in expected} == pytest.approx(expected)
+
+
+def test_simulate(model):
+    frequencies = model.simulate(20_000, seed=0)["c"].value_counts(normalize=True).sort_index()
+    np.testing.assert_allclose(frequencies, naive.query(model, "c", {}), atol=0.015)
+
+
+def test_predict(model, data):
+    rows = data.head(10).drop(columns="a")
+    expected = [
+        model.states["a"][np.argmax(naive.query(model, "a", row))]
+        for row in rows.to_dict("records")
+    ]
+    assert model.predict(rows, n_jobs=1)["a"].tolist() == expected
+
+
+def test_do(model):
+    before = model.copy()
+    intervened = model.do(["e"])
+    assert intervened.get_cpds("e").rules()[0].conditions == {}
+    posterior = VariableElimination(intervened).query(["f"], {"e": "s0"})
+    np.testing.assert_allclose(posterior.values, naive.query(model, "f", {}))
+    assert_same_network(model, before)
+
+
+def test_copy_and_pickle(model):
+    for twin in model.copy(), pickle.loads(pickle.dumps(model)):
+        assert_same_network(twin, model)
+        assert {type(cpd) for cpd in twin.get_cpds()} == {DecisionGraphCPD}
+
+
+def test_bif_keeps_the_leaves(model, tmp_path):
+    path = str(tmp_path / "network.bif")
+    model.save(path)
+    for cpd in DiscreteBayesianNetwork.load(path).get_cpds():
+        original = model.get_cpds(cpd.variable)
+        assert DecisionGraphCPD.from_tabular(cpd).rules()[:] == original.rules()[:]
+
+
+def test_fit_update(model, data):
+    before, new = model.copy(), data.head(400)
+    model.fit_update(new, n_prev_samples=50)
+    for cpd in before.get_cpds():
+        cells = pd.MultiIndex.from_product([cpd.state_names[v] for v in cpd.variables])
+        counts = new[cpd.variables].value_counts().reindex(cells, fill_value=0).to_numpy()
+        posterior = 50 * cpd.values + counts.reshape(cpd.values.shape)
+        updated = model.get_cpds(cpd.variable)
+        assert updated.variables == cpd.variables
+        np.testing.assert_allclose(updated.values, posterior / posterior.sum(axis=0))

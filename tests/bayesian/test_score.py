@@ -1,0 +1,112 @@
+import math
+import pickle
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+import pytest
+from pgmpy.base import DAG
+from pgmpy.causal_discovery import GES, HillClimbSearch
+from pgmpy.metrics import StructureScore
+from pgmpy.structure_score import BDeu
+from sklearn.base import clone
+
+from pgmpy_local import DecisionGraphScore, measures
+from tests.examples import example_network, random_frame, wide_family
+from tests.naive import counting as naive_counting
+from tests.naive import measures as naive_measures
+from tests.naive import merging as naive_merging
+
+
+def naive_score(frame, name, merging, child, parents):
+    """Score a family, given by column positions, of a frame whose values are codes."""
+    n_states = (frame.max() + 1).tolist()
+    counts = naive_counting.count(frame.to_numpy().tolist(), child, parents, n_states[child])
+
+    def evaluate(table, sizes):
+        return naive_measures.evaluate(
+            name,
+            table,
+            leaf_sizes=sizes,
+            n_configurations=math.prod(n_states[parent] for parent in parents),
+            n_parents=len(parents),
+            n_variables=len(n_states),
+        )
+
+    if merging is None:
+        return evaluate(list(counts.values()), None)
+    leaves = naive_merging.merge(counts, evaluate, merging)
+    return evaluate([naive_merging.pooled(leaf, counts) for leaf in leaves], list(map(len, leaves)))
+
+
+@pytest.mark.parametrize("merging", [None, "unrestricted", "levelwise"])
+@pytest.mark.parametrize("name", measures.names())
+def test_equals_naive(name, merging):
+    frame = random_frame(np.random.default_rng(1), [3, 2, 2, 3], 150)
+    score = DecisionGraphScore(frame, measure=name, merging=merging)
+    for parents in (), (1,), (0, 1, 2):
+        expected = naive_score(frame, name, merging, 3, parents)
+        assert score.local_score("v3", [f"v{p}" for p in parents]) == pytest.approx(expected)
+
+
+def test_sparse_tables():
+    frame = pd.DataFrame({"A": [0, 0, 1, 1], "B": [0, 0, 1, 1], "Y": [0, 1, 2, 2]})
+    k2 = DecisionGraphScore(frame, measure="k2", merging=None)
+    assert k2.local_score("Y", ["A", "B"]) == pytest.approx(math.log(1 / 12 * 1 / 6))
+    bdeu = DecisionGraphScore(frame, measure="bdeu", merging=None, state_names={"Y": range(4)})
+    expected = math.log(1.25 * 1.25 / 30 * 1.25 * 2.25 / 30)
+    assert bdeu.local_score("Y", ["A"]) == pytest.approx(expected)
+
+
+def test_bdeu_equals_pgmpys(asia):
+    ours, truth = DecisionGraphScore(asia, measure="bdeu", merging=None), example_network("asia")
+    assert StructureScore(ours).evaluate(asia, truth) == pytest.approx(BDeu(asia).score(truth))
+
+
+def test_parent_order_does_not_matter():
+    score = DecisionGraphScore(random_frame(np.random.default_rng(0), [3] * 4, 60))
+    assert len({score.local_score("v3", p) for p in permutations(["v0", "v1", "v2"])}) == 1
+
+
+def test_any_number_of_parents():
+    data = wide_family(16, 500)
+    score = DecisionGraphScore(data, measure="k2", merging=None)
+    assert score.local_score("y", list(data)[:-1]) == pytest.approx(500 * math.log(1 / 2))
+
+
+def test_weight_k_equals_k_copies(asia):
+    grouped = asia.value_counts().reset_index()
+    weighted = DecisionGraphScore(grouped[list(asia)], sample_weight=grouped["count"])
+    truth = example_network("asia")
+    assert weighted.score(truth) == pytest.approx(DecisionGraphScore(asia).score(truth))
+
+
+@pytest.mark.parametrize("options", [{}, {"measure": "bdeu", "merging": None}])
+@pytest.mark.parametrize("search", [HillClimbSearch, GES])
+def test_in_pgmpys_searches(search, options):
+    rng = np.random.default_rng(0)
+    a, b, e = rng.integers(2, size=(3, 2_000))
+    c = (a | b) ^ (rng.random(2_000) < 0.1)
+    data = pd.DataFrame({"a": a, "b": b, "c": c, "e": e})
+    learner = clone(search(scoring_method=DecisionGraphScore(data, **options), return_type="dag"))
+    skeleton = set(map(frozenset, learner.fit(data).causal_graph_.edges))
+    assert {frozenset("ac"), frozenset("bc")} <= skeleton
+    assert not any("e" in pair for pair in skeleton)
+
+
+def test_pickles_clones_and_takes_new_parameters(asia):
+    score, dag = DecisionGraphScore(asia), DAG([("smoke", "lung")])
+    value = score.score(dag)
+    assert pickle.loads(pickle.dumps(score)).score(dag) == score.clone().score(dag) == value
+    k2 = DecisionGraphScore(asia, measure="k2")
+    assert score.set_params(measure="k2").score(dag) == k2.score(dag) != value
+
+
+def test_refuses_bad_families(asia):
+    score = DecisionGraphScore(asia)
+    with pytest.raises(ValueError, match="no column for 'age'"):
+        score.local_score("lung", ["age"])
+    with pytest.raises(ValueError, match="twice"):
+        score.local_score("lung", ["lung"])
+    with pytest.raises(TypeError, match="list of names"):
+        score.local_score("lung", "smoke")

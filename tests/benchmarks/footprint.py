@@ -1,0 +1,81 @@
+"""Compile time, and time and memory on large jobs.
+
+uv run python -m tests.benchmarks.footprint
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+from functools import partial
+
+from pgmpy.base import DAG
+
+from pgmpy_local import DecisionGraphEstimator, DecisionGraphScore, K2Search
+from tests.examples import example_network, sample, wide_family
+
+# Between them, a plain and a weighted fit use every kernel.
+FIRST_USE = """
+import time, pandas, pgmpy_local
+data = pandas.DataFrame({"x": [0, 1, 2] * 20, "y": [0, 1, 1] * 20})
+start = time.perf_counter()
+for weights in None, [2] * 60:
+    pgmpy_local.K2Search(show_progress=False).fit(data, sample_weight=weights)
+print(time.perf_counter() - start)
+"""
+
+
+def first_use():
+    with tempfile.TemporaryDirectory() as cache:
+        environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+        for case in "First use after installing", "First use in a later process":
+            seconds = subprocess.check_output([sys.executable, "-c", FIRST_USE], env=environment)
+            print(f"| {case} | {float(seconds):.1f} s | |")
+
+
+def measure(case, job):
+    """Trace the job's peak allocations, which also warms it up, and then time it untraced."""
+    tracemalloc.start()
+    job()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    start = time.perf_counter()
+    job()
+    print(f"| {case} | {time.perf_counter() - start:.3f} s | {peak / 1e6:,.1f} MB |")
+
+
+def estimate(data):
+    DecisionGraphEstimator().fit(DAG([(parent, "y") for parent in list(data)[:-1]]), data)
+
+
+def refuse(data):
+    try:
+        estimate(data)
+    except ValueError:
+        return
+    raise AssertionError("The family was not refused.")
+
+
+def merge(data):
+    DecisionGraphScore(data).local_score("y", list(data)[:-1])
+
+
+def main():
+    print("| Job | Time | Peak memory |\n|---|---|---|")
+    first_use()
+    search, alarm = K2Search(show_progress=False), sample(example_network("alarm"), 10**6, seed=0)
+    for weights in None, [1] * 100:  # Load the kernels.
+        search.fit(alarm.head(100), sample_weight=weights)
+    measure("K2Search, a million rows of Alarm", partial(search.fit, alarm))
+    for n_states in 2, 20:
+        job = partial(estimate, wide_family(5, 5_000, n_states))
+        measure(f"Estimator, 5 parents of 20 states, child of {n_states}, 5,000 rows", job)
+    measure("Refusing 16 such parents", partial(refuse, wide_family(16, 5_000)))
+    for n_rows in 5_000, 10_000, 20_000, 40_000:
+        measure(f"Score, 5 such parents, {n_rows:,} rows", partial(merge, wide_family(5, n_rows)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,91 @@
+"""Networks and data that tests and benchmarks share."""
+
+import gzip
+import os
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from pgmpy.factors.discrete import TabularCPD
+from pgmpy.readwrite import BIFReader
+
+# Borgelt and Kruse's Tables 2 to 4: the leaf of (a1, b1), (a1, b2), (a2, b1) and so on.
+PAPER_TABLES = {2: [0, 0, 2, 3, 1, 1], 3: [0, 0, 1, 2, 1, 3], 4: [0, 0, 1, 2, 2, 3]}
+
+
+def paper_cpd(number):
+    p = np.array([0.1, 0.35, 0.6, 0.85])[PAPER_TABLES[number]]
+    states = {"C": ["c1", "c2"], "A": ["a1", "a2", "a3"], "B": ["b1", "b2"]}
+    return TabularCPD("C", 2, [p, 1 - p], ["A", "B"], [3, 2], state_names=states)
+
+
+@cache
+def example_network(name):
+    """Read one of the networks that pgmpy's package holds, without a download."""
+    packed = (files("pgmpy") / "utils" / "example_models" / f"{name}.bif.gz").read_bytes()
+    return BIFReader(string=gzip.decompress(packed).decode()).get_model()
+
+
+def sample(model, n_rows, seed):
+    """Draw categorical columns in a true order, as `model.simulate` does, but much sooner."""
+    rng, codes = np.random.default_rng(seed), {}
+    for node in nx.lexicographical_topological_sort(model):
+        cpd = model.get_cpds(node)
+        thresholds = np.moveaxis(cpd.values.cumsum(axis=0)[:-1], 0, -1)
+        by_row = thresholds[tuple(codes[parent] for parent in cpd.variables[1:])]
+        codes[node] = (rng.random((n_rows, 1)) >= by_row).sum(axis=1, dtype=np.int8)
+    states = model.states
+    return pd.DataFrame({n: pd.Categorical.from_codes(codes[n], states[n]) for n in codes})
+
+
+def random_frame(rng, n_states, n_rows):
+    """Draw skewed integer columns, each partly a function of up to two earlier ones."""
+    columns = []
+    for n in n_states:
+        column = rng.choice(n, n_rows, p=rng.dirichlet(np.ones(n)))
+        if columns:
+            first, second = (columns[i] for i in rng.integers(len(columns), size=2))
+            table = rng.integers(n, size=(max(n_states),) * 2)
+            column = np.where(rng.random(n_rows) < 0.7, table[first, second], column)
+        columns.append(column)
+    return pd.DataFrame({f"v{i}": column for i, column in enumerate(columns)})
+
+
+def independent_columns(rate, seed):
+    """Draw 2,000 rows of 20 unrelated columns, each true at that rate."""
+    return pd.DataFrame(np.random.default_rng(seed).random((2_000, 20)) < rate)
+
+
+def wide_family(n_parents, n_rows, n_child_states=2, seed=0):
+    """Draw a child, "y", and its parents of 20 states each."""
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.integers(20, size=(n_rows, n_parents))).add_prefix("p")
+    frame["y"] = (frame["p0"] // 5 + (rng.random(n_rows) < 0.2)) % n_child_states
+    if n_child_states > 5:
+        frame["y"] = rng.integers(n_child_states, size=n_rows)
+    return frame
+
+
+def public_table(name):
+    """Read a public data set from the folder that PGMPY_LOCAL_DATA names."""
+    if "PGMPY_LOCAL_DATA" not in os.environ:
+        pytest.skip("PGMPY_LOCAL_DATA does not name a folder of public data sets")
+    return pd.read_csv(Path(os.environ["PGMPY_LOCAL_DATA"], "tables", f"{name}.csv"))
+
+
+def n_parameters(model):
+    """Count free parameters: by leaf in a decision graph, by column in a plain table."""
+    return sum(getattr(cpd, "n_parameters", cpd.values[1:].size) for cpd in model.get_cpds())
+
+
+def assert_same_network(first, second):
+    assert list(first.nodes) == list(second.nodes)
+    assert set(first.edges) == set(second.edges)
+    for node in first:
+        a, b = first.get_cpds(node), second.get_cpds(node)
+        assert (a.variables, a.state_names) == (b.variables, b.state_names)
+        np.testing.assert_allclose(a.values, b.values, rtol=1e-12)

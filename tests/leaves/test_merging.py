@@ -1,0 +1,185 @@
+import math
+import tracemalloc
+from itertools import product
+
+import numpy as np
+import pytest
+
+from pgmpy_local import measures
+from pgmpy_local.data import Counts, TooLargeError
+from pgmpy_local.leaves import (
+    dirichlet,
+    is_idle,
+    leaf_of_every_configuration,
+    merge_leaves,
+    mergers,
+)
+from tests.naive import measures as naive_measures
+from tests.naive import merging as naive
+
+ORDERS = ["unrestricted", "levelwise"]
+
+
+class Opaque(measures.Measure):
+    """Hides a measure's structure, so that merging must evaluate whole tables."""
+
+    def __init__(self, name):
+        self.inner = measures.get(name)
+
+    def value(self, counts, sizes, family):
+        return self.inner.value(counts, sizes, family)
+
+
+def random_counts(seed):
+    """Draw a family's counts: sparse ones are full of ties, and some are huge or fractional."""
+    rng = np.random.default_rng(seed)
+    shape = [(7,), (3, 4), (2, 3, 2), (2, 2, 2, 2)][seed % 4]
+    distributions = rng.dirichlet(np.full(rng.integers(2, 5), 0.7), size=3)
+    n_rows, scale = [(1.2, 1), (3, 1), (25, 1), (4, 0.3), (5000, 1)][seed % 5]
+    counts = {
+        configuration: (rng.multinomial(rng.poisson(n_rows), rng.choice(distributions)) * scale)
+        for configuration in product(*map(range, shape))
+    }
+    return shape, {c: leaf.tolist() for c, leaf in counts.items() if leaf.any()}
+
+
+def as_counts(counts):
+    return Counts(np.array(list(counts)), np.array(list(counts.values()), dtype=float))
+
+
+def merge(observed, measure, merging="unrestricted", n_configurations=None):
+    n_observed = len(observed.table)
+    family = measures.Family(observed.table.sum(axis=0), n_configurations or n_observed, n_observed)
+    return merge_leaves(observed, measures.get(measure), family, merging)
+
+
+def check_against_naive(measure, name, merging, seeds):
+    for seed in seeds:
+        shape, counts = random_counts(seed)
+        q = math.prod(shape)
+
+        def evaluate(table, sizes, q=q):
+            return naive_measures.evaluate(name, table, leaf_sizes=sizes, n_configurations=q)
+
+        expected = naive.merge(counts, evaluate, merging)
+        leaves = merge(as_counts(counts), measure, merging, q)
+        found = [
+            [c for c, leaf_of in zip(counts, leaves.leaf_of, strict=True) if leaf_of == leaf]
+            for leaf in range(len(leaves.counts))
+        ]
+        assert found == expected, f"seed {seed}"
+        assert leaves.sizes.tolist() == list(map(len, expected))
+        np.testing.assert_allclose(leaves.counts, [naive.pooled(leaf, counts) for leaf in expected])
+
+
+@pytest.mark.parametrize("merging", ORDERS)
+@pytest.mark.parametrize("name", measures.names())
+def test_equals_naive(name, merging):
+    check_against_naive(name, name, merging, range(20))
+
+
+@pytest.mark.parametrize("merging", ORDERS)
+@pytest.mark.parametrize("name", ["penalized_dirichlet", "k2", "bdeu"])
+def test_equals_naive_without_the_kernel(name, merging, monkeypatch):
+    monkeypatch.setattr(dirichlet, "MAX_LEAVES", 0)
+    check_against_naive(name, name, merging, range(20, 40))
+
+
+@pytest.mark.parametrize("merging", ORDERS)
+@pytest.mark.parametrize("name", ["penalized_dirichlet", "information_gain_ratio", "gini"])
+def test_equals_naive_by_whole_tables_in_small_blocks(name, merging, monkeypatch):
+    monkeypatch.setattr(mergers, "_BLOCK_CELLS", 16)
+    check_against_naive(Opaque(name), name, merging, range(40, 50))
+
+
+@pytest.mark.parametrize("merging", ORDERS)
+@pytest.mark.parametrize("n_rows", [1, 4, 40])
+def test_kernel_and_numpy_agree_on_large_tables(n_rows, merging, monkeypatch):
+    rng = np.random.default_rng(n_rows)
+    table = rng.multinomial(1 + rng.poisson(n_rows, 343), rng.dirichlet([1, 1, 1], 343))
+    observed = Counts(np.array(list(product(range(7), repeat=3))), table.astype(float))
+    compiled = merge(observed, "penalized_dirichlet", merging)
+    monkeypatch.setattr(dirichlet, "MAX_LEAVES", 0)
+    assert merge(observed, "penalized_dirichlet", merging).leaf_of.tolist() == list(
+        compiled.leaf_of
+    )
+
+
+def one_parent(table):
+    return Counts(np.arange(len(table))[:, None], np.array(table, dtype=float))
+
+
+@pytest.mark.parametrize("name", ["information_gain", "gini", "chi_square"])
+def test_equal_distributions_merge_at_no_gain(name):
+    observed = one_parent([[1, 3], [5, 5], [2, 6], [2, 7], [1, 1]])
+    assert merge(observed, name).leaf_of.tolist() == [0, 1, 0, 2, 1]
+
+
+def test_a_subclass_is_not_mistaken_for_its_compiled_base():
+    class NeverMerge(measures.K2):
+        def leaf_term(self, counts, sizes, family):
+            return -(sizes**2)
+
+    assert len(merge(one_parent([[5, 5]] * 4), NeverMerge()).counts) == 4
+
+
+def leaves_evaluated(base, n_leaves):
+    """Count the leaves that a measure of this class is asked about while all merge into one."""
+    asked = []
+
+    def term(counts, sizes, family):
+        asked.append(len(counts))
+        return counts.sum(axis=1) ** 2
+
+    methods = {
+        measures.AdditiveMeasure: {"leaf_term": term},
+        measures.SummedMeasure: {
+            "leaf_terms": lambda *leaves: [term(*leaves)],
+            "combine": lambda sums, family: sums[0],
+        },
+        measures.Measure: {"value": lambda *leaves: term(*leaves).sum()},
+    }[base]
+    measure = type("Counting", (base,), {k: staticmethod(f) for k, f in methods.items()})()
+    assert len(merge(one_parent([[1, n] for n in range(n_leaves)]), measure).counts) == 1
+    return sum(asked)
+
+
+@pytest.mark.parametrize(
+    ("base", "power"),
+    [(measures.AdditiveMeasure, 2), (measures.SummedMeasure, 3), (measures.Measure, 4)],
+)
+def test_each_class_of_measure_has_its_own_cost(base, power):
+    growth = leaves_evaluated(base, 40) / leaves_evaluated(base, 20)
+    assert math.log2(growth) == pytest.approx(power, abs=0.25)
+
+
+def test_no_gain_is_kept_for_every_pair():
+    observed = one_parent([[1 + n // 30, n % 30] for n in range(900)])
+    tracemalloc.start()
+    merge(observed, "penalized_dirichlet")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * 900**2 / 10
+
+
+@pytest.mark.parametrize(
+    ("measure", "n_leaves"),
+    [("k2", 20_000), ("information_gain_ratio", 1_000), (Opaque("k2"), 300), ("k2", 200_001)],
+)
+def test_refuses_too_many_leaves(measure, n_leaves):
+    with pytest.raises(TooLargeError, match=f"{n_leaves:,} observed"):
+        merge(one_parent([[1, n] for n in range(n_leaves)]), measure)
+
+
+@pytest.mark.parametrize("seed", range(0, 100, 5))
+def test_unseen_configurations_join_the_nearest(seed):
+    shape, counts = random_counts(seed)
+    leaf_of = leaf_of_every_configuration(as_counts(counts), shape, np.arange(len(counts)))
+    expected = [naive.nearest_observed(c, counts) for c in product(*map(range, shape))]
+    assert [list(counts)[leaf] for leaf in leaf_of] == expected
+
+
+def test_idle_parents_are_judged_on_observed_configurations():
+    configurations, leaf_of = np.array([[0, 0], [0, 1], [1, 1], [2, 0]]), np.array([0, 0, 1, 1])
+    idle = [is_idle(configurations, np.array([3, 2]), leaf_of, axis) for axis in range(2)]
+    assert idle == [False, True]
