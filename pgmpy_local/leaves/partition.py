@@ -52,12 +52,19 @@ def leaf_of_every_configuration(observed: Counts, shape: Sequence[int], leaf_of:
     A configuration without rows joins its nearest observed one: the one that agrees with it on the
     longest run of first parents, and among those the one with the most rows.
     """
-    by_rows = np.argsort(-observed.table.sum(axis=1), kind="stable")
-    configurations, leaf_of = observed.configurations[by_rows], leaf_of[by_rows]
-    leaf_of_prefix, prefixes = leaf_of[:1], np.zeros(len(leaf_of), dtype=np.intp)
+    by_rows = (-observed.table.sum(axis=1)).argsort(kind="stable")
+    return _spread(observed.configurations, np.array(shape), leaf_of, by_rows[::-1].copy())
+
+
+@kernel
+def _spread(configurations: Ints, shape: Ints, leaf_of: Ints, rows: Ints) -> Ints:
+    """Give each prefix the leaf of the last of `rows` that has it, or else its own prefix's leaf."""
+    leaf_of_prefix, prefixes = np.full(1, leaf_of[rows[-1]]), np.full(len(rows), 0)
     for axis, n_states in enumerate(shape):
-        leaf_of_prefix = leaf_of_prefix.repeat(n_states)
-        prefixes = prefixes * n_states + configurations[:, axis]
-        seen, fullest = np.unique(prefixes, return_index=True)
-        leaf_of_prefix[seen] = leaf_of[fullest]
+        shorter, leaf_of_prefix = leaf_of_prefix, np.empty(len(leaf_of_prefix) * n_states, np.intp)
+        for prefix in range(len(leaf_of_prefix)):
+            leaf_of_prefix[prefix] = shorter[prefix // n_states]
+        for row in rows:
+            prefixes[row] = prefixes[row] * n_states + configurations[row, axis]
+            leaf_of_prefix[prefixes[row]] = leaf_of[row]
     return leaf_of_prefix

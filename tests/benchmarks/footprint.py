@@ -19,7 +19,7 @@ from tests.examples import example_network, sample, wide_family
 # Between them, a plain and a weighted fit use every kernel.
 FIRST_USE = """
 import time, pandas, pgmpy_local
-data = pandas.DataFrame({"x": [0, 1, 2] * 20, "y": [0, 1, 1] * 20})
+data = pandas.DataFrame([(0, 0, 0), (0, 1, 1), (1, 0, 2)] * 20)
 start = time.perf_counter()
 for weights in None, [2] * 60:
     pgmpy_local.K2Search(show_progress=False).fit(data, sample_weight=weights)
