@@ -58,7 +58,7 @@ def leaf_of_every_configuration(observed: Counts, shape: Sequence[int], leaf_of:
 
 @kernel
 def _spread(configurations: Ints, shape: Ints, leaf_of: Ints, rows: Ints) -> Ints:
-    """Give each prefix the leaf of the last of `rows` that has it, or else its own prefix's leaf."""
+    """Give each prefix the leaf of the last of `rows` that has it, or else its own prefix's."""
     leaf_of_prefix, prefixes = np.full(1, leaf_of[rows[-1]]), np.full(len(rows), 0)
     for axis, n_states in enumerate(shape):
         shorter, leaf_of_prefix = leaf_of_prefix, np.empty(len(leaf_of_prefix) * n_states, np.intp)
