@@ -1,6 +1,6 @@
 """A pgmpy CPD that can be read as a decision graph."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from typing import Self, TypeVar
 
 import numpy as np
@@ -11,7 +11,7 @@ from pgmpy.factors.discrete import TabularCPD
 from pgmpy.utils import StateNameMixin, compat_fns
 
 from pgmpy_local._typing import Floats, StateNames
-from pgmpy_local.data import naming
+from pgmpy_local.data import encode, naming
 from pgmpy_local.leaves import DecisionGraph, Independence, Rules
 from pgmpy_local.leaves.labelling import average_close_columns
 
@@ -75,7 +75,11 @@ class DecisionGraphCPD(TabularCPD):
         return self.n_leaves * (int(self.variable_card) - 1)
 
     def rules(
-        self, data: pd.DataFrame | None = None, *, sample_weight: ArrayLike | None = None
+        self,
+        data: pd.DataFrame | None = None,
+        *,
+        sample_weight: ArrayLike | None = None,
+        missing_values: Collection[Hashable] | None = None,
     ) -> Rules:
         """Return the CPD as rules, of which every parent configuration meets exactly one.
 
@@ -85,9 +89,24 @@ class DecisionGraphCPD(TabularCPD):
             If given, each rule also shows its support: how many of these rows meet it.
         sample_weight
             One weight for each row of `data`.
+        missing_values
+            Values that mark a missing cell in `data`, besides NaN, None and ``pd.NA``.
         """
+        if data is None and sample_weight is not None:
+            raise ValueError("sample_weight needs the data that it weighs.")
+        encoded = (
+            None
+            if data is None
+            else encode(
+                data,
+                columns=self.variables,
+                state_names=_state_names(self),
+                sample_weight=sample_weight,
+                missing_values=missing_values,
+            )
+        )
         with naming(self.variable):
-            return self._graph().rules(data, sample_weight)
+            return self._graph().rules(encoded)
 
     def independencies(self) -> list[Independence]:
         """List the contexts in which some parents make no difference, the most general first."""

@@ -1,6 +1,6 @@
 """Fitting decision graphs to a given structure."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -64,7 +64,7 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
         measure: str | Measure = "penalized_dirichlet",
         merging: Merging | None = "unrestricted",
         state_names: StateNames | None = None,
-        missing_values: Iterable[Hashable] | None = None,
+        missing_values: Collection[Hashable] | None = None,
         n_jobs: int | None = 1,
     ) -> None:
         self.measure = measure
@@ -95,11 +95,11 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
         families = Families(encoded, self.measure, self.merging)
         position = {name: variable for variable, name in enumerate(encoded.names)}
         parents = {position[node]: tuple(position[p] for p in model.pred[node]) for node in model}
-        for child, family in parents.items():
-            families.check_size(child, family)
+        for child in parents:
+            families.check_size(child, parents[child])
 
         self.state_names_ = encoded.state_names
-        hidden = [] if sample_weight is None else _latent_columns(data, self.state_names_)
+        hidden = _latent_columns(data, self.state_names_, sample_weight) if self.state_names else []
         latent = {position[name] for name in hidden}
 
         def estimate(child: int) -> TabularCPD:
@@ -113,20 +113,27 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
         return self
 
 
-def _latent_columns(data: pd.DataFrame, states: dict[Hashable, list[Hashable]]) -> list[Hashable]:
+def _latent_columns(
+    data: pd.DataFrame, states: dict[Hashable, list[Hashable]], sample_weight: ArrayLike | None
+) -> list[Hashable]:
     """Recognise the latent variables in a table from `DiscreteEM`, which does not name them.
 
-    It repeats each row for every configuration of them, appends them as integer columns, and
-    indexes the copies by that configuration's position. Any other table gives an empty list.
+    It repeats each row for every configuration of them, appends them as integer columns, indexes
+    the copies by that configuration's position, and shares the row's count out among them.
     """
-    names, positions, stride = [], 0, 1
+    weights = np.asarray(1 if sample_weight is None else sample_weight, dtype=float)
+    if not (weights % 1).any():
+        return []
+    names, positions, n_copies = [], 0, 1
     for name in data.columns[:0:-1]:
         if name not in states or data[name].dtype != np.dtype(int):
             break
         names.append(name)
-        positions, stride = positions + stride * data[name].to_numpy(), stride * len(states[name])
-        if stride > len(data):
+        positions = positions + n_copies * data[name].to_numpy()
+        n_copies *= len(states[name])
+        if len(data) % n_copies:
             break
         if np.array_equal(positions, data.index):
-            return names
+            row_counts = weights.reshape(-1, n_copies).sum(axis=1)
+            return names if np.allclose(row_counts, row_counts.round(), rtol=1e-9) else []
     return []

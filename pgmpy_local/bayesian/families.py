@@ -1,6 +1,7 @@
 """Fitting the families of one data set under one measure."""
 
 import math
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,7 @@ from pgmpy_local.data import (
     Counter,
     Counts,
     Dataset,
+    TooLargeError,
     check_table_size,
     naming,
     sorted_labels,
@@ -27,6 +29,7 @@ from pgmpy_local.leaves import (
     merge_leaves,
 )
 from pgmpy_local.measures import Family, Measure
+from pgmpy_local.measures.base import finite_value
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +65,7 @@ class Families:
             n_observed = len(observed.table)
             n_merged = n_observed if self.merging else 0
             family = self.family(child, len(parents), math.prod(self.shape(parents)), n_merged)
-            if self.merging and n_observed > 1:
+            if self.merging and n_observed > 1 and n_apart < len(parents):
                 leaves = merge_leaves(observed, self.measure, family, self.merging, n_apart)
             else:
                 leaves = Leaves(np.arange(n_observed), observed.table, np.ones(n_observed))
@@ -70,7 +73,14 @@ class Families:
 
     def fit_without_idle_parents(self, child: int, parents: Parents, keep: Parents) -> FittedFamily:
         """Fit a family, dropping each parent outside `keep` that its leaves do not depend on."""
-        fitted = self.fit(child, parents)
+        try:
+            fitted = self.fit(child, parents)
+        except TooLargeError as error:
+            if parents == keep:
+                raise
+            # The user did not ask for this family, so it should not cost them the whole network.
+            warnings.warn(f"{error} Its leaves are left unmerged.", stacklevel=1)
+            return self.fit(child, parents, n_apart=len(parents))
         if self.merging:
             configurations, shape = fitted.observed.configurations, np.array(self.shape(parents))
             for axis, parent in reversed(list(enumerate(parents))):
@@ -84,7 +94,7 @@ class Families:
     def score(self, child: int, parents: Parents) -> float:
         """Return the measure of a family's leaves."""
         fitted = self.fit(child, parents)
-        return float(self.measure.value(fitted.leaves.counts, fitted.leaves.sizes, fitted.family))
+        return finite_value(self.measure, fitted.leaves.counts, fitted.leaves.sizes, fitted.family)
 
     def check_size(self, child: int, parents: Parents) -> None:
         """Refuse a family whose CPD would be too large to build."""
@@ -102,7 +112,12 @@ class Families:
                 counts = np.vstack([counts, np.zeros(counts.shape[1])])
                 leaf_of = np.full(fitted.family.n_configurations, len(leaves.counts))
                 leaf_of[observed.configurations @ strides(shape)] = leaves.leaf_of
-        posterior = counts + self.measure.pseudo_count(fitted.family)
+        if not 0 < (alpha := self.measure.pseudo_count(fitted.family)) < math.inf:
+            raise ValueError(
+                f"The measure {type(self.measure).__name__} has a pseudo_count of {alpha}, but it "
+                "must be positive and finite."
+            )
+        posterior = counts + alpha
         distributions = posterior.T / posterior.sum(axis=1)
 
         # pgmpy's fit_update scrambles a CPD whose parents are not sorted.

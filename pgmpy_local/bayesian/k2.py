@@ -1,10 +1,11 @@
 """Borgelt and Kruse's learner: greedy parents along an order, and merged leaves."""
 
-from collections.abc import Hashable, Iterable
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Collection, Hashable, Iterable
+from typing import Literal
 
 import pandas as pd
 from numpy.typing import ArrayLike
+from pgmpy.causal_discovery import ExpertKnowledge
 from pgmpy.models import DiscreteBayesianNetwork
 
 from pgmpy_local._typing import Parents, StateNames
@@ -22,9 +23,6 @@ from pgmpy_local.search import (
     greedy_parents,
     map_nodes,
 )
-
-if TYPE_CHECKING:
-    from pgmpy.causal_discovery import ExpertKnowledge
 
 
 class K2Search(Learner):
@@ -91,10 +89,10 @@ class K2Search(Learner):
         local_structure: Literal["after", "joint"] = "after",
         max_indegree: int | None = None,
         min_improvement: float = 0.0,
-        expert_knowledge: "ExpertKnowledge | None" = None,
+        expert_knowledge: ExpertKnowledge | None = None,
         max_clique_cells: int | None = DEFAULT_MAX_CLIQUE_CELLS,
         state_names: StateNames | None = None,
-        missing_values: Iterable[Hashable] | None = None,
+        missing_values: Collection[Hashable] | None = None,
         n_jobs: int | None = 1,
         show_progress: bool = True,
     ) -> None:

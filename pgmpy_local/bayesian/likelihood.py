@@ -1,6 +1,6 @@
 """The likelihood of complete rows."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ def mean_log_likelihood(
     frame: pd.DataFrame,
     *,
     sample_weight: ArrayLike | None = None,
-    missing_values: Iterable[Hashable] | None = None,
+    missing_values: Collection[Hashable] | None = None,
 ) -> float:
     """Return the mean log probability of the rows, in nats."""
     data = encode(

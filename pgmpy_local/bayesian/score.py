@@ -1,6 +1,6 @@
 """Any measure, with or without merging, as a score for pgmpy's searches."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from typing import Any, ClassVar
 
 import pandas as pd
@@ -61,7 +61,7 @@ class DecisionGraphScore(BaseStructureScore):
         merging: Merging | None = "unrestricted",
         state_names: StateNames | None = None,
         sample_weight: ArrayLike | None = None,
-        missing_values: Iterable[Hashable] | None = None,
+        missing_values: Collection[Hashable] | None = None,
     ) -> None:
         # The base class would copy the frame, and set up a cache that cannot be pickled.
         self.data = data
@@ -87,9 +87,9 @@ class DecisionGraphScore(BaseStructureScore):
         """Return the measure of `variable` given `parents`. Greater is better."""
         if isinstance(parents, str):
             raise TypeError(f"parents must be a list of names, such as [{parents!r}].")
-        family = (variable, tuple(parents))
-        if (score := self._scores.get(family)) is None:
-            score = self._scores[family] = self._local_score(*family)
+        key = (variable, tuple(parents))
+        if (score := self._scores.get(key)) is None:
+            score = self._scores[key] = self._local_score(*key)
         return score
 
     def _local_score(self, variable: Hashable, parents: tuple[Hashable, ...]) -> float:
@@ -98,7 +98,7 @@ class DecisionGraphScore(BaseStructureScore):
             raise ValueError(f"The score's data has no column for {quoted(unknown)}.")
         if len(set(names)) < len(names):
             raise ValueError(f"A family cannot hold a variable twice, as {quoted(names)} does.")
-        child, *family = (self._position[name] for name in names)
+        child, *columns = (self._position[name] for name in names)
         if self.merging != "levelwise":
-            family.sort()  # Otherwise ties between mergers would go by the caller's order.
-        return self._families.score(child, tuple(family))
+            columns.sort()  # Otherwise ties between mergers would go by the caller's order.
+        return self._families.score(child, tuple(columns))

@@ -2,15 +2,14 @@
 
 import math
 from abc import ABC, abstractmethod
-from functools import cache
 
 import numpy as np
 
 from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local.bayesian.families import Families
-from pgmpy_local.data import naming
-from pgmpy_local.leaves import dirichlet
-from pgmpy_local.measures import K2, MDLAbsolute, PenalizedDirichlet
+from pgmpy_local.data import TooLargeError, naming
+from pgmpy_local.leaves import dirichlet_kernels as kernels
+from pgmpy_local.measures.base import finite_value
 from pgmpy_local.measures.dirichlet import Dirichlet
 from pgmpy_local.search import FamilyScorer
 
@@ -22,9 +21,8 @@ def scorer_for(families: Families, *, merged: bool) -> FamilyScorer:
     """Return the quickest scorer of these families' merged leaves, or of their plain tables."""
     if merged and families.merging:
         return _MergedScorer(families)
-    measure = families.measure
-    if isinstance(measure, Dirichlet) and type(measure) in (PenalizedDirichlet, K2, MDLAbsolute):
-        return _FixedPriorScorer(families, measure)
+    if type(families.measure) in kernels.FIXED_PRIOR:
+        return _FixedPriorScorer(families)
     return _TableScorer(families)
 
 
@@ -58,7 +56,10 @@ class _MergedScorer(_CountScorer):
     """Merges the leaves of every candidate."""
 
     def score(self, child: int, parents: Parents) -> float:
-        return self._families.score(child, parents)
+        try:
+            return self._families.score(child, parents)
+        except TooLargeError:  # A candidate that cannot be merged is passed over.
+            return -math.inf
 
     def _score_additions(self, child: int, parents: Parents, candidates: Ints) -> Floats:
         return np.array([self.score(child, (*parents, c)) for c in candidates.tolist()])
@@ -84,27 +85,32 @@ class _TableScorer(_CountScorer):
     def _value(self, child: int, parents: Parents, table: Floats) -> float:
         family = self._families.family(child, len(parents), self._n_configurations(parents))
         table = table[table.any(axis=1)]
-        return float(self._measure.value(table, np.ones(len(table)), family))
+        return finite_value(self._measure, table, np.ones(len(table)), family)
 
 
 class _FixedPriorScorer(_TableScorer):
     """Evaluates all candidates in one kernel call, under a prior that ignores a table's size."""
 
-    def __init__(self, families: Families, measure: Dirichlet) -> None:
+    _measure: Dirichlet
+
+    def __init__(self, families: Families) -> None:
         super().__init__(families)
-        # Of a family, these measures need only the number of parents.
-        self._alpha = measure.pseudo_count(families.family(0, 0, 1))
-        self._constant = cache(lambda n_parents: measure.constant(families.family(0, n_parents, 1)))
+        self._arguments: dict[tuple[int, int], tuple[float, float, Floats]] = {}
 
     def _score_additions(self, child: int, parents: Parents, candidates: Ints) -> Floats:
         scores = [
-            self._values(len(parents) + 1, tables, starts)
+            self._values(child, len(parents) + 1, tables, starts)
             for _, tables, starts in self._counter.count_additions(child, parents, candidates)
         ]
         return scores[0] if len(scores) == 1 else np.concatenate(scores)
 
     def _value(self, child: int, parents: Parents, table: Floats) -> float:
-        return self._values(len(parents), table, np.array([0, len(table)])).item()
+        return self._values(child, len(parents), table, np.array([0, len(table)])).item()
 
-    def _values(self, n_parents: int, tables: Floats, starts: Ints) -> Floats:
-        return dirichlet.sum_leaf_terms(tables, starts, self._alpha, self._constant(n_parents))
+    def _values(self, child: int, n_parents: int, tables: Floats, starts: Ints) -> Floats:
+        key = (self._n_states[child], n_parents)  # All that these measures ask of a family.
+        if key not in self._arguments:
+            family = self._families.family(child, n_parents, n_configurations=0)
+            prior = kernels.prior_of(self._measure, family)
+            self._arguments[key] = self._measure.constant(family), prior.alpha, prior.log_gammas
+        return kernels.sum_leaf_terms(tables, starts, *self._arguments[key])

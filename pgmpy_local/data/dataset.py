@@ -1,6 +1,6 @@
 """The front door: every DataFrame that the package reads passes through `encode`."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -54,7 +54,7 @@ def encode(
     columns: Iterable[Hashable] | None = None,
     state_names: StateNames | None = None,
     sample_weight: ArrayLike | None = None,
-    missing_values: Iterable[Hashable] | None = None,
+    missing_values: Collection[Hashable] | None = None,
 ) -> Dataset:
     """Encode the `columns` of `frame`, by default all, without rows that are empty or weigh 0.
 
@@ -62,16 +62,14 @@ def encode(
     >>> data.states, data.codes.tolist()
     ([['clear', 'rain'], [False, True]], [[1, 0], [1, 0]])
     """
-    frame = _select(frame, columns)
+    whole, frame = frame, _select(frame, columns)
     if state_names is not None and not isinstance(state_names, Mapping):
         raise TypeError("state_names must map column labels to lists of states.")
-    if isinstance(missing_values, str):
-        missing_values = [missing_values]
-    markers = frozenset(() if missing_values is None else missing_values)
+    markers = _markers(missing_values)
 
     weights = None if sample_weight is None else _checked_weights(sample_weight, len(frame))
     if weights is not None and not weights.all():
-        frame, weights = frame[weights > 0], weights[weights > 0]
+        whole, frame, weights = whole[weights > 0], frame[weights > 0], weights[weights > 0]
     n_observations = len(frame) if weights is None else max(len(frame), weights.sum())
 
     names, states = frame.columns.tolist(), []
@@ -89,9 +87,12 @@ def encode(
 
     if codes.min() == MISSING:
         filled = codes.max(axis=0) != MISSING
+        if columns is not None:  # A row with a value in any other column is not empty.
+            blank = whole[~filled]
+            filled[~filled] = ~(blank.isna() | blank.isin(markers)).all(axis=1).to_numpy()
         codes = np.compress(filled, codes, axis=1)
         weights = None if weights is None else weights[filled]
-        _check_complete(names, codes)
+        _check_complete(names, codes, markers)
     return Dataset(names, states, codes.view(np.uint16), weights)
 
 
@@ -109,9 +110,22 @@ def _select(frame: pd.DataFrame, columns: Iterable[Hashable] | None) -> pd.DataF
         raise ValueError(
             f"Several columns are named {quoted(repeated)}. Rename or drop the copies."
         )
+    if any(label is None or label is pd.NA or label != label for label in frame.columns.tolist()):
+        raise ValueError("A column's label is missing. Give every column a name.")
     if frame.empty:
         raise ValueError(f"The data is empty: {len(frame)} rows of {frame.shape[1]} columns.")
     return frame
+
+
+def _markers(missing_values: Collection[Hashable] | None) -> frozenset[Hashable]:
+    if missing_values is None:
+        return frozenset()
+    if isinstance(missing_values, str) or not isinstance(missing_values, Iterable):
+        return frozenset([missing_values])
+    # A mapping's keys are not markers, and an iterator would be empty at the second fit.
+    if isinstance(missing_values, Mapping) or not isinstance(missing_values, Collection):
+        raise TypeError("missing_values must be a list of markers, which hold for every column.")
+    return frozenset(missing_values)
 
 
 def _checked_weights(sample_weight: ArrayLike, n_rows: int) -> Floats:
@@ -134,14 +148,16 @@ def _checked_weights(sample_weight: ArrayLike, n_rows: int) -> Floats:
     return weights
 
 
-def _check_complete(names: list[Hashable], codes: NDArray[np.int16]) -> None:
+def _check_complete(
+    names: list[Hashable], codes: NDArray[np.int16], markers: frozenset[Hashable]
+) -> None:
     gaps = {
         name: np.count_nonzero(column == MISSING) for name, column in zip(names, codes, strict=True)
     }
     if empty := [name for name in names if gaps[name] == codes.shape[1]]:
         raise ValueError(f"There are no values in column {quoted(empty)}. Drop it.")
     if incomplete := [name for name in names if gaps[name]]:
-        raise ValueError(
-            f"Cells are missing in column {quoted(incomplete)}. Drop the incomplete rows with "
-            "dropna(), or make the gaps a state with fillna('unknown')."
-        )
+        remedy = "Drop those rows with dropna(), or make the gaps a state with fillna('unknown')."
+        if markers:
+            remedy += " To pandas, missing_values are gaps only once you replace them with None."
+        raise ValueError(f"Cells are missing in column {quoted(incomplete)}. {remedy}")

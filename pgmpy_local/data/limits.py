@@ -21,7 +21,7 @@ class naming:
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         if isinstance(error, TooLargeError):
-            raise ValueError(f"Node {self._node!r} is too large: {error}.") from None
+            raise TooLargeError(f"Node {self._node!r} is too large: {error}.") from None
 
 
 def check_table_size(n_cells: int) -> None:

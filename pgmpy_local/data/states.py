@@ -40,7 +40,10 @@ def encode_column(
     states = [value for value in values if value not in missing_values and value == value]
 
     if declared is not None:
-        found, states = states, _declared_states(name, declared)
+        found, states = (
+            states,
+            [s for s in _declared_states(name, declared) if s not in missing_values],
+        )
         if undeclared := set(found).difference(states):
             _check_unused(name, codes, values, undeclared, states)
     else:
@@ -57,7 +60,7 @@ def encode_column(
         states = sorted_labels(states)
 
     if states != values:
-        position = {state: i for i, state in enumerate(states) if state not in missing_values}
+        position = {state: i for i, state in enumerate(states)}
         # The extra last entry is where the code of a missing cell, -1, points.
         recoded = [*(position.get(value, MISSING) for value in values), MISSING]
         codes = np.array(recoded, dtype=np.int16).take(codes)
@@ -87,10 +90,12 @@ def _python_values(values: Iterable[Any]) -> list[Hashable]:
 
 
 def _declared_states(name: Hashable, declared: Iterable[Hashable]) -> list[Hashable]:
+    if isinstance(declared, str) or not isinstance(declared, Iterable):
+        raise TypeError(f"state_names[{name!r}] must be a list of states, not {declared!r}.")
     if isinstance(declared, set | frozenset):
         declared = sorted_labels(declared)
     states = _python_values(declared)
-    if isinstance(declared, str) or len(set(states)) < len(states):
+    if len(set(states)) < len(states):
         raise ValueError(f"state_names[{name!r}] must list each state once, but is {declared!r}.")
     return states
 

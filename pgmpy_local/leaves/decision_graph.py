@@ -5,11 +5,9 @@ from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
-from numpy.typing import ArrayLike
 
 from pgmpy_local._typing import Floats, Ints
-from pgmpy_local.data import encode, first_positions, strides
+from pgmpy_local.data import Dataset, first_positions, strides
 from pgmpy_local.leaves.conditions import Conditions, describe, shorter_side, text
 from pgmpy_local.leaves.diagram import Box, Diagram, join_boxes, reduce_table
 from pgmpy_local.leaves.independence import Independence, idle_contexts
@@ -48,12 +46,12 @@ class DecisionGraph:
         """The number of distinct columns."""
         return len(self._distributions)
 
-    def rules(self, data: pd.DataFrame | None, sample_weight: ArrayLike | None) -> Rules:
+    def rules(self, data: Dataset | None) -> Rules:
         """Return the diagram's paths, joined where one rule can say what several do."""
         boxes_by_leaf: dict[int, list[Box]] = {}
         for box, leaf in self._diagram.paths():
             boxes_by_leaf.setdefault(leaf, []).append(box)
-        counts = None if data is None else self._count_configurations(data, sample_weight)
+        counts = None if data is None else self._count_configurations(data)
         rules = [
             Rule(
                 conditions=self._conditions(box, self._diagram.order),
@@ -133,13 +131,7 @@ class DecisionGraph:
         negated, states = shorter_side(self._states(parent, codes), self._state_names[parent])
         return ("all but " if negated else "") + ", ".join(map(text, states))
 
-    def _count_configurations(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> Floats:
-        data = encode(
-            frame,
-            columns=self._state_names,
-            state_names=self._state_names,
-            sample_weight=sample_weight,
-        )
+    def _count_configurations(self, data: Dataset) -> Floats:
         shape = self._leaf_of.shape
         positions = strides(shape) @ data.codes[[data.names.index(p) for p in self._parents]]
         return np.bincount(positions, data.weights, self._leaf_of.size).reshape(shape).astype(float)

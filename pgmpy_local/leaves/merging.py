@@ -13,25 +13,50 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from pgmpy_local._typing import Ints
-from pgmpy_local.data import Counts
-from pgmpy_local.leaves import dirichlet
-from pgmpy_local.leaves.mergers import merger_for
+from pgmpy_local._typing import Floats, Ints
+from pgmpy_local.data import Counts, first_positions
+from pgmpy_local.leaves import dirichlet_kernels as kernels
+from pgmpy_local.leaves.cost_classes import merger_for
 from pgmpy_local.leaves.partition import Leaves
-from pgmpy_local.measures import Family, Measure
+from pgmpy_local.measures import Family, Measure, PenalizedDirichlet
+from pgmpy_local.measures.base import ROUNDING, rounding_error
+from pgmpy_local.measures.dirichlet import FlatDirichlet
 
 Merging = Literal["unrestricted", "levelwise"]
 MERGING_ORDERS = get_args(Merging)
+
+_MOST_LEAVES_FOR_ONE_START = 32
 
 
 def merge_leaves(
     observed: Counts, measure: Measure, family: Family, merging: Merging, n_apart: int = 0
 ) -> Leaves:
     """Pool observed configurations into leaves, but none that differ in the first `n_apart`."""
-    levels = _levels(observed.configurations, merging, n_apart)
-    if type(measure) in dirichlet.COMPILED and len(observed.table) <= dirichlet.MAX_LEAVES:
-        return dirichlet.merge(observed.table, levels, measure, family)
-    merger = merger_for(measure, observed.table, family)
+    table, levels = observed.table, _levels(observed.configurations, merging, n_apart)
+    leaves = _merge(table, np.ones(len(table)), levels, measure, family)
+    if (
+        type(measure) is not PenalizedDirichlet
+        or merging != "unrestricted"
+        or len(table) <= _MOST_LEAVES_FOR_ONE_START
+    ):
+        return leaves
+
+    # The partition prior favours large leaves, so among many small ones an early leaf can swallow
+    # all the rest, however they differ. A second start lets the counts alone form leaves first.
+    rough = _merge(table, np.ones(len(table)), levels, FlatDirichlet(measure.alpha), family)
+    groups = levels.take(first_positions(rough.leaf_of), axis=1)
+    rival = _merge(rough.counts, rough.sizes, groups, measure, family)
+    to_beat, value = (measure.value(x.counts, x.sizes, family) for x in (leaves, rival))
+    if value - to_beat > rounding_error(to_beat):
+        return rival._replace(leaf_of=rival.leaf_of[rough.leaf_of])
+    return leaves
+
+
+def _merge(counts: Floats, sizes: Floats, levels: Ints, measure: Measure, family: Family) -> Leaves:
+    if type(measure) in kernels.COMPILED and len(counts) <= kernels.MAX_KERNEL_LEAVES:
+        prior = kernels.prior_of(measure, family)
+        return Leaves(*kernels.merge(counts.copy(), sizes.copy(), levels, ROUNDING, *prior))
+    merger = merger_for(measure, counts, sizes, family)
     for groups in levels:
         merger.merge_within(groups)
     return merger.leaves()

@@ -16,6 +16,7 @@ in each leaf. ``family`` holds what no merger changes. Greater values are better
 the leaves must not matter.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -108,6 +109,8 @@ class Measure(ABC):
         sizes = np.ones(len(counts)) if leaf_sizes is None else np.asarray(leaf_sizes, np.float64)
         if sizes.shape != filled.shape or not (sizes >= filled).all():
             raise ValueError("leaf_sizes must give each row of table at least one configuration.")
+        if n_variables < 1 or (n_configurations is not None and n_configurations < 1):
+            raise ValueError("n_configurations and n_variables must be at least 1.")
         if not filled.any():
             return 0.0
         family = Family(
@@ -151,6 +154,17 @@ class AdditiveMeasure(SummedMeasure):
 
     def combine(self, sums: Floats, family: Family) -> Floats:
         return sums[0] + self.constant(family)
+
+
+def finite_value(measure: Measure, counts: Floats, sizes: Floats, family: Family) -> float:
+    """Return a measure's value, or refuse one that would derail a search unnoticed."""
+    value = float(measure.value(counts, sizes, family))
+    if not math.isfinite(value):
+        raise ValueError(
+            f"The measure {type(measure).__name__} gave {value}, but must be finite. Counts can be "
+            "0; scipy.special.xlogy makes 0 log 0 equal to 0."
+        )
+    return value
 
 
 def rounding_error(value: float) -> float:

@@ -44,13 +44,8 @@ class BDeu(Dirichlet):
 
 
 @dataclass(frozen=True)
-class PenalizedDirichlet(Dirichlet):
-    """The default measure: Σ D(alpha), with prior costs for the parents and for the partition.
-
-    The best of many parents, or of very many partitions, fits noise, so each choice has a price.
-    A parent costs ln(variables). A partition of m observed configurations has the log probability
-    that the Chinese restaurant process gives it, Σ_leaves lnΓ(size) - lnΓ(m + 1).
-    """
+class FlatDirichlet(Dirichlet):
+    """Σ D(alpha), with the same alpha for every table."""
 
     alpha: float = 0.25
 
@@ -59,6 +54,16 @@ class PenalizedDirichlet(Dirichlet):
 
     def pseudo_count(self, family: Family) -> float:
         return self.alpha
+
+
+@dataclass(frozen=True)
+class PenalizedDirichlet(FlatDirichlet):
+    """The default measure: Σ D(alpha), with prior costs for the parents and for the partition.
+
+    The best of many parents, or of very many partitions, fits noise, so each choice has a price.
+    A parent costs ln(variables). A partition of m observed configurations has the log probability
+    that the Chinese restaurant process gives it, Σ_leaves lnΓ(size) - lnΓ(m + 1).
+    """
 
     def leaf_term(self, counts: Floats, sizes: Floats, family: Family) -> Floats:
         return super().leaf_term(counts, sizes, family) + gammaln(sizes)

@@ -32,8 +32,8 @@ def bound_cliques(
     """Return each node's parents, less those that make a clique larger than `max_cells`."""
 
     @cache
-    def score(child: int, family: Parents) -> float:
-        return scorer.score(child, family)
+    def score(child: int, chosen: Parents) -> float:
+        return scorer.score(child, chosen)
 
     def without(parent: int, child: int) -> Parents:
         return tuple(other for other in kept[child] if other != parent)
@@ -46,12 +46,12 @@ def bound_cliques(
     if core and (required_core := stuck_core(required, n_states, max_cells)):
         node = max(required_core, key=lambda node: len(required[node]))
         raise ValueError(
-            f"Node {names[node]!r} is too large: with the required edges alone, inference needs a "
+            f"Node {names[node]!r} is too large: even with no optional arcs, inference needs a "
             f"table of {required_core[node]:,} cells for it, past max_clique_cells={max_cells:,}. "
-            "Raise that bound, or require fewer edges."
+            f"Raise that bound{', or require fewer edges' if any(required) else ''}."
         )
     while core:
-        optional = [(p, c) for c, family in enumerate(kept) for p in family if p not in required[c]]
+        optional = [(p, c) for c in range(len(kept)) for p in kept[c] if p not in required[c]]
         binding = [(p, c) for p, c in optional if p in core and core.keys() & {c, *without(p, c)}]
         arcs = sorted(binding or optional, key=loss)
         weakest = arcs[: math.ceil(len(arcs) * _SHARE_DROPPED)]
@@ -67,9 +67,10 @@ def stuck_core(
 ) -> dict[int, int]:
     """Eliminate what fits in `max_cells`; return the variables left, with their cliques' cells."""
     cliques = [{variable} for variable in range(len(parents))]
-    for child, family in enumerate(parents):
-        for variable in (child, *family):
-            cliques[variable].update(family, (child,))
+    for child in range(len(parents)):
+        family = (child, *parents[child])
+        for variable in family:
+            cliques[variable].update(family)
 
     def n_cells(variable: int) -> int:
         return math.prod(map(n_states.__getitem__, cliques[variable]))

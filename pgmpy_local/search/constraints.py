@@ -1,16 +1,13 @@
 """Which arcs a search may, and must, choose."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from itertools import compress, pairwise
-from typing import TYPE_CHECKING
+from itertools import compress, groupby, pairwise
 
 import numpy as np
+from pgmpy.causal_discovery import ExpertKnowledge
 
 from pgmpy_local._typing import Ints, Parents
 from pgmpy_local.data import quoted, sorted_labels
-
-if TYPE_CHECKING:
-    from pgmpy.causal_discovery import ExpertKnowledge
 
 
 class Constraints:
@@ -18,10 +15,8 @@ class Constraints:
 
     Attributes
     ----------
-    order
-        The variables, each after all its possible parents.
     required
-        Each variable's required parents, in that order.
+        Each variable's required parents, in the variables' order.
     """
 
     def __init__(
@@ -29,16 +24,19 @@ class Constraints:
         names: Sequence[Hashable],
         *,
         order: Iterable[Hashable] | None,
-        expert_knowledge: "ExpertKnowledge | None",
+        expert_knowledge: ExpertKnowledge | None,
         max_indegree: int | None,
     ) -> None:
+        if not isinstance(expert_knowledge, ExpertKnowledge | None):
+            raise TypeError("expert_knowledge must be a pgmpy.causal_discovery.ExpertKnowledge.")
+        if isinstance(order, str | set | frozenset):
+            raise TypeError(f"order must be a list of the columns, not a {type(order).__name__}.")
         self._names = names
         self._position = {name: position for position, name in enumerate(names)}
-        tier_of = self._tiers(getattr(expert_knowledge, "temporal_order", []))
+        tier_of = self._tiers([] if expert_knowledge is None else expert_knowledge.temporal_order)
         self._order = np.array(self._checked_order(order, tier_of), dtype=np.intp)
         self._rank = np.argsort(self._order)
         self._allowed = self._rank[:, None] > self._rank  # By child, then parent.
-        self.order: list[int] = self._order.tolist()
         self.required: list[Parents] = [()] * len(names)
         if expert_knowledge is not None:
             self._apply(expert_knowledge, max_indegree)
@@ -53,10 +51,9 @@ class Constraints:
 
     def _positions(self, names: Iterable[Hashable], source: str) -> list[int]:
         names = list(names)
-        if unknown := {name for name in names if name not in self._position}:
-            raise ValueError(
-                f"{source} names {quoted(sorted_labels(unknown))}, but the data has no such column."
-            )
+        if unknown := [n for n in names if not (isinstance(n, Hashable) and n in self._position)]:
+            listed = quoted(name for name, _ in groupby(sorted_labels(unknown)))
+            raise ValueError(f"{source} names {listed}, but the data has no such column.")
         return [self._position[name] for name in names]
 
     def _arcs(
@@ -94,7 +91,7 @@ class Constraints:
                 )
         return order
 
-    def _apply(self, knowledge: "ExpertKnowledge", max_indegree: int | None) -> None:
+    def _apply(self, knowledge: ExpertKnowledge, max_indegree: int | None) -> None:
         required = self._arcs(knowledge.required_edges, "required_edges")
         forbidden = self._arcs(knowledge.forbidden_edges, "forbidden_edges")
         space = self._arcs(knowledge.search_space, "search_space")

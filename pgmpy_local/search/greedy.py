@@ -11,7 +11,7 @@ class FamilyScorer(Protocol):
     """All that a search knows about the data. Greater scores are better."""
 
     def score(self, child: int, parents: Parents) -> float:
-        """Score one family."""
+        """Score one family; -inf says that it is too large to score."""
 
     def score_additions(self, child: int, parents: Parents, candidates: Ints) -> Floats:
         """Score the family with each candidate as one more parent; -inf rules a candidate out."""
@@ -34,9 +34,11 @@ def greedy_parents(
     while len(candidates) and len(parents) < (math.inf if max_indegree is None else max_indegree):
         if score is None:
             score = scorer.score(child, parents)
+            if score == -math.inf:
+                break
         scores = scorer.score_additions(child, parents, candidates)
         best, tolerance = scores[scores.argmax()], rounding_error(score)
-        if best - score <= tolerance or best - score < min_improvement - tolerance:
+        if best <= score + tolerance or best < score + min_improvement - tolerance:
             break
         chosen = int(candidates[(scores >= best - tolerance).argmax()])
         parents, score, candidates = (*parents, chosen), best, candidates[candidates != chosen]

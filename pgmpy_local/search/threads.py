@@ -27,4 +27,5 @@ def map_nodes(
             results = tqdm(results, total=len(nodes), unit="node", leave=False)
         return list(results)
     finally:
-        pool.shutdown(cancel_futures=True)  # After an error or Ctrl-C, start no further node.
+        # After an error or Ctrl-C, return at once and start no further node.
+        pool.shutdown(wait=False, cancel_futures=True)

@@ -123,10 +123,17 @@ def test_latent_variables_need_em(asia):
 
 def test_five_parents_of_twenty_states():
     data = wide_family(5, 5_000)
-    cpd = fit(into_y(data), data).get_cpds("y")
+    cpd = fit(into_y(data), data, measure="k2").get_cpds("y")
     assert cpd.values.shape == (2, 20, 20, 20, 20, 20)
     assert cpd.is_valid_cpd()
-    assert cpd.n_leaves <= 2  # Every observed configuration has rows of one state only.
+    fitted = cpd.values[data["y"], *data.to_numpy().T[:-1]]
+    assert (fitted > 0.9).mean() > 0.99
+
+
+@pytest.mark.parametrize("weights", [[90, 88, 10, 10, 12, 90], [90.5, 88, 10, 10, 12.25, 90]])
+def test_a_repeated_index_is_not_mistaken_for_ems(weights):
+    data = pd.concat(pd.DataFrame({"y": y, "x": [0, 1, 2]}) for y in ("no", "yes"))
+    assert fit([("x", "y")], data, weights, state_names={"x": range(3)}).get_cpds("y").n_leaves == 2
 
 
 def test_sixteen_such_parents_are_refused():

@@ -56,11 +56,16 @@ def test_predict(model, data):
 
 
 def test_do(model):
-    before = model.copy()
-    intervened = model.do(["e"])
-    assert intervened.get_cpds("e").rules()[0].conditions == {}
-    posterior = VariableElimination(intervened).query(["f"], {"e": "s0"})
-    np.testing.assert_allclose(posterior.values, naive.query(model, "f", {}))
+    node = next(node for node in model if model.get_parents(node) and model.get_children(node))
+    before, truncated = model.copy(), model.copy()
+    truncated.get_cpds(node).values[:] = 0
+    truncated.get_cpds(node).values[0] = 1
+
+    intervened = model.do([node])
+    assert intervened.get_cpds(node).n_leaves == 1
+    for other in sorted(set(model) - {node}):
+        posterior = VariableElimination(intervened).query([other], {node: "s0"})
+        np.testing.assert_allclose(posterior.values, naive.query(truncated, other, {}))
     assert_same_network(model, before)
 
 

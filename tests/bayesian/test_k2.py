@@ -9,6 +9,7 @@ from pgmpy.inference import VariableElimination
 
 from pgmpy_local import DecisionGraphEstimator, DecisionGraphScore, K2Search, measures
 from pgmpy_local.bayesian import scorers
+from pgmpy_local.leaves import cost_classes
 from tests.bayesian.test_score import naive_score
 from tests.examples import (
     assert_same_network,
@@ -126,6 +127,8 @@ def test_untidy_data_gives_the_same_network(asia):
     untidy = pd.concat([gaps, clean.sample(frac=1, random_state=0), gaps])
     search = K2Search(missing_values=["?"]).fit(untidy)
     assert_same_network(search.model_, K2Search().fit(clean).model_)
+    rules = search.model_.get_cpds("lung").rules(untidy, missing_values="?")
+    assert sum(rule.support for rule in rules) == len(clean)
     assert search.score(untidy) == pytest.approx(search.score(clean))
 
 
@@ -137,6 +140,50 @@ def test_labels_of_mixed_types(asia):
     assert set(model.edges) == expected
     posterior = VariableElimination(model).query([0], {7: "yes"})
     np.testing.assert_allclose(posterior.values, naive.query(model, 0, {7: "yes"}))
+
+
+def test_a_chosen_family_too_large_to_merge_costs_no_network(asia, monkeypatch):
+    monkeypatch.setattr(cost_classes, "MAX_LEAVES", 3)
+    data = asia[["tub", "lung", "either"]]
+    with pytest.warns(UserWarning, match="'either' is too large.*left unmerged"):
+        model = K2Search(measure="mdl_relative").fit(data).model_
+    assert model.get_cpds("either").n_leaves == 4
+    joint = K2Search(measure="mdl_relative", local_structure="joint").fit(data).model_
+    assert len(joint.get_parents("either")) == 1
+
+
+@pytest.mark.parametrize("local_structure", ["after", "joint"])
+def test_a_measure_must_be_finite(local_structure, asia):
+    class Careless(measures.AdditiveMeasure):
+        def leaf_term(self, counts, sizes, family):
+            return np.where(counts.all(axis=1), 0.0, np.nan)
+
+    with pytest.raises(ValueError, match="Careless gave nan"):
+        K2Search(measure=Careless(), local_structure=local_structure).fit(asia)
+
+
+def test_a_pseudo_count_must_be_positive(asia):
+    class Unsmoothed(measures.Gini):
+        def pseudo_count(self, family):
+            return 0
+
+    with pytest.raises(ValueError, match="Unsmoothed has a pseudo_count of 0"):
+        K2Search(measure=Unsmoothed(), max_indegree=1).fit(asia)
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        {"order": {"asia"}},
+        {"expert_knowledge": {"required_edges": []}},
+        {"missing_values": {"asia": ["?"]}},
+        {"missing_values": iter("?")},
+        {"state_names": {"asia": 2}},
+    ],
+)
+def test_options_of_the_wrong_type_are_named(option, asia):
+    with pytest.raises(TypeError, match=next(iter(option))):
+        K2Search(**option).fit(asia)
 
 
 def test_required_parents_past_the_table_limit_are_refused():

@@ -92,6 +92,8 @@ def test_in_pgmpys_searches(search, options):
     skeleton = set(map(frozenset, learner.fit(data).causal_graph_.edges))
     assert {frozenset("ac"), frozenset("bc")} <= skeleton
     assert not any("e" in pair for pair in skeleton)
+    if search is GES:  # Hill climbing can end in a triangle instead, by its first arc's direction.
+        assert set(learner.causal_graph_.edges) == {("a", "c"), ("b", "c")}
 
 
 def test_pickles_clones_and_takes_new_parameters(asia):

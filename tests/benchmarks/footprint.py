@@ -11,6 +11,7 @@ import time
 import tracemalloc
 from functools import partial
 
+import numpy as np
 from pgmpy.base import DAG
 
 from pgmpy_local import DecisionGraphEstimator, DecisionGraphScore, K2Search
@@ -58,8 +59,8 @@ def refuse(data):
     raise AssertionError("The family was not refused.")
 
 
-def merge(data):
-    DecisionGraphScore(data).local_score("y", list(data)[:-1])
+def merge(data, weights=None):
+    DecisionGraphScore(data, sample_weight=weights).local_score("y", list(data)[:-1])
 
 
 def main():
@@ -75,6 +76,9 @@ def main():
     measure("Refusing 16 such parents", partial(refuse, wide_family(16, 5_000)))
     for n_rows in 5_000, 10_000, 20_000, 40_000:
         measure(f"Score, 5 such parents, {n_rows:,} rows", partial(merge, wide_family(5, n_rows)))
+    weights = np.random.default_rng(0).uniform(0.5, 1.5, 5_000)
+    job = partial(merge, wide_family(5, 5_000), weights)
+    measure("Score, 5 such parents, 5,000 rows with fractional weights", job)
 
 
 if __name__ == "__main__":

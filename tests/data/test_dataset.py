@@ -84,6 +84,24 @@ def test_empty_rows_are_dropped_with_their_weights():
     assert data.weights.tolist() == [1, 4]
 
 
+def test_a_row_with_a_value_elsewhere_is_not_empty():
+    frame = pd.DataFrame({"x": ["a", "?", None], "other": [[1], "?", 3]})
+    assert encode(frame.head(2), columns=["x"], missing_values="?").codes.tolist() == [[0]]
+    with pytest.raises(ValueError, match="missing in column 'x'"):
+        encode(frame, columns=["x"], missing_values="?")
+
+
+@pytest.mark.parametrize("cells", [["?", "a", "b"], ["a", "?", "b"]])
+def test_a_marker_is_never_a_state(cells):
+    data = encode(pd.DataFrame({"x": cells}), state_names={"x": list("?ab")}, missing_values="?")
+    assert (data.states, data.codes.tolist()) == ([["a", "b"]], [[0, 1]])
+
+
+def test_equal_text_in_separate_objects_is_one_state():
+    cells = pd.Series([f"state {n % 2}" for n in range(5)], dtype=object)
+    assert encode(cells.to_frame()).codes.tolist() == [[0, 1, 0, 1, 0]]
+
+
 def test_rows_of_weight_zero_do_not_exist():
     frame = pd.DataFrame({"x": ["a", "rare", "b"], "y": [1, np.nan, 2]}, index=[7, 7, 7])
     data = encode(frame, sample_weight=pd.Series([1, 0, 2]))
@@ -157,5 +175,7 @@ def test_bad_frames():
         encode(pd.DataFrame([[1, 2, 3]], columns=["x", "y", "x"]))
     with pytest.raises(ValueError, match="empty"):
         encode(pd.DataFrame({"x": []}))
+    with pytest.raises(ValueError, match="label is missing"):
+        encode(pd.DataFrame([[1, 2]], columns=["x", None]))
     with pytest.raises(TypeError, match="DataFrame, not dict"):
         encode({"x": [1]})

@@ -8,11 +8,11 @@ import pytest
 from pgmpy_local import measures
 from pgmpy_local.data import Counts, TooLargeError
 from pgmpy_local.leaves import (
-    dirichlet,
+    cost_classes,
+    dirichlet_kernels,
     is_idle,
     leaf_of_every_configuration,
     merge_leaves,
-    mergers,
 )
 from tests.naive import measures as naive_measures
 from tests.naive import merging as naive
@@ -81,14 +81,14 @@ def test_equals_naive(name, merging):
 @pytest.mark.parametrize("merging", ORDERS)
 @pytest.mark.parametrize("name", ["penalized_dirichlet", "k2", "bdeu"])
 def test_equals_naive_without_the_kernel(name, merging, monkeypatch):
-    monkeypatch.setattr(dirichlet, "MAX_LEAVES", 0)
+    monkeypatch.setattr(dirichlet_kernels, "MAX_KERNEL_LEAVES", 0)
     check_against_naive(name, name, merging, range(20, 40))
 
 
 @pytest.mark.parametrize("merging", ORDERS)
 @pytest.mark.parametrize("name", ["penalized_dirichlet", "information_gain_ratio", "gini"])
 def test_equals_naive_by_whole_tables_in_small_blocks(name, merging, monkeypatch):
-    monkeypatch.setattr(mergers, "_BLOCK_CELLS", 16)
+    monkeypatch.setattr(cost_classes, "_BLOCK_CELLS", 16)
     check_against_naive(Opaque(name), name, merging, range(40, 50))
 
 
@@ -99,7 +99,7 @@ def test_kernel_and_numpy_agree_on_large_tables(n_rows, merging, monkeypatch):
     table = rng.multinomial(1 + rng.poisson(n_rows, 343), rng.dirichlet([1, 1, 1], 343))
     observed = Counts(np.array(list(product(range(7), repeat=3))), table.astype(float))
     compiled = merge(observed, "penalized_dirichlet", merging)
-    monkeypatch.setattr(dirichlet, "MAX_LEAVES", 0)
+    monkeypatch.setattr(dirichlet_kernels, "MAX_KERNEL_LEAVES", 0)
     assert merge(observed, "penalized_dirichlet", merging).leaf_of.tolist() == list(
         compiled.leaf_of
     )
@@ -113,6 +113,28 @@ def one_parent(table):
 def test_equal_distributions_merge_at_no_gain(name):
     observed = one_parent([[1, 3], [5, 5], [2, 6], [2, 7], [1, 1]])
     assert merge(observed, name).leaf_of.tolist() == [0, 1, 0, 2, 1]
+
+
+@pytest.mark.parametrize("kernel_leaves", [0, 512])
+@pytest.mark.parametrize("table", [[[3], [1], [8]], [[1, 3], [1e-20, 3e-20]]])
+def test_equal_distributions_merge_under_a_dirichlet_prior(table, kernel_leaves, monkeypatch):
+    monkeypatch.setattr(dirichlet_kernels, "MAX_KERNEL_LEAVES", kernel_leaves)
+    assert len(merge(one_parent(table), "k2").counts) == 1
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_default_measure_keeps_a_signal_among_many_small_leaves(seed):
+    rng = np.random.default_rng(seed)
+    truth = np.arange(400) % 2
+    table = rng.multinomial(1 + rng.poisson(2, 400), np.array([[0.9, 0.1], [0.1, 0.9]])[truth])
+    leaves = merge(one_parent(table), "penalized_dirichlet")
+    evaluate = measures.PenalizedDirichlet().evaluate
+    true_leaves = [table[truth == leaf].sum(axis=0) for leaf in (0, 1)]
+    found = evaluate(leaves.counts, leaf_sizes=leaves.sizes)
+    assert found >= evaluate(true_leaves, leaf_sizes=[200, 200])
+    assert (leaves.counts.argmax(axis=1)[leaves.leaf_of] == truth).mean() > 0.85
+    pooled = [table[leaves.leaf_of == leaf].sum(axis=0) for leaf in range(len(leaves.counts))]
+    np.testing.assert_array_equal(leaves.counts, pooled)
 
 
 def test_a_subclass_is_not_mistaken_for_its_compiled_base():
@@ -153,13 +175,18 @@ def test_each_class_of_measure_has_its_own_cost(base, power):
     assert math.log2(growth) == pytest.approx(power, abs=0.25)
 
 
-def test_no_gain_is_kept_for_every_pair():
-    observed = one_parent([[1 + n // 30, n % 30] for n in range(900)])
+def peak_memory(n_leaves):
+    observed = one_parent([[1 + n // 30, n % 30] for n in range(n_leaves)])
     tracemalloc.start()
-    merge(observed, "penalized_dirichlet")
+    merge(observed, "k2")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 8 * 900**2 / 10
+    return peak
+
+
+def test_memory_is_linear_in_the_configurations():
+    peak_memory(600)  # Compiles, and fills caches.
+    assert peak_memory(1_800) < 1.3 * 3 * peak_memory(600)
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pgmpy.causal_discovery import ExpertKnowledge
+from pgmpy.inference import VariableElimination
 
 from pgmpy_local import K2Search
 from pgmpy_local.search.cliques import stuck_core
@@ -49,7 +50,8 @@ def test_the_bound_holds_and_reports_its_cost(tangled):
     assert set(bounded.model_.edges) == set(free.model_.edges) - set(bounded.removed_edges_)
     parents = [np.flatnonzero(bounded.adjacency_matrix_[node]).tolist() for node in tangled]
     assert largest_clique(parents, tangled.nunique().tolist()) <= 81
-    assert bounded.model_.check_model()
+    marginal = VariableElimination(bounded.model_).query(["v39"]).values
+    np.testing.assert_allclose(marginal, np.bincount(tangled["v39"]) / len(tangled), atol=0.05)
 
 
 def test_a_loose_bound_changes_nothing(tangled):

@@ -79,7 +79,9 @@ def test_an_arrays_columns_are_named_as_in_pgmpy():
 def test_threads_change_nothing(local_structure):
     data = sample(example_network("alarm"), 2_000, seed=0)
     one, many = (K2Search(local_structure=local_structure, n_jobs=n).fit(data) for n in (1, 4))
-    assert_same_network(one.model_, many.model_)
+    assert list(one.model_.edges) == list(many.model_.edges)
+    for a, b in zip(one.model_.get_cpds(), many.model_.get_cpds(), strict=True):
+        np.testing.assert_array_equal(a.values, b.values)
 
 
 @pytest.mark.parametrize(("ours", "pgmpys"), [(True, True), (True, False), (False, True)])

@@ -11,10 +11,11 @@ import numpy as np
 
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import TooLargeError
+from pgmpy_local.leaves import dirichlet_kernels as kernels
 from pgmpy_local.leaves.contenders import Contenders
 from pgmpy_local.leaves.partition import Leaves
 from pgmpy_local.measures import AdditiveMeasure, Family, Measure, SummedMeasure
-from pgmpy_local.measures.base import rounding_error
+from pgmpy_local.measures.base import finite_value, rounding_error
 
 MAX_LEAVES = 200_000
 _BLOCK_CELLS = 2**15
@@ -23,13 +24,13 @@ M = TypeVar("M", bound=Measure)
 S = TypeVar("S", bound=SummedMeasure)
 
 
-def merger_for(measure: Measure, table: Floats, family: Family) -> "Merger[Any]":
+def merger_for(measure: Measure, counts: Floats, sizes: Floats, family: Family) -> "Merger[Any]":
     """Return the cheapest merger that suits `measure`."""
     if isinstance(measure, AdditiveMeasure):
-        return KeptGainsMerger(measure, table, family)
+        return KeptGainsMerger(measure, counts, sizes, family)
     if isinstance(measure, SummedMeasure):
-        return CachedSumsMerger(measure, table, family)
-    return Merger(measure, table, family)
+        return CachedSumsMerger(measure, counts, sizes, family)
+    return Merger(measure, counts, sizes, family)
 
 
 class Merger(Generic[M]):
@@ -37,13 +38,13 @@ class Merger(Generic[M]):
 
     max_work = 2 * 10**9
 
-    def __init__(self, measure: M, table: Floats, family: Family) -> None:
-        self._check_size(table)
+    def __init__(self, measure: M, counts: Floats, sizes: Floats, family: Family) -> None:
+        self._check_size(counts)
         self.measure, self.family = measure, family
-        self.counts = table.copy()
-        self.sizes = np.ones(len(table))  # 0 once a leaf is merged into another.
-        self.merged_into = np.arange(len(table))
-        self.tolerance = rounding_error(measure.value(self.counts, self.sizes, family))
+        self.counts = counts.copy()
+        self.sizes = sizes.copy()  # 0 once a leaf is merged into another.
+        self.merged_into = np.arange(len(counts))
+        self.tolerance = rounding_error(finite_value(measure, counts, sizes, family))
 
     @staticmethod
     def work(n_leaves: int, n_distinct: int) -> int:
@@ -95,13 +96,13 @@ class Merger(Generic[M]):
 
     def _merits(self, first: Ints | int, second: Ints) -> Floats:
         """Return the gains of these mergers, with -inf for those that the rule does not allow."""
-        counts = self.counts[first] + self.counts[second]
+        counts = self.counts.take(first, axis=0) + self.counts.take(second, axis=0)
         gains = self._gains(first, second, counts, self.sizes[first] + self.sizes[second])
         merits = np.where(gains > self.tolerance, gains, -np.inf)
         if len(neutral := np.flatnonzero(np.abs(gains) <= self.tolerance)):
-            part = self.counts[second[neutral]]
-            differences = _distributions(part) - _distributions(counts[neutral] - part)
-            merits[neutral[np.abs(differences).max(axis=1) <= 1e-9]] = 0.0
+            pairs = (self.counts[leaves[neutral]] for leaves in np.broadcast_arrays(first, second))
+            differences = np.subtract(*map(_distributions, pairs))
+            merits[neutral[np.abs(differences).max(axis=1) <= kernels.ALIKE]] = 0.0
         return merits
 
     def _gains(self, first: Ints | int, second: Ints, counts: Floats, sizes: Floats) -> Floats:
@@ -128,8 +129,8 @@ class CachedSumsMerger(Merger[S]):
 
     max_work = 5 * 10**8
 
-    def __init__(self, measure: S, table: Floats, family: Family) -> None:
-        super().__init__(measure, table, family)
+    def __init__(self, measure: S, counts: Floats, sizes: Floats, family: Family) -> None:
+        super().__init__(measure, counts, sizes, family)
         self.terms = self._terms(self.counts, self.sizes)
         self.sums = self.terms.sum(axis=0)
 
@@ -141,7 +142,9 @@ class CachedSumsMerger(Merger[S]):
         return np.array(self.measure.leaf_terms(counts, sizes, self.family)).T
 
     def _changes(self, first: Ints | int, second: Ints, counts: Floats, sizes: Floats) -> Floats:
-        return self._terms(counts, sizes) - (self.terms[first] + self.terms[second])
+        return self._terms(counts, sizes) - (
+            self.terms.take(first, axis=0) + self.terms.take(second, axis=0)
+        )
 
     def _gains(self, first: Ints | int, second: Ints, counts: Floats, sizes: Floats) -> Floats:
         sums = self.sums + self._changes(first, second, counts, sizes)
@@ -198,6 +201,12 @@ class KeptGainsMerger(CachedSumsMerger[AdditiveMeasure]):
         merits = self._merits(leaf, partners) if len(partners) else np.empty(0)
         bounds[leaf] = merits.max(initial=-np.inf)
         return partners, merits
+
+    def _terms(self, counts: Floats, sizes: Floats) -> Floats:
+        if type(self.measure) not in kernels.COMPILED:
+            return super()._terms(counts, sizes)
+        prior = kernels.prior_of(self.measure, self.family)
+        return kernels.leaf_terms(counts, sizes, *prior)[:, None]
 
     def _gains(self, first: Ints | int, second: Ints, counts: Floats, sizes: Floats) -> Floats:
         return self._changes(first, second, counts, sizes)[:, 0]
