@@ -92,19 +92,17 @@ class DecisionGraphCPD(TabularCPD):
         missing_values
             Values that mark a missing cell in `data`, besides NaN, None and ``pd.NA``.
         """
-        if data is None and sample_weight is not None:
-            raise ValueError("sample_weight needs the data that it weighs.")
-        encoded = (
-            None
-            if data is None
-            else encode(
+        encoded = None
+        if data is not None:
+            encoded = encode(
                 data,
                 columns=self.variables,
                 state_names=_state_names(self),
                 sample_weight=sample_weight,
                 missing_values=missing_values,
             )
-        )
+        elif sample_weight is not None:
+            raise ValueError("sample_weight needs the data that it weighs.")
         with naming(self.variable):
             return self._graph().rules(encoded)
 

@@ -64,7 +64,7 @@ class Families:
             observed = self.counter.count(child, parents)
             n_observed = len(observed.table)
             n_merged = n_observed if self.merging else 0
-            family = self.family(child, len(parents), math.prod(self.shape(parents)), n_merged)
+            family = self.family(child, len(parents), self.n_configurations(parents), n_merged)
             if self.merging and n_observed > 1 and n_apart < len(parents):
                 leaves = merge_leaves(observed, self.measure, family, self.merging, n_apart)
             else:
@@ -99,7 +99,7 @@ class Families:
     def check_size(self, child: int, parents: Parents) -> None:
         """Refuse a family whose CPD would be too large to build."""
         with naming(self.data.names[child]):
-            check_table_size(math.prod(self.shape((child, *parents))))
+            check_table_size(self.n_configurations((child, *parents)))
 
     def cpd(self, fitted: FittedFamily) -> TabularCPD:
         """Build the dense table of posterior means, under the measure's prior."""
@@ -134,6 +134,10 @@ class Families:
     def shape(self, variables: Parents) -> list[int]:
         """Return the number of states of each variable."""
         return [self._n_states[variable] for variable in variables]
+
+    def n_configurations(self, variables: Parents) -> int:
+        """Return the number of ways to give each variable a state."""
+        return math.prod(map(self._n_states.__getitem__, variables))
 
     def family(
         self, child: int, n_parents: int, n_configurations: int, n_merged: int = 0

@@ -37,7 +37,7 @@ class _CountScorer(ABC):
         self._always_fits = MAX_SEARCH_CELLS // max(self._n_states)
 
     def score_additions(self, child: int, parents: Parents, candidates: Ints) -> Floats:
-        n_cells = self._n_configurations(parents) * self._n_states[child]
+        n_cells = self._families.n_configurations((child, *parents))
         if n_cells <= self._always_fits:
             return self._score_additions(child, parents, candidates)
         scores = np.full(len(candidates), -np.inf)
@@ -47,9 +47,6 @@ class _CountScorer(ABC):
 
     @abstractmethod
     def _score_additions(self, child: int, parents: Parents, candidates: Ints) -> Floats: ...
-
-    def _n_configurations(self, parents: Parents) -> int:
-        return math.prod(map(self._n_states.__getitem__, parents))
 
 
 class _MergedScorer(_CountScorer):
@@ -83,7 +80,8 @@ class _TableScorer(_CountScorer):
         return np.array(scores)
 
     def _value(self, child: int, parents: Parents, table: Floats) -> float:
-        family = self._families.family(child, len(parents), self._n_configurations(parents))
+        n_configurations = self._families.n_configurations(parents)
+        family = self._families.family(child, len(parents), n_configurations)
         table = table[table.any(axis=1)]
         return finite_value(self._measure, table, np.ones(len(table)), family)
 

@@ -51,7 +51,7 @@ class Dataset:
 def encode(
     frame: pd.DataFrame,
     *,
-    columns: Iterable[Hashable] | None = None,
+    columns: Collection[Hashable] | None = None,
     state_names: StateNames | None = None,
     sample_weight: ArrayLike | None = None,
     missing_values: Collection[Hashable] | None = None,
@@ -69,7 +69,8 @@ def encode(
 
     weights = None if sample_weight is None else _checked_weights(sample_weight, len(frame))
     if weights is not None and not weights.all():
-        whole, frame, weights = whole[weights > 0], frame[weights > 0], weights[weights > 0]
+        whole, weights = whole[weights > 0], weights[weights > 0]
+        frame = _select(whole, columns)
     n_observations = len(frame) if weights is None else max(len(frame), weights.sum())
 
     names, states = frame.columns.tolist(), []
@@ -96,7 +97,7 @@ def encode(
     return Dataset(names, states, codes.view(np.uint16), weights)
 
 
-def _select(frame: pd.DataFrame, columns: Iterable[Hashable] | None) -> pd.DataFrame:
+def _select(frame: pd.DataFrame, columns: Collection[Hashable] | None) -> pd.DataFrame:
     if not isinstance(frame, pd.DataFrame):
         raise TypeError(f"The data must be a pandas DataFrame, not {type(frame).__name__}.")
     if columns is not None:
@@ -110,7 +111,7 @@ def _select(frame: pd.DataFrame, columns: Iterable[Hashable] | None) -> pd.DataF
         raise ValueError(
             f"Several columns are named {quoted(repeated)}. Rename or drop the copies."
         )
-    if any(label is None or label is pd.NA or label != label for label in frame.columns.tolist()):
+    if frame.columns.to_flat_index().hasnans:
         raise ValueError("A column's label is missing. Give every column a name.")
     if frame.empty:
         raise ValueError(f"The data is empty: {len(frame)} rows of {frame.shape[1]} columns.")

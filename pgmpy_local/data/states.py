@@ -40,11 +40,11 @@ def encode_column(
     states = [value for value in values if value not in missing_values and value == value]
 
     if declared is not None:
-        found, states = (
-            states,
-            [s for s in _declared_states(name, declared) if s not in missing_values],
-        )
-        if undeclared := set(found).difference(states):
+        found = set(states)
+        states = [
+            state for state in _declared_states(name, declared) if state not in missing_values
+        ]
+        if undeclared := found.difference(states):
             _check_unused(name, codes, values, undeclared, states)
     else:
         if not is_categorical:
