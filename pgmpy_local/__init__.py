@@ -1,4 +1,4 @@
-"""Compact, readable Bayesian networks for pgmpy: CPDs as decision graphs."""
+"""Compact, readable Bayesian and possibilistic networks for pgmpy."""
 
 from pgmpy_local import measures
 from pgmpy_local.bayesian import (
@@ -7,11 +7,21 @@ from pgmpy_local.bayesian import (
     DecisionGraphScore,
     K2Search,
 )
+from pgmpy_local.possibilistic import (
+    PossibilisticFactor,
+    PossibilisticInference,
+    PossibilisticNetwork,
+    PossibilisticSearch,
+)
 
 __all__ = [
     "DecisionGraphCPD",
     "DecisionGraphEstimator",
     "DecisionGraphScore",
     "K2Search",
+    "PossibilisticFactor",
+    "PossibilisticInference",
+    "PossibilisticNetwork",
+    "PossibilisticSearch",
     "measures",
 ]

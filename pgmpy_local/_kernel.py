@@ -13,7 +13,7 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile `function` at its first call, release the GIL while it runs, and cache it on disk.
 
     Numba's cache does not notice edits to a callee in another file, so a kernel may call only
-    kernels of its own module.
+    kernels of its own module, and the two of `data.bits`, which have no reason to change.
     """
     options = {"nogil": True, "error_model": "numpy"}
     try:

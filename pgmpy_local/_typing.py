@@ -1,6 +1,6 @@
 """Names for the types that recur throughout the package."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,9 +8,14 @@ from numpy.typing import NDArray
 Bools = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
+Words = NDArray[np.uint64]
 
 Parents = tuple[int, ...]
 """Column positions of a node's parents, in the order in which they were chosen."""
 
 StateNames = Mapping[Hashable, Iterable[Hashable]]
 """pgmpy's ``state_names``: for some variables, all their states in order."""
+
+Codes = Mapping[Hashable, Collection[Hashable]]
+StateSets = Codes | Mapping[Hashable, Codes]
+"""The set of states that each code stands for: in every column, or column by column."""

@@ -15,6 +15,8 @@ from pgmpy.readwrite import BIFReader
 
 # Borgelt and Kruse's Tables 2 to 4: the leaf of (a1, b1), (a1, b2), (a2, b1) and so on.
 PAPER_TABLES = {2: [0, 0, 2, 3, 1, 1], 3: [0, 0, 1, 2, 1, 3], 4: [0, 0, 1, 2, 2, 3]}
+# The splice data's codes for uncertain bases.
+BASES = {"D": set("AGT"), "N": set("ACGT"), "S": set("CG"), "R": set("AG")}
 
 
 def paper_cpd(number):
@@ -53,6 +55,19 @@ def random_frame(rng, n_states, n_rows):
             column = np.where(rng.random(n_rows) < 0.7, table[first, second], column)
         columns.append(column)
     return pd.DataFrame({f"v{i}": column for i, column in enumerate(columns)})
+
+
+def blur(frame, rate, seed):
+    """Give each cell that chance to become imprecise: missing, or joined by one other state."""
+    rng, columns = np.random.default_rng(seed), {}
+    for name, column in frame.items():
+        states, codes = list(column.cat.categories), column.cat.codes.to_numpy()
+        cells, draws = column.to_numpy(dtype=object, copy=True), rng.random(len(column))
+        for row in np.flatnonzero(draws < rate):
+            other = states[(codes[row] + rng.integers(1, len(states))) % len(states)]
+            cells[row] = None if draws[row] < rate / 2 else {cells[row], other}
+        columns[name] = cells
+    return pd.DataFrame(columns, dtype=object)
 
 
 def independent_columns(rate, seed):

@@ -9,7 +9,8 @@ import pytest
 import pgmpy_local
 
 PACKAGE = Path(pgmpy_local.__file__).parent
-LAYERS = ["_typing", "_kernel", "data", "measures", "leaves", "search", "bayesian"]
+LAYERS = ["_typing", "_kernel", "data", "measures", "leaves", "elimination", "search", "families"]
+LAYERS += ["bayesian", "possibilistic"]
 
 
 def run(code, **environment):

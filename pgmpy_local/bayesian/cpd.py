@@ -1,6 +1,7 @@
 """A pgmpy CPD that can be read as a decision graph."""
 
-from collections.abc import Collection, Hashable, Sequence
+import math
+from collections.abc import Callable, Collection, Hashable, Sequence
 from typing import Self, TypeVar
 
 import numpy as np
@@ -11,8 +12,9 @@ from pgmpy.factors.discrete import TabularCPD
 from pgmpy.utils import StateNameMixin, compat_fns
 
 from pgmpy_local._typing import Floats, StateNames
-from pgmpy_local.data import encode, naming
-from pgmpy_local.leaves import DecisionGraph, Independence, Rules
+from pgmpy_local.data import Dataset, encode, naming, strides
+from pgmpy_local.leaves import PROBABILITY, DecisionGraph, Independence, Rules
+from pgmpy_local.leaves.diagram import Box
 from pgmpy_local.leaves.labelling import average_close_columns
 
 
@@ -92,7 +94,7 @@ class DecisionGraphCPD(TabularCPD):
         missing_values
             Values that mark a missing cell in `data`, besides NaN, None and ``pd.NA``.
         """
-        encoded = None
+        support = None
         if data is not None:
             encoded = encode(
                 data,
@@ -101,10 +103,11 @@ class DecisionGraphCPD(TabularCPD):
                 sample_weight=sample_weight,
                 missing_values=missing_values,
             )
+            support = self._support(encoded)
         elif sample_weight is not None:
             raise ValueError("sample_weight needs the data that it weighs.")
         with naming(self.variable):
-            return self._graph().rules(encoded)
+            return self._graph().rules(support)
 
     def independencies(self) -> list[Independence]:
         """List the contexts in which some parents make no difference, the most general first."""
@@ -131,7 +134,15 @@ class DecisionGraphCPD(TabularCPD):
         return super().__repr__().replace("TabularCPD", type(self).__name__, 1)
 
     def _graph(self) -> DecisionGraph:
-        return DecisionGraph(self.variables, compat_fns.to_numpy(self.values), _state_names(self))
+        values = compat_fns.to_numpy(self.values)
+        return DecisionGraph(self.variables, values, _state_names(self), PROBABILITY)
+
+    def _support(self, data: Dataset) -> Callable[[Box], float]:
+        """Return a function that counts the rows in a set of parent configurations."""
+        shape = self.values.shape[1:]
+        positions = strides(shape) @ data.codes[[data.names.index(p) for p in self.variables[1:]]]
+        counts = np.bincount(positions, data.weights, math.prod(shape)).reshape(shape)
+        return lambda box: counts[np.ix_(*box)].sum()
 
 
 def _state_names(cpd: TabularCPD) -> dict[Hashable, Sequence[Hashable]]:

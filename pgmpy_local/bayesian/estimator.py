@@ -11,7 +11,7 @@ from pgmpy.factors.discrete import TabularCPD
 from pgmpy.parameter_estimator import DiscreteParameterEstimator
 
 from pgmpy_local._typing import StateNames
-from pgmpy_local.bayesian.families import Families
+from pgmpy_local.bayesian.families import CountFamilies
 from pgmpy_local.data import encode, quoted, sorted_labels
 from pgmpy_local.leaves import Merging
 from pgmpy_local.measures import Measure
@@ -27,7 +27,7 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
     Parameters
     ----------
     measure
-        What merging improves: one of `measures.names()`, or a `measures.Measure`.
+        What merging improves: one of `measures.names("probabilistic")`, or a `measures.Measure`.
     merging
         "unrestricted", "levelwise", or None for plain `TabularCPD` tables.
     state_names
@@ -92,7 +92,7 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
             sample_weight=sample_weight,
             missing_values=self.missing_values,
         )
-        families = Families(encoded, self.measure, self.merging)
+        families = CountFamilies(encoded, self.measure, self.merging)
         position = {name: variable for variable, name in enumerate(encoded.names)}
         parents = {position[node]: tuple(position[p] for p in model.pred[node]) for node in model}
         for child in parents:

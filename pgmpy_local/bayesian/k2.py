@@ -1,31 +1,23 @@
 """Borgelt and Kruse's learner: greedy parents along an order, and merged leaves."""
 
 from collections.abc import Collection, Hashable, Iterable
-from typing import Literal
 
 import pandas as pd
 from numpy.typing import ArrayLike
 from pgmpy.causal_discovery import ExpertKnowledge
 from pgmpy.models import DiscreteBayesianNetwork
 
-from pgmpy_local._typing import Parents, StateNames
-from pgmpy_local.bayesian.families import Families
+from pgmpy_local._typing import StateNames
+from pgmpy_local.bayesian.families import CountFamilies
 from pgmpy_local.bayesian.likelihood import mean_log_likelihood
-from pgmpy_local.bayesian.network import fit_network
-from pgmpy_local.bayesian.scorers import scorer_for
 from pgmpy_local.data import encode
+from pgmpy_local.families import GreedyLearner, LocalStructure
 from pgmpy_local.leaves import Merging
 from pgmpy_local.measures import Measure
-from pgmpy_local.search import (
-    DEFAULT_MAX_CLIQUE_CELLS,
-    Constraints,
-    Learner,
-    greedy_parents,
-    map_nodes,
-)
+from pgmpy_local.search import DEFAULT_MAX_CLIQUE_CELLS, add_structure
 
 
-class K2Search(Learner):
+class K2Search(GreedyLearner):
     """Learns a Bayesian network with decision-graph CPDs, given an order of the variables.
 
     Each node takes the best parent among its predecessors for as long as that improves the measure,
@@ -37,7 +29,7 @@ class K2Search(Learner):
         Every column, causes before their effects. By default the columns' own order, sorted by the
         tiers of `expert_knowledge` if it has any.
     measure
-        One of `measures.names()`, or a `measures.Measure`.
+        One of `measures.names("probabilistic")`, or a `measures.Measure`.
     merging
         "unrestricted", "levelwise", or None for plain `TabularCPD` tables.
     local_structure
@@ -86,7 +78,7 @@ class K2Search(Learner):
         order: Iterable[Hashable] | None = None,
         measure: str | Measure = "penalized_dirichlet",
         merging: Merging | None = "unrestricted",
-        local_structure: Literal["after", "joint"] = "after",
+        local_structure: LocalStructure = "after",
         max_indegree: int | None = None,
         min_improvement: float = 0.0,
         expert_knowledge: ExpertKnowledge | None = None,
@@ -119,55 +111,13 @@ class K2Search(Learner):
             sample_weight=sample_weight,
             missing_values=self.missing_values,
         )
-        families = Families(data, self.measure, self.merging)
-        scorer = scorer_for(families, merged=self.local_structure == "joint")
-        constraints = Constraints(
-            data.names,
-            order=self.order,
-            expert_knowledge=self.expert_knowledge,
-            max_indegree=self.max_indegree,
-        )
-        constraints.isolate(data.constant_variables())
-        for child, required in enumerate(constraints.required):
-            if required:
-                families.check_size(child, required)
-
-        def choose_parents(child: int) -> Parents:
-            return greedy_parents(
-                scorer,
-                child,
-                required=constraints.required[child],
-                candidates=constraints.candidates(child),
-                max_indegree=self.max_indegree,
-                min_improvement=self.min_improvement,
-            )
-
-        parents = map_nodes(
-            choose_parents,
-            range(len(data.names)),
-            n_jobs=self.n_jobs,
-            show_progress=self.show_progress,
-        )
-        model, self.removed_edges_ = fit_network(
-            families,
-            parents,
-            required=constraints.required,
-            scorer=scorer,
-            max_clique_cells=self.max_clique_cells,
-            n_jobs=self.n_jobs,
-        )
+        families = CountFamilies(data, self.measure, self.merging)
+        nodes = self._search(families, isolated=data.constant_variables())
+        model = add_structure(DiscreteBayesianNetwork(), data.names, [n.parents for n in nodes])
+        model.cpds = [families.cpd(node) for node in nodes]  # add_cpds would take quadratic time.
         return model
 
-    def _mean_log_likelihood(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:
+    def _score_rows(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:
         return mean_log_likelihood(
             self.model_, frame, sample_weight=sample_weight, missing_values=self.missing_values
         )
-
-    def _check_options(self) -> None:
-        if self.local_structure not in ("after", "joint"):
-            raise ValueError(
-                f"local_structure must be 'after' or 'joint', not {self.local_structure!r}."
-            )
-        self._check_number("max_indegree", least=0, whole=True, optional=True)
-        self._check_number("min_improvement", least=0, whole=False, optional=False)
-        self._check_number("max_clique_cells", least=1, whole=True, optional=True)

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from pgmpy.structure_score import BaseStructureScore
 
 from pgmpy_local._typing import StateNames
-from pgmpy_local.bayesian.families import Families
+from pgmpy_local.bayesian.families import CountFamilies
 from pgmpy_local.data import encode, quoted
 from pgmpy_local.leaves import Merging
 from pgmpy_local.measures import Measure
@@ -25,7 +25,7 @@ class DecisionGraphScore(BaseStructureScore):
     data
         One column for each variable.
     measure
-        One of `measures.names()`, or a `measures.Measure`.
+        One of `measures.names("probabilistic")`, or a `measures.Measure`.
     merging
         "unrestricted", "levelwise", or None to score plain tables. Only a levelwise score depends
         on the order of the parents.
@@ -79,7 +79,7 @@ class DecisionGraphScore(BaseStructureScore):
         )
         self.variables = encoded.names
         self.state_names_ = encoded.state_names
-        self._families = Families(encoded, measure, merging)
+        self._families = CountFamilies(encoded, measure, merging)
         self._position = {name: variable for variable, name in enumerate(encoded.names)}
         self._scores: dict[tuple[Hashable, tuple[Hashable, ...]], float] = {}
 

@@ -2,17 +2,22 @@
 
 from pgmpy_local.data.counting import Counter, Counts, strides
 from pgmpy_local.data.dataset import Dataset, encode
-from pgmpy_local.data.labels import first_positions, quoted, sorted_labels
+from pgmpy_local.data.imprecise import ImpreciseDataset, encode_evidence, encode_imprecise
+from pgmpy_local.data.labels import first_positions, label_tuples, quoted, sorted_labels
 from pgmpy_local.data.limits import TooLargeError, check_table_size, naming
 
 __all__ = [
     "Counter",
     "Counts",
     "Dataset",
+    "ImpreciseDataset",
     "TooLargeError",
     "check_table_size",
     "encode",
+    "encode_evidence",
+    "encode_imprecise",
     "first_positions",
+    "label_tuples",
     "naming",
     "quoted",
     "sorted_labels",

@@ -8,26 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pgmpy_local._kernel import kernel
-from pgmpy_local._typing import Floats, Ints
+from pgmpy_local._typing import Floats, Ints, Words
+from pgmpy_local.data.bits import lowest_bit, popcount
 
 NO_BITSETS = -1
-
-_Words = NDArray[np.uint64]
 
 # Rows are taken in blocks of this many words, so that their bitsets stay in the CPU's cache.
 _BLOCK_WORDS = 256
 # Visiting one row costs about as much as intersecting this many words.
 _WORDS_PER_ROW = 6
-
-
-@kernel
-def _popcount(word: np.uint64) -> int:
-    """Count the set bits, in the form that LLVM turns into one instruction."""
-    pairs = np.uint64(0x3333333333333333)
-    word -= (word >> np.uint64(1)) & np.uint64(0x5555555555555555)
-    word = (word & pairs) + ((word >> np.uint64(2)) & pairs)
-    word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return int(np.int64((word * np.uint64(0x0101010101010101)) >> np.uint64(56)))
 
 
 @kernel
@@ -44,7 +33,7 @@ def _new_counts(n_states: Ints, others: Ints, n_cells: int) -> tuple[Floats, Int
 def cross_bitsets(
     codes: NDArray[np.uint16],
     n_states: Ints,
-    bitsets: _Words,
+    bitsets: Words,
     first_bitset: Ints,
     variables: Ints,
     others: Ints,
@@ -100,14 +89,14 @@ def cross_bitsets(
 
 
 @kernel
-def _intersect(first: _Words, second: _Words, out: _Words) -> None:
+def _intersect(first: Words, second: Words, out: Words) -> None:
     """Fill `out` with the rows that are in both bitsets."""
     for word in range(len(out)):
         out[word] = first[word] & second[word]
 
 
 @kernel
-def _compress(block: _Words, start: int, words: _Words, places: _Words) -> int:
+def _compress(block: Words, start: int, words: Words, places: Words) -> int:
     """Note the words of a block that hold any row, and their places. Return their number."""
     n_words = 0
     for word in range(len(block)):
@@ -117,30 +106,29 @@ def _compress(block: _Words, start: int, words: _Words, places: _Words) -> int:
 
 
 @kernel
-def _count_dense(block: _Words, bitsets: _Words, bitset: int, start: int) -> int:
+def _count_dense(block: Words, bitsets: Words, bitset: int, start: int) -> int:
     """Count the rows of a block, which begins at word `start`, that are in one of the bitsets."""
     total = 0
     for word in range(len(block)):
-        total += _popcount(block[word] & bitsets[bitset, np.uintp(start + word)])
+        total += popcount(block[word] & bitsets[bitset, np.uintp(start + word)])
     return total
 
 
 @kernel
-def _count_sparse(words: _Words, places: _Words, n_words: int, bitsets: _Words, bitset: int) -> int:
+def _count_sparse(words: Words, places: Words, n_words: int, bitsets: Words, bitset: int) -> int:
     """Count the rows of a compressed block that are in one of the bitsets."""
     total = 0
     for word in range(n_words):
-        total += _popcount(words[word] & bitsets[bitset, places[word]])
+        total += popcount(words[word] & bitsets[bitset, places[word]])
     return total
 
 
 @kernel
-def _count_rows(bitset: _Words, codes: NDArray[np.uint16], counts: Floats) -> None:
+def _count_rows(bitset: Words, codes: NDArray[np.uint16], counts: Floats) -> None:
     """Add the states of a bitset's rows to `counts`, one row at a time."""
     for position, word in enumerate(bitset):
         while word:
-            below_lowest = ~word & (word - np.uint64(1))
-            counts[codes[64 * position + _popcount(below_lowest)]] += 1
+            counts[codes[64 * position + lowest_bit(word)]] += 1
             word &= word - np.uint64(1)
 
 

@@ -31,7 +31,7 @@ class Counts(NamedTuple):
     configurations
         One column for each parent. The rows are in lexicographic order.
     table
-        One column for each state of the child.
+        One column for each state of the child: counts, or degrees of possibility.
     """
 
     configurations: Ints
@@ -48,13 +48,7 @@ def strides(shape: Sequence[int]) -> Ints:
 
 
 class Counter:
-    """Counts families in one data set. Threads may share it.
-
-    Attributes
-    ----------
-    state_counts
-        For each variable, the rows with each of its states.
-    """
+    """Counts families in one data set. Threads may share it."""
 
     def __init__(self, data: Dataset) -> None:
         self._codes = data.codes
@@ -64,10 +58,12 @@ class Counter:
         self._most_states = max(self._n_states)
         self._packed = [self._weights is None and n <= _MAX_BITSET_STATES for n in self._n_states]
         self._bitsets, self._first_bitset = self._pack()
-        self.state_counts = self._count_states()
+        self._state_counts = self._count_states()
 
-    def count(self, child: int, parents: Parents) -> Counts:
+    def tabulate(self, child: int, parents: Parents) -> Counts:
         """Count one family, however many configurations its parents have."""
+        if not parents:
+            return Counts(np.empty((1, 0), dtype=np.intp), self._state_counts[child][None])
         variables, others = np.array(parents, dtype=np.intp), np.array([child], dtype=np.intp)
         if self._n_bitset_cells(parents):
             counts, _ = self._cross_bitsets(variables, others)
@@ -79,7 +75,7 @@ class Counter:
                 return Counts(configurations.astype(np.intp, order="C"), counts.T.copy())
         return Counts(*observed_cells(counts, self._n_states_array, variables))
 
-    def count_additions(
+    def tabulate_additions(
         self, child: int, parents: Parents, candidates: Ints
     ) -> Iterator[tuple[Ints, Floats, Ints]]:
         """Count the family with each candidate as one more parent, in batches of bounded size.

@@ -4,10 +4,28 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
 from pgmpy_local._typing import Ints
 
 _MAX_QUOTED = 10
+
+
+def label_tuples(components: Iterable[NDArray[np.integer]]) -> Ints:
+    """Label the tuples that equally long arrays of small natural numbers form.
+
+    >>> label_tuples([np.array([1, 0, 1, 1]), np.array([2, 2, 2, 0])]).tolist()
+    [0, 1, 0, 2]
+    """
+    keys, n_keys = np.zeros(1, dtype=np.intp), 1
+    for component in components:
+        n_values = int(component.max()) + 1
+        if n_keys * n_values > np.iinfo(np.intp).max:
+            keys, seen = pd.factorize(keys)
+            n_keys = len(seen)
+        keys, n_keys = keys * n_values + component, n_keys * n_values
+    return pd.factorize(keys)[0]
 
 
 def first_positions(labels: Ints) -> Ints:

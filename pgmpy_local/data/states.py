@@ -33,17 +33,13 @@ def encode_column(
     The states are the `declared` ones, else a categorical's categories, else the sorted values.
     """
     is_categorical = isinstance(cells, pd.Categorical)
-    codes, values = (
-        (cells.codes, list(cells.categories)) if is_categorical else _factorize(name, cells)
-    )
+    codes, values = factorize(name, cells)
     # Arrow and masked floats can hold NaN beside their own marker, and NaN equals nothing.
     states = [value for value in values if value not in missing_values and value == value]
 
     if declared is not None:
         found = set(states)
-        states = [
-            state for state in _declared_states(name, declared) if state not in missing_values
-        ]
+        states = [state for state in listed_states(name, declared) if state not in missing_values]
         if undeclared := found.difference(states):
             _check_unused(name, codes, values, undeclared, states)
     else:
@@ -67,7 +63,10 @@ def encode_column(
     return codes, states
 
 
-def _factorize(name: Hashable, cells: ExtensionArray) -> tuple[NDArray[np.integer], list[Hashable]]:
+def factorize(name: Hashable, cells: ExtensionArray) -> tuple[NDArray[np.integer], list[Hashable]]:
+    """Return each cell's position among the column's values, or `MISSING`, and those values."""
+    if isinstance(cells, pd.Categorical):
+        return cells.codes, list(cells.categories)
     try:
         if isinstance(cells, pd.arrays.NumpyExtensionArray) and np.asarray(cells).dtype == object:
             # Equal cells mostly are one object, and addresses are much quicker to hash than text.
@@ -77,11 +76,15 @@ def _factorize(name: Hashable, cells: ExtensionArray) -> tuple[NDArray[np.intege
         else:
             codes, values = cells.factorize()
     except (TypeError, NotImplementedError) as error:
-        raise ValueError(
-            f"Column {name!r} holds cells that cannot be states, such as lists or sets. "
-            "Give each cell one value."
-        ) from error
+        raise _not_states(name) from error
     return codes, _python_values(values.tolist())
+
+
+def _not_states(name: Hashable) -> ValueError:
+    return ValueError(
+        f"Column {name!r} holds cells that cannot be states, such as lists or sets. Give each cell "
+        "one value. Only possibilistic networks take cells that are sets of states."
+    )
 
 
 def _python_values(values: Iterable[Any]) -> list[Hashable]:
@@ -89,7 +92,8 @@ def _python_values(values: Iterable[Any]) -> list[Hashable]:
     return [v.item() if isinstance(v, np.number | np.bool_ | np.str_) else v for v in values]
 
 
-def _declared_states(name: Hashable, declared: Iterable[Hashable]) -> list[Hashable]:
+def listed_states(name: Hashable, declared: Iterable[Hashable]) -> list[Hashable]:
+    """Return one entry of ``state_names`` as a list of Python values."""
     if isinstance(declared, str) or not isinstance(declared, Iterable):
         raise TypeError(f"state_names[{name!r}] must be a list of states, not {declared!r}.")
     if isinstance(declared, set | frozenset):
@@ -121,6 +125,8 @@ def _check_discrete(name: Hashable, states: list[Any]) -> None:
     for state in states:
         if isinstance(state, str | int):
             continue
+        if isinstance(state, frozenset):
+            raise _not_states(name)
         if isinstance(state, _TIMES):
             raise ValueError(
                 f"Column {name!r} holds dates or times, such as {state}. Replace it with a part "
@@ -144,8 +150,8 @@ def _check_repeated(
     if n_states > most and (n_used := len(np.unique(codes[codes != MISSING]))) > most:
         raise ValueError(
             f"Column {name!r} looks like an identifier or a measurement: it has {n_used:,} "
-            f"different values in {len(codes):,} rows. Drop it, bin it, or list its states in "
-            "state_names."
+            f"different values in {n_observations:,.0f} rows. Drop it, bin it, or list its states "
+            "in state_names."
         )
 
 

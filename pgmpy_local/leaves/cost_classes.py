@@ -13,9 +13,11 @@ from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import TooLargeError
 from pgmpy_local.leaves import dirichlet_kernels as kernels
 from pgmpy_local.leaves.contenders import Contenders
+from pgmpy_local.leaves.level_cuts import LevelCuts
 from pgmpy_local.leaves.partition import Leaves
 from pgmpy_local.measures import AdditiveMeasure, Family, Measure, SummedMeasure
 from pgmpy_local.measures.base import finite_value, rounding_error
+from pgmpy_local.measures.possibilistic import SpecificityMeasure, nonspecificity
 
 MAX_LEAVES = 200_000
 _BLOCK_CELLS = 2**15
@@ -30,6 +32,8 @@ def merger_for(measure: Measure, counts: Floats, sizes: Floats, family: Family) 
         return KeptGainsMerger(measure, counts, sizes, family)
     if isinstance(measure, SummedMeasure):
         return CachedSumsMerger(measure, counts, sizes, family)
+    if isinstance(measure, SpecificityMeasure):
+        return SpecificityMerger(measure, counts, sizes, family)
     return Merger(measure, counts, sizes, family)
 
 
@@ -69,6 +73,8 @@ class Merger(Generic[M]):
     def _check_size(self, table: Floats) -> None:
         if len(table) > MAX_LEAVES:
             problem = f"{len(table):,} observed parent configurations, past {MAX_LEAVES:,},"
+        elif self.work(len(table), len(table)) <= self.max_work:
+            return
         elif self.work(len(table), n_distinct := len(np.unique(table, axis=0))) > self.max_work:
             problem = f"{len(table):,} observed parent configurations, {n_distinct:,} distinct,"
         else:
@@ -96,14 +102,20 @@ class Merger(Generic[M]):
 
     def _merits(self, first: Ints | int, second: Ints) -> Floats:
         """Return the gains of these mergers, with -inf for those that the rule does not allow."""
-        counts = self.counts.take(first, axis=0) + self.counts.take(second, axis=0)
+        counts = self.measure.pool(self.counts.take(first, 0), self.counts.take(second, 0))
         gains = self._gains(first, second, counts, self.sizes[first] + self.sizes[second])
         merits = np.where(gains > self.tolerance, gains, -np.inf)
         if len(neutral := np.flatnonzero(np.abs(gains) <= self.tolerance)):
             pairs = (self.counts[leaves[neutral]] for leaves in np.broadcast_arrays(first, second))
-            differences = np.subtract(*map(_distributions, pairs))
+            differences = np.subtract(*map(self._distributions, pairs))
             merits[neutral[np.abs(differences).max(axis=1) <= kernels.ALIKE]] = 0.0
         return merits
+
+    def _distributions(self, counts: Floats) -> Floats:
+        """Return what a node would store for these leaves. Degrees are not normalised."""
+        if self.measure.kind == "possibilistic":
+            return counts
+        return counts / counts.sum(axis=1, keepdims=True)
 
     def _gains(self, first: Ints | int, second: Ints, counts: Floats, sizes: Floats) -> Floats:
         """Return the change in the measure if each pair became a leaf of `counts` and `sizes`."""
@@ -118,10 +130,44 @@ class Merger(Generic[M]):
         return gains
 
     def _merge(self, first: int, second: int) -> None:
-        self.counts[first] += self.counts[second]
+        self.counts[first] = self.measure.pool(self.counts[first], self.counts[second])
         self.sizes[first] += self.sizes[second]
         self.sizes[second] = 0
         self.merged_into[second] = first
+
+
+class SpecificityMerger(Merger[SpecificityMeasure]):
+    """Evaluates every pair at every step, but sorts the degrees only once a step."""
+
+    max_work = 5 * 10**8
+
+    def __init__(
+        self, measure: SpecificityMeasure, counts: Floats, sizes: Floats, family: Family
+    ) -> None:
+        super().__init__(measure, counts, sizes, family)
+        self._child = nonspecificity(family.state_counts)
+        self._sort()
+
+    @staticmethod
+    def work(n_leaves: int, n_distinct: int) -> int:
+        return n_leaves * max(n_leaves * 20, n_distinct**2)
+
+    def _sort(self) -> None:
+        alive = self.counts[self.sizes > 0]
+        self._leaves = LevelCuts(alive.max(axis=1), 1)
+        self._cells = LevelCuts(alive, self.family.n_states)
+
+    def _gains(self, first: Ints | int, second: Ints, counts: Floats, sizes: Floats) -> Floats:
+        pair = self.counts.take(first, axis=0), self.counts.take(second, axis=0)
+        lesser_leaf = np.minimum(*(degrees.max(axis=-1, keepdims=True) for degrees in pair))
+        leaf = np.append(self._leaves.nonspecificity, self._leaves.without(lesser_leaf))
+        joint = np.append(self._cells.nonspecificity, self._cells.without(np.minimum(*pair)))
+        values = self.measure.combine(leaf + self._child - joint, leaf, joint)
+        return values[1:] - values[0]
+
+    def _merge(self, first: int, second: int) -> None:
+        super()._merge(first, second)
+        self._sort()
 
 
 class CachedSumsMerger(Merger[S]):
@@ -210,7 +256,3 @@ class KeptGainsMerger(CachedSumsMerger[AdditiveMeasure]):
 
     def _gains(self, first: Ints | int, second: Ints, counts: Floats, sizes: Floats) -> Floats:
         return self._changes(first, second, counts, sizes)[:, 0]
-
-
-def _distributions(counts: Floats) -> Floats:
-    return counts / counts.sum(axis=1, keepdims=True)

@@ -1,18 +1,17 @@
 """A conditional table read as a decision graph, with the user's names."""
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
 
-import numpy as np
-
 from pgmpy_local._typing import Floats, Ints
-from pgmpy_local.data import Dataset, first_positions, strides
+from pgmpy_local.data import first_positions
 from pgmpy_local.leaves.conditions import Conditions, describe, shorter_side, text
 from pgmpy_local.leaves.diagram import Box, Diagram, join_boxes, reduce_table
 from pgmpy_local.leaves.independence import Independence, idle_contexts
 from pgmpy_local.leaves.labelling import label_columns
-from pgmpy_local.leaves.rules import Rule, Rules, format_probability
+from pgmpy_local.leaves.notation import Notation
+from pgmpy_local.leaves.rules import Rule, Rules
 
 
 class DecisionGraph:
@@ -26,6 +25,8 @@ class DecisionGraph:
         One axis for each of the `variables`.
     state_names
         The states of each.
+    notation
+        What the values are.
     """
 
     def __init__(
@@ -33,7 +34,9 @@ class DecisionGraph:
         variables: Sequence[Hashable],
         values: Floats,
         state_names: Mapping[Hashable, Sequence[Hashable]],
+        notation: Notation,
     ) -> None:
+        self._notation = notation
         self._child, *self._parents = variables
         self._state_names = {variable: list(state_names[variable]) for variable in variables}
         table = values.reshape(len(values), -1)
@@ -46,23 +49,28 @@ class DecisionGraph:
         """The number of distinct columns."""
         return len(self._distributions)
 
-    def rules(self, data: Dataset | None) -> Rules:
+    def rules(self, support: Callable[[Box], float] | None) -> Rules:
         """Return the diagram's paths, joined where one rule can say what several do."""
         boxes_by_leaf: dict[int, list[Box]] = {}
         for box, leaf in self._diagram.paths():
             boxes_by_leaf.setdefault(leaf, []).append(box)
-        counts = None if data is None else self._count_configurations(data)
         rules = [
             Rule(
                 conditions=self._conditions(box, self._diagram.order),
                 leaf=number,
                 distribution=self._distribution(leaf),
-                support=None if counts is None else float(counts[np.ix_(*box)].sum()),
+                support=None if support is None else float(support(box)),
             )
             for number, (leaf, boxes) in enumerate(boxes_by_leaf.items())
             for box in join_boxes(boxes)
         ]
-        return Rules(rules, title=self._title, variable=self._child, state_names=self._state_names)
+        return Rules(
+            rules,
+            title=self._title,
+            notation=self._notation,
+            variable=self._child,
+            state_names=self._state_names,
+        )
 
     def independencies(self) -> list[Independence]:
         """Return the contexts in which parents do not matter, the most general first."""
@@ -94,7 +102,7 @@ class DecisionGraph:
         for leaf in range(self.n_leaves):
             distribution = self._distribution(leaf).items()
             label = "\n".join(
-                f"{text(state)}: {format_probability(p)}" for state, p in distribution
+                f"{text(state)}: {self._notation.format(p)}" for state, p in distribution
             )
             lines.append(f"n{leaf} [shape=box, label={_quote(label)}]")
         return "digraph {\n" + "".join(f"  {line};\n" for line in lines) + "}\n"
@@ -105,10 +113,11 @@ class DecisionGraph:
 
     @property
     def _title(self) -> str:
+        symbol, given, _ = self._notation
         if not self._parents:
-            return f"P({text(self._child)})"
+            return f"{symbol}({text(self._child)})"
         return (
-            f"P({text(self._child)} | {', '.join(map(text, self._parents))}): "
+            f"{symbol}({text(self._child)}{given}{', '.join(map(text, self._parents))}): "
             f"{self.n_leaves:,} {'leaf' if self.n_leaves == 1 else 'leaves'} "
             f"for {self._leaf_of.size:,} parent configurations"
         )
@@ -130,11 +139,6 @@ class DecisionGraph:
     def _branch_label(self, parent: Hashable, codes: Sequence[int]) -> str:
         negated, states = shorter_side(self._states(parent, codes), self._state_names[parent])
         return ("all but " if negated else "") + ", ".join(map(text, states))
-
-    def _count_configurations(self, data: Dataset) -> Floats:
-        shape = self._leaf_of.shape
-        positions = strides(shape) @ data.codes[[data.names.index(p) for p in self._parents]]
-        return np.bincount(positions, data.weights, self._leaf_of.size).reshape(shape).astype(float)
 
 
 def _quote(label: str) -> str:

@@ -17,8 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pgmpy_local._typing import Bools, Ints
-from pgmpy_local.data import TooLargeError, first_positions
-from pgmpy_local.leaves.labelling import label_tuples
+from pgmpy_local.data import TooLargeError, first_positions, label_tuples
 
 Box = tuple[tuple[int, ...], ...]
 """A set of configurations: for each parent, the states that it may have."""

@@ -1,28 +1,10 @@
-"""Giving equal things equal numbers, from 0 and in order of first appearance."""
-
-from collections.abc import Iterable
+"""Giving equal columns equal numbers, from 0 and in order of first appearance."""
 
 import numpy as np
 import pandas as pd
 
 from pgmpy_local._typing import Floats, Ints
-from pgmpy_local.data import first_positions
-
-
-def label_tuples(components: Iterable[Ints]) -> Ints:
-    """Label the tuples that equally long arrays of small natural numbers form.
-
-    >>> label_tuples([np.array([1, 0, 1, 1]), np.array([2, 2, 2, 0])]).tolist()
-    [0, 1, 0, 2]
-    """
-    keys, n_keys = np.zeros(1, dtype=np.intp), 1
-    for component in components:
-        n_values = int(component.max()) + 1
-        if n_keys * n_values > np.iinfo(np.intp).max:
-            keys, seen = pd.factorize(keys)
-            n_keys = len(seen)
-        keys, n_keys = keys * n_values + component, n_keys * n_values
-    return pd.factorize(keys)[0]
+from pgmpy_local.data import first_positions, label_tuples
 
 
 def label_columns(table: Floats) -> Ints:

@@ -3,7 +3,8 @@
 Start with one leaf for each observed parent configuration. Merge the two leaves whose merger raises
 the measure most, until none raises it. Two leaves with equal distributions also merge if the
 measure does not fall. Among mergers that are equally good up to rounding, the first in
-lexicographic order wins. The data is never read again.
+lexicographic order wins. A merger adds counts, or takes the maximum of degrees, so the data is
+never read again.
 
 *Unrestricted* merging considers any two leaves. *Levelwise* merging starts with leaves that differ
 in the last parent only, and climbs one parent up whenever no merger is left.

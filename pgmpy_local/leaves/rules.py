@@ -8,6 +8,7 @@ from typing import overload
 import pandas as pd
 
 from pgmpy_local.leaves.conditions import Conditions, describe, text
+from pgmpy_local.leaves.notation import Notation
 
 _MAX_SHOWN = 100
 
@@ -23,7 +24,7 @@ class Rule:
     leaf
         The leaf's number. Rules with one leaf share their distribution.
     distribution
-        The probability of each state of the child.
+        The probability, or the degree of possibility, of each state of the child.
     support
         The rows, or their weight, that meet the conditions. None if no data was given.
     """
@@ -42,11 +43,13 @@ class Rules(Sequence[Rule]):
         rules: Sequence[Rule],
         *,
         title: str,
+        notation: Notation,
         variable: Hashable,
         state_names: Mapping[Hashable, Sequence[Hashable]],
     ) -> None:
         self._rules = list(rules)
         self._title = title
+        self._notation = notation
         self._variable = variable
         self._state_names = state_names
 
@@ -61,11 +64,12 @@ class Rules(Sequence[Rule]):
         return len(self._rules)
 
     def to_frame(self) -> pd.DataFrame:
-        """Return a row for each rule: its leaf, condition, probabilities and, if known, support."""
-        states = self._state_names[self._variable]
+        """Return a row for each rule: its leaf, condition, distribution and, if known, support."""
+        symbol, states = self._notation.symbol, self._state_names[self._variable]
+        headings = [f"{symbol}({self._variable}={state})" for state in states]
         frame = pd.DataFrame(
             [(r.leaf, self._condition(r), *r.distribution.values(), r.support) for r in self],
-            columns=["leaf", "when", *(f"P({self._variable}={s})" for s in states), "support"],
+            columns=["leaf", "when", *headings, "support"],
         )
         return frame if self._has_support else frame.drop(columns="support")
 
@@ -114,23 +118,14 @@ class Rules(Sequence[Rule]):
             if rule.leaf == previous_leaf:
                 yield [*[""] * len(states), *support, f"or {self._condition(rule)}"]
             else:
-                probabilities = map(format_probability, rule.distribution.values())
-                yield [*probabilities, *support, self._condition(rule)]
+                values = map(self._notation.format, rule.distribution.values())
+                yield [*values, *support, self._condition(rule)]
             previous_leaf = rule.leaf
 
     def _remainder(self, max_rules: int | None) -> list[str]:
         if max_rules is None or len(self) <= max_rules:
             return []
         return [f"... and {len(self) - max_rules:,} more; to_string() and to_frame() show all."]
-
-
-def format_probability(probability: float) -> str:
-    """Write three decimals, but never show the merely unlikely as impossible.
-
-    >>> [format_probability(p) for p in (0.25, 0.0, 0.00004)]
-    ['0.250', '0.000', '4e-05']
-    """
-    return f"{probability:.0e}" if 0 < probability < 0.0005 else f"{probability:.3f}"
 
 
 def _format_support(support: float) -> str:

@@ -19,13 +19,20 @@ from pgmpy_local.measures.association import (
     Relief,
     SymmetricGini,
 )
-from pgmpy_local.measures.base import AdditiveMeasure, Family, Measure, SummedMeasure
+from pgmpy_local.measures.base import AdditiveMeasure, Family, Kind, Measure, SummedMeasure
 from pgmpy_local.measures.description_length import MDLAbsolute, MDLRelative, StochasticComplexity
 from pgmpy_local.measures.dirichlet import K2, BDeu, PenalizedDirichlet
 from pgmpy_local.measures.information import (
     InformationGain,
     InformationGainRatio,
     SymmetricInformationGainRatio,
+)
+from pgmpy_local.measures.possibilistic import (
+    MutualSpecificity,
+    PossibilisticChiSquare,
+    SpecificityGain,
+    SpecificityGainRatio,
+    SymmetricSpecificityGainRatio,
 )
 
 __all__ = [
@@ -41,13 +48,18 @@ __all__ = [
     "MDLRelative",
     "Measure",
     "ModifiedGini",
+    "MutualSpecificity",
     "PenalizedDirichlet",
+    "PossibilisticChiSquare",
     "Relevance",
     "Relief",
+    "SpecificityGain",
+    "SpecificityGainRatio",
     "StochasticComplexity",
     "SummedMeasure",
     "SymmetricGini",
     "SymmetricInformationGainRatio",
+    "SymmetricSpecificityGainRatio",
     "get",
     "names",
 ]
@@ -68,20 +80,30 @@ _BY_NAME: dict[str, Measure] = {
     "mdl_relative": MDLRelative(),
     "mdl_absolute": MDLAbsolute(),
     "stochastic_complexity": StochasticComplexity(),
+    "specificity_gain": SpecificityGain(),
+    "specificity_gain_ratio": SpecificityGainRatio(),
+    "symmetric_specificity_gain_ratio": SymmetricSpecificityGainRatio(),
+    "possibilistic_chi_square": PossibilisticChiSquare(),
+    "mutual_specificity": MutualSpecificity(),
 }
 
 
-def names() -> list[str]:
-    """Return the names of the built-in measures."""
-    return list(_BY_NAME)
+def names(kind: Kind | None = None) -> list[str]:
+    """Return the names of the built-in measures: all, the "probabilistic" or "possibilistic"."""
+    if kind not in (None, "probabilistic", "possibilistic"):
+        raise ValueError(f"kind must be 'probabilistic', 'possibilistic' or None, not {kind!r}.")
+    return [name for name, measure in _BY_NAME.items() if kind in (None, measure.kind)]
 
 
-def get(measure: str | Measure) -> Measure:
-    """Return the measure of that name. An instance is returned as it is."""
-    if isinstance(measure, Measure):
-        return measure
-    if not isinstance(measure, str):
+def get(measure: str | Measure, kind: Kind | None = None) -> Measure:
+    """Return the measure of that name, which must be of that `kind`. An instance stays as it is."""
+    if not isinstance(measure, str | Measure):
         raise TypeError(f"measure must be a name or an instance of Measure, not {measure!r}.")
-    if measure not in _BY_NAME:
-        raise ValueError(f"There is no measure {measure!r}. Choose from {', '.join(_BY_NAME)}.")
-    return _BY_NAME[measure]
+    found = _BY_NAME.get(measure) if isinstance(measure, str) else measure
+    if found is None:
+        problem = f"There is no measure {measure!r}"
+    elif kind not in (None, found.kind):
+        problem = f"The measure {measure!r} is {found.kind}, but a {kind} one is needed here"
+    else:
+        return found
+    raise ValueError(f"{problem}. Choose from {', '.join(names(kind))}.")

@@ -14,17 +14,21 @@ All these methods take the same arguments. ``counts`` has a row for each leaf, n
 and a column for each state of the child. ``sizes`` is the number of observed parent configurations
 in each leaf. ``family`` holds what no merger changes. Greater values are better, and the order of
 the leaves must not matter.
+
+A measure whose `kind` is "possibilistic" gets degrees of possibility in place of counts.
 """
 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pgmpy_local._typing import Floats
+
+Kind = Literal["probabilistic", "possibilistic"]
 
 ROUNDING = 1e-11
 """The relative difference below which two values of a measure count as equal."""
@@ -36,7 +40,7 @@ class Family(NamedTuple):
     Attributes
     ----------
     state_counts
-        The rows with each state of the child.
+        The rows with each state of the child, or each state's greatest degree.
     n_configurations
         All parent configurations, observed or not.
     n_merged
@@ -72,6 +76,13 @@ class Family(NamedTuple):
 class Measure(ABC):
     """A number that says how well a table of leaves explains the child."""
 
+    kind: ClassVar[Kind] = "probabilistic"
+
+    @property
+    def pool(self) -> np.ufunc:
+        """How rows of the table combine, in a merger or a marginal: by sum or by maximum."""
+        return np.add if self.kind == "probabilistic" else np.maximum
+
     @abstractmethod
     def value(self, counts: Floats, sizes: Floats, family: Family) -> float:
         """Return the measure of these leaves."""
@@ -89,7 +100,7 @@ class Measure(ABC):
         n_parents: int = 0,
         n_variables: int = 1,
     ) -> float:
-        """Return the measure of a table of counts.
+        """Return the measure of a table of counts, or of degrees.
 
         Parameters
         ----------
@@ -104,7 +115,7 @@ class Measure(ABC):
         """
         counts = np.asarray(table, dtype=np.float64)
         if counts.ndim != 2 or not (np.isfinite(counts) & (counts >= 0)).all():
-            raise ValueError("table must be a matrix of finite counts that are not negative.")
+            raise ValueError("table must be a matrix of finite numbers that are not negative.")
         filled = counts.any(axis=1)
         sizes = np.ones(len(counts)) if leaf_sizes is None else np.asarray(leaf_sizes, np.float64)
         if sizes.shape != filled.shape or not (sizes >= filled).all():
@@ -114,7 +125,7 @@ class Measure(ABC):
         if not filled.any():
             return 0.0
         family = Family(
-            state_counts=counts.sum(axis=0),
+            state_counts=self.pool.reduce(counts),
             n_configurations=int(sizes.sum()) if n_configurations is None else n_configurations,
             n_merged=0 if leaf_sizes is None else int(sizes[filled].sum()),
             n_parents=n_parents,

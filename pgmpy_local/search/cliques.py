@@ -6,12 +6,12 @@ holds. So we simulate elimination, smallest clique first. If it gets stuck at a 
 whose cliques are all too large, the weakest arcs that tie the core together go, and we try again.
 """
 
-import heapq
 import math
 from collections.abc import Hashable, Sequence
 from functools import cache
 
 from pgmpy_local._typing import Parents
+from pgmpy_local.elimination import plan_elimination
 from pgmpy_local.search.greedy import FamilyScorer
 
 DEFAULT_MAX_CLIQUE_CELLS = 2**24
@@ -66,26 +66,5 @@ def stuck_core(
     parents: Sequence[Parents], n_states: Sequence[int], max_cells: int
 ) -> dict[int, int]:
     """Eliminate what fits in `max_cells`; return the variables left, with their cliques' cells."""
-    cliques = [{variable} for variable in range(len(parents))]
-    for child in range(len(parents)):
-        family = (child, *parents[child])
-        for variable in family:
-            cliques[variable].update(family)
-
-    def n_cells(variable: int) -> int:
-        return math.prod(map(n_states.__getitem__, cliques[variable]))
-
-    cells = {variable: n_cells(variable) for variable in range(len(parents))}
-    queue = sorted((size, variable) for variable, size in cells.items())
-    while queue and queue[0][0] <= max_cells:
-        size, variable = heapq.heappop(queue)
-        if cells.get(variable) != size:
-            continue  # The entry is out of date.
-        del cells[variable]
-        cliques[variable].remove(variable)
-        for neighbour in cliques[variable]:
-            cliques[neighbour] |= cliques[variable]
-            cliques[neighbour].remove(variable)
-            cells[neighbour] = n_cells(neighbour)
-            heapq.heappush(queue, (cells[neighbour], neighbour))
-    return cells
+    families = [(child, *family) for child, family in enumerate(parents)]
+    return plan_elimination(families, n_states, max_cells).core

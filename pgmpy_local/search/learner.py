@@ -28,8 +28,8 @@ class Learner(BaseEstimator, ABC):
         """Return the fitted network, with the columns as its nodes and in their order."""
 
     @abstractmethod
-    def _mean_log_likelihood(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:
-        """Return the mean log-likelihood of the rows under `model_`."""
+    def _score_rows(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:
+        """Return how well `model_` predicts the rows. Greater is better."""
 
     def fit(self, X: pd.DataFrame, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
         """Learn the network.
@@ -68,7 +68,10 @@ class Learner(BaseEstimator, ABC):
         true_graph: DAG | None = None,
         metric: Any = None,
     ) -> Any:
-        """Return the mean log-likelihood per row of `X`, in nats, or a metric of the graph.
+        """Return how well the network predicts `X`, or a metric of its graph.
+
+        For a probabilistic network that is the mean log-likelihood per row, in nats. For a
+        possibilistic one it is the share of precise cells that the rest of their row predicts.
 
         Parameters
         ----------
@@ -84,7 +87,7 @@ class Learner(BaseEstimator, ABC):
         if metric is None and true_graph is None:
             if X is None:
                 raise ValueError("score needs X or true_graph.")
-            return self._mean_log_likelihood(_as_frame(X), sample_weight)
+            return self._score_rows(_as_frame(X), sample_weight)
 
         if metric is None or isinstance(metric, str):
             wanted = (

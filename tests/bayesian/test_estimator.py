@@ -65,7 +65,7 @@ def test_unseen_configurations():
     assert fit(into_y(data), data, merging=None).get_cpds("y").values[0, 2, 0] == 0.5
 
 
-@pytest.mark.parametrize("measure", measures.names())
+@pytest.mark.parametrize("measure", measures.names("probabilistic"))
 def test_every_measure_gives_a_valid_network_without_zeros(measure, asia):
     model = fit(example_network("asia").edges, asia.head(200), measure=measure)
     assert model.check_model()

@@ -8,7 +8,7 @@ from pgmpy.factors.discrete import TabularCPD
 from pgmpy.inference import VariableElimination
 
 from pgmpy_local import DecisionGraphEstimator, DecisionGraphScore, K2Search, measures
-from pgmpy_local.bayesian import scorers
+from pgmpy_local.families import scorers
 from pgmpy_local.leaves import cost_classes
 from tests.bayesian.test_score import naive_score
 from tests.examples import (
@@ -24,7 +24,7 @@ from tests.examples import (
 from tests.naive import search as naive
 
 
-@pytest.mark.parametrize("name", measures.names())
+@pytest.mark.parametrize("name", measures.names("probabilistic"))
 def test_parents_equal_naive(name):
     frame = random_frame(np.random.default_rng(2), [3, 2, 4, 2, 3, 3], 300)
     states = {column: range(frame[column].max() + 1) for column in frame}
@@ -107,7 +107,7 @@ def test_a_search_keeps_its_tables_small(local_structure, monkeypatch):
     assert 12 < max(cpd.values.size for cpd in search.model_.get_cpds()) <= 24
 
 
-@pytest.mark.parametrize("name", measures.names())
+@pytest.mark.parametrize("name", measures.names("probabilistic"))
 def test_constant_columns_are_isolated(name, asia):
     data = asia.head(300).assign(last=pd.Categorical(["x"] * 300, ["w", "x", "y"]))
     data.insert(0, "first", pd.Categorical([1] * 300, [0, 1]))

@@ -40,7 +40,7 @@ def naive_score(frame, name, merging, child, parents):
 
 
 @pytest.mark.parametrize("merging", [None, "unrestricted", "levelwise"])
-@pytest.mark.parametrize("name", measures.names())
+@pytest.mark.parametrize("name", measures.names("probabilistic"))
 def test_equals_naive(name, merging):
     frame = random_frame(np.random.default_rng(1), [3, 2, 2, 3], 150)
     score = DecisionGraphScore(frame, measure=name, merging=merging)

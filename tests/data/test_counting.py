@@ -28,10 +28,9 @@ def test_count_equals_naive(seed):
     rng, counter, expected = random_case(seed)
     for n_parents in range(7):
         child, *parents = rng.permutation(7)[: n_parents + 1].tolist()
-        counts, truth = counter.count(child, tuple(parents)), expected(child, parents)
+        counts, truth = counter.tabulate(child, tuple(parents)), expected(child, parents)
         assert list(map(tuple, counts.configurations.tolist())) == list(truth)
         np.testing.assert_allclose(counts.table, list(truth.values()), rtol=1e-12)
-        np.testing.assert_allclose(counter.state_counts[child], expected(child, ())[()], rtol=1e-12)
 
 
 @pytest.mark.parametrize("seed", range(36))
@@ -44,7 +43,7 @@ def test_additions_equal_naive(seed, monkeypatch):
         parents, candidates = tuple(others[:n_parents]), others[n_parents:]
         tables = {
             candidate: table
-            for batch, stack, starts in counter.count_additions(
+            for batch, stack, starts in counter.tabulate_additions(
                 child, parents, np.array(candidates)
             )
             for candidate, table in zip(batch, np.split(stack, starts[1:-1]), strict=True)
@@ -58,7 +57,7 @@ def test_additions_equal_naive(seed, monkeypatch):
 def test_configurations_beyond_64_bits():
     frame = random_frame(np.random.default_rng(0), [20] * 40, 300)
     data = encode(frame, state_names=dict.fromkeys(frame, range(20)))
-    counts = Counter(data).count(39, tuple(range(39)))
+    counts = Counter(data).tabulate(39, tuple(range(39)))
     truth = naive.count(frame.to_numpy().tolist(), 39, range(39), 20)
     assert list(map(tuple, counts.configurations.tolist())) == list(truth)
     assert counts.table.tolist() == list(truth.values())

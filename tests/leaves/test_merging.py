@@ -16,6 +16,7 @@ from pgmpy_local.leaves import (
 )
 from tests.naive import measures as naive_measures
 from tests.naive import merging as naive
+from tests.naive import possibility as naive_possibility
 
 ORDERS = ["unrestricted", "levelwise"]
 
@@ -25,6 +26,7 @@ class Opaque(measures.Measure):
 
     def __init__(self, name):
         self.inner = measures.get(name)
+        self.kind = self.inner.kind
 
     def value(self, counts, sizes, family):
         return self.inner.value(counts, sizes, family)
@@ -48,9 +50,10 @@ def as_counts(counts):
 
 
 def merge(observed, measure, merging="unrestricted", n_configurations=None):
-    n_observed = len(observed.table)
-    family = measures.Family(observed.table.sum(axis=0), n_configurations or n_observed, n_observed)
-    return merge_leaves(observed, measures.get(measure), family, merging)
+    measure, n_observed = measures.get(measure), len(observed.table)
+    marginal = measure.pool.reduce(observed.table)
+    family = measures.Family(marginal, n_configurations or n_observed, n_observed)
+    return merge_leaves(observed, measure, family, merging)
 
 
 def check_against_naive(measure, name, merging, seeds):
@@ -73,9 +76,26 @@ def check_against_naive(measure, name, merging, seeds):
 
 
 @pytest.mark.parametrize("merging", ORDERS)
-@pytest.mark.parametrize("name", measures.names())
+@pytest.mark.parametrize("name", measures.names("probabilistic"))
 def test_equals_naive(name, merging):
     check_against_naive(name, name, merging, range(20))
+
+
+@pytest.mark.parametrize("merging", ORDERS)
+@pytest.mark.parametrize("name", measures.names("possibilistic"))
+def test_degrees_merge_by_maximum_as_naive(name, merging):
+    for seed in range(20):
+        counts = random_counts(seed)[1]
+        total = sum(map(sum, counts.values()))
+        degrees = {c: [count / total for count in leaf] for c, leaf in counts.items()}
+        expected = naive.merge(
+            degrees, lambda table, _: naive_possibility.evaluate(name, table), merging, pool=max
+        )
+        leaf_of = {c: number for number, leaf in enumerate(expected) for c in leaf}
+        for measure in [name, Opaque(name)] if seed < 5 else [name]:
+            leaves = merge(as_counts(degrees), measure, merging)
+            assert leaves.leaf_of.tolist() == [leaf_of[c] for c in degrees], f"seed {seed}"
+            assert leaves.counts.tolist() == [naive.pooled(leaf, degrees, max) for leaf in expected]
 
 
 @pytest.mark.parametrize("merging", ORDERS)

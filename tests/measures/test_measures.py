@@ -16,7 +16,9 @@ IN_NATS = {"k2", "bdeu", "mdl_relative", "mdl_absolute", "stochastic_complexity"
 
 
 def test_reference_covers_every_measure_of_the_paper():
-    assert set(REFERENCE[0]["values"]) == set(measures.names()) - {"penalized_dirichlet"}
+    assert set(REFERENCE[0]["values"]) == set(measures.names("probabilistic")) - {
+        "penalized_dirichlet"
+    }
 
 
 @pytest.mark.parametrize("name", REFERENCE[0]["values"])
@@ -30,7 +32,7 @@ def test_matches_borgelts_program(name):
         assert value == pytest.approx(case["values"][name], rel=1e-9, abs=1e-11)
 
 
-@pytest.mark.parametrize("name", measures.names())
+@pytest.mark.parametrize("name", measures.names("probabilistic"))
 def test_matches_definition_on_sparse_and_fractional_tables(name):
     rng = np.random.default_rng(0)
     for trial in range(60):
@@ -41,7 +43,7 @@ def test_matches_definition_on_sparse_and_fractional_tables(name):
             assert measures.get(name).evaluate(table) == pytest.approx(expected, abs=1e-10)
 
 
-@pytest.mark.parametrize("name", measures.names())
+@pytest.mark.parametrize("name", measures.names("probabilistic"))
 def test_keywords_give_what_merging_hides(name):
     table = [[9, 1, 0], [2, 7, 4]]
     hidden = {"leaf_sizes": [3, 2], "n_configurations": 12, "n_parents": 2, "n_variables": 30}

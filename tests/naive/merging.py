@@ -4,21 +4,26 @@ from itertools import combinations
 from math import isclose
 
 
-def pooled(leaf, counts):
-    return [sum(column) for column in zip(*(counts[c] for c in leaf), strict=True)]
+def pooled(leaf, counts, pool=sum):
+    return [pool(column) for column in zip(*(counts[c] for c in leaf), strict=True)]
 
 
-def merge(counts, evaluate, merging):
+def merge(counts, evaluate, merging, pool=sum):
     """Return the leaves, each a sorted list of configurations.
 
     `counts` maps configurations to counts, and `evaluate` takes a table and its leaves' sizes.
+    With ``pool=max`` the counts are degrees.
     """
 
     def value(leaves):
-        return evaluate([pooled(leaf, counts) for leaf in leaves], [len(leaf) for leaf in leaves])
+        return evaluate(
+            [pooled(leaf, counts, pool) for leaf in leaves], [len(leaf) for leaf in leaves]
+        )
 
     def are_equal(first, second):
-        a, b = pooled(first, counts), pooled(second, counts)
+        a, b = pooled(first, counts, pool), pooled(second, counts, pool)
+        if pool is max:
+            return all(map(isclose, a, b))
         return all(isclose(x / sum(a), y / sum(b)) for x, y in zip(a, b, strict=True))
 
     leaves = [[configuration] for configuration in sorted(counts)]

@@ -1,16 +1,14 @@
-"""From the parents that a search chose to a pgmpy network that can be queried."""
+"""From the parents that a search chose to the nodes of a network that can be queried."""
 
 import warnings
 from collections.abc import Hashable, Sequence
 
-from pgmpy.models import DiscreteBayesianNetwork
-
 from pgmpy_local._typing import Parents
-from pgmpy_local.bayesian.families import Families
-from pgmpy_local.search import FamilyScorer, add_structure, bound_cliques, map_nodes
+from pgmpy_local.families.fitting import Families, FittedFamily
+from pgmpy_local.search import FamilyScorer, bound_cliques, map_nodes
 
 
-def fit_network(
+def fit_and_prune(
     families: Families,
     parents: Sequence[Parents],
     *,
@@ -18,12 +16,12 @@ def fit_network(
     scorer: FamilyScorer,
     max_clique_cells: int | None,
     n_jobs: int | None,
-) -> tuple[DiscreteBayesianNetwork, list[tuple[Hashable, Hashable]]]:
+) -> tuple[list[FittedFamily], list[tuple[Hashable, Hashable]]]:
     """Merge each node's leaves, drop idle parents and bound the cliques.
 
-    Returns the network, and the arcs that the bound removed.
+    Returns each node's family, and the arcs that the bound removed.
     """
-    names = families.data.names
+    names = families.names
     nodes = map_nodes(
         lambda child: families.fit_without_idle_parents(child, parents[child], required[child]),
         range(len(names)),
@@ -36,7 +34,7 @@ def fit_network(
             required=required,
             scorer=scorer,
             names=names,
-            n_states=families.data.n_states,
+            n_states=families.n_states,
             max_cells=max_clique_cells,
         )
         for child, kept in enumerate(bounded):
@@ -54,8 +52,6 @@ def fit_network(
             f"To keep inference within max_clique_cells={max_clique_cells:,}, the search removed "
             f"{len(removed):,} of {sum(map(len, unbounded)):,} arcs; see removed_edges_. Pass "
             "max_clique_cells=None to keep them.",
-            stacklevel=4,  # The caller of fit.
+            stacklevel=5,  # The caller of fit.
         )
-    model = add_structure(DiscreteBayesianNetwork(), names, [node.parents for node in nodes])
-    model.cpds = [families.cpd(node) for node in nodes]  # add_cpds would take quadratic time.
-    return model, removed
+    return nodes, removed

@@ -1,4 +1,4 @@
-"""The `FamilyScorer` for counts: after merging, on plain tables, and compiled."""
+"""The `FamilyScorer` of tables: after merging, on plain tables, and compiled."""
 
 import math
 from abc import ABC, abstractmethod
@@ -6,10 +6,10 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from pgmpy_local._typing import Floats, Ints, Parents
-from pgmpy_local.bayesian.families import Families
 from pgmpy_local.data import TooLargeError, naming
+from pgmpy_local.families.fitting import Families
 from pgmpy_local.leaves import dirichlet_kernels as kernels
-from pgmpy_local.measures.base import finite_value
+from pgmpy_local.measures.base import Family, finite_value
 from pgmpy_local.measures.dirichlet import Dirichlet
 from pgmpy_local.search import FamilyScorer
 
@@ -26,14 +26,14 @@ def scorer_for(families: Families, *, merged: bool) -> FamilyScorer:
     return _TableScorer(families)
 
 
-class _CountScorer(ABC):
+class _BoundedScorer(ABC):
     """Rules out the candidates whose table would be too large."""
 
     def __init__(self, families: Families) -> None:
         self._families = families
         self._measure = families.measure
-        self._counter = families.counter
-        self._n_states = families.data.n_states
+        self._tabulator = families.tabulator
+        self._n_states = families.n_states
         self._always_fits = MAX_SEARCH_CELLS // max(self._n_states)
 
     def score_additions(self, child: int, parents: Parents, candidates: Ints) -> Floats:
@@ -49,7 +49,7 @@ class _CountScorer(ABC):
     def _score_additions(self, child: int, parents: Parents, candidates: Ints) -> Floats: ...
 
 
-class _MergedScorer(_CountScorer):
+class _MergedScorer(_BoundedScorer):
     """Merges the leaves of every candidate."""
 
     def score(self, child: int, parents: Parents) -> float:
@@ -62,27 +62,25 @@ class _MergedScorer(_CountScorer):
         return np.array([self.score(child, (*parents, c)) for c in candidates.tolist()])
 
 
-class _TableScorer(_CountScorer):
-    """Counts all candidates in one pass, and evaluates their tables one by one."""
+class _TableScorer(_BoundedScorer):
+    """Tabulates all candidates in one pass, and evaluates their tables one by one."""
 
     def score(self, child: int, parents: Parents) -> float:
-        if not parents:
-            return self._value(child, parents, self._counter.state_counts[child][None])
-        with naming(self._families.data.names[child]):
-            return self._value(child, parents, self._counter.count(child, parents).table)
+        with naming(self._families.names[child]):
+            return self._value(self._tabulator.tabulate(child, parents).table, parents)
 
     def _score_additions(self, child: int, parents: Parents, candidates: Ints) -> Floats:
+        batches = self._tabulator.tabulate_additions(child, parents, candidates)
         scores = [
-            self._value(child, (*parents, candidate), table)
-            for batch, tables, starts in self._counter.count_additions(child, parents, candidates)
+            self._value(table, (*parents, candidate))
+            for batch, tables, starts in batches
             for candidate, table in zip(batch, np.split(tables, starts[1:-1]), strict=True)
         ]
         return np.array(scores)
 
-    def _value(self, child: int, parents: Parents, table: Floats) -> float:
-        n_configurations = self._families.n_configurations(parents)
-        family = self._families.family(child, len(parents), n_configurations)
+    def _value(self, table: Floats, parents: Parents) -> float:
         table = table[table.any(axis=1)]
+        family = self._families.family(table, parents)
         return finite_value(self._measure, table, np.ones(len(table)), family)
 
 
@@ -97,18 +95,18 @@ class _FixedPriorScorer(_TableScorer):
 
     def _score_additions(self, child: int, parents: Parents, candidates: Ints) -> Floats:
         scores = [
-            self._values(child, len(parents) + 1, tables, starts)
-            for _, tables, starts in self._counter.count_additions(child, parents, candidates)
+            self._values(tables, starts, len(parents) + 1)
+            for _, tables, starts in self._tabulator.tabulate_additions(child, parents, candidates)
         ]
         return scores[0] if len(scores) == 1 else np.concatenate(scores)
 
-    def _value(self, child: int, parents: Parents, table: Floats) -> float:
-        return self._values(child, len(parents), table, np.array([0, len(table)])).item()
+    def _value(self, table: Floats, parents: Parents) -> float:
+        return self._values(table, np.array([0, len(table)]), len(parents)).item()
 
-    def _values(self, child: int, n_parents: int, tables: Floats, starts: Ints) -> Floats:
-        key = (self._n_states[child], n_parents)  # All that these measures ask of a family.
+    def _values(self, tables: Floats, starts: Ints, n_parents: int) -> Floats:
+        key = (tables.shape[1], n_parents)  # All that these measures ask of a family.
         if key not in self._arguments:
-            family = self._families.family(child, n_parents, n_configurations=0)
+            family = Family(tables[0], 0, n_parents=n_parents, n_variables=len(self._n_states))
             prior = kernels.prior_of(self._measure, family)
             self._arguments[key] = self._measure.constant(family), prior.alpha, prior.log_gammas
         return kernels.sum_leaf_terms(tables, starts, *self._arguments[key])

@@ -1,0 +1,114 @@
+"""Choosing the rows and columns of a DataFrame, before its cells are read."""
+
+from collections.abc import Collection, Hashable, Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from pgmpy_local._typing import Bools, Floats, StateNames
+from pgmpy_local.data.labels import quoted
+
+
+class Selection(NamedTuple):
+    """The rows that have weight.
+
+    Attributes
+    ----------
+    frame
+        Their wanted columns.
+    whole
+        All their columns.
+    weights
+        A positive weight for each, or None if every row counts once.
+    """
+
+    frame: pd.DataFrame
+    whole: pd.DataFrame
+    weights: Floats | None
+
+    @property
+    def n_observations(self) -> float:
+        """The rows, or their weight if that is more."""
+        return max(len(self.frame), 0 if self.weights is None else self.weights.sum())
+
+    def filled_rows(self, has_value: Bools, markers: frozenset[Hashable]) -> Bools:
+        """Add to the rows with a value in `frame` those that have one in any other column."""
+        if self.whole.shape == self.frame.shape:
+            return has_value
+        filled, rest = has_value.copy(), self.whole[~has_value]
+        filled[~has_value] = ~(rest.isna() | rest.isin(markers)).all(axis=1).to_numpy()
+        return filled
+
+
+def select_weighted(
+    frame: pd.DataFrame, columns: Collection[Hashable] | None, sample_weight: ArrayLike | None
+) -> Selection:
+    """Select the `columns`, by default all, of the rows whose weight is not 0."""
+    selected = select(frame, columns)
+    weights = None if sample_weight is None else _checked_weights(sample_weight, len(frame))
+    if weights is None or weights.all():
+        return Selection(selected, frame, weights)
+    return Selection(selected[weights > 0], frame[weights > 0], weights[weights > 0])
+
+
+def declared_states(state_names: StateNames | None) -> StateNames:
+    """Return the option ``state_names`` as a mapping."""
+    if state_names is not None and not isinstance(state_names, Mapping):
+        raise TypeError("state_names must map column labels to lists of states.")
+    return state_names or {}
+
+
+def select(frame: pd.DataFrame, columns: Collection[Hashable] | None) -> pd.DataFrame:
+    """Return those columns, or all, in the frame's order and with usable labels."""
+    if not isinstance(frame, pd.DataFrame):
+        raise TypeError(f"The data must be a pandas DataFrame, not {type(frame).__name__}.")
+    if columns is not None:
+        wanted, labels = dict.fromkeys(columns), frame.columns.tolist()
+        present = set(labels)
+        if absent := [name for name in wanted if name not in present]:
+            raise ValueError(f"The data has no column for {quoted(absent)}.")
+        frame = frame.iloc[:, [i for i, label in enumerate(labels) if label in wanted]]
+    if not frame.columns.is_unique:
+        repeated = frame.columns[frame.columns.duplicated()].unique().tolist()
+        raise ValueError(
+            f"Several columns are named {quoted(repeated)}. Rename or drop the copies."
+        )
+    if frame.columns.to_flat_index().hasnans:
+        raise ValueError("A column's label is missing. Give every column a name.")
+    if frame.empty:
+        raise ValueError(f"The data is empty: {len(frame)} rows of {frame.shape[1]} columns.")
+    return frame
+
+
+def missing_markers(missing_values: Collection[Hashable] | None) -> frozenset[Hashable]:
+    """Return the option ``missing_values`` as a set."""
+    if missing_values is None:
+        return frozenset()
+    if isinstance(missing_values, str) or not isinstance(missing_values, Iterable):
+        return frozenset([missing_values])
+    # A mapping's keys are not markers, and an iterator would be empty at the second fit.
+    if isinstance(missing_values, Mapping) or not isinstance(missing_values, Collection):
+        raise TypeError("missing_values must be a list of markers, which hold for every column.")
+    return frozenset(missing_values)
+
+
+def _checked_weights(sample_weight: ArrayLike, n_rows: int) -> Floats:
+    try:
+        weights = np.array(sample_weight, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError("sample_weight must hold one number for each row.") from error
+    if weights.shape != (n_rows,):
+        raise ValueError(
+            f"sample_weight has shape {weights.shape}, but the data has {n_rows} rows."
+        )
+    invalid = np.flatnonzero(~np.isfinite(weights) | (weights < 0))
+    if len(invalid):
+        raise ValueError(
+            f"sample_weight must be finite and not negative, but is {weights[invalid[0]]} "
+            f"at position {invalid[0]}."
+        )
+    if not weights.any():
+        raise ValueError("sample_weight is zero for every row.")
+    return weights

@@ -1,0 +1,66 @@
+"""Choosing the order in which to eliminate variables, without building any table.
+
+Eliminating a variable needs a table over its *clique*: itself and its neighbours at the time, which
+all become neighbours of each other. The variable with the smallest clique goes first.
+"""
+
+import heapq
+import math
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+
+class Plan(NamedTuple):
+    """How far elimination gets within a bound.
+
+    Attributes
+    ----------
+    order
+        The variables that can be eliminated, in turn.
+    n_cells
+        The cells of all their cliques together.
+    core
+        The variables at which it got stuck, each with the cells of its clique.
+    """
+
+    order: list[int]
+    n_cells: int
+    core: dict[int, int]
+
+
+def plan_elimination(
+    scopes: Iterable[Collection[int]],
+    n_states: Sequence[int],
+    max_cells: int,
+    keep: Collection[int] = (),
+) -> Plan:
+    """Plan to eliminate all but `keep` from tables with these scopes.
+
+    >>> plan_elimination([(0, 1), (1, 2)], [2, 2, 3], max_cells=4)
+    Plan(order=[0], n_cells=4, core={1: 6, 2: 6})
+    """
+    cliques: dict[int, set[int]] = {}
+    for scope in scopes:
+        for variable in scope:
+            cliques.setdefault(variable, set()).update(scope)
+
+    def n_cells(variable: int) -> int:
+        return math.prod(map(n_states.__getitem__, cliques[variable]))
+
+    cells = {variable: n_cells(variable) for variable in sorted(cliques) if variable not in keep}
+    queue = sorted((size, variable) for variable, size in cells.items())
+    order, total = [], 0
+    while queue and queue[0][0] <= max_cells:
+        size, variable = heapq.heappop(queue)
+        if cells.get(variable) != size:
+            continue  # The entry is out of date.
+        order.append(variable)
+        total += cells.pop(variable)
+        cliques[variable].remove(variable)
+        for neighbour in cliques[variable]:
+            cliques[neighbour] |= cliques[variable]
+            cliques[neighbour].remove(variable)
+            if neighbour in cells:
+                cells[neighbour] = n_cells(neighbour)
+                heapq.heappush(queue, (cells[neighbour], neighbour))
+    return Plan(order, total, cells)

@@ -1,0 +1,117 @@
+"""Fitting the families of one data set under one measure."""
+
+import math
+import warnings
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from pgmpy_local._typing import Floats, Ints, Parents
+from pgmpy_local.data import Counts, TooLargeError, check_table_size, naming
+from pgmpy_local.leaves import MERGING_ORDERS, Leaves, Merging, is_idle, merge_leaves
+from pgmpy_local.measures import Family, Measure
+from pgmpy_local.measures.base import finite_value
+
+
+class Tabulator(Protocol):
+    """Where the tables come from. `Counter` documents the layout of the results."""
+
+    def tabulate(self, child: int, parents: Parents) -> Counts:
+        """Return one family's table."""
+
+    def tabulate_additions(
+        self, child: int, parents: Parents, candidates: Ints
+    ) -> Iterator[tuple[Ints, Floats, Ints]]:
+        """Yield the tables with each candidate as one more parent, in batches."""
+
+
+@dataclass(frozen=True, eq=False)
+class FittedFamily:
+    """A child's leaves under one choice of parents."""
+
+    child: int
+    parents: Parents
+    family: Family
+    observed: Counts
+    leaves: Leaves
+
+
+class Families:
+    """Tabulates families and merges their leaves. Subclasses turn those into a network's nodes."""
+
+    def __init__(
+        self,
+        state_names: Mapping[Hashable, Sequence[Hashable]],
+        tabulator: Tabulator,
+        measure: Measure,
+        merging: Merging | None,
+    ) -> None:
+        if merging is not None and merging not in MERGING_ORDERS:
+            raise ValueError(
+                f"merging must be {', '.join(map(repr, MERGING_ORDERS))} or None, not {merging!r}."
+            )
+        self.names = list(state_names)
+        self.n_states = [len(states) for states in state_names.values()]
+        self.tabulator = tabulator
+        self.measure = measure
+        self.merging = merging
+
+    def fit(self, child: int, parents: Parents, n_apart: int = 0) -> FittedFamily:
+        """Tabulate a family and merge its leaves, but not across the first `n_apart` parents."""
+        with naming(self.names[child]):
+            observed = self.tabulator.tabulate(child, parents)
+            n_observed = len(observed.table)
+            n_merged = n_observed if self.merging else 0
+            family = self.family(observed.table, parents, n_merged)
+            if self.merging and n_observed > 1 and n_apart < len(parents):
+                leaves = merge_leaves(observed, self.measure, family, self.merging, n_apart)
+            else:
+                leaves = Leaves(np.arange(n_observed), observed.table, np.ones(n_observed))
+        return FittedFamily(child, parents, family, observed, leaves)
+
+    def fit_without_idle_parents(self, child: int, parents: Parents, keep: Parents) -> FittedFamily:
+        """Fit a family, dropping each parent outside `keep` that its leaves do not depend on."""
+        try:
+            fitted = self.fit(child, parents)
+        except TooLargeError as error:
+            if parents == keep:
+                raise
+            # The user did not ask for this family, so it should not cost them the whole network.
+            warnings.warn(f"{error} Its leaves are left unmerged.", stacklevel=1)
+            return self.fit(child, parents, n_apart=len(parents))
+        if self.merging:
+            for axis, parent in reversed(list(enumerate(parents))):
+                if parent not in keep and self._is_idle(fitted, axis):
+                    fewer = parents[:axis] + parents[axis + 1 :]
+                    return self.fit_without_idle_parents(child, fewer, keep)
+        return fitted
+
+    def score(self, child: int, parents: Parents) -> float:
+        """Return the measure of a family's leaves."""
+        fitted = self.fit(child, parents)
+        return finite_value(self.measure, fitted.leaves.counts, fitted.leaves.sizes, fitted.family)
+
+    def check_size(self, child: int, parents: Parents) -> None:
+        """Refuse a family whose dense table would be too large to build."""
+        with naming(self.names[child]):
+            check_table_size(self.n_configurations((child, *parents)))
+
+    def shape(self, variables: Parents) -> list[int]:
+        """Return the number of states of each variable."""
+        return [self.n_states[variable] for variable in variables]
+
+    def n_configurations(self, variables: Parents) -> int:
+        """Return the number of ways to give each variable a state."""
+        return math.prod(map(self.n_states.__getitem__, variables))
+
+    def family(self, table: Floats, parents: Parents, n_merged: int = 0) -> Family:
+        """Return what a measure may know about the family with this table."""
+        marginal, n_configurations = self.measure.pool.reduce(table), self.n_configurations(parents)
+        return Family(marginal, n_configurations, n_merged, len(parents), len(self.names))
+
+    def _is_idle(self, fitted: FittedFamily, axis: int) -> bool:
+        """Say whether the parent on `axis` makes no difference to the node."""
+        shape = np.array(self.shape(fitted.parents))
+        return is_idle(fitted.observed.configurations, shape, fitted.leaves.leaf_of, axis)

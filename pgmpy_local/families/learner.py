@@ -1,0 +1,76 @@
+"""Borgelt and Kruse's algorithm: greedy parents along an order, and merged leaves."""
+
+from collections.abc import Hashable, Iterable
+from typing import Literal
+
+from pgmpy.causal_discovery import ExpertKnowledge
+
+from pgmpy_local._typing import Ints, Parents
+from pgmpy_local.families.fitting import Families, FittedFamily
+from pgmpy_local.families.pruning import fit_and_prune
+from pgmpy_local.families.scorers import scorer_for
+from pgmpy_local.search import Constraints, Learner, greedy_parents, map_nodes
+
+LocalStructure = Literal["after", "joint"]
+
+
+class GreedyLearner(Learner):
+    """The search that `K2Search` and `PossibilisticSearch` share. They document its options."""
+
+    order: Iterable[Hashable] | None
+    local_structure: LocalStructure
+    max_indegree: int | None
+    min_improvement: float
+    expert_knowledge: ExpertKnowledge | None
+    max_clique_cells: int | None
+    n_jobs: int | None
+    show_progress: bool
+
+    def _check_options(self) -> None:
+        if self.local_structure not in ("after", "joint"):
+            raise ValueError(
+                f"local_structure must be 'after' or 'joint', not {self.local_structure!r}."
+            )
+        self._check_number("max_indegree", least=0, whole=True, optional=True)
+        self._check_number("min_improvement", least=0, whole=False, optional=False)
+        self._check_number("max_clique_cells", least=1, whole=True, optional=True)
+
+    def _search(self, families: Families, *, isolated: Ints) -> list[FittedFamily]:
+        """Return each variable's family, and set `removed_edges_`."""
+        constraints = Constraints(
+            families.names,
+            order=self.order,
+            expert_knowledge=self.expert_knowledge,
+            max_indegree=self.max_indegree,
+        )
+        constraints.isolate(isolated)
+        for child, required in enumerate(constraints.required):
+            if required:
+                families.check_size(child, required)
+        scorer = scorer_for(families, merged=self.local_structure == "joint")
+
+        def choose_parents(child: int) -> Parents:
+            return greedy_parents(
+                scorer,
+                child,
+                required=constraints.required[child],
+                candidates=constraints.candidates(child),
+                max_indegree=self.max_indegree,
+                min_improvement=self.min_improvement,
+            )
+
+        parents = map_nodes(
+            choose_parents,
+            range(len(families.names)),
+            n_jobs=self.n_jobs,
+            show_progress=self.show_progress,
+        )
+        nodes, self.removed_edges_ = fit_and_prune(
+            families,
+            parents,
+            required=constraints.required,
+            scorer=scorer,
+            max_clique_cells=self.max_clique_cells,
+            n_jobs=self.n_jobs,
+        )
+        return nodes

@@ -1,0 +1,13 @@
+"""Possibilistic networks: learning from imprecise rows, and min-max inference."""
+
+from pgmpy_local.possibilistic.factor import PossibilisticFactor
+from pgmpy_local.possibilistic.inference import PossibilisticInference
+from pgmpy_local.possibilistic.learner import PossibilisticSearch
+from pgmpy_local.possibilistic.network import PossibilisticNetwork
+
+__all__ = [
+    "PossibilisticFactor",
+    "PossibilisticInference",
+    "PossibilisticNetwork",
+    "PossibilisticSearch",
+]

@@ -1,0 +1,104 @@
+"""What a network's tables say about imprecise rows, by elimination.
+
+The degree of a complete row is the least of its cells in the tables. An imprecise row has many
+*completions*, and these functions sum up their degrees without listing them.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pgmpy_local._typing import Floats, Ints
+from pgmpy_local.data import ImpreciseDataset
+from pgmpy_local.elimination import Batch, Semiring, Table, batches, eliminate, marginals
+from pgmpy_local.elimination.batching import BATCH_CELLS
+
+MAX_MIN = Semiring(combine=np.minimum, eliminate=np.maximum, one=1.0, zero=0.0)
+_MIN_MAX = Semiring(combine=np.maximum, eliminate=np.minimum, one=0.0, zero=1.0)
+_SUM_PRODUCT = Semiring(combine=np.multiply, eliminate=np.add, one=1.0, zero=0.0)
+
+_MAX_SHARES = 2**23
+IMPOSSIBLE = -1
+
+
+def greatest_degrees(tables: Sequence[Table], data: ImpreciseDataset) -> Floats:
+    """Return the greatest degree among each row's completions."""
+    return marginals(tables, data, MAX_MIN)
+
+
+def least_degrees(tables: Sequence[Table], data: ImpreciseDataset) -> Floats:
+    """Return the least degree among each row's completions: the least cell that it allows."""
+    least = np.ones(len(data.weights))
+    for table in tables:
+        np.minimum(least, marginals([table], data, _MIN_MAX), out=least)
+    return least
+
+
+def mean_degrees(tables: Sequence[Table], data: ImpreciseDataset, greatest: Floats) -> Floats:
+    """Return the mean degree of each row's completions, given the `greatest`.
+
+    A mean is the integral, over all levels, of the share of completions that reach the level. A
+    completion does if it reaches it in every table, so that share is a sum of products of 0 and 1.
+    """
+    means = greatest.copy()
+    imprecise = np.flatnonzero(data.imprecise_rows())
+    levels = _levels(tables, greatest[imprecise].max(initial=0))
+    if not len(levels):
+        return means
+    n_chunks = min(len(imprecise), -(-len(imprecise) * len(levels) // _MAX_SHARES))
+    for rows in np.array_split(imprecise, n_chunks):
+        shares = (levels[:, None] <= greatest[rows]).astype(float)
+        for batch in batches(tables, data.take(rows), n_passes=len(levels)):
+            if batch.allowed:  # Tables without open variables reach `greatest`.
+                own = _levels(batch.tables, greatest[rows[batch.rows]].max())
+                shares[:, batch.rows] *= _shares_reaching(own, batch)[own.searchsorted(levels)]
+        means[rows] = np.diff(levels, prepend=0) @ shares
+    return means
+
+
+def most_possible_states(tables: Sequence[Table], data: ImpreciseDataset, target: int) -> Ints:
+    """Return the best state of `target` in each row, or `IMPOSSIBLE`.
+
+    A degree shows only the worst table, so states often tie. Then the target's own tables decide,
+    each at its best for the row: the worst of them, then the second worst, and so on (*leximin*).
+    """
+    degrees = marginals(tables, data, MAX_MIN, keep=[target])
+    own = [marginals([t], data, MAX_MIN, keep=[target]) for t in tables if target in t.variables]
+    is_best = np.ones(degrees.shape, dtype=bool)
+    for criterion in degrees, *np.sort(own, axis=0):
+        best = np.where(is_best, criterion, 0).max(axis=0)
+        is_best &= criterion >= best * (1 - 1e-12)
+    return np.where(degrees.any(axis=0), is_best.argmax(axis=0), IMPOSSIBLE)
+
+
+def share_predicted(tables: Sequence[Table], data: ImpreciseDataset) -> float:
+    """Return the share of precise cells that are the best state, given the rest of their row."""
+    n_right = n_cells = 0.0
+    for target, is_imprecise in enumerate(data.is_imprecise(range(len(data.names)))):
+        rows = data.take(np.flatnonzero(~is_imprecise))
+        predicted = most_possible_states(tables, rows.hide(target), target)
+        n_right += rows.weights[predicted == rows.codes[target]].sum()
+        n_cells += rows.weights.sum()
+    if not n_cells:
+        raise ValueError("The data has no precise cell to predict.")
+    return float(n_right / n_cells)
+
+
+def _levels(tables: Sequence[Table], highest: float) -> Floats:
+    """Return the tables' distinct degrees above 0, cut off at `highest`, in ascending order."""
+    degrees = np.concatenate([np.unique(table.values) for table in tables])
+    levels = np.unique(np.minimum(degrees, highest))
+    return levels[levels > 0]
+
+
+def _shares_reaching(levels: Floats, batch: Batch) -> Floats:
+    """Return the share of completions that reach each level, by row, and then a row of zeros."""
+    uniform = [Table(v, (ok / ok.sum(axis=0))[:, None]) for v, ok in batch.allowed]
+    shares = np.zeros((len(levels) + 1, len(batch.rows)))
+    step = max(1, BATCH_CELLS // (batch.plan.n_cells * len(batch.rows)))
+    for first in range(0, len(levels), step):
+        some = levels[first : first + step, None]
+        reaching = [Table(v, values[..., None, :] >= some) for v, values in batch.tables]
+        found = eliminate(uniform + reaching, batch.plan.order, _SUM_PRODUCT)
+        shares[first : first + len(some)] = found
+    return shares

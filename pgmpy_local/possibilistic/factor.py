@@ -1,0 +1,187 @@
+"""A node of a possibilistic network."""
+
+import math
+from collections.abc import Callable, Collection, Hashable, Sequence
+from copy import deepcopy
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from pgmpy_local._typing import Floats, StateNames, StateSets
+from pgmpy_local.data import ImpreciseDataset, encode_imprecise, naming, quoted
+from pgmpy_local.data.frames import declared_states
+from pgmpy_local.data.states import listed_states
+from pgmpy_local.leaves import POSSIBILITY, DecisionGraph, Rules
+from pgmpy_local.leaves.diagram import Box
+
+
+class PossibilisticFactor:
+    """The degree of possibility of each combination of a node's and its parents' states.
+
+    It takes the arguments of pgmpy's `TabularCPD`. It is no pgmpy factor, so that nothing can sum
+    or multiply degrees by mistake. Its equal columns are the leaves of a decision graph.
+
+    Parameters
+    ----------
+    variable, variable_card
+        The node, and the number of its states.
+    values
+        Degrees from 0 to 1, with a row for each state and a column for each parent configuration.
+        The last parent changes fastest. Nothing has to add up to 1.
+    evidence, evidence_card
+        The parents, and the number of states of each.
+    state_names
+        For some of the variables, their states in order. The others' are 0, 1 and so on.
+
+    Attributes
+    ----------
+    variables : list
+        The node, and then its parents.
+    values : numpy.ndarray
+        One axis for each of the `variables`.
+    state_names : dict
+        The states of each.
+
+    Examples
+    --------
+    >>> states = {"road": ["dry", "wet"], "sky": ["clear", "fog", "rain"]}
+    >>> PossibilisticFactor("road", 2, [[1, 1, 0], [0.2, 0.2, 1]], ["sky"], [3], states).rules()
+    Poss(road, sky): 2 leaves for 3 parent configurations
+     dry    wet  when
+    1.00  0.200  sky in {clear, fog}
+       0   1.00  sky = rain
+    """
+
+    def __init__(
+        self,
+        variable: Hashable,
+        variable_card: int,
+        values: ArrayLike,
+        evidence: Sequence[Hashable] | None = None,
+        evidence_card: Sequence[int] | None = None,
+        state_names: StateNames | None = None,
+    ) -> None:
+        if isinstance(evidence, str):
+            raise TypeError(f"evidence must be a list of parents, such as [{evidence!r}].")
+        self.variable = variable
+        self.variables = [variable, *([] if evidence is None else evidence)]
+        shape = [variable_card, *([] if evidence_card is None else evidence_card)]
+        if not len(set(self.variables)) == len(self.variables) == len(shape):
+            raise ValueError(
+                f"The factor of {variable!r} needs each of its variables once, and the number of "
+                f"states of each, but has {quoted(self.variables)} and {quoted(shape)}."
+            )
+        table, expected = np.array(values, np.float64), (variable_card, math.prod(shape[1:]))
+        if table.shape != expected or not table.size:
+            raise ValueError(
+                f"The factor of {variable!r} needs values of shape {expected}, not {table.shape}."
+            )
+        self.values = table.reshape(shape)
+        declared = declared_states(state_names)
+        self.state_names = {
+            name: listed_states(name, declared.get(name, range(n_states)))
+            for name, n_states in zip(self.variables, shape, strict=True)
+        }
+        self.validate()
+
+    @property
+    def variable_card(self) -> int:
+        """The number of the node's states."""
+        return len(self.values)
+
+    @property
+    def cardinality(self) -> tuple[int, ...]:
+        """The number of states of each of the `variables`."""
+        return self.values.shape
+
+    @property
+    def n_leaves(self) -> int:
+        """The number of distinct columns. Those that differ only by rounding count as one."""
+        return self._graph().n_leaves
+
+    @property
+    def n_parameters(self) -> int:
+        """For each leaf, as many as the node has states."""
+        return self.n_leaves * self.variable_card
+
+    def get_values(self) -> Floats:
+        """Return the degrees in the layout that the constructor takes."""
+        return self.values.reshape(self.variable_card, -1)
+
+    def validate(self) -> None:
+        """Raise a ValueError unless the values are degrees, and every state has a name."""
+        if not 0 <= self.values.min() <= self.values.max() <= 1:
+            raise ValueError(f"The degrees of {self.variable!r} must be numbers from 0 to 1.")
+        for name, n_states in zip(self.variables, self.cardinality, strict=True):
+            if len(self.state_names[name]) != n_states:
+                raise ValueError(
+                    f"The factor of {self.variable!r} has degrees for {n_states} states of "
+                    f"{name!r}, but state_names lists {quoted(self.state_names[name])}."
+                )
+
+    def rules(
+        self,
+        data: pd.DataFrame | None = None,
+        *,
+        sample_weight: ArrayLike | None = None,
+        missing_values: Collection[Hashable] | None = None,
+        state_sets: StateSets | None = None,
+    ) -> Rules:
+        """Return the factor as rules, of which every parent configuration meets exactly one.
+
+        Parameters
+        ----------
+        data
+            If given, each rule also shows its support: how many of these rows may meet it. An
+            imprecise row can count for several rules.
+        sample_weight
+            One weight for each row of `data`.
+        missing_values, state_sets
+            How to read `data`, as in `PossibilisticSearch`.
+        """
+        support = None
+        if data is not None:
+            encoded = encode_imprecise(
+                data,
+                columns=self.variables,
+                state_names=self.state_names,
+                sample_weight=sample_weight,
+                missing_values=missing_values,
+                state_sets=state_sets,
+            )
+            support = _support(encoded)
+        elif sample_weight is not None:
+            raise ValueError("sample_weight needs the data that it weighs.")
+        with naming(self.variable):
+            return self._graph().rules(support)
+
+    def to_dot(self) -> str:
+        """Return the reduced decision diagram in Graphviz's DOT language."""
+        with naming(self.variable):
+            return self._graph().to_dot()
+
+    def copy(self) -> Self:
+        """Return an independent copy."""
+        return deepcopy(self)
+
+    def __repr__(self) -> str:
+        sizes = ", ".join(f"{v}:{n}" for v, n in zip(self.variables, self.cardinality, strict=True))
+        return f"<{type(self).__name__} representing Poss({sizes})>"
+
+    def _graph(self) -> DecisionGraph:
+        return DecisionGraph(self.variables, self.values, self.state_names, POSSIBILITY)
+
+
+def _support(data: ImpreciseDataset) -> Callable[[Box], float]:
+    """Return a function that counts the rows that overlap a set of parent configurations."""
+    rows = data.distinct()
+
+    def support(box: Box) -> float:
+        overlaps = np.ones(len(rows.weights), dtype=bool)
+        for parent, states in enumerate(box, start=1):
+            overlaps &= np.take(rows.sets[parent][:, states].any(axis=1), rows.codes[parent])
+        return rows.weights[overlaps].sum()
+
+    return support

@@ -1,0 +1,138 @@
+"""Borgelt and Kruse's learner for imprecise data."""
+
+from collections.abc import Collection, Hashable, Iterable
+
+import pandas as pd
+from numpy.typing import ArrayLike
+from pgmpy.causal_discovery import ExpertKnowledge
+
+from pgmpy_local._typing import StateNames, StateSets
+from pgmpy_local.data import encode_imprecise
+from pgmpy_local.families import GreedyLearner, LocalStructure
+from pgmpy_local.leaves import Merging
+from pgmpy_local.measures import Measure
+from pgmpy_local.possibilistic.degrees import share_predicted
+from pgmpy_local.possibilistic.distribution import Distribution
+from pgmpy_local.possibilistic.families import DEFAULT_MEASURE, DegreeFamilies
+from pgmpy_local.possibilistic.network import PossibilisticNetwork
+from pgmpy_local.possibilistic.projections import Projection
+from pgmpy_local.search import DEFAULT_MAX_CLIQUE_CELLS, add_structure
+
+
+class PossibilisticSearch(GreedyLearner):
+    """Learns a possibilistic network from rows whose cells may be missing or sets of states.
+
+    It is `K2Search` on degrees of possibility: each node takes the best parent among its
+    predecessors for as long as that improves the measure, and its leaves are merged by maximum.
+
+    Parameters
+    ----------
+    order
+        Every column. By default the columns' own order, sorted by the tiers of `expert_knowledge`
+        if it has any.
+    measure
+        One of `measures.names("possibilistic")`, or a `measures.Measure` of that kind.
+    merging
+        "unrestricted", "levelwise", or None to keep each projection as it is.
+    local_structure
+        "after" chooses parents on plain tables and then merges. "joint" scores each candidate
+        parent after merging.
+    max_indegree
+        The most parents that a node may have. The measures charge nothing for a parent, so with
+        None the network memorises the rows, and rules out most new ones.
+    min_improvement
+        The least gain in the measure for which a parent is added.
+    projection
+        "exact" for maximum projections. "upper" for an upper bound on them, the share of the rows
+        that allow a cell, which takes one pass however imprecise the data is.
+    expert_knowledge
+        pgmpy's required and forbidden edges, search space and temporal order.
+    max_clique_cells
+        The largest table that variable elimination may need. The weakest arcs are removed, with a
+        warning, until the network fits. None lifts the bound.
+    state_names
+        For some variables, all their states in order. By default, those that the data mentions.
+    missing_values
+        Values that mark a missing cell, besides NaN, None and ``pd.NA``.
+    state_sets
+        Codes that stand for sets of states, such as ``{"R": {"A", "G"}}``; or, if they hold only in
+        some columns, such a mapping for each of those.
+    n_jobs
+        The number of threads; -1 uses every core. The result does not depend on it.
+    show_progress
+        Whether to show a progress bar.
+
+    Attributes
+    ----------
+    model_ : PossibilisticNetwork
+        The network with its factors.
+    causal_graph_ : pgmpy.base.DAG
+        Its structure alone.
+    adjacency_matrix_ : pandas.DataFrame
+        1 where the row's variable is a parent of the column's.
+    removed_edges_ : list of tuple
+        The arcs that `max_clique_cells` cost.
+
+    Examples
+    --------
+    >>> data = pd.DataFrame({"sky": ["sun", "sun", None, "rain"], "wet": [0, 0, 1, {0, 1}]})
+    >>> PossibilisticSearch(show_progress=False).fit(data).model_.get_factors("wet").rules()
+    Poss(wet, sky): 2 leaves for 2 parent configurations
+        0      1  when
+    0.250  0.500  sky = rain
+    0.500  0.250  sky = sun
+    """
+
+    def __init__(
+        self,
+        *,
+        order: Iterable[Hashable] | None = None,
+        measure: str | Measure = DEFAULT_MEASURE,
+        merging: Merging | None = "unrestricted",
+        local_structure: LocalStructure = "after",
+        max_indegree: int | None = 2,
+        min_improvement: float = 0.0,
+        projection: Projection = "exact",
+        expert_knowledge: ExpertKnowledge | None = None,
+        max_clique_cells: int | None = DEFAULT_MAX_CLIQUE_CELLS,
+        state_names: StateNames | None = None,
+        missing_values: Collection[Hashable] | None = None,
+        state_sets: StateSets | None = None,
+        n_jobs: int | None = 1,
+        show_progress: bool = True,
+    ) -> None:
+        self.order = order
+        self.measure = measure
+        self.merging = merging
+        self.local_structure = local_structure
+        self.max_indegree = max_indegree
+        self.min_improvement = min_improvement
+        self.projection = projection
+        self.expert_knowledge = expert_knowledge
+        self.max_clique_cells = max_clique_cells
+        self.state_names = state_names
+        self.missing_values = missing_values
+        self.state_sets = state_sets
+        self.n_jobs = n_jobs
+        self.show_progress = show_progress
+
+    def _learn(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> PossibilisticNetwork:
+        self._check_options()
+        data = encode_imprecise(
+            frame,
+            state_names=self.state_names,
+            sample_weight=sample_weight,
+            missing_values=self.missing_values,
+            state_sets=self.state_sets,
+        )
+        families = DegreeFamilies(data, self.measure, self.merging, self.projection)
+        nodes = self._search(families, isolated=data.constant_variables())
+        families.tabulator.warn_if_flat(stacklevel=3)
+        model = add_structure(PossibilisticNetwork(), data.names, [node.parents for node in nodes])
+        model.add_factors(*map(families.factor, nodes))
+        model.missing_values, model.state_sets = self.missing_values, self.state_sets
+        return model
+
+    def _score_rows(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:
+        distribution = Distribution(self.model_)
+        return share_predicted(distribution.tables, distribution.read_sample(frame, sample_weight))

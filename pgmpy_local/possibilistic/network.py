@@ -1,0 +1,184 @@
+"""A pgmpy DAG whose nodes hold degrees of possibility."""
+
+from collections.abc import Collection, Hashable, Iterable
+from copy import deepcopy
+from typing import Any, NoReturn, Self, overload
+
+import networkx as nx
+import pandas as pd
+from numpy.typing import ArrayLike
+from pgmpy.base import DAG
+
+from pgmpy_local._typing import StateNames, StateSets
+from pgmpy_local.data import encode_imprecise, quoted
+from pgmpy_local.data.frames import missing_markers
+from pgmpy_local.leaves import Merging
+from pgmpy_local.measures import Measure
+from pgmpy_local.possibilistic.degrees import greatest_degrees, least_degrees, mean_degrees
+from pgmpy_local.possibilistic.distribution import Distribution
+from pgmpy_local.possibilistic.factor import PossibilisticFactor
+from pgmpy_local.possibilistic.families import DEFAULT_MEASURE, DegreeFamilies
+from pgmpy_local.possibilistic.projections import Projection
+
+
+class PossibilisticNetwork(DAG):
+    """A network in which a complete row is as possible as its least possible family.
+
+    Learn one with `PossibilisticSearch`, `fit` one to a structure, or write one by hand with
+    `add_factors`. Query it with `PossibilisticInference`.
+
+    Parameters
+    ----------
+    ebunch
+        The arcs, or a graph to take them from. Other arguments go to pgmpy's `DAG`.
+
+    Attributes
+    ----------
+    missing_values, state_sets
+        How the network reads data and evidence, as in `PossibilisticSearch`. Fitting sets them.
+
+    Examples
+    --------
+    >>> data = pd.DataFrame({"sky": ["sun", "sun", None, "rain"], "wet": [0, 0, 1, {0, 1}]})
+    >>> model = PossibilisticNetwork([("sky", "wet")]).fit(data)
+    >>> model.possibility(pd.DataFrame({"sky": ["rain", "rain"], "wet": [0, None]})).tolist()
+    [0.25, 0.5]
+    """
+
+    def __init__(
+        self, ebunch: Iterable[tuple[Hashable, Hashable]] | None = None, **roles: Any
+    ) -> None:
+        super().__init__(ebunch, **roles)
+        self.missing_values: Collection[Hashable] | None = None
+        self.state_sets: StateSets | None = None
+        self._factors: dict[Hashable, PossibilisticFactor] = {}
+
+    @property
+    def states(self) -> dict[Hashable, list[Hashable]]:
+        """The states of each node that has a factor."""
+        return {f.variable: f.state_names[f.variable] for f in self.get_factors()}
+
+    def add_factors(self, *factors: PossibilisticFactor) -> None:
+        """Give nodes their factors, in place of any that they had."""
+        for factor in factors:
+            if not isinstance(factor, PossibilisticFactor):
+                raise TypeError(
+                    f"A factor must be a PossibilisticFactor, not a {type(factor).__name__}."
+                )
+            if unknown := [name for name in factor.variables if name not in self]:
+                raise ValueError(f"The network has no node {quoted(unknown)}. Add it first.")
+        self._factors |= {factor.variable: factor for factor in factors}
+
+    @overload
+    def get_factors(self) -> list[PossibilisticFactor]: ...
+    @overload
+    def get_factors(self, node: Hashable) -> PossibilisticFactor: ...
+    def get_factors(self, node: Hashable = None) -> list[PossibilisticFactor] | PossibilisticFactor:
+        """Return one node's factor, or all factors in the order of the nodes."""
+        if node is None:
+            return [self._factors[name] for name in self if name in self._factors]
+        if node not in self:
+            raise ValueError(f"The network has no node {node!r}.")
+        if node not in self._factors:
+            raise ValueError(f"Node {node!r} has no factor. Use fit or add_factors.")
+        return self._factors[node]
+
+    def fit(
+        self,
+        data: pd.DataFrame,
+        *,
+        measure: str | Measure = DEFAULT_MEASURE,
+        merging: Merging | None = "unrestricted",
+        projection: Projection = "exact",
+        state_names: StateNames | None = None,
+        missing_values: Collection[Hashable] | None = None,
+        state_sets: StateSets | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Give every node the projection of `data` on its family, with merged leaves.
+
+        The options are those of `PossibilisticSearch`. Every arc is kept, and columns that are not
+        nodes are ignored.
+        """
+        self._check_structure()
+        encoded = encode_imprecise(
+            data,
+            columns=self,
+            state_names=state_names,
+            sample_weight=sample_weight,
+            missing_values=missing_values,
+            state_sets=state_sets,
+        )
+        families = DegreeFamilies(encoded, measure, merging, projection)
+        position = {name: variable for variable, name in enumerate(self)}
+        parents = [tuple(position[parent] for parent in self.pred[node]) for node in self]
+        for family in enumerate(parents):
+            families.check_size(*family)
+        families.tabulator.warn_if_flat(stacklevel=2)
+        self.add_factors(*(families.factor(families.fit(*family)) for family in enumerate(parents)))
+        self.missing_values, self.state_sets = missing_values, state_sets
+        return self
+
+    def possibility(self, data: pd.DataFrame) -> pd.Series:
+        """Return each row's degree: the greatest among the complete rows that it allows.
+
+        A node without a column counts as missing, and other columns are ignored.
+        """
+        distribution = Distribution(self)
+        degrees = greatest_degrees(distribution.tables, distribution.read_rows(data))
+        return pd.Series(degrees, data.index, name="possibility")
+
+    def degree_sums(
+        self, data: pd.DataFrame, sample_weight: ArrayLike | None = None
+    ) -> dict[str, float]:
+        """Return Borgelt and Kruse's three measures of a network's quality.
+
+        They are the sums over the rows of the mean ("avg"), least ("min") and greatest ("max")
+        degree among a row's completions. On the rows that the network was learned from, lower is
+        better, since it can only overestimate their degrees. On new rows that does not hold.
+        """
+        distribution = Distribution(self)
+        tables, rows = distribution.tables, distribution.read_sample(data, sample_weight).distinct()
+        greatest = greatest_degrees(tables, rows)
+        by_row = mean_degrees(tables, rows, greatest), least_degrees(tables, rows), greatest
+        sums = (float(rows.weights @ degrees) for degrees in by_row)
+        return dict(zip(("avg", "min", "max"), sums, strict=True))
+
+    def validate(self) -> None:
+        """Raise a ValueError unless every node has a factor over its family, and all agree."""
+        self._check_structure()
+        factors = [self.get_factors(node) for node in self]
+        states, markers = self.states, missing_markers(self.missing_values)
+        for node, factor in zip(self, factors, strict=True):
+            factor.validate()
+            if set(factor.variables[1:]) != set(self.pred[node]):
+                raise ValueError(
+                    f"Node {node!r} has the parents [{quoted(self.pred[node])}], but its factor "
+                    f"has [{quoted(factor.variables[1:])}]. Fit again, or replace the factor."
+                )
+            if unlike := [v for v in factor.variables if factor.state_names[v] != states[v]]:
+                raise ValueError(
+                    f"The factor of {node!r} lists other states for {quoted(unlike)} than that "
+                    "node's own factor, or lists them in another order."
+                )
+            if marked := [s for s in states[node] if s in markers or pd.isna(s) is True]:
+                raise ValueError(f"The state {quoted(marked)} of {node!r} marks a missing cell.")
+
+    def check_model(self) -> NoReturn:
+        """Refuse pgmpy's probabilistic inference, which calls this first. See `validate`."""
+        raise TypeError(
+            "A PossibilisticNetwork holds degrees of possibility, which probabilistic inference "
+            "would wrongly sum. Query it with PossibilisticInference, and check it with validate()."
+        )
+
+    def copy(self) -> Self:
+        """Return an independent copy, with its factors."""
+        copy = nx.DiGraph.copy(self)
+        copy.add_factors(*(factor.copy() for factor in self.get_factors()))
+        copy.missing_values, copy.state_sets = deepcopy((self.missing_values, self.state_sets))
+        return copy
+
+    def _check_structure(self) -> None:
+        if not self:
+            raise ValueError("The network has no nodes.")
+        self._check_cycles()  # DAG.add_edge does not.

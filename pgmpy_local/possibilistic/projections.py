@@ -1,0 +1,116 @@
+"""The tables of possibilistic families.
+
+The *maximum projection* of a cell is the greatest degree of any complete row that agrees with it.
+With the closure's boxes sorted by weight, that is the weight of the first box to allow the cell.
+The weight of all the rows that allow the cell is an *upper* bound on it, and needs no closure.
+"""
+
+import math
+import warnings
+from collections.abc import Iterator
+from typing import Literal, get_args
+
+import numpy as np
+
+from pgmpy_local._typing import Floats, Ints, Parents
+from pgmpy_local.data import Counts, ImpreciseDataset, TooLargeError, check_table_size, strides
+from pgmpy_local.possibilistic import closure
+from pgmpy_local.possibilistic.closure import Boxes
+from pgmpy_local.possibilistic.projection_kernels import project
+
+Projection = Literal["exact", "upper"]
+
+MAX_ENUMERATED_CELLS = 2**20
+_BATCH_CELLS = 2**20
+_FLAT_SHARE = 0.8
+
+
+class Projector:
+    """Projects one data set on families, as `Counter` counts them. Threads may share it."""
+
+    def __init__(self, data: ImpreciseDataset, projection: Projection) -> None:
+        if projection not in get_args(Projection):
+            raise ValueError(f"projection must be 'exact' or 'upper', not {projection!r}.")
+        boxes, n_imprecise = closure.distinct_rows(data)
+        self._n_states, self._total = data.n_states, boxes.weights.sum()
+        self._by_sum = projection == "upper"
+        if projection == "exact":
+            boxes = _exact_boxes(boxes, n_imprecise)
+            boxes = boxes.take(np.argsort(-boxes.weights, kind="stable"))
+        self._index, self._weights = boxes.by_state(), boxes.weights
+        self._first_state = boxes.first_state
+
+    def degrees(self, child: int, parents: Parents) -> Floats:
+        """Return a row for each state of the child, and a column for each parent configuration."""
+        return self._project(parents, [child])
+
+    def tabulate(self, child: int, parents: Parents) -> Counts:
+        """Return the degrees of the parent configurations that are possible at all."""
+        degrees = self.degrees(child, parents)
+        possible = np.flatnonzero(degrees.any(axis=0))
+        check_table_size(len(possible) * len(parents))
+        shape = np.array([self._n_states[parent] for parent in parents], dtype=np.intp)
+        return Counts(possible[:, None] // strides(shape.tolist()) % shape, degrees.T[possible])
+
+    def tabulate_additions(
+        self, child: int, parents: Parents, candidates: Ints
+    ) -> Iterator[tuple[Ints, Floats, Ints]]:
+        """Project on the family with each candidate as one more parent, in batches."""
+        n_configurations = math.prod(self._n_states[parent] for parent in parents)
+        n_states = self._n_states[child]
+        batch_size = max(1, _BATCH_CELLS // (n_configurations * n_states * max(self._n_states)))
+        for first in range(0, len(candidates), batch_size):
+            batch = candidates[first : first + batch_size]
+            tables = self._project((*parents, child), batch.tolist()).reshape(-1, n_states)
+            starts = np.cumsum([0, *(self._n_states[candidate] for candidate in batch)])
+            yield batch, tables, starts * n_configurations
+
+    def warn_if_flat(self, stacklevel: int) -> None:
+        """Warn if the degrees say little more than "seen" and "not seen"."""
+        weights = self._weights
+        share = weights[np.isclose(weights, weights[-1], atol=0)].sum() / weights.sum()
+        if not self._by_sum and len(weights) > 1 and share >= _FLAT_SHARE:
+            warnings.warn(
+                f"The degrees are flat: {share:.0%} of the data has the same degree, "
+                f"{weights[-1] / self._total:.2g}, because few rows repeat or overlap. The network "
+                "says little more than which combinations occur. Use fewer columns, "
+                "projection='upper', or a Bayesian network.",
+                stacklevel=stacklevel + 1,
+            )
+
+    def _project(self, variables: Parents, others: list[int]) -> Floats:
+        """Return a row for each state of the `others`, and a column for each configuration."""
+        first = self._first_state
+        states = np.concatenate([np.arange(first[other], first[other + 1]) for other in others])
+        check_table_size(len(states) * math.prod(self._n_states[v] for v in variables))
+        axes = np.array(variables, dtype=np.intp)
+        table = project(self._index, self._weights, first, axes, states, self._by_sum)
+        table /= self._total
+        return np.minimum(table, 1, out=table)  # Sums in different orders can round past the total.
+
+
+def _exact_boxes(rows: Boxes, n_imprecise: int) -> Boxes:
+    """Return the closure, or every possible complete row if there are fewer of those."""
+    n_cells = math.prod(np.diff(rows.first_state).tolist())
+    if (closed := closure.close(rows, n_imprecise, max_added=n_cells)) is not None:
+        return closed
+    if n_cells <= MAX_ENUMERATED_CELLS:
+        return _complete_rows(rows)
+    raise TooLargeError(
+        f"The {n_imprecise:,} distinct imprecise rows overlap in too many ways for exact "
+        "projections: their closure under intersection is past its limit. Use "
+        "projection='upper', which bounds the degrees in one pass, or use fewer columns."
+    )
+
+
+def _complete_rows(rows: Boxes) -> Boxes:
+    """Weigh every complete row by the `rows` that contain it."""
+    first, shape = rows.first_state, np.diff(rows.first_state)
+    others, states = np.arange(1, len(shape)), np.arange(shape[0])
+    weights = project(rows.by_state(), rows.weights, first, others, states, True).ravel()
+    cells = np.flatnonzero(weights)
+    bits = np.zeros((len(cells), rows.bits.shape[1]), dtype=np.uint64)
+    for start, stride, n_states in zip(first, strides(shape.tolist()), shape, strict=False):
+        word, bit = np.divmod(start + cells // stride % n_states, 64)
+        bits[np.arange(len(cells)), word] |= np.uint64(1) << bit.astype(np.uint64)
+    return Boxes(bits, weights[cells], first)

@@ -1,0 +1,116 @@
+import json
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pgmpy_local.data import encode_imprecise
+from pgmpy_local.possibilistic import closure, projections
+from pgmpy_local.possibilistic.projections import Projector
+from tests.naive import possibility as naive
+from tests.possibilistic.cases import random_case
+
+
+def encoded(case):
+    return encode_imprecise(case.frame, state_names=case.state_names, sample_weight=case.weights)
+
+
+def check_projections(case, projector, seed):
+    joint = naive.data_distribution(case.rows, case.weights, case.state_names.values())
+    for size in range(1, len(case.state_names) + 1):
+        child, *parents = np.random.default_rng(seed).permutation(len(case.state_names))[:size]
+        expected = naive.project(joint, [child, *parents])
+        found = projector.degrees(child, tuple(parents)).ravel()
+        np.testing.assert_allclose(found, [expected[c] for c in sorted(expected)], rtol=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(27))
+def test_closure_equals_naive(seed, monkeypatch):
+    monkeypatch.setattr(closure, "_PAIRS_BETWEEN_INTERRUPTS", 7)
+    case = random_case(seed, n_rows=12)
+    boxes = closure.close(*closure.distinct_rows(encoded(case)), max_added=10**4)
+    bits = np.unpackbits(boxes.bits.view(np.uint8), axis=1, bitorder="little")
+    found = [
+        tuple(frozenset(np.flatnonzero(part)) for part in np.split(box, boxes.first_state[1:])[:-1])
+        for box in bits
+    ]
+    assert len(found) == len(set(found))
+    assert set(found) == naive.closure(case.rows)
+    for box, weight in zip(found, boxes.weights, strict=True):
+        contains = [all(map(frozenset.issubset, box, row)) for row in case.rows]
+        assert weight == pytest.approx(case.weights @ contains)
+
+
+@pytest.mark.parametrize("seed", range(27))
+def test_exact_projections_equal_enumeration(seed):
+    case = random_case(seed, n_rows=[1, 25, 150][seed // 9])
+    check_projections(case, Projector(encoded(case), "exact"), seed)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_states_may_span_several_words(seed):
+    case = random_case(seed, n_rows=14, n_states=[3, 70, 2, 9])
+    check_projections(case, Projector(encoded(case), "exact"), seed)
+
+
+@pytest.mark.parametrize("seed", range(9))
+def test_a_small_domain_is_enumerated_when_the_closure_is_too_large(seed, monkeypatch):
+    monkeypatch.setattr(closure, "MAX_PAIRS", 0)
+    case = random_case(seed)
+    check_projections(case, Projector(encoded(case), "exact"), seed)
+
+
+@pytest.mark.parametrize("limit", ["MAX_ADDED_BOXES", "MAX_PAIRS", "MAX_OVERLAPS"])
+def test_refuses_a_closure_past_each_limit(limit, monkeypatch):
+    monkeypatch.setattr(closure, limit, 3)
+    monkeypatch.setattr(projections, "MAX_ENUMERATED_CELLS", 0)
+    data = encoded(random_case(2, n_states=[3] * 5))
+    with pytest.raises(ValueError, match=r"closure.*projection='upper'"):
+        Projector(data, "exact")
+    assert Projector(data, "upper").degrees(0, ()).all()
+
+
+@pytest.mark.parametrize("seed", range(18))
+def test_upper_is_the_share_of_rows_that_allow_a_cell_and_bounds_the_exact(seed):
+    case = random_case(seed, n_rows=[25, 150][seed // 9])
+    data, family = encoded(case), (3, 0, 4)
+    rows = [tuple(row[variable] for variable in family) for row in case.rows]
+    shares = naive.data_distribution(rows, case.weights, [data.states[v] for v in family])
+    upper = Projector(data, "upper").degrees(3, (0, 4))
+    np.testing.assert_allclose(upper.ravel(), list(shares.values()), rtol=1e-12)
+    assert (Projector(data, "exact").degrees(3, (0, 4)) <= upper + 1e-12).all()
+
+
+@pytest.mark.parametrize("projection", ["exact", "upper"])
+@pytest.mark.parametrize("batch_cells", [1, 2**20])
+def test_additions_are_the_tables_of_the_larger_families(projection, batch_cells, monkeypatch):
+    monkeypatch.setattr(projections, "_BATCH_CELLS", batch_cells)
+    projector = Projector(encoded(random_case(3, n_states=[2, 3, 4, 1, 3])), projection)
+    tables = {
+        candidate: table[table.any(axis=1)]
+        for batch, stack, starts in projector.tabulate_additions(1, (4,), np.array([2, 3, 0]))
+        for candidate, table in zip(batch, np.split(stack, starts[1:-1]), strict=True)
+    }
+    assert list(tables) == [2, 3, 0]
+    for candidate, table in tables.items():
+        assert table.tolist() == projector.tabulate(1, (candidate, 4)).table.tolist()
+
+
+def test_counting_compatible_rows_is_not_the_projection():
+    data = encode_imprecise(pd.DataFrame({"a": ["x", "x"], "b": [0, 1]}))
+    assert Projector(data, "exact").degrees(0, ()).item() == 0.5
+    assert Projector(data, "upper").degrees(0, ()).item() == 1
+
+
+def test_votes_match_the_reference(votes):
+    # Computed elsewhere, by enumeration of all 2^17 complete rows.
+    reference = json.loads(Path(__file__).with_name("votes_projections.json").read_text())
+    data = encode_imprecise(votes)
+    projector = Projector(data, "exact")
+    for case in reference["projections"]:
+        child, *parents = family = [data.names.index(name) for name in case["columns"]]
+        cells = map("|".join, product(*(data.states[variable] for variable in family)))
+        rows_covering = projector.degrees(child, tuple(parents)).ravel() * reference["rows"]
+        assert dict(zip(cells, rows_covering, strict=True)) == pytest.approx(case["rows_covering"])
