@@ -16,10 +16,11 @@ OTHER_MEASURES = [m for m in measures.names("possibilistic") if m != Possibilist
 CHANGES = [
     {},
     *({"measure": measure} for measure in OTHER_MEASURES),
-    *({"max_indegree": limit} for limit in (0, 1, 3, None)),
-    {"measure": "possibilistic_chi_square", "max_indegree": None},
-    *({"min_improvement": gain, "max_indegree": None} for gain in (0.001, 0.01)),
+    *({"max_indegree": limit} for limit in (0, 1, 3)),
     {"merging": None},
+    # Without a limit, tables grow too large to merge.
+    {"merging": None, "max_indegree": None},
+    {"merging": None, "max_indegree": None, "min_improvement": 0.001},
     {"merging": "levelwise"},
     {"local_structure": "joint"},
     {"projection": "upper"},

@@ -1,12 +1,13 @@
-"""Time and memory of PossibilisticSearch, each job in a process of its own.
+"""Time and memory of PossibilisticSearch, each job in a process of its own, on Linux.
 
 PGMPY_LOCAL_DATA=... uv run python -m tests.benchmarks.possibilistic_speed
 """
 
 import multiprocessing
-import resource
+import re
 import time
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -48,14 +49,14 @@ def timed(job, *arguments):
     return time.perf_counter() - start, ""
 
 
-def run(source, options):
+def run(name, data, options):
     warnings.simplefilter("ignore")
-    name, data = load(source)
     small = pd.DataFrame([(0, 0), (0, None), (1, 1), (None, 1)] * 9)
     PossibilisticSearch(show_progress=False).fit(small)  # Load the kernels.
     search = PossibilisticSearch(show_progress=False, **options)
     seconds, outcome = timed(search.fit, data)
-    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
+    status = Path("/proc/self/status").read_text()  # getrusage would include the parent's peak.
+    megabytes = int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024 / 1e6
 
     # No library offers a peer, so the yardstick is a Bayesian network with the gaps as a state.
     peer, filled = K2Search(show_progress=False), data.astype(object).fillna("?")
@@ -69,7 +70,8 @@ def run(source, options):
 
 if __name__ == "__main__":
     print("| Data | Time | Times K2Search's | Peak memory |\n|---|---|---|---|", flush=True)
-    for job in JOBS:
+    for source, options in JOBS:
+        job = (*load(source), options)
         process = multiprocessing.get_context("spawn").Process(target=run, args=job)
         process.start()
         process.join()
