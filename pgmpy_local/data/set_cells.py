@@ -15,8 +15,10 @@ from pgmpy_local.data.labels import quoted, sorted_labels
 from pgmpy_local.data.limits import check_table_size, naming
 from pgmpy_local.data.states import encode_column, factorize
 
-_SETS = (Set, list, np.ndarray)
-_SET_AS_TEXT = re.compile(r"\{.*\}|frozenset\(.*\)|\[['\"].*\]")  # As to_csv writes them.
+_SETS = (Set, list, range, np.ndarray, ExtensionArray, pd.Index, pd.Series)
+_ITEMS = r"""((['"\d\s-]|True|False|np\.).*)?"""
+# Sets, lists, arrays and tuples as to_csv writes them, but no label such as "(0, 5]" or "[none]".
+_SET_AS_TEXT = re.compile(rf"\{{.*\}}|(frozen)?set\(.*\)|\[{_ITEMS}\]|\({_ITEMS}\)", re.DOTALL)
 
 _Members = frozenset[Hashable]
 
@@ -51,6 +53,10 @@ class SetReader:
         entries: Mapping[Hashable, Any] = state_sets or {}
         self._markers = markers
         self._shared = _checked_codes({k: v for k, v in entries.items() if not _is_map(v)})
+        if own := [code for code, members in self._shared.items() if code in members]:
+            raise ValueError(
+                f"state_sets lists {own[0]!r} under itself. Name the columns for that."
+            )
         self.by_column = {k: _checked_codes(v) for k, v in entries.items() if _is_map(v)}
 
     def read(
@@ -157,9 +163,11 @@ def _with_frozen_sets(column: pd.Series) -> ExtensionArray:
         return column.array
     try:
         cells = [frozenset(cell) if isinstance(cell, _SETS) else cell for cell in column.tolist()]
+        hash(tuple(cells))
     except TypeError as error:
         raise ValueError(
-            f"Column {column.name!r} holds nested lists or sets. A cell may list only states."
+            f"Column {column.name!r} holds a nested list or a mapping. A cell must be a state, or "
+            "a set or list of states."
         ) from error
     return pd.Series(cells, dtype=object).array
 

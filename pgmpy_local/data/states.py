@@ -116,8 +116,8 @@ def _check_unused(
     if unknown := [value for value in used if value in undeclared]:
         raise ValueError(
             f"Column {name!r} holds {quoted(unknown)}, which is not among its states "
-            f"({quoted(states)}). Correct the value, or list every state in state_names when "
-            "you fit."
+            f"({quoted(states)}). Correct the value, list it in missing_values if it marks a "
+            "gap, or list every state in state_names when you fit."
         )
 
 

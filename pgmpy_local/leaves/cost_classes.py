@@ -51,8 +51,8 @@ class Merger(Generic[M]):
         self.tolerance = rounding_error(finite_value(measure, counts, sizes, family))
 
     @staticmethod
-    def work(n_leaves: int, n_distinct: int) -> int:
-        """Return the order of the number of leaves that merging may have to evaluate."""
+    def work(n_leaves: int, n_distinct: int, n_states: int) -> int:
+        """Return the order of the number of leaves, or degrees, that merging may evaluate."""
         return n_leaves**2 * n_distinct**2
 
     def merge_within(self, groups: Ints) -> None:
@@ -73,10 +73,10 @@ class Merger(Generic[M]):
     def _check_size(self, table: Floats) -> None:
         if len(table) > MAX_LEAVES:
             problem = f"{len(table):,} observed parent configurations, past {MAX_LEAVES:,},"
-        elif self.work(len(table), len(table)) <= self.max_work:
+        elif self.work(len(table), *table.shape) <= self.max_work:
             return
-        elif self.work(len(table), n_distinct := len(np.unique(table, axis=0))) > self.max_work:
-            problem = f"{len(table):,} observed parent configurations, {n_distinct:,} distinct,"
+        elif self.work(len(table), *(distinct := np.unique(table, axis=0)).shape) > self.max_work:
+            problem = f"{len(table):,} observed parent configurations, {len(distinct):,} distinct,"
         else:
             return
         raise TooLargeError(
@@ -102,8 +102,7 @@ class Merger(Generic[M]):
 
     def _merits(self, first: Ints | int, second: Ints) -> Floats:
         """Return the gains of these mergers, with -inf for those that the rule does not allow."""
-        counts = self.measure.pool(self.counts.take(first, 0), self.counts.take(second, 0))
-        gains = self._gains(first, second, counts, self.sizes[first] + self.sizes[second])
+        gains = self._gains(first, second)
         merits = np.where(gains > self.tolerance, gains, -np.inf)
         if len(neutral := np.flatnonzero(np.abs(gains) <= self.tolerance)):
             pairs = (self.counts[leaves[neutral]] for leaves in np.broadcast_arrays(first, second))
@@ -117,8 +116,14 @@ class Merger(Generic[M]):
             return counts
         return counts / counts.sum(axis=1, keepdims=True)
 
-    def _gains(self, first: Ints | int, second: Ints, counts: Floats, sizes: Floats) -> Floats:
-        """Return the change in the measure if each pair became a leaf of `counts` and `sizes`."""
+    def _pooled(self, first: Ints | int, second: Ints) -> tuple[Floats, Floats]:
+        """Return the counts and the size of the leaf that each pair would become."""
+        counts = self.measure.pool(self.counts.take(first, 0), self.counts.take(second, 0))
+        return counts, self.sizes[first] + self.sizes[second]
+
+    def _gains(self, first: Ints | int, second: Ints) -> Floats:
+        """Return the change in the measure from each merger."""
+        counts, sizes = self._pooled(first, second)
         alive = np.flatnonzero(self.sizes)
         now = self.measure.value(self.counts[alive], self.sizes[alive], self.family)
         gains = np.empty(len(second))
@@ -139,7 +144,7 @@ class Merger(Generic[M]):
 class SpecificityMerger(Merger[SpecificityMeasure]):
     """Evaluates every pair at every step, but sorts the degrees only once a step."""
 
-    max_work = 5 * 10**8
+    max_work = 10**9
 
     def __init__(
         self, measure: SpecificityMeasure, counts: Floats, sizes: Floats, family: Family
@@ -149,19 +154,18 @@ class SpecificityMerger(Merger[SpecificityMeasure]):
         self._sort()
 
     @staticmethod
-    def work(n_leaves: int, n_distinct: int) -> int:
-        return n_leaves * max(n_leaves * 20, n_distinct**2)
+    def work(n_leaves: int, n_distinct: int, n_states: int) -> int:
+        return n_leaves * max(20 * n_leaves, n_distinct**2) * n_states
 
     def _sort(self) -> None:
-        alive = self.counts[self.sizes > 0]
-        self._leaves = LevelCuts(alive.max(axis=1), 1)
-        self._cells = LevelCuts(alive, self.family.n_states)
+        degrees = self.counts * (self.sizes > 0)[:, None]  # A leaf that is gone reaches no level.
+        self._cuts = LevelCuts(degrees.max(axis=1, keepdims=True)), LevelCuts(degrees)
 
-    def _gains(self, first: Ints | int, second: Ints, counts: Floats, sizes: Floats) -> Floats:
-        pair = self.counts.take(first, axis=0), self.counts.take(second, axis=0)
-        lesser_leaf = np.minimum(*(degrees.max(axis=-1, keepdims=True) for degrees in pair))
-        leaf = np.append(self._leaves.nonspecificity, self._leaves.without(lesser_leaf))
-        joint = np.append(self._cells.nonspecificity, self._cells.without(np.minimum(*pair)))
+    def _gains(self, first: Ints | int, second: Ints) -> Floats:
+        leaf, joint = (
+            np.append(cuts.nonspecificity, cuts.after_merging(np.asarray(first), second))
+            for cuts in self._cuts
+        )
         values = self.measure.combine(leaf + self._child - joint, leaf, joint)
         return values[1:] - values[0]
 
@@ -181,19 +185,19 @@ class CachedSumsMerger(Merger[S]):
         self.sums = self.terms.sum(axis=0)
 
     @staticmethod
-    def work(n_leaves: int, n_distinct: int) -> int:
+    def work(n_leaves: int, n_distinct: int, n_states: int) -> int:
         return n_leaves * n_distinct**2
 
     def _terms(self, counts: Floats, sizes: Floats) -> Floats:
         return np.array(self.measure.leaf_terms(counts, sizes, self.family)).T
 
-    def _changes(self, first: Ints | int, second: Ints, counts: Floats, sizes: Floats) -> Floats:
-        return self._terms(counts, sizes) - (
+    def _changes(self, first: Ints | int, second: Ints) -> Floats:
+        return self._terms(*self._pooled(first, second)) - (
             self.terms.take(first, axis=0) + self.terms.take(second, axis=0)
         )
 
-    def _gains(self, first: Ints | int, second: Ints, counts: Floats, sizes: Floats) -> Floats:
-        sums = self.sums + self._changes(first, second, counts, sizes)
+    def _gains(self, first: Ints | int, second: Ints) -> Floats:
+        sums = self.sums + self._changes(first, second)
         values = self.measure.combine(np.vstack([self.sums, sums]).T, self.family)
         return values[1:] - values[0]
 
@@ -214,7 +218,7 @@ class KeptGainsMerger(CachedSumsMerger[AdditiveMeasure]):
     max_work = 2 * 10**8
 
     @staticmethod
-    def work(n_leaves: int, n_distinct: int) -> int:
+    def work(n_leaves: int, n_distinct: int, n_states: int) -> int:
         return n_leaves * n_distinct
 
     def merge_within(self, groups: Ints) -> None:
@@ -254,5 +258,5 @@ class KeptGainsMerger(CachedSumsMerger[AdditiveMeasure]):
         prior = kernels.prior_of(self.measure, self.family)
         return kernels.leaf_terms(counts, sizes, *prior)[:, None]
 
-    def _gains(self, first: Ints | int, second: Ints, counts: Floats, sizes: Floats) -> Floats:
-        return self._changes(first, second, counts, sizes)[:, 0]
+    def _gains(self, first: Ints | int, second: Ints) -> Floats:
+        return self._changes(first, second)[:, 0]

@@ -5,12 +5,21 @@ The degree of a complete row is the least of its cells in the tables. An impreci
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import ImpreciseDataset
-from pgmpy_local.elimination import Batch, Semiring, Table, batches, eliminate, marginals
+from pgmpy_local.elimination import (
+    Batch,
+    Semiring,
+    Table,
+    batches,
+    best_states,
+    eliminate,
+    marginals,
+)
 from pgmpy_local.elimination.batching import BATCH_CELLS
 
 MAX_MIN = Semiring(combine=np.minimum, eliminate=np.maximum, one=1.0, zero=0.0)
@@ -69,6 +78,37 @@ def most_possible_states(tables: Sequence[Table], data: ImpreciseDataset, target
         best = np.where(is_best, criterion, 0).max(axis=0)
         is_best &= criterion >= best * (1 - 1e-12)
     return np.where(degrees.any(axis=0), is_best.argmax(axis=0), IMPOSSIBLE)
+
+
+def most_possible_row(tables: Sequence[Table], evidence: ImpreciseDataset) -> list[int]:
+    """Complete the one row of `evidence` with the greatest degree.
+
+    Ties are settled as in `most_possible_states`, for one variable at a time, until none gains.
+    """
+    states = evidence.codes[:, 0].tolist()
+    for batch in batches(tables, evidence):
+        found = best_states(batch.with_evidence(MAX_MIN), batch.plan.order, MAX_MIN)
+        for variable, state in found.items():
+            states[variable] = state.item()
+
+    tables_of: list[list[Table]] = [[] for _ in states]
+    for table in tables:
+        for variable in table.variables:
+            tables_of[variable].append(table)
+
+    def own_degrees(variable: int, state: int) -> list[float]:
+        return sorted(
+            values[tuple(state if v == variable else states[v] for v in scope)]
+            for scope, values in tables_of[variable]
+        )
+
+    before = None
+    while states != before:
+        before = states.copy()
+        for variable, code in enumerate(evidence.codes[:, 0]):
+            allowed = np.flatnonzero(evidence.sets[variable][code]).tolist()
+            states[variable] = max([states[variable], *allowed], key=partial(own_degrees, variable))
+    return states
 
 
 def share_predicted(tables: Sequence[Table], data: ImpreciseDataset) -> float:

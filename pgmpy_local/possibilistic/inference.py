@@ -9,11 +9,12 @@ from pgmpy.factors.discrete import DiscreteFactor
 
 from pgmpy_local._typing import Bools, Floats
 from pgmpy_local.data import ImpreciseDataset, quoted
-from pgmpy_local.elimination import batches, best_states, marginals
+from pgmpy_local.elimination import marginals
 from pgmpy_local.possibilistic.degrees import (
     IMPOSSIBLE,
     MAX_MIN,
     greatest_degrees,
+    most_possible_row,
     most_possible_states,
 )
 from pgmpy_local.possibilistic.distribution import Distribution, Evidence
@@ -104,16 +105,11 @@ class PossibilisticInference:
             names = self._nodes(variables)
         _check_possible(greatest_degrees(self._tables, given), evidence)
 
-        codes = given.codes.astype(np.intp)
-        if len(names) == 1:  # As `predict` breaks ties.
-            target = self._position[names[0]]
-            codes[target] = most_possible_states(self._tables, given, target)
-        else:
-            for batch in batches(self._tables, given):
-                found = best_states(batch.with_evidence(MAX_MIN), batch.plan.order, MAX_MIN)
-                for variable, states in found.items():
-                    codes[variable] = states
-        return {name: self._states[name][codes[self._position[name], 0]] for name in names}
+        if len(names) == 1:  # Exactly as `predict` would.
+            code = most_possible_states(self._tables, given, self._position[names[0]]).item()
+            return {names[0]: self._states[names[0]][code]}
+        codes = most_possible_row(self._tables, given)
+        return {name: self._states[name][codes[self._position[name]]] for name in names}
 
     def necessity(self, event: Evidence, evidence: Evidence | None = None) -> float:
         """Return how certain an event is: 1 less the normalised degree of its opposite.

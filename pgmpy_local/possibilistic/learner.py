@@ -1,6 +1,7 @@
 """Borgelt and Kruse's learner for imprecise data."""
 
 from collections.abc import Collection, Hashable, Iterable
+from copy import deepcopy
 
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -130,7 +131,7 @@ class PossibilisticSearch(GreedyLearner):
         families.tabulator.warn_if_flat(stacklevel=3)
         model = add_structure(PossibilisticNetwork(), data.names, [node.parents for node in nodes])
         model.add_factors(*map(families.factor, nodes))
-        model.missing_values, model.state_sets = self.missing_values, self.state_sets
+        model.missing_values, model.state_sets = deepcopy((self.missing_values, self.state_sets))
         return model
 
     def _score_rows(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:

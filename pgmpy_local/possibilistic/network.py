@@ -56,7 +56,7 @@ class PossibilisticNetwork(DAG):
     @property
     def states(self) -> dict[Hashable, list[Hashable]]:
         """The states of each node that has a factor."""
-        return {f.variable: f.state_names[f.variable] for f in self.get_factors()}
+        return {f.variable: f.state_names[f.variable].copy() for f in self.get_factors()}
 
     def add_factors(self, *factors: PossibilisticFactor) -> None:
         """Give nodes their factors, in place of any that they had."""
@@ -97,10 +97,13 @@ class PossibilisticNetwork(DAG):
     ) -> Self:
         """Give every node the projection of `data` on its family, with merged leaves.
 
-        The options are those of `PossibilisticSearch`. Every arc is kept, and columns that are not
-        nodes are ignored.
+        The options are those of `PossibilisticSearch`. `missing_values` and `state_sets` default to
+        the network's own. Every arc is kept. Columns that are not nodes only tell a record in which
+        nothing is known from a blank row, which is dropped.
         """
         self._check_structure()
+        missing_values = deepcopy(self.missing_values if missing_values is None else missing_values)
+        state_sets = deepcopy(self.state_sets if state_sets is None else state_sets)
         encoded = encode_imprecise(
             data,
             columns=self,

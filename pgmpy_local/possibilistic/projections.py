@@ -67,13 +67,14 @@ class Projector:
 
     def warn_if_flat(self, stacklevel: int) -> None:
         """Warn if the degrees say little more than "seen" and "not seen"."""
-        weights = self._weights
-        share = weights[np.isclose(weights, weights[-1], atol=0)].sum() / weights.sum()
-        if not self._by_sum and len(weights) > 1 and share >= _FLAT_SHARE:
+        typical = self._weights[len(self._weights) // 2]
+        alike = self._weights[np.isclose(self._weights, typical, atol=0)]
+        share = alike.sum() / self._weights.sum()
+        if not self._by_sum and len(alike) > 1 and share >= _FLAT_SHARE:
             warnings.warn(
                 f"The degrees are flat: {share:.0%} of the data has the same degree, "
-                f"{weights[-1] / self._total:.2g}, because few rows repeat or overlap. The network "
-                "says little more than which combinations occur. Use fewer columns, "
+                f"{typical / self._total:.2g}, so the network says little more than which "
+                "combinations occur. If that is because few rows repeat, use fewer columns, "
                 "projection='upper', or a Bayesian network.",
                 stacklevel=stacklevel + 1,
             )

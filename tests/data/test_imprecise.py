@@ -29,6 +29,7 @@ def frame(column):
         ([["A"], ["G", "A", "G"], pd.NA, ["C"]], {}),
         ([np.array(["A"]), np.array(["A", "G"]), None, np.array(["C"])], {}),
         (pd.array([["A"], ["A", "G"], None, ["C"]], pd.ArrowDtype(pa.list_(pa.string()))), {}),
+        ([pd.array(["A"]), pd.array(["A", "G"]), None, pd.Index(["C"])], {}),
         (pd.Categorical(["A", frozenset("AG"), None, "C"]), {}),
         (["A", "R", "?", "C"], {"state_sets": CODES, "missing_values": ["?"]}),
         (["A", "R", None, "C"], {"state_sets": {"base": {"R": ["G", "A"]}}}),
@@ -78,6 +79,12 @@ def test_a_code_that_is_a_declared_state_stays_one():
     assert (cells(found, 0), cells(found, 1)) == ([{"A"}, {"A", "G"}], [{"L"}, {"R"}])
 
 
+def test_bracketed_labels_are_states_and_a_range_is_a_set():
+    labels = ["(0, 5]", "(none)", "[5, 9)", "[unknown]"]
+    assert encode_imprecise(frame(labels)).states[0] == labels
+    assert cells(encode_imprecise(frame([3, range(1, 3)]))) == [{3}, {1, 2}]
+
+
 def through_csv(column):
     return pd.read_csv(io.StringIO(frame(column).to_csv()))["base"]
 
@@ -89,10 +96,16 @@ def through_csv(column):
         ([[], ["A"]], {}, "row 0 of column 'base' is an empty set"),
         (["A", {"A", None}], {}, "row 1 of column 'base' is a set with a member that is missing"),
         (["A", ["A", "?"]], {"missing_values": ["?"]}, "member that is missing"),
-        (["A", [["A"], "G"]], {}, "'base' holds nested"),
+        (["A", [["A"], "G"]], {}, "'base' holds a nested"),
         (["A", ("A", "G")], {}, "not a set or a list"),
         (through_csv(["A", {"A", "G"}]), {}, "not a set or a list"),
         (through_csv([["A"], ["A", "G"]]), {}, "not a set or a list"),
+        (through_csv([1, [1, 2]]), {}, "not a set or a list"),
+        (through_csv([np.array([1]), np.array([1, 2])]), {}, "not a set or a list"),
+        (through_csv(["A", ("A", "G")]), {}, "not a set or a list"),
+        (through_csv(["A", set()]), {}, "not a set or a list"),
+        (["A", {"A": 1}], {}, "'base' holds a nested list or a mapping"),
+        (["A", "G"], {"state_sets": {"A": {"A", "G"}}}, "'A' under itself"),
         ([1, {1, 2.5}], {}, "not whole"),
         (["A", {"A ", "G"}], {}, "both"),
         ([None, None], {}, "no values in column 'base'"),

@@ -101,6 +101,17 @@ def test_an_unrelated_low_degree_levels_the_answer_but_not_the_choice(inference)
     assert inference.map_query(evidence={"road": "wet"}) == {"sky": "rain", "owl": True}
 
 
+def test_a_levelled_explanation_still_suits_its_factors():
+    model = PossibilisticNetwork([("a", "b"), ("b", "c"), ("c", "z")])
+    model.add_factors(
+        PossibilisticFactor("a", 2, [[1], [1]]),
+        PossibilisticFactor("b", 2, [[0.2, 0.2], [1, 1]], ["a"], [2]),
+        PossibilisticFactor("c", 2, [[0.2, 0.2], [0.2, 1]], ["b"], [2]),
+        PossibilisticFactor("z", 2, [[1, 1], [0.1, 0.1]], ["c"], [2]),
+    )
+    assert PossibilisticInference(model).map_query(["b", "c"], {"z": 1}) == {"b": 1, "c": 1}
+
+
 def test_results_carry_names_types_and_the_index(inference):
     assert inference.query(["road", "owl"]).get_value(road="wet", owl=True) == 0.1
     data = pd.DataFrame({"road": ["wet", "dry"], "sky": ["junk", 3.5]}, index=["b", "b"])

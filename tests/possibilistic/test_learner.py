@@ -163,6 +163,8 @@ def test_tells_the_caller_when_degrees_are_flat():
         with pytest.warns(UserWarning, match=r"flat: 100% .* same degree, 0.02") as caught:
             fit(data)
         assert caught[0].filename == __file__
+    with pytest.warns(UserWarning, match="flat"):
+        PossibilisticSearch().fit(data, sample_weight=[0.5] + [1] * 49)
     with warnings.catch_warnings(action="error"):
         PossibilisticSearch(projection="upper").fit(data)
 

@@ -133,7 +133,9 @@ def test_reads_data_as_it_was_fitted():
     data = pd.DataFrame({"base": ["A", "G", "R", "?", "C"], "n": [0, 0, 0, 1, 1]})
     options = {"missing_values": ["?"], "state_sets": {"base": {"R": {"A", "G"}}}}
     model = PossibilisticNetwork([("base", "n")]).fit(data, merging=None, **options)
-    for network in model, model.copy(), pickle.loads(pickle.dumps(model)):
+    options["state_sets"]["base"]["R"].clear()
+    refitted = model.copy().fit(data, merging=None)
+    for network in model, refitted, pickle.loads(pickle.dumps(model)):
         assert network.possibility(data).tolist() == [0.4] * 5
 
 
