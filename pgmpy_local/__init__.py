@@ -7,21 +7,25 @@ from pgmpy_local.bayesian import (
     DecisionGraphScore,
     K2Search,
 )
+from pgmpy_local.granger import GrangerSearch
 from pgmpy_local.possibilistic import (
     PossibilisticFactor,
     PossibilisticInference,
     PossibilisticNetwork,
     PossibilisticSearch,
 )
+from pgmpy_local.regression import RegressionSearch
 
 __all__ = [
     "DecisionGraphCPD",
     "DecisionGraphEstimator",
     "DecisionGraphScore",
+    "GrangerSearch",
     "K2Search",
     "PossibilisticFactor",
     "PossibilisticInference",
     "PossibilisticNetwork",
     "PossibilisticSearch",
+    "RegressionSearch",
     "measures",
 ]

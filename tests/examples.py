@@ -10,7 +10,9 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from pgmpy.base import DAG
 from pgmpy.factors.discrete import TabularCPD
+from pgmpy.models import LinearGaussianBayesianNetwork
 from pgmpy.readwrite import BIFReader
 
 # Borgelt and Kruse's Tables 2 to 4: the leaf of (a1, b1), (a1, b2), (a2, b1) and so on.
@@ -30,6 +32,39 @@ def example_network(name):
     """Read one of the networks that pgmpy's package holds, without a download."""
     packed = (files("pgmpy") / "utils" / "example_models" / f"{name}.bif.gz").read_bytes()
     return BIFReader(string=gzip.decompress(packed).decode()).get_model()
+
+
+@cache
+def gaussian_network(name):
+    """Read one of the linear Gaussian networks that pgmpy's package holds."""
+    path = files("pgmpy") / "utils" / "example_models" / f"{name}.json"
+    return LinearGaussianBayesianNetwork.load(str(path))
+
+
+def gaussian_sample(model, n_rows, seed):
+    """Draw continuous columns in a true order."""
+    rng, columns = np.random.default_rng(seed), {}
+    for node in nx.lexicographical_topological_sort(model):
+        cpd = model.get_cpds(node)
+        mean = cpd.beta @ [np.ones(n_rows), *(columns[parent] for parent in cpd.evidence)]
+        columns[node] = rng.normal(mean, cpd.std)
+    return pd.DataFrame(columns)
+
+
+def cpdag_edges(dag):
+    """Return `pdag_edges` of a DAG's equivalence class."""
+    return pdag_edges(DAG(dag.edges).to_pdag())
+
+
+def pdag_edges(pdag):
+    """Map each adjacent pair to its arc, or to None if it is undirected."""
+    undirected = {frozenset(edge): None for edge in pdag.undirected_edges}
+    return undirected | {frozenset(edge): edge for edge in pdag.directed_edges}
+
+
+def cpdag_errors(found, truth):
+    """Count the pairs on which two results of `cpdag_edges` differ."""
+    return sum(found.get(pair, 0) != truth.get(pair, 0) for pair in found.keys() | truth.keys())
 
 
 def sample(model, n_rows, seed):
@@ -85,11 +120,11 @@ def wide_family(n_parents, n_rows, n_child_states=2, seed=0):
     return frame
 
 
-def public_table(name):
+def public_table(name, folder="tables"):
     """Read a public data set from the folder that PGMPY_LOCAL_DATA names."""
     if "PGMPY_LOCAL_DATA" not in os.environ:
         pytest.skip("PGMPY_LOCAL_DATA does not name a folder of public data sets")
-    return pd.read_csv(Path(os.environ["PGMPY_LOCAL_DATA"], "tables", f"{name}.csv"))
+    return pd.read_csv(Path(os.environ["PGMPY_LOCAL_DATA"], folder, f"{name}.csv"))
 
 
 def n_parameters(model):

@@ -1,9 +1,11 @@
 """Families of counts, and the CPDs that follow from their leaves."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from pgmpy.factors.discrete import TabularCPD
+from pgmpy.models import DiscreteBayesianNetwork
 
 from pgmpy_local import measures
 from pgmpy_local.bayesian.cpd import CPDFactory, DecisionGraphCPD
@@ -11,6 +13,7 @@ from pgmpy_local.data import Counter, Dataset, sorted_labels, strides
 from pgmpy_local.families import Families, FittedFamily
 from pgmpy_local.leaves import Merging, leaf_of_every_configuration
 from pgmpy_local.measures import Measure
+from pgmpy_local.search import add_structure
 
 
 class CountFamilies(Families):
@@ -20,6 +23,12 @@ class CountFamilies(Families):
         measure = measures.get(measure, "probabilistic")
         super().__init__(data.state_names, Counter(data), measure, merging)
         self._factory = CPDFactory(data.state_names)
+
+    def network(self, nodes: Sequence[FittedFamily]) -> DiscreteBayesianNetwork:
+        """Build the network from one family for each variable."""
+        model = add_structure(DiscreteBayesianNetwork(), self.names, [n.parents for n in nodes])
+        model.cpds = [self.cpd(node) for node in nodes]  # add_cpds would take quadratic time.
+        return model
 
     def cpd(self, fitted: FittedFamily) -> TabularCPD:
         """Build the dense table of posterior means, under the measure's prior."""

@@ -14,7 +14,7 @@ from pgmpy_local.data import encode
 from pgmpy_local.families import GreedyLearner, LocalStructure
 from pgmpy_local.leaves import Merging
 from pgmpy_local.measures import Measure
-from pgmpy_local.search import DEFAULT_MAX_CLIQUE_CELLS, add_structure
+from pgmpy_local.search import DEFAULT_MAX_CLIQUE_CELLS
 
 
 class K2Search(GreedyLearner):
@@ -112,10 +112,8 @@ class K2Search(GreedyLearner):
             missing_values=self.missing_values,
         )
         families = CountFamilies(data, self.measure, self.merging)
-        nodes = self._search(families, isolated=data.constant_variables())
-        model = add_structure(DiscreteBayesianNetwork(), data.names, [n.parents for n in nodes])
-        model.cpds = [families.cpd(node) for node in nodes]  # add_cpds would take quadratic time.
-        return model
+        self.model_ = families.network(self._search(families, isolated=data.constant_variables()))
+        return self.model_
 
     def _score_rows(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:
         return mean_log_likelihood(

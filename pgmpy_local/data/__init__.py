@@ -5,17 +5,20 @@ from pgmpy_local.data.dataset import Dataset, encode
 from pgmpy_local.data.imprecise import ImpreciseDataset, encode_evidence, encode_imprecise
 from pgmpy_local.data.labels import first_positions, label_tuples, quoted, sorted_labels
 from pgmpy_local.data.limits import TooLargeError, check_table_size, naming
+from pgmpy_local.data.mixed import MixedDataset, encode_mixed
 
 __all__ = [
     "Counter",
     "Counts",
     "Dataset",
     "ImpreciseDataset",
+    "MixedDataset",
     "TooLargeError",
     "check_table_size",
     "encode",
     "encode_evidence",
     "encode_imprecise",
+    "encode_mixed",
     "first_positions",
     "label_tuples",
     "naming",

@@ -71,16 +71,18 @@ class Families:
                 leaves = Leaves(np.arange(n_observed), observed.table, np.ones(n_observed))
         return FittedFamily(child, parents, family, observed, leaves)
 
-    def fit_without_idle_parents(self, child: int, parents: Parents, keep: Parents) -> FittedFamily:
-        """Fit a family, dropping each parent outside `keep` that its leaves do not depend on."""
+    def fit_chosen(self, child: int, parents: Parents) -> FittedFamily:
+        """Fit a family that a search chose. If it is too large to merge, warn and keep it plain."""
         try:
-            fitted = self.fit(child, parents)
+            return self.fit(child, parents)
         except TooLargeError as error:
-            if parents == keep:
-                raise
             # The user did not ask for this family, so it should not cost them the whole network.
             warnings.warn(f"{error} Its leaves are left unmerged.", stacklevel=1)
             return self.fit(child, parents, n_apart=len(parents))
+
+    def fit_without_idle_parents(self, child: int, parents: Parents, keep: Parents) -> FittedFamily:
+        """Fit a family, dropping each parent outside `keep` that its leaves do not depend on."""
+        fitted = self.fit(child, parents) if parents == keep else self.fit_chosen(child, parents)
         if self.merging:
             for axis, parent in reversed(list(enumerate(parents))):
                 if parent not in keep and self._is_idle(fitted, axis):

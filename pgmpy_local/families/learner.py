@@ -1,7 +1,7 @@
 """Borgelt and Kruse's algorithm: greedy parents along an order, and merged leaves."""
 
 from collections.abc import Hashable, Iterable
-from typing import Literal
+from typing import Literal, get_args
 
 from pgmpy.causal_discovery import ExpertKnowledge
 
@@ -27,10 +27,7 @@ class GreedyLearner(Learner):
     show_progress: bool
 
     def _check_options(self) -> None:
-        if self.local_structure not in ("after", "joint"):
-            raise ValueError(
-                f"local_structure must be 'after' or 'joint', not {self.local_structure!r}."
-            )
+        self._check_choice("local_structure", get_args(LocalStructure))
         self._check_number("max_indegree", least=0, whole=True, optional=True)
         self._check_number("min_improvement", least=0, whole=False, optional=False)
         self._check_number("max_clique_cells", least=1, whole=True, optional=True)
@@ -38,11 +35,9 @@ class GreedyLearner(Learner):
     def _search(self, families: Families, *, isolated: Ints) -> list[FittedFamily]:
         """Return each variable's family, and set `removed_edges_`."""
         constraints = Constraints(
-            families.names,
-            order=self.order,
-            expert_knowledge=self.expert_knowledge,
-            max_indegree=self.max_indegree,
+            families.names, expert_knowledge=self.expert_knowledge, max_indegree=self.max_indegree
         )
+        constraints.follow(self.order)
         constraints.isolate(isolated)
         for child, required in enumerate(constraints.required):
             if required:

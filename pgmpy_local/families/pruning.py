@@ -1,11 +1,10 @@
 """From the parents that a search chose to the nodes of a network that can be queried."""
 
-import warnings
 from collections.abc import Hashable, Sequence
 
 from pgmpy_local._typing import Parents
 from pgmpy_local.families.fitting import Families, FittedFamily
-from pgmpy_local.search import FamilyScorer, bound_cliques, map_nodes
+from pgmpy_local.search import FamilyScorer, bound_cliques, map_nodes, report_removed
 
 
 def fit_and_prune(
@@ -32,7 +31,7 @@ def fit_and_prune(
         bounded = bound_cliques(
             unbounded,
             required=required,
-            scorer=scorer,
+            score=scorer.score,
             names=names,
             n_states=families.n_states,
             max_cells=max_clique_cells,
@@ -41,17 +40,5 @@ def fit_and_prune(
             if kept != unbounded[child]:
                 nodes[child] = families.fit_without_idle_parents(child, kept, required[child])
 
-    removed = [
-        (names[parent], names[node.child])
-        for node in nodes
-        for parent in unbounded[node.child]
-        if parent not in node.parents
-    ]
-    if removed:
-        warnings.warn(
-            f"To keep inference within max_clique_cells={max_clique_cells:,}, the search removed "
-            f"{len(removed):,} of {sum(map(len, unbounded)):,} arcs; see removed_edges_. Pass "
-            "max_clique_cells=None to keep them.",
-            stacklevel=5,  # The caller of fit.
-        )
-    return nodes, removed
+    kept_parents = [node.parents for node in nodes]
+    return nodes, report_removed(unbounded, kept_parents, names, max_clique_cells, stacklevel=5)

@@ -132,6 +132,7 @@ class PossibilisticSearch(GreedyLearner):
         model = add_structure(PossibilisticNetwork(), data.names, [node.parents for node in nodes])
         model.add_factors(*map(families.factor, nodes))
         model.missing_values, model.state_sets = deepcopy((self.missing_values, self.state_sets))
+        self.model_ = model
         return model
 
     def _score_rows(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:

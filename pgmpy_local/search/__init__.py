@@ -1,9 +1,10 @@
 """Structure search, for any kind of family that can be scored."""
 
-from pgmpy_local.search.cliques import DEFAULT_MAX_CLIQUE_CELLS, bound_cliques
+from pgmpy_local.search.cliques import DEFAULT_MAX_CLIQUE_CELLS, bound_cliques, report_removed
 from pgmpy_local.search.constraints import Constraints
 from pgmpy_local.search.greedy import FamilyScorer, greedy_parents
 from pgmpy_local.search.learner import Learner, add_structure
+from pgmpy_local.search.orders import search_orders
 from pgmpy_local.search.threads import map_nodes
 
 __all__ = [
@@ -15,4 +16,6 @@ __all__ = [
     "bound_cliques",
     "greedy_parents",
     "map_nodes",
+    "report_removed",
+    "search_orders",
 ]

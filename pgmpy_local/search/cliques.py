@@ -7,12 +7,12 @@ whose cliques are all too large, the weakest arcs that tie the core together go,
 """
 
 import math
-from collections.abc import Hashable, Sequence
+import warnings
+from collections.abc import Callable, Hashable, Sequence
 from functools import cache
 
 from pgmpy_local._typing import Parents
 from pgmpy_local.elimination import plan_elimination
-from pgmpy_local.search.greedy import FamilyScorer
 
 DEFAULT_MAX_CLIQUE_CELLS = 2**24
 
@@ -24,16 +24,13 @@ def bound_cliques(
     parents: Sequence[Parents],
     *,
     required: Sequence[Parents],
-    scorer: FamilyScorer,
+    score: Callable[[int, Parents], float],
     names: Sequence[Hashable],
     n_states: Sequence[int],
     max_cells: int,
 ) -> list[Parents]:
     """Return each node's parents, less those that make a clique larger than `max_cells`."""
-
-    @cache
-    def score(child: int, chosen: Parents) -> float:
-        return scorer.score(child, chosen)
+    score = cache(score)
 
     def without(parent: int, child: int) -> Parents:
         return tuple(other for other in kept[child] if other != parent)
@@ -60,6 +57,31 @@ def bound_cliques(
             kept[child] = without(parent, child)
         core = stuck_core(kept, n_states, max_cells)
     return kept
+
+
+def report_removed(
+    before: Sequence[Parents],
+    after: Sequence[Parents],
+    names: Sequence[Hashable],
+    max_cells: int | None,
+    *,
+    stacklevel: int,
+) -> list[tuple[Hashable, Hashable]]:
+    """Return the arcs that the bound cost, and warn if there are any."""
+    removed = [
+        (names[parent], names[child])
+        for child, parents in enumerate(before)
+        for parent in parents
+        if parent not in after[child]
+    ]
+    if removed:
+        warnings.warn(
+            f"To keep inference within max_clique_cells={max_cells:,}, the search removed "
+            f"{len(removed):,} of {sum(map(len, before)):,} arcs; see removed_edges_. Pass "
+            "max_clique_cells=None to keep them.",
+            stacklevel=stacklevel + 1,
+        )
+    return removed
 
 
 def stuck_core(

@@ -1,8 +1,9 @@
 """Which arcs a search may, and must, choose."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from itertools import compress, groupby, pairwise
+from itertools import compress, groupby, pairwise, product
 
+import networkx as nx
 import numpy as np
 from pgmpy.causal_discovery import ExpertKnowledge
 
@@ -11,7 +12,7 @@ from pgmpy_local.data import quoted, sorted_labels
 
 
 class Constraints:
-    """A variable order and pgmpy's `ExpertKnowledge`, checked and turned into column positions.
+    """pgmpy's `ExpertKnowledge` and perhaps an order, checked and turned into column positions.
 
     Attributes
     ----------
@@ -23,20 +24,16 @@ class Constraints:
         self,
         names: Sequence[Hashable],
         *,
-        order: Iterable[Hashable] | None,
         expert_knowledge: ExpertKnowledge | None,
-        max_indegree: int | None,
+        max_indegree: int | None = None,
     ) -> None:
         if not isinstance(expert_knowledge, ExpertKnowledge | None):
             raise TypeError("expert_knowledge must be a pgmpy.causal_discovery.ExpertKnowledge.")
-        if isinstance(order, str | set | frozenset):
-            raise TypeError(f"order must be a list of the columns, not a {type(order).__name__}.")
         self._names = names
         self._position = {name: position for position, name in enumerate(names)}
-        tier_of = self._tiers([] if expert_knowledge is None else expert_knowledge.temporal_order)
-        self._order = np.array(self._checked_order(order, tier_of), dtype=np.intp)
-        self._rank = np.argsort(self._order)
-        self._allowed = self._rank[:, None] > self._rank  # By child, then parent.
+        self._order = np.arange(len(names))
+        self._allowed = ~np.eye(len(names), dtype=bool)  # By child, then parent.
+        self._tier_of: dict[int, int] = {}
         self.required: list[Parents] = [()] * len(names)
         if expert_knowledge is not None:
             self._apply(expert_knowledge, max_indegree)
@@ -45,9 +42,55 @@ class Constraints:
         """Return the parents that `child` may have but need not, in order."""
         return self._order[self._allowed[child][self._order]]
 
+    def allows(self, parent: int, child: int) -> bool:
+        """Say whether an arc is a candidate or required."""
+        return bool(self._allowed[child, parent]) or parent in self.required[child]
+
+    def follow(self, order: Iterable[Hashable] | None) -> list[Hashable]:
+        """Allow only arcs along an order, and return it. By default, the columns' by tier."""
+        if isinstance(order, str | set | frozenset):
+            raise TypeError(f"order must be a list of the columns, not a {type(order).__name__}.")
+        self._order = np.array(self._checked_order(order), dtype=np.intp)
+        rank = np.argsort(self._order)
+        self._allowed &= rank[:, None] > rank
+        self._refuse(
+            {(tail, head) for tail, head in self._required_arcs() if rank[tail] > rank[head]},
+            "run against the variable order, which is set by order, temporal_order or else the "
+            "columns",
+        )
+        self.required = [p and tuple(sorted(p, key=rank.item)) for p in self.required]
+        return [self._names[variable] for variable in self._order.tolist()]
+
+    def restrict(self, pairs: Iterable[tuple[int, int]]) -> None:
+        """Allow no arcs but between these pairs, other than required ones."""
+        is_pair = np.zeros_like(self._allowed)
+        for a, b in pairs:
+            is_pair[a, b] = is_pair[b, a] = True
+        self._allowed &= is_pair
+
+    def precedence(self) -> nx.DiGraph:
+        """Return a graph with an arc wherever one variable has to come before another."""
+        graph = nx.DiGraph(self._required_arcs())
+        graph.add_nodes_from(range(len(self._names)))
+        tiers = groupby(sorted(self._tier_of, key=self._tier_of.__getitem__), self._tier_of.get)
+        for earlier, later in pairwise([list(tier) for _, tier in tiers]):
+            graph.add_edges_from(product(earlier, later))
+        if not nx.is_directed_acyclic_graph(graph):
+            cycle = quoted(self._names[tail] for tail, _ in nx.find_cycle(graph))
+            raise ValueError(f"required_edges and temporal_order form a cycle through {cycle}.")
+        return graph
+
     def isolate(self, variables: Ints) -> None:
         """Allow no arcs to or from `variables`, other than required ones."""
         self._allowed[variables, :] = self._allowed[:, variables] = False
+
+    def _required_arcs(self) -> list[tuple[int, int]]:
+        return [(tail, head) for head, tails in enumerate(self.required) for tail in tails]
+
+    def _refuse(self, required: set[tuple[int, int]], problem: str) -> None:
+        if required:
+            listed = quoted((self._names[a], self._names[b]) for a, b in sorted(required))
+            raise ValueError(f"The required edges {listed} {problem}.")
 
     def _positions(self, names: Iterable[Hashable], source: str) -> list[int]:
         names = list(names)
@@ -69,10 +112,8 @@ class Constraints:
             for variable in self._positions(names, "temporal_order")
         }
 
-    def _checked_order(
-        self, names: Iterable[Hashable] | None, tier_of: dict[int, int]
-    ) -> list[int]:
-        variables = range(len(self._names))
+    def _checked_order(self, names: Iterable[Hashable] | None) -> list[int]:
+        variables, tier_of = range(len(self._names)), self._tier_of
         if names is None:
             by_tier = iter(sorted(tier_of, key=lambda variable: (tier_of[variable], variable)))
             return [next(by_tier) if variable in tier_of else variable for variable in variables]
@@ -95,18 +136,14 @@ class Constraints:
         required = self._arcs(knowledge.required_edges, "required_edges")
         forbidden = self._arcs(knowledge.forbidden_edges, "forbidden_edges")
         space = self._arcs(knowledge.search_space, "search_space")
-        conflicts = {
-            "are also in forbidden_edges": required & forbidden,
-            "are not in search_space": required - space if space else set(),
-            "run against the variable order, which is set by order, temporal_order or else the "
-            "columns": {(tail, head) for tail, head in required if not self._allowed[head, tail]},
-        }
-        for problem, arcs in conflicts.items():
-            if arcs:
-                listed = quoted(
-                    (self._names[tail], self._names[head]) for tail, head in sorted(arcs)
-                )
-                raise ValueError(f"The required edges {listed} {problem}.")
+        self._tier_of = self._tiers(knowledge.temporal_order)
+        tiers = np.array([self._tier_of.get(variable, np.nan) for variable in self._order.tolist()])
+        self._allowed &= ~(tiers[:, None] < tiers)
+        self._refuse(required & forbidden, "are also in forbidden_edges")
+        self._refuse(required - space if space else set(), "are not in search_space")
+        self._refuse({(tail, head) for tail, head in required if tail == head}, "are loops")
+        backward = {(tail, head) for tail, head in required if not self._allowed[head, tail]}
+        self._refuse(backward, "run against temporal_order")
 
         if space:
             in_space = np.zeros_like(self._allowed)
@@ -115,7 +152,7 @@ class Constraints:
             self._allowed &= in_space
         for tail, head in required | forbidden:
             self._allowed[head, tail] = False
-        for tail, head in sorted(required, key=lambda arc: self._rank[arc[0]]):
+        for tail, head in sorted(required):
             self.required[head] += (tail,)
         for name, parents in zip(self._names, self.required, strict=True):
             if max_indegree is not None and len(parents) > max_indegree:

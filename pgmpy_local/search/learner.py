@@ -25,7 +25,7 @@ class Learner(BaseEstimator, ABC):
 
     @abstractmethod
     def _learn(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> DAG:
-        """Return the fitted network, with the columns as its nodes and in their order."""
+        """Set `model_` and whatever else the learner finds, and return the graph to report."""
 
     @abstractmethod
     def _score_rows(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:
@@ -43,20 +43,24 @@ class Learner(BaseEstimator, ABC):
         sample_weight
             One weight for each row. Weight k counts as k copies of the row.
         """
-        frame = _as_frame(X)
-        self.model_ = self._learn(frame, sample_weight)
+        frame = as_frame(X)
+        return self._report(self._learn(frame, sample_weight), frame.columns)
 
-        names = list(self.model_)
+    def _report(self, graph: DAG, columns: pd.Index) -> Self:
+        """Set the attributes that every learner has."""
+        names = list(graph)
         position = {name: i for i, name in enumerate(names)}
-        parents = [tuple(position[parent] for parent in self.model_.pred[name]) for name in names]
+        parents = [tuple(position[parent] for parent in graph.pred[name]) for name in names]
         adjacency = np.zeros((len(names), len(names)), dtype=int)
         for child, family in enumerate(parents):
             for parent in family:
                 adjacency[parent, child] = 1
         self.causal_graph_ = add_structure(DAG(), names, parents)
-        self.adjacency_matrix_ = pd.DataFrame(adjacency, frame.columns, frame.columns, copy=False)
-        self.n_features_in_ = len(names)
-        self.feature_names_in_ = np.fromiter(names, dtype=object)
+        features = columns.tolist()
+        labels = columns if names == features else pd.Index(names)
+        self.adjacency_matrix_ = pd.DataFrame(adjacency, labels, labels, copy=False)
+        self.n_features_in_ = len(features)
+        self.feature_names_in_ = np.fromiter(features, dtype=object)
         return self
 
     def score(
@@ -83,11 +87,11 @@ class Learner(BaseEstimator, ABC):
             A metric from `pgmpy.metrics`, or its name. It is given `true_graph` or `X`, whichever
             it needs.
         """
-        check_is_fitted(self, "model_")
+        check_is_fitted(self, "causal_graph_")
         if metric is None and true_graph is None:
             if X is None:
                 raise ValueError("score needs X or true_graph.")
-            return self._score_rows(_as_frame(X), sample_weight)
+            return self._score_rows(as_frame(X), sample_weight)
 
         if metric is None or isinstance(metric, str):
             wanted = (
@@ -97,11 +101,25 @@ class Learner(BaseEstimator, ABC):
                 raise ValueError(f"pgmpy has no metric named {metric!r}.")
             metric = matches[0]()
         compares_graphs = metric.get_tag("requires_true_graph")
-        if (reference := true_graph if compares_graphs else _as_frame(X)) is None:
+        if (reference := true_graph if compares_graphs else as_frame(X)) is None:
             raise ValueError(
                 f"{type(metric).__name__} needs {'true_graph' if compares_graphs else 'X'}."
             )
         return metric.evaluate(reference, self.causal_graph_)
+
+    def _check_choice(self, option: str, choices: Sequence[object]) -> None:
+        value = getattr(self, option)
+        if not isinstance(value, str | None) or value not in choices:
+            *others, last = map(repr, choices)
+            raise ValueError(f"{option} must be {', '.join(others)} or {last}, not {value!r}.")
+
+    def _check_level(self, *, optional: bool) -> None:
+        level = self.significance_level
+        if not (isinstance(level, numbers.Real) and 0 < float(level) <= 1) and (
+            level is not None or not optional
+        ):
+            expected = f"above 0 and at most 1{', or None' * optional}"
+            raise ValueError(f"significance_level must be {expected}, not {level!r}.")
 
     def _check_number(self, option: str, *, least: float, whole: bool, optional: bool) -> None:
         value = getattr(self, option)
@@ -123,7 +141,8 @@ def add_structure(graph: G, names: Sequence[Hashable], parents: Sequence[Parents
     return graph
 
 
-def _as_frame(X: Any) -> pd.DataFrame:
+def as_frame(X: Any) -> pd.DataFrame:
+    """Name the columns of a matrix. Anything else is left for the encoder to check."""
     if isinstance(X, np.ndarray) and X.ndim == 2:
         return pd.DataFrame(X, columns=[f"x{i}" for i in range(X.shape[1])])
     return X

@@ -1,0 +1,92 @@
+"""What the data says about the regressions to run: their terms, lags and unit roots."""
+
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from pgmpy_local._typing import Bools
+from pgmpy_local.granger.lag_order import Criterion, linear_lags, nominal_lags
+from pgmpy_local.granger.links import Method
+from pgmpy_local.granger.own_past import choose_terms, may_be_integrated
+from pgmpy_local.granger.terms import TRENDS, Terms
+from pgmpy_local.regression.lagging import Series
+
+_DEFAULT_MAX_LAG = 6
+_ROWS_PER_REGRESSOR = 4  # With fewer, conditional tests have far less power than stepwise ones.
+
+
+class Request(NamedTuple):
+    """The options of `GrangerSearch` that may leave something to the data."""
+
+    lags: int | None
+    max_lag: int | None
+    criterion: Criterion
+    method: Method | Literal["auto"]
+    test: str
+    trend: str
+    period: int | Literal["auto"] | None
+    run_levels: bool | Literal["auto"]
+
+
+class Specification(NamedTuple):
+    """The regressions to run. `has_extra_lag` marks the series that get an untested lag."""
+
+    n_lags: int
+    method: Method
+    terms: Terms
+    has_extra_lag: Bools
+    is_robust: bool
+
+
+def specify(series: Series, request: Request) -> Specification:
+    """Settle all that is "auto" or None, for series that are not constant."""
+    n_series, is_robust = len(series.data.names), request.test == "robust"
+    deepest = int(request.lags or request.max_lag or _affordable_lags(series, request.criterion))
+    series.require_rows(deepest, 2 * deepest + 4)
+    given = Terms(
+        degree=0 if request.trend == "auto" else TRENDS.index(request.trend),
+        period=1 if request.period in ("auto", None) else int(request.period or 1),
+        by_run=request.run_levels != "auto" and bool(request.run_levels),
+    )
+    has_extra_lag = np.zeros(n_series, dtype=bool)
+    if series.data.of_type("nominal"):
+        if given != Terms() or request.criterion != "ebic":
+            raise ValueError("trend, period, run_levels and criterion need continuous series.")
+        n_lags = deepest if request.lags else nominal_lags(series, deepest)
+        method = "stepwise" if request.method == "auto" else request.method
+        return Specification(n_lags, method, given, has_extra_lag, is_robust)
+
+    series = series.standardised()
+    terms = choose_terms(series, deepest, given, _options(series, request) if is_robust else [])
+    n_lags = deepest if request.lags else linear_lags(series, deepest, terms, request.criterion)
+    if is_robust:
+        series.require_rows(n_lags + 1, 2 * n_lags + 6)
+        has_extra_lag = may_be_integrated(series, n_lags, terms)
+    n_regressors = n_lags * n_series + has_extra_lag.sum()
+    has_room = (
+        n_series <= 2 or series.windows(n_lags).shape[1] >= _ROWS_PER_REGRESSOR * n_regressors
+    )
+    automatic: Method = "conditional" if has_room else "stepwise"
+    method = automatic if request.method == "auto" else request.method
+    return Specification(n_lags, method, terms, has_extra_lag, is_robust)
+
+
+def _affordable_lags(series: Series, criterion: Criterion) -> int:
+    """Return the most lags that keep two thirds of the rows, and leave ten rows for each."""
+    rows_per_lag = 10 if criterion == "ebic" else max(10, 3 * len(series.data.names))
+    enough = 2 / 3 * series.windows(1).shape[1]
+    depths = range(2, _DEFAULT_MAX_LAG + 1)
+    fits = (n for n in depths if series.windows(n).shape[1] >= max(enough, rows_per_lag * n))
+    return max(fits, default=1)
+
+
+def _options(series: Series, request: Request) -> list[dict[str, Any]]:
+    """Return the terms that are left to the data."""
+    options: list[dict[str, Any]] = []
+    if request.run_levels == "auto" and len(series.run_labels) > 1:
+        options.append({"by_run": True})
+    if request.period == "auto" and series.clock.period:
+        options.append({"period": series.clock.period})
+    if request.trend == "auto":
+        options += [{"degree": 1}, {"degree": 2}]
+    return options

@@ -1,0 +1,58 @@
+"""The likelihood-ratio (G) test of conditional independence between nominal variables."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc, xlogy
+
+from pgmpy_local._typing import Floats, Ints, Parents
+from pgmpy_local.data import Counter
+
+_ROWS_PER_DF = 10  # With fewer, G is larger than its χ² distribution allows.
+
+
+class GTest(NamedTuple):
+    """The statistic, its degrees of freedom, and its p-value under the χ² distribution."""
+
+    statistic: float
+    df: float
+    p_value: float
+
+
+def g_test(counter: Counter, child: int, given: Parents, tested: Parents) -> GTest:
+    """Test whether `tested` says more about the child, within each stratum of `given`.
+
+    Degrees of freedom count only the states that occur in each stratum. Counting all would hide
+    real dependence wherever some combinations are impossible.
+    """
+    configurations, table = counter.tabulate(child, (*given, *tested))
+    changes = np.diff(configurations[:, : len(given)], axis=0).any(axis=1)
+    starts = np.flatnonzero(np.append(True, changes))
+    strata = np.add.reduceat(table, starts)
+    statistic = max(0.0, 2 * (_log_likelihood(table) - _log_likelihood(strata)))
+    df = float((np.diff(starts, append=len(table)) - 1) @ (np.count_nonzero(strata, axis=1) - 1))
+    return GTest(statistic, df, float(chdtrc(df, statistic)) if df else 1.0)
+
+
+class GTester:
+    """A `Tester` by G tests alone. A candidate's gain is its fall in Akaike's criterion."""
+
+    def __init__(self, counter: Counter, n_rows: float) -> None:
+        self._counter, self._n_rows = counter, n_rows
+
+    def __call__(
+        self, child: int, parents: Parents, candidates: Ints, level: float
+    ) -> tuple[Floats, Floats]:
+        """Return each candidate's gain and p-value."""
+        tests = [g_test(self._counter, child, parents, (c,)) for c in candidates.tolist()]
+        statistics, df, p_values = np.array(tests).T
+        return statistics - 2 * df, np.where(df * _ROWS_PER_DF <= self._n_rows, p_values, 1)
+
+    def score(self, child: int, parents: Parents) -> float:
+        """Return a family's log-likelihood, less its parameters."""
+        table = self._counter.tabulate(child, parents).table
+        return _log_likelihood(table) - table[:, 1:].size
+
+
+def _log_likelihood(table: Floats) -> float:
+    return float(xlogy(table, table / table.sum(axis=1, keepdims=True)).sum())

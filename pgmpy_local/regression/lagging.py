@@ -1,0 +1,135 @@
+"""Rows in time order, and their lags. No lag crosses a gap or the end of a run."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from pgmpy_local._typing import Floats, Ints
+from pgmpy_local.data import MixedDataset
+from pgmpy_local.data.clock import Clock
+from pgmpy_local.regression.gram import standardised
+
+
+class Moment(NamedTuple):
+    """A step of one run, whose label is the only one in `run`."""
+
+    run: pd.Index
+    tick: int
+
+    def ahead(self, n_steps: int) -> tuple[Ints, pd.Index]:
+        """Return the ticks and the runs of that many steps from here on."""
+        return self.tick + np.arange(n_steps), self.run.repeat(n_steps)
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """Complete rows, run by run.
+
+    Attributes
+    ----------
+    data, index
+        The rows, and their labels in time.
+    runs, run_labels
+        Each row's run, as a position among the labels.
+    clock, ticks
+        How the index is read, and each row's time step.
+    n_missing
+        The steps that are absent within a run, or were left out for their missing cells.
+    """
+
+    data: MixedDataset
+    index: pd.Index
+    runs: Ints
+    run_labels: pd.Index
+    clock: Clock
+    ticks: Ints
+    n_missing: int
+
+    @classmethod
+    def of(
+        cls,
+        data: MixedDataset,
+        index: pd.Index,
+        groups: pd.Index | None = None,
+        clock: Clock | None = None,
+    ) -> Self:
+        """Check the index of rows that may have missing cells, and keep the complete ones."""
+        labels = pd.Index(np.zeros(len(index), dtype=int)) if groups is None else groups
+        is_missing = np.isnan(data.values)
+        rows = np.flatnonzero(~is_missing.all(axis=0))
+        for column, what in (index, "its time, in the index"), (labels, "its run, in groups"):
+            if column[rows].hasnans:
+                raise ValueError(f"A row lacks {what}. Fill that in, or drop the row.")
+        runs, run_labels = labels[rows].factorize()
+        is_interleaved = (np.diff(runs) < 0).any()
+        # Unnamed integers only number the rows, so they start afresh in each run.
+        counts_rows = groups is not None and index.name is None and index.dtype.kind in "iu"
+        if counts_rows and is_interleaved:
+            index = pd.Index(pd.Series(labels).groupby(labels, dropna=False).cumcount().to_numpy())
+        by_run = np.argsort(runs, kind="stable")
+        rows, runs = rows[by_run], runs[by_run]
+
+        clock = clock or Clock.of(index[rows], runs)
+        ticks = clock.ticks(index[rows], runs)
+        if clock.unit == "row":  # Blank rows are steps too.
+            ticks = pd.Series(labels).groupby(labels, dropna=False).cumcount().to_numpy()[rows]
+        starts = runs.searchsorted(np.arange(len(run_labels)))
+        if counts_rows:
+            ticks = ticks - ticks[starts][runs]
+        n_steps = (np.maximum.reduceat(ticks, starts) - ticks[starts] + 1).sum()
+        kept = is_missing[:, rows].sum(axis=0) == 0
+        rows, n_missing = rows[kept], int(n_steps - kept.sum())
+        return cls(
+            data.take(rows), index[rows], runs[kept], run_labels, clock, ticks[kept], n_missing
+        )
+
+    def windows(self, n_lags: int) -> Ints:
+        """Return the rows that have that many lags, and below them the rows of each lag."""
+        now = np.arange(n_lags, len(self.runs))
+        then = now - n_lags
+        is_whole = (self.runs[now] == self.runs[then]) & (
+            self.ticks[now] - self.ticks[then] == n_lags
+        )
+        return now[is_whole] - np.arange(n_lags + 1)[:, None]
+
+    def lagged(self, n_lags: int) -> MixedDataset:
+        """Return a variable for each series and lag, at ``lag * n_series + series``."""
+        windows, data = self.windows(n_lags), self.data
+        return replace(
+            data,
+            names=[(name, lag) for lag in range(n_lags + 1) for name in data.names],
+            states=data.states * (n_lags + 1),
+            values=np.concatenate([data.values[:, rows] for rows in windows]),
+        )
+
+    def standardised(self) -> Self:
+        """Return continuous series with mean 0 and variance 1."""
+        return replace(self, data=replace(self.data, values=standardised(self.data.values)))
+
+    def require_rows(self, n_lags: int, n_rows: int) -> None:
+        """Refuse to go on unless that many rows have that many lags."""
+        if (found := self.windows(n_lags).shape[1]) < n_rows:
+            gaps = f" {self.n_missing:,} steps are absent or have missing cells." * bool(
+                self.n_missing
+            )
+            raise ValueError(
+                f"Too few rows: {found:,} follow {n_lags} complete steps of their run, and at "
+                f"least {n_rows:,} must.{gaps} Use fewer lags and terms, or more data."
+            )
+
+    def last(self, n_steps: int) -> Floats:
+        """Return a row for each of the last steps."""
+        rows = self.windows(n_steps - 1)[::-1, -1:].ravel()
+        if len(rows) == 0 or rows[-1] != len(self.runs) - 1:
+            raise ValueError(
+                f"A forecast starts from {n_steps} complete steps in a row, but the data does not "
+                "end with that many. Fill the gap, or pass data that ends before it."
+            )
+        return self.data.values[:, rows].T
+
+    def next_moment(self) -> Moment:
+        """Return the step after the last complete row."""
+        self.require_rows(0, 1)
+        return Moment(self.run_labels[self.runs[-1:]], int(self.ticks[-1]) + 1)

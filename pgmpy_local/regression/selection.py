@@ -1,0 +1,95 @@
+"""Choosing one node's parents by significance tests: forward, and perhaps backward."""
+
+import math
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from pgmpy_local._typing import Bools, Floats, Ints, Parents
+
+
+class Tester(Protocol):
+    """All that selection knows about the data."""
+
+    def __call__(
+        self, child: int, parents: Parents, candidates: Ints, level: float
+    ) -> tuple[Floats, Floats]:
+        """Return each candidate's gain as one more parent, and its p-value.
+
+        A p-value need be exact only if it is at most `level`.
+        """
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Adds the candidate with the greatest gain among the significant, until there is none.
+
+    Attributes
+    ----------
+    backward
+        Whether parents that the others have made needless are removed again.
+    max_indegree, min_improvement
+        The most parents, and the least gain for which one is added.
+    """
+
+    tester: Tester
+    backward: bool = True
+    max_indegree: int | None = None
+    min_improvement: float = 0.0
+
+    def parents(
+        self,
+        child: int,
+        candidates: Ints,
+        level: float,
+        *,
+        required: Parents = (),
+        start: Parents = (),
+    ) -> Parents:
+        """Return the required parents and the chosen, beginning from those in `start`."""
+        parents, visited = (*required, *(p for p in start if p not in required)), set()
+        while frozenset(parents) not in visited:
+            visited.add(frozenset(parents))
+            grown = self._grow(child, parents, candidates, level)
+            parents = self.prune(child, grown, level, keep=required) if self.backward else grown
+            if parents == grown:
+                break
+        return parents
+
+    def prune(self, child: int, parents: Parents, level: float, keep: Parents) -> Parents:
+        """Remove the least significant parent outside `keep`, until all are significant."""
+        while optional := [parent for parent in parents if parent not in keep]:
+            tests = [self.tester(child, without(parents, p), np.array([p]), 1.0) for p in optional]
+            gains, p_values = np.array(tests)[:, :, 0].T
+            is_needless = ~self._admits(gains, p_values, level)
+            if not is_needless.any():
+                break
+            weakest = _best(np.where(is_needless, p_values, -math.inf))[-1]
+            parents = without(parents, optional[weakest])
+        return parents
+
+    def _grow(self, child: int, parents: Parents, candidates: Ints, level: float) -> Parents:
+        for parent in parents:
+            candidates = candidates[candidates != parent]
+        limit = math.inf if self.max_indegree is None else self.max_indegree
+        while len(candidates) and len(parents) < limit:
+            gains, p_values = self.tester(child, parents, candidates, level)
+            if not (is_admitted := self._admits(gains, p_values, level)).any():
+                break
+            chosen = candidates[_best(np.where(is_admitted, gains, -math.inf))[0]]
+            parents, candidates = (*parents, int(chosen)), candidates[candidates != chosen]
+        return parents
+
+    def _admits(self, gains: Floats, p_values: Floats, level: float) -> Bools:
+        return (p_values <= level) & (gains > 0) & (gains >= self.min_improvement)
+
+
+def without(parents: Parents, parent: int) -> Parents:
+    """Return the other parents."""
+    return tuple(other for other in parents if other != parent)
+
+
+def _best(values: Floats) -> Ints:
+    """Return the positions of the greatest value, up to rounding."""
+    return np.flatnonzero(values >= values.max() * (1 - 1e-9))

@@ -1,0 +1,114 @@
+"""The Gram matrix and the G test, against statsmodels and SciPy."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from scipy.stats import chi2_contingency
+from statsmodels.multivariate.manova import MANOVA
+
+from pgmpy_local.data import Counter, encode, encode_mixed
+from pgmpy_local.regression import gram as gram_module
+from pgmpy_local.regression.g_test import g_test
+from pgmpy_local.regression.gram import Gram
+from tests.examples import random_frame
+
+
+def mixed_frame(seed):
+    rng = np.random.default_rng(seed)
+    frame = random_frame(rng, [3, 4, 2, 3], 300).map(lambda code: "abcd"[code])
+    frame["x"] = rng.normal(size=300) + (frame["v0"] == "a")
+    frame["y"] = rng.normal(size=300) + 0.2 * frame["x"] + 0.5 * (frame["v1"] == "b")
+    return frame
+
+
+def f_test(frame, child, parents, candidate):
+    position = frame.columns.get_loc
+    tests = Gram.of(encode_mixed(frame)).f_tests(
+        position(child), tuple(map(position, parents)), np.array([position(candidate)])
+    )
+    return np.ravel(tests)
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize(
+    ("parents", "candidate"), [((), "x"), (("v0",), "x"), (("x", "v2"), "v1"), (("v0", "v1"), "v3")]
+)
+def test_partial_f_and_adjusted_r2(seed, parents, candidate, monkeypatch):
+    monkeypatch.setattr(gram_module, "_CHUNK_CELLS", 1)
+    frame, formula = mixed_frame(seed), " + ".join(["y ~ 1", *parents])
+    less, more = (smf.ols(f, frame).fit() for f in (formula, f"{formula} + {candidate}"))
+    statistic, p_value, df1 = more.compare_f_test(less)
+    expected = [statistic, df1, more.df_resid, p_value, more.rsquared_adj - less.rsquared_adj]
+    np.testing.assert_allclose(f_test(frame, "y", parents, candidate), expected, rtol=1e-8)
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("candidate", ["v3", "x"])
+def test_pillai(seed, candidate):
+    frame = mixed_frame(seed).assign(v1=np.random.default_rng(seed).choice([*"abcd"], 300))
+    outputs = pd.get_dummies(frame["v1"], drop_first=True, dtype=float)
+    manova = MANOVA.from_formula(f"b + c + d ~ v0 + y + {candidate}", frame.join(outputs))
+    row = manova.mv_test()[candidate]["stat"].loc["Pillai's trace"]
+    expected = row[["F Value", "Num DF", "Den DF", "Pr > F"]].astype(float)
+    np.testing.assert_allclose(f_test(frame, "v1", ["v0", "y"], candidate)[:4], expected, rtol=1e-8)
+
+
+def test_score_is_the_likelihood_with_twice_the_bic_penalty():
+    frame = mixed_frame(0)
+    gram = Gram.of(encode_mixed(frame))
+    less, more = smf.ols("y ~ 1", frame).fit(), smf.ols("y ~ x + v1", frame).fit()
+    gain = more.llf - less.llf - more.df_model * np.log(300)
+    assert gram.score(5, (4, 1)) - gram.score(5, ()) == pytest.approx(gain)
+    assert gram.score_additions(5, (4,), np.array([1])) == pytest.approx(gram.score(5, (1, 4)))
+
+
+def test_collinear_columns_cost_no_degrees_of_freedom():
+    frame = mixed_frame(0).assign(is_a=lambda f: f["v0"] == "a", twice=lambda f: 2 * f["x"])
+    assert f_test(frame, "y", ["is_a"], "v0")[1] == frame["v0"].nunique() - 2
+    assert f_test(frame, "y", ["x"], "twice").tolist() == [0, 0, 0, 1, 0]
+    assert f_test(frame, "twice", ["y"], "x")[[0, 3]].tolist() == [np.inf, 0]
+    assert f_test(frame, "twice", ["x"], "y")[3] == 1
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_compiled_forward_and_quick_backward_selection(seed):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        rng.normal(size=(80, 9)) @ (rng.random((9, 9)) < 0.3) + rng.random((80, 9))
+    )
+    frame = frame.add_prefix("x")
+    gram = Gram.of(encode_mixed(frame))
+
+    def p_values(columns):
+        return smf.ols("x0 ~ " + "+".join(f"x{c}" for c in columns), frame).fit().pvalues.to_numpy()
+
+    added = []
+    while rest := {c: p_values([*added, c])[-1] for c in range(1, 9) if c not in added}:
+        if min(rest.values()) > 0.01:
+            break
+        added.append(min(rest, key=rest.get))
+    assert gram.forward(0, range(1, 9), 0.01).tolist() == added
+
+    kept = list(range(1, 9))
+    while kept and p_values(kept)[1:].max() > 0.01:
+        del kept[p_values(kept)[1:].argmax()]
+    assert gram.backward(0, np.arange(1, 9), 0.01).tolist() == kept
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_g_adds_up_over_strata_with_their_observed_margins(seed):
+    frame = random_frame(np.random.default_rng(seed), [3, 3, 4, 3], 120)
+    by_stratum = [
+        chi2_contingency(pd.crosstab(rows["v2"], rows["v3"]), False, "log-likelihood")
+        for _, rows in frame.groupby(["v0", "v1"])
+    ]
+    found = g_test(Counter(encode(frame)), 3, (0, 1), (2,))
+    assert found.statistic == pytest.approx(sum(test.statistic for test in by_stratum))
+    assert found.df == sum(test.dof for test in by_stratum)
+
+
+def test_refuses_too_many_columns(monkeypatch):
+    monkeypatch.setattr(gram_module, "MAX_COLUMNS", 5)
+    with pytest.raises(ValueError, match="past the limit of 5"):
+        Gram.of(encode_mixed(mixed_frame(0)))
