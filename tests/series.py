@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-
 # Ways in which unrelated series can seem linked.
 TRAPS = {
     "random walks": lambda noise, time: noise.cumsum(axis=0),

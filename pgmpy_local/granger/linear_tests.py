@@ -5,13 +5,14 @@ when the variance changes. And a series that may have a unit root gets one more 
 tested; that restores the usual distribution of the statistic (Toda and Yamamoto).
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from functools import partial
 from typing import NoReturn
 
 import numpy as np
 from scipy.special import fdtrc
 
-from pgmpy_local._typing import Bools, Floats, Parents
+from pgmpy_local._typing import Bools, Floats, Ints, Parents
 from pgmpy_local.data import quoted
 from pgmpy_local.granger.links import Map, Method, Pairs, PairTests
 from pgmpy_local.granger.specification import Specification
@@ -50,32 +51,64 @@ class LinearTests:
                 f"The {method} tests need more than {needed + self._detrend.n_terms:,} rows with "
                 f"all their lags, but there are {self._n_rows:,}. {remedy}."
             )
-        every_lag = np.ones((n_series, n_series, self._n_lags), dtype=bool)
         if method == "conditional":
+            every_lag = np.ones((n_series, n_series, self._n_lags), dtype=bool)
             return PairTests(self._conditional(), every_lag, self._n_rows)
-        if method == "stepwise":
+        if method == "pairwise":
+            found = map_effects(partial(self._pairwise, pairs), range(n_series))
+        else:
             columns = self._values[:, : self._n_lags + 1].reshape(-1, self._n_rows)
             gram = Gram(columns @ columns.T, [1] * len(columns), self._df + 1)
-
-        def test(effect: int) -> tuple[Floats, Bools]:
-            sources: Parents = ()
-            if method == "stepwise":
-                sources = self._sources(gram, effect, pairs, level)
-            results = np.full((n_series, 4), np.nan)
-            for source in sources:
-                results[source] = self._added(effect, without(sources, source), [source])
-            others = [c for c in np.flatnonzero(pairs.allowed[effect]).tolist() if c not in sources]
-            for depth in np.unique(self._depths[others]):
-                alike = [cause for cause in others if self._depths[cause] == depth]
-                step = max(1, _BATCH_CELLS // (self._n_rows * depth))
-                for causes in (alike[i : i + step] for i in range(0, len(alike), step)):
-                    results[causes] = self._added(effect, sources, causes)
-            if method == "pairwise":
-                return results, every_lag[effect]
-            return results, self._lags(gram, effect, sources, level)
-
-        results, lags = zip(*map_effects(test, range(n_series)), strict=True)
+            found = map_effects(partial(self._stepwise, gram, pairs, level), range(n_series))
+        results, lags = zip(*found, strict=True)
         return PairTests(np.array(results), np.array(lags), self._n_rows)
+
+    def _pairwise(self, pairs: Pairs, effect: int) -> tuple[Floats, Bools]:
+        results = np.full((len(self._names), 4), np.nan)
+        for causes in self._batches(np.flatnonzero(pairs.allowed[effect])):
+            results[causes] = self._added(effect, (), causes)
+        return results, np.ones((len(self._names), self._n_lags), dtype=bool)
+
+    def _stepwise(
+        self, gram: Gram, pairs: Pairs, level: float, effect: int
+    ) -> tuple[Floats, Bools]:
+        """Choose an effect's sources as whole series, test each, and keep the lags that matter."""
+        n_series, width = len(self._names), self._n_lags + 1
+        whole, pasts = gram.joined([1, self._n_lags] * n_series), 2 * np.arange(n_series) + 1
+        most = max(2, self._df // (3 * self._depths.max()))
+        candidates = pasts[pairs.allowed[effect]]
+        chosen = Selection(whole.gains_and_p_values, max_indegree=most).parents(
+            2 * effect,
+            candidates,
+            level if level == 1 else level / max(1, len(candidates)),
+            required=(2 * effect + 1, *pasts[pairs.required[effect]].tolist()),
+        )
+        sources = tuple(past // 2 for past in chosen[1:])
+
+        # A series that fails the selection's own test needs no stricter one.
+        results = np.column_stack(whole.f_tests(2 * effect, chosen, pasts)[:4])
+        is_close = pairs.allowed[effect] & (
+            (results[:, 3] <= level) | (results[:, 1] < self._n_lags)
+        )
+        is_close[list(sources)] = False
+        for causes in self._batches(np.flatnonzero(is_close)):
+            results[causes] = self._added(effect, sources, causes)
+        for source in sources:
+            results[source] = self._added(effect, without(sources, source), [source])
+
+        terms = np.add.outer(np.multiply((effect, *sources), width), np.arange(1, width)).ravel()
+        lags = np.zeros((n_series, width), dtype=bool)
+        share = level if level == 1 else level / self._n_lags
+        lags.flat[gram.backward(effect * width, terms, share)] = True
+        lags[[source for source in sources if not lags[source].any()]] = True
+        return results, lags[:, 1:]
+
+    def _batches(self, causes: Ints) -> Iterator[list[int]]:
+        """Group causes that have the same number of lags."""
+        for depth in np.unique(self._depths[causes]):
+            alike = causes[self._depths[causes] == depth].tolist()
+            step = max(1, _BATCH_CELLS // (self._n_rows * depth))
+            yield from (alike[first : first + step] for first in range(0, len(alike), step))
 
     def _conditional(self) -> Floats:
         """Test every pair in the one regression on all series' past."""
@@ -120,28 +153,6 @@ class LinearTests:
         # In small regressions HC3 is too bold far out in the tail, where so many tests are decided.
         classical = (coefficients**2).mean(axis=1) * df / (residuals**2).sum(axis=1)
         return _results(np.minimum(statistics, classical), self._n_lags, df)
-
-    def _sources(self, gram: Gram, effect: int, pairs: Pairs, level: float) -> Parents:
-        """Choose the other series of an effect's equation, each with all its lags."""
-        whole = Selection(
-            gram.joined([1, self._n_lags] * len(self._names)).gains_and_p_values,
-            max_indegree=max(2, self._df // (3 * self._depths.max())),
-        )
-        required = (2 * effect + 1, *(2 * np.flatnonzero(pairs.required[effect]) + 1).tolist())
-        candidates = 2 * np.flatnonzero(pairs.allowed[effect]) + 1
-        share = level if level == 1 else level / max(1, len(candidates))
-        chosen = whole.parents(2 * effect, candidates, share, required=required)
-        return tuple(past // 2 for past in chosen[1:])
-
-    def _lags(self, gram: Gram, effect: int, sources: Parents, level: float) -> Bools:
-        """Mark the lags that matter, of the effect and its sources."""
-        n_series, width, chosen = len(self._names), self._n_lags + 1, (effect, *sources)
-        terms = np.add.outer(np.multiply(chosen, width), np.arange(1, width)).ravel()
-        terms = gram.backward(effect * width, terms, level if level == 1 else level / self._n_lags)
-        lags = np.zeros((n_series, width), dtype=bool)
-        lags.flat[terms] = True
-        lags[[source for source in sources if not lags[source].any()]] = True
-        return lags[:, 1:]
 
     def _variances(self, residuals: Floats, leverage: Floats, df: int) -> Floats:
         """Return each row's error variance: its own for HC3, or else the common one."""

@@ -25,7 +25,8 @@ def ours(data, options=None):
 
 def pcmci(runs, n_lags):
     """Run PCMCI with partial correlations and Benjamini and Hochberg's correction."""
-    frame = DataFrame({i: run.to_numpy() for i, run in enumerate(runs)}, analysis_mode="multiple")
+    mode = "multiple" if len(runs) > 1 else "single"
+    frame = DataFrame({i: run.to_numpy() for i, run in enumerate(runs)}, analysis_mode=mode)
     graph = PCMCI(frame, ParCorr()).run_pcmci(
         tau_min=1, tau_max=n_lags, pc_alpha=0.05, alpha_level=0.05, fdr_method="fdr_bh"
     )["graph"]

@@ -77,6 +77,9 @@ def test_robust_tests_equal_hc3_with_an_extra_lag_where_integrated(system, metho
         rows = data if "s3" in depths else data[1:]  # Every test has the same rows.
         errors = ["HC3"] if method == "conditional" else ["HC3", "nonrobust"]
         expected = min(by_ols(rows, test.cause, test.effect, depths, 2, kind) for kind in errors)
+        plain = by_ols(data[1:], test.cause, test.effect, dict.fromkeys(depths, 2), 2, "nonrobust")
+        if method == "stepwise" and plain[-1] > 0.05:
+            expected = plain
         np.testing.assert_allclose([getattr(test, c) for c in COLUMNS], expected, rtol=1e-6)
         assert test.n_rows == 297
 
