@@ -5,6 +5,7 @@ PGMPY_LOCAL_DATA=... uv run --group benchmarks python -m tests.benchmarks.regres
 
 import random
 
+import networkx as nx
 import numpy as np
 from causallearn.search.PermutationBased.BOSS import boss
 from pgmpy import config
@@ -53,9 +54,12 @@ LEARNERS = {"RegressionSearch": ours, "BOSS": causal_learn, "GES": ges, "PC": pc
 
 def simulated(name):
     network = gaussian_network(name)
-    truth = cpdag_edges(network)
+    plain = {node: node.replace(".", "_") for node in network}  # GES cannot take dots in names.
+    truth = cpdag_edges(nx.DiGraph((plain[a], plain[b]) for a, b in network.edges))
     samples = [
-        gaussian_sample(network, 1_000, seed).sample(frac=1, axis=1, random_state=seed)
+        gaussian_sample(network, 1_000, seed)
+        .rename(columns=plain)
+        .sample(frac=1, axis=1, random_state=seed)
         for seed in range(N_SAMPLES)
     ]
     ours(samples[0])  # Load the kernels.
