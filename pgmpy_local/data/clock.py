@@ -1,7 +1,7 @@
 """Reading an index as time: which step each row is, so that gaps show."""
 
-from dataclasses import dataclass
-from typing import Literal, Self
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -11,53 +11,89 @@ from pgmpy_local._typing import Bools, Floats, Ints
 
 Unit = Literal["row", "number", "second", "day", "business day", "month"]
 
-_DAY = 86_400
+_DAY, _YEAR = 86_400, 365.25
 _JITTER = 0.05  # Of a step.
 _MAX_STEPS_IN_A_SEASON = 60
-_SEASONS: dict[Unit, float] = {"second": _DAY, "day": 7, "business day": 5, "month": 12}
+_CYCLES: dict[Unit, list[float]] = {
+    "second": [_DAY, 7 * _DAY, _YEAR * _DAY],
+    "day": [7, _YEAR],
+    "business day": [5, _YEAR * 5 / 7],
+    "month": [12],
+}
+
+
+def time_index(index: pd.Index) -> pd.Index:
+    """Turn labels that surely are times into times. Refuse dates that can be read in two ways."""
+    index = index.infer_objects()
+    kind, known = infer_dtype(index), index.dropna()
+    if kind == "date":
+        return pd.DatetimeIndex(index)
+    if kind == "string":
+        if known.str.fullmatch(r"\d{4}[- ]?Q[1-4]").all():
+            return pd.PeriodIndex(index.str.replace(r"[- ]", "", regex=True), freq="Q")
+        if known.str.match(r"\d{4}[-/]\d\d?([-/]\d|$)").all():
+            return pd.to_datetime(index, utc=known.str.contains(r":\d\d ?[-+]\d").any())
+        is_date = known.str.match(r"\d\d?[-/.]\d\d?[-/.]\d\d").all()
+    else:  # Numbers such as 202401 and 20240131 jump at the end of a year or a month.
+        is_date = kind == "integer" and len(known) > 1 and np.ptp(known) > 2 * len(known)
+        is_date = is_date and all(
+            known.astype(str).str.fullmatch(r"(1[89]|20)\d\d(0[1-9]|1[0-2])([0-3]\d)?")
+        )
+    if is_date:
+        raise ValueError(
+            f"The index holds dates such as {known[0]}, but not as dates. Convert it with "
+            "pandas.to_datetime and its format, or use reset_index(drop=True)."
+        )
+    return index
 
 
 @dataclass(frozen=True)
 class Clock:
-    """Turns the labels of an index into ticks, which grow by 1 from one step to the next.
+    """Turns the labels of a `time_index` into ticks, which grow by 1 from one step to the next.
 
     Attributes
     ----------
     unit
         What labels are measured in. With "row" they say nothing, and rows are counted.
     origin, step
-        The reading at tick 0, and the length of a step, in that unit.
+        The label at tick 0, and the length of a step in that unit.
+    calendar
+        The index's own frequency, if it has one. It says which days are business days.
     """
 
     unit: Unit
-    origin: float = 0.0
+    origin: Any = None
     step: float = 1.0
+    calendar: pd.DateOffset | None = None
 
     @classmethod
-    def of(cls, index: pd.Index, runs: Ints) -> Self:
+    def of(cls, index: pd.Index, runs: Ints, calendar: pd.DateOffset | None = None) -> Self:
         """Find the clock of an index in which each run's rows are together.
 
         >>> days = pd.to_datetime(["2024-01-31", "2024-02-29", "2024-04-30"])
         >>> Clock.of(days, np.zeros(3, int)).ticks(days, np.zeros(3, int)).tolist()
         [0, 1, 3]
         """
-        follows = np.diff(runs) == 0
-        unit = _unit(_as_times(index), follows)
-        if unit == "row":
+        times, follows = _stamps(index), np.diff(runs) == 0
+        if (unit := _unit(times, follows)) == "row":
             return cls(unit)
-        readings = _readings(index, unit)
-        lengths = np.diff(readings)[follows]
+        clock = cls(unit, times.min(), calendar=calendar)
+        lengths = np.diff(clock._readings(index))[follows]
         if not len(lengths := lengths[lengths > 0]):
-            return cls(unit, readings.min())
-        return cls(unit, readings.min(), float(np.median(lengths[lengths < 1.5 * lengths.min()])))
+            return clock
+        step = np.median(lengths[lengths < 1.5 * lengths.min()])
+        return replace(clock, step=float(f"{step:.12g}"))
+
+    @property
+    def cycles(self) -> list[float]:
+        """The lengths of the calendar's natural cycles, in steps."""
+        return [length / self.step for length in _CYCLES.get(self.unit, []) if length > self.step]
 
     @property
     def period(self) -> int | None:
-        """The steps in the calendar's natural cycle, if it has a short one."""
-        if (self.unit, self.step) == ("day", 7):
-            return 52
-        steps = _SEASONS.get(self.unit, 0) / self.step
-        return int(steps) if steps.is_integer() and 1 < steps <= _MAX_STEPS_IN_A_SEASON else None
+        """The shortest of those, if it is a few whole steps."""
+        steps = self.cycles[0] if self.cycles else np.inf
+        return int(steps) if steps <= _MAX_STEPS_IN_A_SEASON and steps.is_integer() else None
 
     def ticks(self, index: pd.Index, runs: Ints) -> Ints:
         """Return each row's tick, or say what is wrong with the index."""
@@ -71,15 +107,13 @@ class Clock:
         if self.unit == "row":
             return np.arange(len(runs)) - first_of_run
 
-        times = (_readings(index, self.unit) - self.origin) / self.step
+        times = self._readings(index) / self.step
         lengths = np.diff(times, prepend=times[0])
         lengths[starts] = 1
+        is_uneven = (np.abs(lengths - lengths.round()) > _JITTER) | (lengths.round() == 0)
         for is_wrong, problem in [
             (lengths < 0, "is out of order. Use sort_index()"),
-            (
-                (np.abs(lengths - lengths.round()) > _JITTER) | (lengths.round() == 0),
-                "is not a whole number of steps. Round or resample the times",
-            ),
+            (is_uneven, "is not a whole number of steps. Round or resample the times"),
         ]:
             if is_wrong.any():
                 row = is_wrong.argmax()
@@ -92,15 +126,16 @@ class Clock:
 
     def following(self, index: pd.Index, n_steps: int) -> pd.Index:
         """Return the labels of the steps after the last of `index`."""
-        steps = np.arange(1, n_steps + 1)
+        steps, times = np.arange(1, n_steps + 1), _stamps(index)
         if self.unit == "row":
             return pd.Index(steps, name="step")
         if self.unit == "number":
             step = int(self.step) if index.dtype.kind in "iu" else self.step
             return pd.Index(index[-1] + steps * step, name=index.name)
-        times = _as_times(index)
-        if self.unit == "second":
-            offset = pd.Timedelta(seconds=self.step)
+        if self.calendar is not None:
+            offset = self.calendar
+        elif self.unit == "second":
+            offset = pd.Timedelta(round(self.step * 1e9), "ns")
         elif self.unit == "business day":
             offset = pd.offsets.BDay()
         elif self.unit == "month" and times.is_month_end.all():
@@ -110,48 +145,46 @@ class Clock:
         labels = pd.Index([times[-1] + offset * int(step) for step in steps], name=index.name)
         return labels.to_period(index.freq) if isinstance(index, pd.PeriodIndex) else labels
 
+    def _readings(self, index: pd.Index) -> Floats:
+        """Return the units since the origin."""
+        times, origin = _stamps(index), self.origin
+        is_time = isinstance(times, pd.DatetimeIndex | pd.TimedeltaIndex)
+        if not (is_numeric_dtype(times) if self.unit == "number" else is_time):
+            raise ValueError("The index is of another kind than that of the data that was fitted.")
+        if self.unit == "number":
+            return times.to_numpy(np.float64) - float(origin)
+        if self.unit == "second":
+            return np.asarray((times - origin) / pd.Timedelta(seconds=1))
+        if self.unit == "month":
+            return np.asarray((times.year - origin.year) * 12 + times.month - origin.month, float)
+        days, first = _days(times), np.datetime64(origin.date())
+        if self.unit == "day":
+            return (days - first).astype(float)
+        holidays = getattr(self.calendar, "holidays", ())
+        return np.busday_count(first, days, holidays=holidays).astype(float)
 
-def _as_times(index: pd.Index) -> pd.Index:
-    """Return periods, date objects and dates in ISO text as time stamps."""
-    if isinstance(index, pd.PeriodIndex):
-        return index.to_timestamp()
-    kind = infer_dtype(index)
-    if kind in ("date", "datetime", "datetime64") or (
-        kind == "string" and index.str.match(r"\d{4}-\d\d(-\d\d|$)").all()
-    ):
-        return pd.DatetimeIndex(index)
-    return index
+
+def _stamps(index: pd.Index) -> pd.Index:
+    return index.to_timestamp() if isinstance(index, pd.PeriodIndex) else index
 
 
-def _unit(index: pd.Index, follows: Bools) -> Unit:
-    if not isinstance(index, pd.DatetimeIndex | pd.TimedeltaIndex):
-        return "number" if is_numeric_dtype(index) else "row"
-    if isinstance(index, pd.TimedeltaIndex):
+def _days(times: pd.DatetimeIndex) -> Any:
+    return times.tz_localize(None).to_numpy().astype("datetime64[D]")
+
+
+def _unit(times: pd.Index, follows: Bools) -> Unit:
+    if isinstance(times, pd.TimedeltaIndex):
         return "second"
-    local = index.tz_localize(None)
-    if (local - local.normalize()).nunique() > 1:
+    if not isinstance(times, pd.DatetimeIndex):
+        return "number" if is_numeric_dtype(times) else "row"
+    local = times.tz_localize(None)
+    hours = (local - local.normalize()) / pd.Timedelta(hours=1)
+    is_new = follows & (times[1:] != times[:-1])
+    days = np.abs(np.diff(_days(times)).astype(float)[is_new])
+    if not days.all() or hours.max() - hours.min() > 1:  # An hour is a change of the clocks.
         return "second"
-    days = np.abs(np.diff(_readings(index, "day"))[follows])
-    shortest = days[days > 0].min(initial=np.inf)
-    if shortest >= 28 and (days % shortest).any():
+    shortest = days.min(initial=np.inf)
+    if shortest >= 26 and (days % shortest).any():
         return "month"
-    spans_a_weekend = (local.max() - local.min()).days >= 7
-    return (
-        "business day" if shortest == 1 and spans_a_weekend and local.dayofweek.max() < 5 else "day"
-    )
-
-
-def _readings(index: pd.Index, unit: Unit) -> Floats:
-    times = _as_times(index)
-    is_time = isinstance(times, pd.DatetimeIndex | pd.TimedeltaIndex)
-    if not (is_numeric_dtype(times) if unit == "number" else is_time):
-        raise ValueError("The index is of another kind than that of the data that was fitted.")
-    if unit == "number":
-        return times.to_numpy(np.float64)
-    if unit == "second":
-        return times.asi8 * (pd.Timedelta(1, times.unit).value / 1e9)
-    if unit == "month":
-        return np.asarray(times.year * 12 + times.month, np.float64)
-    days = times.tz_localize(None).to_numpy().astype("datetime64[D]")
-    counted = np.busday_count(np.datetime64(0, "D"), days) if unit == "business day" else days
-    return counted.astype(np.int64).astype(np.float64)
+    skips_weekends = (local.max() - local.min()).days >= 7 and local.day_of_week.max() < 5
+    return "business day" if shortest == 1 and skips_weekends else "day"

@@ -53,7 +53,7 @@ def linear_lags(series: Series, max_lag: int, terms: Terms, criterion: Criterion
 def nominal_lags(series: Series, max_lag: int) -> int:
     """Return the lag order of nominal series, by G tests at the level that the price implies."""
     lagged, n_series = series.lagged(max_lag), len(series.data.names)
-    selection = Selection(GTester(Counter(lagged.discrete()), lagged.n_rows))
+    selection = Selection(GTester(Counter(lagged.discrete())))
     level = _level(_price(n_series, max_lag, lagged.n_rows))
     past = np.arange(n_series, len(lagged.names))
     chosen = (selection.parents(effect, past, level) for effect in range(n_series))

@@ -69,7 +69,8 @@ class GrangerSearch(Learner):
         "c" for a constant, "ct" for a linear and "ctt" for a quadratic trend too. "auto" adds what
         some series clearly needs.
     period
-        The steps in a season, or None. "auto" takes that of a time index, if it is needed.
+        The steps in a season, or None. "auto" takes the daily, weekly and yearly cycles of a time
+        index, where they are needed.
     run_levels
         Whether each run has its own constant. "auto" gives them one if they differ.
     groups
@@ -97,7 +98,7 @@ class GrangerSearch(Learner):
         That graph as a matrix, with parents in the rows.
     model_ : LinearGaussianBayesianNetwork or DiscreteBayesianNetwork
         ``unroll(1)``. It also has arcs within the step and among the lags, which are no findings.
-    lags_, method_, trend_, period_, run_levels_
+    lags_, method_, trend_, period_, cycles_, run_levels_
         What was used.
     integrated_ : list
         The series that may have a unit root, and so got an untested extra lag.
@@ -177,6 +178,7 @@ class GrangerSearch(Learner):
             In place of the constructor's: a column, an index level, or each row's run.
         """
         frame = as_frame(X)
+        self._forget()
         return self._report(self._learn(frame, sample_weight, groups), frame.columns)
 
     def unroll(self, horizon: int, data: pd.DataFrame | None = None) -> DAG:
@@ -234,6 +236,7 @@ class GrangerSearch(Learner):
         self.lags_, self.method_ = spec.n_lags, spec.method
         self.trend_, self.run_levels_ = TRENDS[spec.terms.degree], spec.terms.by_run
         self.period_ = spec.terms.period if spec.terms.period > 1 else None
+        self.cycles_ = list(spec.terms.cycles)
         self.integrated_ = list(compress(tested.data.names, spec.has_extra_lag))
         steps = node_names(names, spec.n_lags, 1)
 
@@ -312,7 +315,13 @@ class GrangerSearch(Learner):
             state_names={name: states[name] or [] for name in nominal},
             missing_values=self.missing_values,
         )
-        return Series.of(binned(data, self.intervals_), frame.index, runs, fitted.clock)
+        series = Series.of(binned(data, self.intervals_), frame.index, runs, fitted)
+        if not series.is_placed and (self.trend_ != "c" or self.period_ or self.cycles_):
+            raise ValueError(
+                "The model has a trend or a season, but this data's index does not say when its "
+                "rows are. Give both it and the data to fit an index of times."
+            )
+        return series
 
     def _request(self) -> Request:
         return Request(*(getattr(self, option) for option in Request._fields))

@@ -3,6 +3,9 @@
 The *robust* test differs from the classical F test in two ways. Its covariance is HC3, which holds
 when the variance changes. And a series that may have a unit root gets one more lag, which is not
 tested; that restores the usual distribution of the statistic (Toda and Yamamoto).
+
+HC3 is far too bold where a few rows decide, as for a one-off event. So the statistic is the lesser
+of that and the classical one.
 """
 
 from collections.abc import Hashable, Iterator, Sequence
@@ -100,7 +103,8 @@ class LinearTests:
         lags = np.zeros((n_series, width), dtype=bool)
         share = level if level == 1 else level / self._n_lags
         lags.flat[gram.backward(effect * width, terms, share)] = True
-        lags[[source for source in sources if not lags[source].any()]] = True
+        is_bare = ~lags.any(axis=1) & (np.arange(n_series) != effect)
+        lags[is_bare] = True  # In case it is linked all the same.
         return results, lags[:, 1:]
 
     def _batches(self, causes: Ints) -> Iterator[list[int]]:
@@ -118,6 +122,7 @@ class LinearTests:
         residuals = present - present @ basis @ basis.T
         self._check_noise(residuals, everyone)
         df = self._df - basis.shape[1]
+        common = (residuals**2).sum(axis=1) / df
         variances = self._variances(residuals, (basis**2).sum(axis=1), df)
         # A coefficient is the product of its row here with the effect's values.
         estimators = np.linalg.inv(factor) @ basis.T
@@ -126,7 +131,10 @@ class LinearTests:
             own = estimators[first : first + self._n_lags]
             products = (own[:, None] * own).reshape(-1, self._n_rows)
             covariances = (variances @ products.T).reshape(-1, self._n_lags, self._n_lags)
-            results[:, cause] = _results(_wald(present @ own.T, covariances), self._n_lags, df)
+            coefficients = present @ own.T
+            classical = _wald(coefficients, own @ own.T) / common
+            statistics = np.minimum(_wald(coefficients, covariances), classical)
+            results[:, cause] = _results(statistics, self._n_lags, df)
         return results
 
     def _added(self, effect: int, sources: Parents, causes: list[int]) -> Floats:
@@ -150,7 +158,6 @@ class LinearTests:
         weighted = tested * self._variances(residuals, leverage, df)[:, None]
         coefficients = coefficients[:, -self._n_lags :]
         statistics = _wald(coefficients, weighted @ tested.swapaxes(1, 2))
-        # In small regressions HC3 is too bold far out in the tail, where so many tests are decided.
         classical = (coefficients**2).mean(axis=1) * df / (residuals**2).sum(axis=1)
         return _results(np.minimum(statistics, classical), self._n_lags, df)
 
@@ -188,7 +195,8 @@ class LinearTests:
         ]
         raise ValueError(
             f"The lags of {quoted(culprits)} are collinear, so their effects cannot be told apart. "
-            "Drop a series that is a copy, a lag or a sum of others, and make a time the index."
+            "Drop a series that is a copy, a lag or a sum of others, or that varies only at its "
+            "very start or end, and make a time the index."
         )
 
 

@@ -67,7 +67,7 @@ class PairTests:
         if correction and len(p_values):
             adjusted = multipletests(p_values, method=correction)[1]
         is_linked = np.eye(len(names), dtype=bool) | pairs.required
-        is_linked[effects, causes] |= (adjusted <= level) & self.candidates[effects, causes].any(1)
+        is_linked[effects, causes] |= adjusted <= level
         labels = pd.Series(list(names))
         table = {
             "cause": labels.array[causes],

@@ -44,7 +44,7 @@ class MarkovChain:
         self._names, self._max_cells = series.data.names, max_clique_cells
         n_series, _, self._n_lags = has_term.shape
         data, n_past = self._unrolled(series), n_series * self._n_lags
-        tester = GTester(Counter(data), data.codes.shape[1])
+        tester = GTester(Counter(data))
 
         def lags(terms: Bools) -> list[Parents]:
             return [()] * n_past + [tuple(np.flatnonzero(row).tolist()) for row in by_node(terms)]

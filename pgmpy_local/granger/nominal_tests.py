@@ -22,7 +22,7 @@ class NominalTests:
         self._names: list[Hashable] = series.data.names
         self._n_lags, self._n_rows = n_lags, int(lagged.n_rows)
         self._counter = Counter(lagged.discrete())
-        self._selection = Selection(GTester(self._counter, self._n_rows))
+        self._selection = Selection(GTester(self._counter))
 
     def run(self, method: Method, pairs: Pairs, level: float, map_effects: Map) -> PairTests:
         """Test the allowed pairs. Stepwise selection adds a lag at that `level`."""
@@ -56,13 +56,14 @@ class NominalTests:
             effect, candidates, level / len(candidates), required=required
         )
         results = np.full((n_series, 4), np.nan)
+        lags = np.zeros((self._n_lags + 1, n_series), dtype=bool)
+        lags.flat[list(chosen)] = True
         for cause in causes:
             given = tuple(term for term in chosen if term % n_series != cause)
             tests = [g_test(self._counter, effect, given, (term,)) for term in self._past([cause])]
             best = min(tests, key=lambda test: (test.p_value, -test.statistic))
             results[cause] = _row(best._replace(p_value=min(1, best.p_value * self._n_lags)))
-        lags = np.zeros((self._n_lags + 1, n_series), dtype=bool)
-        lags.flat[list(chosen)] = True
+            lags[1 + tests.index(best), cause] |= not lags[:, cause].any()
         return results, lags[1:].T
 
     def _past(self, series: list[int]) -> Parents:

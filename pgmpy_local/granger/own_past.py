@@ -4,9 +4,7 @@ Other series stay out of these regressions, since they could stand in for a term
 """
 
 import math
-from dataclasses import replace
 from functools import cache
-from typing import Any
 
 import numpy as np
 from scipy.optimize import brentq
@@ -19,11 +17,12 @@ from pgmpy_local.regression.lagging import Series
 
 _UNIT_ROOT_LEVEL = 0.01
 _TERM_LEVEL = 1e-3
-_TREND_LEVEL_UNDER_A_UNIT_ROOT = 1e-8  # A random walk often seems to follow a trend.
+_TREND_LEVEL_UNDER_A_UNIT_ROOT = 1e-8  # A random walk often seems to follow a trend or a wave.
+_ENOUGH_DF = 30
 _TINY = 1e-20
 
 
-def choose_terms(series: Series, n_lags: int, given: Terms, options: list[dict[str, Any]]) -> Terms:
+def choose_terms(series: Series, n_lags: int, given: Terms, options: list[Terms]) -> Terms:
     """Add each of the `options` to the `given` terms, in turn, if some series clearly needs it."""
     windows, n_series = series.windows(n_lags), len(series.data.names)
     values = series.data.values[:, windows[::-1]]  # The present comes last.
@@ -36,14 +35,14 @@ def choose_terms(series: Series, n_lags: int, given: Terms, options: list[dict[s
     terms, (squares, df) = given, fit(given)
     series.require_rows(n_lags, windows.shape[1] - df + n_lags + 3)
     for option in options:
-        richer = replace(terms, **option)
+        richer = terms.plus(option)
         less, df_left = fit(richer)
-        if not df / 2 <= df_left < df:
+        if not min(df / 2, _ENOUGH_DF) <= df_left < df:
             continue
         statistics = np.maximum(squares / less - 1, 0) * df_left / (df - df_left)
         p_values = fdtrc(df - df_left, df_left, statistics) * n_series
         is_needed = p_values < _TERM_LEVEL
-        if is_needed.any() and richer.degree > terms.degree:
+        if is_needed.any() and (option.degree or option.cycles):
             is_stationary = ~may_be_integrated(series, n_lags - 1, richer, n_tests=n_series)
             is_needed &= is_stationary | (p_values < _TREND_LEVEL_UNDER_A_UNIT_ROOT)
         if is_needed.any():

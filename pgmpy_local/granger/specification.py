@@ -1,6 +1,6 @@
 """What the data says about the regressions to run: their terms, lags and unit roots."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -41,15 +41,19 @@ class Specification(NamedTuple):
 def specify(series: Series, request: Request) -> Specification:
     """Settle all that is "auto" or None, for series that are not constant."""
     n_series, is_robust = len(series.data.names), request.test == "robust"
-    deepest = int(request.lags or request.max_lag or _affordable_lags(series, request.criterion))
-    series.require_rows(deepest, 2 * deepest + 4)
     given = Terms(
         degree=0 if request.trend == "auto" else TRENDS.index(request.trend),
         period=1 if request.period in ("auto", None) else int(request.period or 1),
         by_run=request.run_levels != "auto" and bool(request.run_levels),
     )
+    is_nominal = bool(series.data.of_type("nominal"))
+    if is_robust and not is_nominal and request.run_levels == "auto" and len(series.run_labels) > 1:
+        # This comes first, since deep lags would leave short runs no rows for their levels.
+        given = choose_terms(series.standardised(), 1, given, [Terms(by_run=True)])
+    deepest = int(request.lags or request.max_lag or _affordable_lags(series, request, given))
+    series.require_rows(deepest, 2 * deepest + 4)
     has_extra_lag = np.zeros(n_series, dtype=bool)
-    if series.data.of_type("nominal"):
+    if is_nominal:
         if given != Terms() or request.criterion != "ebic":
             raise ValueError("trend, period, run_levels and criterion need continuous series.")
         n_lags = deepest if request.lags else nominal_lags(series, deepest)
@@ -71,22 +75,25 @@ def specify(series: Series, request: Request) -> Specification:
     return Specification(n_lags, method, terms, has_extra_lag, is_robust)
 
 
-def _affordable_lags(series: Series, criterion: Criterion) -> int:
+def _affordable_lags(series: Series, request: Request, terms: Terms) -> int:
     """Return the most lags that keep two thirds of the rows, and leave ten rows for each."""
-    rows_per_lag = 10 if criterion == "ebic" else max(10, 3 * len(series.data.names))
-    enough = 2 / 3 * series.windows(1).shape[1]
+
+    def n_rows(n_lags: int) -> int:
+        return series.windows(n_lags).shape[1] - terms.by_run * len(series.run_labels)
+
+    rows_per_lag = 10 if request.criterion == "ebic" else max(10, 3 * len(series.data.names))
     depths = range(2, _DEFAULT_MAX_LAG + 1)
-    fits = (n for n in depths if series.windows(n).shape[1] >= max(enough, rows_per_lag * n))
+    fits = (n for n in depths if n_rows(n) >= max(2 / 3 * n_rows(1), rows_per_lag * n))
     return max(fits, default=1)
 
 
-def _options(series: Series, request: Request) -> list[dict[str, Any]]:
-    """Return the terms that are left to the data."""
-    options: list[dict[str, Any]] = []
-    if request.run_levels == "auto" and len(series.run_labels) > 1:
-        options.append({"by_run": True})
-    if request.period == "auto" and series.clock.period:
-        options.append({"period": series.clock.period})
+def _options(series: Series, request: Request) -> list[Terms]:
+    """Return the seasons and trends that are left to the data."""
+    options, period = [], series.clock.period
+    if request.period == "auto":
+        options += [Terms(period=period)] if period else []
+        seen = (c for c in series.clock.cycles if c != period and 8 < c <= np.ptp(series.ticks) + 1)
+        options += [Terms(cycles=(cycle,)) for cycle in seen]
     if request.trend == "auto":
-        options += [{"degree": 1}, {"degree": 2}]
+        options += [Terms(degree=1), Terms(degree=2)]
     return options

@@ -11,6 +11,7 @@ from pgmpy_local.data import check_table_size, naming
 from pgmpy_local.regression.lagging import Series
 
 TRENDS = ("c", "ct", "ctt")  # statsmodels' names, by degree.
+_HARMONICS = (1, 2, 3, 4)
 
 
 @dataclass(frozen=True)
@@ -23,12 +24,15 @@ class Terms:
         That of a polynomial in time.
     period
         The steps in a season, each with its own level; 1 for no season.
+    cycles
+        The steps in each long cycle, which gets a few sine waves.
     by_run
         Whether each run has its own level.
     """
 
     degree: int = 0
     period: int = 1
+    cycles: tuple[float, ...] = ()
     by_run: bool = False
 
     def columns(self, ticks: Ints, span: tuple[int, int]) -> Floats:
@@ -37,7 +41,17 @@ class Terms:
             check_table_size(self.period * len(ticks))
         time = (ticks - span[0]) / max(1, span[1] - span[0])
         powers = time ** np.arange(1, self.degree + 1)[:, None]
-        return np.vstack([powers, ticks % self.period == np.arange(1, self.period)[:, None]])
+        seasons = ticks % self.period == np.arange(1, self.period)[:, None]
+        turns = np.outer(_HARMONICS, np.reciprocal(np.array(self.cycles, dtype=float))).reshape(
+            -1, 1
+        )
+        angles = 2 * np.pi * turns * ticks
+        return np.vstack([powers, seasons, np.sin(angles), np.cos(angles)])
+
+    def plus(self, other: "Terms") -> "Terms":
+        """Return the terms of both."""
+        degree, period = max(self.degree, other.degree), max(self.period, other.period)
+        return Terms(degree, period, self.cycles + other.cycles, self.by_run or other.by_run)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from scipy.special import chdtrc, xlogy
 from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local.data import Counter
 
-_ROWS_PER_DF = 10  # With fewer, G is larger than its χ² distribution allows.
+_ROWS_PER_DF = 10
 
 
 class GTest(NamedTuple):
@@ -23,7 +23,8 @@ def g_test(counter: Counter, child: int, given: Parents, tested: Parents) -> GTe
     """Test whether `tested` says more about the child, within each stratum of `given`.
 
     Degrees of freedom count only the states that occur in each stratum. Counting all would hide
-    real dependence wherever some combinations are impossible.
+    real dependence wherever some combinations are impossible. With under ten rows for each, G is
+    larger than its χ² distribution allows, so the p-value is no less than that of Pearson's test.
     """
     configurations, table = counter.tabulate(child, (*given, *tested))
     changes = np.diff(configurations[:, : len(given)], axis=0).any(axis=1)
@@ -31,14 +32,17 @@ def g_test(counter: Counter, child: int, given: Parents, tested: Parents) -> GTe
     strata = np.add.reduceat(table, starts)
     statistic = max(0.0, 2 * (_log_likelihood(table) - _log_likelihood(strata)))
     df = float((np.diff(starts, append=len(table)) - 1) @ (np.count_nonzero(strata, axis=1) - 1))
-    return GTest(statistic, df, float(chdtrc(df, statistic)) if df else 1.0)
+    weaker = statistic
+    if table.sum() < _ROWS_PER_DF * df:
+        weaker = min(statistic, _pearson(table, strata, starts))
+    return GTest(statistic, df, float(chdtrc(df, weaker)) if df else 1.0)
 
 
 class GTester:
-    """A `Tester` by G tests alone. A candidate's gain is its fall in Akaike's criterion."""
+    """A `Tester` by G tests alone. A candidate's gain is how far G exceeds its mean."""
 
-    def __init__(self, counter: Counter, n_rows: float) -> None:
-        self._counter, self._n_rows = counter, n_rows
+    def __init__(self, counter: Counter) -> None:
+        self._counter = counter
 
     def __call__(
         self, child: int, parents: Parents, candidates: Ints, level: float
@@ -46,12 +50,21 @@ class GTester:
         """Return each candidate's gain and p-value."""
         tests = [g_test(self._counter, child, parents, (c,)) for c in candidates.tolist()]
         statistics, df, p_values = np.array(tests).T
-        return statistics - 2 * df, np.where(df * _ROWS_PER_DF <= self._n_rows, p_values, 1)
+        return (statistics - df) / np.sqrt(np.maximum(df, 1)), p_values
 
     def score(self, child: int, parents: Parents) -> float:
         """Return a family's log-likelihood, less its parameters."""
         table = self._counter.tabulate(child, parents).table
         return _log_likelihood(table) - table[:, 1:].size
+
+
+def _pearson(table: Floats, strata: Floats, starts: Ints) -> float:
+    """Return Pearson's statistic, scaled in each stratum so that its mean is exactly the df."""
+    margins = strata.repeat(np.diff(starts, append=len(table)), axis=0)
+    sizes = margins.sum(axis=1, keepdims=True)
+    expected = table.sum(axis=1, keepdims=True) * margins / sizes
+    terms = (table - expected) ** 2 / np.where(expected > 0, expected, 1)
+    return float((terms * np.maximum(1 - 1 / sizes, 0)).sum())
 
 
 def _log_likelihood(table: Floats) -> float:

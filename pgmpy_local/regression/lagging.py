@@ -1,5 +1,6 @@
 """Rows in time order, and their lags. No lag crosses a gap or the end of a run."""
 
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import MixedDataset
-from pgmpy_local.data.clock import Clock
+from pgmpy_local.data.clock import Clock, time_index
 from pgmpy_local.regression.gram import standardised
 
 
@@ -37,6 +38,8 @@ class Series:
         How the index is read, and each row's time step.
     n_missing
         The steps that are absent within a run, or were left out for their missing cells.
+    is_placed
+        Whether the ticks tell when a row is, and not only which rows follow each other.
     """
 
     data: MixedDataset
@@ -46,6 +49,7 @@ class Series:
     clock: Clock
     ticks: Ints
     n_missing: int
+    is_placed: bool = True
 
     @classmethod
     def of(
@@ -53,37 +57,60 @@ class Series:
         data: MixedDataset,
         index: pd.Index,
         groups: pd.Index | None = None,
-        clock: Clock | None = None,
+        fitted: "Series | None" = None,
     ) -> Self:
-        """Check the index of rows that may have missing cells, and keep the complete ones."""
+        """Check the index of rows that may have missing cells, and keep the complete ones.
+
+        With `fitted`, the rows are put on the same time scale as those.
+        """
         labels = pd.Index(np.zeros(len(index), dtype=int)) if groups is None else groups
-        is_missing = np.isnan(data.values)
+        index, is_missing = time_index(index), np.isnan(data.values)
         rows = np.flatnonzero(~is_missing.all(axis=0))
         for column, what in (index, "its time, in the index"), (labels, "its run, in groups"):
             if column[rows].hasnans:
                 raise ValueError(f"A row lacks {what}. Fill that in, or drop the row.")
         runs, run_labels = labels[rows].factorize()
-        is_interleaved = (np.diff(runs) < 0).any()
-        # Unnamed integers only number the rows, so they start afresh in each run.
-        counts_rows = groups is not None and index.name is None and index.dtype.kind in "iu"
-        if counts_rows and is_interleaved:
-            index = pd.Index(pd.Series(labels).groupby(labels, dropna=False).cumcount().to_numpy())
-        by_run = np.argsort(runs, kind="stable")
+        is_interleaved, by_run = (np.diff(runs) < 0).any(), np.argsort(runs, kind="stable")
         rows, runs = rows[by_run], runs[by_run]
+        starts = runs.searchsorted(np.arange(len(run_labels)))
 
-        clock = clock or Clock.of(index[rows], runs)
+        # Unnamed integers that never repeat only number the rows of the whole table.
+        numbers_rows = groups is not None and index.name is None and index.dtype.kind in "iu"
+        numbers_rows = numbers_rows and index.is_unique
+        if numbers_rows and is_interleaved:
+            Clock("number", origin=0).ticks(index[rows], runs)  # Checks their order.
+            clock = Clock("row")
+        elif fitted:
+            clock = fitted.clock
+        else:
+            calendar = index.freq if isinstance(index, pd.DatetimeIndex) else None
+            clock = Clock.of(index[rows], runs, calendar)
         ticks = clock.ticks(index[rows], runs)
         if clock.unit == "row":  # Blank rows are steps too.
             ticks = pd.Series(labels).groupby(labels, dropna=False).cumcount().to_numpy()[rows]
-        starts = runs.searchsorted(np.arange(len(run_labels)))
-        if counts_rows:
+        if is_relative := numbers_rows or clock.unit == "row":
             ticks = ticks - ticks[starts][runs]
+
         n_steps = (np.maximum.reduceat(ticks, starts) - ticks[starts] + 1).sum()
         kept = is_missing[:, rows].sum(axis=0) == 0
         rows, n_missing = rows[kept], int(n_steps - kept.sum())
-        return cls(
+        series = cls(
             data.take(rows), index[rows], runs[kept], run_labels, clock, ticks[kept], n_missing
         )
+        return series._placed_among(fitted) if fitted and is_relative else series
+
+    def _placed_among(self, fitted: "Series") -> Self:
+        """Shift each run's ticks to those of a row with the same label in `fitted`, if any."""
+        known = dict(zip(fitted._labels(), fitted.ticks.tolist(), strict=True))
+        shifts = np.full(len(self.run_labels), np.nan)
+        for label, run, tick in zip(self._labels(), self.runs, self.ticks, strict=True):
+            if label in known:
+                shifts[run] = known[label] - tick
+        ticks = self.ticks + np.nan_to_num(shifts).astype(np.intp)[self.runs]
+        return replace(self, ticks=ticks, is_placed=not np.isnan(shifts[self.runs]).any())
+
+    def _labels(self) -> Iterator[tuple[Hashable, Hashable]]:
+        return zip(self.run_labels[self.runs], self.index, strict=True)
 
     def windows(self, n_lags: int) -> Ints:
         """Return the rows that have that many lags, and below them the rows of each lag."""
@@ -116,7 +143,7 @@ class Series:
             )
             raise ValueError(
                 f"Too few rows: {found:,} follow {n_lags} complete steps of their run, and at "
-                f"least {n_rows:,} must.{gaps} Use fewer lags and terms, or more data."
+                f"least {n_rows:,} must.{gaps} Use fewer lags and terms, or longer runs."
             )
 
     def last(self, n_steps: int) -> Floats:

@@ -22,7 +22,7 @@ from pgmpy_local.regression.discrete import fit_discrete
 from pgmpy_local.regression.gaussian import fit_gaussian, log_densities
 from pgmpy_local.regression.gram import Coding, Gram
 from pgmpy_local.regression.lagging import Series
-from pgmpy_local.regression.orientation import Directions, granger_tests, orient
+from pgmpy_local.regression.orientation import Directions, granger_tests, orient, warn_if_wandering
 from pgmpy_local.regression.results import Regressions
 from pgmpy_local.regression.selection import Selection
 from pgmpy_local.search import (
@@ -35,6 +35,7 @@ from pgmpy_local.search import (
 )
 
 _MIN_ROWS = 3
+_ROWS_PER_VARIABLE = 10
 
 
 class RegressionSearch(Learner):
@@ -179,6 +180,10 @@ class RegressionSearch(Learner):
                 f"A regression needs at least {_MIN_ROWS} complete rows, or that much weight, but "
                 f"the data has {data.n_rows:g}."
             )
+        if self.orientation == "granger" or isinstance(
+            frame.index, pd.DatetimeIndex | pd.PeriodIndex
+        ):
+            warn_if_wandering(data, stacklevel=3)
         self.variable_types_ = data.types
         self.intervals_ = {} if self.bins is None else find_intervals(data, self.bins)
 
@@ -233,7 +238,10 @@ class RegressionSearch(Learner):
             found, found_parents = search_orders(
                 gram, constraints, max_indegree=self.max_indegree, n_kicks=n_kicks, rng=rng
             )
-            order, start = [names[v] for v in found], found_parents if is_stepwise else start
+            order = [names[variable] for variable in found]
+            # With few rows, its parents are picked from so many that they would pass any test.
+            if is_stepwise and gram.n_rows >= _ROWS_PER_VARIABLE * len(names):
+                start = found_parents
         self.order_ = constraints.follow(order)
 
         def choose_parents(child: int) -> Parents:
@@ -257,7 +265,6 @@ class RegressionSearch(Learner):
         self, data: MixedDataset, parents: list[Parents], gram: Gram, constraints: Constraints
     ) -> list[Parents]:
         """Set `model_` if there can be one, and return the parents that its bound leaves."""
-        self.__dict__.pop("model_", None)
         self.removed_edges_: list[tuple[Hashable, Hashable]] = []
         if not data.of_type("nominal"):
             self.model_ = fit_gaussian(data, parents)

@@ -44,7 +44,13 @@ class Learner(BaseEstimator, ABC):
             One weight for each row. Weight k counts as k copies of the row.
         """
         frame = as_frame(X)
+        self._forget()
         return self._report(self._learn(frame, sample_weight), frame.columns)
+
+    def _forget(self) -> None:
+        """Drop the last fit, so that a failure cannot leave it mixed with part of the next."""
+        for result in "model_", "causal_graph_":
+            self.__dict__.pop(result, None)
 
     def _report(self, graph: DAG, columns: pd.Index) -> Self:
         """Set the attributes that every learner has."""

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pgmpy_local.data.clock import Clock
+from pgmpy_local.data.clock import Clock, time_index
 
 KEPT = [*range(10), 12, 13, *range(20, 38)]
 
@@ -21,7 +21,8 @@ def dates(freq, start="2024-03-20", **options):
         (dates("h", "2024-03-30", tz="Europe/Berlin"), 24),
         (dates("D", tz="Europe/Berlin"), 7),
         (dates("B"), 5),
-        (dates("W"), 52),
+        (dates("W"), None),
+        (pd.date_range("2024", periods=40, freq="us"), None),
         (dates("28D"), None),
         (dates("MS"), 12),
         (dates("ME"), 12),
@@ -42,9 +43,32 @@ def test_finds_gaps_the_season_and_the_next_labels(index, period):
     assert clock.ticks(index[35:], runs[:5]).tolist() == [35, 36, 37, 38, 39]
 
 
-@pytest.mark.parametrize("convert", [lambda i: i.date, lambda i: i.strftime("%Y-%m-%d")])
-def test_dates_as_objects_or_text_are_times(convert):
-    index, runs = pd.Index(convert(dates("D")[KEPT])), np.zeros(len(KEPT), int)
+@pytest.mark.parametrize("freq", ["BME", pd.offsets.CDay(holidays=["2024-03-29", "2024-05-13"])])
+def test_follows_the_indexs_own_calendar(freq):
+    index, runs = dates(freq), np.zeros(38, int)
+    clock = Clock.of(index[:38], runs, index.freq)
+    assert clock.ticks(index[:38], runs).tolist() == list(range(38))
+    assert clock.following(index[:38], 2).tolist() == index[38:].tolist()
+
+
+@pytest.mark.parametrize("labels", [["01/02/2024", "01/03/2024"], [202311, 202312, 202401]])
+def test_refuses_dates_in_disguise(labels):
+    with pytest.raises(ValueError, match="not as dates"):
+        time_index(pd.Index(labels))
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        dates("D").date,
+        dates("D").strftime("%Y/%m/%d"),
+        dates("D", tz="Europe/Berlin").astype(str),
+        dates("QS").to_period("Q").astype(str),
+        np.arange(40).astype(object),
+    ],
+)
+def test_times_as_objects_or_text_are_times(labels):
+    index, runs = time_index(pd.Index(labels, dtype=object)[KEPT]), np.zeros(len(KEPT), int)
     assert Clock.of(index, runs).ticks(index, runs).tolist() == KEPT
 
 

@@ -16,6 +16,7 @@ from tests.series import TRAPS, f1, simulate_system, trap
 
 # From R's lmtest and lm.
 REFERENCE = pd.read_csv(Path(__file__).with_name("granger_tests.csv"))
+ERRORS = ["HC3", "nonrobust"]
 COLUMNS = ["statistic", "df1", "df2", "p_value"]
 
 
@@ -75,8 +76,7 @@ def test_robust_tests_equal_hc3_with_an_extra_lag_where_integrated(system, metho
         }
         depths = {s: 2 + (s == "s3") for s in [test.cause, test.effect, *given[method]]}
         rows = data if "s3" in depths else data[1:]  # Every test has the same rows.
-        errors = ["HC3"] if method == "conditional" else ["HC3", "nonrobust"]
-        expected = min(by_ols(rows, test.cause, test.effect, depths, 2, kind) for kind in errors)
+        expected = min(by_ols(rows, test.cause, test.effect, depths, 2, kind) for kind in ERRORS)
         plain = by_ols(data[1:], test.cause, test.effect, dict.fromkeys(depths, 2), 2, "nonrobust")
         if method == "stepwise" and plain[-1] > 0.05:
             expected = plain
@@ -90,7 +90,7 @@ def test_trend_season_and_run_levels_are_regressors(system):
     search = GrangerSearch(**options).fit(data, groups=run)
     terms = np.column_stack([time, time**2, np.eye(4)[time % 4, 1:], np.eye(3)[run]])
     terms[time < 2] = np.nan
-    expected = by_ols(data, "s0", "s1", dict.fromkeys(data, 2), 1, "HC3", terms)
+    expected = min(by_ols(data, "s0", "s1", dict.fromkeys(data, 2), 1, e, terms) for e in ERRORS)
     np.testing.assert_allclose(pair(search, "s0", "s1")[COLUMNS].tolist(), expected, rtol=1e-6)
 
 
@@ -137,6 +137,28 @@ def test_defaults_resist_what_fools_the_classical_test(name):
     frames = [trap(name, 360, 8, seed) for seed in range(20)]
     assert sum(len(links(data)) for data in frames) < 0.2 * 20
     assert sum(len(links(data, lags=1, test="classical")) for data in frames) > 0.2 * 20
+
+
+def test_a_one_off_event_makes_no_links():
+    data = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 4)))
+    assert not links(data.assign(strike=2.5 * (data.index == 100)))
+
+
+@pytest.mark.parametrize(("freq", "cycle"), [("15min", 96), ("D", 365.25)])
+def test_a_long_shared_cycle_makes_no_links(freq, cycle):
+    wave = 2 * np.sin(2 * np.pi * np.arange(1_500) / cycle)[:, None]
+    values = np.random.default_rng(0).normal(size=(1_500, 5)) + wave
+    search = GrangerSearch().fit(
+        pd.DataFrame(values, pd.date_range("2020", periods=1_500, freq=freq))
+    )
+    assert (search.cycles_, list(search.summary_graph_.edges)) == ([cycle], [])
+
+
+def test_short_runs_keep_their_levels():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(300, 4, 4)) + 3 * rng.normal(size=(300, 1, 1))
+    search = GrangerSearch().fit(pd.DataFrame(values.reshape(-1, 4)), groups=np.arange(1_200) // 4)
+    assert (search.run_levels_, list(search.summary_graph_.edges)) == (True, [])
 
 
 def test_runs_at_different_levels_make_no_links():

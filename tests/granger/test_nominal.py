@@ -90,3 +90,11 @@ def test_the_clique_bound_holds_for_the_model_and_when_unrolling(weather):
 def test_refuses_what_counts_cannot_do(weather, options, message):
     with pytest.raises(ValueError, match=message):
         GrangerSearch(**options).fit(weather)
+
+
+@pytest.mark.parametrize(("n_states", "n_rows"), [(3, 100), (5, 500), (10, 2_000)])
+def test_sparse_tables_show_a_certain_link_and_no_other(n_states, n_rows):
+    u, w = np.random.default_rng(0).integers(n_states, size=(2, n_rows))
+    search = GrangerSearch().fit(pd.DataFrame({"u": u, "v": np.roll(u, 1), "w": w}))
+    assert list(search.summary_graph_.edges) == [("u", "v")]
+    assert search.tests_["link"].equals(search.tests_["adjusted_p_value"] <= 0.05)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from sklearn.exceptions import NotFittedError
 
 from pgmpy_local import GrangerSearch
 from tests.series import simulate_system
@@ -101,3 +102,34 @@ def test_refuses_with_the_cause(data, change, options, message):
 def test_refuses_weights(data):
     with pytest.raises(ValueError, match="no sample_weight"):
         GrangerSearch().fit(data, sample_weight=np.ones(200))
+
+
+def test_interleaved_runs_are_checked_too(data):
+    years = data.assign(run=np.arange(200) % 2).set_axis(1800 + np.arange(200) // 2)
+    for frame in years[::-1], years.reset_index(drop=True).sample(frac=1, random_state=0):
+        with pytest.raises(ValueError, match="out of order"):
+            GrangerSearch(groups="run").fit(frame)
+    with pytest.warns(UserWarning, match="2 time steps"):
+        GrangerSearch(groups="run").fit(years.drop(1850))
+
+
+@pytest.mark.parametrize("groups", [None, "run"])
+def test_a_trend_goes_on_from_known_labels_and_never_starts_again(data, groups):
+    rising = data.add(np.arange(200) % 100 if groups else np.arange(200), axis=0)
+    if groups:
+        rising["run"] = np.arange(200) // 100
+    else:
+        rising.index = [f"week {i}" for i in range(200)]
+    search = GrangerSearch(groups=groups).fit(rising[:190])
+    np.testing.assert_allclose(search.forecast(2, rising[180:190]), search.forecast(2))
+    assert search.score(rising[185:]) > -10
+    with pytest.raises(ValueError, match="does not say when"):
+        search.forecast(2, rising[192:])
+
+
+def test_a_failed_refit_leaves_no_model(data):
+    search = GrangerSearch().fit(data)
+    with pytest.raises(ValueError, match="collinear"):
+        search.fit(data.assign(s1=2 * data["s0"]))
+    with pytest.raises(NotFittedError):
+        search.forecast(1)
