@@ -5,6 +5,7 @@ from pgmpy_local.bayesian import (
     DecisionGraphCPD,
     DecisionGraphEstimator,
     DecisionGraphScore,
+    DecisionGraphSearch,
     K2Search,
 )
 from pgmpy_local.granger import GrangerSearch
@@ -20,6 +21,7 @@ __all__ = [
     "DecisionGraphCPD",
     "DecisionGraphEstimator",
     "DecisionGraphScore",
+    "DecisionGraphSearch",
     "GrangerSearch",
     "K2Search",
     "PossibilisticFactor",

@@ -127,6 +127,14 @@ def public_table(name, folder="tables"):
     return pd.read_csv(Path(os.environ["PGMPY_LOCAL_DATA"], folder, f"{name}.csv"))
 
 
+def density_data(name, part):
+    """Read "train", "valid" or "test" of a binary data set from that folder."""
+    if "PGMPY_LOCAL_DATA" not in os.environ:
+        pytest.skip("PGMPY_LOCAL_DATA does not name a folder of public data sets")
+    path = Path(os.environ["PGMPY_LOCAL_DATA"], "density", f"{name}.{part}.data.gz")
+    return pd.read_csv(path, header=None).astype(pd.CategoricalDtype([0, 1]))
+
+
 def n_parameters(model):
     """Count free parameters: by leaf in a decision graph, by column in a plain table."""
     return sum(getattr(cpd, "n_parameters", cpd.values[1:].size) for cpd in model.get_cpds())

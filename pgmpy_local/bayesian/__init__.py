@@ -4,5 +4,12 @@ from pgmpy_local.bayesian.cpd import DecisionGraphCPD
 from pgmpy_local.bayesian.estimator import DecisionGraphEstimator
 from pgmpy_local.bayesian.k2 import K2Search
 from pgmpy_local.bayesian.score import DecisionGraphScore
+from pgmpy_local.bayesian.search import DecisionGraphSearch
 
-__all__ = ["DecisionGraphCPD", "DecisionGraphEstimator", "DecisionGraphScore", "K2Search"]
+__all__ = [
+    "DecisionGraphCPD",
+    "DecisionGraphEstimator",
+    "DecisionGraphScore",
+    "DecisionGraphSearch",
+    "K2Search",
+]

@@ -14,6 +14,7 @@ from pgmpy_local._typing import StateNames
 from pgmpy_local.bayesian.families import CountFamilies
 from pgmpy_local.data import encode, quoted, sorted_labels
 from pgmpy_local.leaves import Merging
+from pgmpy_local.leaves.splitting import n_passes
 from pgmpy_local.measures import Measure
 from pgmpy_local.search import map_nodes
 
@@ -29,7 +30,10 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
     measure
         What merging improves: one of `measures.names("probabilistic")`, or a `measures.Measure`.
     merging
-        "unrestricted", "levelwise", or None for plain `TabularCPD` tables.
+        "unrestricted", "levelwise", "annealing", or None for plain `TabularCPD` tables.
+    splitting
+        Whether to grow each graph from one leaf, by Chickering's splits and, unless `merging` is
+        None, mergers.
     state_names
         For some variables, all their states in order. By default, those in the data.
     missing_values
@@ -43,6 +47,9 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
         One CPD for each node, in the model's order.
     state_names_ : dict
         The states of each node.
+    n_passes_ : int
+        The passes over the data that the algorithm calls for: one for each node, and with
+        `splitting` one more for each leaf that a split makes.
 
     Examples
     --------
@@ -63,12 +70,14 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
         *,
         measure: str | Measure = "penalized_dirichlet",
         merging: Merging | None = "unrestricted",
+        splitting: bool = False,
         state_names: StateNames | None = None,
         missing_values: Collection[Hashable] | None = None,
         n_jobs: int | None = 1,
     ) -> None:
         self.measure = measure
         self.merging = merging
+        self.splitting = splitting
         self.missing_values = missing_values
         self.n_jobs = n_jobs
         super().__init__(state_names=state_names)
@@ -92,7 +101,7 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
             sample_weight=sample_weight,
             missing_values=self.missing_values,
         )
-        families = CountFamilies(encoded, self.measure, self.merging)
+        families = CountFamilies(encoded, self.measure, self.merging, self.splitting)
         position = {name: variable for variable, name in enumerate(encoded.names)}
         parents = {position[node]: tuple(position[p] for p in model.pred[node]) for node in model}
         for child in parents:
@@ -102,14 +111,17 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
         hidden = _latent_columns(data, self.state_names_, sample_weight) if self.state_names else []
         latent = {position[name] for name in hidden}
 
-        def estimate(child: int) -> TabularCPD:
+        def estimate(child: int) -> tuple[TabularCPD, int]:
             # EM starts out with weak dependence on a latent parent. If that were merged away, the
             # next weights would show none, and EM would stop there.
             apart = tuple(parent for parent in parents[child] if parent in latent)
             others = tuple(parent for parent in parents[child] if parent not in latent)
-            return families.cpd(families.fit(child, apart + others, n_apart=len(apart)))
+            fitted = families.fit(child, apart + others, n_apart=len(apart))
+            return families.cpd(fitted), n_passes(fitted.operations or ())
 
-        self.parameters_ = map_nodes(estimate, list(parents), n_jobs=self.n_jobs)
+        results = map_nodes(estimate, list(parents), n_jobs=self.n_jobs)
+        self.parameters_ = [cpd for cpd, _ in results]
+        self.n_passes_ = sum(passes for _, passes in results)
         return self
 
 

@@ -8,10 +8,12 @@ from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork
 
 from pgmpy_local import measures
+from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local.bayesian.cpd import CPDFactory, DecisionGraphCPD
-from pgmpy_local.data import Counter, Dataset, sorted_labels, strides
+from pgmpy_local.data import Counter, Dataset, naming, sorted_labels, strides
 from pgmpy_local.families import Families, FittedFamily
 from pgmpy_local.leaves import Merging, leaf_of_every_configuration
+from pgmpy_local.leaves.splitting import replay, split_leaves
 from pgmpy_local.measures import Measure
 from pgmpy_local.search import add_structure
 
@@ -19,10 +21,30 @@ from pgmpy_local.search import add_structure
 class CountFamilies(Families):
     """The families of complete rows, under a probabilistic measure."""
 
-    def __init__(self, data: Dataset, measure: str | Measure, merging: Merging | None) -> None:
+    def __init__(
+        self,
+        data: Dataset,
+        measure: str | Measure,
+        merging: Merging | None,
+        splitting: bool = False,
+    ) -> None:
+        if not isinstance(splitting, bool | np.bool_):
+            raise ValueError(f"splitting must be True or False, not {splitting!r}.")
         measure = measures.get(measure, "probabilistic")
         super().__init__(data.state_names, Counter(data), measure, merging)
-        self._factory = CPDFactory(data.state_names)
+        self._factory, self._splitting = CPDFactory(data.state_names), splitting
+
+    def fit(self, child: int, parents: Parents, n_apart: int = 0) -> FittedFamily:
+        # Splits could leave out the parents that are to stay apart, so those families are merged.
+        if not self._splitting or n_apart or not parents:
+            return super().fit(child, parents, n_apart)
+        with naming(self.names[child]):
+            observed = self.tabulator.tabulate(child, parents)
+            family = self.family(observed.table, parents, len(observed.table))
+            leaves, operations = split_leaves(
+                observed, self.shape(parents), self.measure, family, merges=bool(self.merging)
+            )
+        return FittedFamily(child, parents, family, observed, leaves, operations)
 
     def network(self, nodes: Sequence[FittedFamily]) -> DiscreteBayesianNetwork:
         """Build the network from one family for each variable."""
@@ -32,30 +54,50 @@ class CountFamilies(Families):
 
     def cpd(self, fitted: FittedFamily) -> TabularCPD:
         """Build the dense table of posterior means, under the measure's prior."""
-        shape, observed, leaves = self.shape(fitted.parents), fitted.observed, fitted.leaves
-        counts, leaf_of = leaves.counts, leaves.leaf_of
-        if len(leaf_of) < fitted.family.n_configurations:
-            if self.merging:
-                leaf_of = leaf_of_every_configuration(observed, shape, leaf_of)
-            else:  # Configurations without rows share an empty leaf, which keeps the prior.
-                counts = np.vstack([counts, np.zeros(counts.shape[1])])
-                leaf_of = np.full(fitted.family.n_configurations, len(leaves.counts))
-                leaf_of[observed.configurations @ strides(shape)] = leaves.leaf_of
+        counts = fitted.leaves.counts
+        if self._is_graph:
+            leaf_of = self.leaf_of_every_configuration(fitted)
+        else:  # Configurations without rows share an empty leaf, which keeps the prior.
+            leaf_of = np.full(fitted.family.n_configurations, len(counts))
+            leaf_of[self._positions(fitted)] = fitted.leaves.leaf_of
+            counts = np.vstack([counts, np.zeros(counts.shape[1])])
         if not 0 < (alpha := self.measure.pseudo_count(fitted.family)) < math.inf:
             raise ValueError(
                 f"The measure {type(self.measure).__name__} has a pseudo_count of {alpha}, but it "
                 "must be positive and finite."
             )
         posterior = counts + alpha
-        distributions = posterior.T / posterior.sum(axis=1)
+        distributions = posterior / posterior.sum(axis=1, keepdims=True)
+        return self.dense_cpd(fitted.child, fitted.parents, distributions, leaf_of)
 
+    def leaf_of_every_configuration(self, fitted: FittedFamily) -> Ints:
+        """Give the configurations without rows a leaf too."""
+        shape, leaf_of = self.shape(fitted.parents), fitted.leaves.leaf_of
+        if len(leaf_of) == fitted.family.n_configurations:
+            return leaf_of
+        if fitted.operations is None:
+            return leaf_of_every_configuration(fitted.observed, shape, leaf_of)
+        as_made = replay(fitted.operations, shape)
+        renumbered = np.empty(as_made.max() + 1, dtype=np.intp)
+        renumbered[as_made[self._positions(fitted)]] = leaf_of
+        return renumbered[as_made]
+
+    def dense_cpd(
+        self, child: int, parents: Parents, distributions: Floats, leaf_of: Ints
+    ) -> TabularCPD:
+        """Build a CPD from the leaves' distributions, and the leaf of every configuration."""
         # pgmpy's fit_update scrambles a CPD whose parents are not sorted.
-        names = self.names
-        axis_of = {names[parent]: axis for axis, parent in enumerate(fitted.parents)}
+        axis_of = {self.names[parent]: axis for axis, parent in enumerate(parents)}
         axes = [axis_of[name] for name in sorted_labels(axis_of)]
-        variables = [fitted.child, *(fitted.parents[axis] for axis in axes)]
         return self._factory.make(
-            DecisionGraphCPD if self.merging else TabularCPD,
-            [names[variable] for variable in variables],
-            distributions.take(leaf_of.reshape(shape).transpose(axes), axis=1),
+            DecisionGraphCPD if self._is_graph else TabularCPD,
+            [self.names[variable] for variable in (child, *(parents[axis] for axis in axes))],
+            distributions.T.take(leaf_of.reshape(self.shape(parents)).transpose(axes), axis=1),
         )
+
+    @property
+    def _is_graph(self) -> bool:
+        return bool(self.merging or self._splitting)
+
+    def _positions(self, fitted: FittedFamily) -> Ints:
+        return fitted.observed.configurations @ strides(self.shape(fitted.parents))

@@ -31,7 +31,7 @@ class K2Search(GreedyLearner):
     measure
         One of `measures.names("probabilistic")`, or a `measures.Measure`.
     merging
-        "unrestricted", "levelwise", or None for plain `TabularCPD` tables.
+        "unrestricted", "levelwise", "annealing", or None for plain `TabularCPD` tables.
     local_structure
         "after" chooses parents on plain tables and then merges. "joint" scores each candidate
         parent after merging.

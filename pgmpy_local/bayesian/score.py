@@ -27,8 +27,11 @@ class DecisionGraphScore(BaseStructureScore):
     measure
         One of `measures.names("probabilistic")`, or a `measures.Measure`.
     merging
-        "unrestricted", "levelwise", or None to score plain tables. Only a levelwise score depends
-        on the order of the parents.
+        "unrestricted", "levelwise", "annealing", or None to score plain tables. Only a levelwise
+        score depends on the order of the parents.
+    splitting
+        Whether to grow each graph from one leaf, by Chickering's splits and, unless `merging` is
+        None, mergers.
     state_names
         For some variables, all their states in order. By default, those in the data.
     sample_weight
@@ -59,6 +62,7 @@ class DecisionGraphScore(BaseStructureScore):
         *,
         measure: str | Measure = "penalized_dirichlet",
         merging: Merging | None = "unrestricted",
+        splitting: bool = False,
         state_names: StateNames | None = None,
         sample_weight: ArrayLike | None = None,
         missing_values: Collection[Hashable] | None = None,
@@ -67,6 +71,7 @@ class DecisionGraphScore(BaseStructureScore):
         self.data = data
         self.measure = measure
         self.merging = merging
+        self.splitting = splitting
         self.state_names = state_names
         self.sample_weight = sample_weight
         self.missing_values = missing_values
@@ -79,7 +84,7 @@ class DecisionGraphScore(BaseStructureScore):
         )
         self.variables = encoded.names
         self.state_names_ = encoded.state_names
-        self._families = CountFamilies(encoded, measure, merging)
+        self._families = CountFamilies(encoded, measure, merging, splitting)
         self._position = {name: variable for variable, name in enumerate(encoded.names)}
         self._scores: dict[tuple[Hashable, tuple[Hashable, ...]], float] = {}
 

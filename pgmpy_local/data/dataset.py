@@ -40,6 +40,11 @@ class Dataset:
         return [len(states) for states in self.states]
 
     @property
+    def n_rows(self) -> float:
+        """The number of rows, or their weight."""
+        return self.codes.shape[1] if self.weights is None else self.weights.sum()
+
+    @property
     def state_names(self) -> dict[Hashable, list[Hashable]]:
         """The states by column label, as pgmpy takes them."""
         return dict(zip(self.names, self.states, strict=True))

@@ -11,6 +11,7 @@ import numpy as np
 from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local.data import Counts, TooLargeError, check_table_size, naming
 from pgmpy_local.leaves import MERGING_ORDERS, Leaves, Merging, is_idle, merge_leaves
+from pgmpy_local.leaves.splitting import Operation
 from pgmpy_local.measures import Family, Measure
 from pgmpy_local.measures.base import finite_value
 
@@ -36,6 +37,7 @@ class FittedFamily:
     family: Family
     observed: Counts
     leaves: Leaves
+    operations: Sequence[Operation] | None = None  # If the leaves were grown.
 
 
 class Families:

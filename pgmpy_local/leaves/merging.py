@@ -7,7 +7,8 @@ lexicographic order wins. A merger adds counts, or takes the maximum of degrees,
 never read again.
 
 *Unrestricted* merging considers any two leaves. *Levelwise* merging starts with leaves that differ
-in the last parent only, and climbs one parent up whenever no merger is left.
+in the last parent only, and climbs one parent up whenever no merger is left. *Annealing* goes
+on from the result of unrestricted merging.
 """
 
 from typing import Literal, get_args
@@ -17,13 +18,14 @@ import numpy as np
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import Counts, first_positions
 from pgmpy_local.leaves import dirichlet_kernels as kernels
+from pgmpy_local.leaves.annealing import anneal
 from pgmpy_local.leaves.cost_classes import merger_for
 from pgmpy_local.leaves.partition import Leaves
 from pgmpy_local.measures import Family, Measure, PenalizedDirichlet
 from pgmpy_local.measures.base import ROUNDING, rounding_error
 from pgmpy_local.measures.dirichlet import FlatDirichlet
 
-Merging = Literal["unrestricted", "levelwise"]
+Merging = Literal["unrestricted", "levelwise", "annealing"]
 MERGING_ORDERS = get_args(Merging)
 
 _MOST_LEAVES_FOR_ONE_START = 32
@@ -34,6 +36,11 @@ def merge_leaves(
 ) -> Leaves:
     """Pool observed configurations into leaves, but none that differ in the first `n_apart`."""
     table, levels = observed.table, _levels(observed.configurations, merging, n_apart)
+    if merging == "annealing":
+        greedy = merge_leaves(observed, measure, family, "unrestricted", n_apart)
+        return _merge_further(
+            anneal(observed, greedy, levels[0], measure, family), levels, measure, family
+        )
     leaves = _merge(table, np.ones(len(table)), levels, measure, family)
     if (
         type(measure) is not PenalizedDirichlet
@@ -45,12 +52,15 @@ def merge_leaves(
     # The partition prior favours large leaves, so among many small ones an early leaf can swallow
     # all the rest, however they differ. A second start lets the counts alone form leaves first.
     rough = _merge(table, np.ones(len(table)), levels, FlatDirichlet(measure.alpha), family)
-    groups = levels.take(first_positions(rough.leaf_of), axis=1)
-    rival = _merge(rough.counts, rough.sizes, groups, measure, family)
+    rival = _merge_further(rough, levels, measure, family)
     to_beat, value = (measure.value(x.counts, x.sizes, family) for x in (leaves, rival))
-    if value - to_beat > rounding_error(to_beat):
-        return rival._replace(leaf_of=rival.leaf_of[rough.leaf_of])
-    return leaves
+    return rival if value - to_beat > rounding_error(to_beat) else leaves
+
+
+def _merge_further(leaves: Leaves, levels: Ints, measure: Measure, family: Family) -> Leaves:
+    groups = levels.take(first_positions(leaves.leaf_of), axis=1)
+    merged = _merge(leaves.counts, leaves.sizes, groups, measure, family)
+    return merged._replace(leaf_of=merged.leaf_of[leaves.leaf_of])
 
 
 def _merge(counts: Floats, sizes: Floats, levels: Ints, measure: Measure, family: Family) -> Leaves:

@@ -34,7 +34,7 @@ class PossibilisticSearch(GreedyLearner):
     measure
         One of `measures.names("possibilistic")`, or a `measures.Measure` of that kind.
     merging
-        "unrestricted", "levelwise", or None to keep each projection as it is.
+        "unrestricted", "levelwise", "annealing", or None to keep each projection as it is.
     local_structure
         "after" chooses parents on plain tables and then merges. "joint" scores each candidate
         parent after merging.

@@ -29,9 +29,9 @@ from pgmpy_local.search import (
     DEFAULT_MAX_CLIQUE_CELLS,
     Constraints,
     Learner,
+    OrderSearch,
     add_structure,
     map_nodes,
-    search_orders,
 )
 
 _MIN_ROWS = 3
@@ -235,13 +235,13 @@ class RegressionSearch(Learner):
             constraints.restrict(pairs)
         elif order is None:
             rng, n_kicks = np.random.default_rng(self.random_state), max(30, len(names) // 2)
-            found, found_parents = search_orders(
-                gram, constraints, max_indegree=self.max_indegree, n_kicks=n_kicks, rng=rng
+            found = OrderSearch(gram, constraints).run(
+                max_indegree=self.max_indegree, n_kicks=n_kicks, rng=rng
             )
-            order = [names[variable] for variable in found]
+            order = [names[variable] for variable in found.order]
             # With few rows, its parents are picked from so many that they would pass any test.
             if is_stepwise and gram.n_rows >= _ROWS_PER_VARIABLE * len(names):
-                start = found_parents
+                start = found.parents
         self.order_ = constraints.follow(order)
 
         def choose_parents(child: int) -> Parents:

@@ -4,7 +4,7 @@ from pgmpy_local.search.cliques import DEFAULT_MAX_CLIQUE_CELLS, bound_cliques, 
 from pgmpy_local.search.constraints import Constraints
 from pgmpy_local.search.greedy import FamilyScorer, greedy_parents
 from pgmpy_local.search.learner import Learner, add_structure
-from pgmpy_local.search.orders import search_orders
+from pgmpy_local.search.orders import OrderSearch
 from pgmpy_local.search.threads import map_nodes
 
 __all__ = [
@@ -12,10 +12,10 @@ __all__ = [
     "Constraints",
     "FamilyScorer",
     "Learner",
+    "OrderSearch",
     "add_structure",
     "bound_cliques",
     "greedy_parents",
     "map_nodes",
     "report_removed",
-    "search_orders",
 ]

@@ -14,7 +14,7 @@ from functools import cache
 from pgmpy_local._typing import Parents
 from pgmpy_local.elimination import plan_elimination
 
-DEFAULT_MAX_CLIQUE_CELLS = 2**24
+DEFAULT_MAX_CLIQUE_CELLS = 2**22
 
 # Dropping a share of the core's arcs at once keeps the rounds few on wide data.
 _SHARE_DROPPED = 0.02

@@ -10,7 +10,7 @@ Sets of variables are the bits of Python integers.
 
 import copy
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple, Self
 
 import networkx as nx
@@ -19,6 +19,9 @@ import numpy as np
 from pgmpy_local._typing import Ints, Parents
 from pgmpy_local.search.constraints import Constraints
 from pgmpy_local.search.greedy import FamilyScorer
+
+# Beside this many parents, a candidate that is neither a gain nor among the best is given up.
+_BEAM_DEPTH, _BEAM = 2, 20
 
 
 class _Choice(NamedTuple):
@@ -41,17 +44,21 @@ class _Step(NamedTuple):
 class _Chooser:
     """Chooses one node's parents among any predecessors, and scores no family twice."""
 
-    def __init__(
-        self, scorer: FamilyScorer, child: int, constraints: Constraints, max_indegree: int | None
-    ) -> None:
+    def __init__(self, scorer: FamilyScorer, child: int, constraints: Constraints) -> None:
         self._scorer, self._child = scorer, child
-        self._max_indegree = math.inf if max_indegree is None else max_indegree
         required = constraints.required[child]
+        self._root = required, constraints.candidates(child)
         self._required = sum(1 << parent for parent in required)
         self._scores = {self._required: scorer.score(child, required)}
         self._steps: dict[int, _Step] = {}
         self._shrunk: dict[int, int] = {}
-        self._first = self._expand(self._required, required, constraints.candidates(child))
+        self._max_indegree = math.inf
+
+    def limit(self, max_indegree: float) -> None:
+        """Set the most parents. This comes before any choice."""
+        lower, self._max_indegree = min(self._max_indegree, max_indegree), max_indegree
+        self._steps = {key: step for key, step in self._steps.items() if len(step.members) < lower}
+        self._first = self._steps.get(self._required) or self._expand(self._required, *self._root)
 
     def choose(self, predecessors: int) -> _Choice:
         step, parents, depends_on = self._first, self._required, 0
@@ -74,16 +81,18 @@ class _Chooser:
     def _expand(self, parents: int, members: Parents, candidates: Ints) -> _Step:
         score, ranked = self._scores[parents], []
         if len(members) < self._max_indegree and len(candidates) and score > -math.inf:
-            scores = self._scorer.score_additions(self._child, members, candidates).tolist()
+            scores = self._scorer.score_additions(self._child, members, candidates)
             # Gains are rounded, so that of two equal columns the first always wins.
             unit = _tolerance(score)
             ranked = sorted(
                 [
                     ((score - larger) // unit, 1 << candidate, larger)
-                    for candidate, larger in zip(candidates.tolist(), scores, strict=True)
+                    for candidate, larger in zip(candidates.tolist(), scores.tolist(), strict=True)
                     if larger > score + unit
                 ]
             )
+            if len(members) >= _BEAM_DEPTH and len(candidates) > (kept := max(_BEAM, len(ranked))):
+                candidates = candidates[np.sort((-scores).argsort(kind="stable")[:kept])]
         step = _Step(members, candidates, [r[1] for r in ranked], [r[2] for r in ranked])
         self._steps[parents] = step
         return step
@@ -127,11 +136,13 @@ class _Ordering:
     def score(self) -> float:
         return math.fsum(choice.score for choice in self.choices)
 
-    def climb(self, unsettled: int, rng: np.random.Generator) -> None:
+    def climb(self, unsettled: int, rng: np.random.Generator, is_late: Callable[[], bool]) -> None:
         """Move these variables to their best places, and then any whose family that changed."""
         tolerance = _tolerance(self.score)
         while unsettled:
             for variable in rng.permutation(_members(unsettled)).tolist():
+                if is_late():
+                    return
                 best_gain, best_place = 0.0, None
                 for place, gain in self._gains(variable):
                     if gain > best_gain + tolerance:
@@ -196,32 +207,50 @@ class _Ordering:
         return changed
 
 
-def search_orders(
-    scorer: FamilyScorer,
-    constraints: Constraints,
-    *,
-    max_indegree: int | None,
-    n_kicks: int,
-    rng: np.random.Generator,
-) -> tuple[list[int], list[Parents]]:
-    """Return the best order found, and each variable's parents under it.
+class Found(NamedTuple):
+    """An order, each variable's parents under it, and their total score."""
+
+    order: list[int]
+    parents: list[Parents]
+    score: float
+
+
+class OrderSearch:
+    """Searches orders, and keeps what it has scored from one run to the next.
 
     The scores of families must add up, and must not depend on the order of the parents.
     """
-    precedence = constraints.precedence()
-    order = list(nx.lexicographical_topological_sort(precedence))
-    fixed = [set(nx.all_neighbors(precedence, variable)) for variable in range(len(order))]
-    choosers = [_Chooser(scorer, child, constraints, max_indegree) for child in range(len(order))]
-    best = _Ordering(order, choosers, fixed)
-    everything = (1 << len(order)) - 1
-    best.climb(everything, rng)
-    for _ in range(n_kicks):
-        rival = best.copy()
-        rival.climb(rival.kick(rng), rng)
-        if rival.score > best.score - _tolerance(best.score):  # Ties wander along the plateau.
-            best = rival
-    best.climb(everything, rng)
-    return best.order, [_members(choice.parents) for choice in best.choices]
+
+    def __init__(self, scorer: FamilyScorer, constraints: Constraints) -> None:
+        variables, self._precedence = range(len(constraints.required)), constraints.precedence()
+        self._fixed = [set(nx.all_neighbors(self._precedence, v)) for v in variables]
+        self._choosers = [_Chooser(scorer, child, constraints) for child in variables]
+
+    def run(
+        self,
+        *,
+        max_indegree: int | None,
+        n_kicks: int,
+        rng: np.random.Generator,
+        start: list[int] | None = None,
+        is_late: Callable[[], bool] = lambda: False,
+    ) -> Found:
+        """Return the best order found before it `is_late`, from `start` or the variables' own."""
+        for chooser in self._choosers:
+            chooser.limit(math.inf if max_indegree is None else max_indegree)
+        rank = None if start is None else np.argsort(start).item
+        order = list(nx.lexicographical_topological_sort(self._precedence, key=rank))
+        best, everything = _Ordering(order, self._choosers, self._fixed), (1 << len(order)) - 1
+        best.climb(everything, rng, is_late)
+        for _ in range(n_kicks):
+            if is_late():
+                break
+            rival = best.copy()
+            rival.climb(rival.kick(rng), rng, is_late)
+            if rival.score > best.score - _tolerance(best.score):  # Ties wander along the plateau.
+                best = rival
+        best.climb(everything, rng, is_late)
+        return Found(best.order, [_members(choice.parents) for choice in best.choices], best.score)
 
 
 def _tolerance(score: float) -> float:

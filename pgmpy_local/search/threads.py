@@ -17,6 +17,7 @@ def map_nodes(
     *,
     n_jobs: int | None,
     show_progress: bool = False,
+    unit: str = "node",
 ) -> list[T]:
     """Return ``job(node)`` for each node, in order. Kernels release the GIL, so threads suffice."""
     n_threads = 1 if n_jobs == 1 else effective_n_jobs(n_jobs)
@@ -24,7 +25,7 @@ def map_nodes(
     try:
         results = map(job, nodes) if n_threads == 1 else pool.map(job, nodes)
         if show_progress and config.get_show_progress():
-            results = tqdm(results, total=len(nodes), unit="node", leave=False)
+            results = tqdm(results, total=len(nodes), unit=unit, leave=False)
         return list(results)
     finally:
         # After an error or Ctrl-C, return at once and start no further node.

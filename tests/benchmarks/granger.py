@@ -12,7 +12,7 @@ from tigramite.independence_tests.parcorr import ParCorr
 from tigramite.pcmci import PCMCI
 
 from pgmpy_local import GrangerSearch
-from tests.benchmarks.peers import timed
+from tests.benchmarks.timing import timed
 from tests.examples import public_table
 from tests.series import TRAPS, f1, simulate_system, trap
 

@@ -12,7 +12,7 @@ from pgmpy import config
 from pgmpy.causal_discovery import GES, PC
 
 from pgmpy_local import RegressionSearch
-from tests.benchmarks.peers import timed, timed_within
+from tests.benchmarks.timing import timed, timed_within
 from tests.examples import (
     cpdag_edges,
     cpdag_errors,

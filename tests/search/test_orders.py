@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pgmpy.causal_discovery import ExpertKnowledge
 
-from pgmpy_local.search import Constraints, search_orders
+from pgmpy_local.search import Constraints, OrderSearch
 
 
 class TableScorer:
@@ -44,7 +44,10 @@ def order_score(scorer, order):
 def search(scorer, n_variables, n_kicks=0, max_indegree=None, **knowledge):
     constraints = Constraints(range(n_variables), expert_knowledge=ExpertKnowledge(**knowledge))
     rng = np.random.default_rng(0)
-    return search_orders(scorer, constraints, max_indegree=max_indegree, n_kicks=n_kicks, rng=rng)
+    found = OrderSearch(scorer, constraints).run(
+        max_indegree=max_indegree, n_kicks=n_kicks, rng=rng
+    )
+    return found.order, found.parents
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -65,6 +68,18 @@ def test_no_single_move_improves_the_order(seed):
         moved = order.copy()
         moved.insert(new, moved.pop(old))
         assert order_score(scorer, moved) <= order_score(scorer, order) + 1e-6
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_later_run_may_allow_more_or_fewer_parents(seed):
+    scorer, constraints = TableScorer(7, seed), Constraints(range(7), expert_knowledge=None)
+    reused = OrderSearch(scorer, constraints)
+    for most in 1, None, 2:
+        first, second = (
+            search.run(max_indegree=most, n_kicks=3, rng=np.random.default_rng(0))
+            for search in (reused, OrderSearch(scorer, constraints))
+        )
+        assert first[:2] == second[:2]
 
 
 def test_kicks_reach_the_best_order_more_often():

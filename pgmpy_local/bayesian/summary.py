@@ -1,0 +1,55 @@
+"""A network's size, in a few lines."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from pgmpy.models import DiscreteBayesianNetwork
+
+
+@dataclass(frozen=True, repr=False)
+class Summary:
+    """The size of a network of decision graphs.
+
+    Attributes
+    ----------
+    n_parameters, n_table_parameters
+        The free parameters, and those that full tables over the same parents would have.
+    n_removed_arcs, bound_cost
+        What the clique bound cost: in arcs, and in the search's score, as nats for each row.
+    """
+
+    n_nodes: int
+    n_arcs: int
+    n_leaves: int
+    n_parameters: int
+    n_table_parameters: int
+    n_removed_arcs: int
+    bound_cost: float
+
+    @classmethod
+    def of(cls, model: DiscreteBayesianNetwork, n_removed_arcs: int, bound_cost: float) -> Self:
+        """Count the leaves of a network."""
+        n_leaves = [cpd.n_leaves for cpd in model.cpds]
+        n_free = [int(cpd.variable_card) - 1 for cpd in model.cpds]
+        return cls(
+            n_nodes=len(model),
+            n_arcs=len(model.edges),
+            n_leaves=sum(n_leaves),
+            n_parameters=sum(a * b for a, b in zip(n_leaves, n_free, strict=True)),
+            n_table_parameters=sum(cpd.get_values()[1:].size for cpd in model.cpds),
+            n_removed_arcs=n_removed_arcs,
+            bound_cost=float(bound_cost),
+        )
+
+    def __repr__(self) -> str:
+        lines = [
+            f"{self.n_nodes:,} nodes, {self.n_arcs:,} arcs, {self.n_leaves:,} leaves",
+            f"{self.n_parameters:,} parameters, where full tables would have "
+            f"{self.n_table_parameters:,}",
+        ]
+        if self.n_removed_arcs:
+            lines.append(
+                f"max_clique_cells removed {self.n_removed_arcs:,} arcs, which cost "
+                f"{self.bound_cost:.3g} nats a row"
+            )
+        return "\n".join(lines)
