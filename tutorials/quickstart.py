@@ -8,7 +8,7 @@ import warnings
 import pandas as pd
 from statsmodels.datasets import anes96
 
-from pgmpy_local import K2Search
+from pgmpy_local import DecisionGraphSearch
 
 with warnings.catch_warnings(action="ignore", category=FutureWarning):
     from pgmpy.inference import VariableElimination  # It imports modules that pgmpy deprecates.
@@ -17,7 +17,6 @@ survey = anes96.load_pandas().data
 parties = ["Democrat", "independent", "Republican"]
 sides = ["left", "centre", "right"]
 
-# K2Search takes the columns in order, so causes come before their effects.
 voters = pd.DataFrame(
     {
         "views": pd.cut(survey["selfLR"], [0, 3, 4, 7], labels=sides),
@@ -26,7 +25,10 @@ voters = pd.DataFrame(
     }
 )
 
-model = K2Search().fit(voters).model_  # A pgmpy DiscreteBayesianNetwork.
+search = DecisionGraphSearch().fit(voters)
+print(search.summary(), end="\n\n")
+
+model = search.model_  # A pgmpy DiscreteBayesianNetwork.
 for cpd in model.get_cpds():
     print(cpd.rules(voters), end="\n\n")
 

@@ -40,7 +40,7 @@ def row_log_likelihoods(
     data = encode(frame, columns=model, state_names=model.states, missing_values=missing_values)
     by_row, is_filled = np.zeros(len(frame)), np.ones(len(frame), dtype=bool)
     if data.codes.shape[1] < len(frame):
-        is_filled = ~missing_cells(select(frame, model), missing_values).all(axis=1)
+        is_filled[:] = ~missing_cells(select(frame, model), missing_values).all(axis=1)
     by_row[is_filled] = log_probabilities(model.get_cpds(), data)
     return by_row
 

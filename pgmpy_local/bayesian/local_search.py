@@ -1,42 +1,45 @@
-"""Each node's best decision graph over its predecessors: a merged table or a grown graph.
+"""Each node's best decision graph over its predecessors, of three kinds.
 
-Both are scored as the log probability of the child's column and of the structure itself, so they
-can be compared. Merging finds regularities that no few tests express. Growing finds parents that
-matter in one context only, which a table cannot afford.
+A *merged table* finds regularities that no few tests express. A *grown graph* finds parents that
+matter in one context only, which a table cannot afford. A *pooled table* suits nodes whose columns
+really differ: it keeps apart all but those that hardly do. Each is scored as the log probability of
+the child's column and of the structure itself, so they can be compared.
 """
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
 from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local.bayesian.families import CountFamilies
-from pgmpy_local.bayesian.priors import posterior_means
-from pgmpy_local.data import Counts, Dataset
+from pgmpy_local.bayesian.priors import log_evidence, posterior_means
+from pgmpy_local.data import Counts, Dataset, strides
 from pgmpy_local.families.scorers import scorer_for
-from pgmpy_local.leaves import merge_leaves
+from pgmpy_local.leaves import Leaves, merge_leaves
 from pgmpy_local.leaves.dirichlet_kernels import prior_of
 from pgmpy_local.leaves.growing import Grower
+from pgmpy_local.leaves.pooling import pool_alike
 from pgmpy_local.measures import PenalizedDirichlet
-from pgmpy_local.measures.dirichlet import FlatDirichlet
 from pgmpy_local.search import greedy_parents
 
 MEASURE = PenalizedDirichlet(alpha=0.3)
+"""What steers the searches, since it is quick. Their results are then judged by `log_evidence`."""
+
+_N_SECOND_LOOKS = 3
+# The other kinds are the best of many, and predict worse than they score. In nats a parameter:
+_HEAD_START = 0.25
 
 
-@dataclass(frozen=True, eq=False)
-class Node:
+class Node(NamedTuple):
     """A child's decision graph.
 
     Attributes
     ----------
-    distributions
-        One for each leaf.
-    leaf_of
-        Returns the leaf of every parent configuration.
+    estimate
+        Returns the leaves' distributions, and the leaf of every parent configuration.
     worth
         Returns what each parent adds to the `score`.
     """
@@ -44,8 +47,7 @@ class Node:
     child: int
     parents: Parents
     score: float
-    distributions: Floats
-    leaf_of: Callable[[], Ints]
+    estimate: Callable[[], tuple[Floats, Ints]]
     worth: Callable[[], dict[int, float]]
 
 
@@ -57,84 +59,121 @@ class LocalSearch:
         self.families = CountFamilies(data, MEASURE, "unrestricted")
         self.table_scorer = scorer_for(self.families, merged=False)
         self._weights = np.ones(data.codes.shape[1]) if data.weights is None else data.weights
+        self._parent_price = math.log(len(data.names))
 
     def best(self, child: int, required: Parents, start: Parents, candidates: Ints) -> Node:
-        """Return the better kind of node. A table begins with the parents in `start`."""
-        table = self._merged_table(child, required, start, candidates)
-        if not len(candidates):
-            return table
-        return self._grown_graph(child, required, candidates, table.score) or table
-
-    def _merged_table(
-        self, child: int, required: Parents, start: Parents, candidates: Ints
-    ) -> Node:
-        families, scorer = self.families, self.table_scorer
+        """Return the best kind of node. A table begins with the parents in `start`."""
         parents = (*required, *(parent for parent in start if parent not in required))
-        for parent in parents:
-            candidates = candidates[candidates != parent]
         parents = greedy_parents(
-            scorer,
+            self.table_scorer,
             child,
             required=parents,
-            candidates=candidates,
+            candidates=_without(candidates, parents),
             max_indegree=self._max_indegree,
             min_improvement=0,
         )
-        fitted = families.fit_without_idle_parents(child, parents, required)
+        best = self._merged_table(child, parents, required)
+        if len(candidates):
+            grown = self._grown_graph(child, required, candidates)
+            best = grown if grown.score > best.score + 1e-6 else best
+        pooled, n_parameters = self._pooled_table(child, parents, _without(candidates, parents))
+        is_better = pooled.score + _HEAD_START * n_parameters > best.score + 1e-6
+        return pooled if pooled.parents and is_better else best
+
+    def _merged_table(self, child: int, parents: Parents, required: Parents) -> Node:
+        fitted = self.families.fit_without_idle_parents(child, parents, required)
         leaves, kept = fitted.leaves, fitted.parents
-
-        @cache
-        def worth() -> dict[int, float]:
-            whole = scorer.score(child, kept)
-            return {p: whole - scorer.score(child, tuple(q for q in kept if q != p)) for p in kept}
-
         return Node(
             child,
             kept,
-            MEASURE.value(leaves.counts, leaves.sizes, fitted.family),
-            posterior_means(leaves.counts),
-            lambda: families.leaf_of_every_configuration(fitted),
-            worth,
+            log_evidence(leaves.counts) + _log_partition_prior(leaves) - self._price(kept),
+            lambda: (
+                posterior_means(leaves.counts),
+                self.families.leaf_of_every_configuration(fitted),
+            ),
+            cache(partial(self._worth, child, kept)),
         )
 
-    def _grown_graph(
-        self, child: int, required: Parents, candidates: Ints, to_beat: float
-    ) -> Node | None:
+    def _pooled_table(self, child: int, parents: Parents, candidates: Ints) -> tuple[Node, int]:
+        """Return the node, with the parameters of its observed configurations."""
+
+        def judged(family: Parents) -> tuple[float, Parents, Counts]:
+            observed = self.families.tabulator.tabulate(child, family)
+            return log_evidence(observed.table) - self._price(family), family, observed
+
+        # A faint parent can fail under the fixed prior, and yet pay under a stronger one.
+        score, parents, observed = judged(parents)
+        while len(candidates) and len(parents) != self._max_indegree:
+            scores = self.table_scorer.score_additions(child, parents, candidates)
+            nearest = [
+                i
+                for i in np.argsort(-scores, kind="stable")[:_N_SECOND_LOOKS]
+                if scores[i] > -np.inf
+            ]
+            trials = [judged((*parents, parent)) for parent in candidates[nearest].tolist()]
+            if max((trial[0] for trial in trials), default=score) <= score + 1e-6:
+                break
+            score, parents, observed = max(trials, key=lambda trial: trial[0])
+            candidates = _without(candidates, parents[-1:])
+
+        def estimate() -> tuple[Floats, Ints]:
+            shape, counts = self.families.shape(parents), observed.table
+            row_of = np.full(math.prod(shape), len(counts))
+            row_of[observed.configurations @ strides(shape)] = np.arange(len(counts))
+            if len(row_of) > len(counts):  # Configurations without rows share an empty one.
+                counts = np.vstack([counts, np.zeros(counts.shape[1])])
+            pool_of, distributions = pool_alike(posterior_means(counts), counts.sum(axis=1) + 1)
+            return distributions, pool_of[row_of]
+
+        node = Node(child, parents, score, estimate, cache(partial(self._worth, child, parents)))
+        return node, observed.table[:, 1:].size
+
+    def _grown_graph(self, child: int, required: Parents, candidates: Ints) -> Node:
         families, testable = self.families, np.append(required, candidates).astype(np.intp)
         batches = families.tabulator.tabulate_additions(child, (), testable)
         crossing = np.concatenate([tables for _, tables, _ in batches])
         prior = prior_of(MEASURE, families.family(crossing, ()))
-        tree = Grower(
-            self._data,
-            self._weights,
-            child,
-            testable,
-            prior,
-            required=required,
-            max_indegree=self._max_indegree,
-        ).grow(crossing)
+        grower = Grower(self._data, self._weights, child, testable, prior, len(required))
+        tree = grower.grow(crossing, self._max_indegree)
 
-        counts = np.array([leaf.counts for leaf in tree.leaves])
-        backgrounds = np.array([leaf.background for leaf in tree.leaves])
-        merged_into, family = np.arange(len(counts)), families.family(counts, (), len(counts))
-        score = FlatDirichlet(MEASURE.alpha).value(counts, np.ones(len(counts)), family)
+        counts, parents = np.array([leaf.counts for leaf in tree.leaves]), tuple(tree.gains)
+        leaves = Leaves(np.arange(len(counts)), counts, np.ones(len(counts)))
+        score = log_evidence(counts)
         if len(counts) > 2:
-            apart = Counts(merged_into[:, None], counts)
-            leaves = merge_leaves(apart, MEASURE, family, "unrestricted")
-            if (merged := MEASURE.value(leaves.counts, leaves.sizes, family)) > score:
-                pooled = np.zeros_like(leaves.counts)
-                np.add.at(pooled, leaves.leaf_of, backgrounds * counts.sum(axis=1, keepdims=True))
-                backgrounds = pooled / pooled.sum(axis=1, keepdims=True)
-                score, merged_into, counts = merged, leaves.leaf_of, leaves.counts
-        score -= tree.cost + len(required) * math.log(len(families.names))
-        if score <= to_beat + 1e-6:
-            return None
-        parents = tuple(tree.gains)
+            family = families.family(counts, (), len(counts))
+            merged = merge_leaves(
+                Counts(leaves.leaf_of[:, None], counts), MEASURE, family, "unrestricted"
+            )
+            if (rival := log_evidence(merged.counts) + _log_partition_prior(merged)) > score:
+                leaves, score = merged, rival
+
+        def estimate() -> tuple[Floats, Ints]:
+            backgrounds = np.zeros_like(leaves.counts)
+            weighted = [leaf.background * leaf.counts.sum() for leaf in tree.leaves]
+            np.add.at(backgrounds, leaves.leaf_of, weighted)
+            backgrounds /= backgrounds.sum(axis=1, keepdims=True)
+            leaf_of = leaves.leaf_of[tree.leaf_of(families.shape(parents))]
+            return posterior_means(leaves.counts, backgrounds), leaf_of
+
         return Node(
-            child,
-            parents,
-            score,
-            posterior_means(counts, backgrounds),
-            lambda: merged_into[tree.leaf_of(families.shape(parents))],
-            lambda: tree.gains,
+            child, parents, score - tree.cost - self._price(required), estimate, lambda: tree.gains
         )
+
+    def _price(self, parents: Parents) -> float:
+        return self._parent_price * len(parents)
+
+    def _worth(self, child: int, parents: Parents) -> dict[int, float]:
+        score = partial(self.table_scorer.score, child)
+        whole = score(parents)
+        return {p: whole - score(tuple(q for q in parents if q != p)) for p in parents}
+
+
+def _without(candidates: Ints, parents: Parents) -> Ints:
+    for parent in parents:
+        candidates = candidates[candidates != parent]
+    return candidates
+
+
+def _log_partition_prior(leaves: Leaves) -> float:
+    """Return what `PenalizedDirichlet` charges for a partition."""
+    return sum(map(math.lgamma, leaves.sizes.tolist())) - math.lgamma(len(leaves.leaf_of) + 1)

@@ -51,7 +51,7 @@ def find_order(
     quick = _scorer_of_sample(data, sampling) or scorer
 
     is_wide = n_variables > _MAX_UNSCREENED_VARIABLES
-    n_kicks = min(max(10, 2 * n_variables // 3), _MAX_KICKS)
+    n_kicks = min(max(10, n_variables // 2), _MAX_KICKS)
 
     def at_most(n_parents: int) -> int:
         return n_parents if max_indegree is None else min(n_parents, max_indegree)

@@ -171,8 +171,7 @@ class DecisionGraphSearch(Learner):
 
         self.model_ = add_structure(DiscreteBayesianNetwork(), data.names, after)
         self.model_.cpds = [
-            search.families.dense_cpd(n.child, n.parents, n.distributions, n.leaf_of())
-            for n in kept
+            search.families.dense_cpd(n.child, n.parents, *n.estimate()) for n in kept
         ]
         return self.model_
 

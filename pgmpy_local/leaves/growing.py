@@ -13,7 +13,7 @@ from itertools import count
 
 import numpy as np
 
-from pgmpy_local._typing import Floats, Ints, Parents
+from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import Dataset, strides
 from pgmpy_local.leaves import split_kernels as kernels
 from pgmpy_local.leaves.dirichlet_kernels import Prior
@@ -101,7 +101,7 @@ class Grower:
     weights
         One for each row.
     candidates
-        The variables that it may test. The first are the `required` ones, which are parents anyway.
+        The variables that it may test. The first `n_required` are parents anyway.
     """
 
     def __init__(
@@ -111,31 +111,28 @@ class Grower:
         child: int,
         candidates: Ints,
         prior: Prior,
-        *,
-        required: Parents,
-        max_indegree: int | None,
+        n_required: int,
     ) -> None:
         self._codes, self._weights, self._child = data.codes, weights, child
         self._candidates, self._prior = candidates, prior
         self._n_states = len(data.states[child])
         self._sizes = np.array([len(data.states[candidate]) for candidate in candidates.tolist()])
         self._starts = np.append(0, self._sizes.cumsum())
-        self._max_indegree = math.inf if max_indegree is None else max_indegree
         self._entry_price = math.log(len(data.names))
-        self._gains = dict.fromkeys(required, 0.0)
-        self._is_parent = np.arange(len(candidates)) < len(required)
+        self._gains = dict.fromkeys(candidates[:n_required].tolist(), 0.0)
+        self._is_parent = np.arange(len(candidates)) < n_required
 
-    def grow(self, crossing: Floats) -> Tree:
+    def grow(self, crossing: Floats, max_indegree: int | None) -> Tree:
         """Grow from all rows, whose crossing is given."""
         counts = crossing[: self._sizes[0]].sum(axis=0)
         root = Branch(counts, np.full(self._n_states, 1 / self._n_states))
         tips = {0: self._tip(root, np.arange(len(self._weights)), crossing)}
-        numbers, prices, cost = count(1), self._prices(), 0.0
+        numbers, prices, cost = count(1), self._prices(max_indegree), 0.0
         queue = _entries(tips, prices)
         while queue:
             loss, number, position = heapq.heappop(queue)
             tip, variable = tips.pop(number), int(self._candidates[position])
-            new = dict(zip(numbers, self._split(tip, position), strict=False))
+            new = {next(numbers): branch for branch in self._split(tip, position)}
             tips |= new
             self._gains[variable] = self._gains.get(variable, 0.0) - loss
             cost += prices[position] + _LEAF_PRICE * (len(new) - 1)
@@ -146,14 +143,14 @@ class Grower:
                     heapq.heappush(queue, entry)
             else:
                 self._is_parent[position] = True
-                prices = self._prices()
+                prices = self._prices(max_indegree)
                 queue = _entries(tips, prices)
         return Tree(root, [tip.node for tip in tips.values()], self._gains, cost)
 
-    def _prices(self) -> Floats:
-        """Return what it costs to name each candidate in a split; infinity if it may not be used."""
+    def _prices(self, max_indegree: int | None) -> Floats:
+        """Return the cost of naming each candidate in a split; infinity if it may not be used."""
         n_cells = self._n_states * math.prod(self._sizes[self._is_parent].tolist())
-        fits = (self._sizes <= MAX_CELLS // n_cells) & (len(self._gains) < self._max_indegree)
+        fits = (self._sizes <= MAX_CELLS // n_cells) & (len(self._gains) != max_indegree)
         known = math.log(max(1, len(self._gains)))
         return np.where(self._is_parent, known, np.where(fits, self._entry_price, np.inf))
 

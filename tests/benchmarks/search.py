@@ -74,9 +74,7 @@ def fit_case(name, n_rows):
 
 
 def fit():
-    print(
-        "| Network | Rows | Best peer | Excess loss | Peer's | Parameters | Peer's | Errors | Fewest |"
-    )
+    print("| Network | Rows | Best peer | Loss | Its | Parameters | Its | Errors | Fewest |")
     print("|---" * 9 + "|")
     ratios, errors = [], []
     for name in NETWORKS:
@@ -88,7 +86,8 @@ def fit():
             errors.append((own["errors"], others["errors"].min()))
             print(
                 f"| {name} | {n_rows:,} | {peer.name} | {own['loss']:.4f} | {peer['loss']:.4f} "
-                f"| {own['size']:.0f} | {peer['size']:.0f} | {errors[-1][0]:.1f} | {errors[-1][1]:.1f} |",
+                f"| {own['size']:.0f} | {peer['size']:.0f} "
+                f"| {errors[-1][0]:.1f} | {errors[-1][1]:.1f} |",
                 flush=True,
             )
     (loss, size), (own, fewest) = map(geometric_mean, zip(*ratios, strict=True)), np.sum(errors, 0)

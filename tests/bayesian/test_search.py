@@ -1,0 +1,229 @@
+import itertools
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from pgmpy.causal_discovery import ExpertKnowledge
+from pgmpy.inference import VariableElimination
+from scipy.special import softmax
+from scipy.stats import dirichlet_multinomial
+from sklearn.base import clone
+from sklearn.model_selection import cross_val_score
+
+from pgmpy_local import DecisionGraphCPD, DecisionGraphSearch, K2Search
+from pgmpy_local.bayesian import order_search
+from pgmpy_local.bayesian.priors import _log_evidences, log_evidence, posterior_means
+from pgmpy_local.measures.dirichlet import FlatDirichlet
+from pgmpy_local.search.cliques import stuck_core
+from tests.examples import (
+    assert_same_network,
+    example_network,
+    independent_columns,
+    n_parameters,
+    public_table,
+    random_frame,
+    sample,
+)
+from tests.naive import search as naive
+
+
+def shuffled(name, n_rows, seed=0):
+    return sample(example_network(name), n_rows, seed).sample(frac=1, axis=1, random_state=seed)
+
+
+def skeleton(graph):
+    return set(map(frozenset, graph.edges))
+
+
+@pytest.fixture(scope="module")
+def child():
+    return shuffled("child", 2_000)
+
+
+def test_posterior_means_average_over_the_priors():
+    counts, backgrounds = np.array([[9.0, 0, 2], [1, 4, 0]]), np.array([[6, 1, 3], [2, 5, 3]]) / 10
+    centres = np.full((2, 3), 1 / 3), np.tile((counts.sum(0) + 1) / 19, (2, 1)), backgrounds
+    priors = [(2.0**k, 2.0**k * centre) for k in range(-4, 8) for centre in centres]
+    evidence = [
+        dirichlet_multinomial.logpmf(counts, alpha, counts.sum(1)).sum()
+        - np.log(s / 1.5) ** 2 / 4.5
+        for s, alpha in priors
+    ]
+    means = [(counts + alpha) / (counts.sum(1, keepdims=True) + s) for s, alpha in priors]
+    expected = np.average(means, axis=0, weights=softmax(evidence))
+    np.testing.assert_allclose(posterior_means(counts, backgrounds), expected)
+
+
+def test_evidence_of_a_column_without_parents_is_a_probability():
+    tables = (np.bincount(c, minlength=2)[None] for c in itertools.product(range(2), repeat=6))
+    evidences = [_log_evidences(t.astype(float), np.full((2, 1, 2), 0.5)) for t in tables]
+    assert np.exp(evidences).sum(axis=(0, 1)) == pytest.approx([0.5, 0.5])
+
+
+def test_evidence_sees_faint_dependence_that_a_fixed_prior_misses():
+    table = np.array([[450.0, 50], [470, 30], [435, 65], [462, 38]])
+    pooled, fixed = table.sum(axis=0, keepdims=True), FlatDirichlet(0.3)
+    assert fixed.evaluate(table) < fixed.evaluate(pooled)
+    assert log_evidence(table) > log_evidence(pooled)
+
+
+def test_recovers_a_network_from_shuffled_columns(child):
+    search = DecisionGraphSearch().fit(child)
+    model, test = search.model_, sample(example_network("child"), 5_000, seed=1)
+    assert model.check_model()
+    assert list(model) == list(child)
+    assert all(type(cpd) is DecisionGraphCPD and cpd.values.min() > 0 for cpd in model.cpds)
+    assert len(skeleton(model) ^ skeleton(example_network("child"))) <= 4
+    assert all(search.order_.index(a) < search.order_.index(b) for a, b in model.edges)
+    plain = K2Search(measure="k2", merging=None).fit(child)
+    assert search.score(test) > plain.score(test)
+    assert n_parameters(model) < n_parameters(plain.model_)
+
+
+def test_pgmpy_queries_it_as_enumeration_does(asia):
+    model = DecisionGraphSearch().fit(asia).model_
+    answer = VariableElimination(model).query(["lung"], {"dysp": "yes", "smoke": "no"})
+    expected = naive.query(model, "lung", {"dysp": "yes", "smoke": "no"})
+    np.testing.assert_allclose(answer.values, expected)
+
+
+def test_each_node_gets_the_kind_of_graph_that_suits_it():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.random((4_000, 10)) < 0.3).add_prefix("x")
+    # The first that is true decides: nine leaves, where a table has 256 columns.
+    frame["list"] = frame.iloc[:, :8].assign(none=True).to_numpy().argmax(axis=1) % 2
+    frame["a"], frame["b"] = rng.choice(5, (2, 4_000), p=[0.6, 0.1, 0.1, 0.1, 0.1])
+    frame["equal"] = frame["a"] == frame["b"]
+    tiers = [[column for column in frame if column not in ("list", "equal")], ["list", "equal"]]
+    model = (
+        DecisionGraphSearch(expert_knowledge=ExpertKnowledge(temporal_order=tiers))
+        .fit(frame)
+        .model_
+    )
+    assert set(model.get_parents("list")) == {f"x{i}" for i in range(8)}
+    assert model.get_cpds("list").n_leaves <= 16
+    assert model.get_cpds("equal").n_leaves == 2
+
+
+@pytest.mark.parametrize("rate", [0.5, 0.05])
+def test_finds_next_to_nothing_in_noise(rate):
+    frames = (independent_columns(rate, seed) for seed in range(10))
+    assert np.mean([len(DecisionGraphSearch().fit(f).model_.edges) for f in frames]) < 1.5
+
+
+def test_weights_are_copies(asia):
+    weights = asia.value_counts()
+    weighted = DecisionGraphSearch().fit(weights.index.to_frame(index=False), sample_weight=weights)
+    assert_same_network(weighted.model_, DecisionGraphSearch().fit(asia).model_)
+
+
+def test_restarts_do_not_depend_on_threads(child):
+    alone, together = (DecisionGraphSearch(n_restarts=2, n_jobs=n).fit(child) for n in (1, 2))
+    assert_same_network(alone.model_, together.model_)
+
+
+@pytest.mark.parametrize(
+    ("setting", "value"),
+    [("_SAMPLE_ROWS", 700), ("_MAX_UNSCREENED_VARIABLES", 5), ("_DENSE_SHARE", 0)],
+)
+@pytest.mark.parametrize("weight", [None, 0.9])
+def test_each_shortcut_for_large_data_still_finds_the_network(
+    child, setting, value, weight, monkeypatch
+):
+    monkeypatch.setattr(order_search, setting, value)
+    monkeypatch.setattr(order_search, "_N_SCREENED", 10)
+    weights = weight and np.full(len(child), weight)
+    model = DecisionGraphSearch().fit(child, sample_weight=weights).model_
+    assert len(skeleton(model) ^ skeleton(example_network("child"))) <= 5
+
+
+def test_returns_a_valid_network_whenever_time_runs_out(child, monkeypatch):
+    scores = []
+    for limit in 0, 30, 300, 10**9:
+        monkeypatch.setattr("time.monotonic", itertools.count().__next__)
+        search = DecisionGraphSearch(time_limit=limit, n_restarts=1).fit(child)
+        assert search.model_.check_model()
+        scores.append(search.score(child))
+    assert DecisionGraphSearch(max_indegree=0).fit(child).score(child) < scores[0] < scores[-1]
+
+
+def test_expert_knowledge_and_max_indegree(child):
+    required, pair = [("Age", "LVH"), ("LVH", "CO2")], ("Disease", "DuctFlow")
+    knowledge = ExpertKnowledge(
+        required_edges=required,
+        forbidden_edges=[pair, pair[::-1]],
+        temporal_order=[["Sick"], ["Disease"]],
+    )
+    search = DecisionGraphSearch(expert_knowledge=knowledge, max_indegree=2).fit(child)
+    assert set(required) <= set(search.model_.edges)
+    assert frozenset(pair) not in skeleton(search.model_)
+    assert search.order_.index("Sick") < search.order_.index("Disease")
+    assert search.adjacency_matrix_.sum().max() == 2
+
+
+def test_the_clique_bound_spares_required_arcs_and_reports_its_cost():
+    frame = random_frame(np.random.default_rng(0), [3] * 30, 2_000)
+    knowledge = ExpertKnowledge(required_edges=[("v0", "v29")])
+    free = DecisionGraphSearch(expert_knowledge=knowledge, max_clique_cells=None).fit(frame)
+    assert_same_network(
+        DecisionGraphSearch(expert_knowledge=knowledge).fit(frame).model_, free.model_
+    )
+    with pytest.warns(UserWarning, match="max_clique_cells=81") as caught:
+        search = clone(free).set_params(max_clique_cells=81).fit(frame)
+    assert caught[0].filename == __file__
+    assert set(search.model_.edges) | set(search.removed_edges_) == set(free.model_.edges)
+    assert search.model_.has_edge("v0", "v29")
+    parents = [tuple(np.flatnonzero(column)) for _, column in search.adjacency_matrix_.items()]
+    assert not stuck_core(parents, [3] * 30, 81)
+    summary = search.summary()
+    assert summary.bound_cost == pytest.approx(free.score(frame) - search.score(frame), rel=0.2)
+    assert f"removed {len(search.removed_edges_)} arcs" in repr(summary)
+
+
+def test_scores_and_summary(asia):
+    search = pickle.loads(pickle.dumps(DecisionGraphSearch().fit(asia)))
+    rows = asia.head(20).reindex([0, 99, *range(1, 20)])
+    expected = [
+        np.log(naive.probability(search.model_, row)) for _, row in asia.head(20).iterrows()
+    ]
+    np.testing.assert_allclose(search.score_samples(rows), np.insert(expected, 1, 0))
+    assert search.score(rows) == pytest.approx(np.mean(expected))
+    assert cross_val_score(DecisionGraphSearch(), asia, cv=2).mean() == pytest.approx(
+        search.score(asia), abs=0.03
+    )
+    summary = search.summary()
+    assert (summary.n_arcs, summary.n_parameters) == (
+        len(search.model_.edges),
+        n_parameters(search.model_),
+    )
+    assert summary.n_table_parameters == sum(2**d for _, d in search.model_.in_degree)
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        pd.DataFrame({"only": ["a", "b", "a"]}),
+        pd.DataFrame({"a": [1], "b": [2]}),
+        pd.DataFrame({0: [True, False] * 20, "copy": [True, False] * 20, ("flat", 1): "x"}),
+    ],
+)
+def test_degenerate_tables(frame):
+    model = DecisionGraphSearch().fit(frame).model_
+    assert model.check_model()
+    assert len(model.edges) == (len(frame) == 40)
+
+
+@pytest.mark.filterwarnings("ignore:To keep inference within")
+@pytest.mark.parametrize("name", ["titanic", "mushroom", "soybean_large"])
+def test_public_tables_can_be_queried(name):
+    table = public_table(name)
+    inference = VariableElimination(DecisionGraphSearch().fit(table).model_)
+    for node in table.columns[-3:]:
+        assert inference.query([node]).values.sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("option", ["n_restarts", "time_limit", "max_indegree", "max_clique_cells"])
+def test_refuses_bad_options(asia, option):
+    with pytest.raises(ValueError, match=f"{option} must be"):
+        DecisionGraphSearch(**{option: -1}).fit(asia)

@@ -1,0 +1,66 @@
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+from pgmpy.causal_discovery import HillClimbSearch
+from pgmpy.models import DiscreteBayesianNetwork
+
+from pgmpy_local import DecisionGraphEstimator, DecisionGraphScore, measures
+from pgmpy_local.data import strides
+from pgmpy_local.leaves import splitting
+from tests.leaves.test_merging import Opaque, as_counts, random_counts
+from tests.naive import measures as naive_measures
+from tests.naive import splitting as naive
+
+
+@pytest.mark.parametrize("merges", [True, False])
+@pytest.mark.parametrize("name", measures.names("probabilistic"))
+def test_equals_naive(name, merges):
+    for seed in range(10):
+        shape, counts = random_counts(seed)
+        observed, q = as_counts(counts), math.prod(shape)
+
+        def evaluate(table, sizes, q=q):
+            return naive_measures.evaluate(name, table, leaf_sizes=sizes, n_configurations=q)
+
+        family = measures.Family(observed.table.sum(axis=0), q, len(counts))
+        measure = Opaque(name) if seed % 3 == 0 else measures.get(name)
+        leaves, operations = splitting.split_leaves(observed, shape, measure, family, merges=merges)
+        found = pd.Series(list(counts)).groupby(leaves.leaf_of).agg(list).tolist()
+        assert found == naive.split(counts, evaluate, merges), f"seed {seed}"
+        replayed = splitting.replay(operations, shape)
+        assert set(replayed) == set(seen := replayed[observed.configurations @ strides(shape)])
+        assert pd.factorize(seen)[0].tolist() == leaves.leaf_of.tolist()
+
+
+@pytest.fixture(scope="module")
+def sparse():
+    """A child that depends on the last of four parents, with about one row a configuration."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.integers(4, size=(300, 4)), columns=list("abcd"))
+    return frame.assign(y=frame["d"] == 2)
+
+
+def estimate(data, **options):
+    model = DiscreteBayesianNetwork([(parent, "y") for parent in "abcd"])
+    return DecisionGraphEstimator(measure="k2", **options).fit(model, data)
+
+
+def test_unseen_configurations_follow_the_tests(sparse):
+    estimator = estimate(sparse, splitting=True, merging=None)
+    cpd = next(cpd for cpd in estimator.parameters_ if cpd.variable == "y")
+    assert [rule.conditions for rule in cpd.rules()] == [{"d": (0, 1, 3)}, {"d": (2,)}]
+    assert (estimate(sparse).n_passes_, estimator.n_passes_) == (5, 5 + 2)
+
+
+def test_drops_into_hill_climbing(sparse):
+    score = DecisionGraphScore(sparse, splitting=True)
+    graph = HillClimbSearch(score, return_type="dag").fit(sparse).causal_graph_
+    assert set(map(frozenset, graph.edges)) == {frozenset("dy")}
+
+
+def test_refuses_to_grow_without_end(sparse, monkeypatch):
+    monkeypatch.setattr(splitting, "MAX_GROWN_LEAVES", 1)
+    with pytest.raises(ValueError, match="Node 'y' is too large: splitting"):
+        estimate(sparse, splitting=True)
