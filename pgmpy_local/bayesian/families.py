@@ -15,6 +15,7 @@ from pgmpy_local.families import Families, FittedFamily
 from pgmpy_local.leaves import Merging, leaf_of_every_configuration
 from pgmpy_local.leaves.splitting import replay, split_leaves
 from pgmpy_local.measures import Measure
+from pgmpy_local.measures.dirichlet import GrownDirichlet
 from pgmpy_local.search import add_structure
 
 
@@ -31,6 +32,8 @@ class CountFamilies(Families):
         if not isinstance(splitting, bool | np.bool_):
             raise ValueError(f"splitting must be True or False, not {splitting!r}.")
         measure = measures.get(measure, "probabilistic")
+        if splitting and type(measure) is measures.PenalizedDirichlet:
+            measure = GrownDirichlet(measure.alpha)
         super().__init__(data.state_names, Counter(data), measure, merging)
         self._factory, self._splitting = CPDFactory(data.state_names), splitting
 

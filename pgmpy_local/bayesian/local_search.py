@@ -12,6 +12,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import chdtrc, xlogy
 
 from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local.bayesian.families import CountFamilies
@@ -28,7 +29,9 @@ from pgmpy_local.search import greedy_parents
 MEASURE = PenalizedDirichlet(alpha=0.3)
 """What steers the searches, since it is quick. Their results are then judged by `log_evidence`."""
 
-_N_SECOND_LOOKS = 3
+_N_SECOND_LOOKS, _SECOND_LOOK_LEVEL = 3, 0.02
+_ROWS_PER_DF = 20
+_MAX_BRANCH_CELLS = 2**24
 # The other kinds are the best of many, and predict worse than they score. In nats a parameter:
 _HEAD_START = 0.25
 
@@ -73,8 +76,8 @@ class LocalSearch:
             min_improvement=0,
         )
         best = self._merged_table(child, parents, required)
-        if len(candidates):
-            grown = self._grown_graph(child, required, candidates)
+        if len(testable := self._testable(child, required, parents, candidates)) > len(required):
+            grown = self._grown_graph(child, required, testable)
             best = grown if grown.score > best.score + 1e-6 else best
         pooled, n_parameters = self._pooled_table(child, parents, _without(candidates, parents))
         is_better = pooled.score + _HEAD_START * n_parameters > best.score + 1e-6
@@ -101,7 +104,8 @@ class LocalSearch:
             observed = self.families.tabulator.tabulate(child, family)
             return log_evidence(observed.table) - self._price(family), family, observed
 
-        # A faint parent can fail under the fixed prior, and yet pay under a stronger one.
+        # A faint parent can fail under the fixed prior, and yet pay under a stronger one. But so
+        # can noise in a sparse table, so it has to pass a test as well.
         score, parents, observed = judged(parents)
         while len(candidates) and len(parents) != self._max_indegree:
             scores = self.table_scorer.score_additions(child, parents, candidates)
@@ -111,6 +115,8 @@ class LocalSearch:
                 if scores[i] > -np.inf
             ]
             trials = [judged((*parents, parent)) for parent in candidates[nearest].tolist()]
+            level = _SECOND_LOOK_LEVEL / len(candidates)
+            trials = [t for t in trials if _p_value(observed.table, t[2].table) < level]
             if max((trial[0] for trial in trials), default=score) <= score + 1e-6:
                 break
             score, parents, observed = max(trials, key=lambda trial: trial[0])
@@ -128,8 +134,19 @@ class LocalSearch:
         node = Node(child, parents, score, estimate, cache(partial(self._worth, child, parents)))
         return node, observed.table[:, 1:].size
 
-    def _grown_graph(self, child: int, required: Parents, candidates: Ints) -> Node:
-        families, testable = self.families, np.append(required, candidates).astype(np.intp)
+    def _testable(self, child: int, required: Parents, parents: Parents, candidates: Ints) -> Ints:
+        """Return the variables to grow over: all, or the table's if one split could be huge."""
+        for variables in [*required, *candidates.tolist()], parents:
+            sizes = self.families.shape(tuple(variables))
+            if (
+                sum(sizes) * max(sizes, default=0) * self.families.n_states[child]
+                <= _MAX_BRANCH_CELLS
+            ):
+                return np.array(variables, dtype=np.intp)
+        return candidates[:0]
+
+    def _grown_graph(self, child: int, required: Parents, testable: Ints) -> Node:
+        families = self.families
         batches = families.tabulator.tabulate_additions(child, (), testable)
         crossing = np.concatenate([tables for _, tables, _ in batches])
         prior = prior_of(MEASURE, families.family(crossing, ()))
@@ -172,6 +189,13 @@ def _without(candidates: Ints, parents: Parents) -> Ints:
     for parent in parents:
         candidates = candidates[candidates != parent]
     return candidates
+
+
+def _p_value(coarse: Floats, fine: Floats) -> float:
+    """Return that of the likelihood-ratio test between two tables, or 1 if they are too sparse."""
+    before, after = (xlogy(t, t / t.sum(axis=1, keepdims=True)).sum() for t in (coarse, fine))
+    df = (len(fine) - len(coarse)) * (np.count_nonzero(coarse.any(axis=0)) - 1)
+    return chdtrc(df, 2 * (after - before)) if 0 < df <= fine.sum() / _ROWS_PER_DF else 1.0
 
 
 def _log_partition_prior(leaves: Leaves) -> float:

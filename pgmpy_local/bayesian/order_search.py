@@ -47,7 +47,8 @@ def find_order(
 ) -> Found:
     """Return the best order of all starts. The first is the columns' own."""
     n_variables = len(constraints.required)
-    sampling, *rngs = np.random.default_rng(random_state).spawn(n_restarts + 2)
+    seeds = np.random.default_rng(random_state).integers(2**63, size=n_restarts + 2)
+    sampling, *rngs = map(np.random.default_rng, seeds)
     quick = _scorer_of_sample(data, sampling) or scorer
 
     is_wide = n_variables > _MAX_UNSCREENED_VARIABLES

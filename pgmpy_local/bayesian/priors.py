@@ -40,7 +40,8 @@ def posterior_means(counts: Floats, backgrounds: Floats | None = None) -> Floats
     if backgrounds is not None and len(counts) > 1:
         centres = np.concatenate([centres, backgrounds[None]])
     evidences, strengths = _log_evidences(counts, centres), _STRENGTHS[:, None, None, None]
-    weights = np.exp(evidences - np.logaddexp.reduce(evidences, axis=None))
+    weights = np.exp(evidences - evidences.max())
+    weights /= weights.sum()
     shares = weights[:, :, None, None] / (strengths + counts.sum(axis=1, keepdims=True))
     return shares.sum(axis=(0, 1)) * counts + ((shares * strengths).sum(0) * centres).sum(0)
 

@@ -159,7 +159,8 @@ class Grower:
         best = kernels.best_splits(
             crossing, node.counts, self._starts, alpha, log_gammas, _LEAF_PRICE
         )
-        return _Tip(node, rows, crossing, *best)
+        # A leaf that no split improves will never need its crossing again.
+        return _Tip(node, rows, crossing if best[0].max() > 0 else crossing[:0].copy(), *best)
 
     def _split(self, tip: _Tip, position: int) -> list[_Tip]:
         node, state = tip.node, tip.states[position]

@@ -13,12 +13,13 @@ import numpy as np
 import pandas as pd
 
 from pgmpy_local._typing import Floats, Ints
-from pgmpy_local.data import Counts, TooLargeError
+from pgmpy_local.data import Counts
 from pgmpy_local.leaves.partition import Leaves
 from pgmpy_local.measures import Family, Measure, SummedMeasure
 from pgmpy_local.measures.base import finite_value, rounding_error
 
 MAX_GROWN_LEAVES = 256
+"""No split is made that would give more."""
 
 
 class Operation(NamedTuple):
@@ -46,7 +47,8 @@ def split_leaves(
     leaves = {0: sized.sum(axis=0)}
     splits, n_made = {0: _splits(0, configurations, sized, shape)}, 1
     while True:
-        trials = [trial for own in splits.values() for trial in own]
+        room = MAX_GROWN_LEAVES - len(leaves) + 1
+        trials = [trial for own in splits.values() for trial in own if len(trial.table) <= room]
         for pair in combinations(leaves, 2) if merges else ():
             pooled = (leaves[pair[0]] + leaves[pair[1]])[None]
             trials.append(_Trial(Operation(pair, 0, np.zeros(shape[0], dtype=np.intp)), pooled))
@@ -66,11 +68,6 @@ def split_leaves(
             leaves[leaf], own = row, leaf_of == leaf
             splits[leaf] = _splits(leaf, configurations[own], sized[own], shape)
         n_made += len(made)
-        if len(leaves) > MAX_GROWN_LEAVES:
-            raise TooLargeError(
-                f"splitting takes it past {MAX_GROWN_LEAVES} leaves. Use fewer parents, another "
-                "measure, or splitting=False"
-            )
     numbers, made_as = pd.factorize(leaf_of)
     table = np.array([leaves[leaf] for leaf in made_as])
     return Leaves(numbers, table[:, :-1].copy(), table[:, -1].copy()), operations

@@ -72,6 +72,24 @@ class PenalizedDirichlet(FlatDirichlet):
         return -family.n_parents * math.log(family.n_variables) - math.lgamma(family.n_merged + 1)
 
 
+@dataclass(frozen=True)
+class GrownDirichlet(FlatDirichlet):
+    """What stands in for `PenalizedDirichlet` when leaves are grown by splits.
+
+    Its prior charges for every configuration, so no first split of a large table would pay. Here a
+    further leaf costs what it takes to name its test: 1 + ln(1 + parents).
+    """
+
+    def leaf_term(self, counts: Floats, sizes: Floats, family: Family) -> Floats:
+        return super().leaf_term(counts, sizes, family) - self._leaf_price(family)
+
+    def constant(self, family: Family) -> float:
+        return self._leaf_price(family) - family.n_parents * math.log(family.n_variables)
+
+    def _leaf_price(self, family: Family) -> float:
+        return 1 + math.log1p(family.n_parents)
+
+
 def _check_positive(name: str, value: float) -> None:
     if not 0 < value < math.inf:
         raise ValueError(f"{name} must be positive and finite, not {value!r}.")

@@ -112,6 +112,19 @@ def test_finds_next_to_nothing_in_noise(rate):
     assert np.mean([len(DecisionGraphSearch().fit(f).model_.edges) for f in frames]) < 1.5
 
 
+@pytest.mark.parametrize(("n_states", "n_rows"), [(5, 200), (8, 1_000), (10, 500), (50, 2_000)])
+def test_finds_next_to_nothing_in_noise_with_many_states(n_states, n_rows):
+    frame = pd.DataFrame(np.random.default_rng(0).integers(n_states, size=(n_rows, 20)))
+    assert len(DecisionGraphSearch().fit(frame).model_.edges) <= 1
+
+
+def test_huge_weights_and_scikit_learns_random_state(asia):
+    search = DecisionGraphSearch(random_state=np.random.RandomState(0))
+    model = search.fit(asia[:300], sample_weight=np.full(300, 1e11)).model_
+    for cpd in model.cpds:
+        np.testing.assert_allclose(cpd.values.sum(axis=0), 1)
+
+
 def test_weights_are_copies(asia):
     weights = asia.value_counts()
     weighted = DecisionGraphSearch().fit(weights.index.to_frame(index=False), sample_weight=weights)

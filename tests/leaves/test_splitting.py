@@ -9,6 +9,7 @@ from pgmpy.models import DiscreteBayesianNetwork
 from pgmpy_local import DecisionGraphEstimator, DecisionGraphScore, measures
 from pgmpy_local.data import strides
 from pgmpy_local.leaves import splitting
+from tests.examples import wide_family
 from tests.leaves.test_merging import Opaque, as_counts, random_counts
 from tests.naive import measures as naive_measures
 from tests.naive import splitting as naive
@@ -60,7 +61,15 @@ def test_drops_into_hill_climbing(sparse):
     assert set(map(frozenset, graph.edges)) == {frozenset("dy")}
 
 
-def test_refuses_to_grow_without_end(sparse, monkeypatch):
-    monkeypatch.setattr(splitting, "MAX_GROWN_LEAVES", 1)
-    with pytest.raises(ValueError, match="Node 'y' is too large: splitting"):
-        estimate(sparse, splitting=True)
+def test_the_default_measure_finds_a_parent_in_a_sparse_table():
+    data = wide_family(3, 500)
+    model = DiscreteBayesianNetwork([(parent, "y") for parent in list(data)[:-1]])
+    rules = model.fit(data, DecisionGraphEstimator(splitting=True)).get_cpds("y").rules()
+    assert all("p0" in rule.conditions for rule in rules)
+
+
+def test_makes_no_split_past_the_limit(monkeypatch):
+    monkeypatch.setattr(splitting, "MAX_GROWN_LEAVES", 4)
+    data = pd.DataFrame({"x": np.arange(600) % 12, "y": np.arange(600) % 2})
+    model = DiscreteBayesianNetwork([("x", "y")]).fit(data, DecisionGraphEstimator(splitting=True))
+    assert model.get_cpds("y").n_leaves == 2
