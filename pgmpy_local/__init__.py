@@ -2,6 +2,7 @@
 
 from pgmpy_local import measures
 from pgmpy_local.bayesian import (
+    DecisionGraphClassifier,
     DecisionGraphCPD,
     DecisionGraphEstimator,
     DecisionGraphScore,
@@ -15,10 +16,12 @@ from pgmpy_local.possibilistic import (
     PossibilisticNetwork,
     PossibilisticSearch,
 )
+from pgmpy_local.prediction import impute, log_likelihood, predict_proba
 from pgmpy_local.regression import RegressionSearch
 
 __all__ = [
     "DecisionGraphCPD",
+    "DecisionGraphClassifier",
     "DecisionGraphEstimator",
     "DecisionGraphScore",
     "DecisionGraphSearch",
@@ -29,5 +32,8 @@ __all__ = [
     "PossibilisticNetwork",
     "PossibilisticSearch",
     "RegressionSearch",
+    "impute",
+    "log_likelihood",
     "measures",
+    "predict_proba",
 ]

@@ -1,6 +1,7 @@
 """Networks and data that tests and benchmarks share."""
 
 import gzip
+import math
 import os
 from functools import cache
 from importlib.resources import files
@@ -12,7 +13,7 @@ import pandas as pd
 import pytest
 from pgmpy.base import DAG
 from pgmpy.factors.discrete import TabularCPD
-from pgmpy.models import LinearGaussianBayesianNetwork
+from pgmpy.models import DiscreteBayesianNetwork, LinearGaussianBayesianNetwork
 from pgmpy.readwrite import BIFReader
 
 # Borgelt and Kruse's Tables 2 to 4: the leaf of (a1, b1), (a1, b2), (a2, b1) and so on.
@@ -105,6 +106,11 @@ def blur(frame, rate, seed):
     return pd.DataFrame(columns, dtype=object)
 
 
+def blank(frame, rate, seed):
+    """Give each cell that chance to be missing."""
+    return frame.mask(np.random.default_rng(seed).random(frame.shape) < rate)
+
+
 def independent_columns(rate, seed):
     """Draw 2,000 rows of 20 unrelated columns, each true at that rate."""
     return pd.DataFrame(np.random.default_rng(seed).random((2_000, 20)) < rate)
@@ -120,11 +126,11 @@ def wide_family(n_parents, n_rows, n_child_states=2, seed=0):
     return frame
 
 
-def public_table(name, folder="tables"):
+def public_table(name, folder="tables", **options):
     """Read a public data set from the folder that PGMPY_LOCAL_DATA names."""
     if "PGMPY_LOCAL_DATA" not in os.environ:
         pytest.skip("PGMPY_LOCAL_DATA does not name a folder of public data sets")
-    return pd.read_csv(Path(os.environ["PGMPY_LOCAL_DATA"], folder, f"{name}.csv"))
+    return pd.read_csv(Path(os.environ["PGMPY_LOCAL_DATA"], folder, f"{name}.csv"), **options)
 
 
 def density_data(name, part):
@@ -147,3 +153,20 @@ def assert_same_network(first, second):
         a, b = first.get_cpds(node), second.get_cpds(node)
         assert (a.variables, a.state_names) == (b.variables, b.state_names)
         np.testing.assert_allclose(a.values, b.values, rtol=1e-12)
+
+
+def random_network(rng, n_nodes, density=0.4, most_states=3, zeros=0.0):
+    """Draw a network whose nodes and parents are in no useful order."""
+    names = [f"v{i}" for i in rng.permutation(n_nodes)]
+    states = {name: list("abcdefgh"[: rng.integers(1, most_states) + 1]) for name in names}
+    model = DiscreteBayesianNetwork()
+    model.add_nodes_from(sorted(names))
+    for i, name in enumerate(names):
+        parents = [names[j] for j in rng.permutation(i) if rng.random() < density][:4]
+        shape = [len(states[v]) for v in (name, *parents)]
+        values = rng.dirichlet(np.ones(shape[0]), math.prod(shape[1:])).T
+        values[1:] *= rng.random(values[1:].shape) >= zeros
+        model.add_edges_from((parent, name) for parent in parents)
+        own = {v: states[v] for v in (name, *parents)}
+        model.add_cpds(TabularCPD(name, shape[0], values / values.sum(0), parents, shape[1:], own))
+    return model

@@ -1,5 +1,6 @@
 """Bayesian networks whose CPDs are decision graphs."""
 
+from pgmpy_local.bayesian.classifier import DecisionGraphClassifier
 from pgmpy_local.bayesian.cpd import DecisionGraphCPD
 from pgmpy_local.bayesian.estimator import DecisionGraphEstimator
 from pgmpy_local.bayesian.k2 import K2Search
@@ -8,6 +9,7 @@ from pgmpy_local.bayesian.search import DecisionGraphSearch
 
 __all__ = [
     "DecisionGraphCPD",
+    "DecisionGraphClassifier",
     "DecisionGraphEstimator",
     "DecisionGraphScore",
     "DecisionGraphSearch",

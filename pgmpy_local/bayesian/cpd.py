@@ -1,6 +1,5 @@
 """A pgmpy CPD that can be read as a decision graph."""
 
-import math
 from collections.abc import Callable, Collection, Hashable, Sequence
 from typing import Self, TypeVar
 
@@ -12,10 +11,13 @@ from pgmpy.factors.discrete import TabularCPD
 from pgmpy.utils import StateNameMixin, compat_fns
 
 from pgmpy_local._typing import Floats, StateNames
-from pgmpy_local.data import Dataset, encode, naming, strides
+from pgmpy_local.data import first_positions, label_tuples, naming
+from pgmpy_local.data.evidence import encode_rows
+from pgmpy_local.data.frames import blank_rows, select_weighted
 from pgmpy_local.leaves import PROBABILITY, DecisionGraph, Independence, Rules
 from pgmpy_local.leaves.diagram import Box
 from pgmpy_local.leaves.labelling import average_close_columns
+from pgmpy_local.prediction.networks import state_names
 
 
 class DecisionGraphCPD(TabularCPD):
@@ -64,7 +66,7 @@ class DecisionGraphCPD(TabularCPD):
         if tolerance:
             table = values.reshape(len(values), -1)
             values = average_close_columns(table, tolerance).reshape(values.shape)
-        return CPDFactory(_state_names(cpd)).make(cls, cpd.variables, values)
+        return CPDFactory(state_names(cpd)).make(cls, cpd.variables, values)
 
     @property
     def n_leaves(self) -> int:
@@ -88,7 +90,7 @@ class DecisionGraphCPD(TabularCPD):
         Parameters
         ----------
         data
-            If given, each rule also shows its support: how many of these rows meet it.
+            If given, each rule also shows its support: how many of these rows are known to meet it.
         sample_weight
             One weight for each row of `data`.
         missing_values
@@ -96,14 +98,7 @@ class DecisionGraphCPD(TabularCPD):
         """
         support = None
         if data is not None:
-            encoded = encode(
-                data,
-                columns=self.variables,
-                state_names=_state_names(self),
-                sample_weight=sample_weight,
-                missing_values=missing_values,
-            )
-            support = self._support(encoded)
+            support = self._support(data, sample_weight, missing_values)
         elif sample_weight is not None:
             raise ValueError("sample_weight needs the data that it weighs.")
         with naming(self.variable):
@@ -125,9 +120,9 @@ class DecisionGraphCPD(TabularCPD):
 
     def reorder_parents(self, new_order: list[Hashable], inplace: bool = True) -> Floats:
         """Reorder the parents as `TabularCPD` does, but keep the states' names."""
-        state_names = self.state_names
+        names = self.state_names
         values = super().reorder_parents(new_order, inplace=inplace)
-        self.store_state_names(self.variables, self.cardinality, state_names)
+        self.store_state_names(self.variables, self.cardinality, names)
         return values
 
     def __repr__(self) -> str:
@@ -135,20 +130,27 @@ class DecisionGraphCPD(TabularCPD):
 
     def _graph(self) -> DecisionGraph:
         values = compat_fns.to_numpy(self.values)
-        return DecisionGraph(self.variables, values, _state_names(self), PROBABILITY)
+        return DecisionGraph(self.variables, values, state_names(self), PROBABILITY)
 
-    def _support(self, data: Dataset) -> Callable[[Box], float]:
-        """Return a function that counts the rows in a set of parent configurations."""
-        shape = self.values.shape[1:]
-        positions = strides(shape) @ data.codes[[data.names.index(p) for p in self.variables[1:]]]
-        counts = np.bincount(positions, data.weights, math.prod(shape)).reshape(shape)
-        return lambda box: counts[np.ix_(*box)].sum()
+    def _support(
+        self,
+        data: pd.DataFrame,
+        sample_weight: ArrayLike | None,
+        missing_values: Collection[Hashable] | None,
+    ) -> Callable[[Box], float]:
+        """Return a function that counts the rows known to lie in a set of parent configurations."""
+        frame, whole, weights = select_weighted(data, self.variables, sample_weight)
+        codes = encode_rows(frame, state_names(self), missing_values=missing_values)
+        amounts = ~blank_rows(whole, missing_values) * (1.0 if weights is None else weights)
+        labels = label_tuples(codes + 1)
+        parents, totals = codes[1:, first_positions(labels)], np.bincount(labels, amounts)
 
+        def support(box: Box) -> float:
+            conditions = zip(parents, box, self.values.shape[1:], strict=True)
+            is_met = [np.isin(cells, some) for cells, some, n in conditions if len(some) < n]
+            return totals.sum(where=np.all(is_met, axis=0))
 
-def _state_names(cpd: TabularCPD) -> dict[Hashable, Sequence[Hashable]]:
-    """Return every variable's states. pgmpy lets a CPD name only some; the rest have numbers."""
-    shape = zip(cpd.variables, cpd.values.shape, strict=True)
-    return {variable: cpd.state_names.get(variable, range(n)) for variable, n in shape}
+        return support
 
 
 C = TypeVar("C", bound=TabularCPD)
@@ -161,9 +163,9 @@ class CPDFactory:
     would index a variable's states again for every CPD that it is in.
     """
 
-    def __init__(self, state_names: StateNames) -> None:
+    def __init__(self, states: StateNames) -> None:
         self._index = StateNameMixin()
-        self._index.store_state_names(None, None, {v: list(s) for v, s in state_names.items()})
+        self._index.store_state_names(None, None, {v: list(s) for v, s in states.items()})
 
     def make(self, kind: type[C], variables: Sequence[Hashable], values: Floats) -> C:
         """Make a CPD that owns `values`, with an axis for each variable, the child's first."""

@@ -10,9 +10,10 @@ from pgmpy.base import DAG
 from pgmpy.factors.discrete import TabularCPD
 from pgmpy.parameter_estimator import DiscreteParameterEstimator
 
-from pgmpy_local._typing import StateNames
-from pgmpy_local.bayesian.families import CountFamilies
-from pgmpy_local.data import encode, quoted, sorted_labels
+from pgmpy_local._typing import Parents, StateNames
+from pgmpy_local.bayesian.completion import complete
+from pgmpy_local.bayesian.families import Conditional, CountFamilies
+from pgmpy_local.data import Bins, Dataset, Missing, encode, quoted, sorted_labels
 from pgmpy_local.leaves import Merging
 from pgmpy_local.leaves.splitting import n_passes
 from pgmpy_local.measures import Measure
@@ -34,10 +35,18 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
     splitting
         Whether to grow each graph from one leaf, by Chickering's splits and, unless `merging` is
         None, mergers.
+    missing
+        What to do with missing cells: "em" infers them, "state" makes them a state of their own,
+        and "drop" leaves out their rows.
+    bins
+        The number of equally filled bins for every continuous column; or, for the columns that it
+        names, that number or their cut points.
     state_names
         For some variables, all their states in order. By default, those in the data.
     missing_values
         Values that mark a missing cell, besides NaN, None and ``pd.NA``.
+    random_state
+        The seed of the draws that stand in for missing cells.
     n_jobs
         The number of threads; -1 uses every core. The result does not depend on it.
 
@@ -71,14 +80,20 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
         measure: str | Measure = "penalized_dirichlet",
         merging: Merging | None = "unrestricted",
         splitting: bool = False,
+        missing: Missing = "em",
+        bins: Bins | None = None,
         state_names: StateNames | None = None,
         missing_values: Collection[Hashable] | None = None,
+        random_state: int | None = 0,
         n_jobs: int | None = 1,
     ) -> None:
         self.measure = measure
         self.merging = merging
         self.splitting = splitting
         self.missing_values = missing_values
+        self.missing = missing
+        self.bins = bins
+        self.random_state = random_state
         self.n_jobs = n_jobs
         super().__init__(state_names=state_names)
 
@@ -100,12 +115,16 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
             state_names=self.state_names,
             sample_weight=sample_weight,
             missing_values=self.missing_values,
+            missing=self.missing,
+            bins=self.bins,
         )
         families = CountFamilies(encoded, self.measure, self.merging, self.splitting)
         position = {name: variable for variable, name in enumerate(encoded.names)}
         parents = {position[node]: tuple(position[p] for p in model.pred[node]) for node in model}
         for child in parents:
             families.check_size(child, parents[child])
+        if encoded.gaps is not None:
+            families = self._completed(encoded, [parents[child] for child in sorted(parents)])
 
         self.state_names_ = encoded.state_names
         hidden = _latent_columns(data, self.state_names_, sample_weight) if self.state_names else []
@@ -117,12 +136,23 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
             apart = tuple(parent for parent in parents[child] if parent in latent)
             others = tuple(parent for parent in parents[child] if parent not in latent)
             fitted = families.fit(child, apart + others, n_apart=len(apart))
-            return families.cpd(fitted), n_passes(fitted.operations or ())
+            return families.cpd(families.conditional(fitted)), n_passes(fitted.operations or ())
 
         results = map_nodes(estimate, list(parents), n_jobs=self.n_jobs)
         self.parameters_ = [cpd for cpd, _ in results]
         self.n_passes_ = sum(passes for _, passes in results)
         return self
+
+    def _completed(self, data: Dataset, parents: list[Parents]) -> CountFamilies:
+        """Return the families of the counts that EM expects."""
+
+        def learn(rows: Dataset) -> list[Conditional]:
+            families = CountFamilies(rows, self.measure, self.merging, self.splitting)
+            return [families.conditional(families.fit(*family)) for family in enumerate(parents)]
+
+        # The first completion hides dependence, and merging would keep it hidden.
+        data = complete(data, learn, start=parents, rng=np.random.default_rng(self.random_state))
+        return CountFamilies(data, self.measure, self.merging, self.splitting)
 
 
 def _latent_columns(

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from pgmpy.factors.discrete import TabularCPD
@@ -17,6 +18,27 @@ from pgmpy_local.leaves.splitting import replay, split_leaves
 from pgmpy_local.measures import Measure
 from pgmpy_local.measures.dirichlet import GrownDirichlet
 from pgmpy_local.search import add_structure
+
+
+class Conditional(NamedTuple):
+    """A node's CPD, by leaves.
+
+    Attributes
+    ----------
+    distributions
+        One row for each leaf.
+    leaf_of
+        The leaf of every configuration, with an axis for each parent.
+    """
+
+    child: int
+    parents: Parents
+    distributions: Floats
+    leaf_of: Ints
+
+    def table(self) -> Floats:
+        """Return the dense table, with the child's axis first."""
+        return self.distributions.T.take(self.leaf_of, axis=1)
 
 
 class CountFamilies(Families):
@@ -49,14 +71,14 @@ class CountFamilies(Families):
             )
         return FittedFamily(child, parents, family, observed, leaves, operations)
 
-    def network(self, nodes: Sequence[FittedFamily]) -> DiscreteBayesianNetwork:
-        """Build the network from one family for each variable."""
+    def network(self, nodes: Sequence[Conditional]) -> DiscreteBayesianNetwork:
+        """Build the network from a node for each variable."""
         model = add_structure(DiscreteBayesianNetwork(), self.names, [n.parents for n in nodes])
         model.cpds = [self.cpd(node) for node in nodes]  # add_cpds would take quadratic time.
         return model
 
-    def cpd(self, fitted: FittedFamily) -> TabularCPD:
-        """Build the dense table of posterior means, under the measure's prior."""
+    def conditional(self, fitted: FittedFamily) -> Conditional:
+        """Return the leaves' posterior means, under the measure's prior."""
         counts = fitted.leaves.counts
         if self._is_graph:
             leaf_of = self.leaf_of_every_configuration(fitted)
@@ -71,7 +93,8 @@ class CountFamilies(Families):
             )
         posterior = counts + alpha
         distributions = posterior / posterior.sum(axis=1, keepdims=True)
-        return self.dense_cpd(fitted.child, fitted.parents, distributions, leaf_of)
+        leaf_of = leaf_of.reshape(self.shape(fitted.parents))
+        return Conditional(fitted.child, fitted.parents, distributions, leaf_of)
 
     def leaf_of_every_configuration(self, fitted: FittedFamily) -> Ints:
         """Give the configurations without rows a leaf too."""
@@ -85,17 +108,16 @@ class CountFamilies(Families):
         renumbered[as_made[self._positions(fitted)]] = leaf_of
         return renumbered[as_made]
 
-    def dense_cpd(
-        self, child: int, parents: Parents, distributions: Floats, leaf_of: Ints
-    ) -> TabularCPD:
-        """Build a CPD from the leaves' distributions, and the leaf of every configuration."""
+    def cpd(self, node: Conditional) -> TabularCPD:
+        """Build a node's dense table."""
         # pgmpy's fit_update scrambles a CPD whose parents are not sorted.
-        axis_of = {self.names[parent]: axis for axis, parent in enumerate(parents)}
-        axes = [axis_of[name] for name in sorted_labels(axis_of)]
+        axis_of = {self.names[parent]: axis for axis, parent in enumerate(node.parents)}
+        parents = sorted_labels(axis_of)
+        leaf_of = node.leaf_of.transpose([axis_of[name] for name in parents])
         return self._factory.make(
             DecisionGraphCPD if self._is_graph else TabularCPD,
-            [self.names[variable] for variable in (child, *(parents[axis] for axis in axes))],
-            distributions.T.take(leaf_of.reshape(self.shape(parents)).transpose(axes), axis=1),
+            [self.names[node.child], *parents],
+            node._replace(leaf_of=leaf_of).table(),
         )
 
     @property

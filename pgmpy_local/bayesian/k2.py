@@ -2,15 +2,17 @@
 
 from collections.abc import Collection, Hashable, Iterable
 
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from pgmpy.causal_discovery import ExpertKnowledge
 from pgmpy.models import DiscreteBayesianNetwork
 
 from pgmpy_local._typing import StateNames
-from pgmpy_local.bayesian.families import CountFamilies
+from pgmpy_local.bayesian.completion import complete
+from pgmpy_local.bayesian.families import Conditional, CountFamilies
 from pgmpy_local.bayesian.likelihood import mean_log_likelihood
-from pgmpy_local.data import encode
+from pgmpy_local.data import Bins, Dataset, Missing, encode
 from pgmpy_local.families import GreedyLearner, LocalStructure
 from pgmpy_local.leaves import Merging
 from pgmpy_local.measures import Measure
@@ -44,10 +46,18 @@ class K2Search(GreedyLearner):
     max_clique_cells
         The largest table that variable elimination may need. The weakest arcs are removed, with a
         warning, until the network fits. None lifts the bound.
+    missing
+        What to do with missing cells: "em" infers them, "state" makes them a state of their own,
+        and "drop" leaves out their rows.
+    bins
+        The number of equally filled bins for every continuous column; or, for the columns that it
+        names, that number or their cut points.
     state_names
         For some variables, all their states in order. By default, those in the data.
     missing_values
         Values that mark a missing cell, besides NaN, None and ``pd.NA``.
+    random_state
+        The seed of the draws that stand in for missing cells.
     n_jobs
         The number of threads; -1 uses every core. The result does not depend on it.
     show_progress
@@ -83,8 +93,11 @@ class K2Search(GreedyLearner):
         min_improvement: float = 0.0,
         expert_knowledge: ExpertKnowledge | None = None,
         max_clique_cells: int | None = DEFAULT_MAX_CLIQUE_CELLS,
+        missing: Missing = "em",
+        bins: Bins | None = None,
         state_names: StateNames | None = None,
         missing_values: Collection[Hashable] | None = None,
+        random_state: int | None = 0,
         n_jobs: int | None = 1,
         show_progress: bool = True,
     ) -> None:
@@ -98,6 +111,9 @@ class K2Search(GreedyLearner):
         self.max_clique_cells = max_clique_cells
         self.state_names = state_names
         self.missing_values = missing_values
+        self.missing = missing
+        self.bins = bins
+        self.random_state = random_state
         self.n_jobs = n_jobs
         self.show_progress = show_progress
 
@@ -110,9 +126,21 @@ class K2Search(GreedyLearner):
             state_names=self.state_names,
             sample_weight=sample_weight,
             missing_values=self.missing_values,
+            missing=self.missing,
+            bins=self.bins,
         )
+        isolated = data.constant_variables()
+
+        def learn(rows: Dataset) -> list[Conditional]:
+            families = CountFamilies(rows, self.measure, self.merging)
+            parents, _, _ = self._choose_parents(families, isolated, show_progress=False)
+            return [families.conditional(families.fit_chosen(*f)) for f in enumerate(parents)]
+
+        rng = np.random.default_rng(self.random_state)
+        data = complete(data, learn, rng=rng, show_progress=self.show_progress)
         families = CountFamilies(data, self.measure, self.merging)
-        self.model_ = families.network(self._search(families, isolated=data.constant_variables()))
+        fitted = self._search(families, isolated=isolated)
+        self.model_ = families.network([families.conditional(family) for family in fitted])
         return self.model_
 
     def _score_rows(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:

@@ -1,4 +1,4 @@
-"""The likelihood of complete rows."""
+"""The likelihood of rows, as the learners report it."""
 
 from collections.abc import Collection, Hashable, Iterable
 
@@ -10,9 +10,9 @@ from pgmpy.models import DiscreteBayesianNetwork
 from pgmpy.utils import compat_fns
 
 from pgmpy_local._typing import Floats
-from pgmpy_local.data import Dataset, encode
-from pgmpy_local.data.frames import select
-from pgmpy_local.data.mixed import missing_cells
+from pgmpy_local.data import Dataset
+from pgmpy_local.data.frames import blank_rows, select_weighted
+from pgmpy_local.prediction import log_likelihood
 
 
 def mean_log_likelihood(
@@ -22,27 +22,14 @@ def mean_log_likelihood(
     sample_weight: ArrayLike | None = None,
     missing_values: Collection[Hashable] | None = None,
 ) -> float:
-    """Return the mean log probability of the rows, in nats."""
-    data = encode(
-        frame,
-        columns=model,
-        state_names=model.states,
-        sample_weight=sample_weight,
-        missing_values=missing_values,
-    )
-    return float(np.average(log_probabilities(model.get_cpds(), data), weights=data.weights))
-
-
-def row_log_likelihoods(
-    model: DiscreteBayesianNetwork, frame: pd.DataFrame, missing_values: Collection[Hashable] | None
-) -> Floats:
-    """Return the log probability of every row, which is 0 for a blank one."""
-    data = encode(frame, columns=model, state_names=model.states, missing_values=missing_values)
-    by_row, is_filled = np.zeros(len(frame)), np.ones(len(frame), dtype=bool)
-    if data.codes.shape[1] < len(frame):
-        is_filled[:] = ~missing_cells(select(frame, model), missing_values).all(axis=1)
-    by_row[is_filled] = log_probabilities(model.get_cpds(), data)
-    return by_row
+    """Return the mean log probability of the rows that are not blank, in nats."""
+    selection = select_weighted(frame, model, sample_weight)
+    by_row = log_likelihood(model, selection.frame, missing_values=missing_values).to_numpy()
+    is_blank = blank_rows(selection.whole, missing_values)
+    if is_blank.all():
+        raise ValueError("The data is empty: every cell is missing.")
+    weights = 1 if selection.weights is None else selection.weights
+    return float(np.average(by_row, weights=~is_blank * weights))
 
 
 def log_probabilities(cpds: Iterable[TabularCPD], data: Dataset) -> Floats:

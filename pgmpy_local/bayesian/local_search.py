@@ -15,7 +15,7 @@ import numpy as np
 from scipy.special import chdtrc, xlogy
 
 from pgmpy_local._typing import Floats, Ints, Parents
-from pgmpy_local.bayesian.families import CountFamilies
+from pgmpy_local.bayesian.families import Conditional, CountFamilies
 from pgmpy_local.bayesian.priors import log_evidence, posterior_means
 from pgmpy_local.data import Counts, Dataset, strides
 from pgmpy_local.families.scorers import scorer_for
@@ -42,7 +42,7 @@ class Node(NamedTuple):
     Attributes
     ----------
     estimate
-        Returns the leaves' distributions, and the leaf of every parent configuration.
+        Returns its CPD.
     worth
         Returns what each parent adds to the `score`.
     """
@@ -50,7 +50,7 @@ class Node(NamedTuple):
     child: int
     parents: Parents
     score: float
-    estimate: Callable[[], tuple[Floats, Ints]]
+    estimate: Callable[[], Conditional]
     worth: Callable[[], dict[int, float]]
 
 
@@ -90,7 +90,9 @@ class LocalSearch:
             child,
             kept,
             log_evidence(leaves.counts) + _log_partition_prior(leaves) - self._price(kept),
-            lambda: (
+            lambda: self._conditional(
+                child,
+                kept,
                 posterior_means(leaves.counts),
                 self.families.leaf_of_every_configuration(fitted),
             ),
@@ -122,14 +124,14 @@ class LocalSearch:
             score, parents, observed = max(trials, key=lambda trial: trial[0])
             candidates = _without(candidates, parents[-1:])
 
-        def estimate() -> tuple[Floats, Ints]:
+        def estimate() -> Conditional:
             shape, counts = self.families.shape(parents), observed.table
             row_of = np.full(math.prod(shape), len(counts))
             row_of[observed.configurations @ strides(shape)] = np.arange(len(counts))
             if len(row_of) > len(counts):  # Configurations without rows share an empty one.
                 counts = np.vstack([counts, np.zeros(counts.shape[1])])
             pool_of, distributions = pool_alike(posterior_means(counts), counts.sum(axis=1) + 1)
-            return distributions, pool_of[row_of]
+            return self._conditional(child, parents, distributions, pool_of[row_of])
 
         node = Node(child, parents, score, estimate, cache(partial(self._worth, child, parents)))
         return node, observed.table[:, 1:].size
@@ -164,17 +166,24 @@ class LocalSearch:
             if (rival := log_evidence(merged.counts) + _log_partition_prior(merged)) > score:
                 leaves, score = merged, rival
 
-        def estimate() -> tuple[Floats, Ints]:
+        def estimate() -> Conditional:
             backgrounds = np.zeros_like(leaves.counts)
             weighted = [leaf.background * leaf.counts.sum() for leaf in tree.leaves]
             np.add.at(backgrounds, leaves.leaf_of, weighted)
             backgrounds /= backgrounds.sum(axis=1, keepdims=True)
             leaf_of = leaves.leaf_of[tree.leaf_of(families.shape(parents))]
-            return posterior_means(leaves.counts, backgrounds), leaf_of
+            distributions = posterior_means(leaves.counts, backgrounds)
+            return self._conditional(child, parents, distributions, leaf_of)
 
         return Node(
             child, parents, score - tree.cost - self._price(required), estimate, lambda: tree.gains
         )
+
+    def _conditional(
+        self, child: int, parents: Parents, distributions: Floats, leaf_of: Ints
+    ) -> Conditional:
+        shape = self.families.shape(parents)
+        return Conditional(child, parents, distributions, leaf_of.reshape(shape))
 
     def _price(self, parents: Parents) -> float:
         return self._parent_price * len(parents)

@@ -39,13 +39,17 @@ def find_order(
     constraints: Constraints,
     *,
     max_indegree: int | None,
+    start: list[int] | None,
     n_restarts: int,
     random_state: int | None,
     is_late: Callable[[], bool],
     n_jobs: int | None,
     show_progress: bool,
 ) -> Found:
-    """Return the best order of all starts. The first is the columns' own."""
+    """Return the best order of all starts. The first is the columns' own.
+
+    Or it is `start`, an order found on much the same rows, which needs only a short search.
+    """
     n_variables = len(constraints.required)
     seeds = np.random.default_rng(random_state).integers(2**63, size=n_restarts + 2)
     sampling, *rngs = map(np.random.default_rng, seeds)
@@ -68,16 +72,21 @@ def find_order(
             return None
         rng, most = rngs[number], at_most(_SCREENED_PARENTS if is_wide else _PARENTS)
         search = OrderSearch(quick, screened() if is_wide else constraints)
-        start = rng.permutation(n_variables).tolist() if number else None
+        first = rng.permutation(n_variables).tolist() if number else start
+        is_warm = first is not None and not number
         options: dict[str, Any] = {"rng": rng, "is_late": is_late}
         found = search.run(
-            max_indegree=at_most(_ROUGH_PARENTS), n_kicks=n_kicks // 2, start=start, **options
+            max_indegree=at_most(_ROUGH_PARENTS),
+            n_kicks=0 if is_warm else n_kicks // 2,
+            start=first,
+            **options,
         )
         if not is_late():
             n_full = sum(len(parents) >= _ROUGH_PARENTS for parents in found.parents)
             if not is_wide and n_full > _DENSE_SHARE * n_variables:
                 search, most = OrderSearch(quick, screened()), at_most(_SCREENED_PARENTS)
-            found = search.run(max_indegree=most, n_kicks=n_kicks, start=found.order, **options)
+            first, kicks = (first, n_kicks // 5) if is_warm else (found.order, n_kicks)
+            found = search.run(max_indegree=most, n_kicks=kicks, start=first, **options)
         if quick is not scorer and not is_late():
             families = ((child, *parents) for child, parents in enumerate(found.parents))
             near = _only(constraints, (pair for f in families for pair in combinations(f, 2)))
@@ -105,5 +114,5 @@ def _scorer_of_sample(data: Dataset, rng: np.random.Generator) -> FamilyScorer |
         return None
     chances = None if data.weights is None else data.weights / data.n_rows
     rows = rng.choice(n_rows, _SAMPLE_ROWS, replace=chances is not None, p=chances)
-    sample = replace(data, codes=data.codes.take(rows, axis=1), weights=None)
+    sample = replace(data.take(rows), weights=None)
     return scorer_for(CountFamilies(sample, MEASURE, None), merged=False)

@@ -1,15 +1,17 @@
 """Any measure, with or without merging, as a score for pgmpy's searches."""
 
 from collections.abc import Collection, Hashable, Iterable
+from itertools import compress
 from typing import Any, ClassVar
 
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from pgmpy.structure_score import BaseStructureScore
 
 from pgmpy_local._typing import StateNames
 from pgmpy_local.bayesian.families import CountFamilies
-from pgmpy_local.data import encode, quoted
+from pgmpy_local.data import Bins, encode, quoted
 from pgmpy_local.leaves import Merging
 from pgmpy_local.measures import Measure
 
@@ -32,6 +34,9 @@ class DecisionGraphScore(BaseStructureScore):
     splitting
         Whether to grow each graph from one leaf, by Chickering's splits and, unless `merging` is
         None, mergers.
+    bins
+        The number of equally filled bins for every continuous column; or, for the columns that it
+        names, that number or their cut points.
     state_names
         For some variables, all their states in order. By default, those in the data.
     sample_weight
@@ -63,6 +68,7 @@ class DecisionGraphScore(BaseStructureScore):
         measure: str | Measure = "penalized_dirichlet",
         merging: Merging | None = "unrestricted",
         splitting: bool = False,
+        bins: Bins | None = None,
         state_names: StateNames | None = None,
         sample_weight: ArrayLike | None = None,
         missing_values: Collection[Hashable] | None = None,
@@ -72,6 +78,7 @@ class DecisionGraphScore(BaseStructureScore):
         self.measure = measure
         self.merging = merging
         self.splitting = splitting
+        self.bins = bins
         self.state_names = state_names
         self.sample_weight = sample_weight
         self.missing_values = missing_values
@@ -81,7 +88,15 @@ class DecisionGraphScore(BaseStructureScore):
             state_names=state_names,
             sample_weight=sample_weight,
             missing_values=missing_values,
+            bins=bins,
         )
+        if encoded.gaps is not None:
+            raise ValueError(
+                "Cells are missing in column "
+                f"{quoted(compress(encoded.names, map(np.any, encoded.gaps)))}, and a score cannot "
+                "compare families on different rows. Use DecisionGraphSearch or K2Search, which "
+                "infer them. Or make the gaps NaN, and then use dropna() or fillna('unknown')."
+            )
         self.variables = encoded.names
         self.state_names_ = encoded.state_names
         self._families = CountFamilies(encoded, measure, merging, splitting)

@@ -1,7 +1,5 @@
 """The recommended learner, which needs no order and has nothing to tune."""
 
-import math
-import time
 from collections.abc import Collection, Hashable
 
 import numpy as np
@@ -11,24 +9,18 @@ from pgmpy.causal_discovery import ExpertKnowledge
 from pgmpy.models import DiscreteBayesianNetwork
 from sklearn.utils.validation import check_is_fitted
 
-from pgmpy_local._typing import Floats, Parents, StateNames
-from pgmpy_local.bayesian.likelihood import mean_log_likelihood, row_log_likelihoods
-from pgmpy_local.bayesian.local_search import LocalSearch, Node
-from pgmpy_local.bayesian.order_search import find_order
+from pgmpy_local._typing import Floats, StateNames
+from pgmpy_local.bayesian.completion import complete
+from pgmpy_local.bayesian.likelihood import mean_log_likelihood
+from pgmpy_local.bayesian.network_search import NetworkSearch
 from pgmpy_local.bayesian.summary import Summary
-from pgmpy_local.data import encode
-from pgmpy_local.search import (
-    DEFAULT_MAX_CLIQUE_CELLS,
-    Constraints,
-    Learner,
-    add_structure,
-    bound_cliques,
-    map_nodes,
-    report_removed,
-)
+from pgmpy_local.data import Bins, Missing, encode
+from pgmpy_local.data.frames import select
+from pgmpy_local.prediction import log_likelihood
+from pgmpy_local.search import DEFAULT_MAX_CLIQUE_CELLS, Constraints, Learner, report_removed
 from pgmpy_local.search.learner import as_frame
 
-_ORDERS_SHARE_OF_TIME = 0.6
+_EM_SHARE_OF_TIME = 0.4
 
 
 class DecisionGraphSearch(Learner):
@@ -51,12 +43,18 @@ class DecisionGraphSearch(Learner):
     time_limit
         The seconds after which to finish with the best network so far. Finishing takes a little
         longer, and the result then depends on the machine.
+    missing
+        What to do with missing cells: "em" infers them, "state" makes them a state of their own,
+        and "drop" leaves out their rows.
+    bins
+        The number of equally filled bins for every continuous column; or, for the columns that it
+        names, that number or their cut points.
     state_names
         For some variables, all their states in order. By default, those in the data.
     missing_values
         Values that mark a missing cell, besides NaN, None and ``pd.NA``.
     random_state
-        The seed of the search.
+        The seed of the search, and of the draws that stand in for missing cells.
     n_jobs
         The number of threads; -1 uses every core. The result does not depend on it.
     show_progress
@@ -92,6 +90,8 @@ class DecisionGraphSearch(Learner):
         max_clique_cells: int | None = DEFAULT_MAX_CLIQUE_CELLS,
         n_restarts: int = 0,
         time_limit: float | None = None,
+        missing: Missing = "em",
+        bins: Bins | None = None,
         state_names: StateNames | None = None,
         missing_values: Collection[Hashable] | None = None,
         random_state: int | None = 0,
@@ -105,14 +105,19 @@ class DecisionGraphSearch(Learner):
         self.time_limit = time_limit
         self.state_names = state_names
         self.missing_values = missing_values
+        self.missing = missing
+        self.bins = bins
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.show_progress = show_progress
 
     def score_samples(self, X: pd.DataFrame) -> Floats:
-        """Return each row's log-likelihood, in nats. A blank row gets 0."""
+        """Return each row's log-likelihood, in nats, with missing cells summed out."""
         check_is_fitted(self, "model_")
-        return row_log_likelihoods(self.model_, as_frame(X), self.missing_values)
+        frame = select(as_frame(X), self.model_)
+        return log_likelihood(self.model_, frame, missing_values=self.missing_values).to_numpy(
+            copy=True
+        )
 
     def summary(self) -> Summary:
         """Return the network's size, and what the clique bound cost."""
@@ -122,45 +127,37 @@ class DecisionGraphSearch(Learner):
     def _learn(
         self, frame: pd.DataFrame, sample_weight: ArrayLike | None
     ) -> DiscreteBayesianNetwork:
-        started = time.monotonic()
         self._check_options()
-        limit = math.inf if self.time_limit is None else self.time_limit
         data = encode(
             frame,
             state_names=self.state_names,
             sample_weight=sample_weight,
             missing_values=self.missing_values,
+            missing=self.missing,
+            bins=self.bins,
         )
         constraints = Constraints(
             data.names, expert_knowledge=self.expert_knowledge, max_indegree=self.max_indegree
         )
         constraints.isolate(data.constant_variables())
-        search = LocalSearch(data, self.max_indegree)
-        for family in enumerate(constraints.required):
-            search.families.check_size(*family)
-
-        found = find_order(
-            data,
-            search.table_scorer,
+        search = NetworkSearch(
             constraints,
             max_indegree=self.max_indegree,
-            n_restarts=int(self.n_restarts),
+            time_limit=self.time_limit,
             random_state=self.random_state,
-            is_late=lambda: time.monotonic() - started > _ORDERS_SHARE_OF_TIME * limit,
             n_jobs=self.n_jobs,
+        )
+        data = complete(
+            data,
+            search.conditionals,
+            rng=np.random.default_rng(self.random_state),
+            is_late=lambda: search.is_late(_EM_SHARE_OF_TIME),
             show_progress=self.show_progress,
         )
-        self.order_ = constraints.follow([data.names[variable] for variable in found.order])
+        nodes = search.run(data, int(self.n_restarts), self.show_progress)
+        self.order_ = [data.names[variable] for variable in search.order]
 
-        def best_node(child: int) -> Node:
-            is_late = time.monotonic() - started > limit
-            candidates = constraints.candidates(child)[: 0 if is_late else None]
-            return search.best(child, constraints.required[child], found.parents[child], candidates)
-
-        nodes = map_nodes(
-            best_node, range(len(data.names)), n_jobs=self.n_jobs, show_progress=self.show_progress
-        )
-        kept = self._within_bound(nodes, search, constraints.required, found.parents)
+        kept = search.within_bound(nodes, self.max_clique_cells)
         before, after = ([node.parents for node in these] for these in (nodes, kept))
         self.removed_edges_ = report_removed(
             before, after, data.names, self.max_clique_cells, stacklevel=3
@@ -169,35 +166,8 @@ class DecisionGraphSearch(Learner):
             sum(a.score - b.score for a, b in zip(nodes, kept, strict=True)) / data.n_rows
         )
 
-        self.model_ = add_structure(DiscreteBayesianNetwork(), data.names, after)
-        self.model_.cpds = [
-            search.families.dense_cpd(n.child, n.parents, *n.estimate()) for n in kept
-        ]
+        self.model_ = search.local.families.network([node.estimate() for node in kept])
         return self.model_
-
-    def _within_bound(
-        self, nodes: list[Node], search: LocalSearch, required: list[Parents], starts: list[Parents]
-    ) -> list[Node]:
-        """Drop the arcs that make cliques too large, and learn their nodes again from the rest."""
-        if self.max_clique_cells is None:
-            return nodes
-        kept = bound_cliques(
-            [node.parents for node in nodes],
-            required=required,
-            score=lambda child, parents: sum(nodes[child].worth()[p] for p in parents),
-            names=search.families.names,
-            n_states=search.families.n_states,
-            max_cells=self.max_clique_cells,
-        )
-
-        def relearned(child: int) -> Node:
-            if kept[child] == nodes[child].parents:
-                return nodes[child]
-            optional = np.array([p for p in kept[child] if p not in required[child]], dtype=np.intp)
-            start = tuple(parent for parent in starts[child] if parent in kept[child])
-            return search.best(child, required[child], start, optional)
-
-        return map_nodes(relearned, range(len(nodes)), n_jobs=self.n_jobs)
 
     def _score_rows(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:
         return mean_log_likelihood(

@@ -6,68 +6,75 @@ The outer intervals are open, so every later value has a state.
 import math
 import numbers
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from pgmpy_local._typing import Floats
+from pgmpy_local._typing import Floats, StateNames
+from pgmpy_local.data.frames import Selection, missing_cells
 from pgmpy_local.data.labels import quoted
-from pgmpy_local.data.mixed import MixedDataset
+from pgmpy_local.data.numeric import as_numbers, infer_type
 from pgmpy_local.data.states import MAX_STATES
 
 Bins = int | Mapping[Hashable, int | Sequence[float]]
-"""The number of equally filled bins; or, for each continuous column, that or its cut points."""
+"""The number of equally filled bins; or, by column, that or its cut points."""
 
 
-def find_intervals(data: MixedDataset, bins: Bins) -> dict[Hashable, pd.IntervalIndex]:
-    """Return the intervals of each continuous variable.
+def with_bins(
+    declared: StateNames, bins: Bins | None, selection: Selection, markers: frozenset[Hashable]
+) -> StateNames:
+    """Declare intervals as the states of the columns that `bins` names, or of continuous ones."""
+    if bins is None:
+        return declared
+    frame, whole, weights = selection
+    if not isinstance(bins, Mapping):
+        check_count(bins)
+    elif unknown := [name for name in bins if name not in whole]:
+        raise ValueError(f"bins names {quoted(unknown)}, but the data has no such column.")
+    elif twice := [name for name in bins if name in declared]:
+        raise ValueError(f"Both bins and state_names name {quoted(twice)}. Choose one.")
 
-    >>> ages = MixedDataset(["age"], [None], np.array([[18.2, 23.9, 31.4, 38.7, 45.1, 70.3]]))
-    >>> [str(interval) for interval in find_intervals(ages, 3)["age"]]
+    states, is_known = dict(declared), ~missing_cells(frame, markers).T
+    for (name, column), known in zip(frame.reset_index(drop=True).items(), is_known, strict=True):
+        if name in declared or (isinstance(bins, Mapping) and name not in bins):
+            continue
+        cells = column[known].explode()  # The members of a set count as values.
+        if isinstance(bins, Mapping) or _is_measured(cells):
+            wanted = bins[name] if isinstance(bins, Mapping) else bins
+            amounts = None if weights is None else weights[cells.index]
+            states[name] = intervals_of(name, as_numbers(cells), amounts, wanted).tolist()
+    return states
+
+
+def intervals_of(
+    name: Hashable, values: Floats, weights: Floats | None, wanted: int | Sequence[float]
+) -> pd.IntervalIndex:
+    """Return that many equally filled intervals, or those between the `wanted` cut points.
+
+    >>> ages = np.array([18.2, 23.9, 31.4, 38.7, 45.1, 70.3])
+    >>> [str(interval) for interval in intervals_of("age", ages, None, 3)]
     ['(-inf, 30.0]', '(30.0, 40.0]', '(40.0, inf]']
     """
-    continuous = data.of_type("continuous")
-    if not isinstance(bins, Mapping):
-        _check_count(bins)
-        bins = dict.fromkeys(continuous, bins)
-    if others := [name for name in bins if name not in continuous]:
-        raise ValueError(
-            f"bins names {quoted(others)}, but the data has no such continuous column. See "
-            "variable_types."
-        )
-    if absent := [name for name in continuous if name not in bins]:
-        raise ValueError(f"bins leaves out the continuous column {quoted(absent)}.")
-    intervals = {}
-    for name, values in zip(data.names, data.values, strict=True):
-        if name in bins:
-            wanted = bins[name]
-            if isinstance(wanted, numbers.Number):
-                cuts = _quantile_cuts(values, data.weights, _check_count(wanted))
-            else:
-                cuts = _checked_cuts(name, wanted)
-            intervals[name] = pd.IntervalIndex.from_breaks([-math.inf, *cuts, math.inf])
-    return intervals
+    if isinstance(wanted, numbers.Number):
+        cuts = _quantile_cuts(values, weights, check_count(wanted))
+    else:
+        cuts = _checked_cuts(name, wanted)
+    return pd.IntervalIndex.from_breaks([-math.inf, *cuts, math.inf])
 
 
-def binned(data: MixedDataset, intervals: Mapping[Hashable, pd.IntervalIndex]) -> MixedDataset:
-    """Return the data with those variables made nominal."""
-    values, states = data.values.copy(), data.states.copy()
-    for variable, name in enumerate(data.names):
-        if name in intervals:
-            breaks = [-math.inf, *intervals[name].right]
-            values[variable] = pd.cut(values[variable], breaks, labels=False)
-            states[variable] = intervals[name].tolist()
-    return replace(data, values=values, states=states)
-
-
-def _check_count(count: object) -> int:
+def check_count(count: object) -> int:
+    """Return a valid number of bins."""
     if not isinstance(count, numbers.Integral) or not 2 <= int(count) <= MAX_STATES:
         raise ValueError(
-            f"bins must be a whole number from 2 to {MAX_STATES:,}, or map each continuous column "
-            f"to such a number or to its cut points, not {count!r}."
+            f"bins must be a whole number from 2 to {MAX_STATES:,}, or map columns to such a "
+            f"number or to their cut points, not {count!r}."
         )
     return int(count)
+
+
+def _is_measured(cells: pd.Series) -> bool:
+    kind = infer_type(cells)
+    return kind == "continuous" or (kind is None and bool(cells.iloc[0] % 1))
 
 
 def _checked_cuts(name: Hashable, wanted: object) -> list[float]:
@@ -75,7 +82,7 @@ def _checked_cuts(name: Hashable, wanted: object) -> list[float]:
     if cuts.ndim != 1 or cuts.dtype.kind not in "iuf" or not (cuts[1:] > cuts[:-1]).all():
         raise ValueError(f"bins[{name!r}] must be a number of bins, or cut points that increase.")
     cuts = cuts[np.isfinite(cuts)]
-    _check_count(len(cuts) + 1)
+    check_count(len(cuts) + 1)
     return cuts.tolist()
 
 

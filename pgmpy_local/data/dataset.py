@@ -1,21 +1,26 @@
-"""The front door for complete rows: a DataFrame to integer codes."""
+"""The front door for discrete rows: a DataFrame to integer codes."""
 
 from collections.abc import Collection, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import Literal, Self, get_args
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from pgmpy_local._typing import Floats, Ints, StateNames
+from pgmpy_local._typing import Bools, Floats, Ints, StateNames
+from pgmpy_local.data.binning import Bins, with_bins
 from pgmpy_local.data.frames import declared_states, missing_markers, select_weighted
-from pgmpy_local.data.labels import quoted
-from pgmpy_local.data.states import MISSING, encode_column
+from pgmpy_local.data.labels import first_positions, label_tuples, quoted
+from pgmpy_local.data.states import GAP_STATE, MISSING, encode_column
+
+Missing = Literal["em", "state", "drop"]
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Complete rows of discrete variables, as integers.
+    """Rows of discrete variables, as integers.
 
     Attributes
     ----------
@@ -27,12 +32,15 @@ class Dataset:
         ``codes[variable, row]`` is the position of that cell among the variable's states.
     weights
         A positive weight for each row, or None if every row counts once.
+    gaps
+        If any cells are missing, which. Their codes are mere placeholders until they are drawn.
     """
 
     names: list[Hashable]
     states: list[list[Hashable]]
     codes: NDArray[np.uint16]
     weights: Floats | None
+    gaps: Bools | None = None
 
     @property
     def n_states(self) -> list[int]:
@@ -53,6 +61,21 @@ class Dataset:
         """Return the variables that have the same state in every row."""
         return np.flatnonzero(self.codes.min(axis=1) == self.codes.max(axis=1))
 
+    def distinct(self) -> Self:
+        """Return each distinct complete row once, with the weight of all its copies."""
+        labels = label_tuples(self.codes)
+        weights = np.bincount(labels, self.weights).astype(float)
+        return replace(self.take(first_positions(labels)), weights=weights)
+
+    def take(self, rows: Ints) -> Self:
+        """Return some of the rows."""
+        return replace(
+            self,
+            codes=self.codes.take(rows, axis=1),
+            weights=None if self.weights is None else self.weights[rows],
+            gaps=None if self.gaps is None else self.gaps.take(rows, axis=1),
+        )
+
 
 def encode(
     frame: pd.DataFrame,
@@ -61,6 +84,8 @@ def encode(
     state_names: StateNames | None = None,
     sample_weight: ArrayLike | None = None,
     missing_values: Collection[Hashable] | None = None,
+    missing: Missing = "em",
+    bins: Bins | None = None,
 ) -> Dataset:
     """Encode the `columns` of `frame`, by default all, without rows that are empty or weigh 0.
 
@@ -68,9 +93,12 @@ def encode(
     >>> data.states, data.codes.tolist()
     ([['clear', 'rain'], [False, True]], [[1, 0], [1, 0]])
     """
+    if not isinstance(missing, str) or missing not in get_args(Missing):
+        raise ValueError(f"missing must be 'em', 'state' or 'drop', not {missing!r}.")
     selection = select_weighted(frame, columns, sample_weight)
     frame, weights, n_observations = selection.frame, selection.weights, selection.n_observations
-    declared, markers = declared_states(state_names), missing_markers(missing_values)
+    markers = missing_markers(missing_values)
+    declared = with_bins(declared_states(state_names), bins, selection, markers)
 
     names, states = frame.columns.tolist(), []
     codes = np.empty((len(names), len(frame)), dtype=np.int16)
@@ -85,24 +113,32 @@ def encode(
         )
         states.append(column_states)
 
-    if codes.min() == MISSING:
-        filled = selection.filled_rows(codes.max(axis=0) != MISSING, markers)
-        codes = np.compress(filled, codes, axis=1)
-        weights = None if weights is None else weights[filled]
-        _check_complete(names, codes, markers)
-    return Dataset(names, states, codes.view(np.uint16), weights)
-
-
-def _check_complete(
-    names: list[Hashable], codes: NDArray[np.int16], markers: frozenset[Hashable]
-) -> None:
-    gaps = {
-        name: np.count_nonzero(column == MISSING) for name, column in zip(names, codes, strict=True)
-    }
-    if empty := [name for name in names if gaps[name] == codes.shape[1]]:
+    data = Dataset(names, states, codes.view(np.uint16), weights)
+    if codes.min() != MISSING:
+        return data
+    if empty := list(compress(names, codes.max(axis=1) == MISSING)):
         raise ValueError(f"There are no values in column {quoted(empty)}. Drop it.")
-    if incomplete := [name for name in names if gaps[name]]:
-        remedy = "Drop those rows with dropna(), or make the gaps a state with fillna('unknown')."
-        if markers:
-            remedy += " To pandas, missing_values are gaps only once you replace them with None."
-        raise ValueError(f"Cells are missing in column {quoted(incomplete)}. {remedy}")
+    filled = selection.filled_rows(codes.max(axis=0) != MISSING, markers)
+    return _with_gaps(data.take(np.flatnonzero(filled)), missing)
+
+
+def _with_gaps(data: Dataset, missing: Missing) -> Dataset:
+    """Deal with the codes that are `MISSING`, in place."""
+    codes = data.codes.view(np.int16)
+    if not (gaps := codes == MISSING).any():
+        return data
+    if missing == "drop":
+        if not len(complete := np.flatnonzero(~gaps.any(axis=0))):
+            raise ValueError(
+                "missing='drop' leaves no rows. Cells are most often missing in column "
+                f"{data.names[gaps.sum(axis=1).argmax()]!r}. Drop it, or use missing='em'."
+            )
+        return data.take(complete)
+    if missing == "state":
+        for variable in np.flatnonzero(gaps.any(axis=1)):
+            if GAP_STATE not in (states := data.states[variable]):
+                states.append(GAP_STATE)
+            codes[variable, gaps[variable]] = states.index(GAP_STATE)
+        return data
+    np.copyto(codes, codes.max(axis=1, keepdims=True), where=gaps)  # Constants stay constant.
+    return replace(data, gaps=gaps)

@@ -37,8 +37,8 @@ class Selection(NamedTuple):
         """Add to the rows with a value in `frame` those that have one in any other column."""
         if self.whole.shape == self.frame.shape:
             return has_value
-        filled, rest = has_value.copy(), self.whole[~has_value]
-        filled[~has_value] = ~(rest.isna() | rest.isin(markers)).all(axis=1).to_numpy()
+        filled = has_value.copy()
+        filled[~has_value] = ~blank_rows(self.whole[~has_value], markers)
         return filled
 
 
@@ -92,6 +92,28 @@ def missing_markers(missing_values: Collection[Hashable] | None) -> frozenset[Ha
     if isinstance(missing_values, Mapping) or not isinstance(missing_values, Collection):
         raise TypeError("missing_values must be a list of markers, which hold for every column.")
     return frozenset(missing_values)
+
+
+def blank_rows(frame: pd.DataFrame, missing_values: Collection[Hashable] | None) -> Bools:
+    """Say in which rows every cell is missing."""
+    is_missing, markers = frame.isna(), missing_markers(missing_values)
+    return (is_missing | frame.isin(markers) if markers else is_missing).to_numpy(bool).all(axis=1)
+
+
+def missing_cells(frame: pd.DataFrame, missing_values: Collection[Hashable] | None) -> Bools:
+    """Say, by row and column, which cells are missing. A wholly empty column is an error."""
+    missing, markers = frame.isna().to_numpy(copy=True), missing_markers(missing_values)
+    for variable, dtype in enumerate(frame.dtypes):
+        # Arrow and masked floats can hold NaN beside their own marker.
+        if dtype.kind == "f" and not isinstance(dtype, np.dtype):
+            missing[:, variable] = np.isnan(
+                frame.iloc[:, variable].to_numpy(float, na_value=np.nan)
+            )
+        if markers:
+            missing[:, variable] |= frame.iloc[:, variable].astype(object).isin(markers).to_numpy()
+    if empty := frame.columns[missing.all(axis=0)].tolist():
+        raise ValueError(f"There are no values in column {quoted(empty)}. Drop it.")
+    return missing
 
 
 def _checked_weights(sample_weight: ArrayLike, n_rows: int) -> Floats:

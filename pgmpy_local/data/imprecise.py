@@ -12,6 +12,8 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from pgmpy_local._typing import Bools, Floats, Ints, StateNames, StateSets
+from pgmpy_local.data.binning import Bins, with_bins
+from pgmpy_local.data.evidence import check_evidence_columns
 from pgmpy_local.data.frames import declared_states, missing_markers, select, select_weighted
 from pgmpy_local.data.labels import first_positions, label_tuples, quoted
 from pgmpy_local.data.set_cells import SetColumn, SetReader, unknown_column
@@ -89,6 +91,7 @@ def encode_imprecise(
     sample_weight: ArrayLike | None = None,
     missing_values: Collection[Hashable] | None = None,
     state_sets: StateSets | None = None,
+    bins: Bins | None = None,
 ) -> ImpreciseDataset:
     """Encode the `columns` of `frame`, by default all, without rows that are empty or weigh 0.
 
@@ -99,7 +102,8 @@ def encode_imprecise(
     ([['fog', 'rain', 'sun']], [[0, 1, 0], [1, 1, 0], [0, 0, 1]])
     """
     selection = select_weighted(frame, columns, sample_weight)
-    declared, markers = declared_states(state_names), missing_markers(missing_values)
+    markers = missing_markers(missing_values)
+    declared = with_bins(declared_states(state_names), bins, selection, markers)
     reader, series = SetReader(markers, state_sets), dict(selection.frame.items())
     finds_states = not declared.keys() >= series.keys()  # Else a code left unread is an error.
     if finds_states and (unknown := [name for name in reader.by_column if name not in frame]):
@@ -127,7 +131,7 @@ def encode_evidence(
         n_rows = 1
         series = {n: pd.Series([cell], ["evidence"], object, n) for n, cell in evidence.items()}
     else:
-        _check_no_misspelt_columns(select(evidence, None).columns.tolist(), state_names)
+        check_evidence_columns(select(evidence, None).columns.tolist(), state_names)
         n_rows, series = len(evidence), dict(evidence.items())
     reader = SetReader(missing_markers(missing_values), state_sets)
     read = [
@@ -150,17 +154,3 @@ def _assemble(
         codes=codes,
         weights=np.ones(codes.shape[1]) if weights is None else weights,
     )
-
-
-def _check_no_misspelt_columns(labels: list[Hashable], variables: Collection[Hashable]) -> None:
-    """Refuse to take a variable for unknown when the data surely has it under another name."""
-    present = set(labels)
-    absent = {str(v).strip().casefold(): v for v in variables if v not in present}
-    for label in labels:
-        if label not in variables and (spelling := str(label).strip().casefold()) in absent:
-            raise ValueError(
-                f"The data has a column {label!r}, but the network calls it "
-                f"{absent[spelling]!r}. Rename it."
-            )
-    if present.isdisjoint(variables):
-        raise ValueError(f"The data has none of the network's columns: {quoted(variables)}.")

@@ -35,7 +35,7 @@ def first_positions(labels: Ints) -> Ints:
     [0, 2, 4]
     """
     highest = np.maximum.accumulate(labels)
-    return highest.searchsorted(np.arange(highest[-1] + 1))
+    return highest.searchsorted(np.arange(highest[-1] + 1 if len(labels) else 0))
 
 
 def sorted_labels(labels: Collection[Any]) -> list[Any]:

@@ -2,23 +2,20 @@
 
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, Self, get_args
+from typing import Self, get_args
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import infer_dtype
 
-from pgmpy_local._typing import Bools, Floats, Ints, StateNames
+from pgmpy_local._typing import Floats, Ints, StateNames
+from pgmpy_local.data.binning import Bins, check_count, intervals_of
 from pgmpy_local.data.dataset import Dataset
-from pgmpy_local.data.frames import declared_states, missing_markers
+from pgmpy_local.data.frames import declared_states, missing_cells, missing_markers
 from pgmpy_local.data.labels import quoted
+from pgmpy_local.data.numeric import VariableType, as_numbers, holds_numbers, infer_type
 from pgmpy_local.data.states import MISSING, encode_column
 
-VariableType = Literal["continuous", "nominal"]
 VariableTypes = VariableType | Mapping[Hashable, VariableType]
-
-MAX_NOMINAL_INTEGERS = 10
-_NUMBERS = ("floating", "integer", "mixed-integer-float", "decimal")
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,26 +67,40 @@ class MixedDataset:
         names, states = [self.names[v] for v in variables], [self.states[v] for v in variables]
         return replace(self, names=names, states=states, values=self.values[list(variables)])
 
+    def find_intervals(self, bins: Bins | None) -> dict[Hashable, pd.IntervalIndex]:
+        """Return the intervals of each continuous variable, or none without `bins`."""
+        if bins is None:
+            return {}
+        continuous = self.of_type("continuous")
+        if not isinstance(bins, Mapping):
+            bins = dict.fromkeys(continuous, check_count(bins))
+        if others := [name for name in bins if name not in continuous]:
+            raise ValueError(
+                f"bins names {quoted(others)}, but the data has no such continuous column. See "
+                "variable_types."
+            )
+        if absent := [name for name in continuous if name not in bins]:
+            raise ValueError(f"bins leaves out the continuous column {quoted(absent)}.")
+        return {
+            name: intervals_of(name, values, self.weights, bins[name])
+            for name, values in zip(self.names, self.values, strict=True)
+            if name in bins
+        }
+
+    def binned(self, intervals: Mapping[Hashable, pd.IntervalIndex]) -> Self:
+        """Return the data with those variables made nominal."""
+        values, states = self.values.copy(), self.states.copy()
+        for variable, name in enumerate(self.names):
+            if name in intervals:
+                breaks = [-np.inf, *intervals[name].right]
+                values[variable] = pd.cut(values[variable], breaks, labels=False)
+                states[variable] = intervals[name].tolist()
+        return replace(self, values=values, states=states)
+
     def discrete(self) -> Dataset:
         """Return complete rows of nominal variables as a `Dataset`."""
         states = [states or [] for states in self.states]
         return Dataset(self.names, states, self.values.astype(np.uint16), self.weights)
-
-
-def missing_cells(frame: pd.DataFrame, missing_values: Collection[Hashable] | None) -> Bools:
-    """Say, by row and column, which cells are missing. A wholly empty column is an error."""
-    missing, markers = frame.isna().to_numpy(copy=True), missing_markers(missing_values)
-    for variable, dtype in enumerate(frame.dtypes):
-        # Arrow and masked floats can hold NaN beside their own marker.
-        if dtype.kind == "f" and not isinstance(dtype, np.dtype):
-            missing[:, variable] = np.isnan(
-                frame.iloc[:, variable].to_numpy(float, na_value=np.nan)
-            )
-        if markers:
-            missing[:, variable] |= frame.iloc[:, variable].astype(object).isin(markers).to_numpy()
-    if empty := frame.columns[missing.all(axis=0)].tolist():
-        raise ValueError(f"There are no values in column {quoted(empty)}. Drop it.")
-    return missing
 
 
 def encode_mixed(
@@ -113,7 +124,7 @@ def encode_mixed(
         for (_, column), known in zip(frame.items(), is_known, strict=True)
     ]
     chosen = dict.fromkeys(declared, "nominal") | _chosen_types(variable_types, names)
-    types = [chosen.get(n) or _infer_type(column) for n, column in zip(names, cells, strict=True)]
+    types = [chosen.get(n) or infer_type(column) for n, column in zip(names, cells, strict=True)]
     # A constant number takes the type of the rest, so that it does not make the data mixed.
     fallback = "continuous" if "continuous" in types else "nominal"
 
@@ -121,11 +132,9 @@ def encode_mixed(
     states: list[list[Hashable] | None] = [None] * len(names)
     for variable, (name, column) in enumerate(zip(names, cells, strict=True)):
         if (types[variable] or fallback) == "continuous":
-            values[variable, is_known[variable]] = _numbers(column)
+            values[variable, is_known[variable]] = as_numbers(column)
             continue
-        is_chosen_number = infer_dtype(column) in _NUMBERS and (
-            name in chosen or not types[variable]
-        )
+        is_chosen_number = holds_numbers(column) and (name in chosen or not types[variable])
         codes, states[variable] = encode_column(
             name,
             (column.astype("category") if is_chosen_number else column).array,
@@ -150,47 +159,3 @@ def _chosen_types(types: VariableTypes | None, names: list[Hashable]) -> dict[Ha
             f"{invalid[0]!r}."
         )
     return dict(types)
-
-
-def _infer_type(column: pd.Series) -> VariableType | None:
-    """Return a column's type, or None for a constant number."""
-    kind = infer_dtype(column)
-    if kind in _NUMBERS:
-        distinct = pd.unique(_numbers(column))
-        if len(distinct) == 1:
-            return None
-        is_nominal = len(distinct) <= MAX_NOMINAL_INTEGERS and not (distinct % 1).any()
-        return "nominal" if is_nominal else "continuous"
-    if kind in ("string", "mixed", "mixed-integer"):
-        _check_not_numbers_as_text(column)
-    return "nominal"
-
-
-def _check_not_numbers_as_text(column: pd.Series) -> None:
-    texts = column.astype(str).drop_duplicates()
-    is_number = texts.str.fullmatch(r"\s*[-+]?[\d.,]*\d([eE][-+]?\d+)?\s*")
-    if is_number.sum() > max(MAX_NOMINAL_INTEGERS, len(texts) / 2):
-        others = texts[~is_number].tolist()
-        raise ValueError(
-            f"Column {column.name!r} holds numbers as text, such as {texts[is_number].iloc[0]!r}"
-            f"{f', beside {quoted(others)}' if others else ''}. Convert it with "
-            "pandas.to_numeric, or give its type in variable_types."
-        )
-
-
-def _numbers(column: pd.Series) -> Floats:
-    try:
-        if column.dtype.kind in "mMc":
-            raise TypeError
-        numbers = column.to_numpy(dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise ValueError(
-            f"Column {column.name!r} is to be continuous, but holds more than real numbers. "
-            "Convert it with pandas.to_numeric, or list its markers in missing_values."
-        ) from error
-    if not np.isfinite(numbers).all():
-        raise ValueError(
-            f"Column {column.name!r} holds {numbers[~np.isfinite(numbers)][0]}. Replace that, or "
-            "list it in missing_values."
-        )
-    return numbers

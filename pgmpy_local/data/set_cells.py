@@ -13,7 +13,7 @@ from pandas.api.extensions import ExtensionArray
 from pgmpy_local._typing import Bools, StateSets
 from pgmpy_local.data.labels import quoted, sorted_labels
 from pgmpy_local.data.limits import check_table_size, naming
-from pgmpy_local.data.states import encode_column, factorize
+from pgmpy_local.data.states import encode_column, factorize_binned, listed_states
 
 _SETS = (Set, list, range, np.ndarray, ExtensionArray, pd.Index, pd.Series)
 _ITEMS = r"""((['"\d\s-]|True|False|np\.).*)?"""
@@ -64,10 +64,13 @@ class SetReader:
     ) -> SetColumn:
         """Find the column's states, unless they are `declared`, and each cell's set of them."""
         name, cells = column.name, _with_frozen_sets(column)
-        codes, values = factorize(name, cells)
+        known = [] if declared is None else listed_states(name, declared)
+        codes, values = factorize_binned(name, cells, known, self._markers)
         is_used = np.bincount(codes + 1, minlength=len(values) + 1)[1:] > 0
         meanings = self._codes_of(name, values, declared)
         members = [self._members(meanings.get(value, value)) for value in values]
+        if any(isinstance(state, pd.Interval) for state in known):
+            members = [m and self._binned(name, m, known) for m in members]
         for code in np.flatnonzero(is_used).tolist():
             if problem := self._problem(members[code]):
                 row = column.index[[np.argmax(codes == code)]].tolist()[0]
@@ -79,7 +82,9 @@ class SetReader:
         if isinstance(cells, pd.Categorical):
             plain = [v for v in values if v not in meanings and not isinstance(v, frozenset)]
             others = sorted_labels(set(found).difference(plain))
-            found = found.astype(pd.CategoricalDtype(pd.Series([*plain, *others], dtype=object)))
+            found = found.astype(
+                pd.CategoricalDtype(pd.Series([*plain, *others], dtype=object).unique())
+            )
         elif declared is None:
             _check_no_disguised_sets(name, found)
         states: list[Hashable] = []
@@ -87,7 +92,7 @@ class SetReader:
             _, states = encode_column(
                 name,
                 found.array if len(found) else pd.Categorical([]),
-                declared=declared,
+                declared=None if declared is None else known,
                 missing_values=self._markers,
                 n_observations=n_observations,
             )
@@ -123,6 +128,14 @@ class SetReader:
         if isinstance(value, frozenset):
             return value
         return None if self._is_missing(value) else frozenset([value])
+
+    def _binned(self, name: Hashable, members: _Members, states: list[Hashable]) -> _Members:
+        """Replace numbers by their intervals."""
+        if members.issubset(states) or self._problem(members):
+            return members
+        cells = pd.Series(list(members), dtype=object).array
+        codes, values = factorize_binned(name, cells, states, self._markers)
+        return frozenset(values[code] for code in codes)
 
     def _is_missing(self, value: Hashable) -> bool:
         return pd.isna(value) is True or value in self._markers

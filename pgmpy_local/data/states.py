@@ -14,6 +14,8 @@ from pgmpy_local.data.labels import first_positions, quoted, sorted_labels
 
 MISSING = -1
 MAX_STATES = 1_000
+GAP_STATE = "_missing_"
+"""The state of missing cells under ``missing="state"``. No ordinary column is likely to have it."""
 
 # A column with this few values is never taken for an identifier, however short the frame.
 _FEW_STATES = 20
@@ -32,35 +34,85 @@ def encode_column(
 
     The states are the `declared` ones, else a categorical's categories, else the sorted values.
     """
+    if declared is not None:
+        states = [state for state in listed_states(name, declared) if state not in missing_values]
+        _check_n_states(name, states)
+        codes, unknown = match_states(name, cells, states, missing_values)
+        if unknown:
+            raise unknown_states(
+                name, unknown, states, "list every state in state_names when you fit"
+            )
+        return codes, states
+
     is_categorical = isinstance(cells, pd.Categorical)
     codes, values = factorize(name, cells)
-    # Arrow and masked floats can hold NaN beside their own marker, and NaN equals nothing.
-    states = [value for value in values if value not in missing_values and value == value]
-
-    if declared is not None:
-        found = set(states)
-        states = [state for state in listed_states(name, declared) if state not in missing_values]
-        if undeclared := found.difference(states):
-            _check_unused(name, codes, values, undeclared, states)
-    else:
-        if not is_categorical:
-            _check_discrete(name, states)
-        _check_repeated(name, codes, len(states), n_observations)
-    if len(states) > MAX_STATES:
-        raise ValueError(
-            f"Column {name!r} has {len(states):,} states, past the limit of {MAX_STATES:,}. "
-            "Group its values, or drop the column."
-        )
-    if declared is None and not is_categorical:
+    states = [value for value in values if not _is_gap(value, missing_values)]
+    if not is_categorical:
+        _check_discrete(name, states)
+    _check_repeated(name, codes, len(states), n_observations)
+    _check_n_states(name, states)
+    if not is_categorical:
         _check_spelling(name, states)
         states = sorted_labels(states)
+    return _recode(codes, values, states), states
 
-    if states != values:
-        position = {state: i for i, state in enumerate(states)}
-        # The extra last entry is where the code of a missing cell, -1, points.
-        recoded = [*(position.get(value, MISSING) for value in values), MISSING]
-        codes = np.array(recoded, dtype=np.int16).take(codes)
-    return codes, states
+
+def match_states(
+    name: Hashable, cells: ExtensionArray, states: list[Hashable], markers: Collection[Hashable]
+) -> tuple[NDArray[np.integer], list[Hashable]]:
+    """Return each cell's position among known states or `MISSING`, and the values that are none."""
+    codes, values = factorize_binned(name, cells, states, markers)
+    known = set(states)
+    unknown = [i for i, v in enumerate(values) if v not in known and not _is_gap(v, markers)]
+    if unknown:  # A category that no cell has is no fault.
+        unknown = np.intersect1d(unknown, codes).tolist()
+    if markers:
+        values = [None if value in markers else value for value in values]
+    return _recode(codes, values, states), [values[code] for code in unknown]
+
+
+def unknown_states(
+    name: Hashable, unknown: list[Hashable], states: list[Hashable], remedy: str
+) -> ValueError:
+    """Return the error for values that are no states."""
+    return ValueError(
+        f"Column {name!r} holds {quoted(unknown)}, which is not among its states "
+        f"({quoted(states)}). Correct the value, list it in missing_values if it marks a gap, or "
+        f"{remedy}."
+    )
+
+
+def factorize_binned(
+    name: Hashable, cells: ExtensionArray, states: list[Hashable], markers: Collection[Hashable]
+) -> tuple[NDArray[np.integer], list[Hashable]]:
+    """Do as `factorize`, but take a number for the interval among `states` that holds it."""
+    intervals = sorted(
+        s for s in states if isinstance(s, pd.Interval) and isinstance(s.left, numbers.Real)
+    )
+    if not intervals:
+        return factorize(name, cells)
+    if cells.dtype.kind in "iuf":  # These are mostly distinct, so too many to list.
+        return _in_intervals(name, pd.Series(cells), intervals, [*states, *markers])
+    codes, values = factorize(name, cells)
+    distinct = pd.Series(values, dtype=object)
+    placed, values = _in_intervals(name, distinct, intervals, [*states, *markers])
+    return np.append(placed, MISSING).take(codes), values
+
+
+def _in_intervals(
+    name: Hashable, cells: pd.Series, intervals: list[pd.Interval], exempt: list[Hashable]
+) -> tuple[NDArray[np.integer], list[Hashable]]:
+    points = pd.to_numeric(cells, errors="coerce").to_numpy(float, na_value=np.nan)
+    lows = np.array([i.left if i.closed_left else np.nextafter(i.left, np.inf) for i in intervals])
+    highs = np.array(
+        [np.nextafter(i.right, -np.inf) if i.open_right else i.right for i in intervals]
+    )
+    codes = lows.searchsorted(points, side="right") - 1
+    is_exempt = cells.isin([value for value in exempt if not isinstance(value, pd.Interval)])
+    is_other = (codes < 0) | ~(points <= highs[codes]) | is_exempt.to_numpy(bool)
+    others, values = factorize(name, cells[is_other].array)
+    codes[is_other] = np.where(others == MISSING, MISSING, others + len(intervals))
+    return codes, [*intervals, *values]
 
 
 def factorize(name: Hashable, cells: ExtensionArray) -> tuple[NDArray[np.integer], list[Hashable]]:
@@ -104,20 +156,27 @@ def listed_states(name: Hashable, declared: Iterable[Hashable]) -> list[Hashable
     return states
 
 
-def _check_unused(
-    name: Hashable,
-    codes: NDArray[np.integer],
-    values: list[Hashable],
-    undeclared: set[Hashable],
-    states: list[Hashable],
-) -> None:
-    """Allow an undeclared value only as a category that no cell has."""
-    used = (values[code] for code in np.unique(codes) if code != MISSING)
-    if unknown := [value for value in used if value in undeclared]:
+def _is_gap(value: Hashable, markers: Collection[Hashable]) -> bool:
+    # Arrow and masked floats can hold NaN beside their own marker, and NaN equals nothing.
+    return value in markers or value != value
+
+
+def _recode(
+    codes: NDArray[np.integer], values: list[Hashable], states: list[Hashable]
+) -> NDArray[np.integer]:
+    if states == values:
+        return codes
+    position = {state: i for i, state in enumerate(states)}
+    # The extra last entry is where the code of a missing cell, -1, points.
+    recoded = [*(position.get(value, MISSING) for value in values), MISSING]
+    return np.array(recoded, dtype=np.int32).take(codes)
+
+
+def _check_n_states(name: Hashable, states: list[Hashable]) -> None:
+    if len(states) > MAX_STATES:
         raise ValueError(
-            f"Column {name!r} holds {quoted(unknown)}, which is not among its states "
-            f"({quoted(states)}). Correct the value, list it in missing_values if it marks a "
-            "gap, or list every state in state_names when you fit."
+            f"Column {name!r} has {len(states):,} states, past the limit of {MAX_STATES:,}. "
+            "Group its values, or drop the column."
         )
 
 
@@ -134,8 +193,8 @@ def _check_discrete(name: Hashable, states: list[Any]) -> None:
             )
         if isinstance(state, numbers.Number) and not _is_whole(state):
             raise ValueError(
-                f"Column {name!r} holds numbers that are not whole, such as {state}. Bin it with "
-                "pandas.cut or pandas.qcut, or use astype('category') if each value is a state."
+                f"Column {name!r} holds numbers that are not whole, such as {state}. Pass bins, "
+                "as in bins=4, or use astype('category') if each value is a state."
             )
 
 
@@ -150,8 +209,8 @@ def _check_repeated(
     if n_states > most and (n_used := len(np.unique(codes[codes != MISSING]))) > most:
         raise ValueError(
             f"Column {name!r} looks like an identifier or a measurement: it has {n_used:,} "
-            f"different values in {n_observations:,.0f} rows. Drop it, bin it, or list its states "
-            "in state_names."
+            f"different values in {n_observations:,.0f} rows. Drop it, pass bins if it holds "
+            "numbers, or list its states in state_names."
         )
 
 

@@ -9,7 +9,7 @@ from pgmpy_local._typing import Ints, Parents
 from pgmpy_local.families.fitting import Families, FittedFamily
 from pgmpy_local.families.pruning import fit_and_prune
 from pgmpy_local.families.scorers import scorer_for
-from pgmpy_local.search import Constraints, Learner, greedy_parents, map_nodes
+from pgmpy_local.search import Constraints, FamilyScorer, Learner, greedy_parents, map_nodes
 
 LocalStructure = Literal["after", "joint"]
 
@@ -34,6 +34,21 @@ class GreedyLearner(Learner):
 
     def _search(self, families: Families, *, isolated: Ints) -> list[FittedFamily]:
         """Return each variable's family, and set `removed_edges_`."""
+        parents, required, scorer = self._choose_parents(families, isolated, self.show_progress)
+        nodes, self.removed_edges_ = fit_and_prune(
+            families,
+            parents,
+            required=required,
+            scorer=scorer,
+            max_clique_cells=self.max_clique_cells,
+            n_jobs=self.n_jobs,
+        )
+        return nodes
+
+    def _choose_parents(
+        self, families: Families, isolated: Ints, show_progress: bool
+    ) -> tuple[list[Parents], list[Parents], FamilyScorer]:
+        """Return each variable's parents, its required ones, and what scored them."""
         constraints = Constraints(
             families.names, expert_knowledge=self.expert_knowledge, max_indegree=self.max_indegree
         )
@@ -58,14 +73,6 @@ class GreedyLearner(Learner):
             choose_parents,
             range(len(families.names)),
             n_jobs=self.n_jobs,
-            show_progress=self.show_progress,
+            show_progress=show_progress,
         )
-        nodes, self.removed_edges_ = fit_and_prune(
-            families,
-            parents,
-            required=constraints.required,
-            scorer=scorer,
-            max_clique_cells=self.max_clique_cells,
-            n_jobs=self.n_jobs,
-        )
-        return nodes
+        return parents, constraints.required, scorer

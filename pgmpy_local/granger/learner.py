@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from pgmpy_local._typing import StateNames
 from pgmpy_local.data import encode_mixed, quoted
-from pgmpy_local.data.binning import Bins, binned, find_intervals
+from pgmpy_local.data.binning import Bins
 from pgmpy_local.data.frames import select
 from pgmpy_local.data.mixed import VariableTypes
 from pgmpy_local.granger.autoregression import Autoregression
@@ -287,8 +287,8 @@ class GrangerSearch(Learner):
             missing_values=self.missing_values,
         )
         self.variable_types_ = data.types
-        self.intervals_ = {} if self.bins is None else find_intervals(data, self.bins)
-        data = binned(data, self.intervals_)
+        self.intervals_ = data.find_intervals(self.bins)
+        data = data.binned(self.intervals_)
         if data.of_type("nominal") and data.of_type("continuous"):
             raise ValueError(
                 f"The series are mixed: {quoted(data.of_type('nominal'))} nominal, and "
@@ -315,7 +315,7 @@ class GrangerSearch(Learner):
             state_names={name: states[name] or [] for name in nominal},
             missing_values=self.missing_values,
         )
-        series = Series.of(binned(data, self.intervals_), frame.index, runs, fitted)
+        series = Series.of(data.binned(self.intervals_), frame.index, runs, fitted)
         if not series.is_placed and (self.trend_ != "c" or self.period_ or self.cycles_):
             raise ValueError(
                 "The model has a trend or a season, but this data's index does not say when its "

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from pgmpy.causal_discovery import ExpertKnowledge
 
 from pgmpy_local._typing import StateNames, StateSets
-from pgmpy_local.data import encode_imprecise
+from pgmpy_local.data import Bins, encode_imprecise
 from pgmpy_local.families import GreedyLearner, LocalStructure
 from pgmpy_local.leaves import Merging
 from pgmpy_local.measures import Measure
@@ -51,6 +51,9 @@ class PossibilisticSearch(GreedyLearner):
     max_clique_cells
         The largest table that variable elimination may need. The weakest arcs are removed, with a
         warning, until the network fits. None lifts the bound.
+    bins
+        The number of equally filled bins for every continuous column; or, for the columns that it
+        names, that number or their cut points.
     state_names
         For some variables, all their states in order. By default, those that the data mentions.
     missing_values
@@ -96,6 +99,7 @@ class PossibilisticSearch(GreedyLearner):
         projection: Projection = "exact",
         expert_knowledge: ExpertKnowledge | None = None,
         max_clique_cells: int | None = DEFAULT_MAX_CLIQUE_CELLS,
+        bins: Bins | None = None,
         state_names: StateNames | None = None,
         missing_values: Collection[Hashable] | None = None,
         state_sets: StateSets | None = None,
@@ -111,6 +115,7 @@ class PossibilisticSearch(GreedyLearner):
         self.projection = projection
         self.expert_knowledge = expert_knowledge
         self.max_clique_cells = max_clique_cells
+        self.bins = bins
         self.state_names = state_names
         self.missing_values = missing_values
         self.state_sets = state_sets
@@ -125,6 +130,7 @@ class PossibilisticSearch(GreedyLearner):
             sample_weight=sample_weight,
             missing_values=self.missing_values,
             state_sets=self.state_sets,
+            bins=self.bins,
         )
         families = DegreeFamilies(data, self.measure, self.merging, self.projection)
         nodes = self._search(families, isolated=data.constant_variables())

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from pgmpy.base import DAG
 
 from pgmpy_local._typing import StateNames, StateSets
-from pgmpy_local.data import encode_imprecise, quoted
+from pgmpy_local.data import Bins, encode_imprecise, quoted
 from pgmpy_local.data.frames import missing_markers
 from pgmpy_local.leaves import Merging
 from pgmpy_local.measures import Measure
@@ -90,6 +90,7 @@ class PossibilisticNetwork(DAG):
         measure: str | Measure = DEFAULT_MEASURE,
         merging: Merging | None = "unrestricted",
         projection: Projection = "exact",
+        bins: Bins | None = None,
         state_names: StateNames | None = None,
         missing_values: Collection[Hashable] | None = None,
         state_sets: StateSets | None = None,
@@ -111,6 +112,7 @@ class PossibilisticNetwork(DAG):
             sample_weight=sample_weight,
             missing_values=missing_values,
             state_sets=state_sets,
+            bins=bins,
         )
         families = DegreeFamilies(encoded, measure, merging, projection)
         position = {name: variable for variable, name in enumerate(self)}

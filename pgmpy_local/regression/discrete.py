@@ -32,5 +32,6 @@ def fit_discrete(
     families = CountFamilies(data, PenalizedDirichlet(), "unrestricted")
     for family in enumerate(kept):
         families.check_size(*family)
-    model = families.network([families.fit_chosen(*family) for family in enumerate(kept)])
+    fitted = (families.fit_chosen(*family) for family in enumerate(kept))
+    model = families.network([families.conditional(family) for family in fitted])
     return model, kept, report_removed(parents, kept, data.names, max_clique_cells, stacklevel=5)

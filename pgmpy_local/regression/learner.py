@@ -14,9 +14,9 @@ from pgmpy.causal_discovery import ExpertKnowledge
 from pgmpy_local._typing import Ints, Parents, StateNames
 from pgmpy_local.bayesian.likelihood import log_probabilities
 from pgmpy_local.data import MixedDataset, encode_mixed, quoted
-from pgmpy_local.data.binning import Bins, binned, find_intervals
-from pgmpy_local.data.frames import select_weighted
-from pgmpy_local.data.mixed import VariableTypes, missing_cells
+from pgmpy_local.data.binning import Bins
+from pgmpy_local.data.frames import missing_cells, select_weighted
+from pgmpy_local.data.mixed import VariableTypes
 from pgmpy_local.regression.arc_tests import ArcTests
 from pgmpy_local.regression.discrete import fit_discrete
 from pgmpy_local.regression.gaussian import fit_gaussian, log_densities
@@ -185,7 +185,7 @@ class RegressionSearch(Learner):
         ):
             warn_if_wandering(data, stacklevel=3)
         self.variable_types_ = data.types
-        self.intervals_ = {} if self.bins is None else find_intervals(data, self.bins)
+        self.intervals_ = data.find_intervals(self.bins)
 
         constraints = Constraints(
             data.names, expert_knowledge=self.expert_knowledge, max_indegree=self.max_indegree
@@ -203,7 +203,7 @@ class RegressionSearch(Learner):
             directions = granger_tests(series, int(self.lags), self.coding)
         parents = self._search(data.names, gram, tests, constraints, directions)
 
-        parents = self._fit_model(binned(data, self.intervals_), parents, gram, constraints)
+        parents = self._fit_model(data.binned(self.intervals_), parents, gram, constraints)
         self.tests_ = tests.report(parents)
         if directions:
             arcs = np.array([(p, c) for c, family in enumerate(parents) for p in family], np.intp)
@@ -278,7 +278,7 @@ class RegressionSearch(Learner):
         model, types = self.model_, self.variable_types_
         states = {name: model.states[name] for name in types if types[name] == "nominal"}
         data, _, _ = self._read(frame, sample_weight, types, states, columns=types)
-        data = binned(data, self.intervals_)
+        data = data.binned(self.intervals_)
         if data.of_type("nominal"):
             by_row = log_probabilities(model.cpds, data.discrete())
         else:

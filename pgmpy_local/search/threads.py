@@ -1,6 +1,6 @@
 """Running one job for each node, on threads and with a progress bar."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -9,6 +9,13 @@ from pgmpy import config
 from tqdm.auto import tqdm
 
 T = TypeVar("T")
+
+
+def progress(items: Iterable[T], unit: str, show: bool, total: int | None = None) -> Iterable[T]:
+    """Return the items, behind a progress bar if one is wanted and pgmpy's config allows it."""
+    if show and config.get_show_progress():
+        return tqdm(items, total=total, unit=unit, leave=False)
+    return items
 
 
 def map_nodes(
@@ -24,9 +31,7 @@ def map_nodes(
     pool = ThreadPoolExecutor(n_threads)
     try:
         results = map(job, nodes) if n_threads == 1 else pool.map(job, nodes)
-        if show_progress and config.get_show_progress():
-            results = tqdm(results, total=len(nodes), unit=unit, leave=False)
-        return list(results)
+        return list(progress(results, unit, show_progress, len(nodes)))
     finally:
         # After an error or Ctrl-C, return at once and start no further node.
         pool.shutdown(wait=False, cancel_futures=True)

@@ -87,8 +87,7 @@ def test_empty_rows_are_dropped_with_their_weights():
 def test_a_row_with_a_value_elsewhere_is_not_empty():
     frame = pd.DataFrame({"x": ["a", "?", None], "other": [[1], "?", 3]})
     assert encode(frame.head(2), columns=["x"], missing_values="?").codes.tolist() == [[0]]
-    with pytest.raises(ValueError, match="missing in column 'x'"):
-        encode(frame, columns=["x"], missing_values="?")
+    assert encode(frame, columns=["x"], missing_values="?").gaps.tolist() == [[False, True]]
 
 
 @pytest.mark.parametrize("cells", [["?", "a", "b"], ["a", "?", "b"]])
@@ -126,11 +125,8 @@ def test_nothing_passed_in_is_changed():
 @pytest.mark.parametrize(
     ("column", "message"),
     [
-        (["a", None, "b"], "missing in column 'bad'.*dropna"),
-        ([1.0, np.nan, 2.0], "missing in column 'bad'"),
-        (pd.array([True, pd.NA], dtype="boolean"), "missing in column 'bad'"),
         ([None, None], "no values in column 'bad'"),
-        ([1.0, 2.5], "'bad'.*not whole, such as 2.5.*pandas.cut"),
+        ([1.0, 2.5], "'bad'.*not whole, such as 2.5.*bins=4"),
         ([1.0, np.inf], "'bad'.*not whole"),
         (["a", Decimal("0.1")], "'bad'.*not whole"),
         (pd.date_range("2020", periods=3), "'bad' holds dates.*month"),
@@ -159,7 +155,6 @@ def test_bad_column_is_named(column, message):
         ({"sample_weight": [0, 0]}, "zero for every row"),
         ({"sample_weight": [1]}, "2 rows"),
         ({"sample_weight": "count"}, "one number for each row"),
-        ({"missing_values": ["a"]}, "missing in column 'x'"),
         ({"state_names": {"x": ["a"]}}, "'x' holds 'b'"),
         ({"state_names": {"x": ["a", "b", "a"]}}, "each state once"),
         ({"columns": ["x", "z"]}, "no column for 'z'"),

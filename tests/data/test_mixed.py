@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from pgmpy_local.data import encode_mixed
-from pgmpy_local.data.binning import binned, find_intervals
 
 TEN, ELEVEN = np.arange(44) % 10, np.arange(44) % 11
 
@@ -71,9 +70,9 @@ def test_refuses_by_name(column, options, message):
 def test_bins_are_those_of_qcut_with_open_ends(scale):
     values = np.random.default_rng(0).normal(size=200) * scale
     data = encoded(values)
-    intervals = find_intervals(data, 4)
-    assert binned(data, intervals).values[0].tolist() == pd.qcut(values, 4, labels=False).tolist()
-    later = binned(encoded([-1e30, np.nan, 1e30], variable_types="continuous"), intervals)
+    intervals = data.find_intervals(4)
+    assert data.binned(intervals).values[0].tolist() == pd.qcut(values, 4, labels=False).tolist()
+    later = encoded([-1e30, np.nan, 1e30], variable_types="continuous").binned(intervals)
     np.testing.assert_array_equal(later.values[0], [0, np.nan, 3])
     assert later.states[0] == sorted(intervals["x"])
 
@@ -81,14 +80,14 @@ def test_bins_are_those_of_qcut_with_open_ends(scale):
 def test_weights_bin_as_copies_do():
     rng = np.random.default_rng(0)
     values, weights = rng.random(50), rng.integers(1, 9, 50)
-    weighted = find_intervals(encoded(values, weights=weights.astype(float)), 5)
-    assert weighted["x"].equals(find_intervals(encoded(values.repeat(weights)), 5)["x"])
+    weighted = encoded(values, weights=weights.astype(float)).find_intervals(5)
+    assert weighted["x"].equals(encoded(values.repeat(weights)).find_intervals(5)["x"])
 
 
 @pytest.mark.parametrize("common", [0.5, 9.5])
 def test_a_common_value_gets_a_bin_and_none_is_empty(common):
     data = encoded([common] * 90 + [1.5, 2.5, 3.5])
-    assert sorted(np.bincount(binned(data, find_intervals(data, 3)).values[0].astype(int))) == [
+    assert sorted(np.bincount(data.binned(data.find_intervals(3)).values[0].astype(int))) == [
         3,
         90,
     ]
@@ -96,7 +95,7 @@ def test_a_common_value_gets_a_bin_and_none_is_empty(common):
 
 def test_cut_points_close_bins_on_the_right():
     data = encoded([0.5, 1.0, 1.5])
-    assert binned(data, find_intervals(data, {"x": [1, np.inf]})).values[0].tolist() == [0, 0, 1]
+    assert data.binned(data.find_intervals({"x": [1, np.inf]})).values[0].tolist() == [0, 0, 1]
 
 
 @pytest.mark.parametrize(
@@ -111,4 +110,4 @@ def test_cut_points_close_bins_on_the_right():
 )
 def test_refuses_bad_bins(bins, message):
     with pytest.raises(ValueError, match=message):
-        find_intervals(encoded([0.5, 1.5]), bins)
+        encoded([0.5, 1.5]).find_intervals(bins)

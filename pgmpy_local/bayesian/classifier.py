@@ -1,0 +1,144 @@
+"""A scikit-learn classifier that is a Bayesian network."""
+
+from collections.abc import Collection, Hashable
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from pgmpy.causal_discovery import ExpertKnowledge
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, check_consistent_length
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from pgmpy_local._typing import Floats
+from pgmpy_local.bayesian.search import DecisionGraphSearch
+from pgmpy_local.data import Bins, Missing
+from pgmpy_local.data.frames import missing_markers
+from pgmpy_local.prediction import predict_proba
+from pgmpy_local.search import DEFAULT_MAX_CLIQUE_CELLS
+from pgmpy_local.search.learner import as_frame
+
+
+class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
+    """Learns a network over the class and the features, and predicts by exact inference.
+
+    The class comes first in the order, so it is a parent of each feature that it helps to explain.
+    Features may be text, categories or numbers, and may have gaps. When predicting, a value that
+    was not seen in fitting counts as missing.
+
+    Parameters
+    ----------
+    bins
+        The number of equally filled bins for every continuous feature; or, for the features that it
+        names, that number or their cut points.
+    missing
+        What to do with missing cells: "em" infers them, "state" makes them a state of their own,
+        and "drop" leaves their rows out of fitting.
+    missing_values
+        Values that mark a missing cell, besides NaN, None and ``pd.NA``.
+    max_indegree
+        The most parents that a feature may have, counting the class.
+    max_clique_cells
+        The largest table that variable elimination may need. The weakest arcs are removed, with a
+        warning, until the network fits. None lifts the bound.
+    random_state
+        The seed of the search.
+    n_jobs
+        The number of threads; -1 uses every core. The result does not depend on it.
+
+    Attributes
+    ----------
+    classes_ : numpy.ndarray
+        The sorted labels.
+    model_ : pgmpy.models.DiscreteBayesianNetwork
+        The network. An array's features are named x0, x1 and so on.
+    target_ : Hashable
+        The class's node: the name of `y`, or else "class".
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> DecisionGraphClassifier().fit(X, y).predict([[5.0, 3.5, np.nan, 0.2]]).tolist()
+    [0]
+    """
+
+    def __init__(
+        self,
+        *,
+        bins: Bins | None = 5,
+        missing: Missing = "em",
+        missing_values: Collection[Hashable] | None = None,
+        max_indegree: int | None = None,
+        max_clique_cells: int | None = DEFAULT_MAX_CLIQUE_CELLS,
+        random_state: int | None = 0,
+        n_jobs: int | None = 1,
+    ) -> None:
+        self.bins = bins
+        self.missing = missing
+        self.missing_values = missing_values
+        self.max_indegree = max_indegree
+        self.max_clique_cells = max_clique_cells
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn the network. Weight k counts as k copies of a row."""
+        self.__dict__.pop("model_", None)
+        target = getattr(y, "name", None)
+        labels = validate_data(self, y=y)
+        check_classification_targets(labels)
+        features = self._frame(X, reset=True)
+        check_consistent_length(features, labels)
+        self.classes_ = np.unique(labels)
+        classes = self.classes_.tolist()
+        if marked := [label for label in classes if label in missing_markers(self.missing_values)]:
+            raise ValueError(f"y holds {marked[0]!r}, which marks a gap. Drop those rows.")
+        self.target_: Hashable = "class" if target is None else target
+        while self.target_ in features.columns:
+            self.target_ = f"{self.target_}_"
+
+        rows = features.copy(deep=False)
+        rows.insert(0, self.target_, pd.Categorical(labels, classes))
+        search = DecisionGraphSearch(
+            expert_knowledge=ExpertKnowledge(temporal_order=[[self.target_], list(features)]),
+            state_names={self.target_: classes},
+            show_progress=False,
+            **self.get_params(deep=False),
+        )
+        self.model_ = search.fit(rows, sample_weight=sample_weight).model_
+        return self
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Return each row's probability of each of `classes_`."""
+        check_is_fitted(self)
+        features = self._frame(X, reset=False)
+        names = pd.Index(list(self.model_)[1:], tupleize_cols=False)
+        return predict_proba(
+            self.model_,
+            features.set_axis(names, axis=1),
+            self.target_,
+            missing_values=self.missing_values,
+            unseen="missing",
+        ).to_numpy(copy=True)
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """Return each row's most probable class."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def _frame(self, X: Any, *, reset: bool) -> pd.DataFrame:
+        """Check the features' number and names. A DataFrame keeps its dtypes."""
+        if isinstance(X, pd.DataFrame):
+            return validate_data(self, X, reset=reset, skip_check_array=True)
+        return as_frame(validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False))

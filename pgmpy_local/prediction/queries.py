@@ -1,0 +1,145 @@
+"""Likelihoods, class probabilities and imputation for a DataFrame."""
+
+from collections.abc import Callable, Collection, Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pgmpy.models import DiscreteBayesianNetwork
+
+from pgmpy_local.data import first_positions, label_tuples
+from pgmpy_local.data.evidence import Unseen, encode_rows
+from pgmpy_local.data.states import GAP_STATE, MISSING
+from pgmpy_local.elimination import Table
+from pgmpy_local.prediction.filling import fill
+from pgmpy_local.prediction.networks import read_network
+from pgmpy_local.prediction.propagation import Codes, Propagator, RowError
+
+
+def log_likelihood(
+    model: DiscreteBayesianNetwork,
+    data: pd.DataFrame,
+    *,
+    missing_values: Collection[Hashable] | None = None,
+    unseen: Unseen = "error",
+) -> pd.Series:
+    """Return the log probability of each row, in nats. An impossible row gets minus infinity.
+
+    Parameters
+    ----------
+    model
+        Any discrete network with its CPDs.
+    data
+        Missing cells, and nodes without a column, are summed out exactly. Other columns are
+        ignored. Where a node's states are intervals, its cells may be numbers.
+    missing_values
+        Values that mark a missing cell, besides NaN, None and ``pd.NA``.
+    unseen
+        Whether a value that is no state of its node is an "error", or counts as "missing".
+
+    Examples
+    --------
+    >>> from pgmpy_local import DecisionGraphSearch
+    >>> garden = pd.DataFrame({"sky": ["rain", "sun"] * 50, "grass": ["wet", "dry"] * 50})
+    >>> model = DecisionGraphSearch(show_progress=False).fit(garden).model_
+    >>> np.exp(log_likelihood(model, pd.DataFrame({"sky": ["sun", None]}))).round(2).tolist()
+    [0.5, 1.0]
+    """
+    states, tables = read_network(model)
+    codes = encode_rows(data, states, missing_values=missing_values, unseen=unseen)
+    values = _answer(Propagator.log_likelihoods, tables, codes, data.index)
+    return pd.Series(values, data.index, name="log_likelihood")
+
+
+def predict_proba(
+    model: DiscreteBayesianNetwork,
+    data: pd.DataFrame,
+    target: Hashable,
+    *,
+    missing_values: Collection[Hashable] | None = None,
+    unseen: Unseen = "error",
+) -> pd.DataFrame:
+    """Return each row's distribution of the node `target`, with a column for each of its states.
+
+    The target's own column, if there is one, is ignored. An impossible row is an error. The other
+    parameters are those of `log_likelihood`.
+
+    Examples
+    --------
+    >>> from pgmpy_local import DecisionGraphSearch
+    >>> garden = pd.DataFrame({"sky": ["rain", "sun"] * 50, "grass": ["wet", "dry"] * 50})
+    >>> model = DecisionGraphSearch(show_progress=False).fit(garden).model_
+    >>> predict_proba(model, pd.DataFrame({"sky": ["sun", None]}), "grass").round(1)
+    grass  dry  wet
+    0      1.0  0.0
+    1      0.5  0.5
+    """
+    states, tables = read_network(model)
+    if not isinstance(target, Hashable) or target not in states:
+        raise ValueError(f"target must be one node of the network, not {target!r}.")
+    codes = encode_rows(data, states, hidden=[target], missing_values=missing_values, unseen=unseen)
+    variable = list(states).index(target)
+    values = _answer(lambda on, rows: on.posteriors(rows, variable), tables, codes, data.index)
+    columns = pd.Index(states[target], name=target, tupleize_cols=False)
+    return pd.DataFrame(values, data.index, columns)
+
+
+def impute(
+    model: DiscreteBayesianNetwork,
+    data: pd.DataFrame,
+    *,
+    missing_values: Collection[Hashable] | None = None,
+    unseen: Unseen = "error",
+) -> pd.DataFrame:
+    """Return a copy of `data` with each missing cell at its most probable state, given its row.
+
+    Where a column holds numbers and its states are intervals, a cell gets the column's median
+    within the most probable interval. No column is added. An impossible row is an error. The
+    parameters are those of `log_likelihood`.
+
+    Examples
+    --------
+    >>> from pgmpy_local import DecisionGraphSearch
+    >>> garden = pd.DataFrame({"sky": ["rain", "sun"] * 50, "grass": ["wet", "dry"] * 50})
+    >>> model = DecisionGraphSearch(show_progress=False).fit(garden).model_
+    >>> impute(model, pd.DataFrame({"sky": ["sun", None], "grass": [None, "wet"]}))
+        sky grass
+    0   sun   dry
+    1  rain   wet
+    """
+    states, tables = read_network(model)
+    codes = encode_rows(data, states, missing_values=missing_values, unseen=unseen)
+    labels = data.columns.tolist()
+    is_wanted = np.array([name in data.columns for name in states])
+    for variable, own in enumerate(states.values()):
+        if GAP_STATE in own:  # The question is what such a cell would be, if it were not missing.
+            codes[variable, codes[variable] == own.index(GAP_STATE)] = MISSING
+            if is_wanted[variable]:
+                tables[variable].values[own.index(GAP_STATE)] = 0
+    best = _answer(lambda on, rows: on.most_probable(rows, is_wanted).T, tables, codes, data.index)
+
+    filled = data.copy()
+    for variable, (name, own) in enumerate(states.items()):
+        if is_wanted[variable] and (gaps := codes[variable] == MISSING).any():
+            place = labels.index(name)
+            filled.isetitem(place, fill(data.iloc[:, place], gaps, best[:, variable], own))
+    return filled
+
+
+def _answer(
+    question: Callable[[Propagator, Codes], NDArray[Any]],
+    tables: list[Table],
+    codes: Codes,
+    index: pd.Index,
+) -> NDArray[Any]:
+    """Return the answers by row. Where rows need more than lookups, equal ones are asked once."""
+    has_gaps = (codes == MISSING).any(axis=1)
+    asked = copy_of = np.arange(len(index))
+    if has_gaps.sum() > 1:
+        asked = first_positions(copy_of := label_tuples(codes + 1))
+        codes = codes.take(asked, axis=1)
+    try:
+        return question(Propagator(tables, has_gaps), codes).take(copy_of, axis=0)
+    except RowError as error:
+        raise ValueError(f"Row {index[[asked[error.row]]].tolist()[0]!r} {error}.") from None

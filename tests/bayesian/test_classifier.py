@@ -1,0 +1,57 @@
+import numpy as np
+import pandas as pd
+import pytest
+from pgmpy.inference import VariableElimination
+from sklearn.datasets import load_iris
+from sklearn.decomposition import PCA
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import (
+    check_dataframe_column_names_consistency,
+    parametrize_with_checks,
+)
+
+from pgmpy_local import DecisionGraphClassifier
+from tests.examples import blank
+
+
+@pytest.mark.filterwarnings("ignore:To keep inference within")
+@parametrize_with_checks([DecisionGraphClassifier()])
+def test_scikit_learn_conventions(estimator, check):
+    check(estimator)
+
+
+def test_column_names_are_checked():
+    check_dataframe_column_names_consistency("DecisionGraphClassifier", DecisionGraphClassifier())
+
+
+def test_pipeline_and_grid_search():
+    pipeline = make_pipeline(PCA(2), DecisionGraphClassifier())
+    grid = GridSearchCV(pipeline, {"decisiongraphclassifier__bins": [2, 6]}, cv=3)
+    assert grid.fit(*load_iris(return_X_y=True)).best_score_ > 0.85
+    assert grid.best_params_ == {"decisiongraphclassifier__bins": 6}
+
+
+def test_probabilities_are_the_networks(asia):
+    X, y = blank(asia.drop(columns="lung"), 0.2, seed=0), asia["lung"]
+    classifier = DecisionGraphClassifier().fit(X, y)
+    inference = VariableElimination(classifier.model_)
+    assert (classifier.target_, classifier.classes_.tolist()) == ("lung", ["no", "yes"])
+    for i, found in enumerate(classifier.predict_proba(X[:20])):
+        expected = inference.query(["lung"], X.iloc[i].dropna().to_dict())
+        np.testing.assert_allclose(found, expected.values)
+
+
+def test_unseen_values_count_as_missing():
+    X = pd.DataFrame({"class": ["a", "b"] * 20, "size": np.arange(40) % 2 + np.arange(40) / 100})
+    classifier = DecisionGraphClassifier().fit(X, [True, False] * 20)
+    new = pd.DataFrame({"class": ["c", None], "size": 1e9})
+    assert classifier.target_ == "class_"
+    np.testing.assert_array_equal(*classifier.predict_proba(new))
+
+
+def test_labels_go_by_position_and_must_be_known():
+    X, y = pd.DataFrame({"x": ["a", "b"] * 20}), pd.Series(["p", "q"] * 20, range(40, 0, -1))
+    assert DecisionGraphClassifier().fit(X, y).score(X, y) == 1
+    with pytest.raises(ValueError, match="y holds 'q', which marks a gap"):
+        DecisionGraphClassifier(missing_values=["q"]).fit(X, y)
