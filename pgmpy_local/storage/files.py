@@ -1,0 +1,83 @@
+"""`save` and `load`."""
+
+import os
+from pathlib import Path
+
+from pgmpy.base import DAG
+from sklearn.base import BaseEstimator
+
+from pgmpy_local.storage.atomic import write_atomically
+from pgmpy_local.storage.reading import read_network
+from pgmpy_local.storage.schema import NETWORKS, ModelFileError
+from pgmpy_local.storage.text import parse, render
+from pgmpy_local.storage.writing import write_network
+
+
+def save(model: DAG, path: str | os.PathLike[str]) -> None:
+    """Write a network to a JSON file, with the type of every label and every bit of its values.
+
+    The file is replaced in one step: after any failure, it is as it was.
+
+    Parameters
+    ----------
+    model
+        A `DiscreteBayesianNetwork`, `PossibilisticNetwork` or `LinearGaussianBayesianNetwork`,
+        such as a learner's ``model_``. Nodes may still lack their CPDs.
+    path
+        The file, in a folder that exists.
+
+    Raises
+    ------
+    TypeError
+        If `model` is no such network.
+    ValueError
+        If a label has a type that files cannot hold, or `load` would refuse the file.
+    OSError
+        If the file cannot be written.
+    """
+    if isinstance(model, BaseEstimator):
+        raise TypeError(
+            f"A {type(model).__name__} is a learner, not a network. Fit it and save its .model_."
+        )
+    if not isinstance(model, tuple(NETWORKS.values())):
+        raise TypeError(f"model must be a {' or '.join(NETWORKS)}, not a {type(model).__name__}.")
+    content = render(write_network(model))
+    try:
+        read_network(parse(content))  # So that a fault shows now, while it can still be mended.
+    except ModelFileError as error:
+        raise ValueError(f"The model cannot be saved: {error}. Change the model first.") from None
+    write_atomically(path, content)
+
+
+def load(path: str | os.PathLike[str]) -> DAG:
+    """Read a network that `save` wrote, in this release or an earlier one.
+
+    Nothing in the file is run as code, and sizes are checked before any table is built.
+
+    Parameters
+    ----------
+    path
+        The file.
+
+    Returns
+    -------
+    pgmpy.base.DAG
+        The network, of the class that was saved.
+
+    Raises
+    ------
+    ModelFileError
+        If the file is damaged, holds something else, or comes from a newer release.
+    OSError
+        If the file cannot be read.
+    """
+    content = Path(path).read_bytes()
+    try:
+        return read_network(parse(content))
+    except ModelFileError as error:
+        raise ModelFileError(f"Cannot load {os.fspath(path)!r}: {error}.") from None
+    except (TypeError, OverflowError) as error:
+        # NumPy's scalars raise these when a look-up compares them with a Decimal or a huge integer.
+        raise ModelFileError(
+            f"Cannot load {os.fspath(path)!r}: it holds labels that cannot be compared."
+        ) from error

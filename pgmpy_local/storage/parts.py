@@ -1,0 +1,112 @@
+"""Taking a document apart without trusting it."""
+
+import sys
+from collections.abc import Collection, Hashable, Mapping
+from typing import Any, NamedTuple, NoReturn, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pgmpy_local.storage.labels import decode
+from pgmpy_local.storage.schema import ModelFileError
+from pgmpy_local.storage.text import excerpt
+
+T = TypeVar("T")
+
+
+class Part(NamedTuple):
+    """A piece of a document, which knows its place there and names it in errors.
+
+    >>> Part({"edges": [["a", "b"], 7]}).field("edges").items()[1].items()
+    Traceback (most recent call last):
+    pgmpy_local.storage.schema.ModelFileError: edges[1] must be a list, but is 7
+    """
+
+    form: Any
+    place: str = ""
+
+    def fail(self, problem: str) -> NoReturn:
+        """Raise the error that says what is wrong here."""
+        raise ModelFileError(f"{self.place or 'it'} {problem}")
+
+    def expect(self, holds: object, expected: str) -> None:
+        """Unless a condition holds, say what this part must be and what it is."""
+        if not holds:
+            self.fail(f"must be {expected}, but is {excerpt(self.form)}")
+
+    def field(self, key: str) -> "Part":
+        """Return a field that an object must have."""
+        self.expect(isinstance(self.form, dict), "an object")
+        if key not in self.form:
+            self.fail(f'lacks the field "{key}"')
+        return Part(self.form[key], f"{self.place}.{key}".removeprefix("."))
+
+    def allow(self, *keys: str) -> None:
+        """Refuse other fields, since ignoring a misspelt one would change the network."""
+        self.expect(isinstance(self.form, dict), "an object")
+        if unknown := [key for key in self.form if key not in keys]:
+            self.fail(f"has the unknown field {excerpt(unknown[0])}")
+
+    def item(self, position: int) -> "Part":
+        """Return one item of a list."""
+        return Part(self.form[position], f"{self.place}[{position}]")
+
+    def items(self, length: int | None = None) -> list["Part"]:
+        """Return the items of a list."""
+        self.expect(isinstance(self.form, list), "a list")
+        self.expect(length in (None, len(self.form)), f"a list of {length}")
+        return list(map(self.item, range(len(self.form))))
+
+    def choice(self, choices: Mapping[str, T]) -> T:
+        """Return what a name stands for."""
+        self.expect(isinstance(self.form, str) and self.form in choices, " or ".join(choices))
+        return choices[self.form]
+
+    def value(self) -> Any:
+        """Return the value that `labels.encode` wrote."""
+        try:
+            return decode(self.form)
+        except ValueError as error:
+            self.fail(f"is {excerpt(self.form)}, which cannot be read: {error}")
+
+    def label(self) -> Hashable:
+        """Return a value that can be a node or a state."""
+        label = self.value()
+        try:
+            hash(label)
+        except (TypeError, ArithmeticError):
+            self.fail(f"is {excerpt(self.form)}, which cannot be a label")
+        return label
+
+    def labels(self) -> list[Hashable]:
+        """Return a list of labels that all differ."""
+        labels: dict[Hashable, None] = {}
+        for item in self.items():
+            labels[item.new_label(labels)] = None
+        return list(labels)
+
+    def new_label(self, taken: Collection[Hashable]) -> Hashable:
+        """Return a label that has not occurred yet."""
+        if (label := self.label()) in taken:
+            self.fail(f"repeats {excerpt(self.form)}")
+        return label
+
+    def number(self) -> float:
+        """Return a finite number."""
+        is_number = type(self.form) in (int, float) and abs(self.form) <= sys.float_info.max
+        self.expect(is_number, "a finite number")
+        return float(self.form)
+
+    def matrix(self, width: int, *, whole: bool, most: float) -> NDArray[Any]:
+        """Return one or more lists of `width` numbers from 0 to `most`."""
+        self.expect(isinstance(self.form, list) and self.form, "a list of lists")
+        types = (int,) if whole else (int, float)
+        for position, row in enumerate(self.form):
+            if not (
+                isinstance(row, list)
+                and len(row) == width
+                and all(type(number) in types and 0 <= number <= most for number in row)
+            ):
+                expected = f"a list of {width} {'whole ' * whole}numbers from 0 to {most}"
+                self.item(position).expect(False, expected)
+        return np.array(self.form, np.intp if whole else np.float64)

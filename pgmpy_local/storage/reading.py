@@ -1,0 +1,201 @@
+"""From a document to its network, checking all sizes before any table is built."""
+
+import math
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+import networkx as nx
+import numpy as np
+from pgmpy.base import DAG
+from pgmpy.factors.continuous import LinearGaussianCPD
+from pgmpy.factors.discrete import TabularCPD
+from pgmpy.models import LinearGaussianBayesianNetwork
+
+from pgmpy_local._typing import Floats, Ints
+from pgmpy_local.bayesian.cpd import CPDFactory
+from pgmpy_local.data.frames import missing_markers
+from pgmpy_local.data.set_cells import SetReader
+from pgmpy_local.possibilistic import PossibilisticFactor, PossibilisticNetwork
+from pgmpy_local.storage.labels import encode
+from pgmpy_local.storage.parts import Part
+from pgmpy_local.storage.schema import CPDS, FORMAT, MAX_CELLS, NETWORKS, VERSION
+from pgmpy_local.storage.tables import expand
+from pgmpy_local.storage.text import excerpt
+
+_MAX_PARENTS = 63  # A NumPy array has at most 64 axes.
+_SLACK = 0.02  # Published tables are rounded. pgmpy's check_model allows a little over 0.01.
+_NETWORK_FIELDS = "format", "version", "class", "name", "nodes", "edges"
+_TABLE_FIELDS = "variable", "parents", "states", "parent_states", "leaves", "diagram"
+
+
+class _Family(NamedTuple):
+    entry: Part
+    variable: Hashable
+    parents: list[Hashable]
+
+
+class _Table(NamedTuple):
+    entry: Part
+    states: dict[Hashable, list[Hashable]]
+    leaves: Floats
+    diagram: list[Ints]
+
+    @property
+    def shape(self) -> list[int]:
+        return list(map(len, self.states.values()))
+
+
+def read_network(form: Any) -> DAG:
+    """Return the network, or raise a `ModelFileError`."""
+    document = Part(form)
+    _check_version(document)
+    model = document.field("class").choice(NETWORKS)()
+    _read_graph(document, model)
+    if isinstance(model, PossibilisticNetwork):
+        document.allow(*_NETWORK_FIELDS, "missing_values", "state_sets", "factors")
+        _read_options(document, model)
+        families = _families(document.field("factors"), model, *_TABLE_FIELDS)
+        model.add_factors(*map(_factor, _tables(families, most=1)))
+        return model
+    document.allow(*_NETWORK_FIELDS, "cpds")
+    if isinstance(model, LinearGaussianBayesianNetwork):
+        families = _families(document.field("cpds"), model, "variable", "parents", "beta", "std")
+        model.cpds = list(map(_regression, families))
+    else:
+        families = _families(document.field("cpds"), model, "class", *_TABLE_FIELDS)
+        model.cpds = list(map(_cpd, _tables(families, most=1 + _SLACK)))
+    return model
+
+
+def _check_version(document: Part) -> None:
+    if not isinstance(document.form, dict) or document.form.get("format") != FORMAT:
+        document.fail(f'does not say "format": "{FORMAT}", so pgmpy_local.save did not write it')
+    version = document.field("version")
+    version.expect(type(version.form) is int and version.form > 0, "a whole number from 1 up")
+    if version.form > VERSION:
+        document.fail(
+            f"has version {excerpt(version.form)} of the format, and this release reads up to "
+            f"version {VERSION}. Upgrade pgmpy-local"
+        )
+
+
+def _read_graph(document: Part, model: DAG) -> None:
+    if "name" in document.form:
+        model.name = document.field("name").label()
+    # networkx's own methods skip the search for a cycle that pgmpy would run for each arc.
+    for entry in document.field("nodes").items():
+        entry.allow("name", "roles")
+        name = entry.field("name")
+        name.expect(name.form is not None, "a label")
+        nx.DiGraph.add_node(model, node := name.new_label(model))
+        for role in entry.field("roles").labels() if "roles" in entry.form else []:
+            model.with_role(role, [node], inplace=True)
+    edges = document.field("edges")
+    for edge in edges.items():
+        arc = [_node(end, model) for end in edge.items(2)]
+        if model.has_edge(*arc):
+            edge.fail(f"repeats {excerpt(edge.form)}")
+        nx.DiGraph.add_edge(model, *arc, weight=None)
+    # Unlike find_cycle, this takes linear time.
+    for nodes in nx.strongly_connected_components(model):
+        if len(nodes) > 1 or model.has_edge(*nodes, *nodes):
+            edges.fail(f"form a cycle among {excerpt(encode([n for n in model if n in nodes]))}")
+
+
+def _node(part: Part, model: DAG) -> Hashable:
+    part.expect((node := part.label()) in model, "one of the nodes")
+    return node
+
+
+def _read_options(document: Part, model: PossibilisticNetwork) -> None:
+    model.missing_values = document.field("missing_values").value()
+    model.state_sets = document.field("state_sets").value()
+    try:
+        SetReader(missing_markers(model.missing_values), model.state_sets)
+    except (TypeError, ValueError, ArithmeticError) as error:
+        document.fail(f"has unusable missing_values or state_sets ({error})")
+
+
+def _families(entries: Part, model: DAG, *fields: str) -> list[_Family]:
+    families: dict[Hashable, _Family] = {}
+    for entry in entries.items():
+        name = entry.field("variable")
+        name.new_label(families)
+        variable = _node(name, model)
+        entry = Part(entry.form, f"{entries.place}[{excerpt(name.form)}]")
+        entry.allow(*fields)
+        parents = entry.field("parents").labels()
+        if set(parents) != set(model.pred[variable]):
+            entry.fail(
+                f"has the parents {excerpt(entry.form['parents'])}, but the edges give it "
+                f"{excerpt(encode(list(model.pred[variable])))}"
+            )
+        families[variable] = _Family(entry, variable, parents)
+    return list(families.values())
+
+
+def _regression(family: _Family) -> LinearGaussianCPD:
+    beta = [item.number() for item in family.entry.field("beta").items(1 + len(family.parents))]
+    std = family.entry.field("std")
+    std.expect(std.number() >= 0, "0 or more")
+    return LinearGaussianCPD(family.variable, beta, std.number(), family.parents)
+
+
+def _tables(families: list[_Family], most: float) -> list[_Table]:
+    own_states = {family.variable: _states(family.entry.field("states")) for family in families}
+    tables, n_cells = [], 0
+    for entry, variable, parents in families:
+        if len(parents) > _MAX_PARENTS:
+            entry.fail(f"has {len(parents):,} parents, past the limit of {_MAX_PARENTS}")
+        if "parent_states" in entry.form or any(parent not in own_states for parent in parents):
+            parent_states = list(map(_states, entry.field("parent_states").items(len(parents))))
+        else:
+            parent_states = [own_states[parent] for parent in parents]
+        states = {variable: own_states[variable]} | dict(zip(parents, parent_states, strict=True))
+        n_cells += math.prod(map(len, states.values()))
+        if n_cells > MAX_CELLS:
+            entry.fail(f"takes the tables to {n_cells:,} cells, past the limit of {MAX_CELLS:,}")
+        leaves = entry.field("leaves").matrix(len(states[variable]), whole=False, most=most)
+        diagram = _diagram(entry, list(map(len, parent_states)), len(leaves))
+        tables.append(_Table(entry, states, leaves, diagram))
+    return tables
+
+
+def _states(part: Part) -> list[Hashable]:
+    part.expect(states := part.labels(), "a list of one or more states")
+    return states
+
+
+def _diagram(entry: Part, shape: list[int], n_leaves: int) -> list[Ints]:
+    if "diagram" not in entry.form:
+        if n_leaves != math.prod(shape):
+            entry.fail(f"has {n_leaves:,} leaves for {math.prod(shape):,} parent configurations")
+        return []
+    levels = entry.field("diagram").items(len(shape))
+    if not levels:
+        entry.fail("has a diagram but no parents")
+    levels[0].items(1)
+    diagram: list[Ints] = []
+    n_targets = n_leaves
+    for level, n_states in zip(levels[::-1], shape[::-1], strict=True):
+        branches = level.matrix(n_states, whole=True, most=n_targets - 1)
+        if unused := np.setdiff1d(np.arange(n_targets), branches).tolist():
+            level.fail(f"never leads to {'branch' if diagram else 'leaf'} {unused[0]}")
+        diagram.insert(0, branches)
+        n_targets = len(branches)
+    return diagram
+
+
+def _cpd(table: _Table) -> TabularCPD:
+    kind = table.entry.field("class").choice(CPDS)
+    errors = np.abs(table.leaves.sum(axis=1) - 1)
+    worst = table.entry.field("leaves").item(int(errors.argmax()))
+    worst.expect(errors.max() <= _SLACK, "probabilities that sum to 1")
+    values = expand(table.leaves, table.diagram).reshape(table.shape)
+    return CPDFactory(table.states).make(kind, list(table.states), values)
+
+
+def _factor(table: _Table) -> PossibilisticFactor:
+    (variable, *parents), (n_states, *shape) = table.states, table.shape
+    values = expand(table.leaves, table.diagram)
+    return PossibilisticFactor(variable, n_states, values, parents, shape, table.states)

@@ -1,0 +1,31 @@
+"""What the writer and the reader agree on.
+
+Saved files must open in every later release. So limits can only rise, the names of classes stay
+even if the classes are renamed, and anything that an older reader would refuse needs a new version.
+"""
+
+from pgmpy.factors.discrete import TabularCPD
+from pgmpy.models import DiscreteBayesianNetwork, LinearGaussianBayesianNetwork
+
+from pgmpy_local.bayesian import DecisionGraphCPD
+from pgmpy_local.possibilistic import PossibilisticNetwork
+from pgmpy_local.regression.gaussian import GaussianNetwork
+
+FORMAT = "pgmpy-local"
+VERSION = 1
+
+MAX_CELLS = 2**27
+"""The most cells in all of a network's tables together: 1 GB of floats."""
+
+# A subclass comes before its base, since an object is saved as the first class that it belongs to.
+NETWORKS = {
+    "DiscreteBayesianNetwork": DiscreteBayesianNetwork,
+    "PossibilisticNetwork": PossibilisticNetwork,
+    "GaussianNetwork": GaussianNetwork,
+    "LinearGaussianBayesianNetwork": LinearGaussianBayesianNetwork,
+}
+CPDS = {"DecisionGraphCPD": DecisionGraphCPD, "TabularCPD": TabularCPD}
+
+
+class ModelFileError(ValueError):
+    """A file is damaged, holds no saved network, or comes from a newer release."""

@@ -1,0 +1,118 @@
+"""From a network to its document."""
+
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from typing import Any
+
+import networkx as nx
+import numpy as np
+from pgmpy.base import DAG
+from pgmpy.factors.continuous import LinearGaussianCPD
+from pgmpy.factors.discrete import TabularCPD
+from pgmpy.models import LinearGaussianBayesianNetwork
+from pgmpy.utils import compat_fns
+
+from pgmpy_local.possibilistic import PossibilisticFactor, PossibilisticNetwork
+from pgmpy_local.storage.labels import encode
+from pgmpy_local.storage.schema import CPDS, FORMAT, NETWORKS, VERSION
+from pgmpy_local.storage.tables import compress
+from pgmpy_local.storage.text import one_line
+
+Fields = dict[str, Any]
+
+
+def write_network(model: DAG) -> Fields:
+    """Return the document. Whether it is valid is left for the reader to say."""
+    document: Fields = {"format": FORMAT, "version": VERSION, "class": _class(model, NETWORKS)}
+    if "name" in model.graph:
+        document["name"] = _encode(model.name, "the name of", type(model).__name__)
+    document["nodes"] = [_node(node, roles) for node, roles in model.nodes(data="roles")]
+    document["edges"] = encode(_ordered_edges(model))
+    if isinstance(model, LinearGaussianBayesianNetwork):
+        return document | {"cpds": list(map(_regression, model.cpds))}
+    if isinstance(model, PossibilisticNetwork):
+        for option in "missing_values", "state_sets":
+            document[option] = _encode(_plain(getattr(model, option)), "the option", option)
+        return document | {"factors": _tables(model.get_factors())}
+    classes = [{"class": _class(cpd, CPDS)} for cpd in model.cpds]
+    return document | {"cpds": [c | t for c, t in zip(classes, _tables(model.cpds), strict=True)]}
+
+
+def _class(instance: object, classes: Mapping[str, type]) -> str:
+    for name, kind in classes.items():
+        if isinstance(instance, kind):
+            return name
+    raise TypeError(f"The model cannot be saved: {instance!r} is no {' or '.join(classes)}.")
+
+
+def _encode(value: Any, place: str, owner: Hashable) -> Any:
+    try:
+        return encode(value)
+    except TypeError as error:
+        raise ValueError(
+            f"The model cannot be saved: in {place} {owner!r}, {error}. Use text or a number."
+        ) from None
+
+
+def _node(node: Hashable, roles: Collection[Hashable] | None) -> Fields:
+    fields = {"name": _encode(node, "the name of node", node)}
+    if roles:
+        fields["roles"] = sorted(_encode(list(roles), "the roles of", node), key=one_line)
+    return fields
+
+
+def _ordered_edges(model: DAG) -> list[list[Hashable]]:
+    """List the arcs so that adding them in turn restores the order of parents and of children.
+
+    The children's order sets the topological one, and with it what a seed simulates.
+    """
+    nodes, position = list(model), {node: i for i, node in enumerate(model)}
+    precedence = nx.DiGraph()
+    for i, node in enumerate(nodes):
+        nx.add_path(precedence, [(i, position[parent]) for parent in model.pred[node]])
+        nx.add_path(precedence, [(position[child], i) for child in model.succ[node]])
+    arcs = nx.lexicographical_topological_sort(precedence)
+    return [[nodes[parent], nodes[child]] for child, parent in arcs]
+
+
+def _plain(option: Any) -> Any:
+    """Turn an option's arrays, ranges and the like into lists, and its mappings into dicts."""
+    if isinstance(option, Mapping):
+        return {key: _plain(value) for key, value in option.items()}
+    is_plain = isinstance(option, str | bytes | tuple | set | frozenset)
+    return list(option) if isinstance(option, Collection) and not is_plain else option
+
+
+def _family(variable: Hashable, parents: Sequence[Hashable]) -> Fields:
+    variable_form, *parent_forms = _encode([variable, *parents], "the family of", variable)
+    return {"variable": variable_form, "parents": parent_forms}
+
+
+def _regression(cpd: LinearGaussianCPD) -> Fields:
+    beta = np.asarray(cpd.beta, np.float64).tolist()
+    return _family(cpd.variable, cpd.evidence) | {"beta": beta, "std": float(cpd.std)}
+
+
+def _tables(tables: Sequence[TabularCPD | PossibilisticFactor]) -> list[Fields]:
+    # States are compared as text, in which 1, 1.0 and True differ.
+    own_states = {table.variable: one_line(_states(table, 0)) for table in tables}
+    entries = []
+    for table in tables:
+        parents = table.variables[1:]
+        fields = _family(table.variable, parents) | {"states": _states(table, 0)}
+        parent_states = [_states(table, axis) for axis in range(1, len(table.variables))]
+        if list(map(one_line, parent_states)) != list(map(own_states.get, parents)):
+            fields["parent_states"] = parent_states
+        values = np.ascontiguousarray(compat_fns.to_numpy(table.values), np.float64)
+        leaves, diagram = compress(values)
+        fields["leaves"] = leaves.tolist()
+        if diagram:
+            fields["diagram"] = [level.tolist() for level in diagram]
+        entries.append(fields)
+    return entries
+
+
+def _states(table: TabularCPD | PossibilisticFactor, axis: int) -> Any:
+    """Return a variable's states. pgmpy lets a CPD name only some; the rest have numbers."""
+    variable = table.variables[axis]
+    states = table.state_names.get(variable, range(table.values.shape[axis]))
+    return _encode(list(states), "the states of", variable)
