@@ -18,6 +18,7 @@ from pgmpy_local.possibilistic import (
 )
 from pgmpy_local.prediction import impute, log_likelihood, predict_proba
 from pgmpy_local.regression import RegressionSearch
+from pgmpy_local.storage import ModelFileError, load, save
 
 __all__ = [
     "DecisionGraphCPD",
@@ -27,13 +28,16 @@ __all__ = [
     "DecisionGraphSearch",
     "GrangerSearch",
     "K2Search",
+    "ModelFileError",
     "PossibilisticFactor",
     "PossibilisticInference",
     "PossibilisticNetwork",
     "PossibilisticSearch",
     "RegressionSearch",
     "impute",
+    "load",
     "log_likelihood",
     "measures",
     "predict_proba",
+    "save",
 ]

@@ -10,7 +10,7 @@ import pgmpy_local
 
 PACKAGE = Path(pgmpy_local.__file__).parent
 LAYERS = ["_typing", "_kernel", "data", "measures", "leaves", "elimination", "search", "families"]
-LAYERS += ["prediction", "bayesian", "possibilistic", "regression", "granger"]
+LAYERS += ["prediction", "bayesian", "possibilistic", "regression", "granger", "storage"]
 
 
 def run(code, **environment):
