@@ -6,7 +6,7 @@ from functools import cached_property
 
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import first_positions
-from pgmpy_local.leaves.conditions import Conditions, describe, shorter_side, text
+from pgmpy_local.leaves.conditions import Conditions, describe, shorter_side, text, texts
 from pgmpy_local.leaves.diagram import Box, Diagram, join_boxes, reduce_table
 from pgmpy_local.leaves.independence import Independence, idle_contexts
 from pgmpy_local.leaves.labelling import label_columns
@@ -27,6 +27,13 @@ class DecisionGraph:
         The states of each.
     notation
         What the values are.
+
+    Attributes
+    ----------
+    states
+        The child's states.
+    distributions
+        A row for each leaf, and a column for each of those states.
     """
 
     def __init__(
@@ -36,27 +43,28 @@ class DecisionGraph:
         state_names: Mapping[Hashable, Sequence[Hashable]],
         notation: Notation,
     ) -> None:
-        self._notation = notation
+        self.notation = notation
         self._child, *self._parents = variables
         self._state_names = {variable: list(state_names[variable]) for variable in variables}
+        self.states = self._state_names[self._child]
         table = values.reshape(len(values), -1)
         labels = label_columns(table)
         self._leaf_of: Ints = labels.reshape(values.shape[1:])
-        self._distributions = table.T[first_positions(labels)]
+        self.distributions = table.T[first_positions(labels)]
 
     @property
     def n_leaves(self) -> int:
         """The number of distinct columns."""
-        return len(self._distributions)
+        return len(self.distributions)
 
     def rules(self, support: Callable[[Box], float] | None) -> Rules:
         """Return the diagram's paths, joined where one rule can say what several do."""
         boxes_by_leaf: dict[int, list[Box]] = {}
-        for box, leaf in self._diagram.paths():
+        for box, leaf in self.diagram.paths():
             boxes_by_leaf.setdefault(leaf, []).append(box)
         rules = [
             Rule(
-                conditions=self._conditions(box, self._diagram.order),
+                conditions=self._conditions(box, self.diagram.order),
                 leaf=number,
                 distribution=self._distribution(leaf),
                 support=None if support is None else float(support(box)),
@@ -66,8 +74,8 @@ class DecisionGraph:
         ]
         return Rules(
             rules,
-            title=self._title,
-            notation=self._notation,
+            title=self.title,
+            notation=self.notation,
             variable=self._child,
             state_names=self._state_names,
         )
@@ -90,41 +98,50 @@ class DecisionGraph:
             statements.append(Independence(self._child, tuple(parents), context, sentence))
         return statements
 
+    def labelled_tests(self) -> dict[int, tuple[str, dict[int, str]]]:
+        """Return the diagram's tests in words, root first: the parent, and each branch's states."""
+        names = texts(self._parents, in_list=False)
+        return {
+            node: (
+                names[axis],
+                {to: self._branch_label(self._parents[axis], c) for to, c in branches.items()},
+            )
+            for node, (axis, branches) in reversed(self.diagram.tests.items())
+        }
+
     def to_dot(self) -> str:
         """Return the diagram in Graphviz's DOT language."""
-        lines = [f"label={_quote(self._title)}", "labelloc=t"]
-        for node, (axis, branches) in reversed(self._diagram.tests.items()):
-            parent = self._parents[axis]
-            lines.append(f"n{node} [label={_quote(text(parent))}]")
-            for target, states in branches.items():
-                label = self._branch_label(parent, states)
+        lines = [f"label={_quote(self.title)}", "labelloc=t"]
+        for node, (parent, branches) in self.labelled_tests().items():
+            lines.append(f"n{node} [label={_quote(parent)}]")
+            for target, label in branches.items():
                 lines.append(f"n{node} -> n{target} [label={_quote(label)}]")
-        for leaf in range(self.n_leaves):
-            distribution = self._distribution(leaf).items()
-            label = "\n".join(
-                f"{text(state)}: {self._notation.format(p)}" for state, p in distribution
-            )
+        states = texts(self.states)
+        for leaf, distribution in enumerate(self.distributions.tolist()):
+            values = map(self.notation.format, distribution)
+            label = "\n".join(map("{}: {}".format, states, values))
             lines.append(f"n{leaf} [shape=box, label={_quote(label)}]")
         return "digraph {\n" + "".join(f"  {line};\n" for line in lines) + "}\n"
 
     @cached_property
-    def _diagram(self) -> Diagram:
+    def diagram(self) -> Diagram:
+        """The reduced decision diagram."""
         return reduce_table(self._leaf_of)
 
     @property
-    def _title(self) -> str:
-        symbol, given, _ = self._notation
+    def title(self) -> str:
+        """What the table is of, and how far its leaves shorten it."""
+        symbol, given, _ = self.notation
         if not self._parents:
             return f"{symbol}({text(self._child)})"
         return (
-            f"{symbol}({text(self._child)}{given}{', '.join(map(text, self._parents))}): "
+            f"{symbol}({text(self._child)}{given}{', '.join(texts(self._parents))}): "
             f"{self.n_leaves:,} {'leaf' if self.n_leaves == 1 else 'leaves'} "
             f"for {self._leaf_of.size:,} parent configurations"
         )
 
     def _distribution(self, leaf: int) -> dict[Hashable, float]:
-        states = self._state_names[self._child]
-        return dict(zip(states, self._distributions[leaf].tolist(), strict=True))
+        return dict(zip(self.states, self.distributions[leaf].tolist(), strict=True))
 
     def _states(self, parent: Hashable, codes: Sequence[int]) -> tuple[Hashable, ...]:
         return tuple(self._state_names[parent][code] for code in codes)
@@ -137,8 +154,9 @@ class DecisionGraph:
         }
 
     def _branch_label(self, parent: Hashable, codes: Sequence[int]) -> str:
-        negated, states = shorter_side(self._states(parent, codes), self._state_names[parent])
-        return ("all but " if negated else "") + ", ".join(map(text, states))
+        known = self._state_names[parent]
+        negated, states = shorter_side(self._states(parent, codes), known)
+        return ("all but " if negated else "") + ", ".join(texts(states, among=known))
 
 
 def _quote(label: str) -> str:

@@ -1,13 +1,14 @@
 """A decision graph as rules, for a terminal, a notebook or a DataFrame."""
 
 import html
+import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import overload
 
 import pandas as pd
 
-from pgmpy_local.leaves.conditions import Conditions, describe, text
+from pgmpy_local.leaves.conditions import Conditions, describe, texts
 from pgmpy_local.leaves.notation import Notation
 
 _MAX_SHOWN = 100
@@ -87,13 +88,13 @@ class Rules(Sequence[Rule]):
 
     def _repr_html_(self) -> str:
         def row(cells: list[str], tag: str) -> str:
-            *numbers, condition = map(html.escape, cells)
+            *numbers, condition = map(_escape, cells)
             left = f'<{tag} style="text-align: left">{condition}</{tag}>'
             return f"<tr>{''.join(f'<{tag}>{number}</{tag}>' for number in numbers)}{left}</tr>"
 
         header, *body = self._cells(_MAX_SHOWN)
-        caption = html.escape(" ".join([self._title, *self._remainder(_MAX_SHOWN)]))
-        # The classes keep MathJax from reading dollar signs in names as formulas.
+        caption = _escape(" ".join([self._title, *self._remainder(_MAX_SHOWN)]))
+        # The classes ask MathJax to leave the table alone.
         return (
             '<table class="tex2jax_ignore mathjax_ignore">'
             f'<caption style="caption-side: top; text-align: left">{caption}</caption>'
@@ -110,7 +111,7 @@ class Rules(Sequence[Rule]):
 
     def _cells(self, max_rules: int | None) -> Iterator[list[str]]:
         """Yield the header and each rule. Only a leaf's first rule shows its distribution."""
-        states = [text(state) for state in self._state_names[self._variable]]
+        states = texts(self._state_names[self._variable])
         yield [*states, *["rows"] * self._has_support, "when"]
         previous_leaf = None
         for rule in self[:max_rules]:
@@ -126,6 +127,14 @@ class Rules(Sequence[Rule]):
         if max_rules is None or len(self) <= max_rules:
             return []
         return [f"... and {len(self) - max_rules:,} more; to_string() and to_frame() show all."]
+
+
+def _escape(content: str) -> str:
+    """Escape HTML, and put each character that could start a formula in an element of its own.
+
+    Not every notebook heeds MathJax's classes, but it seeks no formula across elements.
+    """
+    return re.sub(r"[$\\]", r"<span>\g<0></span>", html.escape(content))
 
 
 def _format_support(support: float) -> str:

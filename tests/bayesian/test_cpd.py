@@ -158,7 +158,8 @@ def awkward_cpd():
 def test_text_stays_text_in_html():
     table = ElementTree.fromstring(awkward_cpd().rules()._repr_html_())
     assert [cell.text for cell in table.iter("th")] == ["<i>", "no", "when"]
-    assert [row[-1].text for row in table.find("tbody")] == [f"p0 = {s}" for s in AWKWARD]
+    conditions = ["".join(row[-1].itertext()) for row in table.find("tbody")]
+    assert conditions == [f"p0 = {s}" for s in AWKWARD]
 
 
 @pytest.mark.skipif(not shutil.which("dot"), reason="Graphviz is not installed")
