@@ -1,0 +1,132 @@
+"""The picture of a decision graph.
+
+Each parent's tests share a layer, and the leaves share the last. So a state's bars all lie on one
+line, which the legend names: no one has to tell colours apart, however many states there are.
+"""
+
+import re
+from collections import Counter
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.typing import ColorType
+
+from pgmpy_local._typing import Floats, Ints
+from pgmpy_local.data import TooLargeError
+from pgmpy_local.leaves import PROBABILITY, DecisionGraph
+from pgmpy_local.leaves.conditions import texts
+from pgmpy_local.leaves.diagram import Diagram
+from pgmpy_local.plotting.drawing import INK, Drawing, label_size, node_size
+from pgmpy_local.plotting.layout import Layout, lay_out
+from pgmpy_local.plotting.lettering import NAME_SIZE, NOTE_SIZE, measure, wrap
+
+MAX_LEAVES = 100
+MAX_BARS = 2_000
+MAX_BRANCHES = 500
+
+# Paul Tol's light scheme, made for colour-blind readers and to lie behind black text.
+_COLOURS = ["#77aadd", "#ee8866", "#eedd88", "#ffaabb", "#99ddff", "#44bb99", "#bbcc33", "#aaaa00"]
+_MAX_ARROWHEADS = 5
+_VALUE_SIZE = 7.0
+_BAR_HEIGHT = 10.0
+_PADDING = 2.5
+_REMEDY = (
+    "Read its rules(), or merge similar columns of a CPD first, with "
+    "DecisionGraphCPD.from_tabular(cpd, tolerance=...)"
+)
+
+
+def draw_diagram(graph: DecisionGraph) -> Drawing:
+    """Draw the tests from the top down, and below them each leaf's distribution as bars."""
+    _check_size(graph.n_leaves, "leaves", MAX_LEAVES)
+    _check_size(graph.distributions.size, "bars", MAX_BARS)
+    tests = graph.labelled_tests()
+    arcs = [(node, target) for node, (_, branches) in tests.items() for target in branches]
+    _check_size(len(arcs), "branches", MAX_BRANCHES)
+
+    names = {node: wrap(tests[node][0]) for node in sorted(tests)}
+    labels = [wrap(tests[node][1][target], 14) for node, target in arcs]
+    states = [wrap(state, 28) for state in texts(graph.states, in_list=False)]
+    heights = np.array([measure(state, NOTE_SIZE)[1] + _PADDING for state in states])
+    # A value fits either inside its bar or after it.
+    values = set(map(graph.notation.format, graph.distributions.flat))
+    length = 2 * (max(measure(value, _VALUE_SIZE)[0] for value in values) + _PADDING)
+    leaf_size = (length + 2 * _PADDING, heights.sum() + _PADDING)
+    layout = lay_out(
+        np.array([*[leaf_size] * graph.n_leaves, *map(node_size, names.values())]),
+        arcs,
+        np.reshape([label_size(label) for label in labels], (-1, 2)),
+        layers=_layers(graph.diagram),
+        trunks="into",
+    )
+
+    drawing = Drawing()
+    for node, name in names.items():
+        drawing.node(layout.centres[node], layout.sizes[node], name)
+    for curve, centre, label in zip(layout.curves, layout.labels, labels, strict=True):
+        drawing.arc(curve)
+        drawing.label(centre, label)
+    ys = layout.centres[0, 1] + heights.cumsum() - heights / 2 - heights.sum() / 2
+    _add_leaves(drawing, graph, layout, ys, length)
+    left = (layout.centres - layout.sizes / 2)[: graph.n_leaves, 0].min()
+    _add_legend(drawing, states, left, ys)
+    _add_title(drawing, graph.title)
+    return drawing
+
+
+def _check_size(count: int, things: str, limit: int) -> None:
+    if count > limit:
+        raise TooLargeError(
+            f"its picture needs {count:,} {things}, past the limit of {limit:,}. {_REMEDY}"
+        )
+
+
+def _layers(diagram: Diagram) -> Ints:
+    """Return the layer of each leaf, and then of each test."""
+    tests = diagram.tests.values()
+    tested = sorted({test.axis for test in tests}, key=diagram.order.index)
+    arrivals = Counter(target for test in tests for target in test.branches)
+    # A spare layer lets the arcs into a common leaf join, so that it stays as narrow as the rest.
+    last = len(tested) + any(arrivals[leaf] > _MAX_ARROWHEADS for leaf in range(diagram.n_leaves))
+    return np.array([last] * diagram.n_leaves + [tested.index(test.axis) for test in tests])
+
+
+def _colours(n_states: int) -> list[ColorType]:
+    if n_states <= len(_COLOURS):
+        return list(_COLOURS[:n_states])
+    pale = 0.35 + 0.65 * mpl.colormaps["viridis"](np.linspace(0.25, 1, n_states))
+    return list(map(tuple, pale))
+
+
+def _add_leaves(
+    drawing: Drawing, graph: DecisionGraph, layout: Layout, ys: Floats, length: float
+) -> None:
+    # Learned degrees of possibility are all small, so the greatest gets the full length.
+    full = 1 if graph.notation is PROBABILITY else graph.distributions.max() or 1
+    colours = _colours(len(ys))
+    for values, centre, size in zip(
+        graph.distributions, layout.centres, layout.sizes, strict=False
+    ):
+        drawing.box(centre, size, fill="white", edge="#8a9099", rounding=1.5)
+        left = centre[0] - length / 2
+        for value, y, colour in zip(values, ys, colours, strict=True):
+            drawing.bar(left, y, bar := length * value / full, _BAR_HEIGHT, colour)
+            align, shift = ("right", -1.5) if bar >= length / 2 else ("left", 1.5)
+            number = graph.notation.format(value)
+            drawing.text((left + bar + shift, y), number, _VALUE_SIZE, align=align, colour=INK)
+
+
+def _add_legend(drawing: Drawing, states: list[str], right: float, ys: Floats) -> None:
+    for state, y, colour in zip(states, ys, _colours(len(ys)), strict=True):
+        drawing.bar(right - 14, y, 8, 8, colour)
+        drawing.text((right - 18, y), state, NOTE_SIZE, align="right")
+
+
+def _add_title(drawing: Drawing, title: str) -> None:
+    (left, top), (right, _) = drawing.bounds
+    width = max(44, int((right - left) / 5))
+    if len(title) > width:  # Better between the table's name and its size than anywhere else.
+        title = "\n".join(wrap(part, width) for part in re.split(r"(?<=\)): (?=\d)", title))
+    drawing.text(
+        ((left + right) / 2, top - 10 - measure(title, NAME_SIZE)[1] / 2), title, NAME_SIZE
+    )

@@ -1,0 +1,85 @@
+"""The one function that draws, and what it finds to draw in each kind of object."""
+
+from collections.abc import Hashable
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+import networkx as nx
+from pgmpy.factors.discrete import TabularCPD
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from pgmpy_local.bayesian import DecisionGraphCPD
+from pgmpy_local.data import naming, quoted
+from pgmpy_local.possibilistic import PossibilisticFactor, PossibilisticNetwork
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def plot(model: Any, node: Hashable = None, *, ax: "Axes | None" = None) -> "Axes":
+    """Draw a network, one node's decision graph, or the links between time series.
+
+    Parameters
+    ----------
+    model
+        A pgmpy network or any other networkx `DiGraph`, a fitted learner, a `TabularCPD` or a
+        `PossibilisticFactor`. A `GrangerSearch` shows its summary graph. Arcs show their attributes
+        "lags", "strength" (0 to 1) and "direction" (no arrowhead below 0.6).
+    node
+        Draw this node's decision graph, with each leaf's distribution, in place of the network.
+    ax
+        Where to draw; the text shrinks with the drawing to fit. By default a new figure, as large
+        as the drawing needs.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        Save the picture with ``ax.figure.savefig``.
+    """
+    if find_spec("matplotlib") is None:
+        raise ImportError("plot needs matplotlib: pip install 'pgmpy-local[plot]'.")
+    from pgmpy_local.plotting.diagram import draw_diagram
+    from pgmpy_local.plotting.network import draw_network
+
+    if isinstance(model, BaseEstimator):
+        model = _learned(model, with_tables=node is not None)
+    if isinstance(model, nx.DiGraph):
+        if node is None:
+            return draw_network(model).show(ax)
+        model = _table(model, node)
+    if isinstance(model, TabularCPD):
+        model = DecisionGraphCPD.from_tabular(model)
+    if not isinstance(model, DecisionGraphCPD | PossibilisticFactor):
+        raise TypeError(
+            "plot takes a directed network, a fitted learner, a TabularCPD or a "
+            f"PossibilisticFactor, not {type(model).__name__}."
+        )
+    if node is not None and node != model.variable:
+        raise ValueError(
+            f"This is the table of {model.variable!r}, not of {node!r}. Leave node out, and pass "
+            "any axes as ax=."
+        )
+    with naming(model.variable):
+        return draw_diagram(model._graph()).show(ax)
+
+
+def _learned(learner: BaseEstimator, *, with_tables: bool) -> Any:
+    """Return a learner's network, or without tables the graph of its findings."""
+    check_is_fitted(learner)
+    results = ["model_", "causal_graph_"] if with_tables else ["summary_graph_", "causal_graph_"]
+    return next((getattr(learner, name) for name in results if hasattr(learner, name)), learner)
+
+
+def _table(network: nx.DiGraph, node: Hashable) -> TabularCPD | PossibilisticFactor:
+    if node not in network:
+        raise ValueError(f"The network has no node {node!r}. Its nodes are {quoted(network)}.")
+    if isinstance(network, PossibilisticNetwork):
+        return network.get_factors(node)
+    for cpd in getattr(network, "cpds", []):
+        if cpd.variable == node and isinstance(cpd, TabularCPD):
+            return cpd
+    raise ValueError(
+        f"Node {node!r} has no table, and so no decision graph. Fit a discrete network first, or "
+        "leave node out to draw the arcs."
+    )

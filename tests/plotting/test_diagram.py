@@ -1,0 +1,91 @@
+from itertools import product
+
+import numpy as np
+import pytest
+from pgmpy.factors.discrete import TabularCPD
+
+from pgmpy_local import PossibilisticFactor, plot
+from tests.examples import example_network
+from tests.plotting.pictures import Picture, holds, middle
+
+
+def random_cpd(shape, n_leaves, n_states=3, seed=0):
+    rng = np.random.default_rng(seed)
+    leaves = rng.permutation(np.arange(np.prod(shape, dtype=int)) % n_leaves)
+    values = rng.dirichlet(np.ones(n_states), n_leaves)[leaves].T
+    return TabularCPD("y", n_states, values, [f"p{i}" for i in range(len(shape))], list(shape))
+
+
+def bars_in(picture, leaf):
+    bars = [bar for bar in picture.bars if holds(leaf, bar.get_window_extent())]
+    return sorted(bars, key=lambda bar: bar.get_y())
+
+
+def meets(label, state):
+    return (str(state) in label.removeprefix("all but ").split(", ")) != label.startswith("all")
+
+
+@pytest.mark.parametrize(
+    ("shape", "n_leaves"),
+    [((), 1), ((2, 2), 1), ((2, 2), 3), ((4, 3, 2), 2), ((3, 3, 3), 5), ((4, 3, 3), 20)],
+)
+def test_following_the_picture_leads_to_the_right_bars(shape, n_leaves):
+    cpd = random_cpd(shape, n_leaves)
+    picture = Picture(plot(cpd))
+    picture.assert_tidy()
+    links = list(picture.links())
+    assert sum(bool(bars_in(picture, box)) for box in picture.boxes) == n_leaves
+    for configuration in product(*map(range, shape)):
+        box = max(picture.boxes, key=lambda box: box.y1)
+        while not (bars := bars_in(picture, box)):
+            state = configuration[cpd.variables.index(*picture.words(box)) - 1]
+            [box] = [to for at, to, label, _ in links if at is box and meets(label, state)]
+        widths, expected = (
+            np.array([bar.get_width() for bar in bars]),
+            cpd.values[:, *configuration],
+        )
+        np.testing.assert_allclose(widths / widths.sum(), expected)
+        np.testing.assert_allclose(list(map(float, picture.words(box))), expected, atol=5e-4)
+
+
+@pytest.mark.parametrize("n_states", [1, 2, 8, 9, 30])
+def test_the_legend_names_each_row_of_bars(n_states):
+    picture = Picture(plot(random_cpd((2,), 2, n_states)))
+    picture.assert_tidy()
+    bars = bars_in(picture, min(picture.boxes, key=lambda box: box.y0))
+    swatches = picture.bars[-n_states:]
+    assert len({bar.get_facecolor() for bar in bars}) == n_states
+    for state, (bar, swatch) in enumerate(zip(bars, swatches, strict=True)):
+        assert bar.get_facecolor() == swatch.get_facecolor()
+        extent = bar.get_window_extent()
+        assert extent.containsy(middle(swatch.get_window_extent())[1])
+        assert extent.containsy(middle(dict(picture.texts)[str(state)])[1])
+
+
+def test_a_node_of_a_network():
+    picture = Picture(plot(example_network("alarm"), "VENTLUNG"))
+    picture.assert_tidy()
+    assert picture.texts[-1][0].startswith("P(VENTLUNG | ")
+
+
+def test_small_degrees_of_possibility_fill_their_leaves():
+    factor = PossibilisticFactor("y", 2, [[0.002, 0.0], [0.001, 0.0005]], ["x"], [2])
+    picture = Picture(plot(factor))
+    picture.assert_tidy()
+    widths = np.array([bar.get_window_extent().width for bar in picture.bars[:4]])
+    np.testing.assert_allclose(widths / widths[0], [1, 0.5, 0, 0.25])
+    assert widths[0] > 0.9 * picture.boxes[-1].width
+    Picture(plot(PossibilisticFactor("y", 2, [[0], [0]]))).assert_tidy()
+
+
+@pytest.mark.parametrize(
+    ("cpd", "excess"),
+    [
+        (random_cpd((101,), 101), "101 leaves"),
+        (random_cpd((50,), 50, n_states=50), "2,500 bars"),
+        (random_cpd((4,) * 5, 9), "branches"),
+    ],
+)
+def test_too_large(cpd, excess):
+    with pytest.raises(ValueError, match=rf"'y' is too large.*{excess}.*rules\(\)"):
+        plot(cpd)
