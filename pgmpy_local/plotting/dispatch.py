@@ -67,7 +67,7 @@ def plot(model: Any, node: Hashable = None, *, ax: "Axes | None" = None) -> "Axe
 def _learned(learner: BaseEstimator, *, with_tables: bool) -> Any:
     """Return a learner's network, or without tables the graph of its findings."""
     check_is_fitted(learner)
-    results = ["model_", "causal_graph_"] if with_tables else ["summary_graph_", "causal_graph_"]
+    results = ["model_"] * with_tables + ["summary_graph_", "causal_graph_", "model_"]
     return next((getattr(learner, name) for name in results if hasattr(learner, name)), learner)
 
 
