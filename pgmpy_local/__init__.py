@@ -9,7 +9,9 @@ from pgmpy_local.bayesian import (
     DecisionGraphSearch,
     K2Search,
 )
+from pgmpy_local.bootstrap import EdgeConfidence, edge_confidence
 from pgmpy_local.granger import GrangerSearch
+from pgmpy_local.plotting import plot
 from pgmpy_local.possibilistic import (
     PossibilisticFactor,
     PossibilisticInference,
@@ -26,6 +28,7 @@ __all__ = [
     "DecisionGraphEstimator",
     "DecisionGraphScore",
     "DecisionGraphSearch",
+    "EdgeConfidence",
     "GrangerSearch",
     "K2Search",
     "ModelFileError",
@@ -34,10 +37,12 @@ __all__ = [
     "PossibilisticNetwork",
     "PossibilisticSearch",
     "RegressionSearch",
+    "edge_confidence",
     "impute",
     "load",
     "log_likelihood",
     "measures",
+    "plot",
     "predict_proba",
     "save",
 ]

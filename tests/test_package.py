@@ -9,8 +9,27 @@ import pytest
 import pgmpy_local
 
 PACKAGE = Path(pgmpy_local.__file__).parent
-LAYERS = ["_typing", "_kernel", "data", "measures", "leaves", "elimination", "search", "families"]
-LAYERS += ["prediction", "bayesian", "possibilistic", "regression", "granger", "storage"]
+LAYERS = [
+    "_typing",
+    "_kernel",
+    "_warn",
+    "data",
+    "measures",
+    "leaves",
+    "elimination",
+    "search",
+    "families",
+]
+LAYERS += [
+    "prediction",
+    "bayesian",
+    "possibilistic",
+    "regression",
+    "granger",
+    "bootstrap",
+    "storage",
+    "plotting",
+]
 
 
 def run(code, **environment):
@@ -20,7 +39,7 @@ def run(code, **environment):
     return done.stdout
 
 
-@pytest.mark.parametrize("layer", LAYERS[2:])
+@pytest.mark.parametrize("layer", LAYERS[3:])
 def test_imports_point_one_way(layer):
     imported = {
         node.module.split(".")[1] if "." in node.module else alias.name

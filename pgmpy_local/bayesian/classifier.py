@@ -30,6 +30,9 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
+    n_estimators
+        With more than 1, each node averages that many graphs, grown on subsamples. That predicts
+        better, above all on densely dependent data, but leaves no few rules to read. Try 30.
     bins
         The number of equally filled bins for every continuous feature; or, for the features that it
         names, that number or their cut points.
@@ -68,6 +71,7 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
     def __init__(
         self,
         *,
+        n_estimators: int = 1,
         bins: Bins | None = 5,
         missing: Missing = "em",
         missing_values: Collection[Hashable] | None = None,
@@ -76,6 +80,7 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
         random_state: int | None = 0,
         n_jobs: int | None = 1,
     ) -> None:
+        self.n_estimators = n_estimators
         self.bins = bins
         self.missing = missing
         self.missing_values = missing_values

@@ -80,7 +80,7 @@ class _Chain:
         """Take steps under a new structure. Each forgets the share of rows that shows a family."""
         self._nodes = list(nodes)
         is_hidden = (self._gaps[[node.child, *node.parents]].any(axis=0) for node in nodes)
-        weights = self._weights[self._incomplete] / self.data.n_rows
+        weights = self.data.row_weights[self._incomplete] / self.data.n_rows
         slowest = min(max(float(weights @ hidden) for hidden in is_hidden), 0.999)
         n_steps = math.ceil(math.log(_REMEMBERED) / math.log(slowest))
         for _ in range(min(max(n_steps, _MIN_STEPS), _MAX_STEPS)):
@@ -92,18 +92,16 @@ class _Chain:
         n_completions = _MAX_COMPLETIONS  # A power of two keeps sums of weights exact.
         while n_completions > 2 and n_completions * len(rows) > _ENOUGH_ROWS:
             n_completions //= 2
-        codes, weights = [np.delete(self.data.codes, rows, 1)], [np.delete(self._weights, rows)]
+        codes, weights = (
+            [np.delete(self.data.codes, rows, 1)],
+            [np.delete(self.data.row_weights, rows)],
+        )
         for _ in range(n_completions):
             self._step()
             codes.append(self.data.codes.take(rows, axis=1))
-            weights.append(self._weights[rows] / n_completions)
+            weights.append(self.data.row_weights[rows] / n_completions)
         stacked = np.ascontiguousarray(np.hstack(codes))
         return replace(self.data, codes=stacked, weights=np.concatenate(weights)).distinct()
-
-    @property
-    def _weights(self) -> Floats:
-        weights = self.data.weights
-        return np.ones(self.data.codes.shape[1]) if weights is None else weights
 
     def _step(self) -> None:
         self._nodes = [self._estimated(node) for node in self._nodes]
@@ -137,7 +135,7 @@ def _spread_out(data: Dataset) -> Dataset:
 
 def _observed_shares(data: Dataset, variable: int) -> Floats:
     assert data.gaps is not None
-    weights = ~data.gaps[variable] * (1.0 if data.weights is None else data.weights)
+    weights = ~data.gaps[variable] * data.row_weights
     counts = np.bincount(data.codes[variable], weights, data.n_states[variable])
     return counts[None] / counts.sum()
 

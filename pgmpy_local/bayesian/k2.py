@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from pgmpy.causal_discovery import ExpertKnowledge
-from pgmpy.models import DiscreteBayesianNetwork
 
 from pgmpy_local._typing import StateNames
 from pgmpy_local.bayesian.completion import complete
@@ -16,7 +15,7 @@ from pgmpy_local.data import Bins, Dataset, Missing, encode
 from pgmpy_local.families import GreedyLearner, LocalStructure
 from pgmpy_local.leaves import Merging
 from pgmpy_local.measures import Measure
-from pgmpy_local.search import DEFAULT_MAX_CLIQUE_CELLS
+from pgmpy_local.search import DEFAULT_MAX_CLIQUE_CELLS, Findings
 
 
 class K2Search(GreedyLearner):
@@ -117,9 +116,7 @@ class K2Search(GreedyLearner):
         self.n_jobs = n_jobs
         self.show_progress = show_progress
 
-    def _learn(
-        self, frame: pd.DataFrame, sample_weight: ArrayLike | None
-    ) -> DiscreteBayesianNetwork:
+    def _learn(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> Findings:
         self._check_options()
         data = encode(
             frame,
@@ -139,9 +136,9 @@ class K2Search(GreedyLearner):
         rng = np.random.default_rng(self.random_state)
         data = complete(data, learn, rng=rng, show_progress=self.show_progress)
         families = CountFamilies(data, self.measure, self.merging)
-        fitted = self._search(families, isolated=isolated)
+        fitted, scorer = self._search(families, isolated=isolated)
         self.model_ = families.network([families.conditional(family) for family in fitted])
-        return self.model_
+        return Findings(self.model_, scorer.score)
 
     def _score_rows(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:
         return mean_log_likelihood(

@@ -61,7 +61,7 @@ class LocalSearch:
         self._data, self._max_indegree = data, max_indegree
         self.families = CountFamilies(data, MEASURE, "unrestricted")
         self.table_scorer = scorer_for(self.families, merged=False)
-        self._weights = np.ones(data.codes.shape[1]) if data.weights is None else data.weights
+        self._weights = data.row_weights
         self._parent_price = math.log(len(data.names))
 
     def best(self, child: int, required: Parents, start: Parents, candidates: Ints) -> Node:

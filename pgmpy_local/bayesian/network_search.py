@@ -1,16 +1,22 @@
-"""The stages of `DecisionGraphSearch`: an order, each node along it, and the clique bound."""
+"""The stages of `DecisionGraphSearch`: an order, each node along it, and their averages."""
 
 import copy
 import math
 import time
+from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
 
+from pgmpy_local._typing import Parents
+from pgmpy_local.bayesian.averaging import Averager
 from pgmpy_local.bayesian.families import Conditional
 from pgmpy_local.bayesian.local_search import LocalSearch, Node
 from pgmpy_local.bayesian.order_search import find_order
 from pgmpy_local.data import Dataset
 from pgmpy_local.search import Constraints, bound_cliques, map_nodes
+
+T = TypeVar("T")
 
 _ORDERS_SHARE_OF_TIME = 0.6
 
@@ -47,7 +53,7 @@ class NetworkSearch:
 
     def run(self, data: Dataset, n_restarts: int = 0, show_progress: bool = False) -> list[Node]:
         """Return each variable's best node, under the best order."""
-        self.local = LocalSearch(data, self._max_indegree)
+        self._data, self.local = data, LocalSearch(data, self._max_indegree)
         for family in enumerate(self._constraints.required):
             self.local.families.check_size(*family)
         self.order, self._starts, _ = find_order(
@@ -69,32 +75,66 @@ class NetworkSearch:
             candidates = along.candidates(child)[: 0 if self.is_late() else None]
             return self.local.best(child, along.required[child], self._starts[child], candidates)
 
-        variables = range(len(self.order))
-        return map_nodes(best_node, variables, n_jobs=self._n_jobs, show_progress=show_progress)
+        return self._map(best_node, show_progress)
 
     def conditionals(self, data: Dataset) -> list[Conditional]:
         """Run once, and estimate the nodes."""
-        return [node.estimate() for node in self.run(data)]
+        return self.estimated(self.run(data))
 
     def within_bound(self, nodes: list[Node], max_clique_cells: int | None) -> list[Node]:
         """Drop the arcs that make cliques too large, and learn their nodes again from the rest."""
+        kept = self._bounded(nodes, self._along.required, max_clique_cells)
+        return self._map(
+            lambda v: nodes[v] if kept[v] == nodes[v].parents else self.relearned(v, kept[v])
+        )
+
+    def relearned(self, child: int, candidates: Parents) -> Node:
+        """Return the best node over some of its predecessors."""
+        required = tuple(parent for parent in self._along.required[child] if parent in candidates)
+        optional = np.array([p for p in candidates if p not in required], dtype=np.intp)
+        start = tuple(parent for parent in self._starts[child] if parent in candidates)
+        return self.local.best(child, required, start, optional)
+
+    def averaged(
+        self, singles: list[Node], n_trees: int, max_clique_cells: int | None, show_progress: bool
+    ) -> tuple[list[Node], list[Node]]:
+        """Return averaging nodes, before and after the bound. It costs no single graph a parent."""
+        seed = np.random.default_rng(self._random_state).integers(2**63)
+        averager = Averager(self._data, self.local, n_trees, self._max_indegree, int(seed))
+
+        def widened(child: int) -> Node:
+            if self.is_late():
+                return singles[child]
+            return averager.widened(singles[child], self._along.candidates(child))
+
+        def narrowed(child: int) -> Node:
+            node = averager.over(singles[child], kept[child], nodes[child].worth())
+            return node._replace(
+                estimate=lambda: (singles[child] if self.is_late() else node).estimate()
+            )
+
+        nodes = self._map(widened, show_progress)
+        kept = self._bounded(nodes, [single.parents for single in singles], max_clique_cells)
+        return nodes, self._map(narrowed)
+
+    def estimated(self, nodes: list[Node], show_progress: bool = False) -> list[Conditional]:
+        """Return the nodes' CPDs."""
+        return self._map(lambda child: nodes[child].estimate(), show_progress)
+
+    def _bounded(
+        self, nodes: list[Node], required: list[Parents], max_clique_cells: int | None
+    ) -> list[Parents]:
         if max_clique_cells is None:
-            return nodes
-        required = self._along.required
-        kept = bound_cliques(
+            return [node.parents for node in nodes]
+        return bound_cliques(
             [node.parents for node in nodes],
             required=required,
             score=lambda child, parents: sum(nodes[child].worth()[p] for p in parents),
-            names=self.local.families.names,
-            n_states=self.local.families.n_states,
+            names=self._data.names,
+            n_states=self._data.n_states,
             max_cells=max_clique_cells,
         )
 
-        def relearned(child: int) -> Node:
-            if kept[child] == nodes[child].parents:
-                return nodes[child]
-            optional = np.array([p for p in kept[child] if p not in required[child]], dtype=np.intp)
-            start = tuple(parent for parent in self._starts[child] if parent in kept[child])
-            return self.local.best(child, required[child], start, optional)
-
-        return map_nodes(relearned, range(len(nodes)), n_jobs=self._n_jobs)
+    def _map(self, job: Callable[[int], T], show_progress: bool = False) -> list[T]:
+        variables = range(len(self._data.names))
+        return map_nodes(job, variables, n_jobs=self._n_jobs, show_progress=show_progress)

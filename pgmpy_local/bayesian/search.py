@@ -6,18 +6,24 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from pgmpy.causal_discovery import ExpertKnowledge
-from pgmpy.models import DiscreteBayesianNetwork
 from sklearn.utils.validation import check_is_fitted
 
 from pgmpy_local._typing import Floats, StateNames
 from pgmpy_local.bayesian.completion import complete
 from pgmpy_local.bayesian.likelihood import mean_log_likelihood
+from pgmpy_local.bayesian.local_search import Node
 from pgmpy_local.bayesian.network_search import NetworkSearch
 from pgmpy_local.bayesian.summary import Summary
 from pgmpy_local.data import Bins, Missing, encode
 from pgmpy_local.data.frames import select
 from pgmpy_local.prediction import log_likelihood
-from pgmpy_local.search import DEFAULT_MAX_CLIQUE_CELLS, Constraints, Learner, report_removed
+from pgmpy_local.search import (
+    DEFAULT_MAX_CLIQUE_CELLS,
+    Constraints,
+    Findings,
+    Learner,
+    report_removed,
+)
 from pgmpy_local.search.learner import as_frame
 
 _EM_SHARE_OF_TIME = 0.4
@@ -31,6 +37,9 @@ class DecisionGraphSearch(Learner):
 
     Parameters
     ----------
+    n_estimators
+        With more than 1, each node averages that many graphs, grown on subsamples. That predicts
+        better, above all on densely dependent data, but leaves no few rules to read. Try 30.
     expert_knowledge
         pgmpy's required and forbidden edges, search space and temporal order.
     max_indegree
@@ -85,6 +94,7 @@ class DecisionGraphSearch(Learner):
     def __init__(
         self,
         *,
+        n_estimators: int = 1,
         expert_knowledge: ExpertKnowledge | None = None,
         max_indegree: int | None = None,
         max_clique_cells: int | None = DEFAULT_MAX_CLIQUE_CELLS,
@@ -98,6 +108,7 @@ class DecisionGraphSearch(Learner):
         n_jobs: int | None = 1,
         show_progress: bool = True,
     ) -> None:
+        self.n_estimators = n_estimators
         self.expert_knowledge = expert_knowledge
         self.max_indegree = max_indegree
         self.max_clique_cells = max_clique_cells
@@ -124,9 +135,7 @@ class DecisionGraphSearch(Learner):
         check_is_fitted(self, "model_")
         return Summary.of(self.model_, len(self.removed_edges_), self._bound_cost)
 
-    def _learn(
-        self, frame: pd.DataFrame, sample_weight: ArrayLike | None
-    ) -> DiscreteBayesianNetwork:
+    def _learn(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> Findings:
         self._check_options()
         data = encode(
             frame,
@@ -158,16 +167,23 @@ class DecisionGraphSearch(Learner):
         self.order_ = [data.names[variable] for variable in search.order]
 
         kept = search.within_bound(nodes, self.max_clique_cells)
-        before, after = ([node.parents for node in these] for these in (nodes, kept))
+        wanted, cost = [node.parents for node in nodes], _score_of(nodes) - _score_of(kept)
+        if averages := self.n_estimators > 1:
+            nodes, kept = search.averaged(
+                kept, int(self.n_estimators), self.max_clique_cells, self.show_progress
+            )
+            wanted = [
+                tuple(dict.fromkeys(a + b.parents)) for a, b in zip(wanted, nodes, strict=True)
+            ]
+            cost += _score_of(nodes) - _score_of(kept)
         self.removed_edges_ = report_removed(
-            before, after, data.names, self.max_clique_cells, stacklevel=3
+            wanted, [node.parents for node in kept], data.names, self.max_clique_cells
         )
-        self._bound_cost = (
-            sum(a.score - b.score for a, b in zip(nodes, kept, strict=True)) / data.n_rows
-        )
+        self._bound_cost = cost / data.n_rows
 
-        self.model_ = search.local.families.network([node.estimate() for node in kept])
-        return self.model_
+        conditionals = search.estimated(kept, averages and self.show_progress)
+        self.model_ = search.local.families.network(conditionals)
+        return Findings(self.model_, lambda *family: search.relearned(*family).score)
 
     def _score_rows(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:
         return mean_log_likelihood(
@@ -175,7 +191,12 @@ class DecisionGraphSearch(Learner):
         )
 
     def _check_options(self) -> None:
+        self._check_number("n_estimators", least=1, whole=True, optional=False)
         self._check_number("max_indegree", least=0, whole=True, optional=True)
         self._check_number("max_clique_cells", least=1, whole=True, optional=True)
         self._check_number("n_restarts", least=0, whole=True, optional=False)
         self._check_number("time_limit", least=0, whole=False, optional=True)
+
+
+def _score_of(nodes: list[Node]) -> float:
+    return sum(node.score for node in nodes)

@@ -53,6 +53,11 @@ class Dataset:
         return self.codes.shape[1] if self.weights is None else self.weights.sum()
 
     @property
+    def row_weights(self) -> Floats:
+        """The weights, even if all are 1."""
+        return np.ones(self.codes.shape[1]) if self.weights is None else self.weights
+
+    @property
     def state_names(self) -> dict[Hashable, list[Hashable]]:
         """The states by column label, as pgmpy takes them."""
         return dict(zip(self.names, self.states, strict=True))
@@ -66,6 +71,11 @@ class Dataset:
         labels = label_tuples(self.codes)
         weights = np.bincount(labels, self.weights).astype(float)
         return replace(self.take(first_positions(labels)), weights=weights)
+
+    def select(self, variables: list[int]) -> Self:
+        """Return some of the variables of complete rows."""
+        names, states = [self.names[v] for v in variables], [self.states[v] for v in variables]
+        return replace(self, names=names, states=states, codes=self.codes[variables])
 
     def take(self, rows: Ints) -> Self:
         """Return some of the rows."""

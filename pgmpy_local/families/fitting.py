@@ -1,7 +1,6 @@
 """Fitting the families of one data set under one measure."""
 
 import math
-import warnings
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -9,6 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from pgmpy_local._typing import Floats, Ints, Parents
+from pgmpy_local._warn import warn
 from pgmpy_local.data import Counts, TooLargeError, check_table_size, naming
 from pgmpy_local.leaves import MERGING_ORDERS, Leaves, Merging, is_idle, merge_leaves
 from pgmpy_local.leaves.splitting import Operation
@@ -79,7 +79,7 @@ class Families:
             return self.fit(child, parents)
         except TooLargeError as error:
             # The user did not ask for this family, so it should not cost them the whole network.
-            warnings.warn(f"{error} Its leaves are left unmerged.", stacklevel=1)
+            warn(f"{error} Its leaves are left unmerged.")
             return self.fit(child, parents, n_apart=len(parents))
 
     def fit_without_idle_parents(self, child: int, parents: Parents, keep: Parents) -> FittedFamily:

@@ -32,8 +32,10 @@ class GreedyLearner(Learner):
         self._check_number("min_improvement", least=0, whole=False, optional=False)
         self._check_number("max_clique_cells", least=1, whole=True, optional=True)
 
-    def _search(self, families: Families, *, isolated: Ints) -> list[FittedFamily]:
-        """Return each variable's family, and set `removed_edges_`."""
+    def _search(
+        self, families: Families, *, isolated: Ints
+    ) -> tuple[list[FittedFamily], FamilyScorer]:
+        """Return each variable's family and what scored it, and set `removed_edges_`."""
         parents, required, scorer = self._choose_parents(families, isolated, self.show_progress)
         nodes, self.removed_edges_ = fit_and_prune(
             families,
@@ -43,7 +45,7 @@ class GreedyLearner(Learner):
             max_clique_cells=self.max_clique_cells,
             n_jobs=self.n_jobs,
         )
-        return nodes
+        return nodes, scorer
 
     def _choose_parents(
         self, families: Families, isolated: Ints, show_progress: bool

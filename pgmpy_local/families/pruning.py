@@ -41,4 +41,4 @@ def fit_and_prune(
                 nodes[child] = families.fit_without_idle_parents(child, kept, required[child])
 
     kept_parents = [node.parents for node in nodes]
-    return nodes, report_removed(unbounded, kept_parents, names, max_clique_cells, stacklevel=5)
+    return nodes, report_removed(unbounded, kept_parents, names, max_clique_cells)

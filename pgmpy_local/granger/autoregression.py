@@ -38,18 +38,12 @@ class Autoregression:
     def __init__(self, series: Series, has_term: Bools, terms: Terms, level: float) -> None:
         self._names = series.data.names
         n_series, _, self._n_lags = has_term.shape
-        windows = series.windows(self._n_lags)
-        detrend = Detrender(terms, series, windows[0])
-        # As in `node_names`, variables go step by step from the oldest lag.
-        values = series.data.values[:, windows[::-1]].swapaxes(0, 1).reshape(-1, windows.shape[1])
-        uses = by_node(has_term)
-        detrended = detrend(values)
-        is_constant = np.isin(np.arange(len(values)) % n_series, series.data.constant_variables())
-        detrended[is_constant] = 0
+        self._terms, uses = terms, by_node(has_term)
+        detrend, values, detrended = self._lagged(series)
         # A triangular factor has the products of all those rows, and is much shorter.
         past, present = np.split(triangle(detrended).T, [-n_series])
 
-        df = windows.shape[1] - detrend.n_terms
+        df = values.shape[1] - detrend.n_terms
         self._slopes, residuals = np.zeros(uses.shape), np.empty_like(present)
         for effect, used in enumerate(uses):
             self._slopes[effect, used], residuals[effect] = least_squares(
@@ -107,6 +101,22 @@ class Autoregression:
         own = errors - self._noise.weights @ errors
         by_series = zip(own, self._noise.stds, values, strict=True)
         return np.sum([log_normal(error, std, [scale]) for error, std, scale in by_series], axis=0)
+
+    def scorer(self, series: Series) -> Gram:
+        """Return what scores families of the nodes of one step, beside the trend and season."""
+        detrend, _, detrended = self._lagged(series)
+        n_rows = detrended.shape[1] - detrend.n_terms + 1
+        return Gram(detrended @ detrended.T, [1] * len(detrended), n_rows)
+
+    def _lagged(self, series: Series) -> tuple[Detrender, Floats, Floats]:
+        """Return the fit of trend and season, and each node's values before and after it."""
+        windows = series.windows(self._n_lags)
+        detrend = Detrender(self._terms, series, windows[0])
+        # As in `node_names`, variables go step by step from the oldest lag.
+        values = series.data.values[:, windows[::-1]].swapaxes(0, 1).reshape(-1, windows.shape[1])
+        detrended, series_of = detrend(values), np.arange(len(values)) % len(self._names)
+        detrended[np.isin(series_of, series.data.constant_variables())] = 0
+        return detrend, values, detrended
 
 
 def _chain(columns: Floats, df: int, level: float) -> _Chain:

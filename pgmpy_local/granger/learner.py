@@ -1,10 +1,9 @@
 """The learner for time series."""
 
 import numbers
-import warnings
-from collections.abc import Collection, Hashable
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import compress
 from typing import Literal, Self, get_args
 
@@ -16,6 +15,7 @@ from pgmpy.causal_discovery import ExpertKnowledge
 from sklearn.utils.validation import check_is_fitted
 
 from pgmpy_local._typing import StateNames
+from pgmpy_local._warn import warn
 from pgmpy_local.data import encode_mixed, quoted
 from pgmpy_local.data.binning import Bins
 from pgmpy_local.data.frames import select
@@ -30,8 +30,10 @@ from pgmpy_local.granger.nominal_tests import NominalTests
 from pgmpy_local.granger.reading import Groups, split_runs
 from pgmpy_local.granger.specification import Request, specify
 from pgmpy_local.granger.terms import TRENDS
+from pgmpy_local.regression.g_test import GTester
+from pgmpy_local.regression.gram import Gram
 from pgmpy_local.regression.lagging import Series
-from pgmpy_local.search import DEFAULT_MAX_CLIQUE_CELLS, Constraints, Learner, map_nodes
+from pgmpy_local.search import DEFAULT_MAX_CLIQUE_CELLS, Constraints, Findings, Learner, map_nodes
 from pgmpy_local.search.learner import as_frame
 
 _MIN_ROWS = 8
@@ -177,9 +179,8 @@ class GrangerSearch(Learner):
         groups
             In place of the constructor's: a column, an index level, or each row's run.
         """
-        frame = as_frame(X)
-        self._forget()
-        return self._report(self._learn(frame, sample_weight, groups), frame.columns)
+        self._fit(as_frame(X), sample_weight, groups=groups)
+        return self
 
     def unroll(self, horizon: int, data: pd.DataFrame | None = None) -> DAG:
         """Return the network of the `horizon` steps after the data's last, and their lags.
@@ -221,7 +222,7 @@ class GrangerSearch(Learner):
 
     def _learn(
         self, frame: pd.DataFrame, sample_weight: ArrayLike | None, groups: Groups = None
-    ) -> DAG:
+    ) -> Findings:
         self._check_options(sample_weight)
         self._series = series = self._read(frame, self.groups if groups is None else groups)
         names = series.data.names
@@ -249,10 +250,9 @@ class GrangerSearch(Learner):
             tested.data.names, among, level, self.correction
         )
         if series.n_missing:
-            warnings.warn(
+            warn(
                 f"{series.n_missing:,} time steps are absent or have missing cells. No lag crosses "
-                f"such a gap, which leaves {results.n_rows:,} rows for the tests.",
-                stacklevel=3,
+                f"such a gap, which leaves {results.n_rows:,} rows for the tests."
             )
 
         self._process: Autoregression | MarkovChain
@@ -268,7 +268,8 @@ class GrangerSearch(Learner):
             self.removed_edges_ = []
         self.model_ = self._process.unroll(1, series.next_moment())
         self.summary_graph_ = summary_graph(names, has_term, self.tests_)
-        return unrolled_graph(steps, has_term)
+        scorer: Callable[[], Gram | GTester] = cache(lambda: self._process.scorer(series))
+        return Findings(unrolled_graph(steps, has_term), lambda *family: scorer().score(*family))
 
     def _score_rows(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:
         _refuse_weights(sample_weight)

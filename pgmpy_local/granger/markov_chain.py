@@ -119,6 +119,10 @@ class MarkovChain:
         """Return the log probability of each row that has its lags, given those."""
         return log_probabilities(self._cpds[-len(self._names) :], self._unrolled(series))
 
+    def scorer(self, series: Series) -> GTester:
+        """Return what scores families of the nodes of one step."""
+        return GTester(Counter(self._unrolled(series)))
+
     def _unrolled(self, series: Series) -> Dataset:
         """Return a variable for each node of one step, in the order of `node_names`."""
         steps = np.arange((self._n_lags + 1) * len(self._names)).reshape(self._n_lags + 1, -1)

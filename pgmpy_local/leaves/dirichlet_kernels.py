@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaln
 
-from pgmpy_local._kernel import kernel
+from pgmpy_local._kernel import inner_kernel, kernel
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.measures import K2, BDeu, Family, MDLAbsolute, Measure, PenalizedDirichlet
 from pgmpy_local.measures.dirichlet import FlatDirichlet
@@ -60,7 +60,7 @@ def _log_gammas(alpha: float, n_states: int) -> Floats:
     return gammaln(np.arange(_N_LOOKUPS) + np.array([[alpha], [alpha * n_states], [1]]))
 
 
-@kernel
+@inner_kernel
 def _log_rising(count: float, base: float, log_gammas: Floats, kind: int) -> float:
     """Return lnΓ(count + base) - lnΓ(base), from the lookups for that base if possible."""
     if count < _N_LOOKUPS and int(count) == count:
@@ -68,13 +68,16 @@ def _log_rising(count: float, base: float, log_gammas: Floats, kind: int) -> flo
     return math.lgamma(count + base) - log_gammas[kind, 0]
 
 
-@kernel
+@inner_kernel
 def _leaf_term(counts: Floats, leaf: int, alpha: float, log_gammas: Floats) -> float:
     """Return D(alpha) of one row of `counts`, which is 0 for an empty one."""
     term = total = 0.0
     for state in range(counts.shape[1]):
-        term += _log_rising(counts[leaf, state], alpha, log_gammas, _STATE)
         total += counts[leaf, state]
+    if total == 0:
+        return 0.0
+    for state in range(counts.shape[1]):
+        term += _log_rising(counts[leaf, state], alpha, log_gammas, _STATE)
     return term - _log_rising(total, alpha * counts.shape[1], log_gammas, _LEAF)
 
 

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from pgmpy_local.bayesian import DecisionGraphCPD
+from pgmpy_local.bootstrap import EdgeConfidence
 from pgmpy_local.data import naming, quoted
 from pgmpy_local.possibilistic import PossibilisticFactor, PossibilisticNetwork
 
@@ -24,8 +25,9 @@ def plot(model: Any, node: Hashable = None, *, ax: "Axes | None" = None) -> "Axe
     ----------
     model
         A pgmpy network or any other networkx `DiGraph`, a fitted learner, a `TabularCPD` or a
-        `PossibilisticFactor`. A `GrangerSearch` shows its summary graph. Arcs show their attributes
-        "lags", "strength" (0 to 1) and "direction" (no arrowhead below 0.6).
+        `PossibilisticFactor`. A `GrangerSearch` shows its summary graph, and an `EdgeConfidence`
+        what most replicates found. Arcs show their attributes "lags", "strength" (0 to 1) and
+        "direction" (no arrowhead below 0.6).
     node
         Draw this node's decision graph, with each leaf's distribution, in place of the network.
     ax
@@ -42,6 +44,8 @@ def plot(model: Any, node: Hashable = None, *, ax: "Axes | None" = None) -> "Axe
     from pgmpy_local.plotting.diagram import draw_diagram
     from pgmpy_local.plotting.network import draw_network
 
+    if isinstance(model, EdgeConfidence):
+        model = model.consensus() if model.links is None else _likely_links(model.links)
     if isinstance(model, BaseEstimator):
         model = _learned(model, with_tables=node is not None)
     if isinstance(model, nx.DiGraph):
@@ -52,7 +56,7 @@ def plot(model: Any, node: Hashable = None, *, ax: "Axes | None" = None) -> "Axe
         model = DecisionGraphCPD.from_tabular(model)
     if not isinstance(model, DecisionGraphCPD | PossibilisticFactor):
         raise TypeError(
-            "plot takes a directed network, a fitted learner, a TabularCPD or a "
+            "plot takes a directed network, a fitted learner, an EdgeConfidence, a TabularCPD or a "
             f"PossibilisticFactor, not {type(model).__name__}."
         )
     if node is not None and node != model.variable:
@@ -69,6 +73,10 @@ def _learned(learner: BaseEstimator, *, with_tables: bool) -> Any:
     check_is_fitted(learner)
     results = ["model_"] * with_tables + ["summary_graph_", "causal_graph_", "model_"]
     return next((getattr(learner, name) for name in results if hasattr(learner, name)), learner)
+
+
+def _likely_links(links: nx.DiGraph) -> nx.DiGraph:
+    return nx.subgraph_view(links, filter_edge=lambda *link: links.edges[link]["strength"] > 0.5)
 
 
 def _table(network: nx.DiGraph, node: Hashable) -> TabularCPD | PossibilisticFactor:

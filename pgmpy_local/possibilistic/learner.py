@@ -17,7 +17,7 @@ from pgmpy_local.possibilistic.distribution import Distribution
 from pgmpy_local.possibilistic.families import DEFAULT_MEASURE, DegreeFamilies
 from pgmpy_local.possibilistic.network import PossibilisticNetwork
 from pgmpy_local.possibilistic.projections import Projection
-from pgmpy_local.search import DEFAULT_MAX_CLIQUE_CELLS, add_structure
+from pgmpy_local.search import DEFAULT_MAX_CLIQUE_CELLS, Findings, add_structure
 
 
 class PossibilisticSearch(GreedyLearner):
@@ -122,7 +122,7 @@ class PossibilisticSearch(GreedyLearner):
         self.n_jobs = n_jobs
         self.show_progress = show_progress
 
-    def _learn(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> PossibilisticNetwork:
+    def _learn(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> Findings:
         self._check_options()
         data = encode_imprecise(
             frame,
@@ -133,13 +133,13 @@ class PossibilisticSearch(GreedyLearner):
             bins=self.bins,
         )
         families = DegreeFamilies(data, self.measure, self.merging, self.projection)
-        nodes = self._search(families, isolated=data.constant_variables())
-        families.tabulator.warn_if_flat(stacklevel=3)
+        nodes, scorer = self._search(families, isolated=data.constant_variables())
+        families.tabulator.warn_if_flat()
         model = add_structure(PossibilisticNetwork(), data.names, [node.parents for node in nodes])
         model.add_factors(*map(families.factor, nodes))
         model.missing_values, model.state_sets = deepcopy((self.missing_values, self.state_sets))
         self.model_ = model
-        return model
+        return Findings(model, scorer.score)
 
     def _score_rows(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:
         distribution = Distribution(self.model_)

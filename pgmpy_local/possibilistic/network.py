@@ -119,7 +119,7 @@ class PossibilisticNetwork(DAG):
         parents = [tuple(position[parent] for parent in self.pred[node]) for node in self]
         for family in enumerate(parents):
             families.check_size(*family)
-        families.tabulator.warn_if_flat(stacklevel=2)
+        families.tabulator.warn_if_flat()
         self.add_factors(*(families.factor(families.fit(*family)) for family in enumerate(parents)))
         self.missing_values, self.state_sets = missing_values, state_sets
         return self

@@ -6,13 +6,13 @@ The weight of all the rows that allow the cell is an *upper* bound on it, and ne
 """
 
 import math
-import warnings
 from collections.abc import Iterator
 from typing import Literal, get_args
 
 import numpy as np
 
 from pgmpy_local._typing import Floats, Ints, Parents
+from pgmpy_local._warn import warn
 from pgmpy_local.data import Counts, ImpreciseDataset, TooLargeError, check_table_size, strides
 from pgmpy_local.possibilistic import closure
 from pgmpy_local.possibilistic.closure import Boxes
@@ -65,18 +65,17 @@ class Projector:
             starts = np.cumsum([0, *(self._n_states[candidate] for candidate in batch)])
             yield batch, tables, starts * n_configurations
 
-    def warn_if_flat(self, stacklevel: int) -> None:
+    def warn_if_flat(self) -> None:
         """Warn if the degrees say little more than "seen" and "not seen"."""
         typical = self._weights[len(self._weights) // 2]
         alike = self._weights[np.isclose(self._weights, typical, atol=0)]
         share = alike.sum() / self._weights.sum()
         if not self._by_sum and len(alike) > 1 and share >= _FLAT_SHARE:
-            warnings.warn(
+            warn(
                 f"The degrees are flat: {share:.0%} of the data has the same degree, "
                 f"{typical / self._total:.2g}, so the network says little more than which "
                 "combinations occur. If that is because few rows repeat, use fewer columns, "
-                "projection='upper', or a Bayesian network.",
-                stacklevel=stacklevel + 1,
+                "projection='upper', or a Bayesian network."
             )
 
     def _project(self, variables: Parents, others: list[int]) -> Floats:

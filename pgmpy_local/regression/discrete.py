@@ -34,4 +34,4 @@ def fit_discrete(
         families.check_size(*family)
     fitted = (families.fit_chosen(*family) for family in enumerate(kept))
     model = families.network([families.conditional(family) for family in fitted])
-    return model, kept, report_removed(parents, kept, data.names, max_clique_cells, stacklevel=5)
+    return model, kept, report_removed(parents, kept, data.names, max_clique_cells)

@@ -1,6 +1,5 @@
 """The learner that chooses parents by regression."""
 
-import warnings
 from collections.abc import Collection, Hashable, Iterable
 from dataclasses import replace
 from typing import Any, Literal, get_args
@@ -12,6 +11,7 @@ from pgmpy.base import DAG
 from pgmpy.causal_discovery import ExpertKnowledge
 
 from pgmpy_local._typing import Ints, Parents, StateNames
+from pgmpy_local._warn import warn
 from pgmpy_local.bayesian.likelihood import log_probabilities
 from pgmpy_local.data import MixedDataset, encode_mixed, quoted
 from pgmpy_local.data.binning import Bins
@@ -28,6 +28,7 @@ from pgmpy_local.regression.selection import Selection
 from pgmpy_local.search import (
     DEFAULT_MAX_CLIQUE_CELLS,
     Constraints,
+    Findings,
     Learner,
     OrderSearch,
     add_structure,
@@ -170,7 +171,7 @@ class RegressionSearch(Learner):
             )
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
-    def _learn(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> DAG:
+    def _learn(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> Findings:
         self._check_options(sample_weight)
         data, rows, self.n_dropped_rows_ = self._read(
             frame, sample_weight, self.variable_types, self.state_names
@@ -183,7 +184,7 @@ class RegressionSearch(Learner):
         if self.orientation == "granger" or isinstance(
             frame.index, pd.DatetimeIndex | pd.PeriodIndex
         ):
-            warn_if_wandering(data, stacklevel=3)
+            warn_if_wandering(data)
         self.variable_types_ = data.types
         self.intervals_ = data.find_intervals(self.bins)
 
@@ -211,7 +212,7 @@ class RegressionSearch(Learner):
             self.tests_["granger_p_value"] = directions.p_values[causes, effects]
             self.tests_["reverse_p_value"] = directions.p_values[effects, causes]
         self.regressions_ = Regressions(data, parents, self.coding)
-        return add_structure(DAG(), data.names, parents)
+        return Findings(add_structure(DAG(), data.names, parents), gram.score)
 
     def _search(
         self,
@@ -302,7 +303,7 @@ class RegressionSearch(Learner):
             problem = f"{n_dropped:,} of {n_dropped + len(rows):,} rows have missing cells"
             if not len(rows):
                 raise ValueError(f"{problem}, most often in column {worst!r}. Drop or fill it.")
-            warnings.warn(f"{problem}, most often in {worst!r}, and are left out.", stacklevel=4)
+            warn(f"{problem}, most often in {worst!r}, and are left out.")
         data = encode_mixed(
             frame if len(rows) == len(frame) else frame.iloc[rows],
             variable_types=types,

@@ -1,6 +1,5 @@
 """Directing arcs by Granger's test, as in section 3.3 of the paper."""
 
-import warnings
 from collections.abc import Iterable
 from itertools import compress
 from typing import NamedTuple
@@ -9,6 +8,7 @@ import networkx as nx
 import numpy as np
 
 from pgmpy_local._typing import Floats
+from pgmpy_local._warn import warn
 from pgmpy_local.data import MixedDataset, quoted
 from pgmpy_local.regression.gram import Coding, Gram, standardised
 from pgmpy_local.regression.lagging import Series
@@ -50,17 +50,16 @@ def granger_tests(series: Series, n_lags: int, coding: Coding) -> Directions:
     return Directions(statistics, p_values)
 
 
-def warn_if_wandering(data: MixedDataset, stacklevel: int) -> None:
+def warn_if_wandering(data: MixedDataset) -> None:
     """Warn if rows in time order follow trends, between which regressions are spurious."""
     changes = np.diff(standardised(data.values), axis=1)
     is_slow = (changes**2).mean(axis=1) < 2 * (1 - _WANDERING)
     is_slow[data.constant_variables()] = False
     if is_slow.sum() > 1:
-        warnings.warn(
+        warn(
             f"The columns {quoted(compress(data.names, is_slow))} change slowly from row to row, "
             "so regressions will link them even if they are unrelated. Use their differences, or "
-            "GrangerSearch.",
-            stacklevel=stacklevel + 1,
+            "GrangerSearch."
         )
 
 

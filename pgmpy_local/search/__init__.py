@@ -3,7 +3,7 @@
 from pgmpy_local.search.cliques import DEFAULT_MAX_CLIQUE_CELLS, bound_cliques, report_removed
 from pgmpy_local.search.constraints import Constraints
 from pgmpy_local.search.greedy import FamilyScorer, greedy_parents
-from pgmpy_local.search.learner import Learner, add_structure
+from pgmpy_local.search.learner import Findings, Learner, add_structure
 from pgmpy_local.search.orders import OrderSearch
 from pgmpy_local.search.threads import map_nodes
 
@@ -11,6 +11,7 @@ __all__ = [
     "DEFAULT_MAX_CLIQUE_CELLS",
     "Constraints",
     "FamilyScorer",
+    "Findings",
     "Learner",
     "OrderSearch",
     "add_structure",

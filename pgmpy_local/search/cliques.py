@@ -7,11 +7,11 @@ whose cliques are all too large, the weakest arcs that tie the core together go,
 """
 
 import math
-import warnings
 from collections.abc import Callable, Hashable, Sequence
 from functools import cache
 
 from pgmpy_local._typing import Parents
+from pgmpy_local._warn import warn
 from pgmpy_local.elimination import plan_elimination
 
 DEFAULT_MAX_CLIQUE_CELLS = 2**22
@@ -64,8 +64,6 @@ def report_removed(
     after: Sequence[Parents],
     names: Sequence[Hashable],
     max_cells: int | None,
-    *,
-    stacklevel: int,
 ) -> list[tuple[Hashable, Hashable]]:
     """Return the arcs that the bound cost, and warn if there are any."""
     removed = [
@@ -75,11 +73,10 @@ def report_removed(
         if parent not in after[child]
     ]
     if removed:
-        warnings.warn(
+        warn(
             f"To keep inference within max_clique_cells={max_cells:,}, the search removed "
             f"{len(removed):,} of {sum(map(len, before)):,} arcs; see removed_edges_. Pass "
-            "max_clique_cells=None to keep them.",
-            stacklevel=stacklevel + 1,
+            "max_clique_cells=None to keep them."
         )
     return removed
 

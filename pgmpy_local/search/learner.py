@@ -3,8 +3,9 @@
 import math
 import numbers
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
-from typing import Any, Self, TypeVar
+from collections.abc import Callable, Hashable, Sequence
+from functools import cache
+from typing import Any, NamedTuple, Self, TypeVar
 
 import networkx as nx
 import numpy as np
@@ -20,11 +21,33 @@ from pgmpy_local._typing import Parents
 G = TypeVar("G", bound=DAG)
 
 
+class Findings(NamedTuple):
+    """A learned graph, and the learner's score for any family of its nodes, by their positions."""
+
+    graph: DAG
+    score: Callable[[int, Parents], float]
+
+    def parents(self) -> list[Parents]:
+        """Return each node's parents."""
+        position = {name: i for i, name in enumerate(self.graph)}
+        return [tuple(map(position.__getitem__, self.graph.pred[name])) for name in self.graph]
+
+    def losses(self) -> dict[tuple[Hashable, Hashable], float]:
+        """Return what the score would lose without each arc."""
+        names, score = list(self.graph), cache(self.score)
+        return {
+            (names[parent], names[child]): score(child, parents)
+            - score(child, tuple(other for other in parents if other != parent))
+            for child, parents in enumerate(self.parents())
+            for parent in parents
+        }
+
+
 class Learner(BaseEstimator, ABC):
     """Learns a network, with its parameters, from a DataFrame."""
 
     @abstractmethod
-    def _learn(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> DAG:
+    def _learn(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> Findings:
         """Set `model_` and whatever else the learner finds, and return the graph to report."""
 
     @abstractmethod
@@ -43,20 +66,15 @@ class Learner(BaseEstimator, ABC):
         sample_weight
             One weight for each row. Weight k counts as k copies of the row.
         """
-        frame = as_frame(X)
-        self._forget()
-        return self._report(self._learn(frame, sample_weight), frame.columns)
+        self._fit(as_frame(X), sample_weight)
+        return self
 
-    def _forget(self) -> None:
-        """Drop the last fit, so that a failure cannot leave it mixed with part of the next."""
-        for result in "model_", "causal_graph_":
+    def _fit(self, frame: pd.DataFrame, sample_weight: ArrayLike | None, **more: Any) -> Findings:
+        """Learn, and set the attributes that every learner has."""
+        for result in "model_", "causal_graph_":  # A failure is not to leave two fits mixed.
             self.__dict__.pop(result, None)
-
-    def _report(self, graph: DAG, columns: pd.Index) -> Self:
-        """Set the attributes that every learner has."""
-        names = list(graph)
-        position = {name: i for i, name in enumerate(names)}
-        parents = [tuple(position[parent] for parent in graph.pred[name]) for name in names]
+        findings = self._learn(frame, sample_weight, **more)
+        names, parents, columns = list(findings.graph), findings.parents(), frame.columns
         adjacency = np.zeros((len(names), len(names)), dtype=int)
         for child, family in enumerate(parents):
             for parent in family:
@@ -67,7 +85,7 @@ class Learner(BaseEstimator, ABC):
         self.adjacency_matrix_ = pd.DataFrame(adjacency, labels, labels, copy=False)
         self.n_features_in_ = len(features)
         self.feature_names_in_ = np.fromiter(features, dtype=object)
-        return self
+        return findings
 
     def score(
         self,

@@ -1,0 +1,151 @@
+"""Learning again from resampled data, as joblib tasks."""
+
+import math
+import numbers
+import warnings
+from typing import Any, NamedTuple
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+from sklearn.utils.parallel import Parallel, delayed
+
+from pgmpy_local._typing import Floats
+from pgmpy_local.bayesian import DecisionGraphSearch
+from pgmpy_local.bootstrap.confidence import Arc, EdgeConfidence, link_strengths, tabulate
+from pgmpy_local.bootstrap.equivalence import reversible_arcs
+from pgmpy_local.bootstrap.resampling import is_in_time_order, refit
+from pgmpy_local.granger import GrangerSearch
+from pgmpy_local.regression import RegressionSearch
+from pgmpy_local.search import Constraints, Learner
+from pgmpy_local.search.learner import as_frame
+from pgmpy_local.search.threads import progress
+
+
+class _Replicate(NamedTuple):
+    votes: dict[Arc, float]
+    links: list[Arc]
+
+
+def edge_confidence(
+    learner: Learner,
+    data: pd.DataFrame,
+    *,
+    n_replicates: int = 100,
+    block_length: int | None = None,
+    sample_weight: ArrayLike | None = None,
+    random_state: int | None = 0,
+    n_jobs: int | None = None,
+    show_progress: bool = True,
+) -> EdgeConfidence:
+    """Learn the graph from many bootstrap samples, and count how often each arc appears.
+
+    Parameters
+    ----------
+    learner
+        Any of this package's searches, with its options. It is copied, and need not be fitted.
+    data
+        What its `fit` takes.
+    n_replicates
+        The number of samples.
+    block_length
+        Resample blocks of this many consecutive rows. By default that is done for time series,
+        with twice the cube root of the number of rows.
+    sample_weight
+        One weight for each row. Weight k counts as k copies of the row.
+    random_state
+        The seed of the samples.
+    n_jobs
+        The number of processes. By default one, or what `joblib.parallel_config` says. The result
+        does not depend on it.
+    show_progress
+        Whether to show a progress bar.
+
+    Examples
+    --------
+    >>> rain, hose, luck = np.random.default_rng(0).random((3, 1_000)) < [[0.3], [0.3], [0.05]]
+    >>> garden = pd.DataFrame({"wet": rain | hose | luck, "rain": rain, "hose": hose})
+    >>> found = edge_confidence(DecisionGraphSearch(), garden, n_replicates=20, show_progress=False)
+    >>> sorted(found.consensus().edges)
+    [('hose', 'wet'), ('rain', 'wet')]
+    """
+    if not isinstance(learner, Learner):
+        raise TypeError(
+            f"learner must be a search such as DecisionGraphSearch(), not {learner!r:.60}."
+        )
+    for option, value in ("n_replicates", n_replicates), ("block_length", block_length):
+        is_default = value is None and option == "block_length"
+        if not is_default and not (isinstance(value, numbers.Integral) and value >= 1):
+            raise ValueError(f"{option} must be a whole number from 1 up, not {value!r}.")
+    if block_length and sample_weight is not None:
+        raise ValueError("Blocks are of consecutive rows, so they take no sample_weight.")
+
+    frame, fitted = as_frame(data), clone(learner).set_params(show_progress=False)
+    losses = fitted._fit(frame, sample_weight).losses()
+    if block_length is None and is_in_time_order(fitted):
+        block_length = math.ceil(2 * len(frame) ** (1 / 3))
+    if block_length and block_length > len(frame) / 2:
+        raise ValueError(
+            f"block_length is {block_length:,}, but may be at most half of the {len(frame):,} rows."
+        )
+    weights = None if sample_weight is None else np.array(sample_weight, dtype=float)
+    template = clone(fitted).set_params(**_settled_options(fitted))
+    seeds = np.random.default_rng(random_state).integers(2**63, size=n_replicates).tolist()
+
+    # The frame is an argument of its own, so that Dask sends it to each worker only once.
+    tasks = (delayed(_replicate)(template, frame, weights, block_length, seed) for seed in seeds)
+    # The fit to all rows has given the learner's warnings. scikit-learn takes filters to workers.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        results = Parallel(n_jobs, return_as="generator")(tasks)
+        replicates = list(progress(results, "replicate", show_progress, n_replicates))
+
+    nodes, links = list(fitted.causal_graph_), None
+    if isinstance(fitted, GrangerSearch):
+        links = link_strengths(fitted.summary_graph_, [one.links for one in replicates])
+    table = tabulate(nodes, [one.votes for one in replicates], losses)
+    return EdgeConfidence(table, nodes, n_replicates, links)
+
+
+def _settled_options(fitted: Learner) -> dict[str, Any]:
+    """Return the choices made on all rows that say what the nodes and their terms are."""
+    if isinstance(fitted, GrangerSearch):
+        return {
+            "variable_types": fitted.variable_types_,
+            "lags": fitted.lags_,
+            "trend": fitted.trend_,
+            "period": "auto" if fitted.cycles_ else fitted.period_,
+            "run_levels": fitted.run_levels_,
+        }
+    return (
+        {"variable_types": fitted.variable_types_} if isinstance(fitted, RegressionSearch) else {}
+    )
+
+
+def _replicate(
+    learner: Learner,
+    data: pd.DataFrame,
+    weights: Floats | None,
+    block_length: int | None,
+    seed: int,
+) -> _Replicate:
+    fitted = refit(learner, data, weights, block_length, np.random.default_rng(seed))
+    votes = dict.fromkeys(fitted.causal_graph_.edges, 1.0)
+    for tail, head in _reversible_arcs(fitted):
+        votes[tail, head] = votes[head, tail] = 0.5
+    links = list(fitted.summary_graph_.edges) if isinstance(fitted, GrangerSearch) else []
+    return _Replicate(votes, links)
+
+
+def _reversible_arcs(fitted: Learner) -> list[Arc]:
+    """Return the arcs whose direction rests on no order, time, knowledge or v-structure."""
+    if not isinstance(fitted, DecisionGraphSearch | RegressionSearch):
+        return []
+    if is_in_time_order(fitted) or getattr(fitted, "order", None) is not None:
+        return []
+    graph = nx.convert_node_labels_to_integers(nx.DiGraph(fitted.causal_graph_))
+    nodes = list(fitted.causal_graph_)
+    limits = Constraints(nodes, expert_knowledge=fitted.expert_knowledge)
+    known = {(a, b) for a, b in graph.edges if a in limits.required[b] or not limits.allows(b, a)}
+    return [(nodes[a], nodes[b]) for a, b in reversible_arcs(graph, known)]

@@ -1,0 +1,92 @@
+"""What averaging gains, and how far edge confidence can be trusted, on Linux.
+
+PGMPY_LOCAL_DATA=... uv run python -m tests.benchmarks.averaging [density] [networks] [confidence]
+"""
+
+import resource
+import sys
+import warnings
+
+import numpy as np
+
+from pgmpy_local import DecisionGraphSearch, edge_confidence, log_likelihood
+from tests.benchmarks.timing import timed
+from tests.examples import density_data, example_network, n_parameters, sample
+
+# From Rooshenas and Lowd (2014), Table 1.
+ID_SPN = {
+    "nltcs": 6.02,
+    "kdd": 2.13,
+    "plants": 12.54,
+    "jester": 52.86,
+    "accidents": 26.98,
+    "tretail": 10.85,
+    "dna": 81.21,
+    "book": 34.14,
+    "cwebkb": 151.84,
+    "ad": 19.00,
+}
+
+
+def fit(data, **options):
+    return DecisionGraphSearch(show_progress=False, **options).fit(data)
+
+
+def density():
+    def show(name, row):
+        losses = " | ".join(f"{loss:.2f}" for loss in row[:4])
+        print(f"| {name} | {losses} | {row[4]:.0f} s | {row[5]:.0f} s |", flush=True)
+
+    print("| Data | ID-SPN | Averaged | Against one graph | Averaged, bound | Time | Time, bound |")
+    print("|---" * 7 + "|")
+    rows = []
+    for name, published in ID_SPN.items():
+        train, test = density_data(name, "train"), density_data(name, "test")
+        one = -fit(train, max_clique_cells=None).score(test)
+        free, seconds = timed(lambda rows: fit(rows, n_estimators=30, max_clique_cells=None), train)
+        free = -free.score(test)
+        bounded, bounded_seconds = timed(lambda rows: fit(rows, n_estimators=30), train)
+        rows.append([published, free, free - one, -bounded.score(test), seconds, bounded_seconds])
+        show(name, rows[-1])
+    show("Mean loss, total time", [*np.mean(rows, axis=0)[:4], *np.sum(rows, axis=0)[4:]])
+    print(f"\nPeak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.1f} GB\n")
+
+
+def networks():
+    print("| Network | Rows | One graph | Averaged | Parameters | Averaged |\n" + "|---" * 6 + "|")
+    for name in "child", "alarm", "hailfinder", "hepar2", "win95pts":
+        truth = example_network(name)
+        test = sample(truth, 20_000, seed=1_000)
+        best = log_likelihood(truth, test).mean()
+        for n_rows in 1_000, 10_000:
+            found = []
+            for seed in range(20, 23):
+                data = sample(truth, n_rows, seed).sample(frac=1, axis=1, random_state=seed)
+                both = fit(data), fit(data, n_estimators=30)
+                found.append(
+                    [best - s.score(test) for s in both] + [n_parameters(s.model_) for s in both]
+                )
+            one, many, few, more = np.mean(found, axis=0)
+            cells = f"{one:.4f} | {many:.4f} | {few:,.0f} | {more:,.0f}"
+            print(f"| {name} | {n_rows:,} | {cells} |", flush=True)
+    print()
+
+
+def confidence():
+    print("| Sample | Pairs over 0.9 | True ones | Time |\n" + "|---" * 4 + "|")
+    truth = example_network("alarm")
+    for seed in range(3):
+        data = sample(truth, 5_000, seed).sample(frac=1, axis=1, random_state=seed)
+        found, seconds = timed(
+            lambda rows: edge_confidence(DecisionGraphSearch(), rows, show_progress=False), data
+        )
+        sure = found.consensus(0.9).edges
+        n_true = sum(truth.has_edge(a, b) or truth.has_edge(b, a) for a, b in sure)
+        print(f"| {seed + 1} | {len(sure)} | {n_true} | {seconds:.1f} s |", flush=True)
+
+
+if __name__ == "__main__":
+    warnings.filterwarnings("ignore", "To keep inference within")
+    fit(sample(example_network("child"), 500, seed=0), n_estimators=2)  # Load the kernels.
+    for part in sys.argv[1:] or ["density", "networks", "confidence"]:
+        {"density": density, "networks": networks, "confidence": confidence}[part]()

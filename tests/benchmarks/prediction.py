@@ -1,0 +1,142 @@
+"""Learning with gaps, the speed of prediction, imputation and classification.
+
+PGMPY_LOCAL_DATA=... uv run python -m tests.benchmarks.prediction [gaps] [speed] [cells] [classes]
+"""
+
+import sys
+import warnings
+from statistics import median
+
+import numpy as np
+import pandas as pd
+from pgmpy.causal_discovery import TreeSearch
+from pgmpy.inference import VariableElimination
+from pgmpy.models import DiscreteBayesianNetwork
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.metrics import log_loss
+from sklearn.model_selection import StratifiedKFold
+from sklearn.naive_bayes import CategoricalNB
+
+from pgmpy_local import (
+    DecisionGraphClassifier,
+    DecisionGraphEstimator,
+    DecisionGraphSearch,
+    impute,
+    log_likelihood,
+    predict_proba,
+)
+from tests.benchmarks.timing import timed
+from tests.examples import blank, example_network, public_table, sample
+
+TABLES = ["house_votes_84", "soybean_large", "mushroom"]
+ALARM = example_network("alarm")
+
+
+def fit(data, **options):
+    return DecisionGraphSearch(show_progress=False, **options).fit(data).model_
+
+
+def gaps():
+    print("| Missing | Excess loss | Times that without gaps | Time |\n" + "|---" * 4 + "|")
+    test, whole = sample(ALARM, 50_000, seed=1_000), None
+    best = log_likelihood(ALARM, test).mean()
+    for rate in 0, 0.05, 0.2, 0.5:
+        samples = (sample(ALARM, 5_000, s).sample(frac=1, axis=1, random_state=s) for s in range(5))
+        runs = [timed(fit, blank(data, rate, seed)) for seed, data in enumerate(samples, 100)]
+        loss = np.mean([best - log_likelihood(model, test).mean() for model, _ in runs])
+        whole, seconds = whole or loss, np.mean([seconds for _, seconds in runs])
+        print(f"| {rate:.0%} | {loss:.4f} | {loss / whole:.2f} | {seconds:.1f} s |", flush=True)
+    print()
+
+
+def speed():
+    def queries(rows):
+        inference = VariableElimination(ALARM)
+        return [inference.query(["HR"], row.dropna().to_dict()) for _, row in rows.iterrows()]
+
+    print("| Evidence | Rows | Ours, a row | pgmpy, a row | Ratio |\n" + "|---" * 5 + "|")
+    complete = sample(ALARM, 100_000, seed=0).drop(columns="HR")
+    for name, data, peer in (
+        ("All other columns", complete, ALARM.predict_probability),
+        ("The same as text", complete.astype(str), ALARM.predict_probability),
+        ("20% of cells missing", blank(complete, 0.2, seed=0), queries),
+    ):
+        theirs = median(timed(peer, data[:500])[1] for _ in range(3)) / 500
+        for n_rows in 1_000, 10_000, 100_000:
+            ours = median(timed(predict_proba, ALARM, data[:n_rows], "HR")[1] for _ in range(5))
+            times = f"{ours / n_rows * 1e6:.2f} µs | {theirs * 1e6:,.0f} µs"
+            print(f"| {name} | {n_rows:,} | {times} | {theirs * n_rows / ours:,.0f} |", flush=True)
+    print()
+
+
+def cells():
+    print("| Data | Column mode | `impute` | Time to learn |\n" + "|---" * 4 + "|")
+    for name in TABLES:
+        whole = public_table(name, na_values="?")
+        data = blank(whole, 0.2, seed=0)
+        hidden, (model, seconds) = (data.isna() & whole.notna()).to_numpy(), timed(fit, data)
+        guesses = data.fillna(data.mode().iloc[0]), impute(model, data)
+        shares = " | ".join(
+            f"{(guess == whole).to_numpy()[hidden].mean():.1%}" for guess in guesses
+        )
+        print(f"| {name} | {shares} | {seconds:.1f} s |", flush=True)
+    print()
+
+
+def ours(X, y, train, test):
+    return DecisionGraphClassifier().fit(X.iloc[train], y[train]).predict_proba(X.iloc[test])
+
+
+def coded(X):
+    """The peers take no gaps, so for them a gap is a state."""
+    return X.apply(lambda column: pd.factorize(column, use_na_sentinel=False)[0])
+
+
+def naive_bayes(X, y, train, test):
+    X = coded(X)
+    peer = CategoricalNB(min_categories=X.max() + 1)
+    return peer.fit(X.iloc[train], y[train]).predict_proba(X.iloc[test])
+
+
+def tan(X, y, train, test):
+    """pgmpy's structure, with the tables that Laplace's rule gives."""
+    data = coded(X).assign(y=y).astype("category")
+    varying = data.iloc[train].loc[:, lambda rows: rows.nunique() > 1]
+    search = TreeSearch(
+        estimator_type="tan",
+        class_node="y",
+        root_node=varying.columns[0],
+        n_jobs=1,
+        show_progress=False,
+    )
+    model = DiscreteBayesianNetwork(search.fit(varying).causal_graph_.edges)
+    model.fit(varying, DecisionGraphEstimator(measure="k2", merging=None))
+    return predict_proba(model, data.iloc[test], "y").to_numpy()
+
+
+def forest(X, y, train, test):
+    X = pd.get_dummies(coded(X).astype("category"))
+    peer = RandomForestClassifier(300, random_state=0)
+    return peer.fit(X.iloc[train], y[train]).predict_proba(X.iloc[test])
+
+
+def classes():
+    print("| Data | Ours | CategoricalNB | TAN | Random forest |\n" + "|---" * 5 + "|")
+    for name in [*TABLES, "splice"]:
+        data = public_table(name, na_values="?")
+        X, y, results = data.iloc[:, :-1], pd.factorize(data.iloc[:, -1])[0], []
+        folds = list(StratifiedKFold(5, shuffle=True, random_state=0).split(X, y))
+        truth = np.concatenate([y[test] for _, test in folds])
+        for learner in ours, naive_bayes, tan, forest:
+            chances = np.vstack([learner(X, y, *fold) for fold in folds])
+            accuracy = np.mean(chances.argmax(axis=1) == truth)
+            results.append(f"{accuracy:.1%}, {log_loss(truth, chances):.3f}")
+        print(f"| {name} | {' | '.join(results)} |", flush=True)
+
+
+if __name__ == "__main__":
+    warnings.filterwarnings("ignore", "To keep inference within")
+    fit(blank(sample(example_network("child"), 500, seed=0), 0.1, seed=0))  # Load the kernels.
+    parts = {"gaps": gaps, "speed": speed, "cells": cells, "classes": classes}
+    for part in sys.argv[1:] or parts:
+        parts[part]()

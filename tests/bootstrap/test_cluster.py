@@ -1,0 +1,52 @@
+import os
+from pathlib import Path
+
+import joblib
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+
+from pgmpy_local import DecisionGraphSearch, edge_confidence
+
+
+class Parcel:
+    """Travels with a frame, and signs a log in each process that unpacks it."""
+
+    def __init__(self, log):
+        self.log = log
+
+    def __deepcopy__(self, memo):
+        return self
+
+    def __setstate__(self, state):
+        self.log = state["log"]
+        with Path(self.log).open("a") as file:
+            print(os.getpid(), file=file)
+
+
+@pytest.fixture
+def client():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        Client(cluster) as c,
+    ):
+        yield c
+
+
+def test_a_dask_cluster_gets_the_data_once_and_agrees_with_one_thread(asia, client, tmp_path):
+    data, log = asia.copy(), tmp_path / "arrivals"
+    data.attrs["parcel"] = Parcel(str(log))
+    with joblib.parallel_config(backend="dask"):
+        spread = edge_confidence(DecisionGraphSearch(), data, n_replicates=24)
+
+    assert sorted(map(int, log.read_text().split())) == sorted(client.run(os.getpid).values())
+    alone = edge_confidence(DecisionGraphSearch(), asia, n_replicates=24)
+    pd.testing.assert_frame_equal(spread.table, alone.table, check_exact=True)
+
+
+def test_threads_agree_with_one(asia):
+    with joblib.parallel_config(backend="threading", n_jobs=2):
+        spread = edge_confidence(DecisionGraphSearch(), asia, n_replicates=6)
+    alone = edge_confidence(DecisionGraphSearch(), asia, n_replicates=6)
+    pd.testing.assert_frame_equal(spread.table, alone.table, check_exact=True)
