@@ -9,27 +9,9 @@ import pytest
 import pgmpy_local
 
 PACKAGE = Path(pgmpy_local.__file__).parent
-LAYERS = [
-    "_typing",
-    "_kernel",
-    "_warn",
-    "data",
-    "measures",
-    "leaves",
-    "elimination",
-    "search",
-    "families",
-]
-LAYERS += [
-    "prediction",
-    "bayesian",
-    "possibilistic",
-    "regression",
-    "granger",
-    "bootstrap",
-    "storage",
-    "plotting",
-]
+LAYERS = ["_typing", "_kernel", "_warn", "data", "measures", "leaves", "elimination", "search"]
+LAYERS += ["families", "prediction", "bayesian", "possibilistic", "regression", "granger"]
+LAYERS += ["bootstrap", "storage", "plotting"]
 
 
 def run(code, **environment):
@@ -37,6 +19,10 @@ def run(code, **environment):
     done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def test_every_folder_has_its_place():
+    assert {path.parent.name for path in PACKAGE.glob("*/*.py")} == set(LAYERS[3:])
 
 
 @pytest.mark.parametrize("layer", LAYERS[3:])

@@ -19,6 +19,7 @@ from pgmpy_local.leaves.growing import MAX_CELLS
 _N_SCREENED = 64
 # In nats on unseen rows. The second is higher, since those rows have then chosen the parents.
 _GAIN_TO_WIDEN, _GAIN_TO_MIX = 3, 5
+_LEAST_WORTH = 0.0
 _PLAIN, _RANDOMISED = Kind(price=1.0, share=1.0), Kind(price=-3.0, share=0.25)
 
 
@@ -37,13 +38,12 @@ class Averager:
         if len(parents) != self._max_indegree and (others := self._screened(single, candidates)):
             kind = Kind(price=math.log(len(self._data.names)) / 4, share=0.5)
             forest = self._forest(single, (*parents, *others), [kind])
-            gains = dict(zip(others, forest.gains[len(parents) :].tolist(), strict=True))
-            for other in sorted(others, key=gains.__getitem__, reverse=True):
-                is_useful = forest.gain > _GAIN_TO_WIDEN and gains[other] > 0
-                if is_useful and self._fits(child, (*parents, other)):
-                    # It is worth its part of what unseen rows gained.
-                    worth[other] = forest.gain * gains[other] / sum(gains.values())
-                    parents += (other,)
+            # Each is worth its part of what unseen rows gained.
+            gains = forest.gains[len(parents) :]
+            parts = forest.gain * gains / (gains.sum() or 1) * (forest.gain > _GAIN_TO_WIDEN)
+            for i in (-parts).argsort(kind="stable"):
+                if parts[i] > _LEAST_WORTH and self._fits(child, (*parents, others[i])):
+                    parents, worth[others[i]] = (*parents, others[i]), parts[i]
         return self.over(single, parents, worth)
 
     def over(self, single: Node, parents: Parents, worth: dict[int, float]) -> Node:
