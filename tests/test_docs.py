@@ -26,7 +26,9 @@ def test_examples(page, capsys):
     plt.close("all")
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
+)
 def test_no_code_escapes_these_tests(page):
     fences = re.findall(r"^ *```(.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
     assert set(fences[::2]) <= {"python", "text", "sh"}

@@ -1,8 +1,8 @@
 """A node that averages many graphs over one set of parents, and so is still a single table.
 
-A first forest may split on any promising predecessor. If it predicts unseen rows better than the
-node's single graph, the candidates that gain most in it become parents too. A second forest, of
-plain trees and of deep randomised ones, is grown over the parents alone.
+A first forest may split on any promising predecessor. If it predicts unseen rows clearly better
+than the node's single graph, the candidates that gain most in it become parents too. A second
+forest, of plain trees and of deep randomised ones, is grown over the parents alone.
 """
 
 import math
@@ -17,10 +17,20 @@ from pgmpy_local.data import Dataset
 from pgmpy_local.leaves.growing import MAX_CELLS
 
 _N_SCREENED = 64
-# In nats on unseen rows. The second is higher, since those rows have then chosen the parents.
-_GAIN_TO_WIDEN, _GAIN_TO_MIX = 3, 5
-_LEAST_WORTH = 0.0
+_FALSE_SHARE = 0.2  # Of the nodes that get more parents.
+_GAIN_TO_MIX = 5  # In nats on unseen rows, which flatter the parents that they helped to choose.
 _PLAIN, _RANDOMISED = Kind(price=1.0, share=1.0), Kind(price=-3.0, share=0.25)
+
+
+def beyond_chance(singles: list[Node], widened: list[Node]) -> list[Node]:
+    """Keep a node's further parents only if its gain stands out among those of all nodes.
+
+    A gain is a log likelihood ratio, so this is Benjamini and Hochberg's rule for e-values.
+    """
+    gains = np.array([wide.score - one.score for one, wide in zip(singles, widened, strict=True)])
+    bars = np.log(len(gains) / (_FALSE_SHARE * np.arange(1, len(gains) + 1)))
+    bar = bars[np.sort(gains)[::-1] >= bars].min(initial=np.inf)
+    return [pair[int(gain >= bar)] for gain, *pair in zip(gains, singles, widened, strict=True)]
 
 
 class Averager:
@@ -33,18 +43,19 @@ class Averager:
         self._n_trees, self._max_indegree, self._seed = n_trees, max_indegree, seed
 
     def widened(self, single: Node, candidates: Ints) -> Node:
-        """Return a node that averages over the single graph's parents, and perhaps more."""
-        child, parents, worth = single.child, single.parents, dict(single.worth())
-        if len(parents) != self._max_indegree and (others := self._screened(single, candidates)):
-            kind = Kind(price=math.log(len(self._data.names)) / 4, share=0.5)
-            forest = self._forest(single, (*parents, *others), [kind])
-            # Each is worth its part of what unseen rows gained.
-            gains = forest.gains[len(parents) :]
-            parts = forest.gain * gains / (gains.sum() or 1) * (forest.gain > _GAIN_TO_WIDEN)
-            for i in (-parts).argsort(kind="stable"):
-                if parts[i] > _LEAST_WORTH and self._fits(child, (*parents, others[i])):
-                    parents, worth[others[i]] = (*parents, others[i]), parts[i]
-        return self.over(single, parents, worth)
+        """Return a node with more parents, whose score is higher by what unseen rows gained."""
+        if len(single.parents) == self._max_indegree or not (
+            others := self._screened(single, candidates)
+        ):
+            return single
+        kind = Kind(price=math.log(len(self._data.names)) / 4, share=0.5)
+        forest = self._forest(single, (*single.parents, *others), [kind])
+        gains, added = forest.gains[len(single.parents) :], dict[int, float]()
+        for i in (-gains).argsort(kind="stable"):
+            if gains[i] > 0 and self._fits(single.child, (*single.parents, *added, others[i])):
+                added[others[i]] = gains[i]
+        worth = {parent: forest.gain * gain / sum(added.values()) for parent, gain in added.items()}
+        return self.over(single, (*single.parents, *added), single.worth() | worth)
 
     def over(self, single: Node, parents: Parents, worth: dict[int, float]) -> Node:
         """Return a node that averages over these parents, the single graph's first."""

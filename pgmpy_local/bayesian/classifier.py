@@ -12,10 +12,11 @@ from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from pgmpy_local._typing import Floats
+from pgmpy_local._typing import Floats, StateNames
 from pgmpy_local.bayesian.search import DecisionGraphSearch
 from pgmpy_local.data import Bins, Missing
 from pgmpy_local.data.frames import missing_markers
+from pgmpy_local.data.numeric import holds_numbers
 from pgmpy_local.prediction import predict_proba
 from pgmpy_local.search import DEFAULT_MAX_CLIQUE_CELLS
 from pgmpy_local.search.learner import as_frame
@@ -26,7 +27,7 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
 
     The class comes first in the order, so it is a parent of each feature that it helps to explain.
     Features may be text, categories or numbers, and may have gaps. When predicting, a value that
-    was not seen in fitting counts as missing.
+    was not seen in fitting counts as missing, or if it is a number as the nearest one that was.
 
     Parameters
     ----------
@@ -101,7 +102,7 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
         """Learn the network. Weight k counts as k copies of a row."""
         self.__dict__.pop("model_", None)
         target = getattr(y, "name", None)
-        labels = validate_data(self, y=y)
+        labels = validate_data(self, y=y.to_numpy() if isinstance(y, pd.Series) else y)
         check_classification_targets(labels)
         features = self._frame(X, reset=True)
         check_consistent_length(features, labels)
@@ -128,10 +129,14 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
         """Return each row's probability of each of `classes_`."""
         check_is_fitted(self)
         features = self._frame(X, reset=False)
-        names = pd.Index(list(self.model_)[1:], tupleize_cols=False)
+        names = list(self.model_)[1:]
+        if set(features.columns) != set(names):
+            features = features.set_axis(pd.Index(names, tupleize_cols=False), axis=1)
         return predict_proba(
             self.model_,
-            features.set_axis(names, axis=1),
+            features
+            if self.bins is None
+            else _at_nearest_states(features, self.model_.states, self.missing_values),
             self.target_,
             missing_values=self.missing_values,
             unseen="missing",
@@ -146,4 +151,19 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
         """Check the features' number and names. A DataFrame keeps its dtypes."""
         if isinstance(X, pd.DataFrame):
             return validate_data(self, X, reset=reset, skip_check_array=True)
-        return as_frame(validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False))
+        dtype = object if isinstance(X, list | tuple) else None  # Or NumPy makes all cells text.
+        return as_frame(validate_data(self, X, reset=reset, dtype=dtype, ensure_all_finite=False))
+
+
+def _at_nearest_states(
+    features: pd.DataFrame, states: StateNames, missing_values: Collection[Hashable] | None
+) -> pd.DataFrame:
+    """Move each number to the nearest state, in the features that had too few values to bin."""
+    features, markers = features.copy(deep=False), missing_markers(missing_values)
+    for place, (name, column) in enumerate(features.items()):
+        seen = np.sort([state for state in states[name] if type(state) in (int, float)])
+        if len(seen) and holds_numbers(column):
+            numbers = column.mask(column.isin(markers)).to_numpy(float, na_value=np.nan)
+            nearest = seen[((seen[1:] + seen[:-1]) / 2).searchsorted(numbers)]
+            features.isetitem(place, np.where(np.isnan(numbers), np.nan, nearest))
+    return features

@@ -17,7 +17,7 @@ from pgmpy_local.data.frames import blank_rows, select_weighted
 from pgmpy_local.leaves import PROBABILITY, DecisionGraph, Independence, Rules
 from pgmpy_local.leaves.diagram import Box
 from pgmpy_local.leaves.labelling import average_close_columns
-from pgmpy_local.prediction.networks import state_names
+from pgmpy_local.prediction.networks import states_of
 
 
 class DecisionGraphCPD(TabularCPD):
@@ -66,7 +66,7 @@ class DecisionGraphCPD(TabularCPD):
         if tolerance:
             table = values.reshape(len(values), -1)
             values = average_close_columns(table, tolerance).reshape(values.shape)
-        return CPDFactory(state_names(cpd)).make(cls, cpd.variables, values)
+        return CPDFactory(states_of(cpd)).make(cls, cpd.variables, values)
 
     @property
     def n_leaves(self) -> int:
@@ -130,7 +130,7 @@ class DecisionGraphCPD(TabularCPD):
 
     def _graph(self) -> DecisionGraph:
         values = compat_fns.to_numpy(self.values)
-        return DecisionGraph(self.variables, values, state_names(self), PROBABILITY)
+        return DecisionGraph(self.variables, values, states_of(self), PROBABILITY)
 
     def _support(
         self,
@@ -140,7 +140,7 @@ class DecisionGraphCPD(TabularCPD):
     ) -> Callable[[Box], float]:
         """Return a function that counts the rows known to lie in a set of parent configurations."""
         frame, whole, weights = select_weighted(data, self.variables, sample_weight)
-        codes = encode_rows(frame, state_names(self), missing_values=missing_values)
+        codes = encode_rows(frame, states_of(self), missing_values=missing_values)
         amounts = ~blank_rows(whole, missing_values) * (1.0 if weights is None else weights)
         labels = label_tuples(codes + 1)
         parents, totals = codes[1:, first_positions(labels)], np.bincount(labels, amounts)

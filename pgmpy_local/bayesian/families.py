@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork
 
@@ -35,6 +36,10 @@ class Conditional(NamedTuple):
     parents: Parents
     distributions: Floats
     leaf_of: Ints
+
+    def leaves(self, codes: NDArray[np.uint16]) -> Ints:
+        """Return each row's leaf, from its codes by parent and row."""
+        return self.leaf_of.take(strides(self.leaf_of.shape) @ codes)
 
     def table(self) -> Floats:
         """Return the dense table, with the child's axis first."""

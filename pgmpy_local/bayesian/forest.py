@@ -10,13 +10,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
 
+from pgmpy_local._kernel import kernel
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.bayesian.families import Conditional
 from pgmpy_local.bayesian.local_search import MEASURE
 from pgmpy_local.bayesian.priors import posterior_means
 from pgmpy_local.data import Counts, Dataset, strides
+from pgmpy_local.data.sampling import thinned
 from pgmpy_local.leaves import merge_leaves
 from pgmpy_local.leaves import split_kernels as kernels
 from pgmpy_local.leaves.dirichlet_kernels import prior_of
@@ -25,6 +26,7 @@ from pgmpy_local.measures import Family
 _SHARE_SEEN = 0.7
 _STRENGTHS = np.array([0.5, 2, 8, 32, 128])  # In rows.
 _MAX_REMERGED = 256
+_MAX_STEPS, _TOLERANCE = 500, 0.02  # The mixture is then within that many nats of the best.
 
 
 class Kind(NamedTuple):
@@ -68,7 +70,7 @@ class Forest:
 
         sums, unseen = np.zeros((len(weights), 1 + len(kinds) * len(_STRENGTHS))), 0 * weights
         for _ in range(math.ceil(n_trees / len(kinds))):
-            seen = _subsample(weights, rng)
+            seen = thinned(weights, _SHARE_SEEN, rng)
             chances = [self._single.refit(seen)[:, None]]
             for trees, kind in zip(self._trees, kinds, strict=True):
                 tree = kernels.grow(codes, seen, starts, n_states, alpha, log_gammas, *kind, rng)
@@ -78,7 +80,9 @@ class Forest:
             unseen += weights - seen
         means, weights = sums[unseen > 0] / unseen[unseen > 0, None], weights[unseen > 0]
         self._shares = _best_shares(means, weights)
-        self.gain = float(weights @ np.log(means @ self._shares / means[:, 0]))
+        self.gain = float(
+            (weights * np.log((means * self._shares).sum(axis=1) / means[:, 0])).sum()
+        )
         self.gains = np.mean([tree.gains for trees in self._trees for tree in trees], axis=0)
 
     def mixture(self) -> Floats:
@@ -124,10 +128,10 @@ class _Steadied:
         merged, used = plain.copy(), np.flatnonzero(counts.any(axis=1))
         if len(used) > 1:
             family = Family(counts.sum(axis=0), len(counts), len(used))
-            leaves = merge_leaves(
+            found = merge_leaves(
                 Counts(used[:, None], counts[used]), MEASURE, family, "unrestricted"
             )
-            merged[used] = posterior_means(leaves.counts)[leaves.leaf_of]
+            merged[used] = posterior_means(found.counts)[found.leaf_of]
         self._merged.append(merged)
         return (plain + merged)[self._groups, self._states] / 2
 
@@ -150,26 +154,31 @@ def _readings(tree: kernels.FlatTree) -> Floats:
     return kernels.shrink(tree.tests, tree.counts, _STRENGTHS)
 
 
-def _subsample(weights: Floats, rng: np.random.Generator) -> Floats:
-    """Keep each copy of a row by chance. What is left of a weight counts as one more copy."""
-    n_copies = np.floor(np.minimum(weights, 2**53))
-    is_rest_kept = rng.random(len(weights)) < _SHARE_SEEN
-    return rng.binomial(n_copies.astype(np.int64), _SHARE_SEEN) + is_rest_kept * (
-        weights - n_copies
-    )
-
-
+@kernel
 def _best_shares(chances: Floats, weights: Floats) -> Floats:
-    """Return the shares of the columns whose mixture makes the rows most likely."""
-    weights, n_shares = weights / weights.sum(), chances.shape[1]
+    """Return the shares of the columns whose mixture makes the rows most likely.
 
-    def loss(shares: Floats) -> tuple[float, Floats]:
-        # Charging for their sum makes the best shares add up to 1.
-        mixed = np.einsum("ij,j", chances, shares)
-        gradient = 1 - np.einsum("i,ij", weights / mixed, chances)
-        return shares.sum() - (weights * np.log(mixed)).sum(), gradient
-
-    start, bounds = np.full(n_shares, 1 / n_shares), [(1e-9, None)] * n_shares
-    options = {"ftol": 1e-11, "gtol": 1e-7}
-    shares = minimize(loss, start, jac=True, bounds=bounds, method="L-BFGS-B", options=options).x
-    return shares / shares.sum()
+    Each step moves weight from the column that helps least to the one that helps most.
+    """
+    n_rows, n_shares = chances.shape
+    shares, mixed = np.zeros(n_shares), chances[:, 0].copy()
+    shares[0] = 1
+    for _ in range(_MAX_STEPS):
+        slopes = np.zeros(n_shares)
+        for row in range(n_rows):
+            ratio = weights[row] / mixed[row]
+            for column in range(n_shares):
+                slopes[column] += ratio * chances[row, column]
+        up, down = slopes.argmax(), np.where(shares > 0, slopes, np.inf).argmin()
+        if slopes[up] - slopes[down] < _TOLERANCE:
+            break
+        curvature = steepest = 0.0
+        for row in range(n_rows):
+            change = (chances[row, up] - chances[row, down]) / mixed[row]
+            curvature, steepest = curvature + weights[row] * change**2, max(steepest, -change)
+        # Newton's step, damped so that it cannot overshoot.
+        step = min(shares[down], 1 / (curvature / (slopes[up] - slopes[down]) + steepest))
+        shares[up], shares[down] = shares[up] + step, shares[down] - step
+        for row in range(n_rows):
+            mixed[row] += step * (chances[row, up] - chances[row, down])
+    return shares

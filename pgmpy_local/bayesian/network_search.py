@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from pgmpy_local._typing import Parents
-from pgmpy_local.bayesian.averaging import Averager
+from pgmpy_local.bayesian.averaging import Averager, beyond_chance
 from pgmpy_local.bayesian.families import Conditional
 from pgmpy_local.bayesian.local_search import LocalSearch, Node
 from pgmpy_local.bayesian.order_search import find_order
@@ -113,7 +113,7 @@ class NetworkSearch:
                 estimate=lambda: (singles[child] if self.is_late() else node).estimate()
             )
 
-        nodes = self._map(widened, show_progress)
+        nodes = beyond_chance(singles, self._map(widened, show_progress))
         kept = self._bounded(nodes, [single.parents for single in singles], max_clique_cells)
         return nodes, self._map(narrowed)
 

@@ -38,6 +38,12 @@ class EdgeConfidence:
     n_replicates: int
     links: nx.DiGraph | None = None
 
+    @property
+    def pairs(self) -> pd.DataFrame:
+        """The `table` with one row for each pair: its likelier direction, and either's loss."""
+        likelier, other = (self.table[first::2].reset_index(drop=True) for first in (0, 1))
+        return likelier.assign(loss=likelier["loss"].fillna(other["loss"]))
+
     def consensus(self, threshold: float = 0.5) -> DAG:
         """Return the pairs whose strength is over `threshold`, as a pgmpy DAG.
 
@@ -55,7 +61,7 @@ class EdgeConfidence:
         return graph
 
     def __repr__(self) -> str:
-        n_pairs, n_strong = len(self.table) // 2, (self.table["strength"] > 0.5).sum() // 2
+        n_pairs, n_strong = len(self.pairs), (self.pairs["strength"] > 0.5).sum()
         return (
             f"<EdgeConfidence: {n_strong:,} of {n_pairs:,} pairs are joined in most of "
             f"{self.n_replicates:,} replicates>"

@@ -16,7 +16,7 @@ from pgmpy_local._typing import Floats
 from pgmpy_local.bayesian import DecisionGraphSearch
 from pgmpy_local.bootstrap.confidence import Arc, EdgeConfidence, link_strengths, tabulate
 from pgmpy_local.bootstrap.equivalence import reversible_arcs
-from pgmpy_local.bootstrap.resampling import is_in_time_order, refit
+from pgmpy_local.bootstrap.resampling import Scheme, is_in_time_order, refit
 from pgmpy_local.granger import GrangerSearch
 from pgmpy_local.regression import RegressionSearch
 from pgmpy_local.search import Constraints, Learner
@@ -34,6 +34,7 @@ def edge_confidence(
     data: pd.DataFrame,
     *,
     n_replicates: int = 100,
+    repeats: bool = False,
     block_length: int | None = None,
     sample_weight: ArrayLike | None = None,
     random_state: int | None = 0,
@@ -50,6 +51,9 @@ def edge_confidence(
         What its `fit` takes.
     n_replicates
         The number of samples.
+    repeats
+        Whether a row that is drawn several times counts several times, as in the classical
+        bootstrap. Learners take such repeats for dependence, and then find arcs in pure noise.
     block_length
         Resample blocks of this many consecutive rows. By default that is done for time series,
         with twice the cube root of the number of rows.
@@ -92,10 +96,11 @@ def edge_confidence(
         )
     weights = None if sample_weight is None else np.array(sample_weight, dtype=float)
     template = clone(fitted).set_params(**_settled_options(fitted))
+    scheme = Scheme(block_length, bool(repeats))
     seeds = np.random.default_rng(random_state).integers(2**63, size=n_replicates).tolist()
 
     # The frame is an argument of its own, so that Dask sends it to each worker only once.
-    tasks = (delayed(_replicate)(template, frame, weights, block_length, seed) for seed in seeds)
+    tasks = (delayed(_replicate)(template, frame, weights, scheme, seed) for seed in seeds)
     # The fit to all rows has given the learner's warnings. scikit-learn takes filters to workers.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         results = Parallel(n_jobs, return_as="generator")(tasks)
@@ -127,10 +132,10 @@ def _replicate(
     learner: Learner,
     data: pd.DataFrame,
     weights: Floats | None,
-    block_length: int | None,
+    scheme: Scheme,
     seed: int,
 ) -> _Replicate:
-    fitted = refit(learner, data, weights, block_length, np.random.default_rng(seed))
+    fitted = refit(learner, data, weights, scheme, np.random.default_rng(seed))
     votes = dict.fromkeys(fitted.causal_graph_.edges, 1.0)
     for tail, head in _reversible_arcs(fitted):
         votes[tail, head] = votes[head, tail] = 0.5

@@ -43,9 +43,25 @@ def encode_rows(
             row[:], unknown = match_states(name, columns[name].array, states, markers)
             if unknown and unseen == "error":
                 raise unknown_states(name, unknown, states, "treat it as one with unseen='missing'")
+            _check_not_retyped(name, unknown, states)
             if GAP_STATE in states:
                 row[row == MISSING] = states.index(GAP_STATE)
     return codes
+
+
+def _check_not_retyped(name: Hashable, unknown: list[Hashable], states: list[Hashable]) -> None:
+    """Refuse to take for a gap what is surely a state, such as "1" for 1."""
+    by_text = {_as_text(state): state for state in states} if unknown else {}
+    for value in unknown:
+        if (text := _as_text(value)) in by_text:
+            raise ValueError(
+                f"Column {name!r} holds {value!r}, but the network has that state as "
+                f"{by_text[text]!r}. Read or convert the column as it was for fitting."
+            )
+
+
+def _as_text(value: Hashable) -> str:
+    return str(value).strip().removesuffix(".0")
 
 
 def check_evidence_columns(labels: list[Hashable], variables: Collection[Hashable]) -> None:

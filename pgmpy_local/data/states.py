@@ -103,10 +103,13 @@ def _in_intervals(
     name: Hashable, cells: pd.Series, intervals: list[pd.Interval], exempt: list[Hashable]
 ) -> tuple[NDArray[np.integer], list[Hashable]]:
     points = pd.to_numeric(cells, errors="coerce").to_numpy(float, na_value=np.nan)
-    lows = np.array([i.left if i.closed_left else np.nextafter(i.left, np.inf) for i in intervals])
+    lows = np.array(
+        [i.left if i.closed_left else np.nextafter(i.left, np.inf) for i in intervals], float
+    )
     highs = np.array(
         [np.nextafter(i.right, -np.inf) if i.open_right else i.right for i in intervals]
     )
+    lows[lows == np.finfo(float).min] = -np.inf
     codes = lows.searchsorted(points, side="right") - 1
     is_exempt = cells.isin([value for value in exempt if not isinstance(value, pd.Interval)])
     is_other = (codes < 0) | ~(points <= highs[codes]) | is_exempt.to_numpy(bool)

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Hashable
 from contextlib import suppress
+from numbers import Real
 
 import numpy as np
 import pandas as pd
 
 from pgmpy_local._typing import Bools
-from pgmpy_local.data.numeric import holds_numbers
 from pgmpy_local.prediction.propagation import Codes
 
 
@@ -16,10 +16,11 @@ def fill(column: pd.Series, gaps: Bools, codes: Codes, states: list[Hashable]) -
     """Return the column with the states of `codes` in its `gaps`, and in its dtype if they fit."""
     used, which = np.unique(codes[gaps], return_inverse=True)
     values, known = pd.Series(states, dtype=object).to_numpy()[used], column[~gaps]
-    if column.dtype.kind in "iuf" or holds_numbers(known):
+    if any(isinstance(value, pd.Interval) for value in values) and _is_raw(known):
+        numbers, is_whole = pd.to_numeric(known, errors="coerce"), column.dtype.kind in "iu"
         for i, (code, state) in enumerate(zip(used, values, strict=True)):
-            if isinstance(state, pd.Interval):
-                values[i] = _typical(known[codes[~gaps] == code], state)
+            if isinstance(state, pd.Interval) and isinstance(state.left, Real):
+                values[i] = _typical(numbers[codes[~gaps] == code], state, is_whole)
 
     filled = column.copy()
     if isinstance(column.dtype, pd.CategoricalDtype) and (
@@ -38,10 +39,19 @@ def fill(column: pd.Series, gaps: Bools, codes: Codes, states: list[Hashable]) -
     return pd.Series(mixed, column.index, dtype=object).infer_objects()
 
 
-def _typical(known: pd.Series, interval: pd.Interval) -> float:
+def _is_raw(known: pd.Series) -> bool:
+    """Say whether a column is of numbers, rather than of their intervals."""
+    if isinstance(known.dtype, pd.CategoricalDtype | pd.IntervalDtype):
+        return False
+    return known.dtype != object or not any(isinstance(cell, pd.Interval) for cell in known)
+
+
+def _typical(known: pd.Series, interval: pd.Interval, is_whole: bool) -> float:
     """Return the median of an interval's known values; else its middle, or its finite end."""
     if len(known):
         return known.sort_values().iloc[(len(known) - 1) // 2]
     ends = [end for end in (interval.left, interval.right) if math.isfinite(end)] or [0]
     middle = sum(ends) / len(ends)
-    return next(x for x in (middle, *np.nextafter(middle, [math.inf, -math.inf])) if x in interval)
+    near = [math.floor(middle), math.floor(middle) + 1] * is_whole
+    near += [middle, *np.nextafter(middle, [math.inf, -math.inf])]
+    return next(number for number in near if number in interval)

@@ -82,6 +82,25 @@ class Forest(NamedTuple):
     steps: Ints
 
 
+class Results(NamedTuple):
+    """What is found out about each row.
+
+    Attributes
+    ----------
+    log_likelihoods, n_passed_over
+        The likelihood leaves out the trees that were passed over.
+    log_modes
+        The summed log posteriors of the wanted gaps' most probable states.
+    posteriors
+        Unless it has no columns, the posterior of the one wanted variable.
+    """
+
+    log_likelihoods: Floats
+    n_passed_over: Ints
+    log_modes: Floats
+    posteriors: Floats
+
+
 @kernel
 def propagate(
     network: Network,
@@ -91,7 +110,7 @@ def propagate(
     task: int,
     is_wanted: Bools,
     limits: tuple[int, int],
-    results: Floats,
+    results: Results,
     rng: np.random.Generator,
 ) -> int:
     """Work through some rows, and return the next.
@@ -105,9 +124,6 @@ def propagate(
         By variable.
     limits
         The most cells of a tree without, and with a wanted gap. Larger trees are passed over.
-    results
-        By row: the log-likelihood of all that was not passed over; the number of trees that
-        were; and, if there are more columns, the posterior of the one wanted variable.
     """
     n_variables, n_rows = codes.shape
     states, gaps = np.empty(n_variables, np.intp), np.empty(n_variables, np.intp)
@@ -124,12 +140,12 @@ def propagate(
                 gaps[n_gaps], n_gaps = v, n_gaps + 1
         if n_gaps:
             _connect(network, forest, states, gaps[:n_gaps], n_cells)
-            n_used, results[row, 1] = _place(
+            n_used, results.n_passed_over[row] = _place(
                 network, forest, gaps[:n_gaps], is_wanted, limits, n_cells, is_needed
             )
             log_likelihood += _collect(network, forest, states, gaps[:n_gaps])
             work += n_used
-        results[row, 0] = log_likelihood
+        results.log_likelihoods[row] = log_likelihood
 
         for i in range(n_gaps - 1 if task != LIKELIHOOD else NONE, NONE, -1):
             v = gaps[i]
@@ -141,8 +157,10 @@ def propagate(
                 states[v] = _distribute(network, forest, v)
             if is_wanted[v]:
                 codes[network.columns[v], row] = states[v]
-                for state in range(results.shape[1] - 2):
-                    results[row, 2 + state] = forest.message[state]
+            if is_wanted[v] and task == POSTERIOR:
+                results.log_modes[row] += math.log(forest.message[states[v]])
+                for state in range(results.posteriors.shape[1]):
+                    results.posteriors[row, state] = forest.message[state]
         work += n_variables
         if work > _CELLS_PER_CALL:
             return row + 1

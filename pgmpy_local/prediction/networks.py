@@ -30,7 +30,7 @@ def read_network(
     cpds = {cpd.variable: cpd for cpd in model.cpds}
     if lacking := [node for node in model if node not in cpds]:
         raise ValueError(f"Node {quoted(lacking)} has no CPD. Use fit or add_cpds.")
-    states = {node: state_names(cpds[node])[node] for node in model}
+    states = {node: states_of(cpds[node])[node] for node in model}
     position = {node: variable for variable, node in enumerate(model)}
 
     tables = []
@@ -41,7 +41,7 @@ def read_network(
                 f"Node {node!r} has the parents [{quoted(model.pred[node])}], but its CPD has "
                 f"[{quoted(cpd.variables[1:])}]. Fit again, or replace the CPD."
             )
-        if unlike := [v for v, listed in state_names(cpd).items() if listed != states[v]]:
+        if unlike := [v for v, listed in states_of(cpd).items() if listed != states[v]]:
             raise ValueError(
                 f"The CPD of {node!r} lists other states for {quoted(unlike)} than that node's own "
                 "CPD, or lists them in another order."
@@ -52,7 +52,7 @@ def read_network(
     return states, tables
 
 
-def state_names(cpd: TabularCPD) -> dict[Hashable, list[Hashable]]:
+def states_of(cpd: TabularCPD) -> dict[Hashable, list[Hashable]]:
     """Return every variable's states. pgmpy lets a CPD name only some; the rest have numbers."""
     shape = zip(cpd.variables, cpd.values.shape, strict=True)
     return {variable: list(cpd.state_names.get(variable, range(n))) for variable, n in shape}

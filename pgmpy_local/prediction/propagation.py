@@ -18,6 +18,7 @@ from pgmpy_local.prediction import kernels
 Codes = NDArray[np.int32]
 
 _QUICK_CELLS = 2**11
+_CLASH = 0.01  # States clash if they are together less likely than this times their product.
 
 
 class RowError(ValueError):
@@ -55,21 +56,32 @@ class Propagator:
 
     def log_likelihoods(self, codes: Codes) -> Floats:
         """Return the log probability of each row's observed cells."""
-        results, nothing = np.zeros((codes.shape[1], 2)), np.zeros(len(codes), dtype=bool)
+        results, nothing = _results(codes), np.zeros(len(codes), dtype=bool)
         for rows in self._run(codes, kernels.LIKELIHOOD, nothing, results):
-            _check_size(results[rows, 1] > 0, rows)
-        return results[:, 0]
+            _check_size(results.n_passed_over[rows] > 0, rows)
+        return results.log_likelihoods
 
     def posteriors(self, codes: Codes, target: int) -> Floats:
         """Return the distribution, in each row, of a variable that is a gap in all, and fill it."""
-        results = np.zeros((codes.shape[1], 2 + self._n_states[target]))
-        results[:, 2:] = 1  # What a variable with one state keeps.
+        results = _results(codes, self._n_states[target])
         self._fill(codes, np.arange(len(codes)) == target, results)
-        return results[:, 2:]
+        return results.posteriors
 
     def most_probable(self, codes: Codes, is_wanted: Bools) -> Codes:
-        """Return the codes with each wanted variable's gaps at their most probable states."""
-        self._fill(filled := codes.copy(), is_wanted, np.zeros((codes.shape[1], 2)))
+        """Return the codes with each wanted variable's gaps at their most probable states.
+
+        States that are each the most probable can all but exclude one another. Then the row's first
+        gap is settled, and the others are chosen again given it.
+        """
+        filled, rows = codes.copy(), np.arange(codes.shape[1])
+        while len(rows):
+            self._fill(best := codes.copy(), is_wanted, results := _results(codes))
+            filled[:, rows], gaps = best, (codes == MISSING) & is_wanted[:, None]
+            some = np.flatnonzero(gaps.sum(axis=0) > 1)
+            before, after = (self._rough_likelihoods(c.take(some, axis=1)) for c in (codes, best))
+            some = some[after - before - results.log_modes[some] < math.log(_CLASH)]
+            firsts, codes, rows = gaps[:, some].argmax(axis=0), codes.take(some, axis=1), rows[some]
+            codes[firsts, np.arange(len(some))] = best[firsts, some]
         return filled
 
     def draw(self, codes: Codes, gaps: Bools, rng: np.random.Generator) -> Codes:
@@ -84,8 +96,7 @@ class Propagator:
             rows, is_open = pending.pop()
             before = drawn.take(rows, axis=1)
             after = np.where(is_open & (self._n_states[:, None] > 1), MISSING, before)
-            results = np.zeros((len(rows), 2))
-            list(self._run(after, kernels.DRAW, everything, results, rng))
+            list(self._run(after, kernels.DRAW, everything, _results(after), rng))
             is_open = after == MISSING
             drawn[:, rows] = np.where(is_open, before, after)
             if len(left := np.flatnonzero(is_open.any(axis=0))):
@@ -94,10 +105,16 @@ class Propagator:
                 pending += [(rows[left], half), (rows[left], is_open & ~half)]
         return drawn
 
-    def _fill(self, codes: Codes, is_wanted: Bools, results: Floats) -> None:
+    def _rough_likelihoods(self, codes: Codes) -> Floats:
+        """Return the log-likelihoods, or NaN for rows with too many gaps."""
+        results = _results(codes)
+        list(self._run(codes, kernels.LIKELIHOOD, np.zeros(len(codes), dtype=bool), results))
+        return np.where(results.n_passed_over, np.nan, results.log_likelihoods)
+
+    def _fill(self, codes: Codes, is_wanted: Bools, results: kernels.Results) -> None:
         codes[self._n_states == 1] = 0
         for rows in self._run(codes, kernels.POSTERIOR, is_wanted, results):
-            if (impossible := results[rows, 0] == -math.inf).any():
+            if (impossible := results.log_likelihoods[rows] == -math.inf).any():
                 raise RowError(
                     rows.start + int(impossible.argmax()),
                     "is impossible: the network gives its cells probability 0. Correct them, or "
@@ -110,7 +127,7 @@ class Propagator:
         codes: Codes,
         task: int,
         is_wanted: Bools,
-        results: Floats,
+        results: kernels.Results,
         rng: np.random.Generator | None = None,
     ) -> Iterator[slice]:
         """Run the kernel, and yield the rows after each call."""
@@ -160,6 +177,12 @@ def _forest(n_variables: int, n_cells: int) -> kernels.Forest:
     return kernels.Forest(
         cliques, widths, above, starts, homes, offsets, cells, message, positions, steps
     )
+
+
+def _results(codes: Codes, n_states: int = 0) -> kernels.Results:
+    n_rows = codes.shape[1]
+    certain = np.ones((n_rows, n_states))  # What a variable with one state keeps.
+    return kernels.Results(np.zeros(n_rows), np.zeros(n_rows, np.intp), np.zeros(n_rows), certain)
 
 
 def _check_size(is_unanswered: Bools, rows: slice) -> None:

@@ -94,9 +94,10 @@ def impute(
 ) -> pd.DataFrame:
     """Return a copy of `data` with each missing cell at its most probable state, given its row.
 
-    Where a column holds numbers and its states are intervals, a cell gets the column's median
-    within the most probable interval. No column is added. An impossible row is an error. The
-    parameters are those of `log_likelihood`.
+    Cells whose states would all but exclude one another are chosen in turn. Where a column holds
+    numbers and its states are intervals, a cell gets the column's median within the most probable
+    interval. No column is added. An impossible row is an error. The parameters are those of
+    `log_likelihood`.
 
     Examples
     --------

@@ -12,6 +12,7 @@ from pgmpy.models import LinearGaussianBayesianNetwork
 from pgmpy.utils import compat_fns
 
 from pgmpy_local.possibilistic import PossibilisticFactor, PossibilisticNetwork
+from pgmpy_local.prediction.networks import states_of
 from pgmpy_local.storage.labels import encode
 from pgmpy_local.storage.schema import CPDS, FORMAT, NETWORKS, VERSION
 from pgmpy_local.storage.tables import compress
@@ -112,7 +113,5 @@ def _tables(tables: Sequence[TabularCPD | PossibilisticFactor]) -> list[Fields]:
 
 
 def _states(table: TabularCPD | PossibilisticFactor, axis: int) -> Any:
-    """Return a variable's states. pgmpy lets a CPD name only some; the rest have numbers."""
     variable = table.variables[axis]
-    states = table.state_names.get(variable, range(table.values.shape[axis]))
-    return _encode(list(states), "the states of", variable)
+    return _encode(states_of(table)[variable], "the states of", variable)

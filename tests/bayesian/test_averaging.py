@@ -135,4 +135,4 @@ def test_shares_match_em():
     chances, weights, shares = rng.random((200, 4)) * [1, 1, 1, 0.5], rng.random(200), np.ones(4)
     for _ in range(5_000):
         shares *= weights / (chances @ shares) @ chances / weights.sum()
-    np.testing.assert_allclose(_best_shares(chances, weights), shares, atol=1e-4)
+    np.testing.assert_allclose(_best_shares(chances, 1_000 * weights), shares, atol=1e-4)

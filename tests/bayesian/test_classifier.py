@@ -55,3 +55,23 @@ def test_labels_go_by_position_and_must_be_known():
     assert DecisionGraphClassifier().fit(X, y).score(X, y) == 1
     with pytest.raises(ValueError, match="y holds 'q', which marks a gap"):
         DecisionGraphClassifier(missing_values=["q"]).fit(X, y)
+
+
+def test_an_unseen_number_counts_as_the_nearest():
+    x = np.arange(200)[:, None] % 5 * 2
+    classifier = DecisionGraphClassifier(missing_values=[-1]).fit(x, x[:, 0] > 3)
+    assert classifier.predict([[0.5], [7.5], [99], [-1]]).tolist() == [False, True, True, True]
+
+
+def test_a_column_read_as_another_type_is_refused():
+    classifier = DecisionGraphClassifier().fit(pd.DataFrame({"x": ["0", "1"] * 20}), [0, 1] * 20)
+    with pytest.raises(ValueError, match=r"'x' holds 1\.0, but the network has that state as '1'"):
+        classifier.predict(pd.DataFrame({"x": [1, None]}))
+
+
+def test_integer_labels_lists_and_nullable_classes():
+    X, y = pd.DataFrame({10: [0, 1] * 20, 20: 0}), pd.Series([False, True] * 20, dtype="boolean")
+    predicted = DecisionGraphClassifier().fit(X, y).predict(X[[20, 10]])
+    assert (predicted.dtype, predicted.tolist()) == (bool, y.tolist())
+    rows = [["u", 0.5], ["v", 1.5], [np.nan, 2.5], ["u", 3.5]] * 10
+    assert DecisionGraphClassifier().fit(rows, y).model_.states["x0"] == ["u", "v"]

@@ -74,14 +74,18 @@ def test_a_table_of_frequencies_does_as_well_as_its_rows(survey, learn):
     np.testing.assert_allclose(cells(model), closed_form(survey), atol=0.006)
 
 
-def test_a_column_that_is_nearly_all_gaps_keeps_its_arc():
+@each_learner
+@pytest.mark.parametrize("columns", [["cause", "effect"], ["effect", "cause"]])
+@pytest.mark.parametrize("hidden", [(0.99, 0.99), (0, 0.95)], ids=["everywhere", "in a context"])
+def test_dependence_survives_where_nearly_all_is_hidden(learn, columns, hidden):
     rng = np.random.default_rng(0)
-    cause = rng.random(10_000) < 0.5
-    effect = pd.Series(cause ^ (rng.random(10_000) < 0.2)).mask(rng.random(10_000) < 0.95)
+    cause = rng.random(20_000) < 0.3
+    effect = pd.Series(cause ^ (rng.random(20_000) < 0.1))
+    effect = effect.mask(rng.random(20_000) < np.take(hidden, cause))
     data = pd.DataFrame({"cause": cause, "effect": effect})
-    found = predict_proba(searched(data), pd.DataFrame({"cause": [False, True]}), "effect")
+    found = predict_proba(learn(data[columns]), pd.DataFrame({"cause": [False, True]}), "effect")
     expected = pd.crosstab(data["cause"], data["effect"], normalize="index")
-    np.testing.assert_allclose(found, expected, atol=0.04)
+    np.testing.assert_allclose(found, expected, atol=0.06)
 
 
 @pytest.mark.parametrize("learn", [k2, searched])

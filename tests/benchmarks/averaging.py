@@ -6,8 +6,10 @@ PGMPY_LOCAL_DATA=... uv run python -m tests.benchmarks.averaging [density] [netw
 import resource
 import sys
 import warnings
+from itertools import product
 
 import numpy as np
+import pandas as pd
 
 from pgmpy_local import DecisionGraphSearch, edge_confidence, log_likelihood
 from tests.benchmarks.timing import timed
@@ -73,16 +75,26 @@ def networks():
 
 
 def confidence():
-    print("| Sample | Pairs over 0.9 | True ones | Time |\n" + "|---" * 4 + "|")
-    truth = example_network("alarm")
-    for seed in range(3):
-        data = sample(truth, 5_000, seed).sample(frac=1, axis=1, random_state=seed)
-        found, seconds = timed(
-            lambda rows: edge_confidence(DecisionGraphSearch(), rows, show_progress=False), data
+    def bootstrap(data, repeats):
+        return edge_confidence(DecisionGraphSearch(), data, repeats=repeats, show_progress=False)
+
+    print(
+        "| Data | `repeats` | Pairs over 0.5 | True | Over 0.9 | True | Time |\n" + "|---" * 7 + "|"
+    )
+    alarm = example_network("alarm")
+    cases = {
+        f"Alarm, sample {seed + 1}": sample(alarm, 5_000, seed).sample(
+            frac=1, axis=1, random_state=seed
         )
-        sure = found.consensus(0.9).edges
-        n_true = sum(truth.has_edge(a, b) or truth.has_edge(b, a) for a, b in sure)
-        print(f"| {seed + 1} | {len(sure)} | {n_true} | {seconds:.1f} s |", flush=True)
+        for seed in range(2)
+    }
+    cases["Noise"] = pd.DataFrame(np.random.default_rng(0).integers(10, size=(300, 8)))
+    for (name, data), repeats in product(cases.items(), [False, True]):
+        found, seconds = timed(bootstrap, data, repeats)
+        graphs = found.consensus(0.5), found.consensus(0.9)
+        true = set(map(frozenset, alarm.edges))
+        counts = (f"{len(g.edges)} | {len(true & set(map(frozenset, g.edges)))}" for g in graphs)
+        print(f"| {name} | {repeats} | {' | '.join(counts)} | {seconds:.1f} s |", flush=True)
 
 
 if __name__ == "__main__":

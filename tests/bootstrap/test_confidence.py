@@ -65,17 +65,26 @@ def test_knowledge_settles_a_direction(garden):
     assert not hasattr(learner, "model_")
 
 
-def test_strength_matches_a_plain_bootstrap():
+@pytest.mark.parametrize("repeats", [True, False])
+def test_strength_matches_a_plain_bootstrap(repeats):
     rng = np.random.default_rng(0)
     x = rng.random(200) < 0.5
     data = pd.DataFrame({"x": x, "y": x ^ (rng.random(200) < 0.44)})
     samples = (data.sample(frac=1, replace=True, random_state=seed) for seed in range(300))
+    samples = (rows if repeats else rows[~rows.index.duplicated()] for rows in samples)
     expected = np.mean([len(K2Search().fit(rows).model_.edges) for rows in samples])
-    assert 0.2 < expected < 0.8
+    assert 0.1 < expected < 0.8
     table = data.value_counts().reset_index()
     for rows, weights in (data, None), (table[["x", "y"]], table["count"]):
-        found = edge_confidence(K2Search(), rows, n_replicates=300, sample_weight=weights)
+        found = edge_confidence(
+            K2Search(), rows, n_replicates=300, repeats=repeats, sample_weight=weights
+        )
         assert found.table["strength"][0] == pytest.approx(expected, abs=0.1)
+
+
+def test_noise_has_no_consensus():
+    noise = pd.DataFrame(np.random.default_rng(0).integers(10, size=(300, 8)))
+    assert not edge_confidence(DecisionGraphSearch(), noise, n_replicates=20).consensus(0.2).edges
 
 
 def test_losses_are_in_the_learners_score(garden, sales):
@@ -135,12 +144,13 @@ def test_regression_in_time_order():
     assert arcs(found).loc[("cause", "effect"), ["strength", "direction"]].tolist() == [1, 1]
 
 
-def test_blocks_are_consecutive_and_cover_rows_evenly():
+@pytest.mark.parametrize(("repeats", "share"), [(True, 1), (False, 0.6)])
+def test_blocks_are_consecutive_and_cover_rows_evenly(repeats, share):
     rng = np.random.default_rng(0)
-    draws = [_blocks(25, 6, 0, rng) for _ in range(3_000)]
+    draws = [_blocks(25, 6, 0, repeats, rng) for _ in range(3_000)]
     assert all((np.diff(rows)[np.diff(blocks) == 0] == 1).all() for rows, blocks in draws)
     np.testing.assert_allclose(
-        np.bincount(np.hstack([rows for rows, _ in draws])), 3_000, rtol=0.07
+        np.bincount(np.hstack([rows for rows, _ in draws])), share * 3_000, rtol=0.07
     )
 
 
@@ -149,6 +159,7 @@ def test_the_consensus_turns_the_least_sure_arc_of_a_cycle():
     found = EdgeConfidence(tabulate("abc", votes, {}), list("abc"), 3)
     assert sorted(found.consensus().edges) == [("a", "b"), ("b", "c")]
     assert found.consensus(0).edges["a", "c"] == {"strength": 1 / 3, "direction": 0}
+    assert found.pairs[["from", "to"]].sum(axis=1).tolist() == ["ab", "bc", "ca"]
     assert repr(found) == "<EdgeConfidence: 2 of 3 pairs are joined in most of 3 replicates>"
 
 

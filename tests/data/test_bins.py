@@ -114,6 +114,14 @@ def test_imputed_numbers_lie_in_the_most_probable_bin(people):
     )
 
 
+@pytest.mark.parametrize("dtype", [object, float, "Int64"])
+def test_one_row_gets_a_number_too(people, dtype):
+    model = K2Search(bins={"height": [170.5]}).fit(people).model_
+    row = pd.DataFrame({"tall": [True], "height": pd.Series([None], dtype=dtype)})
+    assert 170.5 < impute(model, row)["height"].item() <= 171
+    assert np.isfinite(log_likelihood(model, pd.DataFrame({"height": [-np.inf, np.inf]}))).all()
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
