@@ -1,0 +1,86 @@
+"""Each notebook runs cleanly, and reads well as it is committed."""
+
+import json
+import re
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+TUTORIALS = Path(__file__).parents[1] / "tutorials"
+NOTEBOOKS = sorted(TUTORIALS.glob("*.ipynb"))
+MACHINE_PATH = re.compile(r"/(home|Users|root|tmp|var|opt|usr|work)/|\b[A-Z]:\\\\|site-packages")
+MAX_PICTURE_CHARACTERS = 100_000
+
+each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+
+
+def read(path):
+    return nbformat.read(path, as_version=4)
+
+
+def code_cells(notebook):
+    return [cell for cell in notebook.cells if cell.cell_type == "code"]
+
+
+def outputs(notebook):
+    return [output for cell in code_cells(notebook) for output in cell.outputs]
+
+
+def complaints(notebook):
+    return [o for o in outputs(notebook) if o.output_type == "error" or o.get("name") == "stderr"]
+
+
+def kinds_shown(notebook):
+    """Return, for each cell, its kinds of output, such as "stream" and "image/png"."""
+    return [
+        {kind for output in cell.outputs for kind in output.get("data", [output.output_type])}
+        for cell in code_cells(notebook)
+    ]
+
+
+@each_notebook
+def test_runs_cleanly(path, tmp_path, monkeypatch):
+    monkeypatch.delenv("MPLBACKEND", raising=False)  # The kernel then draws inline.
+    notebook = read(path)
+    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
+    assert not complaints(notebook)
+    assert kinds_shown(notebook) == kinds_shown(read(path))
+
+
+@each_notebook
+def test_holds_the_outputs_of_one_clean_run(path):
+    notebook = read(path)
+    nbformat.validate(notebook)
+    cells = code_cells(notebook)
+    assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
+    assert cells[-1].outputs
+    assert not complaints(notebook)
+    assert set().union(*kinds_shown(notebook)) <= {"stream", "text/plain", "text/html", "image/png"}
+    pictures = [o.data["image/png"] for o in outputs(notebook) if "image/png" in o.get("data", {})]
+    assert 0 < max(map(len, pictures), default=0) < MAX_PICTURE_CHARACTERS
+
+
+@each_notebook
+def test_holds_nothing_of_the_machine(path):
+    notebook = read(path)
+    assert set(notebook.metadata) <= {"kernelspec", "language_info"}
+    assert notebook.metadata.kernelspec.name == "python3"
+    assert not any(cell.metadata for cell in notebook.cells)
+    for output in outputs(notebook):
+        output.get("data", {}).pop("image/png", None)  # Base64 can spell anything.
+    assert not MACHINE_PATH.search(json.dumps(notebook))
+
+
+@each_notebook
+def test_links_lead_somewhere(path):
+    prose = "\n".join(cell.source for cell in read(path).cells if cell.cell_type == "markdown")
+    for target in re.findall(r"\]\((?!https?:)([^)#]+)", prose):
+        assert (TUTORIALS / target).exists(), target
+
+
+def test_the_index_lists_every_notebook():
+    index = (TUTORIALS / "README.md").read_text(encoding="utf-8")
+    assert NOTEBOOKS
+    assert re.findall(r"\((\w+\.ipynb)\)", index) == [path.name for path in NOTEBOOKS]
