@@ -1,36 +1,26 @@
-"""Who voted for whom in 1996? Learn a network from a survey, read its rules, and query it.
+"""Who calls their marriage a happy one? Learn a network from a survey, read it, and query it.
 
-The data is an extract of the American National Election Studies that statsmodels ships.
+The data is from Ray Fair's "A Theory of Extramarital Affairs" (1978). statsmodels ships it.
 """
 
 import warnings
 
-import pandas as pd
-from statsmodels.datasets import anes96
+from statsmodels.datasets import fair
 
 from pgmpy_local import DecisionGraphSearch
 
 with warnings.catch_warnings(action="ignore", category=FutureWarning):
     from pgmpy.inference import VariableElimination  # It imports modules that pgmpy deprecates.
 
-survey = anes96.load_pandas().data
-parties = ["Democrat", "independent", "Republican"]
-sides = ["left", "centre", "right"]
+survey = fair.load_pandas().data
+women = survey[["rate_marriage", "children"]].astype(int).assign(affair=survey["affairs"] > 0)
 
-voters = pd.DataFrame(
-    {
-        "views": pd.cut(survey["selfLR"], [0, 3, 4, 7], labels=sides),
-        "party": pd.cut(survey["PID"], [-1, 2, 3, 6], labels=parties),
-        "vote": survey["vote"].map({0: "Clinton", 1: "Dole"}),
-    }
-)
-
-search = DecisionGraphSearch().fit(voters)
+search = DecisionGraphSearch().fit(women)
 print(search.summary(), end="\n\n")
 
 model = search.model_  # A pgmpy DiscreteBayesianNetwork.
-for cpd in model.get_cpds():
-    print(cpd.rules(voters), end="\n\n")
+print("How they rate their marriage, from 1 to 5:")
+print(model.get_cpds("rate_marriage").rules(women), end="\n\n")
 
-print("The party of a Clinton voter with right-wing views:")
-print(VariableElimination(model).query(["party"], {"views": "right", "vote": "Clinton"}))
+print("The chance of an affair at a rating of 2:")
+print(VariableElimination(model).query(["affair"], evidence={"rate_marriage": 2}))

@@ -98,6 +98,18 @@ def test_prediction_takes_raw_numbers(people, right):
         log_likelihood(model, pd.DataFrame({"height": [170, 300]}))
 
 
+@pytest.mark.parametrize("closed", ["left", "right"])
+def test_rules_over_bins_are_comparisons_that_hold(closed):
+    x = np.arange(500) % 50
+    bins = pd.cut(x, [-np.inf, 10, 20, 30, 40, np.inf], right=closed == "right")
+    data = pd.DataFrame({"x": bins, "y": np.array([0, 0, 1, 1, 2])[bins.codes]})
+    rules = K2Search().fit(data).model_.get_cpds("y").rules(data).to_frame()
+    assert len(rules) == 3
+    assert [len(pd.DataFrame({"x": x}).query(when)) for when in rules["when"]] == list(
+        rules["support"]
+    )
+
+
 def test_networks_from_regression_take_raw_numbers(people):
     search = RegressionSearch(bins=3).fit(people)
     assert log_likelihood(search.model_, people).mean() == pytest.approx(search.score(people))

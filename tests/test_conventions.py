@@ -1,0 +1,77 @@
+"""All searches agree in their options, attributes and messages."""
+
+import inspect
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from pgmpy.base import DAG
+from pgmpy.causal_discovery import ExpertKnowledge
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+
+import pgmpy_local
+from pgmpy_local.search import Learner
+
+PUBLIC = [getattr(pgmpy_local, name) for name in pgmpy_local.__all__]
+SEARCHES = [kind for kind in PUBLIC if isinstance(kind, type) and issubclass(kind, Learner)]
+SHARED_OPTIONS = {
+    "expert_knowledge": None,
+    "max_clique_cells": 2**22,
+    "bins": None,
+    "state_names": None,
+    "missing_values": None,
+    "n_jobs": 1,
+    "show_progress": True,
+}
+
+pytestmark = pytest.mark.parametrize("search", SEARCHES)
+
+
+@pytest.fixture(scope="module")
+def data():
+    rng = np.random.default_rng(0)
+    x = rng.random(200) < 0.3
+    return pd.DataFrame({"x": x, "y": x ^ (rng.random(200) < 0.1), "z": rng.normal(size=200)})
+
+
+def test_options(search):
+    options = inspect.signature(search).parameters
+    assert {option.kind for option in options.values()} == {inspect.Parameter.KEYWORD_ONLY}
+    assert search().get_params().items() >= SHARED_OPTIONS.items()
+    assert search().get_params().get("random_state", 0) == 0
+    assert [name for name in options if name not in search.__doc__] == []
+
+
+def test_attributes(search, data):
+    with pytest.raises(NotFittedError):
+        search().score(data)
+    fitted = pickle.loads(pickle.dumps(clone(search(bins=2)).fit(data)))
+    assert type(fitted.causal_graph_) is DAG
+    assert list(fitted.adjacency_matrix_) == list(fitted.causal_graph_)
+    assert fitted.adjacency_matrix_.to_numpy().sum() == len(fitted.causal_graph_.edges)
+    assert set(fitted.causal_graph_.edges) <= set(fitted.model_.edges)
+    assert (fitted.removed_edges_, list(fitted.feature_names_in_)) == ([], list(data))
+    assert all(isinstance(state, pd.Interval) for state in fitted.model_.states["z"])
+    assert np.isfinite(fitted.score(data))
+
+
+@pytest.mark.parametrize(
+    ("options", "change", "message"),
+    [
+        ({"max_clique_cells": 0}, {}, "max_clique_cells must be a whole number from 1 up, or None"),
+        ({"bins": 1}, {}, "bins must be a whole number from 2"),
+        ({"bins": {"w": 2}}, {}, "bins names 'w', but the data has no such"),
+        ({"expert_knowledge": ExpertKnowledge([("x", "w")])}, {}, "forbidden_edges names 'w'"),
+        (
+            {"state_names": {"x": [False]}},
+            {},
+            "Column 'x' holds True, which is not among its states",
+        ),
+        ({}, {"w": None}, "There are no values in column 'w'. Drop it."),
+    ],
+)
+def test_messages(search, data, options, change, message):
+    with pytest.raises(ValueError, match=message):
+        search(**{"bins": 2} | options).fit(data.assign(**change))
