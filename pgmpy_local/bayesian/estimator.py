@@ -120,11 +120,10 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
         )
         families = CountFamilies(encoded, self.measure, self.merging, self.splitting)
         position = {name: variable for variable, name in enumerate(encoded.names)}
-        parents = {position[node]: tuple(position[p] for p in model.pred[node]) for node in model}
-        for child in parents:
-            families.check_size(child, parents[child])
+        parents = [tuple(position[p] for p in model.pred[name]) for name in encoded.names]
+        families.check_sizes(parents)
         if encoded.gaps is not None:
-            families = self._completed(encoded, [parents[child] for child in sorted(parents)])
+            families = self._completed(encoded, parents)
 
         self.state_names_ = encoded.state_names
         hidden = _latent_columns(data, self.state_names_, sample_weight) if self.state_names else []
@@ -138,7 +137,7 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
             fitted = families.fit(child, apart + others, n_apart=len(apart))
             return families.cpd(families.conditional(fitted)), n_passes(fitted.operations or ())
 
-        results = map_nodes(estimate, list(parents), n_jobs=self.n_jobs)
+        results = map_nodes(estimate, [position[node] for node in model], n_jobs=self.n_jobs)
         self.parameters_ = [cpd for cpd, _ in results]
         self.n_passes_ = sum(passes for _, passes in results)
         return self

@@ -54,8 +54,7 @@ class NetworkSearch:
     def run(self, data: Dataset, n_restarts: int = 0, show_progress: bool = False) -> list[Node]:
         """Return each variable's best node, under the best order."""
         self._data, self.local = data, LocalSearch(data, self._max_indegree)
-        for family in enumerate(self._constraints.required):
-            self.local.families.check_size(*family)
+        self.local.families.check_sizes(self._constraints.required)
         self.order, self._starts, _ = find_order(
             data,
             self.local.table_scorer,
@@ -124,8 +123,6 @@ class NetworkSearch:
     def _bounded(
         self, nodes: list[Node], required: list[Parents], max_clique_cells: int | None
     ) -> list[Parents]:
-        if max_clique_cells is None:
-            return [node.parents for node in nodes]
         return bound_cliques(
             [node.parents for node in nodes],
             required=required,

@@ -97,10 +97,12 @@ class Families:
         fitted = self.fit(child, parents)
         return finite_value(self.measure, fitted.leaves.counts, fitted.leaves.sizes, fitted.family)
 
-    def check_size(self, child: int, parents: Parents) -> None:
-        """Refuse a family whose dense table would be too large to build."""
-        with naming(self.names[child]):
-            check_table_size(self.n_configurations((child, *parents)))
+    def check_sizes(self, parents: Sequence[Parents]) -> None:
+        """Given each variable's parents, refuse a dense table that would be too large to build."""
+        for child, own in enumerate(parents):
+            if own:
+                with naming(self.names[child]):
+                    check_table_size(self.n_configurations((child, *own)))
 
     def shape(self, variables: Parents) -> list[int]:
         """Return the number of states of each variable."""

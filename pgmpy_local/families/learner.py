@@ -56,9 +56,7 @@ class GreedyLearner(Learner):
         )
         constraints.follow(self.order)
         constraints.isolate(isolated)
-        for child, required in enumerate(constraints.required):
-            if required:
-                families.check_size(child, required)
+        families.check_sizes(constraints.required)
         scorer = scorer_for(families, merged=self.local_structure == "joint")
 
         def choose_parents(child: int) -> Parents:

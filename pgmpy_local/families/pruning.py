@@ -27,18 +27,17 @@ def fit_and_prune(
         n_jobs=n_jobs,
     )
     unbounded = [node.parents for node in nodes]
-    if max_clique_cells is not None:
-        bounded = bound_cliques(
-            unbounded,
-            required=required,
-            score=scorer.score,
-            names=names,
-            n_states=families.n_states,
-            max_cells=max_clique_cells,
-        )
-        for child, kept in enumerate(bounded):
-            if kept != unbounded[child]:
-                nodes[child] = families.fit_without_idle_parents(child, kept, required[child])
+    bounded = bound_cliques(
+        unbounded,
+        required=required,
+        score=scorer.score,
+        names=names,
+        n_states=families.n_states,
+        max_cells=max_clique_cells,
+    )
+    for child, kept in enumerate(bounded):
+        if kept != unbounded[child]:
+            nodes[child] = families.fit_without_idle_parents(child, kept, required[child])
 
     kept_parents = [node.parents for node in nodes]
     return nodes, report_removed(unbounded, kept_parents, names, max_clique_cells)

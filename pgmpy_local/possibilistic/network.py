@@ -117,8 +117,7 @@ class PossibilisticNetwork(DAG):
         families = DegreeFamilies(encoded, measure, merging, projection)
         position = {name: variable for variable, name in enumerate(self)}
         parents = [tuple(position[parent] for parent in self.pred[node]) for node in self]
-        for family in enumerate(parents):
-            families.check_size(*family)
+        families.check_sizes(parents)
         families.tabulator.warn_if_flat()
         self.add_factors(*(families.factor(families.fit(*family)) for family in enumerate(parents)))
         self.missing_values, self.state_sets = missing_values, state_sets

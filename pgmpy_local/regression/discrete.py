@@ -19,19 +19,16 @@ def fit_discrete(
     max_clique_cells: int | None,
 ) -> tuple[DiscreteBayesianNetwork, list[Parents], list[tuple[Hashable, Hashable]]]:
     """Return the network within the clique bound, its parents, and the arcs that the bound cost."""
-    kept = parents
-    if max_clique_cells is not None:
-        kept = bound_cliques(
-            parents,
-            required=required,
-            score=score,
-            names=data.names,
-            n_states=data.n_states,
-            max_cells=max_clique_cells,
-        )
+    kept = bound_cliques(
+        parents,
+        required=required,
+        score=score,
+        names=data.names,
+        n_states=data.n_states,
+        max_cells=max_clique_cells,
+    )
     families = CountFamilies(data, PenalizedDirichlet(), "unrestricted")
-    for family in enumerate(kept):
-        families.check_size(*family)
+    families.check_sizes(kept)
     fitted = (families.fit_chosen(*family) for family in enumerate(kept))
     model = families.network([families.conditional(family) for family in fitted])
     return model, kept, report_removed(parents, kept, data.names, max_clique_cells)

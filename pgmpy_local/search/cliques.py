@@ -27,9 +27,11 @@ def bound_cliques(
     score: Callable[[int, Parents], float],
     names: Sequence[Hashable],
     n_states: Sequence[int],
-    max_cells: int,
+    max_cells: int | None,
 ) -> list[Parents]:
     """Return each node's parents, less those that make a clique larger than `max_cells`."""
+    if max_cells is None:
+        return list(parents)
     score = cache(score)
 
     def without(parent: int, child: int) -> Parents:
