@@ -24,7 +24,7 @@ from pgmpy_local.leaves.dirichlet_kernels import prior_of
 from pgmpy_local.leaves.growing import Grower
 from pgmpy_local.leaves.pooling import pool_alike
 from pgmpy_local.measures import PenalizedDirichlet
-from pgmpy_local.search import greedy_parents
+from pgmpy_local.search import greedy_parents, without
 
 MEASURE = PenalizedDirichlet(alpha=0.3)
 """What steers the searches, since it is quick. Their results are then judged by `log_evidence`."""
@@ -71,7 +71,7 @@ class LocalSearch:
             self.table_scorer,
             child,
             required=parents,
-            candidates=_without(candidates, parents),
+            candidates=_other_candidates(candidates, parents),
             max_indegree=self._max_indegree,
             min_improvement=0,
         )
@@ -79,7 +79,9 @@ class LocalSearch:
         if len(testable := self._testable(child, required, parents, candidates)) > len(required):
             grown = self._grown_graph(child, required, testable)
             best = grown if grown.score > best.score + 1e-6 else best
-        pooled, n_parameters = self._pooled_table(child, parents, _without(candidates, parents))
+        pooled, n_parameters = self._pooled_table(
+            child, parents, _other_candidates(candidates, parents)
+        )
         is_better = pooled.score + _HEAD_START * n_parameters > best.score + 1e-6
         return pooled if pooled.parents and is_better else best
 
@@ -122,7 +124,7 @@ class LocalSearch:
             if max((trial[0] for trial in trials), default=score) <= score + 1e-6:
                 break
             score, parents, observed = max(trials, key=lambda trial: trial[0])
-            candidates = _without(candidates, parents[-1:])
+            candidates = _other_candidates(candidates, parents[-1:])
 
         def estimate() -> Conditional:
             shape, counts = self.families.shape(parents), observed.table
@@ -191,10 +193,10 @@ class LocalSearch:
     def _worth(self, child: int, parents: Parents) -> dict[int, float]:
         score = partial(self.table_scorer.score, child)
         whole = score(parents)
-        return {p: whole - score(tuple(q for q in parents if q != p)) for p in parents}
+        return {p: whole - score(without(parents, p)) for p in parents}
 
 
-def _without(candidates: Ints, parents: Parents) -> Ints:
+def _other_candidates(candidates: Ints, parents: Parents) -> Ints:
     for parent in parents:
         candidates = candidates[candidates != parent]
     return candidates

@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from pgmpy_local._typing import Bools, Floats, Ints, Parents
+from pgmpy_local.search import without
 
 
 class Tester(Protocol):
@@ -52,12 +53,12 @@ class Selection:
         while frozenset(parents) not in visited:
             visited.add(frozenset(parents))
             grown = self._grow(child, parents, candidates, level)
-            parents = self.prune(child, grown, level, keep=required) if self.backward else grown
+            parents = self._prune(child, grown, level, keep=required) if self.backward else grown
             if parents == grown:
                 break
         return parents
 
-    def prune(self, child: int, parents: Parents, level: float, keep: Parents) -> Parents:
+    def _prune(self, child: int, parents: Parents, level: float, keep: Parents) -> Parents:
         """Remove the least significant parent outside `keep`, until all are significant."""
         while optional := [parent for parent in parents if parent not in keep]:
             tests = [self.tester(child, without(parents, p), np.array([p]), 1.0) for p in optional]
@@ -83,11 +84,6 @@ class Selection:
 
     def _admits(self, gains: Floats, p_values: Floats, level: float) -> Bools:
         return (p_values <= level) & (gains > 0) & (gains >= self.min_improvement)
-
-
-def without(parents: Parents, parent: int) -> Parents:
-    """Return the other parents."""
-    return tuple(other for other in parents if other != parent)
 
 
 def _best(values: Floats) -> Ints:

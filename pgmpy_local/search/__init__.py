@@ -2,7 +2,7 @@
 
 from pgmpy_local.search.cliques import DEFAULT_MAX_CLIQUE_CELLS, bound_cliques, report_removed
 from pgmpy_local.search.constraints import Constraints
-from pgmpy_local.search.greedy import FamilyScorer, greedy_parents
+from pgmpy_local.search.greedy import FamilyScorer, greedy_parents, without
 from pgmpy_local.search.learner import Findings, Learner, add_structure
 from pgmpy_local.search.orders import OrderSearch
 from pgmpy_local.search.threads import map_nodes
@@ -19,4 +19,5 @@ __all__ = [
     "greedy_parents",
     "map_nodes",
     "report_removed",
+    "without",
 ]

@@ -13,6 +13,7 @@ from functools import cache
 from pgmpy_local._typing import Parents
 from pgmpy_local._warn import warn
 from pgmpy_local.elimination import plan_elimination
+from pgmpy_local.search.greedy import without
 
 DEFAULT_MAX_CLIQUE_CELLS = 2**22
 
@@ -34,11 +35,9 @@ def bound_cliques(
         return list(parents)
     score = cache(score)
 
-    def without(parent: int, child: int) -> Parents:
-        return tuple(other for other in kept[child] if other != parent)
-
     def loss(arc: tuple[int, int]) -> float:
-        return score(arc[1], kept[arc[1]]) - score(arc[1], without(*arc))
+        parent, child = arc
+        return score(child, kept[child]) - score(child, without(kept[child], parent))
 
     kept = list(parents)
     core = stuck_core(kept, n_states, max_cells)
@@ -51,12 +50,14 @@ def bound_cliques(
         )
     while core:
         optional = [(p, c) for c in range(len(kept)) for p in kept[c] if p not in required[c]]
-        binding = [(p, c) for p, c in optional if p in core and core.keys() & {c, *without(p, c)}]
+        binding = [
+            (p, c) for p, c in optional if p in core and core.keys() & {c, *without(kept[c], p)}
+        ]
         arcs = sorted(binding or optional, key=loss)
         weakest = arcs[: math.ceil(len(arcs) * _SHARE_DROPPED)]
         # One parent can stand in for another, so a node loses only its weakest in a round.
         for child, parent in {child: parent for parent, child in reversed(weakest)}.items():
-            kept[child] = without(parent, child)
+            kept[child] = without(kept[child], parent)
         core = stuck_core(kept, n_states, max_cells)
     return kept
 

@@ -43,3 +43,8 @@ def greedy_parents(
         chosen = int(candidates[(scores >= best - tolerance).argmax()])
         parents, score, candidates = (*parents, chosen), best, candidates[candidates != chosen]
     return parents
+
+
+def without(parents: Parents, parent: int) -> Parents:
+    """Return the other parents."""
+    return tuple(other for other in parents if other != parent)

@@ -17,6 +17,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from pgmpy_local._typing import Parents
+from pgmpy_local.search.greedy import without
 
 G = TypeVar("G", bound=DAG)
 
@@ -37,7 +38,7 @@ class Findings(NamedTuple):
         names, score = list(self.graph), cache(self.score)
         return {
             (names[parent], names[child]): score(child, parents)
-            - score(child, tuple(other for other in parents if other != parent))
+            - score(child, without(parents, parent))
             for child, parents in enumerate(self.parents())
             for parent in parents
         }
