@@ -117,7 +117,6 @@ class K2Search(GreedyLearner):
         self.show_progress = show_progress
 
     def _learn(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> Findings:
-        self._check_options()
         data = encode(
             frame,
             state_names=self.state_names,

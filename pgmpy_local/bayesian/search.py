@@ -136,7 +136,6 @@ class DecisionGraphSearch(Learner):
         return Summary.of(self.model_, len(self.removed_edges_), self._bound_cost)
 
     def _learn(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> Findings:
-        self._check_options()
         data = encode(
             frame,
             state_names=self.state_names,
@@ -191,9 +190,8 @@ class DecisionGraphSearch(Learner):
         )
 
     def _check_options(self) -> None:
+        super()._check_options()
         self._check_number("n_estimators", least=1, whole=True, optional=False)
-        self._check_number("max_indegree", least=0, whole=True, optional=True)
-        self._check_number("max_clique_cells", least=1, whole=True, optional=True)
         self._check_number("n_restarts", least=0, whole=True, optional=False)
         self._check_number("time_limit", least=0, whole=False, optional=True)
 

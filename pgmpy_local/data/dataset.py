@@ -13,6 +13,7 @@ from pgmpy_local._typing import Bools, Floats, Ints, StateNames
 from pgmpy_local.data.binning import Bins, with_bins
 from pgmpy_local.data.frames import declared_states, missing_markers, select_weighted
 from pgmpy_local.data.labels import first_positions, label_tuples, quoted
+from pgmpy_local.data.options import check_choice
 from pgmpy_local.data.states import GAP_STATE, MISSING, encode_column
 
 Missing = Literal["em", "state", "drop"]
@@ -103,8 +104,7 @@ def encode(
     >>> data.states, data.codes.tolist()
     ([['clear', 'rain'], [False, True]], [[1, 0], [1, 0]])
     """
-    if not isinstance(missing, str) or missing not in get_args(Missing):
-        raise ValueError(f"missing must be 'em', 'state' or 'drop', not {missing!r}.")
+    check_choice("missing", missing, get_args(Missing))
     selection = select_weighted(frame, columns, sample_weight)
     frame, weights, n_observations = selection.frame, selection.weights, selection.n_observations
     markers = missing_markers(missing_values)

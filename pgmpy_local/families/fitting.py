@@ -3,14 +3,15 @@
 import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, get_args
 
 import numpy as np
 
 from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local._warn import warn
 from pgmpy_local.data import Counts, TooLargeError, check_table_size, naming
-from pgmpy_local.leaves import MERGING_ORDERS, Leaves, Merging, is_idle, merge_leaves
+from pgmpy_local.data.options import check_choice
+from pgmpy_local.leaves import Leaves, Merging, is_idle, merge_leaves
 from pgmpy_local.leaves.splitting import Operation
 from pgmpy_local.measures import Family, Measure
 from pgmpy_local.measures.base import finite_value
@@ -50,10 +51,7 @@ class Families:
         measure: Measure,
         merging: Merging | None,
     ) -> None:
-        if merging is not None and merging not in MERGING_ORDERS:
-            raise ValueError(
-                f"merging must be {', '.join(map(repr, MERGING_ORDERS))} or None, not {merging!r}."
-            )
+        check_choice("merging", merging, [*get_args(Merging), None])
         self.names = list(state_names)
         self.n_states = [len(states) for states in state_names.values()]
         self.tabulator = tabulator

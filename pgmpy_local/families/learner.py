@@ -27,10 +27,8 @@ class GreedyLearner(Learner):
     show_progress: bool
 
     def _check_options(self) -> None:
+        super()._check_options()
         self._check_choice("local_structure", get_args(LocalStructure))
-        self._check_number("max_indegree", least=0, whole=True, optional=True)
-        self._check_number("min_improvement", least=0, whole=False, optional=False)
-        self._check_number("max_clique_cells", least=1, whole=True, optional=True)
 
     def _search(
         self, families: Families, *, isolated: Ints

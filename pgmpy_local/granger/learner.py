@@ -223,7 +223,7 @@ class GrangerSearch(Learner):
     def _learn(
         self, frame: pd.DataFrame, sample_weight: ArrayLike | None, groups: Groups = None
     ) -> Findings:
-        self._check_options(sample_weight)
+        _refuse_weights(sample_weight)
         self._series = series = self._read(frame, self.groups if groups is None else groups)
         names = series.data.names
         constraints = Constraints(names, expert_knowledge=self.expert_knowledge)
@@ -327,15 +327,15 @@ class GrangerSearch(Learner):
     def _request(self) -> Request:
         return Request(*(getattr(self, option) for option in Request._fields))
 
-    def _check_options(self, sample_weight: ArrayLike | None) -> None:
-        _refuse_weights(sample_weight)
+    def _check_options(self) -> None:
+        super()._check_options()
         self._check_level(optional=False)
         self._check_choice("criterion", get_args(Criterion))
         self._check_choice("correction", [*get_args(Correction), None])
         self._check_choice("method", ["auto", *get_args(Method)])
         self._check_choice("test", ["robust", "classical"])
         self._check_choice("trend", ["auto", *TRENDS])
-        for option in "lags", "max_lag", "max_clique_cells":
+        for option in "lags", "max_lag":
             self._check_number(option, least=1, whole=True, optional=True)
         if self.period != "auto":
             self._check_number("period", least=2, whole=True, optional=True)

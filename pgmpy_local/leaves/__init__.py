@@ -2,13 +2,12 @@
 
 from pgmpy_local.leaves.decision_graph import DecisionGraph
 from pgmpy_local.leaves.independence import Independence
-from pgmpy_local.leaves.merging import MERGING_ORDERS, Merging, merge_leaves
+from pgmpy_local.leaves.merging import Merging, merge_leaves
 from pgmpy_local.leaves.notation import POSSIBILITY, PROBABILITY
 from pgmpy_local.leaves.partition import Leaves, is_idle, leaf_of_every_configuration
 from pgmpy_local.leaves.rules import Rule, Rules
 
 __all__ = [
-    "MERGING_ORDERS",
     "POSSIBILITY",
     "PROBABILITY",
     "DecisionGraph",

@@ -11,7 +11,7 @@ in the last parent only, and climbs one parent up whenever no merger is left. *A
 on from the result of unrestricted merging.
 """
 
-from typing import Literal, get_args
+from typing import Literal
 
 import numpy as np
 
@@ -26,7 +26,7 @@ from pgmpy_local.measures.base import ROUNDING, rounding_error
 from pgmpy_local.measures.dirichlet import FlatDirichlet
 
 Merging = Literal["unrestricted", "levelwise", "annealing"]
-MERGING_ORDERS = get_args(Merging)
+
 
 _MOST_LEAVES_FOR_ONE_START = 32
 

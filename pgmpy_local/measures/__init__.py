@@ -11,6 +11,9 @@ Wherever the package takes a ``measure``, pass one of `names()` or an instance o
 To add a measure, subclass `AdditiveMeasure`, `SummedMeasure` or `Measure`.
 """
 
+from typing import get_args
+
+from pgmpy_local.data.options import check_choice
 from pgmpy_local.measures.association import (
     ChiSquare,
     Gini,
@@ -90,8 +93,7 @@ _BY_NAME: dict[str, Measure] = {
 
 def names(kind: Kind | None = None) -> list[str]:
     """Return the names of the built-in measures: all, the "probabilistic" or "possibilistic"."""
-    if kind not in (None, "probabilistic", "possibilistic"):
-        raise ValueError(f"kind must be 'probabilistic', 'possibilistic' or None, not {kind!r}.")
+    check_choice("kind", kind, [*get_args(Kind), None])
     return [name for name, measure in _BY_NAME.items() if kind in (None, measure.kind)]
 
 

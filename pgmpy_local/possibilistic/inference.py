@@ -1,7 +1,7 @@
 """Min-max inference: tables combine by minimum, and variables are eliminated by maximum."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ from pgmpy.factors.discrete import DiscreteFactor
 
 from pgmpy_local._typing import Bools, Floats
 from pgmpy_local.data import ImpreciseDataset, quoted
+from pgmpy_local.data.options import check_choice
 from pgmpy_local.elimination import marginals
 from pgmpy_local.possibilistic.degrees import (
     IMPOSSIBLE,
@@ -183,8 +184,7 @@ class PossibilisticInference:
         return names
 
     def _rows(self, data: pd.DataFrame, target: Hashable, errors: Errors) -> ImpreciseDataset:
-        if errors not in ("raise", "coerce"):
-            raise ValueError(f"errors must be 'raise' or 'coerce', not {errors!r}.")
+        check_choice("errors", errors, get_args(Errors))
         return self._read_rows(data, hidden=self._nodes([target]))
 
     def _degrees(

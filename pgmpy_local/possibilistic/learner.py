@@ -123,7 +123,6 @@ class PossibilisticSearch(GreedyLearner):
         self.show_progress = show_progress
 
     def _learn(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> Findings:
-        self._check_options()
         data = encode_imprecise(
             frame,
             state_names=self.state_names,

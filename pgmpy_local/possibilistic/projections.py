@@ -14,6 +14,7 @@ import numpy as np
 from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local._warn import warn
 from pgmpy_local.data import Counts, ImpreciseDataset, TooLargeError, check_table_size, strides
+from pgmpy_local.data.options import check_choice
 from pgmpy_local.possibilistic import closure
 from pgmpy_local.possibilistic.closure import Boxes
 from pgmpy_local.possibilistic.projection_kernels import project
@@ -29,8 +30,7 @@ class Projector:
     """Projects one data set on families, as `Counter` counts them. Threads may share it."""
 
     def __init__(self, data: ImpreciseDataset, projection: Projection) -> None:
-        if projection not in get_args(Projection):
-            raise ValueError(f"projection must be 'exact' or 'upper', not {projection!r}.")
+        check_choice("projection", projection, get_args(Projection))
         boxes, n_imprecise = closure.distinct_rows(data)
         self._n_states, self._total = data.n_states, boxes.weights.sum()
         self._by_sum = projection == "upper"

@@ -172,7 +172,8 @@ class RegressionSearch(Learner):
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
     def _learn(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> Findings:
-        self._check_options(sample_weight)
+        if self.orientation == "granger" and not (self.order is None and sample_weight is None):
+            raise ValueError("orientation='granger' takes neither order nor sample_weight.")
         data, rows, self.n_dropped_rows_ = self._read(
             frame, sample_weight, self.variable_types, self.state_names
         )
@@ -313,15 +314,11 @@ class RegressionSearch(Learner):
         )
         return data, rows, n_dropped
 
-    def _check_options(self, sample_weight: ArrayLike | None) -> None:
+    def _check_options(self) -> None:
+        super()._check_options()
         self._check_level(optional=True)
         self._check_choice("correction", ["bonferroni", None])
         self._check_choice("selection", ["stepwise", "forward"])
         self._check_choice("coding", get_args(Coding))
         self._check_choice("orientation", ["order", "granger"])
         self._check_number("lags", least=1, whole=True, optional=False)
-        self._check_number("max_indegree", least=0, whole=True, optional=True)
-        self._check_number("min_improvement", least=0, whole=False, optional=False)
-        self._check_number("max_clique_cells", least=1, whole=True, optional=True)
-        if self.orientation == "granger" and not (self.order is None and sample_weight is None):
-            raise ValueError("orientation='granger' takes neither order nor sample_weight.")

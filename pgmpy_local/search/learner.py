@@ -17,6 +17,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from pgmpy_local._typing import Parents
+from pgmpy_local.data.options import check_choice
 from pgmpy_local.search.greedy import without
 
 G = TypeVar("G", bound=DAG)
@@ -74,6 +75,7 @@ class Learner(BaseEstimator, ABC):
         """Learn, and set the attributes that every learner has."""
         for result in "model_", "causal_graph_":  # A failure is not to leave two fits mixed.
             self.__dict__.pop(result, None)
+        self._check_options()
         findings = self._learn(frame, sample_weight, **more)
         names, parents, columns = list(findings.graph), findings.parents(), frame.columns
         adjacency = np.zeros((len(names), len(names)), dtype=int)
@@ -132,11 +134,17 @@ class Learner(BaseEstimator, ABC):
             )
         return metric.evaluate(reference, self.causal_graph_)
 
-    def _check_choice(self, option: str, choices: Sequence[object]) -> None:
-        value = getattr(self, option)
-        if not isinstance(value, str | None) or value not in choices:
-            *others, last = map(repr, choices)
-            raise ValueError(f"{option} must be {', '.join(others)} or {last}, not {value!r}.")
+    def _check_options(self) -> None:
+        """Refuse invalid options. These have one rule in every learner that takes them."""
+        if hasattr(self, "max_indegree"):
+            self._check_number("max_indegree", least=0, whole=True, optional=True)
+        if hasattr(self, "min_improvement"):
+            self._check_number("min_improvement", least=0, whole=False, optional=False)
+        if hasattr(self, "max_clique_cells"):
+            self._check_number("max_clique_cells", least=1, whole=True, optional=True)
+
+    def _check_choice(self, option: str, choices: Sequence[str | None]) -> None:
+        check_choice(option, getattr(self, option), choices)
 
     def _check_level(self, *, optional: bool) -> None:
         level = self.significance_level
