@@ -55,6 +55,11 @@ def test_attributes(search, data):
     assert (fitted.removed_edges_, list(fitted.feature_names_in_)) == ([], list(data))
     assert all(isinstance(state, pd.Interval) for state in fitted.model_.states["z"])
     assert np.isfinite(fitted.score(data))
+    if search is not pgmpy_local.GrangerSearch:
+        assert sorted(fitted.order_) == list(data)
+        assert all(fitted.order_.index(a) < fitted.order_.index(b) for a, b in fitted.model_.edges)
+    if search in (pgmpy_local.DecisionGraphSearch, pgmpy_local.K2Search):
+        assert fitted.score_samples(data).mean() == pytest.approx(fitted.score(data))
 
 
 @pytest.mark.parametrize(

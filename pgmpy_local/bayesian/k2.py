@@ -10,15 +10,15 @@ from pgmpy.causal_discovery import ExpertKnowledge
 from pgmpy_local._typing import StateNames
 from pgmpy_local.bayesian.completion import complete
 from pgmpy_local.bayesian.families import Conditional, CountFamilies
-from pgmpy_local.bayesian.likelihood import mean_log_likelihood
-from pgmpy_local.data import Bins, Dataset, Missing, encode
+from pgmpy_local.bayesian.learner import BayesianLearner
+from pgmpy_local.data import Bins, Dataset, Missing
 from pgmpy_local.families import GreedyLearner, LocalStructure
 from pgmpy_local.leaves import Merging
 from pgmpy_local.measures import Measure
 from pgmpy_local.search import DEFAULT_MAX_CLIQUE_CELLS, Findings
 
 
-class K2Search(GreedyLearner):
+class K2Search(BayesianLearner, GreedyLearner):
     """Learns a Bayesian network with decision-graph CPDs, given an order of the variables.
 
     Each node takes the best parent among its predecessors for as long as that improves the measure,
@@ -70,6 +70,8 @@ class K2Search(GreedyLearner):
         Its structure alone.
     adjacency_matrix_ : pandas.DataFrame
         1 where the row's variable is a parent of the column's.
+    order_ : list
+        The order that the arcs follow.
     removed_edges_ : list of tuple
         The arcs that `max_clique_cells` cost.
 
@@ -117,14 +119,7 @@ class K2Search(GreedyLearner):
         self.show_progress = show_progress
 
     def _learn(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> Findings:
-        data = encode(
-            frame,
-            state_names=self.state_names,
-            sample_weight=sample_weight,
-            missing_values=self.missing_values,
-            missing=self.missing,
-            bins=self.bins,
-        )
+        data = self._encode(frame, sample_weight)
         isolated = data.constant_variables()
 
         def learn(rows: Dataset) -> list[Conditional]:
@@ -138,8 +133,3 @@ class K2Search(GreedyLearner):
         fitted, scorer = self._search(families, isolated=isolated)
         self.model_ = families.network([families.conditional(family) for family in fitted])
         return Findings(self.model_, scorer.score)
-
-    def _score_rows(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:
-        return mean_log_likelihood(
-            self.model_, frame, sample_weight=sample_weight, missing_values=self.missing_values
-        )

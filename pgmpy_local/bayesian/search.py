@@ -8,28 +8,19 @@ from numpy.typing import ArrayLike
 from pgmpy.causal_discovery import ExpertKnowledge
 from sklearn.utils.validation import check_is_fitted
 
-from pgmpy_local._typing import Floats, StateNames
+from pgmpy_local._typing import StateNames
 from pgmpy_local.bayesian.completion import complete
-from pgmpy_local.bayesian.likelihood import mean_log_likelihood
+from pgmpy_local.bayesian.learner import BayesianLearner
 from pgmpy_local.bayesian.local_search import Node
 from pgmpy_local.bayesian.network_search import NetworkSearch
 from pgmpy_local.bayesian.summary import Summary
-from pgmpy_local.data import Bins, Missing, encode
-from pgmpy_local.data.frames import select
-from pgmpy_local.prediction import log_likelihood
-from pgmpy_local.search import (
-    DEFAULT_MAX_CLIQUE_CELLS,
-    Constraints,
-    Findings,
-    Learner,
-    report_removed,
-)
-from pgmpy_local.search.learner import as_frame
+from pgmpy_local.data import Bins, Missing
+from pgmpy_local.search import DEFAULT_MAX_CLIQUE_CELLS, Constraints, Findings, report_removed
 
 _EM_SHARE_OF_TIME = 0.4
 
 
-class DecisionGraphSearch(Learner):
+class DecisionGraphSearch(BayesianLearner):
     """Learns a compact Bayesian network from discrete columns in any order.
 
     It searches for an order of the variables. Each node then gets the better of a merged table and
@@ -122,28 +113,13 @@ class DecisionGraphSearch(Learner):
         self.n_jobs = n_jobs
         self.show_progress = show_progress
 
-    def score_samples(self, X: pd.DataFrame) -> Floats:
-        """Return each row's log-likelihood, in nats, with missing cells summed out."""
-        check_is_fitted(self, "model_")
-        frame = select(as_frame(X), self.model_)
-        return log_likelihood(self.model_, frame, missing_values=self.missing_values).to_numpy(
-            copy=True
-        )
-
     def summary(self) -> Summary:
         """Return the network's size, and what the clique bound cost."""
         check_is_fitted(self, "model_")
         return Summary.of(self.model_, len(self.removed_edges_), self._bound_cost)
 
     def _learn(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> Findings:
-        data = encode(
-            frame,
-            state_names=self.state_names,
-            sample_weight=sample_weight,
-            missing_values=self.missing_values,
-            missing=self.missing,
-            bins=self.bins,
-        )
+        data = self._encode(frame, sample_weight)
         constraints = Constraints(
             data.names, expert_knowledge=self.expert_knowledge, max_indegree=self.max_indegree
         )
@@ -183,11 +159,6 @@ class DecisionGraphSearch(Learner):
         conditionals = search.estimated(kept, averages and self.show_progress)
         self.model_ = search.local.families.network(conditionals)
         return Findings(self.model_, lambda *family: search.relearned(*family).score)
-
-    def _score_rows(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:
-        return mean_log_likelihood(
-            self.model_, frame, sample_weight=sample_weight, missing_values=self.missing_values
-        )
 
     def _check_options(self) -> None:
         super()._check_options()

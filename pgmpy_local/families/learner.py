@@ -48,11 +48,11 @@ class GreedyLearner(Learner):
     def _choose_parents(
         self, families: Families, isolated: Ints, show_progress: bool
     ) -> tuple[list[Parents], list[Parents], FamilyScorer]:
-        """Return each variable's parents, its required ones, and what scored them."""
+        """Return each variable's parents, its required ones and what scored them; set `order_`."""
         constraints = Constraints(
             families.names, expert_knowledge=self.expert_knowledge, max_indegree=self.max_indegree
         )
-        constraints.follow(self.order)
+        self.order_ = constraints.follow(self.order)
         constraints.isolate(isolated)
         families.check_sizes(constraints.required)
         scorer = scorer_for(families, merged=self.local_structure == "joint")

@@ -74,6 +74,8 @@ class PossibilisticSearch(GreedyLearner):
         Its structure alone.
     adjacency_matrix_ : pandas.DataFrame
         1 where the row's variable is a parent of the column's.
+    order_ : list
+        The order that the arcs follow.
     removed_edges_ : list of tuple
         The arcs that `max_clique_cells` cost.
 
