@@ -139,9 +139,9 @@ class DecisionGraphCPD(TabularCPD):
         missing_values: Collection[Hashable] | None,
     ) -> Callable[[Box], float]:
         """Return a function that counts the rows known to lie in a set of parent configurations."""
-        frame, whole, weights = select_weighted(data, self.variables, sample_weight)
-        codes = encode_rows(frame, states_of(self), missing_values=missing_values)
-        amounts = ~blank_rows(whole, missing_values) * (1.0 if weights is None else weights)
+        selection = select_weighted(data, self.variables, sample_weight)
+        codes = encode_rows(selection.frame, states_of(self), missing_values=missing_values)
+        amounts = ~blank_rows(selection.whole, missing_values) * selection.row_weights
         labels = label_tuples(codes + 1)
         parents, totals = codes[1:, first_positions(labels)], np.bincount(labels, amounts)
 

@@ -28,8 +28,7 @@ def mean_log_likelihood(
     is_blank = blank_rows(selection.whole, missing_values)
     if is_blank.all():
         raise ValueError("The data is empty: every cell is missing.")
-    weights = 1 if selection.weights is None else selection.weights
-    return float(np.average(by_row, weights=~is_blank * weights))
+    return float(np.average(by_row, weights=~is_blank * selection.row_weights))
 
 
 def log_probabilities(cpds: Iterable[TabularCPD], data: Dataset) -> Floats:

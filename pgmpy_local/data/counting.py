@@ -11,9 +11,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pgmpy_local._typing import Floats, Ints, Parents
+from pgmpy_local._typing import Floats, Ints, Parents, Words
 from pgmpy_local.data.count_kernels import NO_BITSETS, cross_bitsets, cross_rows, observed_cells
 from pgmpy_local.data.dataset import Dataset
 from pgmpy_local.data.limits import check_table_size
@@ -108,7 +107,7 @@ class Counter:
     def _row_weights(self) -> Floats:
         return np.ones(self._codes.shape[1]) if self._weights is None else self._weights
 
-    def _pack(self) -> tuple[NDArray[np.uint64], Ints]:
+    def _pack(self) -> tuple[Words, Ints]:
         """Build the bitsets, and find each variable's first."""
         n_rows = self._codes.shape[1]
         sizes = self._n_states_array * self._packed
@@ -134,7 +133,7 @@ class Counter:
         n_cells = 1
         for variable in variables:
             n_cells *= self._n_states[variable] if self._packed[variable] else 0
-        return n_cells if n_cells <= _MAX_BITSET_CELLS and self._weights is None else 0
+        return n_cells if n_cells <= _MAX_BITSET_CELLS else 0
 
     def _group_rows(self, variables: Parents) -> tuple[Ints, int, Ints | None]:
         """Group the rows by configuration, in lexicographic order.

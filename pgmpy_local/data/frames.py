@@ -33,6 +33,11 @@ class Selection(NamedTuple):
         """The rows, or their weight if that is more."""
         return max(len(self.frame), 0 if self.weights is None else self.weights.sum())
 
+    @property
+    def row_weights(self) -> Floats:
+        """The weights, even if all are 1."""
+        return np.ones(len(self.frame)) if self.weights is None else self.weights
+
     def filled_rows(self, has_value: Bools, markers: frozenset[Hashable]) -> Bools:
         """Add to the rows with a value in `frame` those that have one in any other column."""
         if self.whole.shape == self.frame.shape:
@@ -60,10 +65,15 @@ def declared_states(state_names: StateNames | None) -> StateNames:
     return state_names or {}
 
 
-def select(frame: pd.DataFrame, columns: Collection[Hashable] | None) -> pd.DataFrame:
-    """Return those columns, or all, in the frame's order and with usable labels."""
+def check_frame(frame: object) -> None:
+    """Refuse data that is no DataFrame."""
     if not isinstance(frame, pd.DataFrame):
         raise TypeError(f"The data must be a pandas DataFrame, not {type(frame).__name__}.")
+
+
+def select(frame: pd.DataFrame, columns: Collection[Hashable] | None) -> pd.DataFrame:
+    """Return those columns, or all, in the frame's order and with usable labels."""
+    check_frame(frame)
     if columns is not None:
         wanted, labels = dict.fromkeys(columns), frame.columns.tolist()
         present = set(labels)

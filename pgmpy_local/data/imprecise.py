@@ -113,7 +113,7 @@ def encode_imprecise(
     filled = selection.filled_rows(np.any([column.has_value for column in read], axis=0), markers)
     if not filled.any():
         raise ValueError("The data is empty: every cell is missing.")
-    return _assemble(names, read, selection.weights).take(np.flatnonzero(filled))
+    return _assemble(names, read, selection.row_weights).take(np.flatnonzero(filled))
 
 
 def encode_evidence(
@@ -140,17 +140,14 @@ def encode_evidence(
         else unknown_column(list(states), n_rows)
         for name, states in state_names.items()
     ]
-    return _assemble(list(state_names), read, None)
+    return _assemble(list(state_names), read, np.ones(n_rows))
 
 
-def _assemble(
-    names: list[Hashable], columns: list[SetColumn], weights: Floats | None
-) -> ImpreciseDataset:
-    codes = np.stack([column.codes for column in columns])
+def _assemble(names: list[Hashable], columns: list[SetColumn], weights: Floats) -> ImpreciseDataset:
     return ImpreciseDataset(
         names,
         states=[column.states for column in columns],
         sets=[column.sets for column in columns],
-        codes=codes,
-        weights=np.ones(codes.shape[1]) if weights is None else weights,
+        codes=np.stack([column.codes for column in columns]),
+        weights=weights,
     )

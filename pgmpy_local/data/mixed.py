@@ -48,6 +48,11 @@ class MixedDataset:
         """The number of rows, or their weight."""
         return self.values.shape[1] if self.weights is None else self.weights.sum()
 
+    @property
+    def row_weights(self) -> Floats:
+        """The weights, even if all are 1."""
+        return np.ones(self.values.shape[1]) if self.weights is None else self.weights
+
     def of_type(self, kind: VariableType) -> list[Hashable]:
         """Return the labels of the continuous, or of the nominal variables."""
         return [name for name, found in self.types.items() if found == kind]

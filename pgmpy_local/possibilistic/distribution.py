@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pgmpy_local.data import ImpreciseDataset, encode_evidence, encode_imprecise
+from pgmpy_local.data.frames import check_frame
 from pgmpy_local.elimination import Table
 
 if TYPE_CHECKING:
@@ -47,8 +48,7 @@ class Distribution:
 
     def read_rows(self, data: pd.DataFrame, hidden: Collection[Hashable] = ()) -> ImpreciseDataset:
         """Encode every row, with nothing known about absent and `hidden` nodes."""
-        if not isinstance(data, pd.DataFrame):
-            raise TypeError(f"The data must be a pandas DataFrame, not {type(data).__name__}.")
+        check_frame(data)
         return self._read(data, hidden)
 
     def read_sample(self, data: pd.DataFrame, sample_weight: ArrayLike | None) -> ImpreciseDataset:

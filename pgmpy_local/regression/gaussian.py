@@ -107,7 +107,7 @@ class GaussianNetwork(LinearGaussianBayesianNetwork):
 def fit_gaussian(data: MixedDataset, parents: Sequence[Parents]) -> GaussianNetwork:
     """Fit each node by least squares, with the unbiased estimate of its variance."""
     means = np.average(data.values, axis=1, weights=data.weights)
-    centred = (data.values - means[:, None]) * np.sqrt(1 if data.weights is None else data.weights)
+    centred = (data.values - means[:, None]) * np.sqrt(data.row_weights)
     centred[data.constant_variables()] = 0
     cpds = []
     for child, family in enumerate(map(list, parents)):

@@ -68,7 +68,7 @@ class Gram:
     def of(cls, data: MixedDataset, coding: Coding = "dummy") -> Self:
         """Read complete rows."""
         design = _Design(data, coding)
-        weights = np.ones(data.values.shape[1]) if data.weights is None else data.weights
+        weights = data.row_weights
         covariance = np.zeros((design.n_columns,) * 2)
         for rows, columns in design.chunks():
             columns *= np.sqrt(weights[rows] / data.n_rows)
