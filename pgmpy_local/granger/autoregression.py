@@ -58,7 +58,7 @@ class Autoregression:
 
     def unroll(self, horizon: int, start: Moment) -> GaussianNetwork:
         """Return the network of that many steps from `start` on, and of the lags before them."""
-        nodes = [node for step in node_names(self._names, self._n_lags, horizon) for node in step]
+        nodes = node_names(self._names, self._n_lags, horizon)
         means = self._past_means.at(*start.ahead(1))[:, 0]
         cpds = _cpds(nodes, means - self._past.weights @ means, *self._past)
         unmix = np.eye(len(self._names)) - self._noise.weights
@@ -106,7 +106,7 @@ class Autoregression:
         """Return what scores families of the nodes of one step, beside the trend and season."""
         detrend, _, detrended = self._lagged(series)
         n_rows = detrended.shape[1] - detrend.n_terms + 1
-        return Gram(detrended @ detrended.T, [1] * len(detrended), n_rows)
+        return Gram.of_columns(detrended, n_rows)
 
     def _lagged(self, series: Series) -> tuple[Detrender, Floats, Floats]:
         """Return the fit of trend and season, and each node's values before and after it."""
@@ -121,7 +121,7 @@ class Autoregression:
 
 def _chain(columns: Floats, df: int, level: float) -> _Chain:
     """Factorise the distribution whose covariance is ``columns @ columns.T``."""
-    gram = Gram(columns @ columns.T, [1] * len(columns), df + 1)
+    gram = Gram.of_columns(columns, df + 1)
     chain = _Chain(np.zeros((len(columns),) * 2), np.empty(len(columns)))
     for variable, column in enumerate(columns):
         parents: Ints = np.arange(variable)

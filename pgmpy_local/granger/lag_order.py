@@ -40,7 +40,7 @@ def linear_lags(series: Series, max_lag: int, terms: Terms, criterion: Criterion
     changes = values[:-1, is_integrated] - values[1:, is_integrated]
     values[0, is_integrated], values[2:, is_integrated] = changes[0], changes[1:]
     columns = values.reshape(-1, n_rows)
-    gram = Gram(columns @ columns.T, [1] * len(columns), df + 1)
+    gram = Gram.of_columns(columns, df + 1)
     price, past, deepest = _price(n_series, max_lag, n_rows), range(n_series, len(columns)), 1
     for effect in range(n_series):
         chosen = gram.forward(effect, past, _level(price))

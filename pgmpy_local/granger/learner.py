@@ -25,7 +25,7 @@ from pgmpy_local.granger.lag_order import Criterion
 from pgmpy_local.granger.linear_tests import LinearTests
 from pgmpy_local.granger.links import Correction, Method, Pairs
 from pgmpy_local.granger.markov_chain import MarkovChain
-from pgmpy_local.granger.nodes import node_names, summary_graph, unrolled_graph
+from pgmpy_local.granger.nodes import lag_parents, node_names, summary_graph
 from pgmpy_local.granger.nominal_tests import NominalTests
 from pgmpy_local.granger.reading import Groups, split_runs
 from pgmpy_local.granger.specification import Request, specify
@@ -33,7 +33,14 @@ from pgmpy_local.granger.terms import TRENDS
 from pgmpy_local.regression.g_test import GTester
 from pgmpy_local.regression.gram import Gram
 from pgmpy_local.regression.lagging import Series
-from pgmpy_local.search import DEFAULT_MAX_CLIQUE_CELLS, Constraints, Findings, Learner, map_nodes
+from pgmpy_local.search import (
+    DEFAULT_MAX_CLIQUE_CELLS,
+    Constraints,
+    Findings,
+    Learner,
+    add_structure,
+    map_nodes,
+)
 from pgmpy_local.search.learner import as_frame
 
 _MIN_ROWS = 8
@@ -194,11 +201,13 @@ class GrangerSearch(Learner):
     def evidence(self, data: pd.DataFrame | None = None) -> dict[str, Hashable]:
         """Return the last steps of `data`, by default that of `fit`, as values of the lag nodes."""
         series = self._history(data)
-        steps, states = node_names(series.data.names, self.lags_, 1)[:-1], series.data.states
+        values = series.last(self.lags_).ravel().tolist()
+        nodes = node_names(series.data.names, self.lags_, 1)[: len(values)]
         return {
             node: value if known is None else known[int(value)]
-            for nodes, values in zip(steps, series.last(self.lags_).tolist(), strict=True)
-            for node, value, known in zip(nodes, values, states, strict=True)
+            for node, value, known in zip(
+                nodes, values, series.data.states * self.lags_, strict=True
+            )
         }
 
     def forecast(
@@ -239,7 +248,7 @@ class GrangerSearch(Learner):
         self.period_ = spec.terms.period if spec.terms.period > 1 else None
         self.cycles_ = list(spec.terms.cycles)
         self.integrated_ = list(compress(tested.data.names, spec.has_extra_lag))
-        steps = node_names(names, spec.n_lags, 1)
+        nodes = node_names(names, spec.n_lags, 1)
 
         level, among = self.significance_level, pairs.among(varying)
         map_effects = partial(map_nodes, n_jobs=self.n_jobs, show_progress=self.show_progress)
@@ -269,7 +278,8 @@ class GrangerSearch(Learner):
         self.model_ = self._process.unroll(1, series.next_moment())
         self.summary_graph_ = summary_graph(names, has_term, self.tests_)
         scorer: Callable[[], Gram | GTester] = cache(lambda: self._process.scorer(series))
-        return Findings(unrolled_graph(steps, has_term), lambda *family: scorer().score(*family))
+        graph = add_structure(DAG(), nodes, lag_parents(has_term))
+        return Findings(graph, lambda *family: scorer().score(*family))
 
     def _score_rows(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:
         _refuse_weights(sample_weight)

@@ -62,7 +62,7 @@ class LinearTests:
             found = map_effects(partial(self._pairwise, pairs), range(n_series))
         else:
             columns = self._values[:, : self._n_lags + 1].reshape(-1, self._n_rows)
-            gram = Gram(columns @ columns.T, [1] * len(columns), self._df + 1)
+            gram = Gram.of_columns(columns, self._df + 1)
             found = map_effects(partial(self._stepwise, gram, pairs, level), range(n_series))
         results, lags = zip(*found, strict=True)
         return PairTests(np.array(results), np.array(lags), self._n_rows)

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from pgmpy.models import DiscreteBayesianNetwork
 
-from pgmpy_local._typing import Bools, Floats, Parents
+from pgmpy_local._typing import Bools, Floats
 from pgmpy_local.bayesian.cpd import CPDFactory, DecisionGraphCPD
 from pgmpy_local.bayesian.likelihood import log_probabilities
 from pgmpy_local.data import Counter, Dataset, TooLargeError
-from pgmpy_local.granger.nodes import by_node, node_names
+from pgmpy_local.granger.nodes import lag_parents, node_names
 from pgmpy_local.regression.discrete import fit_discrete
 from pgmpy_local.regression.g_test import GTester
 from pgmpy_local.regression.lagging import Moment, Series
@@ -46,16 +46,14 @@ class MarkovChain:
         data, n_past = self._unrolled(series), n_series * self._n_lags
         tester = GTester(Counter(data))
 
-        def lags(terms: Bools) -> list[Parents]:
-            return [()] * n_past + [tuple(np.flatnonzero(row).tolist()) for row in by_node(terms)]
-
-        parents = lags(has_term)
+        parents = lag_parents(has_term)
         for node, given in enumerate(parents):
             others = np.arange(n_past if node >= n_past else 0, node)
             share = level / max(1, len(others))
             parents[node] = Selection(tester).parents(node, others, share, required=given)
+        kept = lag_parents(has_term & required[:, :, None])
         model, parents, self.removed_edges = fit_discrete(
-            data, parents, lags(has_term & required[:, :, None]), tester.score, max_clique_cells
+            data, parents, kept, tester.score, max_clique_cells
         )
         self._cpds, self._position = model.cpds, {node: i for i, node in enumerate(data.names)}
         self._states, self.has_term = data.states[:n_series], np.zeros_like(has_term)
@@ -66,7 +64,7 @@ class MarkovChain:
     def unroll(self, horizon: int, start: Moment) -> DiscreteBayesianNetwork:
         """Return the network of that many steps, and of the lags before them."""
         n_series = len(self._names)
-        nodes = [node for step in node_names(self._names, self._n_lags, horizon) for node in step]
+        nodes = node_names(self._names, self._n_lags, horizon)
         states = self._states * (self._n_lags + horizon)
         copies = [(cpd, 0) for cpd in self._cpds[:-n_series]]
         copies += [(cpd, s * n_series) for s in range(horizon) for cpd in self._cpds[-n_series:]]
@@ -127,7 +125,5 @@ class MarkovChain:
         """Return a variable for each node of one step, in the order of `node_names`."""
         steps = np.arange((self._n_lags + 1) * len(self._names)).reshape(self._n_lags + 1, -1)
         lagged = series.lagged(self._n_lags).select(steps[::-1].ravel().tolist())
-        names: list[Hashable] = [
-            n for step in node_names(self._names, self._n_lags, 1) for n in step
-        ]
+        names = list[Hashable](node_names(self._names, self._n_lags, 1))
         return replace(lagged, names=names).discrete()

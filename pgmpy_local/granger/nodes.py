@@ -5,29 +5,26 @@ from collections.abc import Hashable, Sequence
 import networkx as nx
 import numpy as np
 import pandas as pd
-from pgmpy.base import DAG
 
-from pgmpy_local._typing import Bools
+from pgmpy_local._typing import Bools, Parents
 from pgmpy_local.data import quoted
-from pgmpy_local.search import add_structure
 
 
-def node_names(series: Sequence[Hashable], n_lags: int, horizon: int) -> list[list[str]]:
-    """Return the nodes of each time step, from the oldest lag to the last step ahead.
+def node_names(series: Sequence[Hashable], n_lags: int, horizon: int) -> list[str]:
+    """Return the nodes step by step, from the oldest lag to the last step ahead.
 
     >>> node_names(["x"], n_lags=2, horizon=2)
-    [['x_lag2'], ['x_lag1'], ['x'], ['x_lead1']]
+    ['x_lag2', 'x_lag1', 'x', 'x_lead1']
     """
     suffixes = [f"_lag{lag}" for lag in range(n_lags, 0, -1)]
     suffixes += ["", *(f"_lead{lead}" for lead in range(1, horizon))]
-    steps = [[f"{name}{suffix}" for name in series] for suffix in suffixes]
-    nodes = pd.Index([node for step in steps for node in step])
+    nodes = pd.Index([f"{name}{suffix}" for suffix in suffixes for name in series])
     if nodes.has_duplicates:
         raise ValueError(
             f"Two nodes would be named {quoted(nodes[nodes.duplicated()])}, since lags and leads "
             "are named after their series. Rename that column."
         )
-    return steps
+    return nodes.tolist()
 
 
 def by_node(has_term: Bools) -> Bools:
@@ -35,11 +32,10 @@ def by_node(has_term: Bools) -> Bools:
     return has_term[:, :, ::-1].swapaxes(1, 2).reshape(len(has_term), -1)
 
 
-def unrolled_graph(steps: list[list[str]], has_term: Bools) -> DAG:
-    """Return the arcs from the lags to one step."""
-    nodes, terms = [node for step in steps for node in step], by_node(has_term)
-    parents = [()] * terms.shape[1] + [tuple(np.flatnonzero(row).tolist()) for row in terms]
-    return add_structure(DAG(), nodes, parents)
+def lag_parents(has_term: Bools) -> list[Parents]:
+    """Return the parents that these marks give each node of one step and its lags."""
+    terms = by_node(has_term)
+    return [()] * terms.shape[1] + [tuple(np.flatnonzero(row).tolist()) for row in terms]
 
 
 def summary_graph(names: list[Hashable], has_term: Bools, tests: pd.DataFrame) -> nx.DiGraph:

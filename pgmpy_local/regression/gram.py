@@ -75,6 +75,11 @@ class Gram:
             covariance += columns @ columns.T
         return cls(covariance, design.widths, data.n_rows)
 
+    @classmethod
+    def of_columns(cls, columns: Floats, n_rows: float) -> Self:
+        """Take each row of `columns`, which are centred, for a variable of its own."""
+        return cls(columns @ columns.T, [1] * len(columns), n_rows)
+
     def f_tests(self, child: int, parents: Parents, candidates: Ints) -> FTests:
         """Test each candidate as one more parent. For a child of several columns, by Pillai."""
         statistic, df1, df2, gain = self._run(kernels.f_tests, child, parents, candidates)

@@ -89,7 +89,7 @@ def _standardised(block: pd.DataFrame) -> pd.DataFrame:
 
 def _independent(columns: Floats) -> Parents:
     scaled = standardised(columns)
-    gram = Gram(scaled @ scaled.T, [1] * len(scaled), columns.shape[1])
+    gram = Gram.of_columns(scaled, columns.shape[1])
     kept: list[int] = []
     for column in range(1, len(columns)):
         if gram.rank((*kept, column)) > len(kept):
