@@ -74,6 +74,7 @@ def test_attributes(search, data):
             {},
             "Column 'x' holds True, which is not among its states",
         ),
+        ({}, {"w": [0.5, "?"] * 100}, r"such as 0.5. To bin it, list '\?' in missing_values"),
         ({}, {"w": None}, "There are no values in column 'w'. Drop it."),
     ],
 )

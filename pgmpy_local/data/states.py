@@ -195,9 +195,12 @@ def _check_discrete(name: Hashable, states: list[Any]) -> None:
                 "that repeats, such as the month or the weekday, or drop it."
             )
         if isinstance(state, numbers.Number) and not _is_whole(state):
+            remedy = "Give it bins, as in bins=4"
+            if texts := [other for other in states if isinstance(other, str)]:
+                remedy = f"To bin it, list {quoted(texts)} in missing_values"
             raise ValueError(
-                f"Column {name!r} holds numbers that are not whole, such as {state}. Pass bins, "
-                "as in bins=4, or use astype('category') if each value is a state."
+                f"Column {name!r} holds numbers that are not whole, such as {state}. {remedy}, or "
+                "use astype('category') if each value is a state."
             )
 
 

@@ -81,7 +81,7 @@ class Merger(Generic[M]):
             return
         raise TooLargeError(
             f"its {problem} are too many to merge under this measure. Use fewer parents, or "
-            "merging=None"
+            "merging=None where that is an option"
         )
 
     def _contenders(self, leaves: Ints, groups: Ints) -> Contenders:

@@ -101,8 +101,8 @@ def reduce_table(leaf_of: Ints) -> Diagram:
     levels, root = beam[0].levels, int(beam[0].nodes)
     if (n_paths := _count_paths(levels, beam[0].n_nodes)[root]) > MAX_PATHS:
         raise TooLargeError(
-            f"its diagram has {n_paths:,} paths, past the limit of {MAX_PATHS:,}. Merge similar "
-            "columns first, with DecisionGraphCPD.from_tabular(cpd, tolerance=...)"
+            f"its diagram has {n_paths:,} paths, past the limit of {MAX_PATHS:,}. For a CPD, "
+            "merge similar columns first, with DecisionGraphCPD.from_tabular(cpd, tolerance=...)"
         )
     tests = {
         node: Test(level.axis, _branches(targets))

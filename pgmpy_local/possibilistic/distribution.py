@@ -41,7 +41,7 @@ class Distribution:
         """Encode one row, given by node."""
         if not isinstance(evidence, Mapping | None):
             raise TypeError(
-                "evidence must be a dict that maps nodes to states or sets of states, not a "
+                "evidence must be a dict that maps nodes to states or sets of states, not "
                 f"{type(evidence).__name__}."
             )
         return self._read(evidence or {}, ())

@@ -63,7 +63,7 @@ class PossibilisticNetwork(DAG):
         for factor in factors:
             if not isinstance(factor, PossibilisticFactor):
                 raise TypeError(
-                    f"A factor must be a PossibilisticFactor, not a {type(factor).__name__}."
+                    f"A factor must be a PossibilisticFactor, not {type(factor).__name__}."
                 )
             if unknown := [name for name in factor.variables if name not in self]:
                 raise ValueError(f"The network has no node {quoted(unknown)}. Add it first.")

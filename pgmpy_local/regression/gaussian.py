@@ -14,7 +14,7 @@ from pgmpy.models import LinearGaussianBayesianNetwork
 from scipy.linalg import solve_triangular
 
 from pgmpy_local._typing import Floats, Parents
-from pgmpy_local.data import MixedDataset
+from pgmpy_local.data import MixedDataset, quoted
 
 _EXACT = 1e-12  # Residuals below this share of the values are rounding.
 
@@ -60,7 +60,7 @@ class GaussianNetwork(LinearGaussianBayesianNetwork):
     def log_likelihood(self, data: pd.DataFrame) -> float:
         """Return the log density of all rows together. A node without noise adds 0 or -inf."""
         if absent := [node for node in self if node not in data.columns]:
-            raise ValueError(f"The data has no column for {absent[0]!r}.")
+            raise ValueError(f"The data has no column for {quoted(absent)}.")
         return float(log_densities(self.cpds, {n: data[n].to_numpy(float) for n in self}).sum())
 
     def simulate(

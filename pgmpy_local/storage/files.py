@@ -40,7 +40,7 @@ def save(model: DAG, path: str | os.PathLike[str]) -> None:
             f"A {type(model).__name__} is a learner, not a network. Fit it and save its .model_."
         )
     if not isinstance(model, tuple(NETWORKS.values())):
-        raise TypeError(f"model must be a {' or '.join(NETWORKS)}, not a {type(model).__name__}.")
+        raise TypeError(f"model must be a {' or '.join(NETWORKS)}, not {type(model).__name__}.")
     content = render(write_network(model))
     try:
         read_network(parse(content))  # So that a fault shows now, while it can still be mended.

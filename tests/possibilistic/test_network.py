@@ -204,7 +204,7 @@ def test_an_inconsistent_network_answers_nothing(weather, change, message):
 
 
 def test_add_factors_takes_only_factors_of_its_nodes(weather):
-    with pytest.raises(TypeError, match="not a TabularCPD"):
+    with pytest.raises(TypeError, match="not TabularCPD"):
         weather.add_factors(TabularCPD("sky", 2, [[0.5], [0.5]]))
     with pytest.raises(ValueError, match="no node 'wind'"):
         weather.add_factors(PossibilisticFactor("wind", 1, [[1]]))

@@ -125,7 +125,7 @@ def test_a_huge_table_with_few_leaves_makes_a_small_file(path, reloaded):
 def test_a_learner_is_pointed_to_its_model(asia, path):
     with pytest.raises(TypeError, match=r"K2Search is a learner.*\.model_"):
         save(K2Search().fit(asia), path)
-    with pytest.raises(TypeError, match="not a DAG"):
+    with pytest.raises(TypeError, match="not DAG"):
         save(DAG(), path)
 
 
