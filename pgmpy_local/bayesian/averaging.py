@@ -44,9 +44,8 @@ class Averager:
 
     def widened(self, single: Node, candidates: Ints) -> Node:
         """Return a node with more parents, whose score is higher by what unseen rows gained."""
-        if len(single.parents) == self._max_indegree or not (
-            others := self._screened(single, candidates)
-        ):
+        is_full = len(single.parents) == self._max_indegree
+        if is_full or not (others := self._screened(single, candidates)):
             return single
         kind = Kind(price=math.log(len(self._data.names)) / 4, share=0.5)
         forest = self._forest(single, (*single.parents, *others), [kind])
@@ -74,10 +73,8 @@ class Averager:
 
     def _screened(self, single: Node, candidates: Ints) -> Parents:
         """Return the candidates that do best alone, or beside the single graph's best parents."""
-        child, room = (
-            single.child,
-            MAX_CELLS // self._families.n_configurations((single.child, *single.parents)),
-        )
+        child = single.child
+        room = MAX_CELLS // self._families.n_configurations((child, *single.parents))
         others = candidates[~np.isin(candidates, single.parents)]
         others = others[np.take(self._families.n_states, others) <= room]
         if len(others) > _N_SCREENED:

@@ -41,10 +41,8 @@ class NetworkSearch:
     ) -> None:
         self._constraints, self._max_indegree = constraints, max_indegree
         self._random_state, self._n_jobs = random_state, n_jobs
-        self._started, self._limit = (
-            time.monotonic(),
-            math.inf if time_limit is None else time_limit,
-        )
+        self._started = time.monotonic()
+        self._limit = math.inf if time_limit is None else time_limit
         self.order: list[int] = []
 
     def is_late(self, share: float = 1.0) -> bool:

@@ -4,8 +4,7 @@ A first search allows two parents, which is quick and finds the rough order. A s
 there with more. If there are very many variables, or nearly all would take every parent that they
 can get, that would cost much and gain little. Then candidates are screened, and parents stay few.
 Both searches see only a sample of very many rows, and then one last climb sees all, to turn the
-arcs within each family.
-The final nodes are chosen among all predecessors either way.
+arcs within each family. The final nodes are chosen among all predecessors either way.
 """
 
 import copy
@@ -46,9 +45,10 @@ def find_order(
     n_jobs: int | None,
     show_progress: bool,
 ) -> Found:
-    """Return the best order of all starts. The first is the columns' own.
+    """Return the best order of one search and `n_restarts` more from random orders.
 
-    Or it is `start`, an order found on much the same rows, which needs only a short search.
+    The first begins at the columns' own order, or at `start`: an order found on much the same rows,
+    which needs only a short search.
     """
     n_variables = len(constraints.required)
     seeds = np.random.default_rng(random_state).integers(2**63, size=n_restarts + 2)

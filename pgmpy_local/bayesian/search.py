@@ -23,8 +23,8 @@ _EM_SHARE_OF_TIME = 0.4
 class DecisionGraphSearch(BayesianLearner):
     """Learns a compact Bayesian network from discrete columns in any order.
 
-    It searches for an order of the variables. Each node then gets the better of a merged table and
-    a grown decision graph over its predecessors, with a prior chosen from its own counts.
+    It searches for an order of the variables. Each node then gets the best of a merged table, a
+    pooled table and a grown graph over its predecessors, with a prior chosen from its own counts.
 
     Parameters
     ----------

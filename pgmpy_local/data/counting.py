@@ -84,8 +84,8 @@ class Counter:
         batch
             The next candidates.
         tables
-            Their tables, one below the other. Their rows are in no stated order, and some
-            are empty.
+            Their tables, one below the other. Their rows are in no stated order, and some are
+            empty.
         starts
             Table ``i`` of the batch is ``tables[starts[i] : starts[i + 1]]``.
         """

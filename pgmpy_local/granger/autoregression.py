@@ -78,10 +78,8 @@ class Autoregression:
         responses = np.zeros((len(state), n_series))
         means, variances = np.empty((2, horizon, n_series))
         for step, intercepts in enumerate(self._intercepts.at(*start.ahead(horizon)).T):
-            means[step], variances[step] = (
-                intercepts + self._slopes @ state,
-                (response**2).sum(axis=1),
-            )
+            means[step] = intercepts + self._slopes @ state
+            variances[step] = (response**2).sum(axis=1)
             state = np.append(state[n_series:], means[step])
             responses = np.vstack([responses[n_series:], response])
             response = self._slopes @ responses

@@ -16,8 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from pgmpy_local._typing import StateNames
 from pgmpy_local._warn import warn
-from pgmpy_local.data import encode_mixed, quoted
-from pgmpy_local.data.binning import Bins
+from pgmpy_local.data import Bins, encode_mixed, quoted
 from pgmpy_local.data.frames import select
 from pgmpy_local.data.mixed import VariableTypes
 from pgmpy_local.granger.autoregression import Autoregression
@@ -267,11 +266,8 @@ class GrangerSearch(Learner):
         self._process: Autoregression | MarkovChain
         if is_nominal:
             chain = MarkovChain(series, has_term, pairs.required, level, self.max_clique_cells)
-            self._process, has_term, self.removed_edges_ = (
-                chain,
-                chain.has_term,
-                chain.removed_edges,
-            )
+            self._process, has_term = chain, chain.has_term
+            self.removed_edges_ = chain.removed_edges
         else:
             self._process = Autoregression(series, has_term, spec.terms, level)
             self.removed_edges_ = []

@@ -42,10 +42,8 @@ class Terms:
         time = (ticks - span[0]) / max(1, span[1] - span[0])
         powers = time ** np.arange(1, self.degree + 1)[:, None]
         seasons = ticks % self.period == np.arange(1, self.period)[:, None]
-        turns = np.outer(_HARMONICS, np.reciprocal(np.array(self.cycles, dtype=float))).reshape(
-            -1, 1
-        )
-        angles = 2 * np.pi * turns * ticks
+        turns = np.outer(_HARMONICS, np.reciprocal(np.array(self.cycles, dtype=float)))
+        angles = 2 * np.pi * turns.reshape(-1, 1) * ticks
         return np.vstack([powers, seasons, np.sin(angles), np.cos(angles)])
 
     def plus(self, other: "Terms") -> "Terms":

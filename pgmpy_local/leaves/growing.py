@@ -173,9 +173,8 @@ class Grower:
             node.branch_of[apart] = np.arange(1, len(apart) + 1)
         else:
             is_state = np.arange(len(sizes)) == state
-            node.branch_of = (is_state if 2 * sizes[state] < sizes.sum() else ~is_state).astype(
-                np.intp
-            )
+            is_apart = is_state if 2 * sizes[state] < sizes.sum() else ~is_state
+            node.branch_of = is_apart.astype(np.intp)
         node.variable = int(self._candidates[position])
         taken = node.branch_of[self._codes[node.variable].take(tip.rows)]
         smoothed = node.counts + _BACKGROUND_ROWS * self._n_states * node.background

@@ -7,8 +7,8 @@ lexicographic order wins. A merger adds counts, or takes the maximum of degrees,
 never read again.
 
 *Unrestricted* merging considers any two leaves. *Levelwise* merging starts with leaves that differ
-in the last parent only, and climbs one parent up whenever no merger is left. *Annealing* goes
-on from the result of unrestricted merging.
+in the last parent only, and climbs one parent up whenever no merger is left. *Annealing* goes on
+from the result of unrestricted merging.
 """
 
 from typing import Literal

@@ -57,9 +57,8 @@ def split_leaves(
         values = _values(trials, leaves, measure, family)
         if values.max(initial=-np.inf) <= value + rounding_error(value):
             break
-        (gone, axis, targets), made = trials[
-            np.argmax(values >= values.max() - rounding_error(value))
-        ]
+        best = np.argmax(values >= values.max() - rounding_error(value))
+        (gone, axis, targets), made = trials[best]
         operations.append(Operation(gone, axis, targets + n_made))
         _apply(operations[-1], leaf_of, configurations[:, axis])
         for leaf in gone:

@@ -76,7 +76,7 @@ class PenalizedDirichlet(FlatDirichlet):
 class GrownDirichlet(FlatDirichlet):
     """What stands in for `PenalizedDirichlet` when leaves are grown by splits.
 
-    Its prior charges for every configuration, so no first split of a large table would pay. Here a
+    That one charges for every configuration, so no first split of a large table would pay. Here a
     further leaf costs what it takes to name its test: 1 + ln(1 + parents).
     """
 

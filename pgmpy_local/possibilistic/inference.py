@@ -54,7 +54,7 @@ class PossibilisticInference:
         distribution = Distribution(model)
         self._tables, self._states = distribution.tables, distribution.states
         self._position = distribution.position
-        self._row, self._read_rows = distribution.read_row, distribution.read_rows
+        self._read_row, self._read_rows = distribution.read_row, distribution.read_rows
 
     def query(
         self,
@@ -77,7 +77,7 @@ class PossibilisticInference:
         normalize
             Whether to divide by the degree of the evidence, so that the greatest becomes 1.
         """
-        names, given = self._nodes(variables), self._row(evidence)
+        names, given = self._nodes(variables), self._read_row(evidence)
 
         def table(scope: list[Hashable]) -> DiscreteFactor:
             degrees = self._degrees(scope, given, evidence)
@@ -96,7 +96,7 @@ class PossibilisticInference:
         By default, it covers every node that the evidence leaves out or leaves several states.
         Explanations often tie; `query` shows them all.
         """
-        given = self._row(evidence)
+        given = self._read_row(evidence)
         if variables is None:
             is_open = given.is_imprecise(range(len(given.names)))[:, 0]
             names = [
@@ -124,7 +124,7 @@ class PossibilisticInference:
         """
         if not isinstance(event, Mapping) or not event:
             raise TypeError("event must map at least one node to a state or a set of states.")
-        claimed, given = self._row(event), self._row(evidence)
+        claimed, given = self._read_row(event), self._read_row(evidence)
         opposite = 0.0
         for name in event:
             degrees, variable = self._degrees([name], given, evidence), self._position[name]

@@ -83,10 +83,8 @@ def scores(
     gram: Floats, first_column: Ints, child: int, parents: Ints, candidates: Ints, n_rows: float
 ) -> Floats:
     """Return the log-likelihood of each fit of `regress`, less ln(rows) for each coefficient."""
-    fits, result = (
-        regress(gram, first_column, child, parents, candidates),
-        np.empty(len(candidates)),
-    )
+    fits = regress(gram, first_column, child, parents, candidates)
+    result = np.empty(len(candidates))
     price = (first_column[child + 1] - first_column[child]) * math.log(n_rows)
     for i in range(len(result)):
         result[i] = -n_rows / 2 * fits[LOG_DETERMINANT, i] - price * fits[N_REGRESSORS, i]
@@ -112,10 +110,8 @@ def f_tests(
         df, pillai = n_rows - 1 - fits[N_REGRESSORS, i], fits[PILLAI, i]
         n_correlations = min(fits[RANK, i], child_rank)
         if n_correlations and df >= child_rank:
-            df1, df2 = (
-                fits[RANK, i] * child_rank,
-                n_correlations * (df - child_rank + n_correlations),
-            )
+            df1 = fits[RANK, i] * child_rank
+            df2 = n_correlations * (df - child_rank + n_correlations)
             rest = n_correlations - pillai
             is_perfect = rest < NEGLIGIBLE or fits[UNEXPLAINED, i] == 0
             results[0, i] = np.inf if is_perfect else df2 / df1 * pillai / rest
@@ -141,9 +137,8 @@ def select_columns(
                 if gain > explained * (1 + 1e-9):
                     best, explained = column, gain
         left = variances[child] - explained
-        if variances[child] <= NEGLIGIBLE or explained * (n_rows - 2 - step) <= least_f * max(
-            left, 0
-        ):
+        is_weak = explained * (n_rows - 2 - step) <= least_f * max(left, 0)
+        if is_weak or variances[child] <= NEGLIGIBLE:
             return chosen[:step]
         chosen[step] = best
         _extend(gram, basis, step, best, best + 1)

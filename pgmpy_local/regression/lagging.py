@@ -138,12 +138,11 @@ class Series:
     def require_rows(self, n_lags: int, n_rows: int) -> None:
         """Refuse to go on unless that many rows have that many lags."""
         if (found := self.windows(n_lags).shape[1]) < n_rows:
-            gaps = f" {self.n_missing:,} steps are absent or have missing cells." * bool(
-                self.n_missing
-            )
+            gaps = f" {self.n_missing:,} steps are absent or have missing cells."
             raise ValueError(
                 f"Too few rows: {found:,} follow {n_lags} complete steps of their run, and at "
-                f"least {n_rows:,} must.{gaps} Use fewer lags and terms, or longer runs."
+                f"least {n_rows:,} must.{gaps if self.n_missing else ''} Use fewer lags and terms, "
+                "or longer runs."
             )
 
     def last(self, n_steps: int) -> Floats:

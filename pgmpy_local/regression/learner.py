@@ -13,8 +13,7 @@ from pgmpy.causal_discovery import ExpertKnowledge
 from pgmpy_local._typing import Ints, Parents, StateNames
 from pgmpy_local._warn import warn
 from pgmpy_local.bayesian.likelihood import log_probabilities
-from pgmpy_local.data import MixedDataset, encode_mixed, quoted
-from pgmpy_local.data.binning import Bins
+from pgmpy_local.data import Bins, MixedDataset, encode_mixed, quoted
 from pgmpy_local.data.frames import missing_cells, select_weighted
 from pgmpy_local.data.mixed import VariableTypes
 from pgmpy_local.regression.arc_tests import ArcTests
@@ -182,9 +181,8 @@ class RegressionSearch(Learner):
                 f"A regression needs at least {_MIN_ROWS} complete rows, or that much weight, but "
                 f"the data has {data.n_rows:g}."
             )
-        if self.orientation == "granger" or isinstance(
-            frame.index, pd.DatetimeIndex | pd.PeriodIndex
-        ):
+        has_times = isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex)
+        if has_times or self.orientation == "granger":
             warn_if_wandering(data)
         self.variable_types_ = data.types
         self.intervals_ = data.find_intervals(self.bins)

@@ -148,9 +148,9 @@ class Learner(BaseEstimator, ABC):
 
     def _check_level(self, *, optional: bool) -> None:
         level = self.significance_level
-        if not (isinstance(level, numbers.Real) and 0 < float(level) <= 1) and (
-            level is not None or not optional
-        ):
+        if level is None and optional:
+            return
+        if not (isinstance(level, numbers.Real) and 0 < float(level) <= 1):
             expected = f"above 0 and at most 1{', or None' * optional}"
             raise ValueError(f"significance_level must be {expected}, not {level!r}.")
 

@@ -152,7 +152,7 @@ class _Ordering:
                 unsettled &= ~(1 << variable)
 
     def kick(self, rng: np.random.Generator) -> int:
-        """Move one end of a random arc as far left or right as it may go, as `_move` does."""
+        """Move one end of a random arc as far left or right as it may go; return as `_move`."""
         ends = [
             v
             for child, c in enumerate(self.choices)
