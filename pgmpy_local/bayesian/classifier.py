@@ -102,6 +102,8 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
         """Learn the network. Weight k counts as k copies of a row."""
         self.__dict__.pop("model_", None)
         target = getattr(y, "name", None)
+        if isinstance(y, pd.Series) and y.hasnans:
+            raise ValueError("y has missing values. Drop those rows: only X may have gaps.")
         labels = validate_data(self, y=y.to_numpy() if isinstance(y, pd.Series) else y)
         check_classification_targets(labels)
         features = self._frame(X, reset=True)

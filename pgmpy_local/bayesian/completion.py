@@ -44,12 +44,8 @@ def complete(
 ) -> Dataset:
     """Return complete rows that have the counts to be expected of `data`.
 
-    Parameters
-    ----------
-    learn
-        Returns a network for complete rows.
-    start
-        The parents of plain tables under which to take the first steps, if any.
+    `learn` returns a network for complete rows. If `start` gives each node's parents, the first
+    steps are taken under plain tables over those.
     """
     if (gaps := (data := _spread_out(data)).gaps) is None:
         return data

@@ -103,7 +103,8 @@ def edge_confidence(
     tasks = (delayed(_replicate)(template, frame, weights, scheme, seed) for seed in seeds)
     # The fit to all rows has given the learner's warnings. scikit-learn takes filters to workers.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
-        results = Parallel(n_jobs, return_as="generator")(tasks)
+        # Dask may drop the data from a worker that runs out of tasks, so all are sent at once.
+        results = Parallel(n_jobs, return_as="generator", pre_dispatch="all")(tasks)
         replicates = list(progress(results, "replicate", show_progress, n_replicates))
 
     nodes, links = list(fitted.causal_graph_), None

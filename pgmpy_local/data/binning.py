@@ -14,7 +14,7 @@ from pgmpy_local._typing import Floats, StateNames
 from pgmpy_local.data.frames import Selection, missing_cells
 from pgmpy_local.data.labels import quoted
 from pgmpy_local.data.numeric import as_numbers, infer_type
-from pgmpy_local.data.states import MAX_STATES
+from pgmpy_local.data.states import MAX_STATES, MISSING, match_states
 
 Bins = int | Mapping[Hashable, int | Sequence[float]]
 """The number of equally filled bins; or, by column, that or its cut points."""
@@ -60,6 +60,22 @@ def intervals_of(
     else:
         cuts = _checked_cuts(name, wanted)
     return pd.IntervalIndex.from_breaks([-math.inf, *cuts, math.inf])
+
+
+def bin_medians(
+    column: pd.Series, weights: Floats | None, states: list[Hashable], markers: frozenset[Hashable]
+) -> list[float]:
+    """Return the median of the column's numbers in each interval among `states` that has any."""
+    codes, _ = match_states(column.name, column.array, states, markers)
+    values = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+    rows = np.flatnonzero((codes != MISSING) & np.isfinite(values))
+    rows = rows[values[rows].argsort()]
+    amounts, medians = np.ones(len(column)) if weights is None else weights, []
+    for code in np.unique(codes[rows]):
+        some = rows[codes[rows] == code]
+        below = amounts[some].cumsum()
+        medians.append(values[some[below.searchsorted(below[-1] / 2)]].item())
+    return medians
 
 
 def check_count(count: object) -> int:

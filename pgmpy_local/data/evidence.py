@@ -7,11 +7,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pgmpy_local.data.frames import missing_markers, select
+from pgmpy_local.data.frames import check_frame, missing_markers, select
 from pgmpy_local.data.labels import quoted
+from pgmpy_local.data.options import check_choice
 from pgmpy_local.data.states import GAP_STATE, MISSING, match_states, unknown_states
 
 Unseen = Literal["error", "missing"]
+
+_REMEDY = (
+    "make the column categorical before you split and fit, so that every state is known. The "
+    "prediction functions also take unseen='missing'"
+)
 
 
 def encode_rows(
@@ -28,10 +34,8 @@ def encode_rows(
     >>> encode_rows(sky, {"sky": ["rain", "sun"], "wet": [False, True]}).tolist()
     [[1, -1, 0], [-1, -1, -1]]
     """
-    if not isinstance(unseen, str) or unseen not in get_args(Unseen):
-        raise ValueError(f"unseen must be 'error' or 'missing', not {unseen!r}.")
-    if not isinstance(frame, pd.DataFrame):
-        raise TypeError(f"The data must be a pandas DataFrame, not {type(frame).__name__}.")
+    check_choice("unseen", unseen, get_args(Unseen))
+    check_frame(frame)
     codes = np.full((len(state_names), len(frame)), MISSING, dtype=np.int32)
     if frame.empty:
         return codes
@@ -42,7 +46,7 @@ def encode_rows(
         if name in columns and name not in hidden:
             row[:], unknown = match_states(name, columns[name].array, states, markers)
             if unknown and unseen == "error":
-                raise unknown_states(name, unknown, states, "treat it as one with unseen='missing'")
+                raise unknown_states(name, unknown, states, _REMEDY)
             _check_not_retyped(name, unknown, states)
             if GAP_STATE in states:
                 row[row == MISSING] = states.index(GAP_STATE)

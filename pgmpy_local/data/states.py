@@ -215,8 +215,8 @@ def _check_repeated(
     if n_states > most and (n_used := len(np.unique(codes[codes != MISSING]))) > most:
         raise ValueError(
             f"Column {name!r} looks like an identifier or a measurement: it has {n_used:,} "
-            f"different values in {n_observations:,.0f} rows. Drop it, pass bins if it holds "
-            "numbers, or list its states in state_names."
+            f"different values in {n_observations:,.0f} rows. Drop it, or group its values, as "
+            "bins does for numbers. If each is a state, a search takes them as state_names."
         )
 
 

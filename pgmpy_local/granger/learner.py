@@ -300,7 +300,8 @@ class GrangerSearch(Learner):
             raise ValueError(
                 f"The series are mixed: {quoted(data.of_type('nominal'))} nominal, and "
                 f"{quoted(data.of_type('continuous'))} continuous. If a column tells runs apart, "
-                "name it in groups. Otherwise pass bins, or variable_types='continuous'."
+                "name it in groups. Otherwise drop it, pass bins, or, for numbers, "
+                "variable_types='continuous'."
             )
         series = Series.of(data, frame.index, runs)
         series.require_rows(int(self.lags or self.max_lag or 1), _MIN_ROWS)

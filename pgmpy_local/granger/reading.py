@@ -1,7 +1,7 @@
 """Finding the series, the time and the runs in a DataFrame."""
 
+import re
 from collections.abc import Hashable
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,8 @@ from pgmpy_local.data.frames import select
 
 Groups = Hashable | ArrayLike
 """The column or index level that tells runs apart, or each row's run."""
+
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 def split_runs(frame: pd.DataFrame, groups: Groups) -> tuple[pd.DataFrame, pd.Index | None]:
@@ -32,7 +34,7 @@ def split_runs(frame: pd.DataFrame, groups: Groups) -> tuple[pd.DataFrame, pd.In
         raise ValueError(
             f"groups names {groups!r}, but the data has no such column or index level."
         )
-    if times := [name for name, dtype in frame.dtypes.items() if _is_time(dtype)]:
+    if times := [name for name, column in frame.items() if _is_time(column)]:
         raise ValueError(f"Column {times[0]!r} holds times. Make it the index, with set_index.")
     if frame.index.nlevels > 1:
         raise ValueError(
@@ -42,5 +44,7 @@ def split_runs(frame: pd.DataFrame, groups: Groups) -> tuple[pd.DataFrame, pd.In
     return frame, runs
 
 
-def _is_time(dtype: Any) -> bool:
-    return dtype.kind in "mM" or isinstance(dtype, pd.PeriodDtype)
+def _is_time(column: pd.Series) -> bool:
+    if column.dtype.kind in "mM" or isinstance(column.dtype, pd.PeriodDtype):
+        return True
+    return all(isinstance(cell, str) and _DATE.match(cell) for cell in column.iloc[:3])

@@ -9,18 +9,24 @@ import numpy as np
 import pandas as pd
 
 from pgmpy_local._typing import Bools
+from pgmpy_local.data.binning import bin_medians
 from pgmpy_local.prediction.propagation import Codes
 
 
-def fill(column: pd.Series, gaps: Bools, codes: Codes, states: list[Hashable]) -> pd.Series:
-    """Return the column with the states of `codes` in its `gaps`, and in its dtype if they fit."""
+def fill(
+    column: pd.Series, gaps: Bools, codes: Codes, states: list[Hashable], medians: list[float]
+) -> pd.Series:
+    """Return the column with the states of `codes` in its `gaps`, and in its dtype if they fit.
+
+    Among numbers, an interval is written as the one of `medians` that it holds, if there is any.
+    """
     used, which = np.unique(codes[gaps], return_inverse=True)
     values, known = pd.Series(states, dtype=object).to_numpy()[used], column[~gaps]
     if any(isinstance(value, pd.Interval) for value in values) and _is_raw(known):
-        numbers, is_whole = pd.to_numeric(known, errors="coerce"), column.dtype.kind in "iu"
-        for i, (code, state) in enumerate(zip(used, values, strict=True)):
+        numbers = [*medians, *bin_medians(known, None, states, frozenset())]
+        for i, state in enumerate(values):
             if isinstance(state, pd.Interval) and isinstance(state.left, Real):
-                values[i] = _typical(numbers[codes[~gaps] == code], state, is_whole)
+                values[i] = _number_in(state, numbers, is_whole=column.dtype.kind in "iu")
 
     filled = column.copy()
     if isinstance(column.dtype, pd.CategoricalDtype) and (
@@ -46,12 +52,10 @@ def _is_raw(known: pd.Series) -> bool:
     return known.dtype != object or not any(isinstance(cell, pd.Interval) for cell in known)
 
 
-def _typical(known: pd.Series, interval: pd.Interval, is_whole: bool) -> float:
-    """Return the median of an interval's known values; else its middle, or its finite end."""
-    if len(known):
-        return known.sort_values().iloc[(len(known) - 1) // 2]
+def _number_in(interval: pd.Interval, wishes: list[float], *, is_whole: bool) -> float:
+    """Return the first of the `wishes` in an interval; else its middle, or its finite end."""
     ends = [end for end in (interval.left, interval.right) if math.isfinite(end)] or [0]
     middle = sum(ends) / len(ends)
     near = [math.floor(middle), math.floor(middle) + 1] * is_whole
     near += [middle, *np.nextafter(middle, [math.inf, -math.inf])]
-    return next(number for number in near if number in interval)
+    return next(number for number in [*wishes, *near] if number in interval)

@@ -95,9 +95,9 @@ def impute(
     """Return a copy of `data` with each missing cell at its most probable state, given its row.
 
     Cells whose states would all but exclude one another are chosen in turn. Where a column holds
-    numbers and its states are intervals, a cell gets the column's median within the most probable
-    interval. No column is added. An impossible row is an error. The parameters are those of
-    `log_likelihood`.
+    numbers and its states are intervals, a cell gets the most probable interval's median: among the
+    rows that a search with `bins` learned from, or else in this column. No column is added. An
+    impossible row is an error. The parameters are those of `log_likelihood`.
 
     Examples
     --------
@@ -124,7 +124,8 @@ def impute(
     for variable, (name, own) in enumerate(states.items()):
         if is_wanted[variable] and (gaps := codes[variable] == MISSING).any():
             place = labels.index(name)
-            filled.isetitem(place, fill(data.iloc[:, place], gaps, best[:, variable], own))
+            medians = model.nodes[name].get("medians", [])
+            filled.isetitem(place, fill(data.iloc[:, place], gaps, best[:, variable], own, medians))
     return filled
 
 

@@ -3,7 +3,7 @@
 import math
 import numbers
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -13,10 +13,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from pgmpy.base import DAG
 from pgmpy.metrics import get_metrics
+from pgmpy.models import DiscreteBayesianNetwork
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from pgmpy_local._typing import Parents
+from pgmpy_local.data.binning import bin_medians
+from pgmpy_local.data.frames import missing_markers, select_weighted
 from pgmpy_local.data.options import check_choice
 from pgmpy_local.search.greedy import without
 
@@ -77,6 +80,7 @@ class Learner(BaseEstimator, ABC):
             self.__dict__.pop(result, None)
         self._check_options()
         findings = self._learn(frame, sample_weight, **more)
+        self._note_medians(frame, sample_weight)
         names, parents, columns = list(findings.graph), findings.parents(), frame.columns
         adjacency = np.zeros((len(names), len(names)), dtype=int)
         for child, family in enumerate(parents):
@@ -89,6 +93,18 @@ class Learner(BaseEstimator, ABC):
         self.n_features_in_ = len(features)
         self.feature_names_in_ = np.fromiter(features, dtype=object)
         return findings
+
+    def _note_medians(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> None:
+        """Give binned nodes a typical number for each bin, for `impute`."""
+        model = vars(self).get("model_")
+        if getattr(self, "bins", None) is None or not isinstance(model, DiscreteBayesianNetwork):
+            return
+        frame, _, weights = select_weighted(frame, None, sample_weight)
+        markers, states = missing_markers(self.missing_values), model.states
+        for name, column in frame.items():
+            is_binned = name in states and isinstance(states[name][0], pd.Interval)
+            if is_binned and (medians := bin_medians(column, weights, states[name], markers)):
+                model.nodes[name]["medians"] = medians
 
     def score(
         self,
@@ -136,6 +152,8 @@ class Learner(BaseEstimator, ABC):
 
     def _check_options(self) -> None:
         """Refuse invalid options. These have one rule in every learner that takes them."""
+        if isinstance(getattr(self, "order", None), Iterator):  # It would be used up.
+            raise TypeError("order must be a list of the columns, not an iterator.")
         if hasattr(self, "max_indegree"):
             self._check_number("max_indegree", least=0, whole=True, optional=True)
         if hasattr(self, "min_improvement"):

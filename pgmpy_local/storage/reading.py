@@ -84,12 +84,16 @@ def _read_graph(document: Part, model: DAG) -> None:
         model.name = document.field("name").label()
     # networkx's own methods skip the search for a cycle that pgmpy would run for each arc.
     for entry in document.field("nodes").items():
-        entry.allow("name", "roles")
+        entry.allow("name", "roles", "medians")
         name = entry.field("name")
         name.expect(name.form is not None, "a label")
         nx.DiGraph.add_node(model, node := name.new_label(model))
         for role in entry.field("roles").labels() if "roles" in entry.form else []:
             model.with_role(role, [node], inplace=True)
+        if "medians" in entry.form:
+            model.nodes[node]["medians"] = [
+                item.number() for item in entry.field("medians").items()
+            ]
     edges = document.field("edges")
     for edge in edges.items():
         arc = [_node(end, model) for end in edge.items(2)]

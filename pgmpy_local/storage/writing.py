@@ -26,7 +26,7 @@ def write_network(model: DAG) -> Fields:
     document: Fields = {"format": FORMAT, "version": VERSION, "class": _class(model, NETWORKS)}
     if "name" in model.graph:
         document["name"] = _encode(model.name, "the name of", type(model).__name__)
-    document["nodes"] = [_node(node, roles) for node, roles in model.nodes(data="roles")]
+    document["nodes"] = [_node(node, attributes) for node, attributes in model.nodes(data=True)]
     document["edges"] = encode(_ordered_edges(model))
     if isinstance(model, LinearGaussianBayesianNetwork):
         return document | {"cpds": list(map(_regression, model.cpds))}
@@ -54,10 +54,12 @@ def _encode(value: Any, place: str, owner: Hashable) -> Any:
         ) from None
 
 
-def _node(node: Hashable, roles: Collection[Hashable] | None) -> Fields:
+def _node(node: Hashable, attributes: Mapping[str, Any]) -> Fields:
     fields = {"name": _encode(node, "the name of node", node)}
-    if roles:
+    if roles := attributes.get("roles"):
         fields["roles"] = sorted(_encode(list(roles), "the roles of", node), key=one_line)
+    if medians := attributes.get("medians"):
+        fields["medians"] = _encode(list(medians), "the medians of", node)
     return fields
 
 

@@ -31,6 +31,7 @@ def client():
         LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
         Client(cluster) as c,
     ):
+        c.amm.stop()  # Or whether an idle worker loses its copy would be a matter of timing.
         yield c
 
 

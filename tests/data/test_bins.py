@@ -12,8 +12,10 @@ from pgmpy_local import (
     PossibilisticSearch,
     RegressionSearch,
     impute,
+    load,
     log_likelihood,
     predict_proba,
+    save,
 )
 from pgmpy_local.data import encode
 from tests.examples import assert_same_network
@@ -115,22 +117,25 @@ def test_networks_from_regression_take_raw_numbers(people):
     assert log_likelihood(search.model_, people).mean() == pytest.approx(search.score(people))
 
 
-def test_imputed_numbers_lie_in_the_most_probable_bin(people):
-    model = K2Search(bins={"height": [170]}).fit(people).model_
-    rows = pd.DataFrame({"tall": [False] * 4 + [True], "height": [150, 155, 169, None, None]})
-    heights = impute(model, rows)["height"]
-    assert (heights.dtype, heights[3]) == (float, 155)
-    assert heights[4] in model.states["height"][1]
-    assert (
-        impute(model, cut(rows, [-np.inf, 170, np.inf]))["height"][4] == model.states["height"][1]
-    )
-
-
+@pytest.mark.parametrize("search", [K2Search, DecisionGraphSearch, RegressionSearch])
 @pytest.mark.parametrize("dtype", [object, float, "Int64"])
-def test_one_row_gets_a_number_too(people, dtype):
-    model = K2Search(bins={"height": [170.5]}).fit(people).model_
-    row = pd.DataFrame({"tall": [True], "height": pd.Series([None], dtype=dtype)})
-    assert 170.5 < impute(model, row)["height"].item() <= 171
+def test_imputed_numbers_are_the_medians_of_the_fitted_rows(people, search, dtype, tmp_path):
+    people = people.round()
+    save(search(bins={"height": [170]}).fit(people).model_, tmp_path / "model.json")
+    rows = pd.DataFrame(
+        {"tall": [False, True, True], "height": pd.Series([None, None, 999], dtype=dtype)}
+    )
+    medians = people.groupby(people["height"] > 170)["height"].quantile(interpolation="lower")
+    assert impute(load(tmp_path / "model.json"), rows)["height"].tolist() == [*medians, 999]
+
+
+def test_without_medians_numbers_come_from_the_column_or_the_bin(people):
+    model = K2Search().fit(cut(people, [-np.inf, 170, np.inf])).model_
+    rows = pd.DataFrame({"tall": [False] * 4 + [True], "height": [150, 155, 169, None, None]})
+    heights, high = impute(model, rows)["height"], model.states["height"][1]
+    assert (heights.dtype, heights[3], heights[4] in high) == (float, 155, True)
+    assert impute(model, rows.astype({"height": "Int64"}))["height"][4] == 171
+    assert impute(model, cut(rows, [-np.inf, 170, np.inf]))["height"][4] == high
     assert np.isfinite(log_likelihood(model, pd.DataFrame({"height": [-np.inf, np.inf]}))).all()
 
 

@@ -77,6 +77,7 @@ def test_blank_rows_at_the_ends_are_nothing(data):
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [
+        (lambda d: d.assign(day="2024-01-31"), {}, "holds times. Make it the index"),
         (lambda d: d[::-1], {}, "out of order"),
         (lambda d: pd.concat([d, d]), {}, "pass groups"),
         (lambda d: d.assign(run=RUN), {}, "name it in groups"),
