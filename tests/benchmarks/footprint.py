@@ -17,23 +17,27 @@ from pgmpy.base import DAG
 from pgmpy_local import DecisionGraphEstimator, DecisionGraphScore, K2Search
 from tests.examples import example_network, sample, wide_family
 
-# Between them, a plain and a weighted fit use every kernel.
+# Each job compiles the kernels that those before it did not need.
 FIRST_USE = """
-import time, pandas, pgmpy_local
-data = pandas.DataFrame([(0, 0, 0), (0, 1, 1), (1, 0, 2)] * 20)
-start = time.perf_counter()
-for weights in None, [2] * 60:
-    pgmpy_local.K2Search(show_progress=False).fit(data, sample_weight=weights)
-print(time.perf_counter() - start)
+import time, numpy, pandas
+from pgmpy_local import DecisionGraphSearch
+data = pandas.DataFrame([(0, 0, 0), (0, 1, 1), (1, 0, 2), (1, 1, 2)] * 20)
+for rows, n_estimators in (data, 1), (data.mask(numpy.eye(80, 3) > 0), 1), (data, 2):
+    start = time.perf_counter()
+    DecisionGraphSearch(n_estimators=n_estimators, show_progress=False).fit(rows)
+    print(time.perf_counter() - start)
 """
 
 
 def first_use():
     with tempfile.TemporaryDirectory() as cache:
         environment = os.environ | {"NUMBA_CACHE_DIR": cache}
-        for case in "First use after installing", "First use in a later process":
-            seconds = subprocess.check_output([sys.executable, "-c", FIRST_USE], env=environment)
-            print(f"| {case} | {float(seconds):.1f} s | |")
+        command = [sys.executable, "-c", FIRST_USE]
+        cold, warm = (subprocess.check_output(command, env=environment).split() for _ in range(2))
+    cases = "First `DecisionGraphSearch` after installing", "Then with gaps", "Then with averaging"
+    for case, seconds in zip(cases, cold, strict=True):
+        print(f"| {case} | {float(seconds):.1f} s | |")
+    print(f"| All three in a later process | {sum(map(float, warm)):.1f} s | |")
 
 
 def measure(case, job):
