@@ -38,7 +38,7 @@ def complete(
     learn: Callable[[Dataset], Sequence[Conditional]],
     *,
     start: Sequence[Parents] = (),
-    rng: np.random.Generator,
+    random_state: int | None,
     is_late: Callable[[], bool] = lambda: False,
     show_progress: bool = False,
 ) -> Dataset:
@@ -49,6 +49,7 @@ def complete(
     """
     if (gaps := (data := _spread_out(data)).gaps) is None:
         return data
+    rng = np.random.default_rng(random_state)
     data = _first_completion(replace(data, gaps=None), gaps, rng, is_late)
     chain = _Chain(data, gaps, rng, is_late)
     if start:

@@ -150,7 +150,7 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
             return [families.conditional(families.fit(*family)) for family in enumerate(parents)]
 
         # The first completion hides dependence, and merging would keep it hidden.
-        data = complete(data, learn, start=parents, rng=np.random.default_rng(self.random_state))
+        data = complete(data, learn, start=parents, random_state=self.random_state)
         return CountFamilies(data, self.measure, self.merging, self.splitting)
 
 

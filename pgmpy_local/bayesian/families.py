@@ -122,7 +122,7 @@ class CountFamilies(Families):
         return self._factory.make(
             DecisionGraphCPD if self._is_graph else TabularCPD,
             [self.names[node.child], *parents],
-            node._replace(leaf_of=leaf_of).table(),
+            node.distributions.T.take(leaf_of, axis=1),
         )
 
     @property

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Hashable, Iterable
 
-import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from pgmpy.causal_discovery import ExpertKnowledge
@@ -127,8 +126,9 @@ class K2Search(BayesianLearner, GreedyLearner):
             parents, _, _ = self._choose_parents(families, isolated, show_progress=False)
             return [families.conditional(families.fit_chosen(*f)) for f in enumerate(parents)]
 
-        rng = np.random.default_rng(self.random_state)
-        data = complete(data, learn, rng=rng, show_progress=self.show_progress)
+        data = complete(
+            data, learn, random_state=self.random_state, show_progress=self.show_progress
+        )
         families = CountFamilies(data, self.measure, self.merging)
         fitted, scorer = self._search(families, isolated=isolated)
         self.model_ = families.network([families.conditional(family) for family in fitted])

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Hashable
 
-import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from pgmpy.causal_discovery import ExpertKnowledge
@@ -75,6 +74,7 @@ class DecisionGraphSearch(BayesianLearner):
 
     Examples
     --------
+    >>> import numpy as np
     >>> rain, hose, luck = np.random.default_rng(0).random((3, 1_000)) < [[0.3], [0.3], [0.05]]
     >>> garden = pd.DataFrame({"wet": rain | hose | luck, "rain": rain, "hose": hose})
     >>> DecisionGraphSearch(show_progress=False).fit(garden).summary()
@@ -134,7 +134,7 @@ class DecisionGraphSearch(BayesianLearner):
         data = complete(
             data,
             search.conditionals,
-            rng=np.random.default_rng(self.random_state),
+            random_state=self.random_state,
             is_late=lambda: search.is_late(_EM_SHARE_OF_TIME),
             show_progress=self.show_progress,
         )

@@ -65,7 +65,8 @@ class Propagator:
         """Return the distribution, in each row, of a variable that is a gap in all, and fill it."""
         results = _results(codes, self._n_states[target])
         self._fill(codes, np.arange(len(codes)) == target, results)
-        return results.posteriors
+        # Rounding could leave a probability just over 1, which scikit-learn's metrics refuse.
+        return results.posteriors / results.posteriors.sum(axis=1, keepdims=True)
 
     def most_probable(self, codes: Codes, is_wanted: Bools) -> Codes:
         """Return the codes with each wanted variable's gaps at their most probable states.

@@ -9,7 +9,7 @@ from statistics import median
 
 import numpy as np
 import pandas as pd
-from pgmpy.causal_discovery import TreeSearch
+from pgmpy.estimators import TreeSearch
 from pgmpy.inference import VariableElimination
 from pgmpy.models import DiscreteBayesianNetwork
 from sklearn.ensemble import RandomForestClassifier
@@ -102,14 +102,8 @@ def tan(X, y, train, test):
     """pgmpy's structure, with the tables that Laplace's rule gives."""
     data = coded(X).assign(y=y).astype("category")
     varying = data.iloc[train].loc[:, lambda rows: rows.nunique() > 1]
-    search = TreeSearch(
-        estimator_type="tan",
-        class_node="y",
-        root_node=varying.columns[0],
-        n_jobs=1,
-        show_progress=False,
-    )
-    model = DiscreteBayesianNetwork(search.fit(varying).causal_graph_.edges)
+    search = TreeSearch(varying, root_node=varying.columns[0], n_jobs=1)
+    model = DiscreteBayesianNetwork(search.estimate("tan", "y", show_progress=False).edges)
     model.fit(varying, DecisionGraphEstimator(measure="k2", merging=None))
     return predict_proba(model, data.iloc[test], "y").to_numpy()
 

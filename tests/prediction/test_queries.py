@@ -88,6 +88,11 @@ def test_draws_follow_the_posterior(monkeypatch, quick_cells):
     np.testing.assert_allclose(found, expected / expected.sum(), atol=0.01)
 
 
+def test_no_probability_passes_one():
+    data = blank(sample(ASIA, 2_000, seed=0), 0.5, seed=0)
+    assert max(predict_proba(ASIA, data, target).max(axis=None) for target in data) == 1
+
+
 def test_imputed_cells_fit_together():
     colours = pd.get_dummies(["red"] * 40 + ["green"] * 32 + ["blue"] * 28)
     model = DecisionGraphSearch().fit(pd.concat([colours] * 10)).model_
