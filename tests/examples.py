@@ -80,6 +80,11 @@ def sample(model, n_rows, seed):
     return pd.DataFrame({n: pd.Categorical.from_codes(codes[n], states[n]) for n in codes})
 
 
+def shuffled(model, n_rows, seed):
+    """Draw as `sample` does, but with the columns in a random order."""
+    return sample(model, n_rows, seed).sample(frac=1, axis=1, random_state=seed)
+
+
 def random_frame(rng, n_states, n_rows):
     """Draw skewed integer columns, each partly a function of up to two earlier ones."""
     columns = []

@@ -149,7 +149,7 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
             families = CountFamilies(rows, self.measure, self.merging, self.splitting)
             return [families.conditional(families.fit(*family)) for family in enumerate(parents)]
 
-        # The first completion hides dependence, and merging would keep it hidden.
+        # Merging would erase any dependence that the first completion missed.
         data = complete(data, learn, start=parents, random_state=self.random_state)
         return CountFamilies(data, self.measure, self.merging, self.splitting)
 

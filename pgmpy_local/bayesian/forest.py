@@ -113,17 +113,16 @@ class _Steadied:
         self._single, self._states, self._weights = single, rows.codes[-1], rows.row_weights
         configurations = strides(single.leaf_of.shape) @ rows.codes[: len(single.parents)]
         self._observed, self._groups = np.unique(configurations, return_inverse=True)
+        self._leaves = single.leaf_of.take(configurations)
+        self._discount = math.exp(-(len(single.distributions) - 1) / max(self._weights.sum(), 1))
         self._merged: list[Floats] = []
 
     def refit(self, seen: Floats) -> Floats:
         """Return the chance of each row's state, as estimated from one subsample."""
         if not 1 < len(self._observed) <= _MAX_REMERGED:
             # Here the graph itself is judged, less a nat for each leaf that it chose.
-            leaves = self._single.leaf_of.take(self._observed)[self._groups]
-            discount = math.exp(
-                -(len(self._single.distributions) - 1) / max(self._weights.sum(), 1)
-            )
-            return posterior_means(self._count(leaves, seen))[leaves, self._states] * discount
+            distributions = posterior_means(self._count(self._leaves, seen))
+            return distributions[self._leaves, self._states] * self._discount
         plain = posterior_means(counts := self._count(self._groups, seen))
         merged, used = plain.copy(), np.flatnonzero(counts.any(axis=1))
         if len(used) > 1:

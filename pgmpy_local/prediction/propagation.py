@@ -132,15 +132,10 @@ class Propagator:
         rng: np.random.Generator | None = None,
     ) -> Iterator[slice]:
         """Run the kernel, and yield the rows after each call."""
-        limits = {
-            kernels.LIKELIHOOD: (MAX_TABLE_CELLS, MAX_TABLE_CELLS),
-            # Other trees matter only if they make the row impossible.
-            kernels.POSTERIOR: (
-                _QUICK_CELLS if self._network.logs.min() == -math.inf else 0,
-                MAX_TABLE_CELLS,
-            ),
-            kernels.DRAW: (0, _QUICK_CELLS),
-        }[task]
+        limits = (0, _QUICK_CELLS) if task == kernels.DRAW else (MAX_TABLE_CELLS, MAX_TABLE_CELLS)
+        if task == kernels.POSTERIOR:  # Other trees matter only if they make the row impossible.
+            has_zeros = self._network.logs.min() == -math.inf
+            limits = (_QUICK_CELLS if has_zeros else 0, MAX_TABLE_CELLS)
         forest, first = _forest(len(codes), self._n_cells + 1), 0
         is_wanted, rng = is_wanted[self._network.columns], np.random.default_rng(rng)
         while first < codes.shape[1]:

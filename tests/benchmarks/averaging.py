@@ -13,7 +13,7 @@ import pandas as pd
 
 from pgmpy_local import DecisionGraphSearch, edge_confidence, log_likelihood
 from tests.benchmarks.timing import timed
-from tests.examples import density_data, example_network, n_parameters, sample
+from tests.examples import density_data, example_network, n_parameters, sample, shuffled
 
 # From Rooshenas and Lowd (2014), Table 1.
 ID_SPN = {
@@ -63,7 +63,7 @@ def networks():
         for n_rows in 1_000, 10_000:
             found = []
             for seed in range(20, 23):
-                data = sample(truth, n_rows, seed).sample(frac=1, axis=1, random_state=seed)
+                data = shuffled(truth, n_rows, seed)
                 both = fit(data), fit(data, n_estimators=30)
                 found.append(
                     [best - s.score(test) for s in both] + [n_parameters(s.model_) for s in both]
@@ -82,12 +82,7 @@ def confidence():
         "| Data | `repeats` | Pairs over 0.5 | True | Over 0.9 | True | Time |\n" + "|---" * 7 + "|"
     )
     alarm = example_network("alarm")
-    cases = {
-        f"Alarm, sample {seed + 1}": sample(alarm, 5_000, seed).sample(
-            frac=1, axis=1, random_state=seed
-        )
-        for seed in range(2)
-    }
+    cases = {f"Alarm, sample {seed + 1}": shuffled(alarm, 5_000, seed) for seed in range(2)}
     cases["Noise"] = pd.DataFrame(np.random.default_rng(0).integers(10, size=(300, 8)))
     for (name, data), repeats in product(cases.items(), [False, True]):
         found, seconds = timed(bootstrap, data, repeats)

@@ -26,7 +26,7 @@ from pgmpy_local import (
     predict_proba,
 )
 from tests.benchmarks.timing import timed
-from tests.examples import blank, example_network, public_table, sample
+from tests.examples import blank, example_network, public_table, sample, shuffled
 
 TABLES = ["house_votes_84", "soybean_large", "mushroom"]
 ALARM = example_network("alarm")
@@ -41,7 +41,7 @@ def gaps():
     test, whole = sample(ALARM, 50_000, seed=1_000), None
     best = log_likelihood(ALARM, test).mean()
     for rate in 0, 0.05, 0.2, 0.5:
-        samples = (sample(ALARM, 5_000, s).sample(frac=1, axis=1, random_state=s) for s in range(5))
+        samples = (shuffled(ALARM, 5_000, seed) for seed in range(5))
         runs = [timed(fit, blank(data, rate, seed)) for seed, data in enumerate(samples, 100)]
         loss = np.mean([best - log_likelihood(model, test).mean() for model, _ in runs])
         whole, seconds = whole or loss, np.mean([seconds for _, seconds in runs])

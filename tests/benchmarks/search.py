@@ -15,15 +15,11 @@ from pgmpy_local import DecisionGraphEstimator, DecisionGraphSearch, measures
 from pgmpy_local.bayesian.likelihood import mean_log_likelihood
 from tests.benchmarks import peers
 from tests.benchmarks.timing import timed, timed_within
-from tests.examples import example_network, independent_columns, n_parameters, sample
+from tests.examples import example_network, independent_columns, n_parameters, sample, shuffled
 
 NETWORKS = ["child", "alarm", "hailfinder", "hepar2", "win95pts"]
 SEEDS, TIME_LIMIT = range(10, 13), 15
 SMOOTHINGS = [measures.BDeu(1), measures.BDeu(10), measures.K2()]
-
-
-def shuffled(network, n_rows, seed):
-    return sample(network, n_rows, seed).sample(frac=1, axis=1, random_state=seed)
 
 
 def ours(data, **options):
