@@ -12,7 +12,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 import pgmpy_local
-from pgmpy_local.search import Learner
+from pgmpy_local.structure import Learner
 
 PUBLIC = [getattr(pgmpy_local, name) for name in pgmpy_local.__all__]
 SEARCHES = [kind for kind in PUBLIC if isinstance(kind, type) and issubclass(kind, Learner)]

@@ -9,9 +9,9 @@ import pytest
 import pgmpy_local
 
 PACKAGE = Path(pgmpy_local.__file__).parent
-LAYERS = ["_typing", "_kernel", "_warn", "data", "measures", "leaves", "elimination", "search"]
-LAYERS += ["families", "prediction", "bayesian", "possibilistic", "regression", "granger"]
-LAYERS += ["bootstrap", "storage", "plotting"]
+LAYERS = ["_typing", "_kernel", "_warn", "data", "measures", "graphs", "local", "elimination"]
+LAYERS += ["structure", "families", "prediction", "bayesian", "possibilistic", "regression"]
+LAYERS += ["granger", "bootstrap", "storage", "plotting"]
 
 
 def run(code, **environment):

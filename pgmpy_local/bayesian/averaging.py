@@ -14,7 +14,7 @@ from pgmpy_local.bayesian.families import Conditional
 from pgmpy_local.bayesian.forest import Forest, Kind
 from pgmpy_local.bayesian.local_search import LocalSearch, Node
 from pgmpy_local.data import Dataset
-from pgmpy_local.leaves.growing import MAX_CELLS
+from pgmpy_local.local.growing import MAX_CELLS
 
 _N_SCREENED = 64
 _FALSE_SHARE = 0.2  # Of the nodes that get more parents.

@@ -18,8 +18,8 @@ from pgmpy_local.data import Bins, Missing
 from pgmpy_local.data.frames import missing_markers
 from pgmpy_local.data.numeric import holds_numbers
 from pgmpy_local.prediction import predict_proba
-from pgmpy_local.search import DEFAULT_MAX_CLIQUE_CELLS
-from pgmpy_local.search.learner import as_frame
+from pgmpy_local.structure import DEFAULT_MAX_CLIQUE_CELLS
+from pgmpy_local.structure.learner import as_frame
 
 
 class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):

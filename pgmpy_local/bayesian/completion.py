@@ -23,7 +23,7 @@ from pgmpy_local.bayesian.priors import posterior_means
 from pgmpy_local.data import Dataset
 from pgmpy_local.elimination import Table
 from pgmpy_local.prediction import Propagator
-from pgmpy_local.search.threads import progress
+from pgmpy_local.structure.threads import progress
 
 _MAX_ROUNDS = 10
 _REMEMBERED = 0.1  # Of a round's starting point, after its steps.

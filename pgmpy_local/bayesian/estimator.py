@@ -14,10 +14,10 @@ from pgmpy_local._typing import Parents, StateNames
 from pgmpy_local.bayesian.completion import complete
 from pgmpy_local.bayesian.families import Conditional, CountFamilies
 from pgmpy_local.data import Bins, Dataset, Missing, encode, quoted, sorted_labels
-from pgmpy_local.leaves import Merging
-from pgmpy_local.leaves.splitting import n_passes
+from pgmpy_local.local import Merging
+from pgmpy_local.local.splitting import n_passes
 from pgmpy_local.measures import Measure
-from pgmpy_local.search import map_nodes
+from pgmpy_local.structure import map_nodes
 
 
 class DecisionGraphEstimator(DiscreteParameterEstimator):

@@ -14,11 +14,11 @@ from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local.bayesian.cpd import CPDFactory, DecisionGraphCPD
 from pgmpy_local.data import Counter, Dataset, naming, sorted_labels, strides
 from pgmpy_local.families import Families, FittedFamily
-from pgmpy_local.leaves import Merging, leaf_of_every_configuration
-from pgmpy_local.leaves.splitting import replay, split_leaves
+from pgmpy_local.local import Merging, leaf_of_every_configuration
+from pgmpy_local.local.splitting import replay, split_leaves
 from pgmpy_local.measures import Measure
 from pgmpy_local.measures.dirichlet import GrownDirichlet
-from pgmpy_local.search import add_structure
+from pgmpy_local.structure import add_structure
 
 
 class Conditional(NamedTuple):

@@ -18,9 +18,9 @@ from pgmpy_local.bayesian.local_search import MEASURE
 from pgmpy_local.bayesian.priors import posterior_means
 from pgmpy_local.data import Counts, Dataset, strides
 from pgmpy_local.data.sampling import thinned
-from pgmpy_local.leaves import merge_leaves
-from pgmpy_local.leaves import split_kernels as kernels
-from pgmpy_local.leaves.dirichlet_kernels import prior_of
+from pgmpy_local.local import merge_leaves
+from pgmpy_local.local import split_kernels as kernels
+from pgmpy_local.local.dirichlet_kernels import prior_of
 from pgmpy_local.measures import Family
 
 _SHARE_SEEN = 0.7

@@ -12,9 +12,9 @@ from pgmpy_local.bayesian.families import Conditional, CountFamilies
 from pgmpy_local.bayesian.learner import BayesianLearner
 from pgmpy_local.data import Bins, Dataset, Missing
 from pgmpy_local.families import GreedyLearner, LocalStructure
-from pgmpy_local.leaves import Merging
+from pgmpy_local.local import Merging
 from pgmpy_local.measures import Measure
-from pgmpy_local.search import DEFAULT_MAX_CLIQUE_CELLS, Findings
+from pgmpy_local.structure import DEFAULT_MAX_CLIQUE_CELLS, Findings
 
 
 class K2Search(BayesianLearner, GreedyLearner):

@@ -12,7 +12,7 @@ from pgmpy_local.bayesian.likelihood import mean_log_likelihood
 from pgmpy_local.data import Bins, Dataset, Missing, encode
 from pgmpy_local.data.frames import select
 from pgmpy_local.prediction import log_likelihood
-from pgmpy_local.search.learner import Learner, as_frame
+from pgmpy_local.structure.learner import Learner, as_frame
 
 
 class BayesianLearner(Learner):

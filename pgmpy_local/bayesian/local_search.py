@@ -19,12 +19,12 @@ from pgmpy_local.bayesian.families import Conditional, CountFamilies
 from pgmpy_local.bayesian.priors import log_evidence, posterior_means
 from pgmpy_local.data import Counts, Dataset, strides
 from pgmpy_local.families.scorers import scorer_for
-from pgmpy_local.leaves import Leaves, merge_leaves
-from pgmpy_local.leaves.dirichlet_kernels import prior_of
-from pgmpy_local.leaves.growing import Grower
-from pgmpy_local.leaves.pooling import pool_alike
+from pgmpy_local.local import Leaves, merge_leaves
+from pgmpy_local.local.dirichlet_kernels import prior_of
+from pgmpy_local.local.growing import Grower
+from pgmpy_local.local.pooling import pool_alike
 from pgmpy_local.measures import PenalizedDirichlet
-from pgmpy_local.search import greedy_parents, without
+from pgmpy_local.structure import greedy_parents, without
 
 MEASURE = PenalizedDirichlet(alpha=0.3)
 """What steers the searches, since it is quick. Their results are then judged by `log_evidence`."""

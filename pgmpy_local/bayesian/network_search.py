@@ -14,7 +14,7 @@ from pgmpy_local.bayesian.families import Conditional
 from pgmpy_local.bayesian.local_search import LocalSearch, Node
 from pgmpy_local.bayesian.order_search import find_order
 from pgmpy_local.data import Dataset
-from pgmpy_local.search import Constraints, bound_cliques, map_nodes
+from pgmpy_local.structure import Constraints, bound_cliques, map_nodes
 
 T = TypeVar("T")
 

@@ -20,9 +20,9 @@ from pgmpy_local.bayesian.families import CountFamilies
 from pgmpy_local.bayesian.local_search import MEASURE
 from pgmpy_local.data import Dataset
 from pgmpy_local.families.scorers import scorer_for
-from pgmpy_local.search import Constraints, FamilyScorer, OrderSearch, map_nodes
-from pgmpy_local.search.orders import Found
-from pgmpy_local.search.screening import promising_parents
+from pgmpy_local.structure import Constraints, FamilyScorer, OrderSearch, map_nodes
+from pgmpy_local.structure.orders import Found
+from pgmpy_local.structure.screening import promising_parents
 
 _MAX_UNSCREENED_VARIABLES = 80
 _N_SCREENED = 20

@@ -12,7 +12,7 @@ from pgmpy.structure_score import BaseStructureScore
 from pgmpy_local._typing import StateNames
 from pgmpy_local.bayesian.families import CountFamilies
 from pgmpy_local.data import Bins, encode, quoted
-from pgmpy_local.leaves import Merging
+from pgmpy_local.local import Merging
 from pgmpy_local.measures import Measure
 
 

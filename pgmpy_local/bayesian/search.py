@@ -14,7 +14,7 @@ from pgmpy_local.bayesian.local_search import Node
 from pgmpy_local.bayesian.network_search import NetworkSearch
 from pgmpy_local.bayesian.summary import Summary
 from pgmpy_local.data import Bins, Missing
-from pgmpy_local.search import DEFAULT_MAX_CLIQUE_CELLS, Constraints, Findings, report_removed
+from pgmpy_local.structure import DEFAULT_MAX_CLIQUE_CELLS, Constraints, Findings, report_removed
 
 _EM_SHARE_OF_TIME = 0.4
 

@@ -19,9 +19,9 @@ from pgmpy_local.bootstrap.equivalence import reversible_arcs
 from pgmpy_local.bootstrap.resampling import Scheme, is_in_time_order, refit
 from pgmpy_local.granger import GrangerSearch
 from pgmpy_local.regression import RegressionSearch
-from pgmpy_local.search import Constraints, Learner
-from pgmpy_local.search.learner import as_frame
-from pgmpy_local.search.threads import progress
+from pgmpy_local.structure import Constraints, Learner
+from pgmpy_local.structure.learner import as_frame
+from pgmpy_local.structure.threads import progress
 
 
 class _Replicate(NamedTuple):

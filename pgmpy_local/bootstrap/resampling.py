@@ -16,7 +16,7 @@ from pgmpy_local.data.frames import blank_rows, missing_cells
 from pgmpy_local.data.sampling import thinned
 from pgmpy_local.granger import GrangerSearch
 from pgmpy_local.granger.reading import split_runs
-from pgmpy_local.search import Learner
+from pgmpy_local.structure import Learner
 
 _SHARE_DRAWN = 1 - 1 / math.e
 

@@ -11,8 +11,8 @@ from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local._warn import warn
 from pgmpy_local.data import Counts, TooLargeError, check_table_size, naming
 from pgmpy_local.data.options import check_choice
-from pgmpy_local.leaves import Leaves, Merging, is_idle, merge_leaves
-from pgmpy_local.leaves.splitting import Operation
+from pgmpy_local.local import Leaves, Merging, is_idle, merge_leaves
+from pgmpy_local.local.splitting import Operation
 from pgmpy_local.measures import Family, Measure
 from pgmpy_local.measures.base import finite_value
 

@@ -9,7 +9,7 @@ from pgmpy_local._typing import Ints, Parents
 from pgmpy_local.families.fitting import Families, FittedFamily
 from pgmpy_local.families.pruning import fit_and_prune
 from pgmpy_local.families.scorers import scorer_for
-from pgmpy_local.search import Constraints, FamilyScorer, Learner, greedy_parents, map_nodes
+from pgmpy_local.structure import Constraints, FamilyScorer, Learner, greedy_parents, map_nodes
 
 LocalStructure = Literal["after", "joint"]
 

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 
 from pgmpy_local._typing import Parents
 from pgmpy_local.families.fitting import Families, FittedFamily
-from pgmpy_local.search import FamilyScorer, bound_cliques, map_nodes, report_removed
+from pgmpy_local.structure import FamilyScorer, bound_cliques, map_nodes, report_removed
 
 
 def fit_and_prune(

@@ -8,10 +8,10 @@ import numpy as np
 from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local.data import TooLargeError, naming
 from pgmpy_local.families.fitting import Families
-from pgmpy_local.leaves import dirichlet_kernels as kernels
+from pgmpy_local.local import dirichlet_kernels as kernels
 from pgmpy_local.measures.base import Family, finite_value
 from pgmpy_local.measures.dirichlet import Dirichlet
-from pgmpy_local.search import FamilyScorer
+from pgmpy_local.structure import FamilyScorer
 
 MAX_SEARCH_CELLS = 2**20
 """A search adds no parent that would take a node's table past this many cells."""

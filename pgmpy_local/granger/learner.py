@@ -32,7 +32,7 @@ from pgmpy_local.granger.terms import TRENDS
 from pgmpy_local.regression.g_test import GTester
 from pgmpy_local.regression.gram import Gram
 from pgmpy_local.regression.lagging import Series
-from pgmpy_local.search import (
+from pgmpy_local.structure import (
     DEFAULT_MAX_CLIQUE_CELLS,
     Constraints,
     Findings,
@@ -40,7 +40,7 @@ from pgmpy_local.search import (
     add_structure,
     map_nodes,
 )
-from pgmpy_local.search.learner import as_frame
+from pgmpy_local.structure.learner import as_frame
 
 _MIN_ROWS = 8
 _MAX_HORIZON = 10_000

@@ -23,7 +23,7 @@ from pgmpy_local.granger.terms import Detrender
 from pgmpy_local.regression.gram import Gram, triangle
 from pgmpy_local.regression.lagging import Series
 from pgmpy_local.regression.selection import Selection
-from pgmpy_local.search import without
+from pgmpy_local.structure import without
 
 # A standardised column that others leave less of than this counts as their function.
 _COLLINEAR = 1e-7

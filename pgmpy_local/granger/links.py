@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pgmpy_local._typing import Bools, Floats
-from pgmpy_local.search import Constraints
+from pgmpy_local.structure import Constraints
 
 Method = Literal["conditional", "pairwise", "stepwise"]
 Map = Callable[[Callable[[int], tuple[Floats, Bools]], Sequence[int]], list[tuple[Floats, Bools]]]

@@ -16,8 +16,8 @@ from pgmpy_local.regression.discrete import fit_discrete
 from pgmpy_local.regression.g_test import GTester
 from pgmpy_local.regression.lagging import Moment, Series
 from pgmpy_local.regression.selection import Selection
-from pgmpy_local.search import add_structure
-from pgmpy_local.search.cliques import stuck_core
+from pgmpy_local.structure import add_structure
+from pgmpy_local.structure.cliques import stuck_core
 
 _N_PATHS = 100_000
 

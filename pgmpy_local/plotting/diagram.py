@@ -13,9 +13,9 @@ from matplotlib.typing import ColorType
 
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import TooLargeError
-from pgmpy_local.leaves import PROBABILITY, DecisionGraph
-from pgmpy_local.leaves.conditions import texts
-from pgmpy_local.leaves.diagram import Diagram
+from pgmpy_local.graphs import PROBABILITY, DecisionGraph
+from pgmpy_local.graphs.conditions import texts
+from pgmpy_local.graphs.from_table import Diagram
 from pgmpy_local.plotting.drawing import INK, Drawing, label_size, node_size
 from pgmpy_local.plotting.layout import Layout, lay_out
 from pgmpy_local.plotting.lettering import NAME_SIZE, NOTE_SIZE, measure, wrap

@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
 
 from pgmpy_local.data import TooLargeError, sorted_labels
-from pgmpy_local.leaves.conditions import texts
+from pgmpy_local.graphs.conditions import texts
 from pgmpy_local.plotting.drawing import Drawing, label_size, node_size
 from pgmpy_local.plotting.layout import lay_out
 from pgmpy_local.plotting.lettering import NOTE_SIZE, measure, wrap

@@ -6,7 +6,7 @@ from pgmpy_local import measures
 from pgmpy_local._typing import Floats
 from pgmpy_local.data import ImpreciseDataset, strides
 from pgmpy_local.families import Families, FittedFamily
-from pgmpy_local.leaves import Merging
+from pgmpy_local.local import Merging
 from pgmpy_local.measures import Measure
 from pgmpy_local.possibilistic.factor import PossibilisticFactor
 from pgmpy_local.possibilistic.projections import Projection, Projector

@@ -10,14 +10,14 @@ from pgmpy.causal_discovery import ExpertKnowledge
 from pgmpy_local._typing import StateNames, StateSets
 from pgmpy_local.data import Bins, encode_imprecise
 from pgmpy_local.families import GreedyLearner, LocalStructure
-from pgmpy_local.leaves import Merging
+from pgmpy_local.local import Merging
 from pgmpy_local.measures import Measure
 from pgmpy_local.possibilistic.degrees import share_predicted
 from pgmpy_local.possibilistic.distribution import Distribution
 from pgmpy_local.possibilistic.families import DEFAULT_MEASURE, DegreeFamilies
 from pgmpy_local.possibilistic.network import PossibilisticNetwork
 from pgmpy_local.possibilistic.projections import Projection
-from pgmpy_local.search import DEFAULT_MAX_CLIQUE_CELLS, Findings, add_structure
+from pgmpy_local.structure import DEFAULT_MAX_CLIQUE_CELLS, Findings, add_structure
 
 
 class PossibilisticSearch(GreedyLearner):

@@ -12,7 +12,7 @@ from pgmpy.base import DAG
 from pgmpy_local._typing import StateNames, StateSets
 from pgmpy_local.data import Bins, encode_imprecise, quoted
 from pgmpy_local.data.frames import missing_markers
-from pgmpy_local.leaves import Merging
+from pgmpy_local.local import Merging
 from pgmpy_local.measures import Measure
 from pgmpy_local.possibilistic.degrees import greatest_degrees, least_degrees, mean_degrees
 from pgmpy_local.possibilistic.distribution import Distribution

@@ -8,7 +8,7 @@ from pgmpy_local._typing import Parents
 from pgmpy_local.bayesian.families import CountFamilies
 from pgmpy_local.data import Dataset
 from pgmpy_local.measures import PenalizedDirichlet
-from pgmpy_local.search import bound_cliques, report_removed
+from pgmpy_local.structure import bound_cliques, report_removed
 
 
 def fit_discrete(

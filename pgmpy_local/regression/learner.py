@@ -24,7 +24,7 @@ from pgmpy_local.regression.lagging import Series
 from pgmpy_local.regression.orientation import Directions, granger_tests, orient, warn_if_wandering
 from pgmpy_local.regression.results import Regressions
 from pgmpy_local.regression.selection import Selection
-from pgmpy_local.search import (
+from pgmpy_local.structure import (
     DEFAULT_MAX_CLIQUE_CELLS,
     Constraints,
     Findings,

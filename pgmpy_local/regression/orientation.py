@@ -12,7 +12,7 @@ from pgmpy_local._warn import warn
 from pgmpy_local.data import MixedDataset, quoted
 from pgmpy_local.regression.gram import Coding, Gram, standardised
 from pgmpy_local.regression.lagging import Series
-from pgmpy_local.search import Constraints
+from pgmpy_local.structure import Constraints
 
 _SERIAL_LEVEL = 0.01
 _WANDERING = 0.9  # The correlation of a row with the next.

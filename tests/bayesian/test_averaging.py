@@ -7,10 +7,10 @@ from scipy.special import expit, xlogy
 
 from pgmpy_local import DecisionGraphClassifier, DecisionGraphSearch, predict_proba
 from pgmpy_local.bayesian.forest import _best_shares
-from pgmpy_local.leaves import split_kernels as kernels
-from pgmpy_local.leaves.dirichlet_kernels import prior_of
+from pgmpy_local.local import split_kernels as kernels
+from pgmpy_local.local.dirichlet_kernels import prior_of
 from pgmpy_local.measures import K2, Family
-from pgmpy_local.search.cliques import stuck_core
+from pgmpy_local.structure.cliques import stuck_core
 from tests.examples import (
     assert_same_network,
     blank,

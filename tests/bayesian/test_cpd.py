@@ -12,9 +12,9 @@ import pytest
 from pgmpy.factors.discrete import TabularCPD
 
 from pgmpy_local import DecisionGraphCPD
-from pgmpy_local.leaves import diagram
+from pgmpy_local.graphs import from_table as diagram
 from tests.examples import PAPER_TABLES, paper_cpd
-from tests.leaves.test_diagram import random_leaves
+from tests.graphs.test_from_table import random_leaves
 
 
 def paper_graph(number):

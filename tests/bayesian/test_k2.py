@@ -9,7 +9,7 @@ from pgmpy.inference import VariableElimination
 
 from pgmpy_local import DecisionGraphEstimator, DecisionGraphScore, K2Search, measures
 from pgmpy_local.families import scorers
-from pgmpy_local.leaves import cost_classes
+from pgmpy_local.local import cost_classes
 from tests.bayesian.test_score import naive_score
 from tests.examples import (
     assert_same_network,

@@ -15,7 +15,7 @@ from pgmpy_local import DecisionGraphCPD, DecisionGraphSearch, K2Search
 from pgmpy_local.bayesian import order_search
 from pgmpy_local.bayesian.priors import _log_evidences, log_evidence, posterior_means
 from pgmpy_local.measures.dirichlet import FlatDirichlet
-from pgmpy_local.search.cliques import stuck_core
+from pgmpy_local.structure.cliques import stuck_core
 from tests.examples import (
     assert_same_network,
     example_network,

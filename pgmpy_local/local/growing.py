@@ -15,8 +15,8 @@ import numpy as np
 
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import Dataset, strides
-from pgmpy_local.leaves import split_kernels as kernels
-from pgmpy_local.leaves.dirichlet_kernels import Prior
+from pgmpy_local.local import split_kernels as kernels
+from pgmpy_local.local.dirichlet_kernels import Prior
 
 MAX_CELLS = 2**16
 """No parent is added that would take the node's dense table past this."""

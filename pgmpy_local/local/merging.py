@@ -17,10 +17,10 @@ import numpy as np
 
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import Counts, first_positions
-from pgmpy_local.leaves import dirichlet_kernels as kernels
-from pgmpy_local.leaves.annealing import anneal
-from pgmpy_local.leaves.cost_classes import merger_for
-from pgmpy_local.leaves.partition import Leaves
+from pgmpy_local.local import dirichlet_kernels as kernels
+from pgmpy_local.local.annealing import anneal
+from pgmpy_local.local.cost_classes import merger_for
+from pgmpy_local.local.partition import Leaves
 from pgmpy_local.measures import Family, Measure, PenalizedDirichlet
 from pgmpy_local.measures.base import ROUNDING, rounding_error
 from pgmpy_local.measures.dirichlet import FlatDirichlet

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pgmpy.causal_discovery import ExpertKnowledge
 
-from pgmpy_local.search import Constraints, OrderSearch
+from pgmpy_local.structure import Constraints, OrderSearch
 
 
 class TableScorer:

@@ -17,8 +17,8 @@ import networkx as nx
 import numpy as np
 
 from pgmpy_local._typing import Ints, Parents
-from pgmpy_local.search.constraints import Constraints
-from pgmpy_local.search.greedy import FamilyScorer
+from pgmpy_local.structure.constraints import Constraints
+from pgmpy_local.structure.greedy import FamilyScorer
 
 # Beside this many parents, a candidate that is neither a gain nor among the best is given up.
 _BEAM_DEPTH, _BEAM = 2, 20

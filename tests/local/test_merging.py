@@ -7,7 +7,7 @@ import pytest
 
 from pgmpy_local import measures
 from pgmpy_local.data import Counts, TooLargeError
-from pgmpy_local.leaves import (
+from pgmpy_local.local import (
     cost_classes,
     dirichlet_kernels,
     is_idle,

@@ -6,8 +6,8 @@ import pytest
 
 from pgmpy_local import measures
 from pgmpy_local.data import Counter, encode, strides
-from pgmpy_local.leaves import growing
-from pgmpy_local.leaves.dirichlet_kernels import prior_of
+from pgmpy_local.local import growing
+from pgmpy_local.local.dirichlet_kernels import prior_of
 from pgmpy_local.measures.dirichlet import FlatDirichlet
 from tests.examples import random_frame
 

@@ -13,7 +13,7 @@ from functools import cache
 from pgmpy_local._typing import Parents
 from pgmpy_local._warn import warn
 from pgmpy_local.elimination import plan_elimination
-from pgmpy_local.search.greedy import without
+from pgmpy_local.structure.greedy import without
 
 DEFAULT_MAX_CLIQUE_CELLS = 2**22
 

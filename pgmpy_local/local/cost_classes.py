@@ -11,10 +11,10 @@ import numpy as np
 
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import TooLargeError
-from pgmpy_local.leaves import dirichlet_kernels as kernels
-from pgmpy_local.leaves.contenders import Contenders
-from pgmpy_local.leaves.level_cuts import LevelCuts
-from pgmpy_local.leaves.partition import Leaves
+from pgmpy_local.local import dirichlet_kernels as kernels
+from pgmpy_local.local.contenders import Contenders
+from pgmpy_local.local.level_cuts import LevelCuts
+from pgmpy_local.local.partition import Leaves
 from pgmpy_local.measures import AdditiveMeasure, Family, Measure, SummedMeasure
 from pgmpy_local.measures.base import finite_value, rounding_error
 from pgmpy_local.measures.possibilistic import SpecificityMeasure, nonspecificity

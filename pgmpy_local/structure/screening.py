@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from pgmpy_local.search.constraints import Constraints
-from pgmpy_local.search.greedy import FamilyScorer
+from pgmpy_local.structure.constraints import Constraints
+from pgmpy_local.structure.greedy import FamilyScorer
 
 
 def promising_parents(

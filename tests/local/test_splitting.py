@@ -8,9 +8,9 @@ from pgmpy.models import DiscreteBayesianNetwork
 
 from pgmpy_local import DecisionGraphEstimator, DecisionGraphScore, measures
 from pgmpy_local.data import strides
-from pgmpy_local.leaves import splitting
+from pgmpy_local.local import splitting
 from tests.examples import wide_family
-from tests.leaves.test_merging import Opaque, as_counts, random_counts
+from tests.local.test_merging import Opaque, as_counts, random_counts
 from tests.naive import measures as naive_measures
 from tests.naive import splitting as naive
 

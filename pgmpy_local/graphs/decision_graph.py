@@ -6,12 +6,12 @@ from functools import cached_property
 
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import first_positions
-from pgmpy_local.leaves.conditions import Conditions, describe, shorter_side, text, texts
-from pgmpy_local.leaves.diagram import Box, Diagram, join_boxes, reduce_table
-from pgmpy_local.leaves.independence import Independence, idle_contexts
-from pgmpy_local.leaves.labelling import label_columns
-from pgmpy_local.leaves.notation import Notation
-from pgmpy_local.leaves.rules import Rule, Rules
+from pgmpy_local.graphs.conditions import Conditions, describe, shorter_side, text, texts
+from pgmpy_local.graphs.from_table import Box, Diagram, join_boxes, reduce_table
+from pgmpy_local.graphs.independence import Independence, idle_contexts
+from pgmpy_local.graphs.labelling import label_columns
+from pgmpy_local.graphs.notation import Notation
+from pgmpy_local.graphs.rules import Rule, Rules
 
 
 class DecisionGraph:

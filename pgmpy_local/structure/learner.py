@@ -21,7 +21,7 @@ from pgmpy_local._typing import Parents
 from pgmpy_local.data.binning import bin_medians
 from pgmpy_local.data.frames import missing_markers, select_weighted
 from pgmpy_local.data.options import check_choice
-from pgmpy_local.search.greedy import without
+from pgmpy_local.structure.greedy import without
 
 G = TypeVar("G", bound=DAG)
 

@@ -14,7 +14,7 @@ import pandas as pd
 
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import Counts
-from pgmpy_local.leaves.partition import Leaves
+from pgmpy_local.local.partition import Leaves
 from pgmpy_local.measures import Family, Measure, SummedMeasure
 from pgmpy_local.measures.base import finite_value, rounding_error
 

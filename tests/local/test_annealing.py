@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from pgmpy_local import measures
-from pgmpy_local.leaves import merge_leaves
-from tests.leaves.test_merging import as_counts, random_counts
+from pgmpy_local.local import merge_leaves
+from tests.local.test_merging import as_counts, random_counts
 
 
 def partitions(n):

@@ -9,7 +9,7 @@ from pgmpy.causal_discovery import ExpertKnowledge
 from pgmpy.inference import VariableElimination
 
 from pgmpy_local import K2Search
-from pgmpy_local.search.cliques import stuck_core
+from pgmpy_local.structure.cliques import stuck_core
 from tests.examples import assert_same_network, random_frame
 
 

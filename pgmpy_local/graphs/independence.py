@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from pgmpy_local._typing import Bools, Ints
-from pgmpy_local.leaves.conditions import Conditions
-from pgmpy_local.leaves.diagram import Box, reduce_table, with_states
+from pgmpy_local.graphs.conditions import Conditions
+from pgmpy_local.graphs.from_table import Box, reduce_table, with_states
 
 
 @dataclass(frozen=True, repr=False)

@@ -8,8 +8,8 @@ from typing import overload
 
 import pandas as pd
 
-from pgmpy_local.leaves.conditions import Conditions, describe, texts
-from pgmpy_local.leaves.notation import Notation
+from pgmpy_local.graphs.conditions import Conditions, describe, texts
+from pgmpy_local.graphs.notation import Notation
 
 _MAX_SHOWN = 100
 

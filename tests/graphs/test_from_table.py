@@ -3,9 +3,9 @@ from itertools import permutations, product
 import numpy as np
 import pytest
 
-from pgmpy_local.leaves import diagram as diagram_module
-from pgmpy_local.leaves.diagram import reduce_table
-from pgmpy_local.leaves.labelling import label_columns, label_tuples
+from pgmpy_local.graphs import from_table as diagram_module
+from pgmpy_local.graphs.from_table import reduce_table
+from pgmpy_local.graphs.labelling import label_columns, label_tuples
 
 
 def random_leaves(seed):
