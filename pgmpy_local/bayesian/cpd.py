@@ -15,7 +15,7 @@ from pgmpy_local.data import first_positions, label_tuples, naming
 from pgmpy_local.data.evidence import encode_rows
 from pgmpy_local.data.frames import blank_rows, select_weighted
 from pgmpy_local.graphs import PROBABILITY, DecisionGraph, Independence, Rules
-from pgmpy_local.graphs.from_table import Box
+from pgmpy_local.graphs.boxes import Box
 from pgmpy_local.graphs.labelling import average_close_columns
 from pgmpy_local.prediction.networks import states_of
 

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import first_positions
+from pgmpy_local.graphs.boxes import Box, fewer_boxes
 from pgmpy_local.graphs.conditions import Conditions, describe, shorter_side, text, texts
-from pgmpy_local.graphs.from_table import Box, Diagram, join_boxes, reduce_table
+from pgmpy_local.graphs.from_table import Diagram, reduce_table
 from pgmpy_local.graphs.independence import Independence, idle_contexts
 from pgmpy_local.graphs.labelling import label_columns
 from pgmpy_local.graphs.notation import Notation
@@ -59,19 +61,22 @@ class DecisionGraph:
 
     def rules(self, support: Callable[[Box], float] | None) -> Rules:
         """Return the diagram's paths, joined where one rule can say what several do."""
-        boxes_by_leaf: dict[int, list[Box]] = {}
-        for box, leaf in self.diagram.paths():
-            boxes_by_leaf.setdefault(leaf, []).append(box)
-        rules = [
-            Rule(
-                conditions=self._conditions(box, self.diagram.order),
-                leaf=number,
-                distribution=self._distribution(leaf),
-                support=None if support is None else float(support(box)),
-            )
-            for number, (leaf, boxes) in enumerate(boxes_by_leaf.items())
-            for box in join_boxes(boxes)
-        ]
+        paths_by_leaf: dict[int, list[tuple[Box, tuple[int, ...]]]] = {}
+        for box, leaf, tested in self.diagram.paths():
+            paths_by_leaf.setdefault(leaf, []).append((box, tested))
+        rules = []
+        for number, (leaf, paths) in enumerate(paths_by_leaf.items()):
+            boxes, tests = zip(*paths, strict=True)
+            axes = list(dict.fromkeys(chain.from_iterable(tests)))
+            rules += [
+                Rule(
+                    conditions=self._conditions(box, axes),
+                    leaf=number,
+                    distribution=self._distribution(leaf),
+                    support=None if support is None else float(support(box)),
+                )
+                for box in fewer_boxes(list(boxes), axes[::-1])
+            ]
         return Rules(
             rules,
             title=self.title,
@@ -83,9 +88,8 @@ class DecisionGraph:
     def independencies(self) -> list[Independence]:
         """Return the contexts in which parents do not matter, the most general first."""
         parents_by_context: dict[Box, list[Hashable]] = {}
-        for axis, parent in enumerate(self._parents):
-            for box in idle_contexts(self._leaf_of, axis):
-                parents_by_context.setdefault(box, []).append(parent)
+        for axis, box in idle_contexts(self._leaf_of):
+            parents_by_context.setdefault(box, []).append(self._parents[axis])
         statements = []
         for box in sorted(parents_by_context, key=lambda box: -math.prod(map(len, box))):
             parents, context = parents_by_context[box], self._conditions(box, range(len(box)))

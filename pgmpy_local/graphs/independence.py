@@ -1,13 +1,20 @@
 """Context-specific independence: where a parent makes no difference to its child."""
 
+import math
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from pgmpy_local._typing import Bools, Ints
+from pgmpy_local.data import TooLargeError
+from pgmpy_local.graphs.boxes import Box
 from pgmpy_local.graphs.conditions import Conditions
-from pgmpy_local.graphs.from_table import Box, reduce_table, with_states
+from pgmpy_local.graphs.from_table import Subtable, union
+from pgmpy_local.graphs.splitting import line_shape
+
+MAX_CONTEXTS = 10_000
+"""The most contexts for one parent."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,24 +40,87 @@ class Independence:
         return self._sentence
 
 
-def idle_contexts(leaf_of: Ints, axis: int) -> Iterator[Box]:
-    """Cover the configurations in which the parent on `axis` does not change the leaf.
+def idle_contexts(leaf_of: Ints) -> Iterator[tuple[int, Box]]:
+    """For each parent, cover the configurations in which it does not change the leaf.
 
-    Each box leaves that parent free, and cannot take one more state of any other.
+    Yield its axis with each box. A box leaves that parent free, cannot take one more state of any
+    other, and holds a configuration that the parent's other boxes lack.
     """
-    idle = (leaf_of == leaf_of.take([0], axis=axis)).all(axis=axis, keepdims=True)
-    covered = np.zeros_like(idle)
-    for box, is_idle in reduce_table(idle.astype(np.intp)).paths():
-        if is_idle and not covered[np.ix_(*box)].all():
-            widest = _widen(box, idle)
-            covered[np.ix_(*widest)] = True
-            yield with_states(widest, axis, tuple(range(leaf_of.shape[axis])))
+    whole = tuple(tuple(range(n_states)) for n_states in leaf_of.shape)
+    table = Subtable.whole(leaf_of).shrunk()
+    for axis in range(leaf_of.ndim):
+        if axis not in table.axes:
+            yield axis, whole
+            continue
+        # Whether one parent matters depends on few others, so this table is small.
+        idle = _idle_table(table, table.axes.index(axis)).shrunk()
+        for indices in _cover(idle.cells):
+            states = dict(zip(idle.axes, map(union, idle.groups, indices), strict=True))
+            yield axis, tuple(states.get(other, every) for other, every in enumerate(whole))
 
 
-def _widen(box: Box, allowed: Bools) -> Box:
-    for axis, n_states in enumerate(allowed.shape):
-        if len(box[axis]) < n_states:
-            slab = allowed[np.ix_(*with_states(box, axis, tuple(range(n_states))))]
-            fits = np.moveaxis(slab, axis, 0).reshape(n_states, -1).all(axis=1)
-            box = with_states(box, axis, tuple(np.flatnonzero(fits).tolist()))
+def _idle_table(table: Subtable, position: int) -> Subtable:
+    """Return, for the other axes, whether the cells are all equal along one."""
+    lines = table.cells.reshape(line_shape(table.cells, position))
+    is_idle = lines[:, 0] == lines[:, 1]
+    for index in range(2, lines.shape[1]):
+        is_idle &= lines[:, 0] == lines[:, index]
+    axes = table.axes[:position] + table.axes[position + 1 :]
+    groups = table.groups[:position] + table.groups[position + 1 :]
+    return Subtable(is_idle.reshape([len(some) for some in groups]), axes, groups)
+
+
+def _cover(allowed: Bools) -> list[list[list[int]]]:
+    """Cover the true cells with boxes that cannot be widened, each as its indices on every axis."""
+    if not allowed.any():
+        return []
+    # A box grows first along the axes that matter least, where it is likely to grow most.
+    order = np.argsort([_n_changes(allowed, axis) for axis in range(allowed.ndim)], kind="stable")
+    allowed = allowed.transpose(order).copy()
+    n_covers = np.where(allowed, 0, 1)
+    boxes, uncovered, start = [], allowed.flatten(), 0
+    while uncovered[start := start + int(uncovered[start:].argmax())]:
+        box = _widen(np.unravel_index(start, allowed.shape), allowed)
+        cells = _positions(box, allowed.shape)
+        uncovered[cells] = False
+        n_covers.ravel()[cells] += 1
+        boxes.append(box)
+        if len(boxes) > MAX_CONTEXTS:
+            raise TooLargeError(
+                "the contexts in which one parent makes no difference pass the limit of "
+                f"{MAX_CONTEXTS:,}. Merge similar columns first, with "
+                "DecisionGraphCPD.from_tabular(cpd, tolerance=...)"
+            )
+    needed = []
+    for box in sorted(boxes, key=lambda box: math.prod(map(len, box))):
+        cells = _positions(box, allowed.shape)
+        if n_covers.ravel()[cells].min() > 1:
+            n_covers.ravel()[cells] -= 1
+        else:
+            needed.append([box[place].tolist() for place in order.argsort()])
+    return needed
+
+
+def _n_changes(allowed: Bools, axis: int) -> int:
+    """Count the cells that differ from the first in their line along `axis`."""
+    lines = allowed.reshape(line_shape(allowed, axis))
+    return int(np.count_nonzero(lines != lines[:, :1]))
+
+
+def _widen(cell: tuple[np.intp, ...], allowed: Bools) -> list[Ints]:
+    """Grow a true cell into a box of true cells, as far as it goes along each axis in turn."""
+    box = []
+    for axis in range(len(cell)):
+        [indices] = allowed[:, *cell[axis + 1 :]].nonzero()
+        box.append(indices)
+        allowed = allowed[indices[0]] if len(indices) == 1 else allowed[indices].all(axis=0)
     return box
+
+
+def _positions(box: list[Ints], shape: tuple[int, ...]) -> Ints:
+    """Return where the cells of a box lie in the flattened table."""
+    positions, stride = np.zeros(1, dtype=np.intp), 1
+    for indices, n_states in zip(reversed(box), reversed(shape), strict=True):
+        positions = (indices[:, None] * stride + positions).ravel()
+        stride *= n_states
+    return positions

@@ -1,7 +1,8 @@
 """The picture of a decision graph.
 
-Each parent's tests share a layer, and the leaves share the last. So a state's bars all lie on one
-line, which the legend names: no one has to tell colours apart, however many states there are.
+A test lies just below the lowest that leads to it, and the leaves share the last layer. So a
+state's bars all lie on one line, which the legend names: no one has to tell colours apart, however
+many states there are.
 """
 
 import re
@@ -83,12 +84,15 @@ def _check_size(count: int, things: str, limit: int) -> None:
 
 def _layers(diagram: Diagram) -> Ints:
     """Return the layer of each leaf, and then of each test."""
-    tests = diagram.tests.values()
-    tested = sorted({test.axis for test in tests}, key=diagram.order.index)
-    arrivals = Counter(target for test in tests for target in test.branches)
+    layers = np.zeros(diagram.n_leaves + len(diagram.tests), dtype=np.intp)
+    for node, test in reversed(diagram.tests.items()):
+        targets = list(test.branches)
+        layers[targets] = np.maximum(layers[targets], layers[node] + 1)
+    arrivals = Counter(target for test in diagram.tests.values() for target in test.branches)
     # A spare layer lets the arcs into a common leaf join, so that it stays as narrow as the rest.
-    last = len(tested) + any(arrivals[leaf] > _MAX_ARROWHEADS for leaf in range(diagram.n_leaves))
-    return np.array([last] * diagram.n_leaves + [tested.index(test.axis) for test in tests])
+    is_crowded = any(arrivals[leaf] > _MAX_ARROWHEADS for leaf in range(diagram.n_leaves))
+    layers[: diagram.n_leaves] = layers.max() + is_crowded
+    return layers
 
 
 def _colours(n_states: int) -> list[ColorType]:

@@ -14,7 +14,7 @@ from pgmpy_local.data import ImpreciseDataset, encode_imprecise, naming, quoted
 from pgmpy_local.data.frames import declared_states
 from pgmpy_local.data.states import listed_states
 from pgmpy_local.graphs import POSSIBILITY, DecisionGraph, Rules
-from pgmpy_local.graphs.from_table import Box
+from pgmpy_local.graphs.boxes import Box
 
 
 class PossibilisticFactor:
