@@ -82,6 +82,8 @@ class DecisionGraphCPD(TabularCPD):
         self,
         data: pd.DataFrame | None = None,
         *,
+        top: int | None = None,
+        min_support: float | None = None,
         sample_weight: ArrayLike | None = None,
         missing_values: Collection[Hashable] | None = None,
     ) -> Rules:
@@ -91,6 +93,10 @@ class DecisionGraphCPD(TabularCPD):
         ----------
         data
             If given, each rule also shows its support: how many of these rows are known to meet it.
+        top
+            Keep only this many rules: those with the most support, which come first. Needs `data`.
+        min_support
+            Keep only the rules with at least this many rows, or this much weight. Needs `data`.
         sample_weight
             One weight for each row of `data`.
         missing_values
@@ -102,7 +108,7 @@ class DecisionGraphCPD(TabularCPD):
         elif sample_weight is not None:
             raise ValueError("sample_weight needs the data that it weighs.")
         with naming(self.variable):
-            return self._graph().rules(support)
+            return self._graph().rules(support, top, min_support)
 
     def independencies(self) -> list[Independence]:
         """List the contexts in which some parents make no difference, the most general first."""

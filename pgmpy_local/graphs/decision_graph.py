@@ -8,12 +8,12 @@ from itertools import chain
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import first_positions
 from pgmpy_local.graphs.boxes import Box, fewer_boxes
-from pgmpy_local.graphs.conditions import Conditions, describe, shorter_side, text, texts
+from pgmpy_local.graphs.conditions import Conditions, Wording, describe, text, texts
 from pgmpy_local.graphs.from_table import Diagram, reduce_table
 from pgmpy_local.graphs.independence import Independence, idle_contexts
 from pgmpy_local.graphs.labelling import label_columns
 from pgmpy_local.graphs.notation import Notation
-from pgmpy_local.graphs.rules import Rule, Rules
+from pgmpy_local.graphs.rules import Rule, Rules, check_selection
 
 
 class DecisionGraph:
@@ -59,12 +59,21 @@ class DecisionGraph:
         """The number of distinct columns."""
         return len(self.distributions)
 
-    def rules(self, support: Callable[[Box], float] | None) -> Rules:
-        """Return the diagram's paths, joined where one rule can say what several do."""
+    def rules(
+        self,
+        support: Callable[[Box], float] | None,
+        top: int | None = None,
+        min_support: float | None = None,
+    ) -> Rules:
+        """Return the diagram's paths, joined where one rule can say what several do.
+
+        With a function that gives a box's `support`, `top` and `min_support` select among them.
+        """
+        check_selection(top, min_support, has_data=support is not None)
         paths_by_leaf: dict[int, list[tuple[Box, tuple[int, ...]]]] = {}
         for box, leaf, tested in self.diagram.paths():
             paths_by_leaf.setdefault(leaf, []).append((box, tested))
-        rules = []
+        rules, distributions = [], self.distributions.tolist()
         for number, (leaf, paths) in enumerate(paths_by_leaf.items()):
             boxes, tests = zip(*paths, strict=True)
             axes = list(dict.fromkeys(chain.from_iterable(tests)))
@@ -72,7 +81,7 @@ class DecisionGraph:
                 Rule(
                     conditions=self._conditions(box, axes),
                     leaf=number,
-                    distribution=self._distribution(leaf),
+                    distribution=dict(zip(self.states, distributions[leaf], strict=True)),
                     support=None if support is None else float(support(box)),
                 )
                 for box in fewer_boxes(list(boxes), axes[::-1])
@@ -82,7 +91,10 @@ class DecisionGraph:
             title=self.title,
             notation=self.notation,
             variable=self._child,
-            state_names=self._state_names,
+            states=self.states,
+            wordings=self._wordings,
+            top=top,
+            min_support=min_support,
         )
 
     def independencies(self) -> list[Independence]:
@@ -93,9 +105,7 @@ class DecisionGraph:
         statements = []
         for box in sorted(parents_by_context, key=lambda box: -math.prod(map(len, box))):
             parents, context = parents_by_context[box], self._conditions(box, range(len(box)))
-            where = (
-                f"when {describe(context, self._state_names)}" if context else "in every context"
-            )
+            where = f"when {describe(context, self._wordings)}" if context else "in every context"
             sentence = (
                 f"{text(self._child)} is independent of {', '.join(map(text, parents))} {where}"
             )
@@ -104,12 +114,9 @@ class DecisionGraph:
 
     def labelled_tests(self) -> dict[int, tuple[str, dict[int, str]]]:
         """Return the diagram's tests in words, root first: the parent, and each branch's states."""
-        names = texts(self._parents, in_list=False)
+        names, wordings = texts(self._parents, in_list=False), list(self._wordings.values())
         return {
-            node: (
-                names[axis],
-                {to: self._branch_label(self._parents[axis], c) for to, c in branches.items()},
-            )
+            node: (names[axis], {to: wordings[axis].label(codes) for to, codes in branches.items()})
             for node, (axis, branches) in reversed(self.diagram.tests.items())
         }
 
@@ -144,23 +151,17 @@ class DecisionGraph:
             f"for {self._leaf_of.size:,} parent configurations"
         )
 
-    def _distribution(self, leaf: int) -> dict[Hashable, float]:
-        return dict(zip(self.states, self.distributions[leaf].tolist(), strict=True))
-
-    def _states(self, parent: Hashable, codes: Sequence[int]) -> tuple[Hashable, ...]:
-        return tuple(self._state_names[parent][code] for code in codes)
+    @cached_property
+    def _wordings(self) -> dict[Hashable, Wording]:
+        return {parent: Wording(parent, self._state_names[parent]) for parent in self._parents}
 
     def _conditions(self, box: Box, axes: Sequence[int]) -> Conditions:
-        return {
-            self._parents[axis]: self._states(self._parents[axis], box[axis])
-            for axis in axes
-            if len(box[axis]) < self._leaf_of.shape[axis]
-        }
-
-    def _branch_label(self, parent: Hashable, codes: Sequence[int]) -> str:
-        known = self._state_names[parent]
-        negated, states = shorter_side(self._states(parent, codes), known)
-        return ("all but " if negated else "") + ", ".join(texts(states, among=known))
+        conditions = {}
+        for axis in axes:
+            states = self._state_names[parent := self._parents[axis]]
+            if len(box[axis]) < len(states):
+                conditions[parent] = tuple([states[code] for code in box[axis]])
+        return conditions
 
 
 def _quote(label: str) -> str:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -107,13 +108,14 @@ def _n_changes(allowed: Bools, axis: int) -> int:
     return int(np.count_nonzero(lines != lines[:, :1]))
 
 
-def _widen(cell: tuple[np.intp, ...], allowed: Bools) -> list[Ints]:
+def _widen(cell: tuple[Any, ...], allowed: Bools) -> list[Ints]:
     """Grow a true cell into a box of true cells, as far as it goes along each axis in turn."""
     box = []
     for axis in range(len(cell)):
         [indices] = allowed[:, *cell[axis + 1 :]].nonzero()
         box.append(indices)
-        allowed = allowed[indices[0]] if len(indices) == 1 else allowed[indices].all(axis=0)
+        # What remains says where the box so far is wholly true.
+        allowed = np.asarray(allowed[indices[0]] if len(indices) == 1 else allowed[indices].all(0))
     return box
 
 

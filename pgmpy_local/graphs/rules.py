@@ -1,14 +1,16 @@
 """A decision graph as rules, for a terminal, a notebook or a DataFrame."""
 
 import html
+import math
 import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Integral, Real
 from typing import overload
 
 import pandas as pd
 
-from pgmpy_local.graphs.conditions import Conditions, describe, texts
+from pgmpy_local.graphs.conditions import Conditions, Wording, describe, texts
 from pgmpy_local.graphs.notation import Notation
 
 _MAX_SHOWN = 100
@@ -37,7 +39,10 @@ class Rule:
 
 
 class Rules(Sequence[Rule]):
-    """The rules of one node, leaf by leaf. Every parent configuration meets exactly one."""
+    """The rules of one node, leaf by leaf. Every parent configuration meets exactly one.
+
+    With `top` or `min_support`, it holds only the selected rules, and prints what was left out.
+    """
 
     def __init__(
         self,
@@ -46,13 +51,27 @@ class Rules(Sequence[Rule]):
         title: str,
         notation: Notation,
         variable: Hashable,
-        state_names: Mapping[Hashable, Sequence[Hashable]],
+        states: Sequence[Hashable],
+        wordings: Mapping[Hashable, Wording],
+        top: int | None = None,
+        min_support: float | None = None,
     ) -> None:
-        self._rules = list(rules)
         self._title = title
         self._notation = notation
         self._variable = variable
-        self._state_names = state_names
+        self._states = states
+        self._wordings = wordings
+        self._has_support = rules[0].support is not None
+        self._is_selection = top is not None or min_support is not None
+        if top is not None:
+            rules = sorted(rules, key=lambda rule: -(rule.support or 0))
+        self._rules: list[Rule] = []
+        self._left_out: list[float] = []
+        for rule in rules:
+            if len(self._rules) != top and (rule.support or 0) >= (min_support or 0):
+                self._rules.append(rule)
+            else:
+                self._left_out.append(rule.support or 0)
 
     @overload
     def __getitem__(self, index: int) -> Rule: ...
@@ -66,12 +85,13 @@ class Rules(Sequence[Rule]):
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row for each rule: its leaf, condition, distribution and, if known, support."""
-        symbol, states = self._notation.symbol, self._state_names[self._variable]
-        headings = [f"{symbol}({self._variable}={state})" for state in states]
+        headings = [f"{self._notation.symbol}({self._variable}={state})" for state in self._states]
         frame = pd.DataFrame(
             [(r.leaf, self._condition(r), *r.distribution.values(), r.support) for r in self],
             columns=["leaf", "when", *headings, "support"],
         )
+        if not self:  # There are no values to tell the types from.
+            frame = frame.astype(float).astype({"leaf": int, "when": str})
         return frame if self._has_support else frame.drop(columns="support")
 
     def to_string(self, max_rules: int | None = None) -> str:
@@ -102,21 +122,17 @@ class Rules(Sequence[Rule]):
             f"<tbody>{''.join(row(cells, 'td') for cells in body)}</tbody></table>"
         )
 
-    @property
-    def _has_support(self) -> bool:
-        return self[0].support is not None
-
     def _condition(self, rule: Rule) -> str:
-        return describe(rule.conditions, self._state_names)
+        return describe(rule.conditions, self._wordings)
 
     def _cells(self, max_rules: int | None) -> Iterator[list[str]]:
-        """Yield the header and each rule. Only a leaf's first rule shows its distribution."""
-        states = texts(self._state_names[self._variable])
+        """Yield the header and each rule. In a whole list, a leaf shows its distribution once."""
+        states = texts(self._states)
         yield [*states, *["rows"] * self._has_support, "when"]
         previous_leaf = None
         for rule in self[:max_rules]:
             support = [] if rule.support is None else [_format_support(rule.support)]
-            if rule.leaf == previous_leaf:
+            if rule.leaf == previous_leaf and not self._is_selection:
                 yield [*[""] * len(states), *support, f"or {self._condition(rule)}"]
             else:
                 values = map(self._notation.format, rule.distribution.values())
@@ -124,9 +140,33 @@ class Rules(Sequence[Rule]):
             previous_leaf = rule.leaf
 
     def _remainder(self, max_rules: int | None) -> list[str]:
-        if max_rules is None or len(self) <= max_rules:
-            return []
-        return [f"... and {len(self) - max_rules:,} more; to_string() and to_frame() show all."]
+        notes = []
+        if max_rules is not None and len(self) > max_rules:
+            notes.append(
+                f"... and {len(self) - max_rules:,} more; to_string() and to_frame() show all."
+            )
+        if n_rules := len(self._left_out):
+            rows = _format_support(math.fsum(self._left_out))
+            notes.append(
+                f"Left out: {n_rules:,} {'rule' if n_rules == 1 else 'rules'} "
+                f"with {rows} {'row' if rows == '1' else 'rows'}."
+            )
+        return notes
+
+
+def check_selection(top: int | None, min_support: float | None, *, has_data: bool) -> None:
+    """Refuse options that cannot select rules."""
+    if top is not None and (isinstance(top, bool) or not isinstance(top, Integral) or top < 1):
+        raise ValueError(f"top must be a whole number of rules, 1 or more, not {top!r}.")
+    is_number = isinstance(min_support, Real) and not isinstance(min_support, bool)
+    if min_support is not None and not (is_number and min_support >= 0):
+        raise ValueError(f"min_support must be a number of rows, 0 or more, not {min_support!r}.")
+    for option, value in ("top", top), ("min_support", min_support):
+        if value is not None and not has_data:
+            raise ValueError(
+                f"{option} selects rules by their rows, so it needs data: "
+                f"rules(data, {option}={value})."
+            )
 
 
 def _escape(content: str) -> str:

@@ -125,6 +125,8 @@ class PossibilisticFactor:
         self,
         data: pd.DataFrame | None = None,
         *,
+        top: int | None = None,
+        min_support: float | None = None,
         sample_weight: ArrayLike | None = None,
         missing_values: Collection[Hashable] | None = None,
         state_sets: StateSets | None = None,
@@ -136,6 +138,10 @@ class PossibilisticFactor:
         data
             If given, each rule also shows its support: how many of these rows may meet it. An
             imprecise row can count for several rules.
+        top
+            Keep only this many rules: those with the most support, which come first. Needs `data`.
+        min_support
+            Keep only the rules with at least this many rows, or this much weight. Needs `data`.
         sample_weight
             One weight for each row of `data`.
         missing_values, state_sets
@@ -155,7 +161,7 @@ class PossibilisticFactor:
         elif sample_weight is not None:
             raise ValueError("sample_weight needs the data that it weighs.")
         with naming(self.variable):
-            return self._graph().rules(support)
+            return self._graph().rules(support, top, min_support)
 
     def to_dot(self) -> str:
         """Return the reduced decision diagram in Graphviz's DOT language."""
