@@ -23,6 +23,8 @@ def fewer_boxes(boxes: list[Box], axes: Sequence[int]) -> list[Box]:
     >>> fewer_boxes(zigzag, [0, 1])
     [((0,), (0, 1)), ((1,), (1, 2))]
     """
+    if len(boxes) == 1:
+        return boxes
     boxes, n_before = join_boxes(boxes, axes), _MAX_SLICED + 1
     while 2 < len(boxes) < n_before:
         n_before = len(boxes)

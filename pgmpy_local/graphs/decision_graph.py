@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
-from itertools import chain
 
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import first_positions
@@ -70,22 +69,22 @@ class DecisionGraph:
         With a function that gives a box's `support`, `top` and `min_support` select among them.
         """
         check_selection(top, min_support, has_data=support is not None)
-        paths_by_leaf: dict[int, list[tuple[Box, tuple[int, ...]]]] = {}
+        boxes_by_leaf: dict[int, list[Box]] = {}
+        axes_by_leaf: dict[int, tuple[int, ...]] = {}  # In the order in which they are tested.
         for box, leaf, tested in self.diagram.paths():
-            paths_by_leaf.setdefault(leaf, []).append((box, tested))
-        rules, distributions = [], self.distributions.tolist()
-        for number, (leaf, paths) in enumerate(paths_by_leaf.items()):
-            boxes, tests = zip(*paths, strict=True)
-            axes = list(dict.fromkeys(chain.from_iterable(tests)))
-            rules += [
-                Rule(
-                    conditions=self._conditions(box, axes),
-                    leaf=number,
-                    distribution=dict(zip(self.states, distributions[leaf], strict=True)),
-                    support=None if support is None else float(support(box)),
-                )
-                for box in fewer_boxes(list(boxes), axes[::-1])
-            ]
+            boxes_by_leaf.setdefault(leaf, []).append(box)
+            axes_by_leaf[leaf] = tuple(dict.fromkeys(axes_by_leaf.get(leaf, ()) + tested))
+        distributions = self.distributions.tolist()
+        rules = [
+            Rule(
+                conditions=self._conditions(box, axes_by_leaf[leaf]),
+                leaf=number,
+                distribution=dict(zip(self.states, distributions[leaf], strict=True)),
+                support=None if support is None else float(support(box)),
+            )
+            for number, (leaf, boxes) in enumerate(boxes_by_leaf.items())
+            for box in fewer_boxes(boxes, axes_by_leaf[leaf][::-1])
+        ]
         return Rules(
             rules,
             title=self.title,

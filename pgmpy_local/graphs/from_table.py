@@ -111,7 +111,7 @@ def union(groups: tuple[States, ...], indices: list[int]) -> States:
 
 @dataclass(eq=False, slots=True)
 class _Node:
-    """A node in the making. It holds a `subtable` until it is given its test."""
+    """A node in the making. Until it has a test, it holds a `subtable` and the `axis` above it."""
 
     n_cells: int
     subtable: Subtable | None = None
@@ -148,24 +148,27 @@ def _grow(table: Subtable, leaves: list[_Node]) -> _Node:
     """Walk every path, and give each node its test on the first visit. Return the root."""
     splitter, known = Splitter(len(leaves)), dict[object, _Node]()
 
-    def node_of(part: Subtable) -> _Node:
+    def node_of(part: Subtable, above: int = -1) -> _Node:
         part = part.shrunk()
         if not part.axes:
             return leaves[part.cells.item()]
         key = (part.axes, part.groups, blake2b(part.cells.data).digest())
-        return known.setdefault(key, _Node(part.cells.size, part))
+        return known.setdefault(key, _Node(part.cells.size, part, above))
 
-    def test_of(part: Subtable) -> tuple[int, _Branches]:
+    def test_of(part: Subtable, above: int) -> tuple[int, _Branches]:
         if len(part.axes) == 1:
             targets = [leaves[leaf] for leaf in part.cells.tolist()]
             return part.axes[0], list(zip(part.groups[0], targets, strict=True))
-        position, groups = splitter.best_test(part.cells)
+        # A second test of the parent above becomes part of the first, which saves a node.
+        preferred = part.axes.index(above) if above in part.axes else None
+        position, groups = splitter.best_test(part.cells, preferred)
+        axis = part.axes[position]
         branches = [
-            (union(part.groups[position], group), node_of(part.take(position, group)))
+            (union(part.groups[position], group), node_of(part.take(position, group), axis))
             for group in groups
         ]
         # The smallest part is walked first, so that it does not pass for as intricate as the rest.
-        return part.axes[position], sorted(branches, key=lambda branch: -branch[1].n_cells)
+        return axis, sorted(branches, key=lambda branch: -branch[1].n_cells)
 
     root = node_of(table)
     if root.subtable is not None and root.n_cells > MAX_PATHS:
@@ -174,7 +177,7 @@ def _grow(table: Subtable, leaves: list[_Node]) -> _Node:
     while pending:
         node = pending.pop()
         if node.subtable is not None:
-            (node.axis, node.branches), node.subtable = test_of(node.subtable), None
+            (node.axis, node.branches), node.subtable = test_of(node.subtable, node.axis), None
         n_pending_cells -= node.n_cells
         for _, target in node.branches:
             pending.append(target)

@@ -45,14 +45,16 @@ class Splitter:
             _divide_shares(cells.reshape(lines), shares.reshape(lines), self._counts)
         return shares
 
-    def best_test(self, cells: Ints) -> tuple[int, list[list[int]]]:
+    def best_test(self, cells: Ints, preferred: int | None = None) -> tuple[int, list[list[int]]]:
         """Return an axis and groups of its states. No two states of an axis may be alike.
+
+        Among equally good tests, that of the `preferred` axis wins.
 
         >>> Splitter(4).best_test(np.array([[0, 1, 2], [0, 3, 3]]))
         (1, [[0], [1, 2]])
         """
         shares, candidates = self.shares(cells), []
-        for axis, n_states in enumerate(cells.shape):
+        for axis in sorted(range(cells.ndim), key=lambda axis: axis != preferred):
             lines = line_shape(cells, axis)
             links = _link_states(
                 cells.reshape(lines), shares.reshape(lines), self._counts, self._latest
@@ -60,8 +62,8 @@ class Splitter:
             cost, groups = _cut_weakest(links)
             if not cost:
                 return axis, groups
-            candidates.append((round(cost, 9), n_states, axis, groups))
-        return min(candidates)[2:]
+            candidates.append((round(cost, 9), axis != preferred, cells.shape[axis], axis, groups))
+        return min(candidates)[-2:]
 
 
 def line_shape(cells: np.ndarray, axis: int) -> tuple[int, int, int]:

@@ -10,11 +10,14 @@ import pandas as pd
 import pydot
 import pytest
 from pgmpy.factors.discrete import TabularCPD
+from pgmpy.models import DiscreteBayesianNetwork
 
-from pgmpy_local import DecisionGraphCPD
+from pgmpy_local import DecisionGraphCPD, load, save
 from pgmpy_local.graphs import from_table as diagram
+from pgmpy_local.graphs import independence
 from tests.examples import PAPER_TABLES, paper_cpd
-from tests.graphs.test_from_table import random_leaves
+from tests.graphs.test_from_table import merged_tree, noise, random_leaves
+from tests.graphs.trees import merge_leaves, random_tree
 
 
 def paper_graph(number):
@@ -25,6 +28,10 @@ def binary_cpd(p, **options):
     p = np.asarray(p, dtype=float)
     parents = [f"p{axis}" for axis in range(p.ndim)]
     return DecisionGraphCPD("y", 2, [p.ravel(), 1 - p.ravel()], parents, p.shape, **options)
+
+
+def leaf_cpd(leaves):
+    return binary_cpd((leaves + 1) / (leaves.max() + 2))
 
 
 def configurations(cpd):
@@ -82,23 +89,132 @@ def test_long_rule_lists_are_cut_only_for_display():
     assert len(rules.to_string().splitlines()) == 2 + 150
 
 
-@pytest.mark.parametrize("seed", range(25))
-def test_each_configuration_meets_one_rule_with_its_distribution(seed):
-    cpd = binary_cpd(random_leaves(seed) / 10)
+TRIPS = pd.DataFrame(
+    {"A": ["a1", "a2", "a2", "a3", "a3"], "B": ["b1", "b1", "b2", "b1", "b2"], "C": "c1"}
+)
+WEIGHTS = [2, 1, 40, 30, 0.5]
+
+
+def test_the_top_rules_each_show_their_distribution():
+    rules = paper_graph(4).rules(TRIPS, top=3, sample_weight=WEIGHTS)
+    assert str(rules).splitlines()[1:] == [
+        "   c1     c2  rows  when",
+        "0.600  0.400    40  A = a2 and B = b2",
+        "0.600  0.400    30  A = a3 and B = b1",
+        "0.100  0.900     2  A = a1",
+        "Left out: 2 rules with 1.5 rows.",
+    ]
+    assert "Left out: 2 rules with 1.5 rows." in rules._repr_html_()
+    assert rules.to_frame()["leaf"].tolist() == [2, 2, 0]
+
+
+@pytest.mark.parametrize(
+    ("options", "supports"),
+    [
+        ({"min_support": 2}, [2, 40, 30]),
+        ({"min_support": 0}, WEIGHTS),
+        ({"top": np.int64(9)}, [40, 30, 2, 1, 0.5]),
+        ({"top": 4, "min_support": 1.5}, [40, 30, 2]),
+        ({"top": 1, "min_support": 1.5}, [40]),
+    ],
+)
+def test_selecting_rules(options, supports):
+    rules = paper_graph(4).rules(TRIPS, sample_weight=WEIGHTS, **options)
+    assert [rule.support for rule in rules] == supports
+    assert ("Left out" in str(rules)) == (len(supports) < 5)
+
+
+def test_a_selection_may_be_empty():
+    rules = paper_graph(4).rules(TRIPS, min_support=2)
+    assert str(rules).splitlines()[1:] == ["c1  c2  rows  when", "Left out: 5 rules with 5 rows."]
+    assert len(ElementTree.fromstring(rules._repr_html_()).find("tbody")) == 0
+    pd.testing.assert_frame_equal(rules.to_frame(), paper_graph(4).rules(TRIPS).to_frame()[:0])
+
+
+@pytest.mark.parametrize(
+    ("option", "values"),
+    [("top", [0, -1, 2.5, True, "3"]), ("min_support", [-1, np.nan, True, "3"])],
+)
+def test_a_selection_needs_data_and_a_sensible_value(option, values):
+    with pytest.raises(ValueError, match=f"{option} .* needs data"):
+        paper_graph(4).rules(**{option: 1})
+    for value in values:
+        with pytest.raises(ValueError, match=f"{option} must be"):
+            paper_graph(4).rules(TRIPS, **{option: value})
+
+
+TREES = [((2,) * 12, ()), ((2, 3, 4, 5, 6), (2, 4)), ((12, 10, 8), (0, 1, 2)), ((200, 40, 3), (1,))]
+
+
+@pytest.mark.parametrize(("shape", "ordered"), TREES)
+@pytest.mark.parametrize("n_leaves", [2, 9, 70])
+def test_a_tree_has_one_rule_for_each_leaf(shape, ordered, n_leaves):
+    for seed in range(5):
+        leaves = random_tree(shape, n_leaves, seed, ordered=ordered)
+        assert len(leaf_cpd(leaves).rules()) == len(leaf_cpd(leaves.T).rules()) == n_leaves
+
+
+@pytest.mark.parametrize(("shape", "ordered"), TREES)
+def test_merging_leaves_adds_no_rules(shape, ordered):
+    for seed, n_left in product(range(5), [8, 18]):
+        leaves = merge_leaves(random_tree(shape, 24, seed, ordered=ordered), n_left, seed)
+        assert len(leaf_cpd(leaves).rules()) <= 24
+
+
+def test_a_saved_tree_keeps_its_rules(tmp_path):
+    cpd = leaf_cpd(random_tree((9, 4, 5), 20, seed=0, ordered=(0,)))
+    model = DiscreteBayesianNetwork([(parent, "y") for parent in cpd.variables[1:]])
+    model.add_cpds(cpd)
+    save(model, tmp_path / "tree.json")
+    rules = load(tmp_path / "tree.json").get_cpds("y").rules()
+    assert len(rules) == 20
+    assert rules[:] == cpd.rules()[:]
+
+
+@pytest.mark.parametrize("draw", [random_leaves, noise, merged_tree])
+@pytest.mark.parametrize("seed", range(15))
+def test_each_configuration_meets_one_rule_with_its_distribution(draw, seed):
+    cpd = leaf_cpd(draw(seed))
     rules = cpd.rules()
     for configuration in configurations(cpd):
         [rule] = [rule for rule in rules if meets(configuration, rule.conditions)]
         assert list(rule.distribution.values()) == list(cpd.values[:, *configuration.values()])
 
 
-@pytest.mark.parametrize("seed", range(25))
-def test_independencies_are_sound_and_complete(seed):
-    cpd = binary_cpd(random_leaves(seed) / 10)
+@pytest.mark.parametrize("draw", [random_leaves, noise, merged_tree])
+@pytest.mark.parametrize("seed", range(15))
+def test_independencies_are_sound_and_complete(draw, seed):
+    cpd = leaf_cpd(draw(seed))
     statements = cpd.independencies()
     for configuration, parent in product(configurations(cpd), cpd.variables[1:]):
         varied = cpd.values[0, *(configuration | {parent: slice(None)}).values()]
         stated = any(parent in s.parents and meets(configuration, s.context) for s in statements)
         assert stated == (len(set(varied)) == 1)
+
+
+@pytest.mark.parametrize("draw", [random_leaves, noise, merged_tree])
+@pytest.mark.parametrize("seed", range(15))
+def test_no_context_can_take_another_state(draw, seed):
+    leaves = draw(seed)
+    cpd = leaf_cpd(leaves)
+    states = {parent: cpd.state_names[parent] for parent in cpd.variables[1:]}
+    for statement in cpd.independencies():
+        for parent, other in product(statement.parents, statement.context):
+            for state in set(states[other]) - set(statement.context[other]):
+                added = leaves[np.ix_(*(states | statement.context | {other: [state]}).values())]
+                assert np.ptp(added, axis=list(states).index(parent)).any()
+
+
+def test_a_threshold_reads_as_a_comparison_everywhere():
+    p = np.where(np.arange(17, 91)[:, None] <= 30, [0.1, 0.2], 0.3)
+    cpd = binary_cpd(p, state_names={"y": [0, 1], "p0": list(range(17, 91)), "p1": ["a", "b"]})
+    assert cpd.rules().to_frame()["when"].tolist() == [
+        "p0 <= 30 and p1 = a",
+        "p0 <= 30 and p1 = b",
+        "p0 >= 31",
+    ]
+    assert str(cpd.independencies()) == "[y is independent of p1 when p0 >= 31]"
+    assert 'label="<= 30"' in cpd.to_dot()
 
 
 def test_independencies_have_the_widest_contexts():
@@ -224,5 +340,8 @@ def test_refusals(monkeypatch):
     with pytest.raises(ValueError, match="'A' holds 'a9'"):
         paper_graph(2).rules(pd.DataFrame({"A": ["a9"], "B": "b1", "C": "c1"}))
     monkeypatch.setattr(diagram, "MAX_PATHS", 4)
-    with pytest.raises(ValueError, match=r"Node 'C' is too large.*5 paths"):
+    with pytest.raises(ValueError, match=r"Node 'C' is too large.*4 paths"):
         paper_graph(4).rules()
+    monkeypatch.setattr(independence, "MAX_CONTEXTS", 2)
+    with pytest.raises(ValueError, match=r"Node 'y' is too large.*contexts.*limit of 2\."):
+        leaf_cpd(np.random.default_rng(0).integers(2, size=(2,) * 6)).independencies()

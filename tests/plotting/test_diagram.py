@@ -6,6 +6,7 @@ from pgmpy.factors.discrete import TabularCPD
 
 from pgmpy_local import PossibilisticFactor, plot
 from tests.examples import example_network
+from tests.graphs.trees import merge_leaves, random_tree
 from tests.plotting.pictures import Picture, holds, middle
 
 
@@ -22,20 +23,39 @@ def bars_in(picture, leaf):
 
 
 def meets(label, state):
-    return (str(state) in label.removeprefix("all but ").split(", ")) != label.startswith("all")
+    if label.startswith("all but "):
+        return not meets(label.removeprefix("all but "), state)
+    if label[0] in "<>":
+        return state <= int(label[2:]) if label[0] == "<" else state >= int(label[2:])
+    runs = [item.split(" to ") for item in label.split(", ")]
+    return any(int(run[0]) <= state <= int(run[-1]) for run in runs)
+
+
+def tree_cpd():
+    """Its branches test the parents in different orders, and some of them twice."""
+    leaves = merge_leaves(random_tree((9, 6, 3), 12, seed=1, ordered=(0, 1)), 9, seed=0)
+    p = (leaves.ravel() + 1) / 11
+    return TabularCPD("y", 2, [p, 1 - p], ["p0", "p1", "p2"], [9, 6, 3])
 
 
 @pytest.mark.parametrize(
-    ("shape", "n_leaves"),
-    [((), 1), ((2, 2), 1), ((2, 2), 3), ((4, 3, 2), 2), ((3, 3, 3), 5), ((4, 3, 3), 20)],
+    ("cpd", "n_leaves"),
+    [
+        (random_cpd((), 1), 1),
+        (random_cpd((2, 2), 1), 1),
+        (random_cpd((2, 2), 3), 3),
+        (random_cpd((4, 3, 2), 2), 2),
+        (random_cpd((3, 3, 3), 5), 5),
+        (random_cpd((4, 3, 3), 20), 20),
+        (tree_cpd(), 9),
+    ],
 )
-def test_following_the_picture_leads_to_the_right_bars(shape, n_leaves):
-    cpd = random_cpd(shape, n_leaves)
+def test_following_the_picture_leads_to_the_right_bars(cpd, n_leaves):
     picture = Picture(plot(cpd))
     picture.assert_tidy()
     links = list(picture.links())
     assert sum(bool(bars_in(picture, box)) for box in picture.boxes) == n_leaves
-    for configuration in product(*map(range, shape)):
+    for configuration in product(*map(range, cpd.cardinality[1:])):
         box = max(picture.boxes, key=lambda box: box.y1)
         while not (bars := bars_in(picture, box)):
             state = configuration[cpd.variables.index(*picture.words(box)) - 1]

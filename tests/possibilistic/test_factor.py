@@ -42,6 +42,16 @@ def test_support_counts_the_rows_that_may_meet_a_rule():
     }
 
 
+def test_rules_are_selected_by_support():
+    data = pd.DataFrame({"A": ["a1", ["a1", "a3"], "a1"], "B": "b1", "C": "c1"})
+    rules = paper_factor(2).rules(data, top=1)
+    assert [(rule.conditions, rule.support) for rule in rules] == [({"A": ("a1",)}, 3)]
+    assert str(rules).endswith("Left out: 3 rules with 1 row.")
+    assert len(paper_factor(2).rules(data, min_support=1)) == 2
+    with pytest.raises(ValueError, match="needs data"):
+        paper_factor(2).rules(top=1)
+
+
 def test_owns_its_values():
     values = np.ones((2, 1))
     factor = PossibilisticFactor("y", 2, values)
