@@ -1,6 +1,7 @@
 """The one way in which this package compiles a function."""
 
 from collections.abc import Callable
+from functools import wraps
 from typing import ParamSpec, TypeVar
 
 import numba
@@ -17,11 +18,33 @@ def kernel(function: Callable[P, R], **options: object) -> Callable[P, R]:
     """
     options |= {"nogil": True, "error_model": "numpy"}
     try:
-        return numba.njit(function, cache=True, **options)
+        compiled = numba.njit(function, cache=True, **options)
     except RuntimeError:  # No cache directory is writable: compile in every process.
-        return numba.njit(function, **options)
+        compiled = numba.njit(function, **options)
+
+    @wraps(function)
+    def interruptible(*args: P.args, **kwargs: P.kwargs) -> R:
+        try:
+            return compiled(*args, **kwargs)
+        except SystemError as error:
+            # Numba runs Python code to hand arrays back, and wraps a Ctrl-C that arrives there.
+            cause = error.__cause__
+            while isinstance(cause, SystemError):
+                cause = cause.__cause__
+            if isinstance(cause, KeyboardInterrupt):
+                raise cause from None
+            raise
+
+    # Other kernels call the compiled function directly. Without the JIT there is none.
+    vars(interruptible)["_numba_type_"] = getattr(compiled, "_numba_type_", None)
+    return interruptible
 
 
 def inner_kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Inline a helper of a hot loop. It skips reference counts, so it must make no array."""
     return kernel(function, forceinline=True, _nrt=False)
+
+
+def vector_kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """Compile an `inner_kernel` that may add in any order, and so use vector instructions."""
+    return kernel(function, forceinline=True, _nrt=False, fastmath={"reassoc"})

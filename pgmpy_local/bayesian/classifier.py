@@ -18,7 +18,7 @@ from pgmpy_local.data import Bins, Missing
 from pgmpy_local.data.frames import missing_markers
 from pgmpy_local.data.numeric import holds_numbers
 from pgmpy_local.prediction import predict_proba
-from pgmpy_local.structure import DEFAULT_MAX_CLIQUE_CELLS
+from pgmpy_local.structure import MaxCliqueCells
 from pgmpy_local.structure.learner import as_frame
 
 
@@ -44,9 +44,13 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
         Values that mark a missing cell, besides NaN, None and ``pd.NA``.
     max_indegree
         The most parents that a feature may have, counting the class.
+    max_leaves
+        The most leaves that a node may have before they are merged. That keeps its rules few.
+    min_samples_leaf
+        The fewest rows, or the least weight, that a leaf may have.
     max_clique_cells
-        The largest table that variable elimination may need. The weakest arcs are removed, with a
-        warning, until the network fits. None lifts the bound.
+        The largest table that variable elimination may need. The arcs that gain most claim that
+        room first. "auto" keeps pgmpy's queries quick, and None lifts the bound.
     random_state
         The seed of the search.
     n_jobs
@@ -77,7 +81,9 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
         missing: Missing = "em",
         missing_values: Collection[Hashable] | None = None,
         max_indegree: int | None = None,
-        max_clique_cells: int | None = DEFAULT_MAX_CLIQUE_CELLS,
+        max_leaves: int | None = None,
+        min_samples_leaf: float | None = None,
+        max_clique_cells: MaxCliqueCells = "auto",
         random_state: int | None = 0,
         n_jobs: int | None = 1,
     ) -> None:
@@ -86,6 +92,8 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
         self.missing = missing
         self.missing_values = missing_values
         self.max_indegree = max_indegree
+        self.max_leaves = max_leaves
+        self.min_samples_leaf = min_samples_leaf
         self.max_clique_cells = max_clique_cells
         self.random_state = random_state
         self.n_jobs = n_jobs

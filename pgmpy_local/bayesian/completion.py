@@ -18,10 +18,10 @@ import numpy as np
 
 from pgmpy_local._typing import Bools, Ints, Parents
 from pgmpy_local.bayesian.families import Conditional
-from pgmpy_local.bayesian.local_search import LocalSearch
-from pgmpy_local.bayesian.priors import posterior_means
+from pgmpy_local.bayesian.local_search import Limits, LocalSearch
 from pgmpy_local.data import Dataset
 from pgmpy_local.elimination import Table
+from pgmpy_local.local.priors import posterior_means
 from pgmpy_local.prediction import Propagator
 from pgmpy_local.structure.threads import progress
 
@@ -76,9 +76,8 @@ def _first_completion(
         # The first step draws a few gaps again anyway, so they are not worth a search.
         given = [] if is_few or is_late() else order[:place].tolist()
         observed = data.select([*given, child]).take(np.flatnonzero(~gaps[child]))
-        node = (
-            LocalSearch(observed, None).best(len(given), (), (), np.arange(len(given))).estimate()
-        )
+        search = LocalSearch(observed, Limits())
+        node = search.estimate(search.best(len(given), (), (), np.arange(len(given))))
         cells = data.codes[[given[parent] for parent in node.parents]].take(rows, axis=1)
         bounds = node.distributions[:, :-1].cumsum(axis=1)[node.leaves(cells)]
         data.codes[child, rows] = (rng.random((len(rows), 1)) >= bounds).sum(axis=1)

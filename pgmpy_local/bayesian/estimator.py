@@ -77,7 +77,7 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
     def __init__(
         self,
         *,
-        measure: str | Measure = "penalized_dirichlet",
+        measure: str | Measure = "adaptive_dirichlet",
         merging: Merging | None = "unrestricted",
         splitting: bool = False,
         missing: Missing = "em",

@@ -14,7 +14,7 @@ from pgmpy_local.data import Bins, Dataset, Missing
 from pgmpy_local.families import GreedyLearner, LocalStructure
 from pgmpy_local.local import Merging
 from pgmpy_local.measures import Measure
-from pgmpy_local.structure import DEFAULT_MAX_CLIQUE_CELLS, Findings
+from pgmpy_local.structure import Findings, MaxCliqueCells
 
 
 class K2Search(BayesianLearner, GreedyLearner):
@@ -42,8 +42,8 @@ class K2Search(BayesianLearner, GreedyLearner):
     expert_knowledge
         pgmpy's required and forbidden edges, search space and temporal order.
     max_clique_cells
-        The largest table that variable elimination may need. The weakest arcs are removed, with a
-        warning, until the network fits. None lifts the bound.
+        The largest table that variable elimination may need. The arcs that gain most claim that
+        room first. "auto" keeps pgmpy's queries quick, and None lifts the bound.
     missing
         What to do with missing cells: "em" infers them, "state" makes them a state of their own,
         and "drop" leaves out their rows.
@@ -72,7 +72,7 @@ class K2Search(BayesianLearner, GreedyLearner):
     order_ : list
         The order that the arcs follow.
     removed_edges_ : list of tuple
-        The arcs that `max_clique_cells` cost.
+        The arcs that `max_clique_cells` refused.
 
     Examples
     --------
@@ -86,13 +86,13 @@ class K2Search(BayesianLearner, GreedyLearner):
         self,
         *,
         order: Iterable[Hashable] | None = None,
-        measure: str | Measure = "penalized_dirichlet",
+        measure: str | Measure = "adaptive_dirichlet",
         merging: Merging | None = "unrestricted",
         local_structure: LocalStructure = "after",
         max_indegree: int | None = None,
         min_improvement: float = 0.0,
         expert_knowledge: ExpertKnowledge | None = None,
-        max_clique_cells: int | None = DEFAULT_MAX_CLIQUE_CELLS,
+        max_clique_cells: MaxCliqueCells = "auto",
         missing: Missing = "em",
         bins: Bins | None = None,
         state_names: StateNames | None = None,
@@ -123,13 +123,13 @@ class K2Search(BayesianLearner, GreedyLearner):
 
         def learn(rows: Dataset) -> list[Conditional]:
             families = CountFamilies(rows, self.measure, self.merging)
-            parents, _, _ = self._choose_parents(families, isolated, show_progress=False)
-            return [families.conditional(families.fit_chosen(*f)) for f in enumerate(parents)]
+            fitted, _ = self._search(families, isolated=isolated, show_progress=False)
+            return [families.conditional(family) for family in fitted]
 
         data = complete(
             data, learn, random_state=self.random_state, show_progress=self.show_progress
         )
         families = CountFamilies(data, self.measure, self.merging)
-        fitted, scorer = self._search(families, isolated=isolated)
+        fitted, scorer = self._search(families, isolated=isolated, show_progress=self.show_progress)
         self.model_ = families.network([families.conditional(family) for family in fitted])
         return Findings(self.model_, scorer.score)

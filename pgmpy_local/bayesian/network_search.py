@@ -1,24 +1,41 @@
-"""The stages of `DecisionGraphSearch`: an order, each node along it, and their averages."""
+"""The stages of `DecisionGraphSearch`: an order, the nodes within the budget, and their CPDs."""
 
 import copy
 import math
 import time
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from pgmpy_local._typing import Parents
-from pgmpy_local.bayesian.averaging import Averager, beyond_chance
+from pgmpy_local._typing import Ints, Parents
+from pgmpy_local.bayesian.averaging import Averager, Widened, beyond_chance
 from pgmpy_local.bayesian.families import Conditional
-from pgmpy_local.bayesian.local_search import LocalSearch, Node
+from pgmpy_local.bayesian.local_search import Limits, LocalSearch, Node
 from pgmpy_local.bayesian.order_search import find_order
 from pgmpy_local.data import Dataset
-from pgmpy_local.structure import Constraints, bound_cliques, map_nodes
+from pgmpy_local.structure import Budget, Constraints, MaxCliqueCells, map_nodes
+from pgmpy_local.structure.interactions import Interactions
 
 T = TypeVar("T")
 
 _ORDERS_SHARE_OF_TIME = 0.6
+
+
+class Learned(NamedTuple):
+    """A network's CPDs, and what the budget refused.
+
+    Attributes
+    ----------
+    wanted
+        The parents that each node asked for.
+    cost
+        What the nodes' scores lost by the budget.
+    """
+
+    conditionals: list[Conditional]
+    wanted: list[Parents]
+    cost: float
 
 
 class NetworkSearch:
@@ -33,103 +50,119 @@ class NetworkSearch:
     def __init__(
         self,
         constraints: Constraints,
+        limits: Limits,
         *,
-        max_indegree: int | None,
+        max_clique_cells: MaxCliqueCells,
         time_limit: float | None,
         random_state: int | None,
         n_jobs: int | None,
     ) -> None:
-        self._constraints, self._max_indegree = constraints, max_indegree
+        self._constraints, self._limits = constraints, limits
+        self._max_clique_cells = max_clique_cells
         self._random_state, self._n_jobs = random_state, n_jobs
         self._started = time.monotonic()
-        self._limit = math.inf if time_limit is None else time_limit
+        self._time_limit = math.inf if time_limit is None else time_limit
         self.order: list[int] = []
 
     def is_late(self, share: float = 1.0) -> bool:
         """Say whether that share of the time limit has passed."""
-        return time.monotonic() - self._started > share * self._limit
+        return time.monotonic() - self._started > share * self._time_limit
 
-    def run(self, data: Dataset, n_restarts: int = 0, show_progress: bool = False) -> list[Node]:
-        """Return each variable's best node, under the best order."""
-        self._data, self.local = data, LocalSearch(data, self._max_indegree)
-        self.local.families.check_sizes(self._constraints.required)
+    def run(
+        self, data: Dataset, n_restarts: int = 0, n_trees: int = 1, show_progress: bool = False
+    ) -> Learned:
+        """Find an order, grow the nodes along it, and estimate them or their averages."""
+        required = self._constraints.required
+        budget = Budget(data.names, data.n_states, required, self._max_clique_cells)
+        self.local = LocalSearch(data, self._limits)
+        self._find_order(n_restarts, show_progress)
+
+        interactions = Interactions(data, np.random.default_rng(self._random_state))
+        wishes = self._map(lambda child: self._wish(child, interactions), show_progress)
+        nodes = budget.share(
+            wishes,
+            candidates=self._along.candidates,
+            gains=lambda child, node: self.local.gains(node, required[child]),
+            relearn=self._best,
+        )
+        learned = Learned(
+            self._map(lambda child: self.local.estimate(nodes[child])),
+            wanted=[wish.parents for wish in wishes],
+            cost=_cost(wishes, nodes),
+        )
+        return learned if n_trees == 1 else self._averaged(learned, budget, n_trees, show_progress)
+
+    def score(self, child: int, parents: Parents) -> float:
+        """Return the score of the best node over some of its predecessors."""
+        required = tuple(parent for parent in self._along.required[child] if parent in parents)
+        optional = np.array([p for p in parents if p not in required], dtype=np.intp)
+        return self.local.best(child, required, tuple(optional.tolist()), optional).score
+
+    def _find_order(self, n_restarts: int, show_progress: bool) -> None:
         self.order, self._starts, _ = find_order(
-            data,
-            self.local.table_scorer,
+            self.local,
             self._constraints,
-            max_indegree=self._max_indegree,
-            start=self.order or None,
+            start=self.order,
             n_restarts=n_restarts,
             random_state=self._random_state,
             is_late=lambda: self.is_late(_ORDERS_SHARE_OF_TIME),
             n_jobs=self._n_jobs,
             show_progress=show_progress,
         )
-        self._along = along = copy.deepcopy(self._constraints)
-        along.follow([data.names[variable] for variable in self.order])
+        self._along = copy.deepcopy(self._constraints)
+        self._along.follow([self.local.data.names[variable] for variable in self.order])
+        # An arc costs the log odds against it, so the fewer there are, the surer each must be.
+        n_arcs = sum(map(len, self._starts))
+        self.local.parent_price = math.log(len(self.order) ** 2 / (n_arcs + 1))
 
-        def best_node(child: int) -> Node:
-            candidates = along.candidates(child)[: 0 if self.is_late() else None]
-            return self.local.best(child, along.required[child], self._starts[child], candidates)
+    def _wish(self, child: int, interactions: Interactions) -> Node:
+        """Return a child's best node over all its predecessors."""
+        candidates, start = self._along.candidates(child), self._starts[child]
+        if pair := interactions.best_pair(child, candidates):
+            self._starts[child] = self.local.with_pair(child, start, pair)
+        return self._best(child, candidates)
 
-        return self._map(best_node, show_progress)
-
-    def conditionals(self, data: Dataset) -> list[Conditional]:
-        """Run once, and estimate the nodes."""
-        return self.estimated(self.run(data))
-
-    def within_bound(self, nodes: list[Node], max_clique_cells: int | None) -> list[Node]:
-        """Drop the arcs that make cliques too large, and learn their nodes again from the rest."""
-        kept = self._bounded(nodes, self._along.required, max_clique_cells)
-        return self._map(
-            lambda v: nodes[v] if kept[v] == nodes[v].parents else self.relearned(v, kept[v])
-        )
-
-    def relearned(self, child: int, candidates: Parents) -> Node:
-        """Return the best node over some of its predecessors."""
-        required = tuple(parent for parent in self._along.required[child] if parent in candidates)
-        optional = np.array([p for p in candidates if p not in required], dtype=np.intp)
+    def _best(self, child: int, candidates: Ints) -> Node:
         start = tuple(parent for parent in self._starts[child] if parent in candidates)
-        return self.local.best(child, required, start, optional)
+        candidates = np.array(start, dtype=np.intp) if self.is_late() else candidates
+        return self.local.best(child, self._along.required[child], start, candidates)
 
-    def averaged(
-        self, singles: list[Node], n_trees: int, max_clique_cells: int | None, show_progress: bool
-    ) -> tuple[list[Node], list[Node]]:
-        """Return averaging nodes, before and after the bound. It costs no single graph a parent."""
+    def _averaged(
+        self, single: Learned, budget: Budget, n_trees: int, show_progress: bool
+    ) -> Learned:
+        """Let forests claim the room that the single graphs left, and average each node."""
         seed = np.random.default_rng(self._random_state).integers(2**63)
-        averager = Averager(self._data, self.local, n_trees, self._max_indegree, int(seed))
+        averager, graphs = Averager(self.local, n_trees, int(seed)), single.conditionals
 
-        def widened(child: int) -> Node:
-            if self.is_late():
-                return singles[child]
-            return averager.widened(singles[child], self._along.candidates(child))
+        def widened(child: int) -> Widened:
+            candidates = self._along.candidates(child)[: 0 if self.is_late() else None]
+            return averager.widened(graphs[child], candidates)
 
-        def narrowed(child: int) -> Node:
-            node = averager.over(singles[child], kept[child], nodes[child].worth())
-            return node._replace(
-                estimate=lambda: (singles[child] if self.is_late() else node).estimate()
-            )
+        def averaged(child: int) -> Conditional:
+            graph = graphs[child]
+            return graph if self.is_late() else averager.averaged(graph, nodes[child].parents)
 
-        nodes = beyond_chance(singles, self._map(widened, show_progress))
-        kept = self._bounded(nodes, [single.parents for single in singles], max_clique_cells)
-        return nodes, self._map(narrowed)
-
-    def estimated(self, nodes: list[Node], show_progress: bool = False) -> list[Conditional]:
-        """Return the nodes' CPDs."""
-        return self._map(lambda child: nodes[child].estimate(), show_progress)
-
-    def _bounded(
-        self, nodes: list[Node], required: list[Parents], max_clique_cells: int | None
-    ) -> list[Parents]:
-        return bound_cliques(
-            [node.parents for node in nodes],
-            required=required,
-            score=lambda child, parents: sum(nodes[child].worth()[p] for p in parents),
-            names=self._data.names,
-            n_states=self._data.n_states,
-            max_cells=max_clique_cells,
+        wishes = beyond_chance(self._map(widened, show_progress))
+        nodes = budget.share(
+            wishes,
+            candidates=lambda child: np.array(list(wishes[child].gains), dtype=np.intp),
+            gains=lambda _, node: {p: node.gains[p] for p in node.added},
+            relearn=lambda child, candidates: averager.narrowed(wishes[child], candidates),
+        )
+        return Learned(
+            self._map(averaged, show_progress),
+            [
+                (*wanted, *(p for p in wish.added if p not in node.added and p not in wanted))
+                for wanted, wish, node in zip(single.wanted, wishes, nodes, strict=True)
+            ],
+            single.cost + _cost(wishes, nodes),
         )
 
     def _map(self, job: Callable[[int], T], show_progress: bool = False) -> list[T]:
-        variables = range(len(self._data.names))
+        variables = range(len(self.order))
         return map_nodes(job, variables, n_jobs=self._n_jobs, show_progress=show_progress)
+
+
+def _cost(wishes: Sequence[Node | Widened], nodes: Sequence[Node | Widened]) -> float:
+    """Add up the nodes' losses. Growth is greedy, so one can also do better than it wished."""
+    return sum(max(0, wish.score - node.score) for wish, node in zip(wishes, nodes, strict=True))

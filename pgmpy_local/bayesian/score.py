@@ -65,7 +65,7 @@ class DecisionGraphScore(BaseStructureScore):
         self,
         data: pd.DataFrame,
         *,
-        measure: str | Measure = "penalized_dirichlet",
+        measure: str | Measure = "adaptive_dirichlet",
         merging: Merging | None = "unrestricted",
         splitting: bool = False,
         bins: Bins | None = None,

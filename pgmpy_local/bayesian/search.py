@@ -1,5 +1,6 @@
 """The recommended learner, which needs no order and has nothing to tune."""
 
+import math
 from collections.abc import Collection, Hashable
 
 import pandas as pd
@@ -10,11 +11,11 @@ from sklearn.utils.validation import check_is_fitted
 from pgmpy_local._typing import StateNames
 from pgmpy_local.bayesian.completion import complete
 from pgmpy_local.bayesian.learner import BayesianLearner
-from pgmpy_local.bayesian.local_search import Node
+from pgmpy_local.bayesian.local_search import Limits
 from pgmpy_local.bayesian.network_search import NetworkSearch
 from pgmpy_local.bayesian.summary import Summary
 from pgmpy_local.data import Bins, Missing
-from pgmpy_local.structure import DEFAULT_MAX_CLIQUE_CELLS, Constraints, Findings, report_removed
+from pgmpy_local.structure import Constraints, Findings, MaxCliqueCells, refused_arcs
 
 _EM_SHARE_OF_TIME = 0.4
 
@@ -22,8 +23,8 @@ _EM_SHARE_OF_TIME = 0.4
 class DecisionGraphSearch(BayesianLearner):
     """Learns a compact Bayesian network from discrete columns in any order.
 
-    It searches for an order of the variables. Each node then gets the best of a merged table, a
-    pooled table and a grown graph over its predecessors, with a prior chosen from its own counts.
+    It searches for an order of the variables. Each node then gets the better of a table and a
+    binary tree over its predecessors, with merged leaves and a prior chosen from its own counts.
 
     Parameters
     ----------
@@ -34,9 +35,13 @@ class DecisionGraphSearch(BayesianLearner):
         pgmpy's required and forbidden edges, search space and temporal order.
     max_indegree
         The most parents that a node may have.
+    max_leaves
+        The most leaves that a node may have before they are merged. That keeps its rules few.
+    min_samples_leaf
+        The fewest rows, or the least weight, that a leaf may have.
     max_clique_cells
-        The largest table that variable elimination may need. The weakest arcs are removed, with a
-        warning, until the network fits, and their nodes are learned again. None lifts the bound.
+        The largest table that variable elimination may need. The arcs that gain most claim that
+        room first. "auto" keeps pgmpy's queries quick, and None lifts the bound.
     n_restarts
         How many more searches to run from random orders. The best result is kept.
     time_limit
@@ -70,7 +75,7 @@ class DecisionGraphSearch(BayesianLearner):
     order_ : list
         The order that the arcs follow.
     removed_edges_ : list of tuple
-        The arcs that `max_clique_cells` cost.
+        The arcs that `max_clique_cells` refused.
 
     Examples
     --------
@@ -88,7 +93,9 @@ class DecisionGraphSearch(BayesianLearner):
         n_estimators: int = 1,
         expert_knowledge: ExpertKnowledge | None = None,
         max_indegree: int | None = None,
-        max_clique_cells: int | None = DEFAULT_MAX_CLIQUE_CELLS,
+        max_leaves: int | None = None,
+        min_samples_leaf: float | None = None,
+        max_clique_cells: MaxCliqueCells = "auto",
         n_restarts: int = 0,
         time_limit: float | None = None,
         missing: Missing = "em",
@@ -102,6 +109,8 @@ class DecisionGraphSearch(BayesianLearner):
         self.n_estimators = n_estimators
         self.expert_knowledge = expert_knowledge
         self.max_indegree = max_indegree
+        self.max_leaves = max_leaves
+        self.min_samples_leaf = min_samples_leaf
         self.max_clique_cells = max_clique_cells
         self.n_restarts = n_restarts
         self.time_limit = time_limit
@@ -114,7 +123,7 @@ class DecisionGraphSearch(BayesianLearner):
         self.show_progress = show_progress
 
     def summary(self) -> Summary:
-        """Return the network's size, and what the clique bound cost."""
+        """Return the network's size, and what the clique budget refused."""
         check_is_fitted(self, "model_")
         return Summary.of(self.model_, len(self.removed_edges_), self._bound_cost)
 
@@ -124,48 +133,39 @@ class DecisionGraphSearch(BayesianLearner):
             data.names, expert_knowledge=self.expert_knowledge, max_indegree=self.max_indegree
         )
         constraints.isolate(data.constant_variables())
+        limits = Limits(
+            math.inf if self.max_indegree is None else self.max_indegree,
+            self.max_leaves or math.inf,
+            self.min_samples_leaf or 0,
+        )
         search = NetworkSearch(
             constraints,
-            max_indegree=self.max_indegree,
+            limits,
+            max_clique_cells=self.max_clique_cells,
             time_limit=self.time_limit,
             random_state=self.random_state,
             n_jobs=self.n_jobs,
         )
         data = complete(
             data,
-            search.conditionals,
+            lambda rows: search.run(rows).conditionals,
             random_state=self.random_state,
             is_late=lambda: search.is_late(_EM_SHARE_OF_TIME),
             show_progress=self.show_progress,
         )
-        nodes = search.run(data, int(self.n_restarts), self.show_progress)
-        self.order_ = [data.names[variable] for variable in search.order]
-
-        kept = search.within_bound(nodes, self.max_clique_cells)
-        wanted, cost = [node.parents for node in nodes], _score_of(nodes) - _score_of(kept)
-        if averages := self.n_estimators > 1:
-            nodes, kept = search.averaged(
-                kept, int(self.n_estimators), self.max_clique_cells, self.show_progress
-            )
-            wanted = [
-                tuple(dict.fromkeys(a + b.parents)) for a, b in zip(wanted, nodes, strict=True)
-            ]
-            cost += _score_of(nodes) - _score_of(kept)
-        self.removed_edges_ = report_removed(
-            wanted, [node.parents for node in kept], data.names, self.max_clique_cells
+        conditionals, wanted, cost = search.run(
+            data, int(self.n_restarts), int(self.n_estimators), self.show_progress
         )
+        self.order_ = [data.names[variable] for variable in search.order]
+        self.removed_edges_ = refused_arcs(data.names, wanted, conditionals)
         self._bound_cost = cost / data.n_rows
-
-        conditionals = search.estimated(kept, averages and self.show_progress)
         self.model_ = search.local.families.network(conditionals)
-        return Findings(self.model_, lambda *family: search.relearned(*family).score)
+        return Findings(self.model_, search.score)
 
     def _check_options(self) -> None:
         super()._check_options()
         self._check_number("n_estimators", least=1, whole=True, optional=False)
+        self._check_number("max_leaves", least=1, whole=True, optional=True)
+        self._check_number("min_samples_leaf", least=0, whole=False, optional=True)
         self._check_number("n_restarts", least=0, whole=True, optional=False)
         self._check_number("time_limit", least=0, whole=False, optional=True)
-
-
-def _score_of(nodes: list[Node]) -> float:
-    return sum(node.score for node in nodes)

@@ -15,7 +15,7 @@ class Summary:
     n_parameters, n_table_parameters
         The free parameters, and those that full tables over the same parents would have.
     n_removed_arcs, bound_cost
-        What the clique bound cost: in arcs, and in the search's score, as nats for each row.
+        The arcs that the budget refused, and what the nodes' scores lost by it, in nats a row.
     """
 
     n_nodes: int
@@ -49,7 +49,7 @@ class Summary:
         ]
         if self.n_removed_arcs:
             lines.append(
-                f"max_clique_cells removed {self.n_removed_arcs:,} arcs, which cost "
+                f"max_clique_cells refused {self.n_removed_arcs:,} arcs, which cost "
                 f"{self.bound_cost:.3g} nats a row"
             )
         return "\n".join(lines)

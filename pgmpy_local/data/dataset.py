@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import compress
 from typing import Literal, Self, get_args
 
@@ -14,7 +15,7 @@ from pgmpy_local.data.binning import Bins, with_bins
 from pgmpy_local.data.frames import declared_states, missing_markers, select_weighted
 from pgmpy_local.data.labels import first_positions, label_tuples, quoted
 from pgmpy_local.data.options import check_choice
-from pgmpy_local.data.states import GAP_STATE, MISSING, encode_column
+from pgmpy_local.data.states import GAP_STATE, MISSING, encode_column, has_order
 
 Missing = Literal["em", "state", "drop"]
 
@@ -35,6 +36,8 @@ class Dataset:
         A positive weight for each row, or None if every row counts once.
     gaps
         If any cells are missing, which. Their codes are mere placeholders until they are drawn.
+    ordered
+        The variables whose states have an order: numbers, bins and ordered categories.
     """
 
     names: list[Hashable]
@@ -42,18 +45,29 @@ class Dataset:
     codes: NDArray[np.uint16]
     weights: Floats | None
     gaps: Bools | None = None
+    ordered: frozenset[Hashable] = frozenset()
 
     @property
     def n_states(self) -> list[int]:
         """The number of states of each variable."""
         return [len(states) for states in self.states]
 
+    @cached_property
+    def sizes(self) -> Ints:
+        """The same as an array."""
+        return np.array(self.n_states, dtype=np.intp)
+
+    @cached_property
+    def is_ordered(self) -> Bools:
+        """Whether each variable is among the `ordered`."""
+        return np.array([name in self.ordered for name in self.names])
+
     @property
     def n_rows(self) -> float:
         """The number of rows, or their weight."""
         return self.codes.shape[1] if self.weights is None else self.weights.sum()
 
-    @property
+    @cached_property
     def row_weights(self) -> Floats:
         """The weights, even if all are 1."""
         return np.ones(self.codes.shape[1]) if self.weights is None else self.weights
@@ -123,7 +137,8 @@ def encode(
         )
         states.append(column_states)
 
-    data = Dataset(names, states, codes.view(np.uint16), weights)
+    ordered = frozenset(compress(names, map(has_order, arrays, states)))
+    data = Dataset(names, states, codes.view(np.uint16), weights, ordered=ordered)
     if codes.min() != MISSING:
         return data
     if empty := list(compress(names, codes.max(axis=1) == MISSING)):

@@ -1,9 +1,14 @@
 """Refusing a job that is too large, before its memory is asked for."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
+
+from pgmpy_local.data.labels import quoted
 
 MAX_TABLE_CELLS = 2**26
 """The most cells in any one table: 512 MB of floats."""
+
+MAX_NETWORK_CELLS = 2**27
+"""The most cells in all of a network's tables together: 1 GB."""
 
 
 class TooLargeError(ValueError):
@@ -30,4 +35,17 @@ def check_table_size(n_cells: int) -> None:
         raise TooLargeError(
             f"its table needs {n_cells:,} cells, past the limit of {MAX_TABLE_CELLS:,}. "
             "Use fewer parents or fewer states"
+        )
+
+
+def check_network_size(names: Sequence[Hashable], n_cells: Sequence[int]) -> None:
+    """Refuse a network that has a table past the limit, or whose tables together pass theirs."""
+    largest = sorted(range(len(names)), key=n_cells.__getitem__, reverse=True)
+    with naming(names[largest[0]]):
+        check_table_size(n_cells[largest[0]])
+    if (total := sum(n_cells)) > MAX_NETWORK_CELLS:
+        culprits = (names[node] for node in largest if n_cells[node] >= total / len(names))
+        raise TooLargeError(
+            f"The network is too large: its tables need {total:,} cells together, past the limit "
+            f"of {MAX_NETWORK_CELLS:,}. Use fewer parents or fewer states for {quoted(culprits)}."
         )

@@ -57,6 +57,20 @@ def encode_column(
     return _recode(codes, values, states), states
 
 
+def has_order(cells: ExtensionArray, states: list[Hashable]) -> bool:
+    """Say whether a column's states are in an order that means something.
+
+    >>> has_order(pd.array([3, 1]), [1, 3]), has_order(pd.Categorical([3, 1]), [1, 3])
+    (True, False)
+    """
+    if not all(isinstance(state, pd.Interval) for state in states):
+        if isinstance(cells, pd.Categorical):
+            return bool(cells.ordered)
+        if not all(isinstance(state, numbers.Real) for state in states):
+            return False
+    return states == sorted_labels(states)
+
+
 def match_states(
     name: Hashable, cells: ExtensionArray, states: list[Hashable], markers: Collection[Hashable]
 ) -> tuple[NDArray[np.integer], list[Hashable]]:

@@ -6,6 +6,7 @@ all become neighbours of each other. The variable with the smallest clique goes 
 
 import heapq
 import math
+import sys
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
@@ -30,8 +31,8 @@ class Plan(NamedTuple):
 
 def plan_elimination(
     scopes: Iterable[Collection[int]],
-    n_states: Sequence[int],
-    max_cells: int,
+    n_states: Sequence[float],
+    max_cells: float,
     keep: Collection[int] = (),
 ) -> Plan:
     """Plan to eliminate all but `keep` from tables with these scopes.
@@ -45,7 +46,8 @@ def plan_elimination(
             cliques.setdefault(variable, set()).update(scope)
 
     def n_cells(variable: int) -> int:
-        return math.prod(map(n_states.__getitem__, cliques[variable]))
+        product = math.prod(map(n_states.__getitem__, cliques[variable]))
+        return math.ceil(min(product, sys.float_info.max))  # Fractional sizes can overflow.
 
     cells = {variable: n_cells(variable) for variable in sorted(cliques) if variable not in keep}
     queue = sorted((size, variable) for variable, size in cells.items())

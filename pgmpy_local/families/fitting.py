@@ -9,9 +9,11 @@ import numpy as np
 
 from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local._warn import warn
-from pgmpy_local.data import Counts, TooLargeError, check_table_size, naming
+from pgmpy_local.data import Counts, TooLargeError, naming
+from pgmpy_local.data.limits import check_network_size
 from pgmpy_local.data.options import check_choice
 from pgmpy_local.local import Leaves, Merging, is_idle, merge_leaves
+from pgmpy_local.local.grower import Tree
 from pgmpy_local.local.splitting import Operation
 from pgmpy_local.measures import Family, Measure
 from pgmpy_local.measures.base import finite_value
@@ -38,7 +40,8 @@ class FittedFamily:
     family: Family
     observed: Counts
     leaves: Leaves
-    operations: Sequence[Operation] | None = None  # If the leaves were grown.
+    operations: Sequence[Operation] | None = None  # If the leaves were grown by those.
+    tree: Tree | None = None  # If the leaves are a tree's. They then stand in for `observed` too.
 
 
 class Families:
@@ -93,14 +96,13 @@ class Families:
     def score(self, child: int, parents: Parents) -> float:
         """Return the measure of a family's leaves."""
         fitted = self.fit(child, parents)
-        return finite_value(self.measure, fitted.leaves.counts, fitted.leaves.sizes, fitted.family)
+        value = finite_value(self.measure, fitted.leaves.counts, fitted.leaves.sizes, fitted.family)
+        return value - (fitted.tree.cost if fitted.tree else 0)
 
     def check_sizes(self, parents: Sequence[Parents]) -> None:
-        """Given each variable's parents, refuse a dense table that would be too large to build."""
-        for child, own in enumerate(parents):
-            if own:
-                with naming(self.names[child]):
-                    check_table_size(self.n_configurations((child, *own)))
+        """Given each variable's parents, refuse dense tables that would be too large to build."""
+        n_cells = [self.n_configurations((child, *own)) for child, own in enumerate(parents)]
+        check_network_size(self.names, n_cells)
 
     def shape(self, variables: Parents) -> list[int]:
         """Return the number of states of each variable."""
@@ -117,5 +119,7 @@ class Families:
 
     def _is_idle(self, fitted: FittedFamily, axis: int) -> bool:
         """Say whether the parent on `axis` makes no difference to the node."""
+        if fitted.tree:
+            return fitted.parents[axis] not in fitted.tree.gains
         shape = np.array(self.shape(fitted.parents))
         return is_idle(fitted.observed.configurations, shape, fitted.leaves.leaf_of, axis)

@@ -5,11 +5,20 @@ from typing import Literal, get_args
 
 from pgmpy.causal_discovery import ExpertKnowledge
 
-from pgmpy_local._typing import Ints, Parents
+from pgmpy_local._typing import Ints
 from pgmpy_local.families.fitting import Families, FittedFamily
-from pgmpy_local.families.pruning import fit_and_prune
 from pgmpy_local.families.scorers import scorer_for
-from pgmpy_local.structure import Constraints, FamilyScorer, Learner, greedy_parents, map_nodes
+from pgmpy_local.structure import (
+    Budget,
+    Constraints,
+    FamilyScorer,
+    Learner,
+    MaxCliqueCells,
+    forward_gains,
+    greedy_parents,
+    map_nodes,
+    refused_arcs,
+)
 
 LocalStructure = Literal["after", "joint"]
 
@@ -22,7 +31,7 @@ class GreedyLearner(Learner):
     max_indegree: int | None
     min_improvement: float
     expert_knowledge: ExpertKnowledge | None
-    max_clique_cells: int | None
+    max_clique_cells: MaxCliqueCells
     n_jobs: int | None
     show_progress: bool
 
@@ -31,46 +40,40 @@ class GreedyLearner(Learner):
         self._check_choice("local_structure", get_args(LocalStructure))
 
     def _search(
-        self, families: Families, *, isolated: Ints
+        self, families: Families, *, isolated: Ints, show_progress: bool
     ) -> tuple[list[FittedFamily], FamilyScorer]:
-        """Return each variable's family and what scored it, and set `removed_edges_`."""
-        parents, required, scorer = self._choose_parents(families, isolated, self.show_progress)
-        nodes, self.removed_edges_ = fit_and_prune(
-            families,
-            parents,
-            required=required,
-            scorer=scorer,
-            max_clique_cells=self.max_clique_cells,
-            n_jobs=self.n_jobs,
-        )
-        return nodes, scorer
-
-    def _choose_parents(
-        self, families: Families, isolated: Ints, show_progress: bool
-    ) -> tuple[list[Parents], list[Parents], FamilyScorer]:
-        """Return each variable's parents, its required ones and what scored them; set `order_`."""
+        """Return each variable's family and what scored it; set `order_` and `removed_edges_`."""
         constraints = Constraints(
             families.names, expert_knowledge=self.expert_knowledge, max_indegree=self.max_indegree
         )
         self.order_ = constraints.follow(self.order)
         constraints.isolate(isolated)
-        families.check_sizes(constraints.required)
+        required = constraints.required
+        budget = Budget(families.names, families.n_states, required, self.max_clique_cells)
         scorer = scorer_for(families, merged=self.local_structure == "joint")
 
-        def choose_parents(child: int) -> Parents:
-            return greedy_parents(
+        def learn(child: int, candidates: Ints) -> FittedFamily:
+            parents = greedy_parents(
                 scorer,
                 child,
-                required=constraints.required[child],
-                candidates=constraints.candidates(child),
+                required=required[child],
+                candidates=candidates,
                 max_indegree=self.max_indegree,
                 min_improvement=self.min_improvement,
             )
+            return families.fit_without_idle_parents(child, parents, required[child])
 
-        parents = map_nodes(
-            choose_parents,
+        wishes = map_nodes(
+            lambda child: learn(child, constraints.candidates(child)),
             range(len(families.names)),
             n_jobs=self.n_jobs,
             show_progress=show_progress,
         )
-        return parents, constraints.required, scorer
+        nodes = budget.share(
+            wishes,
+            candidates=constraints.candidates,
+            gains=lambda c, node: forward_gains(scorer.score, c, required[c], node.parents),
+            relearn=learn,
+        )
+        self.removed_edges_ = refused_arcs(families.names, (w.parents for w in wishes), nodes)
+        return nodes, scorer

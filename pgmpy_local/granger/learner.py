@@ -33,10 +33,10 @@ from pgmpy_local.regression.g_test import GTester
 from pgmpy_local.regression.gram import Gram
 from pgmpy_local.regression.lagging import Series
 from pgmpy_local.structure import (
-    DEFAULT_MAX_CLIQUE_CELLS,
     Constraints,
     Findings,
     Learner,
+    MaxCliqueCells,
     add_structure,
     map_nodes,
 )
@@ -141,7 +141,7 @@ class GrangerSearch(Learner):
         state_names: StateNames | None = None,
         missing_values: Collection[Hashable] | None = None,
         expert_knowledge: ExpertKnowledge | None = None,
-        max_clique_cells: int | None = DEFAULT_MAX_CLIQUE_CELLS,
+        max_clique_cells: MaxCliqueCells = "auto",
         n_jobs: int | None = 1,
         show_progress: bool = True,
     ) -> None:

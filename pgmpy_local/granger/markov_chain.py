@@ -11,13 +11,14 @@ from pgmpy_local._typing import Bools, Floats
 from pgmpy_local.bayesian.cpd import CPDFactory, DecisionGraphCPD
 from pgmpy_local.bayesian.likelihood import log_probabilities
 from pgmpy_local.data import Counter, Dataset, TooLargeError
+from pgmpy_local.elimination import plan_elimination
 from pgmpy_local.granger.nodes import lag_parents, node_names
 from pgmpy_local.regression.discrete import fit_discrete
 from pgmpy_local.regression.g_test import GTester
 from pgmpy_local.regression.lagging import Moment, Series
 from pgmpy_local.regression.selection import Selection
 from pgmpy_local.structure import add_structure
-from pgmpy_local.structure.cliques import stuck_core
+from pgmpy_local.structure.budget import MaxCliqueCells, most_cells
 
 _N_PATHS = 100_000
 
@@ -39,9 +40,9 @@ class MarkovChain:
         has_term: Bools,
         required: Bools,
         level: float,
-        max_clique_cells: int | None,
+        max_clique_cells: MaxCliqueCells,
     ) -> None:
-        self._names, self._max_cells = series.data.names, max_clique_cells
+        self._names, self._max_cells = series.data.names, most_cells(max_clique_cells)
         n_series, _, self._n_lags = has_term.shape
         data, n_past = self._unrolled(series), n_series * self._n_lags
         tester = GTester(Counter(data))
@@ -70,7 +71,8 @@ class MarkovChain:
         copies += [(cpd, s * n_series) for s in range(horizon) for cpd in self._cpds[-n_series:]]
         families = [[self._position[v] + shift for v in cpd.variables] for cpd, shift in copies]
         parents = [tuple(family[1:]) for family in families]
-        if self._max_cells and stuck_core(parents, list(map(len, states)), self._max_cells):
+        is_bounded = self._max_cells < np.inf
+        if is_bounded and plan_elimination(families, list(map(len, states)), self._max_cells).core:
             raise TooLargeError(
                 f"Inference over {horizon} steps would need a table past "
                 f"max_clique_cells={self._max_cells:,}. Use fewer steps, or forecast, or fit with "

@@ -20,8 +20,9 @@ from pgmpy_local.data import Counts, first_positions
 from pgmpy_local.local import dirichlet_kernels as kernels
 from pgmpy_local.local.annealing import anneal
 from pgmpy_local.local.cost_classes import merger_for
+from pgmpy_local.local.evidence import best_alpha
 from pgmpy_local.local.partition import Leaves
-from pgmpy_local.measures import Family, Measure, PenalizedDirichlet
+from pgmpy_local.measures import AdaptiveDirichlet, Family, Measure, PenalizedDirichlet
 from pgmpy_local.measures.base import ROUNDING, rounding_error
 from pgmpy_local.measures.dirichlet import FlatDirichlet
 
@@ -36,6 +37,8 @@ def merge_leaves(
 ) -> Leaves:
     """Pool observed configurations into leaves, but none that differ in the first `n_apart`."""
     table, levels = observed.table, _levels(observed.configurations, merging, n_apart)
+    if isinstance(measure, AdaptiveDirichlet):  # Under one prior, mergers are independent.
+        measure = PenalizedDirichlet(best_alpha(table))
     if merging == "annealing":
         greedy = merge_leaves(observed, measure, family, "unrestricted", n_apart)
         return _merge_further(
@@ -46,6 +49,7 @@ def merge_leaves(
         type(measure) is not PenalizedDirichlet
         or merging != "unrestricted"
         or len(table) <= _MOST_LEAVES_FOR_ONE_START
+        or len(leaves.counts) == len(table)
     ):
         return leaves
 

@@ -1,4 +1,7 @@
-"""Merging only those leaves whose estimates are all but equal, which costs next to no fit."""
+"""Merging only those leaves whose estimates are all but equal, which costs next to no fit.
+
+Merging for as long as a Bayesian measure rises gives fewer leaves, but predicts clearly worse.
+"""
 
 import math
 
@@ -6,39 +9,45 @@ import numpy as np
 
 from pgmpy_local._kernel import kernel
 from pgmpy_local._typing import Floats, Ints
+from pgmpy_local.local.priors import posterior_means
 
 _NATS_PER_PARAMETER = 0.25
 
 
-def pool_alike(distributions: Floats, weights: Floats) -> tuple[Ints, Floats]:
-    """Return the pool of each distribution, and each pool's weighted mean.
+def pool_alike(counts: Floats) -> tuple[Ints, Floats]:
+    """Return the pool of each leaf, and each pool's distribution.
 
-    >>> pool_alike(np.array([[0.5, 0.5], [0.9, 0.1], [0.52, 0.48]]), np.full(3, 100.0))[0]
+    >>> pool_alike(np.array([[50.0, 50], [90, 10], [52, 48]]))[0]
     array([0, 1, 0])
     """
-    heaviest_first = np.argsort(-weights, kind="stable")
-    tolerance = _NATS_PER_PARAMETER * (distributions.shape[1] - 1)
-    pool_of = _assign(distributions, np.log(distributions), weights, heaviest_first, tolerance)
-    sums = np.zeros((pool_of.max() + 1, distributions.shape[1]))
-    np.add.at(sums, pool_of, distributions * weights[:, None])
-    return pool_of, sums / sums.sum(axis=1, keepdims=True)
+    weights = counts.sum(axis=1) + 1
+    return _pool(posterior_means(counts), weights, (-weights).argsort(kind="stable"))
 
 
 @kernel
-def _assign(
-    distributions: Floats, logs: Floats, weights: Floats, order: Ints, tolerance: float
-) -> Ints:
-    """Put each leaf with the pool's first member that loses its rows least, if within tolerance."""
-    pool_of, heads, n_pools = np.empty(len(order), np.intp), np.empty(len(order), np.intp), 0
+def _pool(means: Floats, weights: Floats, order: Ints) -> tuple[Ints, Floats]:
+    """Put each leaf with the pool's first member that loses its rows least, if that is little."""
+    n_leaves, n_states = means.shape
+    pool_of, n_pools = np.empty(n_leaves, np.intp), 0
+    logs, sums = np.empty((n_leaves, n_states)), np.zeros((n_leaves, n_states))
+    sizes = np.zeros(n_leaves)
     for leaf in order:
-        pool_of[leaf], least = n_pools, math.inf
+        for state in range(n_states):  # Its row of logs stays if it founds a pool.
+            logs[n_pools, state] = math.log(means[leaf, state])
+        # A few rows say no more for there being many states.
+        best, least = n_pools, _NATS_PER_PARAMETER * min(n_states - 1, weights[leaf])
         for pool in range(n_pools):
             loss = 0.0
-            for state in range(logs.shape[1]):
-                loss += distributions[leaf, state] * (logs[leaf, state] - logs[heads[pool], state])
-            if loss < least - 1e-12 and loss * weights[leaf] < tolerance:
-                pool_of[leaf], least = pool, loss
-        if pool_of[leaf] == n_pools:
-            heads[n_pools] = leaf
-            n_pools += 1
-    return pool_of
+            for state in range(n_states):
+                loss += means[leaf, state] * (logs[n_pools, state] - logs[pool, state])
+            if weights[leaf] * loss < least - 1e-12:
+                best, least = pool, weights[leaf] * loss
+        pool_of[leaf] = best
+        n_pools += best == n_pools
+        sizes[best] += weights[leaf]
+        for state in range(n_states):
+            sums[best, state] += weights[leaf] * means[leaf, state]
+    for pool in range(n_pools):
+        for state in range(n_states):
+            sums[pool, state] /= sizes[pool]
+    return pool_of, sums[:n_pools]

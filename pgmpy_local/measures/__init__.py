@@ -24,7 +24,7 @@ from pgmpy_local.measures.association import (
 )
 from pgmpy_local.measures.base import AdditiveMeasure, Family, Kind, Measure, SummedMeasure
 from pgmpy_local.measures.description_length import MDLAbsolute, MDLRelative, StochasticComplexity
-from pgmpy_local.measures.dirichlet import K2, BDeu, PenalizedDirichlet
+from pgmpy_local.measures.dirichlet import K2, AdaptiveDirichlet, BDeu, PenalizedDirichlet
 from pgmpy_local.measures.information import (
     InformationGain,
     InformationGainRatio,
@@ -40,6 +40,7 @@ from pgmpy_local.measures.possibilistic import (
 
 __all__ = [
     "K2",
+    "AdaptiveDirichlet",
     "AdditiveMeasure",
     "BDeu",
     "ChiSquare",
@@ -68,6 +69,7 @@ __all__ = [
 ]
 
 _BY_NAME: dict[str, Measure] = {
+    "adaptive_dirichlet": AdaptiveDirichlet(),
     "penalized_dirichlet": PenalizedDirichlet(),
     "information_gain": InformationGain(),
     "information_gain_ratio": InformationGainRatio(),

@@ -6,12 +6,14 @@ A leaf with counts n_y, total n and r states adds, in nats,
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from scipy.special import gammaln
 
 from pgmpy_local._typing import Floats
-from pgmpy_local.measures.base import AdditiveMeasure, Family
+from pgmpy_local.measures.base import AdditiveMeasure, Family, SummedMeasure
 
 
 class Dirichlet(AdditiveMeasure):
@@ -58,7 +60,7 @@ class FlatDirichlet(Dirichlet):
 
 @dataclass(frozen=True)
 class PenalizedDirichlet(FlatDirichlet):
-    """The default measure: Σ D(alpha), with prior costs for the parents and for the partition.
+    """Σ D(alpha), with prior costs for the parents and for the partition.
 
     The best of many parents, or of very many partitions, fits noise, so each choice has a price.
     A parent costs ln(variables). A partition of m observed configurations has the log probability
@@ -70,6 +72,29 @@ class PenalizedDirichlet(FlatDirichlet):
 
     def constant(self, family: Family) -> float:
         return -family.n_parents * math.log(family.n_variables) - math.lgamma(family.n_merged + 1)
+
+
+@dataclass(frozen=True)
+class AdaptiveDirichlet(SummedMeasure):
+    """The default measure: `PenalizedDirichlet`, averaged over four values of alpha.
+
+    No one prior suits every node. A fixed alpha drowns the rows of a child with many states, and
+    charges a deterministic child for states that it never takes. Here a leaf's pseudo-counts add up
+    to between 1/8 and r/2, and the value that explains the counts best dominates the average.
+    """
+
+    @staticmethod
+    def alphas(n_states: int) -> Floats:
+        """Return the values of alpha for a child with that many states."""
+        return np.geomspace(1 / (8 * n_states), 1 / 2, 4)
+
+    def leaf_terms(self, counts: Floats, sizes: Floats, family: Family) -> Sequence[Floats]:
+        measures = map(PenalizedDirichlet, self.alphas(family.n_states))
+        return [measure.leaf_term(counts, sizes, family) for measure in measures]
+
+    def combine(self, sums: Floats, family: Family) -> Floats:
+        mean = np.logaddexp.reduce(sums) - math.log(len(sums))
+        return mean + PenalizedDirichlet().constant(family)
 
 
 @dataclass(frozen=True)

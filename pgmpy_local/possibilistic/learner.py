@@ -17,7 +17,7 @@ from pgmpy_local.possibilistic.distribution import Distribution
 from pgmpy_local.possibilistic.families import DEFAULT_MEASURE, DegreeFamilies
 from pgmpy_local.possibilistic.network import PossibilisticNetwork
 from pgmpy_local.possibilistic.projections import Projection
-from pgmpy_local.structure import DEFAULT_MAX_CLIQUE_CELLS, Findings, add_structure
+from pgmpy_local.structure import Findings, MaxCliqueCells, add_structure
 
 
 class PossibilisticSearch(GreedyLearner):
@@ -49,8 +49,8 @@ class PossibilisticSearch(GreedyLearner):
     expert_knowledge
         pgmpy's required and forbidden edges, search space and temporal order.
     max_clique_cells
-        The largest table that variable elimination may need. The weakest arcs are removed, with a
-        warning, until the network fits. None lifts the bound.
+        The largest table that variable elimination may need. The arcs that gain most claim that
+        room first. "auto" keeps pgmpy's queries quick, and None lifts the bound.
     bins
         The number of equally filled bins for every continuous column; or, for the columns that it
         names, that number or their cut points.
@@ -77,7 +77,7 @@ class PossibilisticSearch(GreedyLearner):
     order_ : list
         The order that the arcs follow.
     removed_edges_ : list of tuple
-        The arcs that `max_clique_cells` cost.
+        The arcs that `max_clique_cells` refused.
 
     Examples
     --------
@@ -100,7 +100,7 @@ class PossibilisticSearch(GreedyLearner):
         min_improvement: float = 0.0,
         projection: Projection = "exact",
         expert_knowledge: ExpertKnowledge | None = None,
-        max_clique_cells: int | None = DEFAULT_MAX_CLIQUE_CELLS,
+        max_clique_cells: MaxCliqueCells = "auto",
         bins: Bins | None = None,
         state_names: StateNames | None = None,
         missing_values: Collection[Hashable] | None = None,
@@ -134,7 +134,9 @@ class PossibilisticSearch(GreedyLearner):
             bins=self.bins,
         )
         families = DegreeFamilies(data, self.measure, self.merging, self.projection)
-        nodes, scorer = self._search(families, isolated=data.constant_variables())
+        nodes, scorer = self._search(
+            families, isolated=data.constant_variables(), show_progress=self.show_progress
+        )
         families.tabulator.warn_if_flat()
         model = add_structure(PossibilisticNetwork(), data.names, [node.parents for node in nodes])
         model.add_factors(*map(families.factor, nodes))

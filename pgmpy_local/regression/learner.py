@@ -25,10 +25,10 @@ from pgmpy_local.regression.orientation import Directions, granger_tests, orient
 from pgmpy_local.regression.results import Regressions
 from pgmpy_local.regression.selection import Selection
 from pgmpy_local.structure import (
-    DEFAULT_MAX_CLIQUE_CELLS,
     Constraints,
     Findings,
     Learner,
+    MaxCliqueCells,
     OrderSearch,
     add_structure,
     map_nodes,
@@ -75,8 +75,8 @@ class RegressionSearch(Learner):
     expert_knowledge
         pgmpy's required and forbidden edges, search space and temporal order.
     max_clique_cells
-        For a discrete network, the largest table that variable elimination may need. The weakest
-        arcs are removed, with a warning, until it fits. None lifts the bound.
+        For a discrete network, the largest table that variable elimination may need. The strongest
+        arcs claim that room first, and a warning counts the rest. None lifts the bound.
     state_names
         For some nominal variables, all their states in order. By default, those in the data.
     missing_values
@@ -109,7 +109,7 @@ class RegressionSearch(Learner):
     n_dropped_rows_ : int
         The rows left out for their missing cells.
     removed_edges_ : list of tuple
-        The arcs that `max_clique_cells` cost.
+        The arcs that `max_clique_cells` refused.
 
     Examples
     --------
@@ -134,7 +134,7 @@ class RegressionSearch(Learner):
         variable_types: VariableTypes | None = None,
         bins: Bins | None = None,
         expert_knowledge: ExpertKnowledge | None = None,
-        max_clique_cells: int | None = DEFAULT_MAX_CLIQUE_CELLS,
+        max_clique_cells: MaxCliqueCells = "auto",
         state_names: StateNames | None = None,
         missing_values: Collection[Hashable] | None = None,
         random_state: int | None = 0,
@@ -234,10 +234,9 @@ class RegressionSearch(Learner):
             order = [names[variable] for variable in orient(pairs, directions, constraints)]
             constraints.restrict(pairs)
         elif order is None:
-            rng, n_kicks = np.random.default_rng(self.random_state), max(30, len(names) // 2)
-            found = OrderSearch(gram, constraints).run(
-                max_indegree=self.max_indegree, n_kicks=n_kicks, rng=rng
-            )
+            rng = np.random.default_rng(self.random_state)
+            search = OrderSearch(gram, constraints, max_indegree=self.max_indegree, rng=rng)
+            found = search.run(n_perturbations=max(30, len(names) // 2))
             order = [names[variable] for variable in found.order]
             # With few rows, its parents are picked from so many that they would pass any test.
             if is_stepwise and gram.n_rows >= _ROWS_PER_VARIABLE * len(names):

@@ -1,92 +1,85 @@
-"""Keeping a network small enough for exact inference.
+"""The cliques of one elimination order, kept up to date as a network grows.
 
 Variable elimination builds one table for each variable that it sums out, over a *clique*: that
-variable and its neighbours at the time. Small CPDs can still add up to cliques that no memory
-holds. So we simulate elimination, smallest clique first. If it gets stuck at a *core* of variables
-whose cliques are all too large, the weakest arcs that tie the core together go, and we try again.
+variable and its neighbours at the time. A family lies in the clique of its member that goes first.
+What is left of a clique when its variable is gone lies, in turn, in the clique of the member that
+goes next. So a new parent is passed along that chain, until it changes nothing.
 """
 
 import math
-from collections.abc import Callable, Hashable, Sequence
-from functools import cache
+from collections.abc import Sequence
 
-from pgmpy_local._typing import Parents
-from pgmpy_local._warn import warn
-from pgmpy_local.elimination import plan_elimination
-from pgmpy_local.structure.greedy import without
+import numpy as np
 
-DEFAULT_MAX_CLIQUE_CELLS = 2**22
+from pgmpy_local._kernel import kernel
+from pgmpy_local._typing import Bools, Floats, Ints, Parents
 
-# Dropping a share of the core's arcs at once keeps the rounds few on wide data.
-_SHARE_DROPPED = 0.02
+_END = np.iinfo(np.intp).max
 
 
-def bound_cliques(
-    parents: Sequence[Parents],
-    *,
-    required: Sequence[Parents],
-    score: Callable[[int, Parents], float],
-    names: Sequence[Hashable],
-    n_states: Sequence[int],
-    max_cells: int | None,
-) -> list[Parents]:
-    """Return each node's parents, less those that make a clique larger than `max_cells`."""
-    if max_cells is None:
-        return list(parents)
-    score = cache(score)
+class Cliques:
+    """The cliques of an elimination order, none of which may pass `max_cells`.
 
-    def loss(arc: tuple[int, int]) -> float:
-        parent, child = arc
-        return score(child, kept[child]) - score(child, without(kept[child], parent))
+    >>> cliques = Cliques([0, 1, 2], n_states=[2, 2, 3], max_cells=6)
+    >>> cliques.add((0, 1)), cliques.add((0, 2)), cliques.add((1, 2))
+    (True, False, True)
+    """
 
-    kept = list(parents)
-    core = stuck_core(kept, n_states, max_cells)
-    if core and (required_core := stuck_core(required, n_states, max_cells)):
-        node = max(required_core, key=lambda node: len(required[node]))
-        raise ValueError(
-            f"Node {names[node]!r} is too large: even with no optional arcs, inference needs a "
-            f"table of {required_core[node]:,} cells for it, past max_clique_cells={max_cells:,}. "
-            f"Raise that bound{', or require fewer edges' if any(required) else ''}."
+    def __init__(self, order: Sequence[int], n_states: Sequence[float], max_cells: float) -> None:
+        # The kernel knows a variable by its turn. One with a single state enlarges no clique.
+        self._n_states, self._max_cells = np.take(n_states, order).astype(float), float(max_cells)
+        self._turn = np.where(np.greater(n_states, 1), np.argsort(order), _END)
+        width = int(min(len(order), math.log2(max_cells))) + 2
+        self._members = np.full((len(order), width), _END)  # In ascending order.
+        self._members[:, 0] = range(len(order))
+
+    def fit(self, family: Parents, candidates: Ints) -> Bools:
+        """Say which candidates could join a family, each on its own."""
+        return self._pass_on(family, candidates, keep=False)
+
+    def add(self, family: Parents) -> bool:
+        """Add a family if it fits, and say whether it did."""
+        last = np.array(family[-1:], dtype=np.intp)
+        return bool(self.fit(family[:-1], last)[0] and self._pass_on(family[:-1], last, True)[0])
+
+    def _pass_on(self, family: Parents, candidates: Ints, keep: bool) -> Bools:
+        turns = np.sort(np.append(self._turn[list(family)], _END))
+        return _pass_on(
+            self._members, self._n_states, self._max_cells, turns, self._turn[candidates], keep
         )
-    while core:
-        optional = [(p, c) for c in range(len(kept)) for p in kept[c] if p not in required[c]]
-        binding = [
-            (p, c) for p, c in optional if p in core and core.keys() & {c, *without(kept[c], p)}
-        ]
-        arcs = sorted(binding or optional, key=loss)
-        weakest = arcs[: math.ceil(len(arcs) * _SHARE_DROPPED)]
-        # One parent can stand in for another, so a node loses only its weakest in a round.
-        for child, parent in {child: parent for parent, child in reversed(weakest)}.items():
-            kept[child] = without(kept[child], parent)
-        core = stuck_core(kept, n_states, max_cells)
-    return kept
 
 
-def report_removed(
-    before: Sequence[Parents],
-    after: Sequence[Parents],
-    names: Sequence[Hashable],
-    max_cells: int | None,
-) -> list[tuple[Hashable, Hashable]]:
-    """Return the arcs that the bound cost, and warn if there are any."""
-    removed = [
-        (names[parent], names[child])
-        for child, parents in enumerate(before)
-        for parent in parents
-        if parent not in after[child]
-    ]
-    if removed:
-        warn(
-            f"To keep inference within max_clique_cells={max_cells:,}, the search removed "
-            f"{len(removed):,} of {sum(map(len, before)):,} arcs; see removed_edges_. Pass "
-            "max_clique_cells=None to keep them."
-        )
-    return removed
+@kernel
+def _pass_on(
+    members: Ints, n_states: Floats, max_cells: float, family: Ints, candidates: Ints, keep: bool
+) -> Bools:
+    """Follow the family with each candidate along its chain. Sets are sorted, and end in `_END`."""
+    fits, room = np.empty(len(candidates), np.bool_), 2 * members.shape[1] + len(family)
+    passed, clique, one = np.empty(room, np.intp), np.empty(room, np.intp), np.full(2, _END)
+    for i, candidate in enumerate(candidates):
+        one[0], fits[i] = candidate, True
+        _unite(family, one, passed)
+        while passed[0] != _END:
+            first = passed[0]
+            size, n_cells = _unite(members[first], passed, clique), 1.0
+            for place in range(size):
+                n_cells *= n_states[clique[place]]
+            fits[i] = n_cells <= max_cells
+            if not fits[i] or members[first, size - 1] != _END:
+                break
+            for place in range(size):
+                passed[place] = clique[place + 1]
+                if keep:
+                    members[first, place] = clique[place]
+    return fits
 
 
-def stuck_core(
-    parents: Sequence[Parents], n_states: Sequence[int], max_cells: int
-) -> dict[int, int]:
-    """Eliminate what fits in `max_cells`; return the variables left, with their cliques' cells."""
-    families = [(child, *family) for child, family in enumerate(parents)]
-    return plan_elimination(families, n_states, max_cells).core
+@kernel
+def _unite(first: Ints, second: Ints, union: Ints) -> int:
+    """Write the union of two sets, and return its size."""
+    i = j = size = 0
+    while min(first[i], second[j]) != _END:
+        union[size] = least = min(first[i], second[j])
+        i, j, size = i + (first[i] == least), j + (second[j] == least), size + 1
+    union[size] = _END
+    return size

@@ -105,13 +105,6 @@ class Constraints:
         ends = self._positions((end for tail, head in edges for end in (tail, head)), source)
         return set(zip(ends[::2], ends[1::2], strict=True))
 
-    def _tiers(self, temporal_order: Iterable[Iterable[Hashable]]) -> dict[int, int]:
-        return {
-            variable: tier
-            for tier, names in enumerate(temporal_order)
-            for variable in self._positions(names, "temporal_order")
-        }
-
     def _checked_order(self, names: Iterable[Hashable] | None) -> list[int]:
         variables, tier_of = range(len(self._names)), self._tier_of
         if names is None:
@@ -136,7 +129,9 @@ class Constraints:
         required = self._arcs(knowledge.required_edges, "required_edges")
         forbidden = self._arcs(knowledge.forbidden_edges, "forbidden_edges")
         space = self._arcs(knowledge.search_space, "search_space")
-        self._tier_of = self._tiers(knowledge.temporal_order)
+        ordering = knowledge.temporal_ordering  # Unlike an iterator of tiers, it is not used up.
+        in_tiers = self._positions(ordering, "temporal_order")
+        self._tier_of = dict(zip(in_tiers, ordering.values(), strict=True))
         tiers = np.array([self._tier_of.get(variable, np.nan) for variable in self._order.tolist()])
         self._allowed &= ~(tiers[:, None] < tiers)
         self._refuse(required & forbidden, "are also in forbidden_edges")

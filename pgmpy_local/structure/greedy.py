@@ -1,6 +1,7 @@
 """Cooper and Herskovits's greedy choice of one node's parents."""
 
 import math
+from collections.abc import Callable
 from typing import Protocol
 
 from pgmpy_local._typing import Floats, Ints, Parents
@@ -43,6 +44,18 @@ def greedy_parents(
         chosen = int(candidates[(scores >= best - tolerance).argmax()])
         parents, score, candidates = (*parents, chosen), best, candidates[candidates != chosen]
     return parents
+
+
+def forward_gains(
+    score: Callable[[int, Parents], float], child: int, required: Parents, parents: Parents
+) -> dict[int, float]:
+    """Return what each optional parent gains, if the best of those left is always added next."""
+    gains: dict[int, float] = {}
+    before = score(child, required)
+    while left := [parent for parent in parents if parent not in (*required, *gains)]:
+        scores = [score(child, (*required, *gains, parent)) for parent in left]
+        gains[left[scores.index(max(scores))]], before = max(scores) - before, max(scores)
+    return gains
 
 
 def without(parents: Parents, parent: int) -> Parents:

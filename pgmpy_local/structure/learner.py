@@ -158,7 +158,9 @@ class Learner(BaseEstimator, ABC):
             self._check_number("max_indegree", least=0, whole=True, optional=True)
         if hasattr(self, "min_improvement"):
             self._check_number("min_improvement", least=0, whole=False, optional=False)
-        if hasattr(self, "max_clique_cells"):
+        if isinstance(getattr(self, "max_clique_cells", None), str):
+            self._check_choice("max_clique_cells", ["auto", None])
+        elif hasattr(self, "max_clique_cells"):
             self._check_number("max_clique_cells", least=1, whole=True, optional=True)
 
     def _check_choice(self, option: str, choices: Sequence[str | None]) -> None:
