@@ -7,7 +7,7 @@ rows in that cell on which ``others[i]`` has that state.
 import numpy as np
 from numpy.typing import NDArray
 
-from pgmpy_local._kernel import kernel
+from pgmpy_local._kernel import inner_kernel, kernel
 from pgmpy_local._typing import Floats, Ints, Words
 from pgmpy_local.data.bits import lowest_bit, popcount
 
@@ -88,14 +88,14 @@ def cross_bitsets(
     return counts, starts
 
 
-@kernel
+@inner_kernel
 def _intersect(first: Words, second: Words, out: Words) -> None:
     """Fill `out` with the rows that are in both bitsets."""
     for word in range(len(out)):
         out[word] = first[word] & second[word]
 
 
-@kernel
+@inner_kernel
 def _compress(block: Words, start: int, words: Words, places: Words) -> int:
     """Note the words of a block that hold any row, and their places. Return their number."""
     n_words = 0
@@ -105,7 +105,7 @@ def _compress(block: Words, start: int, words: Words, places: Words) -> int:
     return n_words
 
 
-@kernel
+@inner_kernel
 def _count_dense(block: Words, bitsets: Words, bitset: int, start: int) -> int:
     """Count the rows of a block, which begins at word `start`, that are in one of the bitsets."""
     total = 0
@@ -114,7 +114,7 @@ def _count_dense(block: Words, bitsets: Words, bitset: int, start: int) -> int:
     return total
 
 
-@kernel
+@inner_kernel
 def _count_sparse(words: Words, places: Words, n_words: int, bitsets: Words, bitset: int) -> int:
     """Count the rows of a compressed block that are in one of the bitsets."""
     total = 0
@@ -123,7 +123,7 @@ def _count_sparse(words: Words, places: Words, n_words: int, bitsets: Words, bit
     return total
 
 
-@kernel
+@inner_kernel
 def _count_rows(bitset: Words, codes: NDArray[np.uint16], counts: Floats) -> None:
     """Add the states of a bitset's rows to `counts`, one row at a time."""
     for position, word in enumerate(bitset):

@@ -31,6 +31,7 @@ SPLIT_PRICE = 2.5
 
 _MAX_LEAVES = 4096
 _RARE_ROWS = 5
+_BLOCK = 16
 _N_AVERAGINGS = 4
 _ROOT_SHARE = 0.1  # Of what a node is shrunk toward, so that no state dwindles with depth.
 
@@ -170,6 +171,7 @@ def _grow(
     _set_prices(prices, is_parent, starts, n_states, growth)
     if not len(root):
         root = _count(codes, weights, rows[:n_rows], child, candidates, starts, prices, n_states)
+    _count_states(codes[child], weights, rows[:n_rows], counts[0])
     none, spare = np.empty((0, n_states)), np.empty(n_rows, np.intp)
     histograms, offers, queue = [root], [prices[:0]], [(0.0, 0, 0)]
     queue.pop()
@@ -177,8 +179,6 @@ def _grow(
 
     while True:
         for node in range(n_judged, n_nodes):
-            some = rows[spans[node, 0] : spans[node, 1]]
-            _count_states(codes[child], weights, some, counts[node])
             offers[node] = _offers(
                 histograms[node],
                 counts[node],
@@ -189,7 +189,7 @@ def _grow(
                 growth,
             )
             # Where counting again is as quick as subtracting, no histogram need be kept.
-            if len(some) * n_candidates < histograms[node].size:
+            if (spans[node, 1] - spans[node, 0]) * n_candidates < histograms[node].size:
                 histograms[node] = none
         for node in range(n_queued, n_nodes):
             best, best_gain = LEAF, 1e-9
@@ -229,15 +229,23 @@ def _grow(
             histograms.append(whole)
             offers.append(prices[:0])
             n_nodes += 1
-        smaller = n_nodes - 2 if middle - start < stop - middle else n_nodes - 1
-        for branch in range(n_nodes - 2, n_nodes):
-            if branch == smaller or not len(whole):
-                some = rows[spans[branch, 0] : spans[branch, 1]]
-                histograms[branch] = _count(
-                    codes, weights, some, child, candidates, starts, prices, n_states
-                )
+        smaller, larger = n_nodes - 2, n_nodes - 1
+        if middle - start >= stop - middle:
+            smaller, larger = larger, smaller
+        some = rows[spans[smaller, 0] : spans[smaller, 1]]
+        _count_states(codes[child], weights, some, counts[smaller])
+        _subtract(counts[node], counts[smaller], counts[larger])
+        part = _count(codes, weights, some, child, candidates, starts, prices, n_states)
+        histograms[smaller] = part
         if len(whole):
-            _subtract(whole, histograms[smaller], starts, prices)
+            for i in range(n_candidates):
+                for row in range(starts[i], starts[i + 1] if prices[i] < np.inf else 0):
+                    _subtract(whole[row], part[row], whole[row])
+        else:
+            some = rows[spans[larger, 0] : spans[larger, 1]]
+            histograms[larger] = _count(
+                codes, weights, some, child, candidates, starts, prices, n_states
+            )
     return nodes[:n_nodes].copy(), is_second[:n_nodes].copy(), counts[:n_nodes].copy(), gains, cost
 
 
@@ -297,29 +305,30 @@ def _count(
     n_states: int,
 ) -> Floats:
     """Return the histogram of some rows. Candidates that are out of the race are left unset."""
-    counts = np.empty(starts[-1] * n_states)
-    outcomes, amounts = np.empty(len(rows), np.intp), np.empty(len(rows))
-    for i in range(len(rows)):
-        outcomes[i], amounts[i] = codes[child, rows[i]], weights[rows[i]]
-    for position in range(len(candidates)):
-        if prices[position] < np.inf:
-            candidate, first = candidates[position], starts[position] * n_states
-            for cell in range(first, starts[position + 1] * n_states):
+    counts, n_active = np.empty(starts[-1] * n_states), 0
+    columns, firsts = np.empty(len(candidates), np.uintp), np.empty(len(candidates), np.uintp)
+    for i in range(len(candidates)):
+        if prices[i] < np.inf:
+            columns[n_active], firsts[n_active] = candidates[i], starts[i] * n_states
+            n_active += 1
+            for cell in range(starts[i] * n_states, starts[i + 1] * n_states):
                 counts[cell] = 0
-            for i in range(len(rows)):
-                state = codes[candidate, np.uintp(rows[i])]
-                counts[np.uintp(first + state * n_states + outcomes[i])] += amounts[i]
+    # A few candidates at a time stay in the cache, and their additions do not wait for each other.
+    for start in range(0, n_active, _BLOCK):
+        for row in rows:
+            outcome, weight = codes[child, np.uintp(row)], weights[np.uintp(row)]
+            for i in range(start, min(start + _BLOCK, n_active)):
+                state = codes[columns[np.uintp(i)], np.uintp(row)]
+                counts[firsts[np.uintp(i)] + np.uintp(state * n_states + outcome)] += weight
     return counts.reshape(-1, n_states)
 
 
 @inner_kernel
-def _subtract(whole: Floats, part: Floats, starts: Ints, prices: Floats) -> None:
-    """Take one histogram from another. What is left of fractions by rounding becomes 0."""
-    for i in range(len(prices)):
-        for row in range(starts[i], starts[i + 1] if prices[i] < np.inf else 0):
-            for state in range(whole.shape[1]):
-                left = whole[row, state] - part[row, state]
-                whole[row, state] = left if left > 1e-10 * whole[row, state] else 0.0
+def _subtract(whole: Floats, part: Floats, rest: Floats) -> None:
+    """Write what a part leaves of some counts. What rounding leaves of fractions becomes 0."""
+    for state in range(len(whole)):
+        left = whole[state] - part[state]
+        rest[state] = left if left > 1e-10 * whole[state] else 0.0
 
 
 @inner_kernel

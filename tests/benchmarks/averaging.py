@@ -5,7 +5,6 @@ PGMPY_LOCAL_DATA=... uv run python -m tests.benchmarks.averaging [density] [netw
 
 import resource
 import sys
-import warnings
 from itertools import product
 
 import numpy as np
@@ -36,21 +35,17 @@ def fit(data, **options):
 
 def density():
     def show(name, row):
-        losses = " | ".join(f"{loss:.2f}" for loss in row[:4])
-        print(f"| {name} | {losses} | {row[4]:.0f} s | {row[5]:.0f} s |", flush=True)
+        losses = " | ".join(f"{loss:.2f}" for loss in row[:2])
+        print(f"| {name} | {losses} | {row[2]:.0f} s |", flush=True)
 
-    print("| Data | ID-SPN | Averaged | Against one graph | Averaged, bound | Time | Time, bound |")
-    print("|---" * 7 + "|")
+    print("| Data | ID-SPN | Averaged | Time |\n" + "|---" * 4 + "|")
     rows = []
     for name, published in ID_SPN.items():
         train, test = density_data(name, "train"), density_data(name, "test")
-        one = -fit(train, max_clique_cells=None).score(test)
-        free, seconds = timed(lambda rows: fit(rows, n_estimators=30, max_clique_cells=None), train)
-        free = -free.score(test)
-        bounded, bounded_seconds = timed(lambda rows: fit(rows, n_estimators=30), train)
-        rows.append([published, free, free - one, -bounded.score(test), seconds, bounded_seconds])
+        search, seconds = timed(lambda rows: fit(rows, n_estimators=30), train)
+        rows.append([published, -search.score(test), seconds])
         show(name, rows[-1])
-    show("Mean loss, total time", [*np.mean(rows, axis=0)[:4], *np.sum(rows, axis=0)[4:]])
+    show("Mean loss, total time", [*np.mean(rows, axis=0)[:2], np.sum(rows, axis=0)[2]])
     print(f"\nPeak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.1f} GB\n")
 
 
@@ -93,7 +88,6 @@ def confidence():
 
 
 if __name__ == "__main__":
-    warnings.filterwarnings("ignore", "To keep inference within")
     fit(sample(example_network("child"), 500, seed=0), n_estimators=2)  # Load the kernels.
     for part in sys.argv[1:] or ["density", "networks", "confidence"]:
         {"density": density, "networks": networks, "confidence": confidence}[part]()

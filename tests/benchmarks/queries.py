@@ -4,7 +4,6 @@ PGMPY_LOCAL_DATA=... uv run python -m tests.benchmarks.queries
 """
 
 import resource
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -41,8 +40,7 @@ def report(name, data):
 
 
 if __name__ == "__main__":
-    warnings.filterwarnings("ignore", "To keep inference within")
-    print("| Data | Arcs | Removed | Median query | Slowest query |\n" + "|---" * 5 + "|")
+    print("| Data | Arcs | Refused | Median query | Slowest query |\n" + "|---" * 5 + "|")
     for name in TABLES:
         report(name, public_table(name))
     for name in "plants", "jester":
