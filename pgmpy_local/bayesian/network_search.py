@@ -111,9 +111,9 @@ class NetworkSearch:
         )
         self._along = copy.deepcopy(self._constraints)
         self._along.follow([self.local.data.names[variable] for variable in self.order])
-        # An arc costs the log odds against it, so the fewer there are, the surer each must be.
-        n_arcs = sum(map(len, self._starts))
-        self.local.parent_price = math.log(len(self.order) ** 2 / (n_arcs + 1))
+        # The fewer of all pairs are joined, the surer each arc must be.
+        n_pairs, n_arcs = len(self.order) ** 2 / 2, sum(map(len, self._starts))
+        self.local.parent_price = math.log1p(n_pairs / (n_arcs + 1))
 
     def _wish(self, child: int, interactions: Interactions) -> Node:
         """Return a child's best node over all its predecessors."""

@@ -11,7 +11,7 @@ from pgmpy_local._kernel import kernel
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.local.priors import posterior_means
 
-_NATS_PER_PARAMETER = 0.25
+_TOLERANCE = 0.2  # In nats.
 
 
 def pool_alike(counts: Floats) -> tuple[Ints, Floats]:
@@ -34,8 +34,9 @@ def _pool(means: Floats, weights: Floats, order: Ints) -> tuple[Ints, Floats]:
     for leaf in order:
         for state in range(n_states):  # Its row of logs stays if it founds a pool.
             logs[n_pools, state] = math.log(means[leaf, state])
-        # A few rows say no more for there being many states.
-        best, least = n_pools, _NATS_PER_PARAMETER * min(n_states - 1, weights[leaf])
+        # More rows make a near tie likelier to be a true one. A few say no more for many states.
+        n_parameters = min(n_states - 1, weights[leaf])
+        best, least = n_pools, _TOLERANCE * math.log1p(weights[leaf]) * math.sqrt(n_parameters)
         for pool in range(n_pools):
             loss = 0.0
             for state in range(n_states):
