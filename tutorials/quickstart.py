@@ -19,8 +19,8 @@ search = DecisionGraphSearch().fit(women)
 print(search.summary(), end="\n\n")
 
 model = search.model_  # A pgmpy DiscreteBayesianNetwork.
-print("How they rate their marriage, from 1 to 5:")
-print(model.get_cpds("rate_marriage").rules(women), end="\n\n")
+print("How many children they have:")
+print(model.get_cpds("children").rules(women), end="\n\n")
 
 print("The chance of an affair at a rating of 2:")
 print(VariableElimination(model).query(["affair"], evidence={"rate_marriage": 2}))
