@@ -130,12 +130,13 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
         latent = {position[name] for name in hidden}
 
         def estimate(child: int) -> tuple[TabularCPD, int]:
-            # EM starts out with weak dependence on a latent parent. If that were merged away, the
-            # next weights would show none, and EM would stop there.
+            # EM starts out with weak dependence on a latent parent. If that were merged or shrunk
+            # away, the next weights would show none, and EM would stop there.
             apart = tuple(parent for parent in parents[child] if parent in latent)
             others = tuple(parent for parent in parents[child] if parent not in latent)
             fitted = families.fit(child, apart + others, n_apart=len(apart))
-            return families.cpd(families.conditional(fitted)), n_passes(fitted.operations or ())
+            node = families.conditional(fitted, may_level=not apart)
+            return families.cpd(node), n_passes(fitted.operations or ())
 
         results = map_nodes(estimate, [position[node] for node in model], n_jobs=self.n_jobs)
         self.parameters_ = [cpd for cpd, _ in results]

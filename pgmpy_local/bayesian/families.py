@@ -116,8 +116,11 @@ class CountFamilies(Families):
         model.cpds = [self.cpd(node) for node in nodes]  # add_cpds would take quadratic time.
         return model
 
-    def conditional(self, fitted: FittedFamily) -> Conditional:
-        """Return the leaves' posterior means, under the measure's prior."""
+    def conditional(self, fitted: FittedFamily, may_level: bool = True) -> Conditional:
+        """Return the leaves' posterior means, under the measure's prior.
+
+        Unless `may_level`, the prior is never so strong that it erases faint differences.
+        """
         counts = fitted.leaves.counts
         if self._is_graph:
             leaf_of = self.leaf_of_every_configuration(fitted)
@@ -125,7 +128,7 @@ class CountFamilies(Families):
             leaf_of = np.full(fitted.family.n_configurations, len(counts))
             leaf_of[self._positions(fitted)] = fitted.leaves.leaf_of
             counts = np.vstack([counts, np.zeros(counts.shape[1])])
-        distributions = self._distributions(counts, fitted.family)
+        distributions = self._distributions(counts, fitted.family, may_level)
         leaf_of = leaf_of.reshape(self.shape(fitted.parents))
         return Conditional(fitted.child, fitted.parents, distributions, leaf_of)
 
@@ -159,10 +162,11 @@ class CountFamilies(Families):
     def _is_graph(self) -> bool:
         return bool(self.merging or self._splitting)
 
-    def _distributions(self, counts: Floats, family: Family) -> Floats:
-        if self._is_adaptive:
+    def _distributions(self, counts: Floats, family: Family, may_level: bool) -> Floats:
+        if self._is_adaptive and may_level:
             return posterior_means(counts)
-        if not 0 < (alpha := self.measure.pseudo_count(family)) < math.inf:
+        alpha = best_alpha(counts) if self._is_adaptive else self.measure.pseudo_count(family)
+        if not 0 < alpha < math.inf:
             raise ValueError(
                 f"The measure {type(self.measure).__name__} has a pseudo_count of {alpha}, but it "
                 "must be positive and finite."
