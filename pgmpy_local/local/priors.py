@@ -33,7 +33,7 @@ def posterior_means(counts: Floats) -> Floats:
 
     >>> crisp, vague = np.array([[[40.0, 0], [0, 30], [3, 0]], [[20, 20], [16, 14], [3, 0]]])
     >>> print(posterior_means(crisp)[2].round(1), posterior_means(vague)[2].round(1))
-    [0.9 0.1] [0.6 0.4]
+    [1. 0.] [0.6 0.4]
     """
     return _posterior_means(counts, *_fit_priors(counts))
 
@@ -107,7 +107,7 @@ def _posterior_means(counts: Floats, alphas: Floats, fits: Floats) -> Floats:
                 share = math.exp(fits[i, centre] - best) / (
                     total + alphas[i, _UNIFORM, 0] * n_states
                 )
-                for state in range(n_states if fits[i, centre] > best - 30 else 0):
+                for state in range(n_states if fits[i, centre] >= best - 30 else 0):
                     means[leaf, state] += share * (counts[leaf, state] + alphas[i, centre, state])
         total = _total(means[leaf])
         for state in range(n_states):
