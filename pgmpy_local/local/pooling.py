@@ -12,6 +12,7 @@ from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.local.priors import posterior_means
 
 _NATS_PER_PARAMETER = 0.25
+_SURE = 0.99
 
 
 def pool_alike(counts: Floats) -> tuple[Ints, Floats]:
@@ -20,23 +21,30 @@ def pool_alike(counts: Floats) -> tuple[Ints, Floats]:
     >>> pool_alike(np.array([[50.0, 50], [90, 10], [52, 48]]))[0]
     array([0, 1, 0])
     """
-    weights = counts.sum(axis=1) + 1
-    return _pool(posterior_means(counts), weights, (-weights).argsort(kind="stable"))
+    means, weights = posterior_means(counts), counts.sum(axis=1) + 1
+    # Leaves that are sure of their only state differ by nothing but the prior's share in them.
+    is_sure = (np.count_nonzero(counts, axis=1) == 1) & (means.max(axis=1) > _SURE)
+    sure_of = np.where(is_sure, means.argmax(axis=1), -1)
+    return _pool(means, weights, sure_of, (-weights).argsort(kind="stable"))
 
 
 @kernel
-def _pool(means: Floats, weights: Floats, order: Ints) -> tuple[Ints, Floats]:
+def _pool(means: Floats, weights: Floats, sure_of: Ints, order: Ints) -> tuple[Ints, Floats]:
     """Put each leaf with the pool's first member that loses its rows least, if that is little."""
     n_leaves, n_states = means.shape
     pool_of, n_pools = np.empty(n_leaves, np.intp), 0
     logs, sums = np.empty((n_leaves, n_states)), np.zeros((n_leaves, n_states))
-    sizes = np.zeros(n_leaves)
+    sizes, founders = np.zeros(n_leaves), np.empty(n_leaves, np.intp)
     for leaf in order:
         for state in range(n_states):  # Its row of logs stays if it founds a pool.
             logs[n_pools, state] = math.log(means[leaf, state])
         # A few rows say no more for there being many states.
         best, least = n_pools, _NATS_PER_PARAMETER * min(n_states - 1, weights[leaf])
+        founders[n_pools] = leaf
         for pool in range(n_pools):
+            if sure_of[leaf] >= 0 and sure_of[leaf] == sure_of[founders[pool]]:
+                best = pool
+                break
             loss = 0.0
             for state in range(n_states):
                 loss += means[leaf, state] * (logs[n_pools, state] - logs[pool, state])
