@@ -18,7 +18,7 @@ PUBLIC = [getattr(pgmpy_local, name) for name in pgmpy_local.__all__]
 SEARCHES = [kind for kind in PUBLIC if isinstance(kind, type) and issubclass(kind, Learner)]
 SHARED_OPTIONS = {
     "expert_knowledge": None,
-    "max_clique_cells": 2**22,
+    "max_clique_cells": "auto",
     "bins": None,
     "state_names": None,
     "missing_values": None,

@@ -7,6 +7,7 @@ from pgmpy.models import DiscreteBayesianNetwork
 from pgmpy.parameter_estimator import DiscreteBayesianEstimator, DiscreteEM
 
 from pgmpy_local import DecisionGraphCPD, DecisionGraphEstimator, measures
+from pgmpy_local.local.priors import posterior_means
 from tests.examples import (
     PAPER_TABLES,
     assert_same_network,
@@ -58,11 +59,17 @@ def test_plain_tables_equal_pgmpys(measure, prior, asia):
 def test_unseen_configurations():
     rows = [("a", 0, "x")] * 30 + [("a", 1, "z")] * 40 + [("b", 2, "x")] * 20
     data = pd.DataFrame(rows, columns=["q", "p", "y"])
-    x, z = 50.25 / 50.5, 0.25 / 40.5
+    x, z = posterior_means(np.array([[50.0, 0], [0, 40]]))[:, 0]
     merged = fit(into_y(data), data).get_cpds("y")
     assert merged.variables == ["y", "p", "q"]
     np.testing.assert_allclose(merged.values[0].T, [[x, z, z], [x, x, x]])
-    assert fit(into_y(data), data, merging=None).get_cpds("y").values[0, 2, 0] == 0.5
+    fixed = fit(into_y(data), data, measure="penalized_dirichlet").get_cpds("y")
+    x, z = 50.25 / 50.5, 0.25 / 40.5
+    np.testing.assert_allclose(fixed.values[0].T, [[x, z, z], [x, x, x]])
+    plain = fit(into_y(data), data, measure="penalized_dirichlet", merging=None).get_cpds("y")
+    assert plain.values[0, 2, 0] == 0.5
+    # By default they lie between the uniform distribution and the child's marginal one.
+    assert 0.5 < fit(into_y(data), data, merging=None).get_cpds("y").values[0, 2, 0] < 5 / 9
 
 
 @pytest.mark.parametrize("measure", measures.names("probabilistic"))

@@ -23,7 +23,7 @@ def naive_score(frame, name, merging, child, parents):
     n_states = (frame.max() + 1).tolist()
     counts = naive_counting.count(frame.to_numpy().tolist(), child, parents, n_states[child])
 
-    def evaluate(table, sizes):
+    def evaluate(table, sizes, alpha=None):
         return naive_measures.evaluate(
             name,
             table,
@@ -31,11 +31,13 @@ def naive_score(frame, name, merging, child, parents):
             n_configurations=math.prod(n_states[parent] for parent in parents),
             n_parents=len(parents),
             n_variables=len(n_states),
+            alpha=alpha,
         )
 
     if merging is None:
         return evaluate(list(counts.values()), None)
-    leaves = naive_merging.merge(counts, evaluate, merging)
+    alpha = naive_measures.merging_alpha(name, list(counts.values()))
+    leaves = naive_merging.merge(counts, lambda *leaves: evaluate(*leaves, alpha), merging)
     return evaluate([naive_merging.pooled(leaf, counts) for leaf in leaves], list(map(len, leaves)))
 
 

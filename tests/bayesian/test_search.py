@@ -6,16 +6,11 @@ import pandas as pd
 import pytest
 from pgmpy.causal_discovery import ExpertKnowledge
 from pgmpy.inference import VariableElimination
-from scipy.special import softmax
-from scipy.stats import dirichlet_multinomial
 from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 
 from pgmpy_local import DecisionGraphCPD, DecisionGraphSearch, K2Search
 from pgmpy_local.bayesian import order_search
-from pgmpy_local.bayesian.priors import _log_evidences, log_evidence, posterior_means
-from pgmpy_local.measures.dirichlet import FlatDirichlet
-from pgmpy_local.structure.cliques import stuck_core
 from tests.examples import (
     assert_same_network,
     example_network,
@@ -26,6 +21,7 @@ from tests.examples import (
     sample,
 )
 from tests.naive import search as naive
+from tests.naive.cliques import network_fits
 
 
 def shuffled(name, n_rows, seed=0):
@@ -41,40 +37,13 @@ def child():
     return shuffled("child", 2_000)
 
 
-def test_posterior_means_average_over_the_priors():
-    counts, backgrounds = np.array([[9.0, 0, 2], [1, 4, 0]]), np.array([[6, 1, 3], [2, 5, 3]]) / 10
-    centres = np.full((2, 3), 1 / 3), np.tile((counts.sum(0) + 1) / 19, (2, 1)), backgrounds
-    priors = [(2.0**k, 2.0**k * centre) for k in range(-4, 8) for centre in centres]
-    evidence = [
-        dirichlet_multinomial.logpmf(counts, alpha, counts.sum(1)).sum()
-        - np.log(s / 1.5) ** 2 / 4.5
-        for s, alpha in priors
-    ]
-    means = [(counts + alpha) / (counts.sum(1, keepdims=True) + s) for s, alpha in priors]
-    expected = np.average(means, axis=0, weights=softmax(evidence))
-    np.testing.assert_allclose(posterior_means(counts, backgrounds), expected)
-
-
-def test_evidence_of_a_column_without_parents_is_a_probability():
-    tables = (np.bincount(c, minlength=2)[None] for c in itertools.product(range(2), repeat=6))
-    evidences = [_log_evidences(t.astype(float), np.full((2, 1, 2), 0.5)) for t in tables]
-    assert np.exp(evidences).sum(axis=(0, 1)) == pytest.approx([0.5, 0.5])
-
-
-def test_evidence_sees_faint_dependence_that_a_fixed_prior_misses():
-    table = np.array([[450.0, 50], [470, 30], [435, 65], [462, 38]])
-    pooled, fixed = table.sum(axis=0, keepdims=True), FlatDirichlet(0.3)
-    assert fixed.evaluate(table) < fixed.evaluate(pooled)
-    assert log_evidence(table) > log_evidence(pooled)
-
-
 def test_recovers_a_network_from_shuffled_columns(child):
     search = DecisionGraphSearch().fit(child)
     model, test = search.model_, sample(example_network("child"), 5_000, seed=1)
     assert model.check_model()
     assert list(model) == list(child)
     assert all(type(cpd) is DecisionGraphCPD and cpd.values.min() > 0 for cpd in model.cpds)
-    assert len(skeleton(model) ^ skeleton(example_network("child"))) <= 4
+    assert len(skeleton(model) ^ skeleton(example_network("child"))) <= 1
     assert all(search.order_.index(a) < search.order_.index(b) for a, b in model.edges)
     plain = K2Search(measure="k2", merging=None).fit(child)
     assert search.score(test) > plain.score(test)
@@ -102,20 +71,20 @@ def test_each_node_gets_the_kind_of_graph_that_suits_it():
         .model_
     )
     assert set(model.get_parents("list")) == {f"x{i}" for i in range(8)}
-    assert model.get_cpds("list").n_leaves <= 16
+    assert (model.get_cpds("list").n_leaves, len(model.get_cpds("list").rules())) == (2, 9)
     assert model.get_cpds("equal").n_leaves == 2
 
 
 @pytest.mark.parametrize("rate", [0.5, 0.05])
 def test_finds_next_to_nothing_in_noise(rate):
     frames = (independent_columns(rate, seed) for seed in range(10))
-    assert np.mean([len(DecisionGraphSearch().fit(f).model_.edges) for f in frames]) < 1.5
+    assert np.mean([len(DecisionGraphSearch().fit(f).model_.edges) for f in frames]) <= 0.2
 
 
 @pytest.mark.parametrize(("n_states", "n_rows"), [(5, 200), (8, 1_000), (10, 500), (50, 2_000)])
 def test_finds_next_to_nothing_in_noise_with_many_states(n_states, n_rows):
     frame = pd.DataFrame(np.random.default_rng(0).integers(n_states, size=(n_rows, 20)))
-    assert len(DecisionGraphSearch().fit(frame).model_.edges) <= 1
+    assert not DecisionGraphSearch().fit(frame).model_.edges
 
 
 def test_huge_weights_and_scikit_learns_random_state(asia):
@@ -136,19 +105,15 @@ def test_restarts_do_not_depend_on_threads(child):
     assert_same_network(alone.model_, together.model_)
 
 
-@pytest.mark.parametrize(
-    ("setting", "value"),
-    [("_SAMPLE_ROWS", 700), ("_MAX_UNSCREENED_VARIABLES", 5), ("_DENSE_SHARE", 0)],
-)
+@pytest.mark.parametrize(("setting", "value"), [("_SAMPLE_ROWS", 700), ("_BEAM_CELLS", 0)])
 @pytest.mark.parametrize("weight", [None, 0.9])
 def test_each_shortcut_for_large_data_still_finds_the_network(
     child, setting, value, weight, monkeypatch
 ):
     monkeypatch.setattr(order_search, setting, value)
-    monkeypatch.setattr(order_search, "_N_SCREENED", 10)
     weights = weight and np.full(len(child), weight)
     model = DecisionGraphSearch().fit(child, sample_weight=weights).model_
-    assert len(skeleton(model) ^ skeleton(example_network("child"))) <= 5
+    assert len(skeleton(model) ^ skeleton(example_network("child"))) <= 1
 
 
 def test_returns_a_valid_network_whenever_time_runs_out(child, monkeypatch):
@@ -176,22 +141,19 @@ def test_expert_knowledge_and_max_indegree(child):
 
 
 def test_the_clique_bound_spares_required_arcs_and_reports_its_cost():
-    frame = random_frame(np.random.default_rng(0), [3] * 30, 2_000)
-    knowledge = ExpertKnowledge(required_edges=[("v0", "v29")])
+    frame = random_frame(np.random.default_rng(0), [3] * 14, 2_000)
+    knowledge = ExpertKnowledge(required_edges=[("v0", "v13")])
     free = DecisionGraphSearch(expert_knowledge=knowledge, max_clique_cells=None).fit(frame)
     assert_same_network(
         DecisionGraphSearch(expert_knowledge=knowledge).fit(frame).model_, free.model_
     )
-    with pytest.warns(UserWarning, match="max_clique_cells=81") as caught:
-        search = clone(free).set_params(max_clique_cells=81).fit(frame)
-    assert caught[0].filename == __file__
-    assert set(search.model_.edges) | set(search.removed_edges_) == set(free.model_.edges)
-    assert search.model_.has_edge("v0", "v29")
-    parents = [tuple(np.flatnonzero(column)) for _, column in search.adjacency_matrix_.items()]
-    assert not stuck_core(parents, [3] * 30, 81)
+    search = clone(free).set_params(max_clique_cells=27).fit(frame)
+    assert set(search.removed_edges_) == set(free.model_.edges) - set(search.model_.edges)
+    assert search.model_.has_edge("v0", "v13")
+    assert network_fits(search.model_, 27)
     summary = search.summary()
     assert summary.bound_cost == pytest.approx(free.score(frame) - search.score(frame), rel=0.2)
-    assert f"removed {len(search.removed_edges_)} arcs" in repr(summary)
+    assert f"refused {len(search.removed_edges_)} arcs" in repr(summary)
 
 
 def test_scores_and_summary(asia):
@@ -227,7 +189,6 @@ def test_degenerate_tables(frame):
     assert len(model.edges) == (len(frame) == 40)
 
 
-@pytest.mark.filterwarnings("ignore:To keep inference within")
 @pytest.mark.parametrize("name", ["titanic", "mushroom", "soybean_large"])
 def test_public_tables_can_be_queried(name):
     table = public_table(name)

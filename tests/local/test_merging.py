@@ -60,9 +60,12 @@ def check_against_naive(measure, name, merging, seeds):
     for seed in seeds:
         shape, counts = random_counts(seed)
         q = math.prod(shape)
+        alpha = naive_measures.merging_alpha(name, list(counts.values()))
 
-        def evaluate(table, sizes, q=q):
-            return naive_measures.evaluate(name, table, leaf_sizes=sizes, n_configurations=q)
+        def evaluate(table, sizes, q=q, alpha=alpha):
+            return naive_measures.evaluate(
+                name, table, leaf_sizes=sizes, n_configurations=q, alpha=alpha
+            )
 
         expected = naive.merge(counts, evaluate, merging)
         leaves = merge(as_counts(counts), measure, merging, q)

@@ -17,7 +17,8 @@ IN_NATS = {"k2", "bdeu", "mdl_relative", "mdl_absolute", "stochastic_complexity"
 
 def test_reference_covers_every_measure_of_the_paper():
     assert set(REFERENCE[0]["values"]) == set(measures.names("probabilistic")) - {
-        "penalized_dirichlet"
+        "adaptive_dirichlet",
+        "penalized_dirichlet",
     }
 
 

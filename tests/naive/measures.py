@@ -1,13 +1,18 @@
 """The measures straight from their definitions, on lists of lists."""
 
-from math import lgamma, log, log2, pi
+from math import exp, lgamma, log, log2, pi
 
 
-def evaluate(name, table, *, leaf_sizes=None, n_configurations=None, n_parents=0, n_variables=1):
+def evaluate(
+    name, table, *, leaf_sizes=None, n_configurations=None, n_parents=0, n_variables=1, alpha=None
+):
     r, q = len(table[0]), n_configurations or len(table)
     leaves = [list(leaf) for leaf in table if sum(leaf)]
-    if name == "penalized_dirichlet":
-        value = sum(_dirichlet(leaf, 0.25) for leaf in leaves) - n_parents * log(n_variables)
+    if name in ("penalized_dirichlet", "adaptive_dirichlet"):
+        alphas = [alpha] if alpha else _alphas(r) if name == "adaptive_dirichlet" else [0.25]
+        fits = [sum(_dirichlet(leaf, alpha) for leaf in leaves) for alpha in alphas]
+        value = max(fits) + log(sum(exp(fit - max(fits)) for fit in fits) / len(fits))
+        value -= n_parents * log(n_variables)
         if leaf_sizes:
             value += sum(map(lgamma, leaf_sizes)) - lgamma(sum(leaf_sizes) + 1)
         return value
@@ -16,6 +21,17 @@ def evaluate(name, table, *, leaf_sizes=None, n_configurations=None, n_parents=0
     if name in _LEAF_TERMS:
         return sum(_LEAF_TERMS[name](leaf, sum(leaf), r) for leaf in leaves)
     return _from_frequencies(leaves, r)[name]
+
+
+def merging_alpha(name, table):
+    """Return the one prior under which the adaptive measure merges."""
+    if name != "adaptive_dirichlet":
+        return None
+    return max(_alphas(len(table[0])), key=lambda alpha: evaluate(name, table, alpha=alpha))
+
+
+def _alphas(r):
+    return [(4 * r) ** (i / 3) / (8 * r) for i in range(4)]
 
 
 def _dirichlet(leaf, alpha):

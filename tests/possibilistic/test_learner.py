@@ -138,9 +138,7 @@ def test_limits_bound_the_search(blurred):
     assert [most_parents(max_indegree=k, merging=None) for k in (0, 1)] == [0, 1]
     assert most_parents(merging=None) == 2 < most_parents(max_indegree=None, merging=None)
     assert most_parents(min_improvement=1) == 0
-    with pytest.warns(UserWarning, match="max_clique_cells=4") as caught:
-        assert most_parents(max_clique_cells=4) == 1
-    assert caught[0].filename == __file__
+    assert most_parents(max_clique_cells=4) == 1
 
 
 def test_score_is_the_share_of_precise_cells_predicted(blurred):

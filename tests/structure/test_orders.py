@@ -41,11 +41,11 @@ def order_score(scorer, order):
     return sum(scorer.score(child, tuple(parents)) for child, parents in families)
 
 
-def search(scorer, n_variables, n_kicks=0, max_indegree=None, **knowledge):
+def search(scorer, n_variables, n_perturbations=0, max_indegree=None, **knowledge):
     constraints = Constraints(range(n_variables), expert_knowledge=ExpertKnowledge(**knowledge))
     rng = np.random.default_rng(0)
-    found = OrderSearch(scorer, constraints).run(
-        max_indegree=max_indegree, n_kicks=n_kicks, rng=rng
+    found = OrderSearch(scorer, constraints, max_indegree=max_indegree, rng=rng).run(
+        n_perturbations
     )
     return found.order, found.parents
 
@@ -53,7 +53,7 @@ def search(scorer, n_variables, n_kicks=0, max_indegree=None, **knowledge):
 @pytest.mark.parametrize("seed", range(20))
 def test_parents_are_those_of_growing_and_shrinking_along_the_order(seed):
     scorer = TableScorer(7, seed)
-    order, parents = search(scorer, 7, n_kicks=seed % 3 * 5)
+    order, parents = search(scorer, 7, n_perturbations=seed % 3 * 5)
     assert sorted(order) == list(range(7))
     assert len(scorer.expanded) == len(set(scorer.expanded))
     for place, child in enumerate(order):
@@ -63,7 +63,7 @@ def test_parents_are_those_of_growing_and_shrinking_along_the_order(seed):
 @pytest.mark.parametrize("seed", range(20))
 def test_no_single_move_improves_the_order(seed):
     scorer = TableScorer(6, seed)
-    order, _ = search(scorer, 6, n_kicks=seed % 2 * 5)
+    order, _ = search(scorer, 6, n_perturbations=seed % 2 * 5)
     for old, new in permutations(range(6), 2):
         moved = order.copy()
         moved.insert(new, moved.pop(old))
@@ -71,22 +71,20 @@ def test_no_single_move_improves_the_order(seed):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_a_later_run_may_allow_more_or_fewer_parents(seed):
+def test_a_later_run_does_no_worse_than_its_start(seed):
     scorer, constraints = TableScorer(7, seed), Constraints(range(7), expert_knowledge=None)
-    reused = OrderSearch(scorer, constraints)
-    for most in 1, None, 2:
-        first, second = (
-            search.run(max_indegree=most, n_kicks=3, rng=np.random.default_rng(0))
-            for search in (reused, OrderSearch(scorer, constraints))
-        )
-        assert first[:2] == second[:2]
+    reused = OrderSearch(scorer, constraints, max_indegree=None, rng=np.random.default_rng(0))
+    first = reused.run(0)
+    second = reused.run(5, first.order, rough=False)
+    assert second.score == pytest.approx(order_score(scorer, second.order))
+    assert second.score >= first.score - 1e-9
 
 
-def test_kicks_reach_the_best_order_more_often():
-    def is_best(seed, n_kicks):
+def test_perturbations_reach_the_best_order_more_often():
+    def is_best(seed, n_perturbations):
         scorer = TableScorer(5, seed)
         best = max(order_score(scorer, order) for order in permutations(range(5)))
-        return order_score(scorer, search(scorer, 5, n_kicks)[0]) > best - 1e-6
+        return order_score(scorer, search(scorer, 5, n_perturbations)[0]) > best - 1e-6
 
     assert sum(is_best(seed, 0) for seed in range(15)) < sum(
         is_best(seed, 30) for seed in range(15)
@@ -98,7 +96,7 @@ def test_honours_expert_knowledge(seed):
     order, parents = search(
         TableScorer(7, seed),
         7,
-        n_kicks=10,
+        n_perturbations=10,
         max_indegree=2,
         required_edges=[(6, 0), (0, 1)],
         forbidden_edges=[(2, 3), (3, 2)],
