@@ -65,7 +65,7 @@ class Averager:
         """Return the node with the further parents that a forest finds worth having."""
         if not (others := self._screened(single, candidates)):
             return Widened(single, (), {})
-        forest = self._forest(single, single.parents + others, _FIRST_TREES, _FIRST_PRICE)
+        forest = self._forest(single, single.parents + others, _FIRST_TREES, _FIRST_PRICE, False)
         importances = forest.importances[len(single.parents) :]
         if forest.gain <= 0 or not importances.any():
             return Widened(single, (), {})
@@ -81,11 +81,12 @@ class Averager:
                 node = node._replace(added=(*node.added, parent))
         return node
 
-    def averaged(self, single: Conditional, parents: Parents) -> Conditional:
+    def averaged(self, node: Widened) -> Conditional:
         """Return the mixture of the single graph and a forest over its parents and more."""
+        single, parents = node.single, node.parents
         if not parents or not self._fits(single.child, parents):
             return single
-        forest = self._forest(single, parents, self._n_trees, _SECOND_PRICE)
+        forest = self._forest(single, parents, self._n_trees, _SECOND_PRICE, bool(node.gains))
         if forest.gain <= 0:
             return single
         shape = self._local.families.shape(parents)
@@ -111,11 +112,11 @@ class Averager:
         return len(parents) <= self._local.limits.max_indegree and n_cells <= MAX_TREE_CELLS
 
     def _forest(
-        self, single: Conditional, candidates: Parents, n_trees: int, price: float
+        self, single: Conditional, candidates: Parents, n_trees: int, price: float, is_proven: bool
     ) -> Forest:
         rows = self._local.data.select([*candidates, single.child]).distinct()
         _, max_leaves, min_samples_leaf = self._local.limits
         growth = Growth(_ALPHA, 0, price, math.inf, max_leaves, min_samples_leaf, math.inf)
         rng = np.random.default_rng([self._seed, single.child, len(candidates)])
         leaves = single.leaves(rows.codes[: len(single.parents)])
-        return Forest(rows, leaves, growth, n_trees=n_trees, rng=rng)
+        return Forest(rows, leaves, growth, n_trees=n_trees, is_proven=is_proven, rng=rng)

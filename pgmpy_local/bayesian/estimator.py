@@ -68,8 +68,8 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
     >>> model.fit(data, estimator=DecisionGraphEstimator()).get_cpds("open").rules()
     P(open | day): 2 leaves for 3 parent configurations
     False   True  when
-    0.026  0.974  day = Fri
-    0.986  0.014  day in {Sat, Sun}
+    0.020  0.980  day = Fri
+    0.992  0.008  day in {Sat, Sun}
     """
 
     _tags: ClassVar[dict[str, Any]] = {"supports_weighted_data": True}
@@ -130,12 +130,13 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
         latent = {position[name] for name in hidden}
 
         def estimate(child: int) -> tuple[TabularCPD, int]:
-            # EM starts out with weak dependence on a latent parent. If that were merged away, the
-            # next weights would show none, and EM would stop there.
+            # EM starts out with weak dependence on a latent parent. If that were merged or shrunk
+            # away, the next weights would show none, and EM would stop there.
             apart = tuple(parent for parent in parents[child] if parent in latent)
             others = tuple(parent for parent in parents[child] if parent not in latent)
             fitted = families.fit(child, apart + others, n_apart=len(apart))
-            return families.cpd(families.conditional(fitted)), n_passes(fitted.operations or ())
+            node = families.conditional(fitted, may_level=not apart)
+            return families.cpd(node), n_passes(fitted.operations or ())
 
         results = map_nodes(estimate, [position[node] for node in model], n_jobs=self.n_jobs)
         self.parameters_ = [cpd for cpd, _ in results]

@@ -26,6 +26,7 @@ from pgmpy_local.structure import forward_gains
 # other one if it ignores the order of a parent's states.
 _EMPTY_PRICE, _UNORDERED_PRICE = 0.1, 1.0
 _N_JUDGED = 3  # Of the candidates for a table's next parent.
+_MANY_LEAVES = 12
 _MAX_HISTOGRAM_CELLS = 2**22
 
 
@@ -159,9 +160,25 @@ class LocalSearch:
         batches = self.families.tabulator.tabulate_additions(child, (), testable)
         histogram = np.concatenate([np.empty((0, sizes[child])), *(t for _, t, _ in batches)])
         growth = Growth(best_alpha(table.counts), self.parent_price, SPLIT_PRICE, *self.limits)
-        tree = grow_tree(
-            self.data, child, testable, growth, n_required=len(required), histogram=histogram
-        )
-        counts = tree.counts[tree.leaves]
-        score = log_evidence(counts) - tree.cost - self.parent_price * len(required)
-        return Node(child, tuple(tree.gains), score, counts, tree)
+
+        def grown(growth: Growth) -> tuple[Node, Tree]:
+            tree = grow_tree(
+                self.data,
+                child,
+                testable,
+                growth,
+                n_required=len(required),
+                histogram=histogram.copy(),
+            )
+            counts = tree.counts[tree.leaves]
+            score = log_evidence(counts) - tree.cost - self.parent_price * len(required)
+            return Node(child, tuple(tree.gains), score, counts, tree), tree
+
+        node, tree = grown(growth)
+        # A parent that says which of the others matter is found late, and then in every branch.
+        if len(node.counts) > _MANY_LEAVES:
+            lead = max(tree.gains, key=tree.gains.__getitem__)
+            if lead != tree.first_variable:
+                rival, _ = grown(growth._replace(lead=testable.tolist().index(lead)))
+                return rival if rival.score > node.score else node
+        return node

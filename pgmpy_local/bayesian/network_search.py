@@ -139,8 +139,7 @@ class NetworkSearch:
             return averager.widened(graphs[child], candidates)
 
         def averaged(child: int) -> Conditional:
-            graph = graphs[child]
-            return graph if self.is_late() else averager.averaged(graph, nodes[child].parents)
+            return graphs[child] if self.is_late() else averager.averaged(nodes[child])
 
         wishes = beyond_chance(self._map(widened, show_progress))
         nodes = budget.share(

@@ -32,6 +32,8 @@ class Forest:
         Distinct rows of the single graph's parents, then of further candidates, and last the child.
     leaves
         Each row's leaf in the single graph.
+    is_proven
+        Whether trees have beaten the single graph before. If not, it has the benefit of the doubt.
 
     Attributes
     ----------
@@ -48,6 +50,7 @@ class Forest:
         growth: Growth,
         *,
         n_trees: int,
+        is_proven: bool,
         rng: np.random.Generator,
     ) -> None:
         *self._shape, n_states = rows.n_states
@@ -71,9 +74,9 @@ class Forest:
             grown = tree.shrunk(_STRENGTHS)[tree.descend(rows.codes, left), states[left]]
             sums[left] += (weights - seen)[left, None] * np.column_stack([own, grown])
             unseen += weights - seen
-        # The single graph's leaves were chosen on all rows, which flatters each by about a nat.
-        sums[:, 0] *= math.exp((1 - n_leaves) / max(weights.sum(), 1))
         means, weights = sums[unseen > 0] / unseen[unseen > 0, None], weights[unseen > 0]
+        if is_proven:  # The single graph was chosen on all rows, which flatters a leaf by a nat.
+            means[:, 0] *= math.exp((1 - n_leaves) / max(weights.sum(), 1))
         self._shares = _best_shares(means, weights)
         self.gain = float(weights @ np.log(means @ self._shares / means[:, 0]))
 

@@ -32,6 +32,7 @@ SPLIT_PRICE = 2.5
 _MAX_LEAVES = 4096
 _RARE_ROWS = 5
 _BLOCK = 16
+_LEAD_BONUS = 2.0**30
 _N_AVERAGINGS = 4
 _ROOT_SHARE = 0.1  # Of what a node is shrunk toward, so that no state dwindles with depth.
 
@@ -40,7 +41,10 @@ LEAF = -1
 
 
 class Growth(NamedTuple):
-    """The pseudo-count of each state, two prices in nats, and how far a tree may grow."""
+    """The pseudo-count of each state, two prices in nats, and how far a tree may grow.
+
+    The `lead`, a position among the candidates, is split first and fully, whatever that gains.
+    """
 
     alpha: float
     parent_price: float
@@ -49,6 +53,7 @@ class Growth(NamedTuple):
     max_leaves: float = math.inf
     min_samples_leaf: float = 0.0
     max_cells: float = MAX_TREE_CELLS
+    lead: float = -1
 
 
 class Tree(NamedTuple):
@@ -78,6 +83,11 @@ class Tree(NamedTuple):
     def leaves(self) -> Ints:
         """The nodes that are leaves."""
         return np.flatnonzero(self.nodes[:, _VARIABLE] == LEAF)
+
+    @property
+    def first_variable(self) -> int:
+        """The variable that the root tests."""
+        return self.nodes.item(0, _VARIABLE)
 
     def descend(self, codes: Codes, rows: Ints) -> Ints:
         """Return the node at which each of some rows ends, given codes by variable and row."""
@@ -216,7 +226,8 @@ def _grow(
         _, cut_price = _best_cut(table, counts[node], is_ordered[best], growth, is_second[node])
         middle = start + _partition(some, codes[candidates[best]], is_second[node], spare)
         nodes[node, _VARIABLE], nodes[node, _FIRST_BRANCH] = candidates[best], n_nodes
-        gains[node], cost = -loss, cost + cut_price + prices[best]
+        gains[node] = -loss - _LEAD_BONUS * (best == growth.lead)
+        cost += cut_price + prices[best]
         histograms[node], offers[node] = none, prices[:0]
         if not is_parent[best]:
             is_parent[best], n_queued = True, 0
@@ -266,7 +277,10 @@ def _offers(
         for i in range(len(prices)):
             table = histogram[starts[i] : starts[i + 1]]
             may_test = is_open[i] == turn and prices[i] < np.inf
-            if may_test and _chi_square(table, counts) > max(growth.split_price, 1e-6):
+            if may_test and i == growth.lead:
+                offers[i] = _best_cut(table, counts, is_ordered[i], growth, is_second)[0]
+                offers[i] += _LEAD_BONUS
+            elif may_test and _chi_square(table, counts) > max(growth.split_price, 1e-6):
                 offers[i] = _best_cut(table, counts, is_ordered[i], growth, is_second)[0]
                 pays |= offers[i] > prices[i]
         if pays:
