@@ -18,6 +18,7 @@ from pgmpy_local.local.grower import MAX_TREE_CELLS, Growth
 
 _N_SCREENED = 64
 _FALSE_SHARE = 0.2  # Of the nodes that get more parents.
+_CHANCE_GAIN = 2.0  # In nats: what choosing the mixture's shares can gain by itself.
 _ALPHA = 0.3
 # The first forest only ranks candidates. The second grows deep, since its nodes are shrunk.
 _FIRST_TREES, _FIRST_PRICE, _SECOND_PRICE = 10, 0.5, -2.5
@@ -87,7 +88,7 @@ class Averager:
         if not parents or not self._fits(single.child, parents):
             return single
         forest = self._forest(single, parents, self._n_trees, _SECOND_PRICE, bool(node.gains))
-        if forest.gain <= 0:
+        if forest.gain <= (0 if node.gains else _CHANCE_GAIN):
             return single
         shape = self._local.families.shape(parents)
         table = forest.mixture(single.distributions[single.leaf_of.ravel()])
