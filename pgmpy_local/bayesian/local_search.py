@@ -17,7 +17,7 @@ from pgmpy_local.families.scorers import MAX_SEARCH_CELLS, scorer_for
 from pgmpy_local.local.evidence import best_alpha
 from pgmpy_local.local.grower import MAX_TREE_CELLS, SPLIT_PRICE, Growth, Tree, grow_tree
 from pgmpy_local.local.pooling import pool_alike
-from pgmpy_local.local.priors import log_evidence
+from pgmpy_local.local.priors import log_evidence, posterior_means
 from pgmpy_local.measures import AdaptiveDirichlet
 from pgmpy_local.measures.base import rounding_error
 from pgmpy_local.structure import forward_gains
@@ -105,8 +105,8 @@ class LocalSearch:
             return node.leaves.gains
         return forward_gains(self.table_scorer.score, node.child, required, node.parents)
 
-    def estimate(self, node: Node) -> Conditional:
-        """Merge the leaves that are alike, and give every parent configuration one."""
+    def estimate(self, node: Node, *, merge: bool = True) -> Conditional:
+        """Give every parent configuration a leaf, and perhaps merge those that are alike."""
         shape, counts = self.families.shape(node.parents), node.counts
         if isinstance(node.leaves, Tree):
             leaf_of = node.leaves.tabulate(node.parents, shape)
@@ -115,8 +115,12 @@ class LocalSearch:
             leaf_of[node.leaves @ strides(shape)] = np.arange(len(counts))
             if len(leaf_of) > len(counts):  # Configurations without rows share an empty leaf.
                 counts = np.vstack([counts, np.zeros(counts.shape[1])])
-        pool_of, distributions = pool_alike(counts)
-        return Conditional(node.child, node.parents, distributions, pool_of[leaf_of].reshape(shape))
+        if merge:
+            pool_of, distributions = pool_alike(counts)
+            leaf_of = pool_of[leaf_of]
+        else:
+            distributions = posterior_means(counts)
+        return Conditional(node.child, node.parents, distributions, leaf_of.reshape(shape))
 
     def _best_table(self, child: int, required: Parents, start: Parents, candidates: Ints) -> Node:
         """Add the best parent, for as long as one pays."""

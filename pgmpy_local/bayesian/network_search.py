@@ -86,7 +86,8 @@ class NetworkSearch:
             relearn=self._best,
         )
         learned = Learned(
-            self._map(lambda child: self.local.estimate(nodes[child])),
+            # Merging buys few rules for a little fit, which is no bargain in an average.
+            self._map(lambda child: self.local.estimate(nodes[child], merge=n_trees == 1)),
             wanted=[wish.parents for wish in wishes],
             cost=_cost(wishes, nodes),
         )
