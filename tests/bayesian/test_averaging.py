@@ -88,7 +88,8 @@ def test_noise_gets_no_arcs(seed):
 @pytest.fixture(scope="module")
 def gains_where_one_graph_is_right():
     truth = example_network("child")
-    test, trains = sample(truth, 20_000, seed=9), (sample(truth, 1_000, seed) for seed in range(4))
+    # One sample's gain varies by twice the mean gain, so it takes many to see the sign.
+    test, trains = sample(truth, 20_000, seed=9), (sample(truth, 1_000, seed) for seed in range(24))
     return [averaged(t).score(test) - DecisionGraphSearch().fit(t).score(test) for t in trains]
 
 
