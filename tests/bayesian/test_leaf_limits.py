@@ -46,7 +46,9 @@ def test_min_samples_leaf(frame, least, weight, required):
     knowledge = ExpertKnowledge(required_edges=required)
     search = DecisionGraphSearch(min_samples_leaf=least, expert_knowledge=knowledge)
     model = search.fit(frame, sample_weight=np.full(len(frame), weight)).model_
-    assert least <= lightest_leaf(model, frame, weight) < 2 * least
+    free = DecisionGraphSearch(expert_knowledge=knowledge).fit(frame).model_
+    assert lightest_leaf(free, frame, weight) < least <= lightest_leaf(model, frame, weight)
+    assert max(cpd.n_leaves for cpd in model.cpds) > 2
     assert set(required) <= set(model.edges)
 
 
