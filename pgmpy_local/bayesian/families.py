@@ -16,7 +16,7 @@ from pgmpy_local.data import Counter, Counts, Dataset, label_tuples, naming, sor
 from pgmpy_local.families import Families, FittedFamily
 from pgmpy_local.local import Leaves, Merging, leaf_of_every_configuration
 from pgmpy_local.local.evidence import best_alpha
-from pgmpy_local.local.grower import SPLIT_PRICE, Growth, grow_tree
+from pgmpy_local.local.grower import Growth, grow_tree, rule_price
 from pgmpy_local.local.priors import posterior_means
 from pgmpy_local.local.splitting import replay, split_leaves
 from pgmpy_local.measures import Family, Measure
@@ -101,7 +101,7 @@ class CountFamilies(Families):
     def _grow(self, child: int, parents: Parents) -> FittedFamily:
         """Grow a tree where merging would take long, and would group configurations by chance."""
         alpha = measures.AdaptiveDirichlet.alphas(self.n_states[child])[-2]
-        growth = Growth(alpha, 0, SPLIT_PRICE, max_cells=math.inf)
+        growth = Growth(alpha, 0, rule_price(self.n_states[child]), max_cells=math.inf)
         tree = grow_tree(self._data, child, np.array(parents), growth)
         counts = tree.counts[tree.leaves]
         numbers, family = np.arange(len(counts)), self.family(counts, parents)

@@ -15,16 +15,14 @@ from pgmpy_local.bayesian.families import Conditional, CountFamilies
 from pgmpy_local.data import Dataset, strides
 from pgmpy_local.families.scorers import MAX_SEARCH_CELLS, scorer_for
 from pgmpy_local.local.evidence import best_alpha
-from pgmpy_local.local.grower import MAX_TREE_CELLS, SPLIT_PRICE, Growth, Tree, grow_tree
+from pgmpy_local.local.grower import MAX_TREE_CELLS, Growth, Tree, grow_tree, rule_price
 from pgmpy_local.local.pooling import pool_alike
 from pgmpy_local.local.priors import log_evidence, posterior_means
 from pgmpy_local.measures import AdaptiveDirichlet
 from pgmpy_local.measures.base import rounding_error
 from pgmpy_local.structure import forward_gains
 
-# In nats. A table pays for each configuration without rows, which breaks up its rules, and for each
-# other one if it ignores the order of a parent's states.
-_EMPTY_PRICE, _UNORDERED_PRICE = 0.1, 1.0
+_EMPTY_PRICE = 0.1  # In nats, for a table's configuration without rows, which breaks up its rules.
 _N_JUDGED = 3  # Of the candidates for a table's next parent.
 _MANY_LEAVES = 12
 _MAX_HISTOGRAM_CELLS = 2**22
@@ -152,7 +150,7 @@ class LocalSearch:
             self.data.is_ordered[p] and self.data.sizes[p] > 2 for p in table.parents
         )
         price = _EMPTY_PRICE * (n_columns - n_observed)
-        return price + _UNORDERED_PRICE * (n_observed - 1) * ignores_order
+        return price + rule_price(table.counts.shape[1]) * (n_observed - 1) * ignores_order
 
     def _tree(self, table: Node, required: Parents, candidates: Ints) -> Node:
         child, sizes = table.child, self.data.sizes
@@ -163,7 +161,8 @@ class LocalSearch:
         testable = np.concatenate([np.array(required, dtype=np.intp), candidates])
         batches = self.families.tabulator.tabulate_additions(child, (), testable)
         histogram = np.concatenate([np.empty((0, sizes[child])), *(t for _, t, _ in batches)])
-        growth = Growth(best_alpha(table.counts), self.parent_price, SPLIT_PRICE, *self.limits)
+        prices = self.parent_price, rule_price(sizes[child])
+        growth = Growth(best_alpha(table.counts), *prices, *self.limits)
 
         def grown(growth: Growth) -> tuple[Node, Tree]:
             tree = grow_tree(

@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import xlogy
 
 from pgmpy_local._kernel import inner_kernel, kernel, vector_kernel
 from pgmpy_local._typing import Bools, Floats, Ints, Parents
@@ -26,12 +27,10 @@ Codes = NDArray[np.uint16]
 MAX_TREE_CELLS = 2**16
 """No parent is added that would take a node's dense table past this."""
 
-SPLIT_PRICE = 2.5
-"""What a single tree pays for a split, in nats, beyond naming its states."""
-
 _MAX_LEAVES = 4096
 _RARE_ROWS = 5
 _BLOCK = 16
+_X_LOG_X = xlogy(np.arange(1024), np.arange(1024))
 _LEAD_BONUS = 2.0**30
 _N_AVERAGINGS = 4
 _ROOT_SHARE = 0.1  # Of what a node is shrunk toward, so that no state dwindles with depth.
@@ -103,6 +102,11 @@ class Tree(NamedTuple):
     def shrunk(self, strengths: Floats) -> Floats:
         """Return each node's distribution, pulled toward the one above by each of so many rows."""
         return _shrunk(self.nodes, self.counts, strengths)
+
+
+def rule_price(n_states: int) -> float:
+    """Return what a node pays for one more rule, in nats. With more states, a rule is longer."""
+    return 2.5 + math.log(max(1, n_states - 1))
 
 
 def grow_tree(
@@ -325,8 +329,7 @@ def _count(
         if prices[i] < np.inf:
             columns[n_active], firsts[n_active] = candidates[i], starts[i] * n_states
             n_active += 1
-            for cell in range(starts[i] * n_states, starts[i + 1] * n_states):
-                counts[cell] = 0
+            _clear(counts[starts[i] * n_states : starts[i + 1] * n_states])
     # A few candidates at a time stay in the cache, and their additions do not wait for each other.
     for start in range(0, n_active, _BLOCK):
         for row in rows:
@@ -374,6 +377,18 @@ def _total(counts: Floats) -> float:
     return total
 
 
+@inner_kernel
+def _clear(values: Floats) -> None:
+    for i in range(len(values)):
+        values[i] = 0
+
+
+@inner_kernel
+def _add(sums: Floats, factor: float, values: Floats) -> None:
+    for i in range(len(sums)):
+        sums[i] += factor * values[i]
+
+
 @vector_kernel
 def _dot(first: Floats, second: Floats) -> float:
     total = 0.0
@@ -419,23 +434,31 @@ def _best_cut(
             group = rare = group if rare < 0 and size > 0 else rare
         group_of[row] = group if size > 0 else -1
         if size > 0:
-            is_new = group == n_groups
-            for state in range(n_states):
-                groups[group, state] = table[row, state] + (0 if is_new else groups[group, state])
-            sizes[group], n_groups = size + (0 if is_new else sizes[group]), n_groups + is_new
+            if group == n_groups:
+                _clear(groups[group])
+                sizes[group], n_groups = 0, n_groups + 1
+            _add(groups[group], 1.0, table[row])
+            sizes[group] += size
     if n_groups < 2:
         return -np.inf, 0.0
     line = _line_up(groups[:n_groups], sizes, counts, is_ordered or n_groups == 2)
 
-    first, size, fit = np.zeros(n_states), 0.0, 0.0
+    first, terms, size, fit = np.zeros(n_states), np.empty(n_states), 0.0, 0.0
+    present = np.empty(n_states, np.uintp)
+    for state in range(n_states):
+        terms[state] = _x_log_x(counts[state])
     best_cut, best_fit, best_price, best_size = 0, -np.inf, 0.0, 0.0
     for cut in range(1, n_groups):
-        group = line[cut - 1]
+        group, n_present = line[cut - 1], 0
         for state in range(n_states):
-            if groups[group, state] > 0:
-                fit -= _x_log_x(first[state]) + _x_log_x(counts[state] - first[state])
-                first[state] += groups[group, state]
-                fit += _x_log_x(first[state]) + _x_log_x(counts[state] - first[state])
+            present[n_present] = state
+            n_present += groups[group, state] > 0
+        for i in range(n_present):
+            state = present[i]
+            first[state] += groups[group, state]
+            term = _x_log_x(first[state]) + _x_log_x(counts[state] - first[state])
+            fit += term - terms[state]
+            terms[state] = term
         size += sizes[group]
         price = math.log(n_groups - 1)
         if not is_ordered and n_groups > 2:  # First the size of a subset, and then its members.
@@ -480,12 +503,10 @@ def _line_up(groups: Floats, sizes: Floats, counts: Floats, is_ordered: bool) ->
     by_group[oddest] = 1
     for _ in range(1 if n_states == 2 else _N_AVERAGINGS):
         mean = 0.0
-        for state in range(n_states):
-            by_state[state] = 0
+        _clear(by_state)
         for group in range(n_groups):
             mean += by_group[group] * sizes[group] / total
-            for state in range(n_states):
-                by_state[state] += by_group[group] * groups[group, state]
+            _add(by_state, by_group[group], groups[group])
         for state in range(n_states):
             by_state[state] = by_state[state] / counts[state] - mean if counts[state] else 0.0
         for group in range(n_groups):
@@ -516,6 +537,8 @@ def _log_ratio(part: float, whole: float, alpha: float) -> float:
 
 @inner_kernel
 def _x_log_x(x: float) -> float:
+    if 0 <= x < len(_X_LOG_X) and int(x) == x:
+        return _X_LOG_X[np.uintp(int(x))]
     return x * math.log(x) if x > 0 else 0.0
 
 

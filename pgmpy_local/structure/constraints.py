@@ -6,6 +6,7 @@ from itertools import compress, groupby, pairwise, product
 import networkx as nx
 import numpy as np
 from pgmpy.causal_discovery import ExpertKnowledge
+from scipy.sparse.csgraph import connected_components
 
 from pgmpy_local._typing import Ints, Parents
 from pgmpy_local.data import quoted, sorted_labels
@@ -69,7 +70,11 @@ class Constraints:
         self._allowed &= is_pair
 
     def precedence(self) -> nx.DiGraph:
-        """Return a graph with an arc wherever one variable has to come before another."""
+        """Return a graph with an arc wherever one variable has to come before another.
+
+        That includes each allowed arc that lies on no cycle, since an order gains nothing by
+        running against it.
+        """
         graph = nx.DiGraph(self._required_arcs())
         graph.add_nodes_from(range(len(self._names)))
         tiers = groupby(sorted(self._tier_of, key=self._tier_of.__getitem__), self._tier_of.get)
@@ -78,6 +83,10 @@ class Constraints:
         if not nx.is_directed_acyclic_graph(graph):
             cycle = quoted(self._names[tail] for tail, _ in nx.find_cycle(graph))
             raise ValueError(f"required_edges and temporal_order form a cycle through {cycle}.")
+        is_arc = self._allowed.T | nx.to_numpy_array(graph, range(len(graph)), bool)
+        if (is_arc != is_arc.T).any():
+            _, component = connected_components(is_arc, connection="strong")
+            graph.add_edges_from(np.argwhere(is_arc & (component[:, None] != component)).tolist())
         return graph
 
     def isolate(self, variables: Ints) -> None:

@@ -126,6 +126,58 @@ def climb(
 
 
 @kernel
+def perturb(
+    steps: Ints, order: Ints, chosen: Ints, passing: NDArray[np.int8], appeal: Floats, draw: float
+) -> Ints:
+    """Put the head of a random arc before its tail, with the head's ancestors between them.
+
+    An arc that points the wrong way needs further arcs to make up for it, which close triangles.
+    So arcs in triangles are drawn most. An arc's `appeal` fades each time that it is drawn.
+    """
+    is_arc = np.zeros(passing.shape, np.bool_)
+    arcs, chances = [(0, 0)], [0.0]
+    for child, step in enumerate(chosen):
+        while steps[step, ABOVE] != UNKNOWN:
+            is_arc[steps[step, PARENT], child] = True
+            arcs.append((steps[step, PARENT], child))
+            step = steps[step, ABOVE]
+    for tail, head in arcs[1:]:
+        n_triangles = 0
+        for other in range(len(order)):
+            is_near = is_arc[tail, other] | is_arc[other, tail]
+            n_triangles += is_near & (is_arc[head, other] | is_arc[other, head])
+        may_turn = passing[tail, head] != IS_FORBIDDEN
+        chances.append(chances[-1] + may_turn * appeal[tail, head] * (0.3 + n_triangles) ** 2)
+    tail, head = arcs[_first_reaching(draw * chances[-1], chances)]
+    appeal[tail, head] *= 0.3
+
+    places, perturbed = _places(order) // 2, order.copy()
+    n_moved = 0
+    for place in range(places[head], places[tail], -1):
+        variable, is_moved = order[place], order[place] == head
+        for later in perturbed[place + 1 : place + 1 + n_moved]:
+            is_moved |= is_arc[variable, later] or passing[variable, later] == IS_FORBIDDEN
+        if is_moved:
+            n_moved += 1
+        else:
+            move(perturbed, place, place + n_moved)
+    stop = places[tail] + n_moved
+    for later in perturbed[places[tail] + 1 : stop + 1]:
+        if passing[tail, later] == IS_FORBIDDEN:
+            return order
+    move(perturbed, places[tail], stop)
+    return perturbed
+
+
+@kernel
+def _first_reaching(level: float, values: list[float]) -> int:
+    place = 0
+    while values[place] < level:
+        place += 1
+    return place
+
+
+@kernel
 def move(order: Ints, here: int, there: int) -> None:
     """Move the variable in one place to another."""
     direction = 1 if there > here else -1

@@ -83,6 +83,7 @@ class OrderSearch:
         self._filled: dict[int, _Step] = {}
         self._family_scores: dict[tuple[int, frozenset[int]], float] = {}
 
+        self._appeal = np.ones((n_variables, n_variables))
         self._passing = np.full((n_variables, n_variables), kernels.NOTHING, dtype=np.int8)
         for child in range(n_variables):
             self._expand(child, child, (), constraints.candidates(child))
@@ -138,20 +139,9 @@ class OrderSearch:
         return _Ordering(order, chosen, self._scores[chosen].sum())
 
     def _perturbed(self, current: _Ordering) -> Ints:
-        """Put the head of a random arc before its tail, with the head's ancestors between them."""
         order, chosen, _ = current
-        if not len(children := np.flatnonzero(chosen >= len(order))):
-            return order
-        *parents, child = self._family(chosen.item(children[self._rng.integers(len(children))]))
-        variables, parent = order.tolist(), parents[self._rng.integers(len(parents))]
-        between = slice(variables.index(parent), variables.index(child) + 1)
-        moved = {child}
-        for variable in reversed(variables[between]):
-            if variable in moved:
-                moved.update(v for v in self._family(chosen.item(variable)) if v != parent)
-                moved.update(self._precedence.pred[variable])
-        variables[between] = sorted(variables[between], key=lambda v: v not in moved)
-        return np.array(variables)
+        draw = self._rng.random()
+        return kernels.perturb(self._steps, order, chosen, self._passing, self._appeal, draw)
 
     def _parents(self, step: int) -> Parents:
         """Return all the parents of the child that stops at a step."""

@@ -112,3 +112,14 @@ def test_honours_expert_knowledge(seed):
 def test_names_a_cycle_in_the_knowledge():
     with pytest.raises(ValueError, match="form a cycle through"):
         search(TableScorer(3, 0), 3, required_edges=[(0, 1), (1, 2)], temporal_order=[[2], [0]])
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_search_space_without_cycles_gets_the_best_order(seed):
+    rng, scorer = np.random.default_rng(seed), TableScorer(7, seed)
+    truth = rng.permutation(7).tolist()
+    space = [(a, b) for i, a in enumerate(truth) for b in truth[i + 1 :] if rng.random() < 0.6]
+    _, parents = search(scorer, 7, search_space=space)
+    for child in range(7):
+        allowed = [tail for tail, head in space if head == child]
+        assert set(parents[child]) == grow_and_shrink(scorer, child, allowed)
