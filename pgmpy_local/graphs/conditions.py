@@ -65,15 +65,6 @@ class Wording:
             forms = [*forms, comparison] if self._are_numbers else [comparison]
         return min(forms, key=len)
 
-    def label(self, codes: Sequence[int]) -> str:
-        """Write the states at some positions, for a branch below the parent's name."""
-        forms = ["all but " * negated + listed for negated, _, listed in self._lists(codes)]
-        run = self._only_run(codes)
-        if run and not (run.low and run.high):
-            comparison = _comparison("", run).lstrip() + f", {GAP_STATE}" * (self._gap in codes)
-            forms = [*forms, comparison] if self._are_numbers else [comparison]
-        return min(forms, key=len)
-
     def _lists(self, codes: Sequence[int]) -> list[tuple[bool, Sequence[int], str]]:
         """Return the ways to list states: whether by the others, which those are, and the text."""
         n_others = len(self._states) - len(codes)

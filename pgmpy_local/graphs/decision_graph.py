@@ -112,12 +112,14 @@ class DecisionGraph:
         return statements
 
     def labelled_tests(self) -> dict[int, tuple[str, dict[int, str]]]:
-        """Return the diagram's tests in words, root first: the parent, and each branch's states."""
-        names, wordings = texts(self._parents, in_list=False), list(self._wordings.values())
-        return {
-            node: (names[axis], {to: wordings[axis].label(codes) for to, codes in branches.items()})
-            for node, (axis, branches) in reversed(self.diagram.tests.items())
-        }
+        """Return the diagram's tests in words, root first: the parent, and each branch's clause."""
+        names, tests = texts(self._parents, in_list=False), {}
+        for node, (axis, branches) in reversed(self.diagram.tests.items()):
+            parent = self._parents[axis]
+            wording, states = self._wordings[parent], self._state_names[parent]
+            clauses = {to: wording.clause([states[c] for c in on]) for to, on in branches.items()}
+            tests[node] = (names[axis], clauses)
+        return tests
 
     def to_dot(self) -> str:
         """Return the diagram in Graphviz's DOT language."""

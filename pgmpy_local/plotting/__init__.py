@@ -1,4 +1,4 @@
-"""Pictures of networks and decision graphs. matplotlib is imported only when one is drawn."""
+"""Pictures of networks and decision graphs. The `plot` extra is imported only to draw one."""
 
 from pgmpy_local.plotting.dispatch import plot
 

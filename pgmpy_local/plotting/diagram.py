@@ -7,6 +7,7 @@ many states there are.
 
 import re
 from collections import Counter
+from collections.abc import Callable
 
 import matplotlib as mpl
 import numpy as np
@@ -15,10 +16,12 @@ from matplotlib.typing import ColorType
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import TooLargeError
 from pgmpy_local.graphs import PROBABILITY, DecisionGraph
+from pgmpy_local.graphs.boxes import Box
 from pgmpy_local.graphs.conditions import texts
 from pgmpy_local.graphs.from_table import Diagram
-from pgmpy_local.plotting.drawing import INK, Drawing, label_size, node_size
-from pgmpy_local.plotting.layout import Layout, lay_out
+from pgmpy_local.graphs.rules import _format_support
+from pgmpy_local.plotting.drawing import ARC_COLOUR, INK, Drawing, label_size, node_size
+from pgmpy_local.plotting.layout import lay_out
 from pgmpy_local.plotting.lettering import NAME_SIZE, NOTE_SIZE, measure, wrap
 
 MAX_LEAVES = 100
@@ -37,8 +40,11 @@ _REMEDY = (
 )
 
 
-def draw_diagram(graph: DecisionGraph) -> Drawing:
-    """Draw the tests from the top down, and below them each leaf's distribution as bars."""
+def draw_diagram(graph: DecisionGraph, support: Callable[[Box], float] | None) -> Drawing:
+    """Draw the tests from the top down, and below them each leaf's distribution as bars.
+
+    With a function that gives a box's `support`, each leaf also shows its rows.
+    """
     _check_size(graph.n_leaves, "leaves", MAX_LEAVES)
     _check_size(graph.distributions.size, "bars", MAX_BARS)
     tests = graph.labelled_tests()
@@ -52,14 +58,20 @@ def draw_diagram(graph: DecisionGraph) -> Drawing:
     # A value fits either inside its bar or after it.
     values = set(map(graph.notation.format, graph.distributions.flat))
     length = 2 * (max(measure(value, _VALUE_SIZE)[0] for value in values) + _PADDING)
-    leaf_size = (length + 2 * _PADDING, heights.sum() + _PADDING)
-    layout = lay_out(
-        np.array([*[leaf_size] * graph.n_leaves, *map(node_size, names.values())]),
-        arcs,
-        np.reshape([label_size(label) for label in labels], (-1, 2)),
-        layers=_layers(graph.diagram),
-        trunks="into",
-    )
+    rows = [] if support is None else _rows(graph, support)
+    length = max([length, *(measure(note, _VALUE_SIZE)[0] for note in rows)])
+    # dot is shown only the top of each leaf, so that arcs end there and not beside the bars.
+    leaf_top = (length + 2 * _PADDING, _BAR_HEIGHT)
+    try:
+        layout = lay_out(
+            np.array([*[leaf_top] * graph.n_leaves, *map(node_size, names.values())]),
+            arcs,
+            np.reshape([label_size(label) for label in labels], (-1, 2)),
+            layers=_layers(graph.diagram),
+            trunks="into",
+        )
+    except TooLargeError as error:
+        raise TooLargeError(f"{error}. {_REMEDY}") from None
 
     drawing = Drawing()
     for node, name in names.items():
@@ -67,10 +79,18 @@ def draw_diagram(graph: DecisionGraph) -> Drawing:
     for curve, centre, label in zip(layout.curves, layout.labels, labels, strict=True):
         drawing.arc(curve)
         drawing.label(centre, label)
-    ys = layout.centres[0, 1] + heights.cumsum() - heights / 2 - heights.sum() / 2
-    _add_leaves(drawing, graph, layout, ys, length)
-    left = (layout.centres - layout.sizes / 2)[: graph.n_leaves, 0].min()
-    _add_legend(drawing, states, left, ys)
+    top = layout.centres[0, 1] - _BAR_HEIGHT / 2
+    height = heights.sum() + _PADDING + _BAR_HEIGHT * bool(rows)
+    xs, widths = layout.centres[: graph.n_leaves, 0], layout.sizes[: graph.n_leaves, 0]
+    for x, width in zip(xs, widths, strict=True):
+        centre, size = np.array([(x, top + height / 2), (width, height)])
+        drawing.box(centre, size, fill="white", edge="#8a9099", rounding=1.5)
+    ys = top + _PADDING / 2 + heights.cumsum() - heights / 2
+    _add_bars(drawing, graph, xs - length / 2, ys, length)
+    for x, note in zip(xs, rows, strict=False):
+        y = top + height - (_PADDING + _BAR_HEIGHT) / 2
+        drawing.text((x, y), note, _VALUE_SIZE, colour=ARC_COLOUR)
+    _add_legend(drawing, states, (xs - widths / 2).min(), ys)
     _add_title(drawing, graph.title)
     return drawing
 
@@ -80,6 +100,16 @@ def _check_size(count: int, things: str, limit: int) -> None:
         raise TooLargeError(
             f"its picture needs {count:,} {things}, past the limit of {limit:,}. {_REMEDY}"
         )
+
+
+def _rows(graph: DecisionGraph, support: Callable[[Box], float]) -> list[str]:
+    """Write each leaf's rows, which are those of its rules together."""
+    rules = graph.rules(support)
+    totals = np.bincount([rule.leaf for rule in rules], [rule.support or 0 for rule in rules])
+    # Rules number the leaves in the order in which paths reach them.
+    reached = list(dict.fromkeys(leaf for _, leaf, _ in graph.diagram.paths()))
+    amounts = map(_format_support, totals[np.argsort(reached)].tolist())
+    return [f"{amount} {'row' if amount == '1' else 'rows'}" for amount in amounts]
 
 
 def _layers(diagram: Diagram) -> Ints:
@@ -102,17 +132,13 @@ def _colours(n_states: int) -> list[ColorType]:
     return list(map(tuple, pale))
 
 
-def _add_leaves(
-    drawing: Drawing, graph: DecisionGraph, layout: Layout, ys: Floats, length: float
+def _add_bars(
+    drawing: Drawing, graph: DecisionGraph, lefts: Floats, ys: Floats, length: float
 ) -> None:
     # Learned degrees of possibility are all small, so the greatest gets the full length.
     full = 1 if graph.notation is PROBABILITY else graph.distributions.max() or 1
     colours = _colours(len(ys))
-    for values, centre, size in zip(
-        graph.distributions, layout.centres, layout.sizes, strict=False
-    ):
-        drawing.box(centre, size, fill="white", edge="#8a9099", rounding=1.5)
-        left = centre[0] - length / 2
+    for values, left in zip(graph.distributions, lefts, strict=True):
         for value, y, colour in zip(values, ys, colours, strict=True):
             drawing.bar(left, y, bar := length * value / full, _BAR_HEIGHT, colour)
             align, shift = ("right", -1.5) if bar >= length / 2 else ("left", 1.5)

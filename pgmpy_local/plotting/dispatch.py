@@ -1,10 +1,12 @@
 """The one function that draws, and what it finds to draw in each kind of object."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 import networkx as nx
+import pandas as pd
+from numpy.typing import ArrayLike
 from pgmpy.factors.discrete import TabularCPD
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
@@ -18,7 +20,15 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def plot(model: Any, node: Hashable = None, *, ax: "Axes | None" = None) -> "Axes":
+def plot(
+    model: Any,
+    node: Hashable = None,
+    *,
+    data: pd.DataFrame | None = None,
+    sample_weight: ArrayLike | None = None,
+    missing_values: Collection[Hashable] | None = None,
+    ax: "Axes | None" = None,
+) -> "Axes":
     """Draw a network, one node's decision graph, or the links between time series.
 
     Parameters
@@ -30,6 +40,13 @@ def plot(model: Any, node: Hashable = None, *, ax: "Axes | None" = None) -> "Axe
         "direction" (no arrowhead below 0.6).
     node
         Draw this node's decision graph, with each leaf's distribution, in place of the network.
+    data
+        If given, each leaf of a CPD also shows its rows: the support of its rules together, as
+        `DecisionGraphCPD.rules` counts it.
+    sample_weight
+        One weight for each row of `data`.
+    missing_values
+        Values that mark a missing cell in `data`, besides NaN, None and ``pd.NA``.
     ax
         Where to draw; the text shrinks with the drawing to fit. By default a new figure, as large
         as the drawing needs.
@@ -39,17 +56,26 @@ def plot(model: Any, node: Hashable = None, *, ax: "Axes | None" = None) -> "Axe
     matplotlib.axes.Axes
         Save the picture with ``ax.figure.savefig``.
     """
-    if find_spec("matplotlib") is None:
-        raise ImportError("plot needs matplotlib: pip install 'pgmpy-local[plot]'.")
+    if not (find_spec("matplotlib") and find_spec("pygraphviz")):
+        raise ImportError("plot needs matplotlib and pygraphviz: pip install 'pgmpy-local[plot]'.")
     from pgmpy_local.plotting.diagram import draw_diagram
     from pgmpy_local.plotting.network import draw_network
 
+    if isinstance(node, pd.DataFrame):
+        raise TypeError("node must be a node's name, not a DataFrame. Pass the rows as data=.")
+    if data is None and not (sample_weight is None and missing_values is None):
+        raise ValueError("sample_weight and missing_values describe data, so pass data= as well.")
     if isinstance(model, EdgeConfidence):
         model = model.consensus() if model.links is None else _likely_links(model.links)
     if isinstance(model, BaseEstimator):
         model = _learned(model, with_tables=node is not None)
     if isinstance(model, nx.DiGraph):
         if node is None:
+            if data is not None:
+                raise ValueError(
+                    "data gives the rows of one node's leaves, and a network's picture has no "
+                    "leaves. Name the node, as in plot(model, node, data=...), or leave data out."
+                )
             return draw_network(model).show(ax)
         model = _table(model, node)
     if isinstance(model, TabularCPD):
@@ -64,8 +90,17 @@ def plot(model: Any, node: Hashable = None, *, ax: "Axes | None" = None) -> "Axe
             f"This is the table of {model.variable!r}, not of {node!r}. Leave node out, and pass "
             "any axes as ax=."
         )
+    support = None
+    if data is not None:
+        if isinstance(model, PossibilisticFactor):
+            raise ValueError(
+                f"The leaves of the possibilistic factor of {model.variable!r} cannot show rows, "
+                "since an imprecise row may meet several rules. Leave data out, or read "
+                "rules(data)."
+            )
+        support = model._support(data, sample_weight, missing_values)
     with naming(model.variable):
-        return draw_diagram(model._graph()).show(ax)
+        return draw_diagram(model._graph(), support).show(ax)
 
 
 def _learned(learner: BaseEstimator, *, with_tables: bool) -> Any:

@@ -89,14 +89,14 @@ class Drawing:
         colour: ColorType = ARC_COLOUR,
         has_head: bool = True,
     ) -> None:
-        """Add a cubic Bézier spline."""
+        """Add a cubic Bézier spline, whose last piece is straight and holds any arrowhead."""
         if has_head:
             tip, length = curve[-1], 4 + 1.3 * width
             back = (curve[-2] - tip) / np.hypot(*curve[-2] - tip)
             base, side = tip + length * back, (1.4 + 0.7 * width) * back[::-1] * (1, -1)
             self._patches.append(Polygon([tip, base + side, base - side], fc=colour, lw=0))
             # The line stops inside the head, or it would blunt the tip.
-            curve = np.vstack([curve[:-2], curve[-2] + 0.4 * length * back, base - 0.5 * back])
+            curve = np.vstack([curve[:-1], base - 0.5 * back])
         path = Path(curve, [Path.MOVETO, *[Path.CURVE4] * (len(curve) - 1)])
         self._patches.append(PathPatch(path, fill=False, ec=colour, lw=width, snap=False))
         self._outline.append(curve)
@@ -156,7 +156,8 @@ class _Scaler(Artist):
 def _fit(text: Text, size: float, room: Floats, renderer: RendererBase) -> None:
     """Give text that size, or less if glyphs that are rounded to whole pixels need more room."""
     text.set_visible(True)
-    while size >= 1:  # matplotlib draws nothing smaller.
+    # matplotlib draws nothing below a point, and FreeType fails well below a pixel.
+    while size >= 1 and np.asarray(renderer.points_to_pixels(size)) >= 1:
         text.set_fontsize(size)
         if (text.get_window_extent(renderer).size <= room).all():
             return

@@ -12,22 +12,32 @@ from pgmpy_local._typing import Floats
 NAME_SIZE = 9.0
 NOTE_SIZE = 8.0
 
+_WIDTH = 18
 _LINE_SPACING = 1.2
-# After a space, unless inside an interval; after _, / or a hyphen; and within CamelCase.
-_BREAKS = re.compile(r"(?<= )(?!-?[\d.]+[])])|(?<=\w[_/])|(?<=[a-z]-)|(?<=[a-z])(?=[A-Z])")
+# After a space, unless it is inside an interval or follows a comparison.
+_SPACES = re.compile(r"(?<= )(?<![<>=] )(?!-?[\d.]+[])])")
+# In a word too long for a line: after a space, _, / or a hyphen, and within CamelCase.
+_JOINTS = re.compile(r"(?<=[<>=] )|(?<=\w[_/])|(?<=[a-z]-)|(?<=[a-z])(?=[A-Z])")
 
 
-def wrap(text: str, width: int = 18) -> str:
+def wrap(text: str, width: int = _WIDTH) -> str:
     r"""Break text into even lines of about `width` characters, between words where it has any.
 
     >>> wrap("systolic_blood_pressure")
     'systolic_\nblood_pressure'
+    >>> wrap("MonthlyCharges <= 25.05", 14)
+    'MonthlyCharges\n<= 25.05'
     """
     width = max(width, math.isqrt(6 * len(text)))  # Very long text makes a block, not a tower.
     longest = width * 4 // 3
-    words = [w[i : i + longest] for w in _BREAKS.split(text) for i in range(0, len(w), longest)]
+    words = []
+    for word in _SPACES.split(text):
+        parts = _JOINTS.split(word) if len(word.rstrip()) > max(width, _WIDTH) else [word]
+        words += [part[i : i + longest] for part in parts for i in range(0, len(part), longest)]
+    least = max((len(word.rstrip()) for word in words), default=0)
+    width = max(width, least)
     n_lines = len(_fill(words, width))
-    narrower = (_fill(words, narrow) for narrow in range(1, width + 1))
+    narrower = (_fill(words, narrow) for narrow in range(least, width + 1))
     return "\n".join(next(lines for lines in narrower if len(lines) == n_lines))
 
 

@@ -1,16 +1,14 @@
 import pickle
 import re
-import shutil
-import subprocess
 from itertools import product
 from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
-import pydot
 import pytest
 from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork
+from pygraphviz import AGraph
 
 from pgmpy_local import DecisionGraphCPD, load, save
 from pgmpy_local.graphs import from_table as diagram
@@ -214,7 +212,7 @@ def test_a_threshold_reads_as_a_comparison_everywhere():
         "p0 >= 31",
     ]
     assert str(cpd.independencies()) == "[y is independent of p1 when p0 >= 31]"
-    assert 'label="<= 30"' in cpd.to_dot()
+    assert 'label="p0 <= 30"' in cpd.to_dot()
 
 
 def test_independencies_have_the_widest_contexts():
@@ -245,21 +243,20 @@ def test_a_root():
 
 
 def test_dot_is_the_papers_figure_5():
-    [graph] = pydot.graph_from_dot_data(paper_graph(4).to_dot())
-    label = {node.get_name(): node.get_label().strip('"') for node in graph.get_nodes()}
+    graph = AGraph(string=paper_graph(4).to_dot())
     arcs = [
-        (label[edge.get_source()], edge.get_label().strip('"'), label[edge.get_destination()][:9])
-        for edge in graph.get_edges()
+        (edge[0].attr["label"], edge.attr["label"], edge[1].attr["label"][:9])
+        for edge in graph.edges()
     ]
-    assert len(label) == 3 + 4
+    assert len(graph) == 3 + 4
     assert sorted(arcs) == [
-        ("A", "a1", "c1: 0.100"),
-        ("A", "a2", "B"),
-        ("A", "a3", "B"),
-        ("B", "b1", "c1: 0.350"),
-        ("B", "b1", "c1: 0.600"),
-        ("B", "b2", "c1: 0.600"),
-        ("B", "b2", "c1: 0.850"),
+        ("A", "A = a1", "c1: 0.100"),
+        ("A", "A = a2", "B"),
+        ("A", "A = a3", "B"),
+        ("B", "B = b1", "c1: 0.350"),
+        ("B", "B = b1", "c1: 0.600"),
+        ("B", "B = b2", "c1: 0.600"),
+        ("B", "B = b2", "c1: 0.850"),
     ]
 
 
@@ -278,11 +275,9 @@ def test_text_stays_text_in_html():
     assert conditions == [f"p0 = {s}" for s in AWKWARD]
 
 
-@pytest.mark.skipif(not shutil.which("dot"), reason="Graphviz is not installed")
 def test_text_stays_text_in_dot():
-    source = awkward_cpd().to_dot().encode()
-    svg = subprocess.run(["dot", "-Tsvg"], input=source, capture_output=True, check=True).stdout
-    assert set(AWKWARD) <= set(ElementTree.fromstring(svg).itertext())
+    svg = AGraph(string=awkward_cpd().to_dot()).draw(format="svg", prog="dot")
+    assert {f"p0 = {s}" for s in AWKWARD} <= set(ElementTree.fromstring(svg).itertext())
 
 
 def test_control_characters_and_commas_are_quoted():

@@ -14,32 +14,30 @@ BINS = [*pd.IntervalIndex.from_breaks([-math.inf, 18, 40, 65, math.inf]), GAP]
 
 
 @pytest.mark.parametrize(
-    ("states", "allowed", "clause", "label"),
+    ("states", "allowed", "clause"),
     [
-        (AGES, range(17, 31), "x <= 30", "<= 30"),
-        (AGES, range(31, 91), "x >= 31", ">= 31"),
-        (AGES, range(25, 41), "25 <= x <= 40", "25 to 40"),
-        (AGES, [17], "x = 17", "17"),
-        (AGES, range(18, 91), "x != 17", ">= 18"),
-        (AGES, [*range(17, 31), 45], "x in {17 to 30, 45}", "17 to 30, 45"),
-        (AGES, [*range(17, 25), *range(41, 91)], "x not in {25 to 40}", "all but 25 to 40"),
-        ([*AGES, GAP], AGES, "x != _missing_", "all but _missing_"),
-        ([*AGES, GAP], range(31, 91), "x >= 31", ">= 31"),
-        (np.array([0.5, 1.5, 2.5, 9.0]), [0.5, 1.5], "x <= 1.5", "<= 1.5"),
-        ([3, 1, 2, 4], [1, 2], "x in {1, 2}", "1, 2"),
-        (["1", "2", "3", "4"], ["1", "2"], "x in {1, 2}", "1, 2"),
-        ([False, True, 2, 3], [False, True], "x in {False, True}", "False, True"),
-        (BINS, BINS[:2], "x <= 40.0", "<= 40.0"),
-        (BINS, BINS[1:3], "18.0 < x <= 65.0", "(18.0, 65.0]"),
-        (BINS, BINS[2:], "(x > 40.0 or x = _missing_)", "> 40.0, _missing_"),
-        (BINS, BINS[:4], "x != _missing_", "all but _missing_"),
-        (BINS, [GAP], "x = _missing_", "_missing_"),
+        (AGES, range(17, 31), "x <= 30"),
+        (AGES, range(31, 91), "x >= 31"),
+        (AGES, range(25, 41), "25 <= x <= 40"),
+        (AGES, [17], "x = 17"),
+        (AGES, range(18, 91), "x != 17"),
+        (AGES, [*range(17, 31), 45], "x in {17 to 30, 45}"),
+        (AGES, [*range(17, 25), *range(41, 91)], "x not in {25 to 40}"),
+        ([*AGES, GAP], AGES, "x != _missing_"),
+        ([*AGES, GAP], range(31, 91), "x >= 31"),
+        (np.array([0.5, 1.5, 2.5, 9.0]), [0.5, 1.5], "x <= 1.5"),
+        ([3, 1, 2, 4], [1, 2], "x in {1, 2}"),
+        (["1", "2", "3", "4"], ["1", "2"], "x in {1, 2}"),
+        ([False, True, 2, 3], [False, True], "x in {False, True}"),
+        (BINS, BINS[:2], "x <= 40.0"),
+        (BINS, BINS[1:3], "18.0 < x <= 65.0"),
+        (BINS, BINS[2:], "(x > 40.0 or x = _missing_)"),
+        (BINS, BINS[:4], "x != _missing_"),
+        (BINS, [GAP], "x = _missing_"),
     ],
 )
-def test_wording(states, allowed, clause, label):
-    wording = Wording("x", states)
-    assert wording.clause(allowed) == clause
-    assert wording.label([list(states).index(state) for state in allowed]) == label
+def test_wording(states, allowed, clause):
+    assert Wording("x", states).clause(allowed) == clause
 
 
 def holds(clause, x):

@@ -28,12 +28,19 @@ class Picture:
 
     def nearest_box(self, point):
         distances = [np.hypot(*np.clip(point, b.min, b.max) - point) for b in self.boxes]
-        return self.boxes[np.argmin(distances)] if min(distances) < 8 * self.scale else None
+        return self.boxes[np.argmin(distances)] if min(distances) < 3 * self.scale else None
+
+    def end_of(self, arc):
+        """Return the tip of the arrowhead in which an arc's line stops, or else the line's end."""
+        end = arc.get_path().vertices[-1]
+        corners = (head.get_xy() for head in self.heads)
+        tips = [tip for tip, a, b, _ in corners if np.hypot(*(a + b) / 2 - end) < 0.501]
+        return self.ax.transData.transform(tips[0] if tips else end)
 
     def links(self):
         """Yield the boxes at each arc's ends, its label, and the arc."""
         for line, arc in zip(self.lines, self.arcs, strict=True):
-            tail, head = self.nearest_box(line[0]), self.nearest_box(line[-1])
+            tail, head = self.nearest_box(line[0]), self.nearest_box(self.end_of(arc))
             if tail and head:  # The others are the legend's.
                 label = [w for box in self.labels if enters(line, box) for w in self.words(box)]
                 yield tail, head, " ".join(label), arc

@@ -1,10 +1,13 @@
+import re
+from collections import Counter
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 from pgmpy.factors.discrete import TabularCPD
 
-from pgmpy_local import PossibilisticFactor, plot
+from pgmpy_local import DecisionGraphCPD, PossibilisticFactor, plot
 from tests.examples import example_network
 from tests.graphs.trees import merge_leaves, random_tree
 from tests.plotting.pictures import Picture, holds, middle
@@ -22,13 +25,18 @@ def bars_in(picture, leaf):
     return sorted(bars, key=lambda bar: bar.get_y())
 
 
-def meets(label, state):
-    if label.startswith("all but "):
-        return not meets(label.removeprefix("all but "), state)
-    if label[0] in "<>":
-        return state <= int(label[2:]) if label[0] == "<" else state >= int(label[2:])
-    runs = [item.split(" to ") for item in label.split(", ")]
-    return any(int(run[0]) <= state <= int(run[-1]) for run in runs)
+def meets(label, parent, state):
+    """Evaluate a branch's label as Python."""
+    code = re.sub(r"(\d+) to (\d+)", r"*range(\1, \2 + 1)", label).replace(" = ", " == ")
+    return eval(code, {parent: state})
+
+
+def leaf_reached(picture, links, row):
+    box = max(picture.boxes, key=lambda box: box.y1)
+    while not bars_in(picture, box):
+        [name] = picture.words(box)
+        [box] = [to for at, to, label, _ in links if at is box and meets(label, name, row[name])]
+    return box
 
 
 def tree_cpd():
@@ -56,16 +64,43 @@ def test_following_the_picture_leads_to_the_right_bars(cpd, n_leaves):
     links = list(picture.links())
     assert sum(bool(bars_in(picture, box)) for box in picture.boxes) == n_leaves
     for configuration in product(*map(range, cpd.cardinality[1:])):
-        box = max(picture.boxes, key=lambda box: box.y1)
-        while not (bars := bars_in(picture, box)):
-            state = configuration[cpd.variables.index(*picture.words(box)) - 1]
-            [box] = [to for at, to, label, _ in links if at is box and meets(label, state)]
+        box = leaf_reached(picture, links, dict(zip(cpd.variables[1:], configuration, strict=True)))
+        bars = bars_in(picture, box)
         widths, expected = (
             np.array([bar.get_width() for bar in bars]),
             cpd.values[:, *configuration],
         )
         np.testing.assert_allclose(widths / widths.sum(), expected)
         np.testing.assert_allclose(list(map(float, picture.words(box))), expected, atol=5e-4)
+
+
+@pytest.mark.parametrize("is_weighted", [False, True])
+@pytest.mark.parametrize("cpd", [random_cpd((), 1), random_cpd((3, 3, 3), 5), tree_cpd()])
+def test_a_leaf_shows_the_rows_that_reach_it(cpd, is_weighted):
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.integers(cpd.cardinality, size=(60, cpd.values.ndim)))
+    data.columns = cpd.variables
+    weights = rng.integers(1, 10**7, 60) if is_weighted else np.ones(60, dtype=int)
+    picture = Picture(plot(cpd, data=data, sample_weight=weights if is_weighted else None))
+    picture.assert_tidy()
+    links, expected = list(picture.links()), Counter()
+    for row, weight in zip(data.to_dict("records"), weights, strict=True):
+        expected[leaf_reached(picture, links, row)] += weight
+    for leaf in (box for box in picture.boxes if bars_in(picture, box)):
+        assert picture.words(leaf)[-1] == f"{expected[leaf]:,} row{'s' * int(expected[leaf] != 1)}"
+
+
+def test_thresholds_and_rows_with_gaps():
+    p = np.where(np.arange(20)[:, None] <= 8, [0.1, 0.2], 0.3).ravel()
+    states = {"y": [0, 1], "tenure": list(range(20)), "plan": ["a", "b"]}
+    cpd = DecisionGraphCPD("y", 2, [p, 1 - p], ["tenure", "plan"], [20, 2], states)
+    data = pd.DataFrame({"y": 0, "tenure": [3, 3, 9, 15, None], "plan": list("a?b?a")})
+    picture = Picture(plot(cpd, data=data, missing_values=["?"]))
+    labels = {label for _, _, label, _ in picture.links()}
+    assert labels == {"tenure <= 8", "tenure >= 9", "plan = a", "plan = b"}
+    leaves = [picture.words(box) for box in picture.boxes if bars_in(picture, box)]
+    rows = {first: rows for first, _, rows in leaves}
+    assert rows == {"0.100": "1 row", "0.200": "0 rows", "0.300": "2 rows"}
 
 
 @pytest.mark.parametrize("n_states", [1, 2, 8, 9, 30])

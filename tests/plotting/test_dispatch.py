@@ -3,12 +3,14 @@ import pickle
 import sys
 
 import matplotlib as mpl
+import matplotlib.pyplot as plt
 import networkx as nx
+import pandas as pd
 import pytest
 from pgmpy.base import DAG
 from sklearn.exceptions import NotFittedError
 
-from pgmpy_local import K2Search, PossibilisticSearch, plot
+from pgmpy_local import K2Search, PossibilisticFactor, PossibilisticSearch, plot
 from tests.examples import example_network, gaussian_network, paper_cpd
 from tests.plotting.pictures import Picture
 from tests.test_package import run
@@ -40,6 +42,27 @@ def test_refusals(arguments, error, message):
         plot(*arguments)
 
 
+ROWS = pd.DataFrame({"A": ["a1"], "B": ["b1"], "C": ["c1"]})
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "error", "message"),
+    [
+        (DAG([("A", "C")]), {"data": ROWS}, ValueError, "Name the node"),
+        (paper_cpd(2), {"node": ROWS}, TypeError, "as data="),
+        (paper_cpd(2), {"sample_weight": [1]}, ValueError, "pass data="),
+        (paper_cpd(2), {"missing_values": ["?"]}, ValueError, "pass data="),
+        (paper_cpd(2), {"data": ROWS[["A", "C"]]}, ValueError, "'B'"),
+        (paper_cpd(2), {"data": ROWS.assign(A="a9")}, ValueError, "'a9'"),
+        (PossibilisticFactor("C", 2, [[1], [1]]), {"data": ROWS}, ValueError, "imprecise row"),
+    ],
+)
+def test_data_that_makes_no_sense(model, options, error, message):
+    with pytest.raises(error, match=message):
+        plot(model, **options)
+    assert not plt.get_fignums()
+
+
 @pytest.mark.parametrize(
     ("kind", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")]
 )
@@ -54,8 +77,9 @@ def test_figures_pickle():
     Picture(pickle.loads(pickle.dumps(plot(paper_cpd(4))))).assert_tidy()
 
 
-def test_without_matplotlib(monkeypatch):
-    monkeypatch.setitem(sys.modules, "matplotlib", None)
+@pytest.mark.parametrize("package", ["matplotlib", "pygraphviz"])
+def test_without_the_extra(monkeypatch, package):
+    monkeypatch.setitem(sys.modules, package, None)
     with pytest.raises(ImportError, match=r"pgmpy-local\[plot\]"):
         plot(paper_cpd(2))
 
@@ -65,7 +89,7 @@ def test_lazy_import_and_any_hash_seed():
 import hashlib, sys
 import networkx as nx
 from pgmpy_local import plot
-assert "matplotlib" not in sys.modules
+assert not {"matplotlib", "pygraphviz"} & sys.modules.keys()
 arcs = {(f"v{a}", f"v{b}") for a, b in nx.gnm_random_graph(14, 20, 0, directed=True).edges}
 canvas = plot(nx.DiGraph(arcs)).figure.canvas
 canvas.draw()

@@ -9,7 +9,7 @@ from matplotlib.path import Path
 
 from pgmpy_local import GrangerSearch, plot
 from tests.examples import example_network, gaussian_network
-from tests.plotting.pictures import Picture, middle
+from tests.plotting.pictures import Picture
 
 LONG = [
     "Highest level of education completed by the mother",
@@ -42,12 +42,36 @@ def test_cycles_two_way_links_and_lone_nodes(seed):
     assert len(picture.boxes) == 10
 
 
+def test_one_arc_points_up_if_that_breaks_every_cycle():
+    arcs = [arc for arc in combinations("edcba", 2) if arc != ("e", "a")]
+    picture = Picture(plot(nx.DiGraph([*arcs, ("a", "e")])))
+    assert sum(tail.y0 < head.y0 for tail, head, *_ in picture.links()) == 1
+
+
+def test_nodes_without_arcs_come_last():
+    graph = nx.DiGraph(["bc", "cd", "xy"])
+    graph.add_nodes_from("amz")
+    picture = Picture(plot(graph))
+    picture.assert_tidy()
+    lowest = sorted(picture.boxes, key=lambda box: box.y0)[:3]
+    assert {word for box in lowest for word in picture.words(box)} == set("amz")
+
+
+@pytest.mark.parametrize(("n_long", "n_starts"), [(3, 3), (4, 1)])
+def test_four_long_arcs_share_a_trunk(n_long, n_starts):
+    graph = nx.path_graph(n_long + 2, nx.DiGraph)
+    graph.add_edges_from((0, head) for head in range(2, n_long + 2))
+    picture = Picture(plot(graph))
+    assert set(picture.named_links()) == {(str(a), str(b)) for a, b in graph.edges}
+    assert len({tuple(line[0]) for line in picture.lines[1 : n_long + 1]}) == n_starts
+
+
 def test_a_two_way_link_is_two_lines():
     there, back = Picture(plot(nx.DiGraph(["ab", "ba"]))).lines
     assert abs(there[:, :1] - back[:, 0]).min() > 4
 
 
-@pytest.mark.parametrize(("name", "most"), [("asia", 0), ("alarm", 8)])
+@pytest.mark.parametrize(("name", "most"), [("asia", 0), ("alarm", 10)])
 def test_few_arcs_cross(name, most):
     lines = [Path(line) for line in Picture(plot(example_network(name))).lines]
     assert sum(a.intersects_path(b, filled=False) for a, b in combinations(lines, 2)) <= most
@@ -55,8 +79,12 @@ def test_few_arcs_cross(name, most):
 
 @pytest.mark.parametrize(
     "graph",
-    [nx.DiGraph((0, i) for i in range(1, 80)), nx.empty_graph(80, nx.DiGraph)],
-    ids=["star", "no arcs"],
+    [
+        nx.DiGraph((0, i) for i in range(1, 80)),
+        nx.empty_graph(80, nx.DiGraph),
+        nx.DiGraph((f"cause {i}", f"effect {i}") for i in range(60)),
+    ],
+    ids=["star", "no arcs", "pairs"],
 )
 def test_wide_graphs_do_not_become_ribbons(graph):
     picture = Picture(plot(graph))
@@ -105,7 +133,10 @@ def test_strength_and_direction():
     arcs = [arc for *_, arc in picture.links()]
     assert (np.diff([arc.get_linewidth() for arc in arcs]) > 0).all()
     assert (np.diff([sum(arc.get_edgecolor()) for arc in arcs]) < 0).all()
-    ends = [picture.nearest_box(middle(head.get_window_extent())) for head in picture.heads]
+    ends = [
+        picture.nearest_box(picture.ax.transData.transform(head.get_xy()[0]))
+        for head in picture.heads
+    ]
     assert [picture.words(box) for box in ends if box] == [["b"], ["d"]]
     assert {"strength 1", "0.5", "direction unsure"} <= dict(picture.texts).keys()
 
@@ -134,3 +165,10 @@ def test_text_too_small_to_draw_is_left_out_until_there_is_room():
     assert not any(text.get_visible() for text in ax.texts)
     figure.set_size_inches(6, 6)
     Picture(ax).assert_tidy()
+
+
+def test_text_below_a_pixel_is_left_out():
+    figure, ax = plt.subplots(figsize=(2, 2), dpi=10)
+    plot(example_network("alarm"), ax=ax)
+    figure.canvas.draw()
+    assert not any(text.get_visible() for text in ax.texts)

@@ -1,7 +1,5 @@
 """Names stay text in plots, HTML and DOT."""
 
-import shutil
-import subprocess
 from itertools import pairwise
 from xml.etree import ElementTree
 
@@ -10,6 +8,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from pygraphviz import AGraph
 
 from pgmpy_local import DecisionGraphCPD, plot
 from tests.plotting.pictures import Picture, svg_texts
@@ -44,7 +43,7 @@ def test_equal_looking_states_differ_in_rules_and_dot():
     cpd = cpd_with("y", "x", [1, "1"])
     assert cpd.rules().to_frame()["when"].tolist() == ["x = 1", "x = '1'"]
     assert str(cpd.rules()).splitlines()[1].split() == ["1", "'1'", "when"]
-    assert "label=\"'1'\"" in cpd.to_dot()
+    assert "label=\"x = '1'\"" in cpd.to_dot()
 
 
 def test_html():
@@ -57,10 +56,24 @@ def test_html():
     assert all(run in "$\\" or not set(run) & set("$\\") for run in table.itertext())
 
 
-@pytest.mark.skipif(not shutil.which("dot"), reason="Graphviz is not installed")
 def test_dot():
-    source = cpd_with('"y"\\', "<x>\\G", AWKWARD).to_dot().encode()
-    svg = subprocess.run(["dot", "-Tsvg"], input=source, capture_output=True, check=True).stdout
+    source = cpd_with('"y"\\', "<x>\\G", AWKWARD).to_dot()
+    svg = AGraph(string=source).draw(format="svg", prog="dot")
     shown = set(ElementTree.fromstring(svg).itertext())
-    assert {*AWKWARD, *(f"{state}: 1.000" for state in AWKWARD), "<x>\\G"} <= shown
+    for state in AWKWARD:
+        assert {"<x>\\G", f"<x>\\G = {state}", f"{state}: 1.000"} <= shown
     assert any(text.startswith('P("y"\\ | <x>\\G)') for text in shown)
+
+
+def test_the_layout_never_sees_a_name(monkeypatch):
+    sources, layout = [], AGraph.layout
+
+    def spy(graph, prog):
+        sources.append(graph.to_string())
+        layout(graph, prog)
+
+    monkeypatch.setattr(AGraph, "layout", spy)
+    plot(nx.DiGraph([("secret", "secret too")]))
+    plot(cpd_with("secret", "secret too", ["secret 1", "secret 2"]))
+    assert sources
+    assert not any("secret" in source for source in sources)

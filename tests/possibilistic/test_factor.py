@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
-import pydot
 import pytest
+from pygraphviz import AGraph
 
 from pgmpy_local import DecisionGraphCPD, PossibilisticFactor
 from tests.examples import PAPER_TABLES, paper_cpd
@@ -18,7 +18,7 @@ def test_reads_as_the_cpd_with_the_same_columns(number):
     assert (factor.n_leaves, factor.n_parameters) == (4, 8)
     assert list(factor.rules()) == list(cpd.rules())
     assert factor.to_dot().replace("Poss(C, ", "P(C | ") == cpd.to_dot()
-    assert len(pydot.graph_from_dot_data(factor.to_dot())) == 1
+    assert sum(node.attr["shape"] == "box" for node in AGraph(string=factor.to_dot())) == 4
     assert list(factor.rules().to_frame())[2:] == ["Poss(C=c1)", "Poss(C=c2)"]
 
 
