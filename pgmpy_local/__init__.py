@@ -11,6 +11,7 @@ from pgmpy_local.bayesian import (
 )
 from pgmpy_local.bootstrap import EdgeConfidence, edge_confidence
 from pgmpy_local.granger import GrangerSearch
+from pgmpy_local.inference import impute, log_likelihood, predict_proba
 from pgmpy_local.plotting import plot
 from pgmpy_local.possibilistic import (
     PossibilisticFactor,
@@ -18,7 +19,6 @@ from pgmpy_local.possibilistic import (
     PossibilisticNetwork,
     PossibilisticSearch,
 )
-from pgmpy_local.prediction import impute, log_likelihood, predict_proba
 from pgmpy_local.regression import RegressionSearch
 from pgmpy_local.storage import ModelFileError, load, save
 

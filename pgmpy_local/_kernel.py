@@ -1,7 +1,10 @@
 """The one way in which this package compiles a function."""
 
+import zlib
 from collections.abc import Callable
-from functools import wraps
+from functools import cache, wraps
+from pathlib import Path
+from sys import modules
 from typing import ParamSpec, TypeVar
 
 import numba
@@ -13,9 +16,10 @@ R = TypeVar("R")
 def kernel(function: Callable[P, R], **options: object) -> Callable[P, R]:
     """Compile `function` at its first call, release the GIL while it runs, and cache it on disk.
 
-    Numba's cache does not notice edits to a callee in another file, so a kernel may call only
-    kernels of its own module, and the two of `data.bits`, which have no reason to change.
+    It may call the kernels of its own module, and those that the module imports by name.
     """
+    # Numba's cache notices edits to the function's own file alone, but it files them by this name.
+    function.__qualname__ += f"_{_imported_source(function.__module__):x}"
     options |= {"nogil": True, "error_model": "numpy"}
     try:
         compiled = numba.njit(function, cache=True, **options)
@@ -48,3 +52,14 @@ def inner_kernel(function: Callable[P, R]) -> Callable[P, R]:
 def vector_kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile an `inner_kernel` that may add in any order, and so use vector instructions."""
     return kernel(function, forceinline=True, _nrt=False, fastmath={"reassoc"})
+
+
+@cache
+def _imported_source(module: str) -> int:
+    """Return a checksum of the files whose kernels a module can call, other than its own."""
+    members = vars(modules[module]).values()
+    others = {member.__module__ for member in members if hasattr(member, "_numba_type_")}
+    return sum(
+        zlib.crc32(Path(str(modules[other].__file__)).read_bytes()) + _imported_source(other)
+        for other in others - {module}
+    )

@@ -10,9 +10,11 @@ from pgmpy.base import DAG
 from pgmpy.causal_discovery import ExpertKnowledge
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from sklearn.utils import get_tags
+from sklearn.utils.validation import check_is_fitted
 
 import pgmpy_local
-from pgmpy_local.structure import Learner
+from pgmpy_local.base import Learner
 
 PUBLIC = [getattr(pgmpy_local, name) for name in pgmpy_local.__all__]
 SEARCHES = [kind for kind in PUBLIC if isinstance(kind, type) and issubclass(kind, Learner)]
@@ -65,7 +67,16 @@ def test_attributes(search, data):
 @pytest.mark.parametrize(
     ("options", "change", "message"),
     [
-        ({"max_clique_cells": 0}, {}, "max_clique_cells must be a whole number from 1 up, or None"),
+        (
+            {"max_clique_cells": 0},
+            {},
+            "max_clique_cells must be a whole number from 1 up, or 'auto' or None",
+        ),
+        ({"n_jobs": 0}, {}, "n_jobs must be a whole number other than 0"),
+        ({"n_jobs": "all"}, {}, "n_jobs must be"),
+        ({"max_clique_cells": np.nan}, {}, "max_clique_cells must be"),
+        ({"max_clique_cells": True}, {}, "max_clique_cells must be"),
+        ({"state_names": {"X": [False, True]}}, {}, "state_names names 'X', but the data has no"),
         ({"bins": 1}, {}, "bins must be a whole number from 2"),
         ({"bins": {"w": 2}}, {}, "bins names 'w', but the data has no such"),
         ({"expert_knowledge": ExpertKnowledge([("x", "w")])}, {}, "forbidden_edges names 'w'"),
@@ -81,3 +92,32 @@ def test_attributes(search, data):
 def test_messages(search, data, options, change, message):
     with pytest.raises(ValueError, match=message):
         search(**{"bins": 2} | options).fit(data.assign(**change))
+
+
+@pytest.mark.parametrize("seed", [-1, 1.0, "0"])
+def test_a_bad_seed_is_named(search, data, seed):
+    if "random_state" in search().get_params():
+        with pytest.raises(ValueError, match="random_state must be an integer from 0 up"):
+            search(bins=2, random_state=seed).fit(data)
+
+
+def test_whole_numbers_may_be_floats(search, data):
+    options = {"max_clique_cells": 64.0, "n_jobs": 2.0, "max_indegree": 1.0}
+    options = {name: value for name, value in options.items() if name in search().get_params()}
+    as_floats = search(bins=2, **options).fit(data)
+    as_integers = search(bins=2, **{name: int(value) for name, value in options.items()}).fit(data)
+    assert as_floats.score(data) == as_integers.score(data)
+
+
+@pytest.mark.parametrize("fault", [{"n_jobs": 0}, {"state_names": {"x": [False]}}])
+def test_a_failed_refit_leaves_nothing_of_either_fit(search, data, fault):
+    learner = search(bins=2).fit(data)
+    with pytest.raises(ValueError, match=r"n_jobs|states"):
+        learner.set_params(**fault).fit(data)
+    with pytest.raises(NotFittedError):
+        check_is_fitted(learner)
+
+
+def test_tags_allow_gaps_and_categories(search):
+    tags = get_tags(search()).input_tags
+    assert (tags.allow_nan, tags.categorical, tags.string) == (True, True, True)

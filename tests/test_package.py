@@ -4,14 +4,14 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
+import networkx as nx
 
 import pgmpy_local
 
 PACKAGE = Path(pgmpy_local.__file__).parent
-LAYERS = ["_typing", "_kernel", "_warn", "data", "measures", "graphs", "local", "elimination"]
-LAYERS += ["structure", "families", "prediction", "bayesian", "possibilistic", "regression"]
-LAYERS += ["granger", "bootstrap", "storage", "plotting"]
+LAYERS = ["_typing", "_kernel", "_warn", "_options", "_pgmpy", "_threads", "data", "measures"]
+LAYERS += ["graphs", "local", "inference", "structure", "base", "bayesian", "possibilistic"]
+LAYERS += ["series", "regression", "granger", "bootstrap", "storage", "plotting"]
 
 
 def run(code, **environment):
@@ -21,20 +21,27 @@ def run(code, **environment):
     return done.stdout
 
 
-def test_every_folder_has_its_place():
-    assert {path.parent.name for path in PACKAGE.glob("*/*.py")} == set(LAYERS[3:])
+def imports():
+    """Return the graph of the package's modules, with an arc for each import, however late."""
+    graph, paths = nx.DiGraph(), PACKAGE.rglob("*.py")
+    module_of = {p: ".".join(p.relative_to(PACKAGE.parent).with_suffix("").parts) for p in paths}
+    for path, module in module_of.items():
+        graph.add_node(module := module.removesuffix(".__init__"))
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("pgmpy_local"):
+                for member in (f"{node.module}.{alias.name}" for alias in node.names):
+                    is_module = {member, f"{member}.__init__"} & set(module_of.values())
+                    graph.add_edge(module, member if is_module else node.module)
+    return graph
 
 
-@pytest.mark.parametrize("layer", LAYERS[3:])
-def test_imports_point_one_way(layer):
-    imported = {
-        node.module.split(".")[1] if "." in node.module else alias.name
-        for path in (PACKAGE / layer).glob("*.py")
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
-        if isinstance(node, ast.ImportFrom) and node.module.startswith("pgmpy_local")
-        for alias in node.names
-    }
-    assert imported <= set(LAYERS[: LAYERS.index(layer) + 1])
+def test_imports_point_one_way():
+    graph = imports()
+    assert list(nx.simple_cycles(graph)) == []
+    graph.remove_node("pgmpy_local")
+    assert {module.split(".")[1] for module in graph} == set(LAYERS)
+    for importer, imported in graph.edges:
+        assert LAYERS.index(imported.split(".")[1]) <= LAYERS.index(importer.split(".")[1])
 
 
 def test_import_compiles_nothing_and_needs_no_cache_directory():

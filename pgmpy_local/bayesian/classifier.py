@@ -13,13 +13,13 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from pgmpy_local._typing import Floats, StateNames
+from pgmpy_local.base import as_frame, fitting, takes_any_cells
 from pgmpy_local.bayesian.search import DecisionGraphSearch
 from pgmpy_local.data import Bins, Missing
 from pgmpy_local.data.frames import missing_markers
 from pgmpy_local.data.numeric import holds_numbers
-from pgmpy_local.prediction import predict_proba
+from pgmpy_local.inference import predict_proba
 from pgmpy_local.structure import MaxCliqueCells
-from pgmpy_local.structure.learner import as_frame
 
 
 class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
@@ -33,7 +33,7 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
     ----------
     n_estimators
         With more than 1, each node averages that many graphs, grown on subsamples. That predicts
-        better, above all on densely dependent data, but leaves no few rules to read. Try 30.
+        better, above all on densely dependent data, but its rules are too many to read. Try 30.
     bins
         The number of equally filled bins for every continuous feature; or, for the features that it
         names, that number or their cut points.
@@ -99,16 +99,15 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
         self.n_jobs = n_jobs
 
     def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
-        return tags
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "model_")
+        return takes_any_cells(super().__sklearn_tags__())
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Learn the network. Weight k counts as k copies of a row."""
-        self.__dict__.pop("model_", None)
+        with fitting(self, {}):  # The search checks the options.
+            self._fit(X, y, sample_weight)
+        return self
+
+    def _fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> None:
         target = getattr(y, "name", None)
         if isinstance(y, pd.Series) and y.hasnans:
             raise ValueError("y has missing values. Drop those rows: only X may have gaps.")
@@ -133,7 +132,6 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
             **self.get_params(deep=False),
         )
         self.model_ = search.fit(rows, sample_weight=sample_weight).model_
-        return self
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Return each row's probability of each of `classes_`."""

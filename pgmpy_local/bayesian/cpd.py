@@ -1,23 +1,20 @@
 """A pgmpy CPD that can be read as a decision graph."""
 
-from collections.abc import Callable, Collection, Hashable, Sequence
-from typing import Self, TypeVar
+from collections.abc import Callable, Collection, Hashable
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from pgmpy import config
 from pgmpy.factors.discrete import TabularCPD
-from pgmpy.utils import StateNameMixin, compat_fns
 
-from pgmpy_local._typing import Floats, StateNames
-from pgmpy_local.data import first_positions, label_tuples, naming
-from pgmpy_local.data.evidence import encode_rows
+from pgmpy_local._pgmpy import CPDFactory, states_of, values_of
+from pgmpy_local._typing import Floats
+from pgmpy_local.data import Schema, first_positions, label_tuples, naming
 from pgmpy_local.data.frames import blank_rows, select_weighted
-from pgmpy_local.graphs import PROBABILITY, DecisionGraph, Independence, Rules
+from pgmpy_local.graphs import PROBABILITY, Independence, NamedGraph, Rules
 from pgmpy_local.graphs.boxes import Box
-from pgmpy_local.graphs.labelling import average_close_columns
-from pgmpy_local.prediction.networks import states_of
+from pgmpy_local.graphs.from_table import average_close_columns, from_table
 
 
 class DecisionGraphCPD(TabularCPD):
@@ -62,7 +59,7 @@ class DecisionGraphCPD(TabularCPD):
             raise TypeError(f"cpd must be a TabularCPD, not {type(cpd).__name__}.")
         if not 0 <= tolerance <= 1:
             raise ValueError(f"tolerance must be between 0 and 1, not {tolerance!r}.")
-        values = compat_fns.to_numpy(cpd.values)  # A copy.
+        values = values_of(cpd).copy()
         if tolerance:
             table = values.reshape(len(values), -1)
             values = average_close_columns(table, tolerance).reshape(values.shape)
@@ -126,17 +123,16 @@ class DecisionGraphCPD(TabularCPD):
 
     def reorder_parents(self, new_order: list[Hashable], inplace: bool = True) -> Floats:
         """Reorder the parents as `TabularCPD` does, but keep the states' names."""
-        names = self.state_names
+        factory = CPDFactory(states_of(self))
         values = super().reorder_parents(new_order, inplace=inplace)
-        self.store_state_names(self.variables, self.cardinality, names)
+        factory.name_states(self)
         return values
 
     def __repr__(self) -> str:
         return super().__repr__().replace("TabularCPD", type(self).__name__, 1)
 
-    def _graph(self) -> DecisionGraph:
-        values = compat_fns.to_numpy(self.values)
-        return DecisionGraph(self.variables, values, states_of(self), PROBABILITY)
+    def _graph(self) -> NamedGraph:
+        return NamedGraph(from_table(values_of(self)), Schema.of(states_of(self)), PROBABILITY)
 
     def _support(
         self,
@@ -146,7 +142,7 @@ class DecisionGraphCPD(TabularCPD):
     ) -> Callable[[Box], float]:
         """Return a function that counts the rows known to lie in a set of parent configurations."""
         selection = select_weighted(data, self.variables, sample_weight)
-        codes = encode_rows(selection.frame, states_of(self), missing_values=missing_values)
+        codes = Schema.of(states_of(self), missing_values).transform(selection.frame)
         amounts = ~blank_rows(selection.whole, missing_values) * selection.row_weights
         labels = label_tuples(codes + 1)
         parents, totals = codes[1:, first_positions(labels)], np.bincount(labels, amounts)
@@ -157,30 +153,3 @@ class DecisionGraphCPD(TabularCPD):
             return totals.sum(where=np.all(is_met, axis=0))
 
         return support
-
-
-C = TypeVar("C", bound=TabularCPD)
-
-
-class CPDFactory:
-    """Makes CPDs over given variables, from tables that are known to be valid.
-
-    `TabularCPD`'s constructor would hold three more copies of a table that can be 512 MB, and
-    would index a variable's states again for every CPD that it is in.
-    """
-
-    def __init__(self, states: StateNames) -> None:
-        self._index = StateNameMixin()
-        self._index.store_state_names(None, None, {v: list(s) for v, s in states.items()})
-
-    def make(self, kind: type[C], variables: Sequence[Hashable], values: Floats) -> C:
-        """Make a CPD that owns `values`, with an axis for each variable, the child's first."""
-        cpd = object.__new__(kind)
-        cpd.variable, cpd.variable_card = variables[0], len(values)
-        cpd.variables, cpd.cardinality = list(variables), np.array(values.shape)
-        backend = config.get_compute_backend()
-        cpd.values = backend.asarray(values, dtype=config.get_dtype(), device=config.get_device())
-        cpd.state_names = {variable: self._index.state_names[variable] for variable in variables}
-        cpd.name_to_no = {variable: self._index.name_to_no[variable] for variable in variables}
-        cpd.no_to_name = {variable: self._index.no_to_name[variable] for variable in variables}
-        return cpd

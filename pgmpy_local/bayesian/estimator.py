@@ -3,21 +3,25 @@
 from collections.abc import Collection, Hashable
 from typing import Any, ClassVar, Self
 
-import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from pgmpy.base import DAG
-from pgmpy.factors.discrete import TabularCPD
 from pgmpy.parameter_estimator import DiscreteParameterEstimator
 
-from pgmpy_local._typing import Parents, StateNames
-from pgmpy_local.bayesian.completion import complete
-from pgmpy_local.bayesian.families import Conditional, CountFamilies
-from pgmpy_local.data import Bins, Dataset, Missing, encode, quoted, sorted_labels
-from pgmpy_local.local import Merging
-from pgmpy_local.local.splitting import n_passes
+from pgmpy_local import measures
+from pgmpy_local._options import FLAG, N_JOBS, RANDOM_STATE, Rules
+from pgmpy_local._pgmpy import latent_columns, parent_positions
+from pgmpy_local._threads import map_nodes
+from pgmpy_local._typing import StateNames
+from pgmpy_local.base import fitting
+from pgmpy_local.bayesian.em import StructuralEM
+from pgmpy_local.bayesian.network import build_cpds
+from pgmpy_local.data import Bins, Counter, Dataset, Missing, encode, quoted, sorted_labels
+from pgmpy_local.data.dataset import MISSING_RULE
+from pgmpy_local.graphs import DecisionGraph
+from pgmpy_local.local import MERGING_RULE, Fitter, Merging
 from pgmpy_local.measures import Measure
-from pgmpy_local.structure import map_nodes
+from pgmpy_local.structure.budget import check_sizes
 
 
 class DecisionGraphEstimator(DiscreteParameterEstimator):
@@ -73,6 +77,13 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
     """
 
     _tags: ClassVar[dict[str, Any]] = {"supports_weighted_data": True}
+    _rules: ClassVar[Rules] = {
+        "merging": MERGING_RULE,
+        "splitting": FLAG,
+        "missing": MISSING_RULE,
+        "random_state": RANDOM_STATE,
+        "n_jobs": N_JOBS,
+    }
 
     def __init__(
         self,
@@ -102,6 +113,38 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
 
         Columns that are not nodes are ignored. Weight k counts as k copies of a row.
         """
+        with fitting(self, self._rules):
+            rows = self._encode(model, data, sample_weight)
+            schema, measure = rows.schema, measures.get(self.measure, "probabilistic")
+            parents = parent_positions(model, schema.names)
+            check_sizes(schema, parents)
+
+            em = StructuralEM(rows, self.random_state)
+            em.settle_tables(parents)  # Merging would erase what the first completion missed.
+            for completion in em.rounds():
+                fitter = Fitter(Counter(completion), measure, self.merging, self.splitting)
+                em.settle([fitter.fit(*family) for family in enumerate(parents)])
+
+            fitter = Fitter(Counter(em.expected_rows()), measure, self.merging, self.splitting)
+            hidden = (
+                latent_columns(data, schema.state_names, sample_weight) if self.state_names else []
+            )
+
+            def fit_node(child: int) -> DecisionGraph:
+                latent = tuple(p for p in parents[child] if schema.names[p] in hidden)
+                observed = tuple(p for p in parents[child] if p not in latent)
+                return fitter.fit(child, latent + observed, len(latent))
+
+            graphs = map_nodes(fit_node, len(parents), self.n_jobs)
+            graphs = [graphs[schema.position[node]] for node in model.nodes()]
+            self.parameters_ = build_cpds(
+                schema, graphs, plain=not (self.merging or self.splitting)
+            )
+            self.state_names_ = schema.state_names
+            self.n_passes_ = sum(fitter.n_passes.get(graph.child, 1) for graph in graphs)
+        return self
+
+    def _encode(self, model: DAG, data: pd.DataFrame, sample_weight: ArrayLike | None) -> Dataset:
         if not isinstance(model, DAG):
             raise TypeError(f"model must be a pgmpy DAG or network, not {type(model).__name__}.")
         if model.latents:
@@ -109,73 +152,12 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
                 f"The model has the latent variables {quoted(sorted_labels(model.latents))}. Use "
                 "DiscreteEM(m_step_estimator=DecisionGraphEstimator())."
             )
-        encoded = encode(
+        return encode(
             data,
-            columns=model,
+            columns=list(model.nodes()),
             state_names=self.state_names,
             sample_weight=sample_weight,
             missing_values=self.missing_values,
             missing=self.missing,
             bins=self.bins,
         )
-        families = CountFamilies(encoded, self.measure, self.merging, self.splitting)
-        position = {name: variable for variable, name in enumerate(encoded.names)}
-        parents = [tuple(position[p] for p in model.pred[name]) for name in encoded.names]
-        families.check_sizes(parents)
-        if encoded.gaps is not None:
-            families = self._completed(encoded, parents)
-
-        self.state_names_ = encoded.state_names
-        hidden = _latent_columns(data, self.state_names_, sample_weight) if self.state_names else []
-        latent = {position[name] for name in hidden}
-
-        def estimate(child: int) -> tuple[TabularCPD, int]:
-            # EM starts out with weak dependence on a latent parent. If that were merged or shrunk
-            # away, the next weights would show none, and EM would stop there.
-            apart = tuple(parent for parent in parents[child] if parent in latent)
-            others = tuple(parent for parent in parents[child] if parent not in latent)
-            fitted = families.fit(child, apart + others, n_apart=len(apart))
-            node = families.conditional(fitted, may_level=not apart)
-            return families.cpd(node), n_passes(fitted.operations or ())
-
-        results = map_nodes(estimate, [position[node] for node in model], n_jobs=self.n_jobs)
-        self.parameters_ = [cpd for cpd, _ in results]
-        self.n_passes_ = sum(passes for _, passes in results)
-        return self
-
-    def _completed(self, data: Dataset, parents: list[Parents]) -> CountFamilies:
-        """Return the families of the counts that EM expects."""
-
-        def learn(rows: Dataset) -> list[Conditional]:
-            families = CountFamilies(rows, self.measure, self.merging, self.splitting)
-            return [families.conditional(families.fit(*family)) for family in enumerate(parents)]
-
-        # Merging would erase any dependence that the first completion missed.
-        data = complete(data, learn, start=parents, random_state=self.random_state)
-        return CountFamilies(data, self.measure, self.merging, self.splitting)
-
-
-def _latent_columns(
-    data: pd.DataFrame, states: dict[Hashable, list[Hashable]], sample_weight: ArrayLike | None
-) -> list[Hashable]:
-    """Recognise the latent variables in a table from `DiscreteEM`, which does not name them.
-
-    It repeats each row for every configuration of them, appends them as integer columns, indexes
-    the copies by that configuration's position, and shares the row's count out among them.
-    """
-    weights = np.asarray(1 if sample_weight is None else sample_weight, dtype=float)
-    if not (weights % 1).any():
-        return []
-    names, positions, n_copies = [], 0, 1
-    for name in data.columns[:0:-1]:
-        if name not in states or data[name].dtype != np.dtype(int):
-            break
-        names.append(name)
-        positions = positions + n_copies * data[name].to_numpy()
-        n_copies *= len(states[name])
-        if len(data) % n_copies:
-            break
-        if np.array_equal(positions, data.index):
-            row_counts = weights.reshape(-1, n_copies).sum(axis=1)
-            return names if np.allclose(row_counts, row_counts.round(), rtol=1e-9) else []
-    return []

@@ -1,23 +1,33 @@
 """Borgelt and Kruse's learner: greedy parents along an order, and merged leaves."""
 
 from collections.abc import Collection, Hashable, Iterable
+from typing import ClassVar
 
 import pandas as pd
 from numpy.typing import ArrayLike
 from pgmpy.causal_discovery import ExpertKnowledge
 
+from pgmpy_local import measures
+from pgmpy_local._options import RANDOM_STATE, Rules
 from pgmpy_local._typing import StateNames
-from pgmpy_local.bayesian.completion import complete
-from pgmpy_local.bayesian.families import Conditional, CountFamilies
-from pgmpy_local.bayesian.learner import BayesianLearner
-from pgmpy_local.data import Bins, Dataset, Missing
-from pgmpy_local.families import GreedyLearner, LocalStructure
-from pgmpy_local.local import Merging
+from pgmpy_local.base import Findings
+from pgmpy_local.bayesian.base import BayesianLearner
+from pgmpy_local.bayesian.em import StructuralEM
+from pgmpy_local.bayesian.network import build_network
+from pgmpy_local.data import Bins, Counter, Missing
+from pgmpy_local.data.dataset import MISSING_RULE
+from pgmpy_local.local import Fitter, Merging
 from pgmpy_local.measures import Measure
-from pgmpy_local.structure import Findings, MaxCliqueCells
+from pgmpy_local.structure import Constraints, MaxCliqueCells
+from pgmpy_local.structure.greedy import (
+    GREEDY_RULES,
+    GreedySettings,
+    LocalStructure,
+    search_greedily,
+)
 
 
-class K2Search(BayesianLearner, GreedyLearner):
+class K2Search(BayesianLearner):
     """Learns a Bayesian network with decision-graph CPDs, given an order of the variables.
 
     Each node takes the best parent among its predecessors for as long as that improves the measure,
@@ -82,6 +92,12 @@ class K2Search(BayesianLearner, GreedyLearner):
     ([('day', 'open')], 2)
     """
 
+    _rules: ClassVar[Rules] = {
+        **GREEDY_RULES,
+        "missing": MISSING_RULE,
+        "random_state": RANDOM_STATE,
+    }
+
     def __init__(
         self,
         *,
@@ -119,17 +135,20 @@ class K2Search(BayesianLearner, GreedyLearner):
 
     def _learn(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> Findings:
         data = self._encode(frame, sample_weight)
-        isolated = data.constant_variables()
+        measure, constant = measures.get(self.measure, "probabilistic"), data.constant_variables()
+        constraints = Constraints(data.names, self.expert_knowledge, self.max_indegree, constant)
+        along = constraints.along(self.order)
+        settings = GreedySettings.of(self)
 
-        def learn(rows: Dataset) -> list[Conditional]:
-            families = CountFamilies(rows, self.measure, self.merging)
-            fitted, _ = self._search(families, isolated=isolated, show_progress=False)
-            return [families.conditional(family) for family in fitted]
+        em, quiet = StructuralEM(data, self.random_state), settings._replace(show_progress=False)
+        for rows in em.rounds(self.show_progress):
+            graphs, _, _ = search_greedily(
+                Fitter(Counter(rows), measure, self.merging), along, quiet
+            )
+            em.settle(graphs)
 
-        data = complete(
-            data, learn, random_state=self.random_state, show_progress=self.show_progress
-        )
-        families = CountFamilies(data, self.measure, self.merging)
-        fitted, scorer = self._search(families, isolated=isolated, show_progress=self.show_progress)
-        self.model_ = families.network([families.conditional(family) for family in fitted])
+        fitter = Fitter(Counter(em.expected_rows()), measure, self.merging)
+        graphs, self.removed_edges_, scorer = search_greedily(fitter, along, settings)
+        self._schema, self.order_ = data.schema, along.order
+        self.model_ = build_network(data.schema, graphs, plain=not self.merging)
         return Findings(self.model_, scorer.score)

@@ -9,10 +9,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from pgmpy.structure_score import BaseStructureScore
 
+from pgmpy_local import measures
+from pgmpy_local._options import FLAG, Rules, check_options
 from pgmpy_local._typing import StateNames
-from pgmpy_local.bayesian.families import CountFamilies
-from pgmpy_local.data import Bins, encode, quoted
-from pgmpy_local.local import Merging
+from pgmpy_local.data import Bins, Counter, encode, quoted
+from pgmpy_local.local import MERGING_RULE, Fitter, Merging
 from pgmpy_local.measures import Measure
 
 
@@ -60,6 +61,7 @@ class DecisionGraphScore(BaseStructureScore):
     """
 
     _tags: ClassVar[dict[str, Any]] = {"name": "decision-graph", "supported_datatype": "discrete"}
+    _rules: ClassVar[Rules] = {"merging": MERGING_RULE, "splitting": FLAG}
 
     def __init__(
         self,
@@ -83,6 +85,7 @@ class DecisionGraphScore(BaseStructureScore):
         self.sample_weight = sample_weight
         self.missing_values = missing_values
 
+        check_options(self, self._rules)
         encoded = encode(
             data,
             state_names=state_names,
@@ -98,9 +101,10 @@ class DecisionGraphScore(BaseStructureScore):
                 "infer them. Or make the gaps NaN, and then use dropna() or fillna('unknown')."
             )
         self.variables = encoded.names
-        self.state_names_ = encoded.state_names
-        self._families = CountFamilies(encoded, measure, merging, splitting)
-        self._position = {name: variable for variable, name in enumerate(encoded.names)}
+        self.state_names_ = encoded.schema.state_names
+        found = measures.get(measure, "probabilistic")
+        self._fitter = Fitter(Counter(encoded), found, merging, splitting)
+        self._position = encoded.schema.position
         self._scores: dict[tuple[Hashable, tuple[Hashable, ...]], float] = {}
 
     def local_score(self, variable: Hashable, parents: Iterable[Hashable]) -> float:
@@ -121,4 +125,4 @@ class DecisionGraphScore(BaseStructureScore):
         child, *columns = (self._position[name] for name in names)
         if self.merging != "levelwise":
             columns.sort()  # Otherwise ties between mergers would go by the caller's order.
-        return self._families.score(child, tuple(columns))
+        return self._fitter.score(child, tuple(columns))

@@ -1,21 +1,27 @@
 """The recommended learner, which needs no order and has nothing to tune."""
 
 import math
+import time
 from collections.abc import Collection, Hashable
+from typing import ClassVar
 
 import pandas as pd
 from numpy.typing import ArrayLike
 from pgmpy.causal_discovery import ExpertKnowledge
 from sklearn.utils.validation import check_is_fitted
 
+from pgmpy_local import _options as options
 from pgmpy_local._typing import StateNames
-from pgmpy_local.bayesian.completion import complete
-from pgmpy_local.bayesian.learner import BayesianLearner
-from pgmpy_local.bayesian.local_search import Limits
-from pgmpy_local.bayesian.network_search import NetworkSearch
+from pgmpy_local.base import Findings
+from pgmpy_local.bayesian.base import BayesianLearner
+from pgmpy_local.bayesian.em import StructuralEM
+from pgmpy_local.bayesian.network import build_network
+from pgmpy_local.bayesian.stages import Settings, average, estimate_all, find_order, grow
 from pgmpy_local.bayesian.summary import Summary
-from pgmpy_local.data import Bins, Missing
-from pgmpy_local.structure import Constraints, Findings, MaxCliqueCells, refused_arcs
+from pgmpy_local.data import Bins, Counter, Missing
+from pgmpy_local.data.dataset import MISSING_RULE
+from pgmpy_local.local import Limits
+from pgmpy_local.structure import Budget, Constraints, MaxCliqueCells
 
 _EM_SHARE_OF_TIME = 0.4
 
@@ -30,7 +36,7 @@ class DecisionGraphSearch(BayesianLearner):
     ----------
     n_estimators
         With more than 1, each node averages that many graphs, grown on subsamples. That predicts
-        better, above all on densely dependent data, but leaves no few rules to read. Try 30.
+        better, above all on densely dependent data, but its rules are too many to read. Try 30.
     expert_knowledge
         pgmpy's required and forbidden edges, search space and temporal order.
     max_indegree
@@ -87,6 +93,19 @@ class DecisionGraphSearch(BayesianLearner):
     4 parameters, where full tables would have 6
     """
 
+    _rules: ClassVar[options.Rules] = {
+        "n_estimators": options.POSITIVE_COUNT,
+        "max_indegree": options.COUNT_OR_NONE,
+        "max_leaves": options.POSITIVE_COUNT_OR_NONE,
+        "min_samples_leaf": options.Number(0, others=[None]),
+        "max_clique_cells": options.MAX_CLIQUE_CELLS,
+        "n_restarts": options.COUNT,
+        "time_limit": options.Number(0, others=[None]),
+        "missing": MISSING_RULE,
+        "random_state": options.RANDOM_STATE,
+        "n_jobs": options.N_JOBS,
+    }
+
     def __init__(
         self,
         *,
@@ -129,43 +148,42 @@ class DecisionGraphSearch(BayesianLearner):
 
     def _learn(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> Findings:
         data = self._encode(frame, sample_weight)
-        constraints = Constraints(
-            data.names, expert_knowledge=self.expert_knowledge, max_indegree=self.max_indegree
-        )
-        constraints.isolate(data.constant_variables())
-        limits = Limits(
-            math.inf if self.max_indegree is None else self.max_indegree,
-            self.max_leaves or math.inf,
-            self.min_samples_leaf or 0,
-        )
-        search = NetworkSearch(
-            constraints,
-            limits,
-            max_clique_cells=self.max_clique_cells,
-            time_limit=self.time_limit,
-            random_state=self.random_state,
-            n_jobs=self.n_jobs,
-        )
-        data = complete(
-            data,
-            lambda rows: search.run(rows).conditionals,
-            random_state=self.random_state,
-            is_late=lambda: search.is_late(_EM_SHARE_OF_TIME),
-            show_progress=self.show_progress,
-        )
-        conditionals, wanted, cost = search.run(
-            data, int(self.n_restarts), int(self.n_estimators), self.show_progress
-        )
-        self.order_ = [data.names[variable] for variable in search.order]
-        self.removed_edges_ = refused_arcs(data.names, wanted, conditionals)
-        self._bound_cost = cost / data.n_rows
-        self.model_ = search.local.families.network(conditionals)
-        return Findings(self.model_, search.score)
+        constant = data.constant_variables()
+        constraints = Constraints(data.names, self.expert_knowledge, self.max_indegree, constant)
+        settings = self._settings(constraints)
+        Budget(data.schema, constraints.required, self.max_clique_cells)  # To refuse at once.
 
-    def _check_options(self) -> None:
-        super()._check_options()
-        self._check_number("n_estimators", least=1, whole=True, optional=False)
-        self._check_number("max_leaves", least=1, whole=True, optional=True)
-        self._check_number("min_samples_leaf", least=0, whole=False, optional=True)
-        self._check_number("n_restarts", least=0, whole=True, optional=False)
-        self._check_number("time_limit", least=0, whole=False, optional=True)
+        em = StructuralEM(data, self.random_state, settings.deadline(_EM_SHARE_OF_TIME))
+        order, brief = None, settings._replace(n_restarts=0, show_progress=False)
+        for counter in map(Counter, em.rounds(self.show_progress)):
+            found = find_order(counter, constraints, brief, start=order)
+            em.settle(estimate_all(grow(counter, constraints, found, brief)))
+            order = found.order
+
+        counter = Counter(em.expected_rows())
+        found = find_order(counter, constraints, settings, start=order)
+        grown = grow(counter, constraints, found, settings)
+        if self.n_estimators == 1:
+            graphs, cost = estimate_all(grown), grown.cost
+        else:
+            graphs, cost = average(counter, grown, int(self.n_estimators), settings)
+
+        self._schema, self._bound_cost = data.schema, cost / data.n_rows
+        self.order_ = grown.learner.along.order
+        self.removed_edges_ = grown.budget.refused_arcs(graphs)
+        self.model_ = build_network(data.schema, graphs)
+        return Findings(self.model_, grown.learner.score)
+
+    def _settings(self, constraints: Constraints) -> Settings:
+        return Settings(
+            Limits(
+                constraints.max_indegree, self.max_leaves or math.inf, self.min_samples_leaf or 0
+            ),
+            self.max_clique_cells,
+            int(self.n_restarts),
+            self.random_state,
+            self.n_jobs,
+            self.show_progress,
+            started=time.monotonic(),
+            time_limit=math.inf if self.time_limit is None else self.time_limit,
+        )

@@ -42,14 +42,19 @@ class Summary:
         )
 
     def __repr__(self) -> str:
+        sizes = {"node": self.n_nodes, "arc": self.n_arcs, "leaf": self.n_leaves}
         lines = [
-            f"{self.n_nodes:,} nodes, {self.n_arcs:,} arcs, {self.n_leaves:,} leaves",
-            f"{self.n_parameters:,} parameters, where full tables would have "
+            ", ".join(_counted(count, thing) for thing, count in sizes.items()),
+            f"{_counted(self.n_parameters, 'parameter')}, where full tables would have "
             f"{self.n_table_parameters:,}",
         ]
         if self.n_removed_arcs:
             lines.append(
-                f"max_clique_cells refused {self.n_removed_arcs:,} arcs, which cost "
+                f"max_clique_cells refused {_counted(self.n_removed_arcs, 'arc')}, which cost "
                 f"{self.bound_cost:.3g} nats a row"
             )
         return "\n".join(lines)
+
+
+def _counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing if count == 1 else 'leaves' if thing == 'leaf' else thing + 's'}"

@@ -1,6 +1,5 @@
 """The result of a bootstrap: a table of arcs, and the graph that most replicates agree on."""
 
-import numbers
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,7 +9,8 @@ import numpy as np
 import pandas as pd
 from pgmpy.base import DAG
 
-Arc = tuple[Hashable, Hashable]
+from pgmpy_local._options import Number, check
+from pgmpy_local._pgmpy import Arc, add_arcs, as_digraph
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,14 +50,13 @@ class EdgeConfidence:
         Each arc points its likelier way, unless that would close a cycle with surer arcs. It has
         the attributes "strength" and "direction".
         """
-        if not (isinstance(threshold, numbers.Real) and 0 <= threshold < 1):
-            raise ValueError(f"threshold must be at least 0 and below 1, not {threshold!r}.")
+        check("threshold", threshold, Number(0, 1))
         graph, strong = DAG(), self.table[self.table["strength"] > threshold]
         graph.add_nodes_from(self.nodes)
         surest_first = np.argsort(-strong["strength"] * strong["direction"], kind="stable")
         for tail, head, strength, direction, _ in strong.iloc[surest_first].itertuples(index=False):
-            if not nx.has_path(graph, head, tail):
-                nx.DiGraph.add_edge(graph, tail, head, strength=strength, direction=direction)
+            if not nx.has_path(as_digraph(graph), head, tail):
+                add_arcs(graph, [(tail, head)], strength=strength, direction=direction)
         return graph
 
     def __repr__(self) -> str:

@@ -1,27 +1,29 @@
 """Learning again from resampled data, as joblib tasks."""
 
 import math
-import numbers
 import warnings
 from typing import Any, NamedTuple
 
 import networkx as nx
 import numpy as np
 import pandas as pd
+from joblib.parallel import get_active_backend
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.utils.parallel import Parallel, delayed
 
+from pgmpy_local import _options as options
+from pgmpy_local._pgmpy import Arc, as_digraph
+from pgmpy_local._threads import progress
 from pgmpy_local._typing import Floats
+from pgmpy_local.base import Learner, as_frame
 from pgmpy_local.bayesian import DecisionGraphSearch
-from pgmpy_local.bootstrap.confidence import Arc, EdgeConfidence, link_strengths, tabulate
+from pgmpy_local.bootstrap.confidence import EdgeConfidence, link_strengths, tabulate
 from pgmpy_local.bootstrap.equivalence import reversible_arcs
 from pgmpy_local.bootstrap.resampling import Scheme, is_in_time_order, refit
 from pgmpy_local.granger import GrangerSearch
 from pgmpy_local.regression import RegressionSearch
-from pgmpy_local.structure import Constraints, Learner
-from pgmpy_local.structure.learner import as_frame
-from pgmpy_local.structure.threads import progress
+from pgmpy_local.structure import Constraints
 
 
 class _Replicate(NamedTuple):
@@ -79,10 +81,11 @@ def edge_confidence(
         raise TypeError(
             f"learner must be a search such as DecisionGraphSearch(), not {learner!r:.60}."
         )
-    for option, value in ("n_replicates", n_replicates), ("block_length", block_length):
-        is_default = value is None and option == "block_length"
-        if not is_default and not (isinstance(value, numbers.Integral) and value >= 1):
-            raise ValueError(f"{option} must be a whole number from 1 up, not {value!r}.")
+    options.check("n_replicates", n_replicates, options.POSITIVE_COUNT)
+    options.check("block_length", block_length, options.POSITIVE_COUNT_OR_NONE)
+    options.check("random_state", random_state, options.RANDOM_STATE)
+    options.check("n_jobs", n_jobs, options.N_JOBS)
+    n_replicates, block_length = int(n_replicates), block_length and int(block_length)
     if block_length and sample_weight is not None:
         raise ValueError("Blocks are of consecutive rows, so they take no sample_weight.")
 
@@ -103,8 +106,12 @@ def edge_confidence(
     tasks = (delayed(_replicate)(template, frame, weights, scheme, seed) for seed in seeds)
     # The fit to all rows has given the learner's warnings. scikit-learn takes filters to workers.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
+        can_stream = getattr(get_active_backend()[0], "supports_return_generator", False)
         # Dask may drop the data from a worker that runs out of tasks, so all are sent at once.
-        results = Parallel(n_jobs, return_as="generator", pre_dispatch="all")(tasks)
+        parallel = Parallel(
+            n_jobs, return_as="generator" if can_stream else "list", pre_dispatch="all"
+        )
+        results = parallel(tasks)
         replicates = list(progress(results, "replicate", show_progress, n_replicates))
 
     nodes, links = list(fitted.causal_graph_), None
@@ -150,8 +157,8 @@ def _reversible_arcs(fitted: Learner) -> list[Arc]:
         return []
     if is_in_time_order(fitted) or getattr(fitted, "order", None) is not None:
         return []
-    graph = nx.convert_node_labels_to_integers(nx.DiGraph(fitted.causal_graph_))
+    graph = nx.convert_node_labels_to_integers(nx.DiGraph(as_digraph(fitted.causal_graph_)))
     nodes = list(fitted.causal_graph_)
-    limits = Constraints(nodes, expert_knowledge=fitted.expert_knowledge)
+    limits = Constraints(nodes, fitted.expert_knowledge)
     known = {(a, b) for a, b in graph.edges if a in limits.required[b] or not limits.allows(b, a)}
     return [(nodes[a], nodes[b]) for a, b in reversible_arcs(graph, known)]

@@ -12,11 +12,11 @@ import pandas as pd
 from sklearn.base import clone
 
 from pgmpy_local._typing import Floats, Ints
+from pgmpy_local.base import Learner
+from pgmpy_local.data.dataset import thinned
 from pgmpy_local.data.frames import blank_rows, missing_cells
-from pgmpy_local.data.sampling import thinned
 from pgmpy_local.granger import GrangerSearch
 from pgmpy_local.granger.reading import split_runs
-from pgmpy_local.structure import Learner
 
 _SHARE_DRAWN = 1 - 1 / math.e
 

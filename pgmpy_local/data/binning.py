@@ -5,72 +5,80 @@ The outer intervals are open, so every later value has a state.
 
 import math
 import numbers
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from pgmpy_local._typing import Floats, StateNames
-from pgmpy_local.data.frames import Selection, missing_cells
+from pgmpy_local._typing import Floats, Ints
+from pgmpy_local.data.frames import check_columns, is_missing
 from pgmpy_local.data.labels import quoted
-from pgmpy_local.data.numeric import as_numbers, infer_type
-from pgmpy_local.data.states import MAX_STATES, MISSING, match_states
+from pgmpy_local.data.numeric import infer_type
+from pgmpy_local.data.states import MAX_STATES, MISSING
 
-Bins = int | Mapping[Hashable, int | Sequence[float]]
-"""The number of equally filled bins; or, by column, that or its cut points."""
+Cuts = int | Sequence[float]
+"""The number of equally filled bins, or their cut points."""
+
+Bins = int | Mapping[Hashable, Cuts]
+"""The option: a number of bins for every continuous column, or the cuts of some columns."""
 
 
-def with_bins(
-    declared: StateNames, bins: Bins | None, selection: Selection, markers: frozenset[Hashable]
-) -> StateNames:
-    """Declare intervals as the states of the columns that `bins` names, or of continuous ones."""
-    if bins is None:
-        return declared
-    frame, whole, weights = selection
+def check_bins(bins: Bins | None, frame: pd.DataFrame, declared: Collection[Hashable]) -> None:
+    """Refuse bins that do not suit a frame, some of whose states are `declared`."""
     if not isinstance(bins, Mapping):
-        check_count(bins)
-    elif unknown := [name for name in bins if name not in whole]:
-        raise ValueError(f"bins names {quoted(unknown)}, but the data has no such column.")
-    elif twice := [name for name in bins if name in declared]:
+        _check_count(2 if bins is None else bins)
+        return
+    check_columns("bins", bins, frame)
+    if twice := [name for name in bins if name in declared]:
         raise ValueError(f"Both bins and state_names name {quoted(twice)}. Choose one.")
 
-    states, is_known = dict(declared), ~missing_cells(frame, markers).T
-    for (name, column), known in zip(frame.reset_index(drop=True).items(), is_known, strict=True):
-        if name in declared or (isinstance(bins, Mapping) and name not in bins):
-            continue
-        cells = column[known].explode()  # The members of a set count as values.
-        if isinstance(bins, Mapping) or _is_measured(cells):
-            wanted = bins[name] if isinstance(bins, Mapping) else bins
-            amounts = None if weights is None else weights[cells.index]
-            states[name] = intervals_of(name, as_numbers(cells), amounts, wanted).tolist()
-    return states
+
+def wanted_cuts(bins: Bins | None, column: pd.Series, markers: frozenset[Hashable]) -> Cuts | None:
+    """Return the cuts of a column, or None if it is not to be binned."""
+    if bins is None or isinstance(bins, Mapping):
+        return (bins or {}).get(column.name)
+    kind = infer_type(cells := column[~is_missing(column, markers)])
+    return bins if kind == "continuous" or (kind is None and cells.iloc[0] % 1) else None
 
 
-def intervals_of(
-    name: Hashable, values: Floats, weights: Floats | None, wanted: int | Sequence[float]
-) -> pd.IntervalIndex:
-    """Return that many equally filled intervals, or those between the `wanted` cut points.
+def cuts_of_continuous(bins: Bins, continuous: list[Hashable]) -> Mapping[Hashable, Cuts]:
+    """Return the cuts of these columns, where all of them and no others are to be binned."""
+    if not isinstance(bins, Mapping):
+        return dict.fromkeys(continuous, _check_count(bins))
+    if others := [name for name in bins if name not in continuous]:
+        raise ValueError(
+            f"bins names {quoted(others)}, but the data has no such continuous column. See "
+            "variable_types."
+        )
+    if absent := [name for name in continuous if name not in bins]:
+        raise ValueError(f"bins leaves out the continuous column {quoted(absent)}.")
+    return bins
+
+
+def cut(
+    name: Hashable, values: Floats, weights: Floats | None, cuts: Cuts
+) -> tuple[list[Hashable], Ints, list[float]]:
+    """Return the intervals, each value's position among them or `MISSING`, and their medians.
 
     >>> ages = np.array([18.2, 23.9, 31.4, 38.7, 45.1, 70.3])
-    >>> [str(interval) for interval in intervals_of("age", ages, None, 3)]
-    ['(-inf, 30.0]', '(30.0, 40.0]', '(40.0, inf]']
+    >>> print(*cut("age", ages, None, 3)[0])
+    (-inf, 30.0] (30.0, 40.0] (40.0, inf]
     """
-    if isinstance(wanted, numbers.Number):
-        cuts = _quantile_cuts(values, weights, check_count(wanted))
+    if isinstance(cuts, numbers.Number):
+        points = _quantile_cuts(values, weights, _check_count(cuts))
     else:
-        cuts = _checked_cuts(name, wanted)
-    return pd.IntervalIndex.from_breaks([-math.inf, *cuts, math.inf])
+        points = _checked_cuts(name, cuts)
+    codes = np.where(np.isnan(values), MISSING, np.searchsorted(points, values))
+    intervals = pd.IntervalIndex.from_breaks([-math.inf, *points, math.inf]).tolist()
+    return intervals, codes, bin_medians(values, codes, weights)
 
 
-def bin_medians(
-    column: pd.Series, weights: Floats | None, states: list[Hashable], markers: frozenset[Hashable]
-) -> list[float]:
-    """Return the median of the column's numbers in each interval among `states` that has any."""
-    codes, _ = match_states(column.name, column.array, states, markers)
-    values = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+def bin_medians(values: Floats, codes: NDArray[np.integer], weights: Floats | None) -> list[float]:
+    """Return the median of the finite values with each code that has any."""
     rows = np.flatnonzero((codes != MISSING) & np.isfinite(values))
     rows = rows[values[rows].argsort()]
-    amounts, medians = np.ones(len(column)) if weights is None else weights, []
+    amounts, medians = np.ones(len(values)) if weights is None else weights, []
     for code in np.unique(codes[rows]):
         some = rows[codes[rows] == code]
         below = amounts[some].cumsum()
@@ -78,8 +86,7 @@ def bin_medians(
     return medians
 
 
-def check_count(count: object) -> int:
-    """Return a valid number of bins."""
+def _check_count(count: object) -> int:
     if not isinstance(count, numbers.Integral) or not 2 <= int(count) <= MAX_STATES:
         raise ValueError(
             f"bins must be a whole number from 2 to {MAX_STATES:,}, or map columns to such a "
@@ -88,17 +95,12 @@ def check_count(count: object) -> int:
     return int(count)
 
 
-def _is_measured(cells: pd.Series) -> bool:
-    kind = infer_type(cells)
-    return kind == "continuous" or (kind is None and bool(cells.iloc[0] % 1))
-
-
 def _checked_cuts(name: Hashable, wanted: object) -> list[float]:
     cuts = np.asarray(wanted)
     if cuts.ndim != 1 or cuts.dtype.kind not in "iuf" or not (cuts[1:] > cuts[:-1]).all():
         raise ValueError(f"bins[{name!r}] must be a number of bins, or cut points that increase.")
     cuts = cuts[np.isfinite(cuts)]
-    check_count(len(cuts) + 1)
+    _check_count(len(cuts) + 1)
     return cuts.tolist()
 
 

@@ -1,7 +1,4 @@
-"""Two operations on 64-bit words, for the kernels of any module.
-
-Numba's cache does not notice edits here. After one, delete the ``__pycache__`` folders.
-"""
+"""Two operations on 64-bit words, for the kernels of any module."""
 
 import numpy as np
 

@@ -6,7 +6,7 @@ rows are counted by scanning the codes. Both give the same numbers.
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import cached_property, partial
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ from pgmpy_local.data.limits import check_table_size
 
 _MAX_BITSET_STATES = 32  # Up to here a variable's bitsets take at most twice its codes' memory.
 _MAX_BITSET_CELLS = 256
-_BATCH_CELLS = 2**20
+BATCH_CELLS = 2**20
 
 
 class Counts(NamedTuple):
@@ -47,15 +47,17 @@ def strides(shape: Sequence[int]) -> Ints:
 
 
 class Counter:
-    """Counts families in one data set. Threads may share it."""
+    """Counts families in one data set. Threads may share it.
 
-    def __init__(self, data: Dataset) -> None:
-        self._codes = data.codes
-        self._weights = data.weights
-        self._n_states = data.n_states
-        self._n_states_array = np.array(self._n_states, dtype=np.intp)
-        self._most_states = max(self._n_states)
-        self._packed = [self._weights is None and n <= _MAX_BITSET_STATES for n in self._n_states]
+    `batch_cells` bounds the tables that are counted together.
+    """
+
+    def __init__(self, data: Dataset, batch_cells: int = BATCH_CELLS) -> None:
+        self.data, self.schema, self._batch_cells = data, data.schema, batch_cells
+        self._codes, self._weights, self._n_states = data.values, data.weights, data.schema.n_states
+        self._most_states = int(self._n_states.max())
+        is_packed = (self._n_states <= _MAX_BITSET_STATES) & (self._weights is None)
+        self._n_bitsets: list[int] = (self._n_states * is_packed).tolist()
         self._bitsets, self._first_bitset = self._pack()
         self._state_counts = self._count_states()
 
@@ -72,7 +74,7 @@ class Counter:
             if example_rows is not None:
                 configurations = self._codes[np.ix_(variables, example_rows)].T
                 return Counts(configurations.astype(np.intp, order="C"), counts.T.copy())
-        return Counts(*observed_cells(counts, self._n_states_array, variables))
+        return Counts(*observed_cells(counts, self._n_states, variables))
 
     def tabulate_additions(
         self, child: int, parents: Parents, candidates: Ints
@@ -89,7 +91,7 @@ class Counter:
         starts
             Table ``i`` of the batch is ``tables[starts[i] : starts[i + 1]]``.
         """
-        variables, n_states = (*parents, child), self._n_states[child]
+        variables, n_states = (*parents, child), self._n_states.item(child)
         if n_cells := self._n_bitset_cells(variables):
             cross = partial(self._cross_bitsets, np.array(variables, dtype=np.intp))
         else:
@@ -97,21 +99,17 @@ class Counter:
             n_cells = n_groups * n_states
             cross = partial(self._cross_rows, group_of_row * n_states + self._codes[child], n_cells)
 
-        batch_size = max(1, _BATCH_CELLS // (n_cells * self._most_states))
+        batch_size = max(1, self._batch_cells // (n_cells * self._most_states))
         for first in range(0, len(candidates), batch_size):
             batch = candidates[first : first + batch_size]
             counts, starts = cross(batch)
             yield batch, counts.reshape(-1, n_states), starts * (n_cells // n_states)
 
-    @cached_property
-    def _row_weights(self) -> Floats:
-        return np.ones(self._codes.shape[1]) if self._weights is None else self._weights
-
     def _pack(self) -> tuple[Words, Ints]:
         """Build the bitsets, and find each variable's first."""
         n_rows = self._codes.shape[1]
-        sizes = self._n_states_array * self._packed
-        firsts = np.where(self._packed, sizes.cumsum() - sizes, NO_BITSETS)
+        sizes = np.array(self._n_bitsets)
+        firsts = np.where(sizes, sizes.cumsum() - sizes, NO_BITSETS)
         bitsets = np.zeros((sizes.sum() + 1, math.ceil(n_rows / 64)), dtype=np.uint64)
         octets = bitsets.view(np.uint8)[:, : math.ceil(n_rows / 8)]
         states = np.arange(_MAX_BITSET_STATES, dtype=np.uint16)[:, None]
@@ -130,9 +128,7 @@ class Counter:
 
     def _n_bitset_cells(self, variables: Parents) -> int:
         """Return the number of configurations if bitsets are the way to count them, else 0."""
-        n_cells = 1
-        for variable in variables:
-            n_cells *= self._n_states[variable] if self._packed[variable] else 0
+        n_cells = math.prod(map(self._n_bitsets.__getitem__, variables))
         return n_cells if n_cells <= _MAX_BITSET_CELLS else 0
 
     def _group_rows(self, variables: Parents) -> tuple[Ints, int, Ints | None]:
@@ -144,12 +140,12 @@ class Counter:
         n_rows = self._codes.shape[1]
         groups, n_groups, renumbered = np.zeros(n_rows, dtype=np.intp), 1, False
         for variable in variables:
-            if n_groups * self._n_states[variable] > np.iinfo(np.intp).max:
+            if n_groups * self._n_states.item(variable) > np.iinfo(np.intp).max:
                 seen, groups = np.unique(groups, return_inverse=True)
                 n_groups, renumbered = len(seen), True
-            groups *= self._n_states[variable]
+            groups *= self._n_states.item(variable)
             groups += self._codes[variable]
-            n_groups *= self._n_states[variable]
+            n_groups *= self._n_states.item(variable)
         if n_groups <= n_rows and not renumbered:
             return groups, n_groups, None
         _, example_rows, groups = np.unique(groups, return_index=True, return_inverse=True)
@@ -157,11 +153,11 @@ class Counter:
 
     def _cross_bitsets(self, variables: Ints, others: Ints) -> tuple[Floats, Ints]:
         return cross_bitsets(
-            self._codes, self._n_states_array, self._bitsets, self._first_bitset, variables, others
+            self._codes, self._n_states, self._bitsets, self._first_bitset, variables, others
         )
 
     def _cross_rows(self, cell_of_row: Ints, n_cells: int, others: Ints) -> tuple[Floats, Ints]:
-        check_table_size(n_cells * int(self._n_states_array[others].sum()))
+        check_table_size(n_cells * int(self._n_states[others].sum()))
         return cross_rows(
-            self._codes, self._n_states_array, self._row_weights, cell_of_row, n_cells, others
+            self._codes, self._n_states, self.data.row_weights, cell_of_row, n_cells, others
         )

@@ -1,105 +1,107 @@
-"""The front door for discrete rows: a DataFrame to integer codes."""
+"""Rows as numbers: the first stage of every fit."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
-from typing import Literal, Self, get_args
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from pgmpy_local._options import Choice
 from pgmpy_local._typing import Bools, Floats, Ints, StateNames
-from pgmpy_local.data.binning import Bins, with_bins
-from pgmpy_local.data.frames import declared_states, missing_markers, select_weighted
+from pgmpy_local.data.binning import Bins, cuts_of_continuous
+from pgmpy_local.data.frames import Selection, declared_states, missing_markers, select_weighted
 from pgmpy_local.data.labels import first_positions, label_tuples, quoted
-from pgmpy_local.data.options import check_choice
-from pgmpy_local.data.states import GAP_STATE, MISSING, encode_column, has_order
+from pgmpy_local.data.numeric import VariableTypes, find_types
+from pgmpy_local.data.schema import Schema, Variable, as_floats
+from pgmpy_local.data.states import GAP_STATE, MISSING
 
 Missing = Literal["em", "state", "drop"]
+MISSING_RULE = Choice(get_args(Missing))
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Rows of discrete variables, as integers.
+    """Rows under a schema.
 
     Attributes
     ----------
-    names
-        The column labels. Below this layer a variable is its position in this list.
-    states
-        Each variable's states.
-    codes
-        ``codes[variable, row]`` is the position of that cell among the variable's states.
+    values
+        ``values[variable, row]`` is a cell's code. If variables may be continuous it is a float:
+        a code or a number, and NaN if the cell is missing.
     weights
         A positive weight for each row, or None if every row counts once.
     gaps
-        If any cells are missing, which. Their codes are mere placeholders until they are drawn.
-    ordered
-        The variables whose states have an order: numbers, bins and ordered categories.
+        If any codes are missing, which. They are mere placeholders until they are drawn.
     """
 
-    names: list[Hashable]
-    states: list[list[Hashable]]
-    codes: NDArray[np.uint16]
-    weights: Floats | None
+    schema: Schema
+    values: NDArray[Any]
+    weights: Floats | None = None
     gaps: Bools | None = None
-    ordered: frozenset[Hashable] = frozenset()
 
     @property
-    def n_states(self) -> list[int]:
-        """The number of states of each variable."""
-        return [len(states) for states in self.states]
-
-    @cached_property
-    def sizes(self) -> Ints:
-        """The same as an array."""
-        return np.array(self.n_states, dtype=np.intp)
-
-    @cached_property
-    def is_ordered(self) -> Bools:
-        """Whether each variable is among the `ordered`."""
-        return np.array([name in self.ordered for name in self.names])
+    def names(self) -> list[Hashable]:
+        """Each variable's column label."""
+        return self.schema.names
 
     @property
     def n_rows(self) -> float:
         """The number of rows, or their weight."""
-        return self.codes.shape[1] if self.weights is None else self.weights.sum()
+        return self.values.shape[1] if self.weights is None else self.weights.sum()
 
     @cached_property
     def row_weights(self) -> Floats:
         """The weights, even if all are 1."""
-        return np.ones(self.codes.shape[1]) if self.weights is None else self.weights
-
-    @property
-    def state_names(self) -> dict[Hashable, list[Hashable]]:
-        """The states by column label, as pgmpy takes them."""
-        return dict(zip(self.names, self.states, strict=True))
+        return np.ones(self.values.shape[1]) if self.weights is None else self.weights
 
     def constant_variables(self) -> Ints:
-        """Return the variables that have the same state in every row."""
-        return np.flatnonzero(self.codes.min(axis=1) == self.codes.max(axis=1))
+        """Return the variables that have the same value in every row, up to rounding."""
+        lowest, highest = np.fmin.reduce(self.values, axis=1), np.fmax.reduce(self.values, axis=1)
+        return np.flatnonzero(np.isclose(lowest, highest, rtol=1e-15, atol=0))
 
-    def distinct(self) -> Self:
-        """Return each distinct complete row once, with the weight of all its copies."""
-        labels = label_tuples(self.codes)
-        weights = np.bincount(labels, self.weights).astype(float)
-        return replace(self.take(first_positions(labels)), weights=weights)
-
-    def select(self, variables: list[int]) -> Self:
-        """Return some of the variables of complete rows."""
-        names, states = [self.names[v] for v in variables], [self.states[v] for v in variables]
-        return replace(self, names=names, states=states, codes=self.codes[variables])
+    def select(self, variables: Sequence[int]) -> Self:
+        """Return some of the variables of rows without `gaps`."""
+        return replace(self, schema=self.schema.select(variables), values=self.values[[*variables]])
 
     def take(self, rows: Ints) -> Self:
         """Return some of the rows."""
         return replace(
             self,
-            codes=self.codes.take(rows, axis=1),
+            values=self.values.take(rows, axis=1),
             weights=None if self.weights is None else self.weights[rows],
             gaps=None if self.gaps is None else self.gaps.take(rows, axis=1),
         )
+
+    def sample(self, n_rows: int, rng: np.random.Generator) -> Self:
+        """Draw rows that count once each: by their weights, or else without replacement."""
+        chances = None if self.weights is None else self.weights / self.n_rows
+        rows = rng.choice(self.values.shape[1], n_rows, replace=chances is not None, p=chances)
+        return replace(self.take(rows), weights=None)
+
+    def distinct(self) -> Self:
+        """Return each distinct row of codes once, with the weight of all its copies."""
+        labels = label_tuples(self.values)
+        weights = np.bincount(labels, self.weights).astype(float)
+        return replace(self.take(first_positions(labels)), weights=weights)
+
+    def binned(self, bins: Bins | None) -> Self:
+        """Return the rows with every continuous variable cut into intervals, given `bins`."""
+        if bins is None:
+            return self
+        variables, values = self.schema.variables.copy(), self.values.copy()
+        for name, cuts in cuts_of_continuous(bins, self.schema.of_type("continuous")).items():
+            place = self.schema.position[name]
+            variables[place], codes = Variable.binned(name, values[place], self.weights, cuts)
+            values[place] = as_floats(codes)
+        return replace(self, schema=replace(self.schema, variables=variables), values=values)
+
+    def discrete(self) -> Self:
+        """Return complete rows of nominal variables as integer codes."""
+        return replace(self, values=self.values.astype(np.uint16))
 
 
 def encode(
@@ -115,41 +117,56 @@ def encode(
     """Encode the `columns` of `frame`, by default all, without rows that are empty or weigh 0.
 
     >>> data = encode(pd.DataFrame({"sky": ["rain", None, "clear"], "wet": [True, None, False]}))
-    >>> data.states, data.codes.tolist()
+    >>> data.schema.states, data.values.tolist()
     ([['clear', 'rain'], [False, True]], [[1, 0], [1, 0]])
     """
-    check_choice("missing", missing, get_args(Missing))
     selection = select_weighted(frame, columns, sample_weight)
-    frame, weights, n_observations = selection.frame, selection.weights, selection.n_observations
-    markers = missing_markers(missing_values)
-    declared = with_bins(declared_states(state_names), bins, selection, markers)
-
-    names, states = frame.columns.tolist(), []
-    codes = np.empty((len(names), len(frame)), dtype=np.int16)
-    arrays = [column.array for _, column in frame.items()]
-    for variable, (name, cells) in enumerate(zip(names, arrays, strict=True)):
-        codes[variable], column_states = encode_column(
-            name,
-            cells,
-            declared=declared.get(name),
-            missing_values=markers,
-            n_observations=n_observations,
-        )
-        states.append(column_states)
-
-    ordered = frozenset(compress(names, map(has_order, arrays, states)))
-    data = Dataset(names, states, codes.view(np.uint16), weights, ordered=ordered)
+    schema, codes = Schema.fit_transform(
+        selection, state_names=state_names, missing_values=missing_values, bins=bins
+    )
+    data = Dataset(schema, codes.view(np.uint16), selection.weights)
     if codes.min() != MISSING:
         return data
-    if empty := list(compress(names, codes.max(axis=1) == MISSING)):
+    if empty := list(compress(schema.names, codes.max(axis=1) == MISSING)):
         raise ValueError(f"There are no values in column {quoted(empty)}. Drop it.")
-    filled = selection.filled_rows(codes.max(axis=0) != MISSING, markers)
+    filled = selection.filled_rows(codes.max(axis=0) != MISSING, schema.markers)
     return _with_gaps(data.take(np.flatnonzero(filled)), missing)
+
+
+def encode_mixed(
+    frame: pd.DataFrame,
+    *,
+    variable_types: VariableTypes | None = None,
+    state_names: StateNames | None = None,
+    missing_values: Collection[Hashable] | None = None,
+    weights: Floats | None = None,
+) -> Dataset:
+    """Encode every row of a frame that `select` has checked, and keep measurements continuous.
+
+    >>> data = encode_mixed(pd.DataFrame({"rooms": [2, 3, 2], "area": [41.5, 70.0, None]}))
+    >>> data.schema.types, data.values.tolist()
+    ({'rooms': 'nominal', 'area': 'continuous'}, [[0.0, 1.0, 0.0], [41.5, 70.0, nan]])
+    """
+    declared, markers = declared_states(state_names), missing_markers(missing_values)
+    schema, values = Schema.fit_transform(
+        Selection(frame, frame, weights),
+        state_names=declared,
+        missing_values=markers,
+        types=find_types(frame, variable_types, declared, markers),
+    )
+    return Dataset(schema, values, weights)
+
+
+def thinned(weights: Floats, share: float, rng: np.random.Generator) -> Floats:
+    """Keep each copy of a row by that chance. A weight's fraction counts as one more copy."""
+    n_copies = np.floor(np.minimum(weights, 2**53))
+    is_rest_kept = rng.random(len(weights)) < share
+    return rng.binomial(n_copies.astype(np.int64), share) + is_rest_kept * (weights - n_copies)
 
 
 def _with_gaps(data: Dataset, missing: Missing) -> Dataset:
     """Deal with the codes that are `MISSING`, in place."""
-    codes = data.codes.view(np.int16)
+    codes = data.values.view(np.int16)
     if not (gaps := codes == MISSING).any():
         return data
     if missing == "drop":
@@ -160,10 +177,11 @@ def _with_gaps(data: Dataset, missing: Missing) -> Dataset:
             )
         return data.take(complete)
     if missing == "state":
-        for variable in np.flatnonzero(gaps.any(axis=1)):
-            if GAP_STATE not in (states := data.states[variable]):
-                states.append(GAP_STATE)
-            codes[variable, gaps[variable]] = states.index(GAP_STATE)
-        return data
+        variables = data.schema.variables.copy()
+        for place in np.flatnonzero(gaps.any(axis=1)):
+            states = list(dict.fromkeys([*variables[place].states, GAP_STATE]))
+            variables[place] = variables[place]._replace(states=states)
+            codes[place, gaps[place]] = states.index(GAP_STATE)
+        return replace(data, schema=replace(data.schema, variables=variables))
     np.copyto(codes, codes.max(axis=1, keepdims=True), where=gaps)  # Constants stay constant.
     return replace(data, gaps=gaps)

@@ -1,6 +1,7 @@
 """Choosing the rows and columns of a DataFrame, before its cells are read."""
 
-from collections.abc import Collection, Hashable, Iterable, Mapping
+from collections.abc import Collection, Container, Hashable, Iterable, Mapping
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pgmpy_local._typing import Bools, Floats, StateNames
-from pgmpy_local.data.labels import quoted
+from pgmpy_local.data.labels import quoted, sorted_labels
 
 
 class Selection(NamedTuple):
@@ -58,11 +59,26 @@ def select_weighted(
     return Selection(selected[weights > 0], frame[weights > 0], weights[weights > 0])
 
 
-def declared_states(state_names: StateNames | None) -> StateNames:
-    """Return the option ``state_names`` as a mapping."""
+def declared_states(
+    state_names: StateNames | None, selection: Selection | None = None
+) -> StateNames:
+    """Return the option ``state_names`` as a mapping.
+
+    An entry for an absent column is taken for a misspelling, unless every column has one of its
+    own. So the states of a larger network serve, and those that `DiscreteEM` passes.
+    """
     if state_names is not None and not isinstance(state_names, Mapping):
         raise TypeError("state_names must map column labels to lists of states.")
+    if state_names and selection and any(name not in state_names for name in selection.frame):
+        check_columns("state_names", state_names, selection.whole)
     return state_names or {}
+
+
+def check_columns(option: str, names: Iterable[Hashable], columns: Container[Hashable]) -> None:
+    """Refuse an option that names what is no column."""
+    if unknown := [name for name in names if not isinstance(name, Hashable) or name not in columns]:
+        listed = quoted(name for name, _ in groupby(sorted_labels(unknown)))
+        raise ValueError(f"{option} names {listed}, but the data has no such column.")
 
 
 def check_frame(frame: object) -> None:
@@ -106,21 +122,23 @@ def missing_markers(missing_values: Collection[Hashable] | None) -> frozenset[Ha
 
 def blank_rows(frame: pd.DataFrame, missing_values: Collection[Hashable] | None) -> Bools:
     """Say in which rows every cell is missing."""
-    is_missing, markers = frame.isna(), missing_markers(missing_values)
-    return (is_missing | frame.isin(markers) if markers else is_missing).to_numpy(bool).all(axis=1)
+    missing, markers = frame.isna(), missing_markers(missing_values)
+    return (missing | frame.isin(markers) if markers else missing).to_numpy(bool).all(axis=1)
+
+
+def is_missing(column: pd.Series, markers: frozenset[Hashable]) -> Bools:
+    """Say which cells of a column are missing."""
+    if column.dtype.kind == "f":  # Arrow and masked floats can hold NaN beside their own marker.
+        missing = np.isnan(column.to_numpy(float, na_value=np.nan))
+    else:
+        missing = np.asarray(column.array.isna())
+    return missing | column.astype(object).isin(markers).to_numpy() if markers else missing
 
 
 def missing_cells(frame: pd.DataFrame, missing_values: Collection[Hashable] | None) -> Bools:
     """Say, by row and column, which cells are missing. A wholly empty column is an error."""
-    missing, markers = frame.isna().to_numpy(copy=True), missing_markers(missing_values)
-    for variable, dtype in enumerate(frame.dtypes):
-        # Arrow and masked floats can hold NaN beside their own marker.
-        if dtype.kind == "f" and not isinstance(dtype, np.dtype):
-            missing[:, variable] = np.isnan(
-                frame.iloc[:, variable].to_numpy(float, na_value=np.nan)
-            )
-        if markers:
-            missing[:, variable] |= frame.iloc[:, variable].astype(object).isin(markers).to_numpy()
+    markers = missing_markers(missing_values)
+    missing = np.array([is_missing(column, markers) for _, column in frame.items()]).T
     if empty := frame.columns[missing.all(axis=0)].tolist():
         raise ValueError(f"There are no values in column {quoted(empty)}. Drop it.")
     return missing

@@ -1,17 +1,62 @@
 """Telling measurements from states, and reading them as numbers."""
 
-from typing import Literal
+from collections.abc import Collection, Hashable, Mapping
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
 from pgmpy_local._typing import Floats
+from pgmpy_local.data.frames import check_columns, is_missing, missing_cells
 from pgmpy_local.data.labels import quoted
 
 VariableType = Literal["continuous", "nominal"]
+VariableTypes = VariableType | Mapping[Hashable, VariableType]
 
 MAX_NOMINAL_INTEGERS = 10
+
+
+def find_types(
+    frame: pd.DataFrame,
+    chosen: VariableTypes | None,
+    declared: Collection[Hashable],
+    markers: frozenset[Hashable],
+) -> dict[Hashable, VariableType]:
+    """Return each column's type: as `chosen`, nominal if its states are `declared`, or inferred."""
+    if not isinstance(chosen, Mapping):
+        chosen = {} if chosen is None else dict.fromkeys(frame.columns.tolist(), chosen)
+    check_columns("variable_types", chosen, frame)
+    if invalid := [kind for kind in chosen.values() if kind not in get_args(VariableType)]:
+        raise ValueError(
+            "variable_types must be 'continuous' or 'nominal', or map columns to those, not "
+            f"{invalid[0]!r}."
+        )
+    given: dict[Hashable, VariableType] = {**dict.fromkeys(declared, "nominal"), **chosen}
+    types = {
+        name: given.get(name) or infer_type(column[~gaps] if gaps.any() else column)
+        for (name, column), gaps in zip(frame.items(), missing_cells(frame, markers).T, strict=True)
+    }
+    # A constant number takes the type of the rest, so that it does not make the data mixed.
+    rest: VariableType = "continuous" if "continuous" in types.values() else "nominal"
+    return {name: kind or rest for name, kind in types.items()}
+
+
+def read_numbers(column: pd.Series, markers: frozenset[Hashable]) -> Floats:
+    """Return a column's finite numbers, with NaN where a cell is missing."""
+    numbers, is_known = np.full(len(column), np.nan), ~is_missing(column, markers)
+    numbers[is_known] = _as_numbers(column if is_known.all() else column[is_known])
+    return numbers
+
+
+def standardised(values: Floats, weights: Floats | None = None) -> Floats:
+    """Centre each row and give it variance 1, without overflow. A constant row becomes 0."""
+    largest = np.abs(values).max(axis=-1, keepdims=True)
+    scaled = np.ldexp(values, -np.frexp(largest)[1])  # By a power of two, which loses no digit.
+    scaled -= scaled[..., :1].copy()
+    scaled -= np.average(scaled, axis=-1, weights=weights, keepdims=True)
+    spread = np.sqrt(np.average(scaled**2, axis=-1, weights=weights, keepdims=True))
+    return scaled / np.where(spread > 1e-15, spread, np.inf)
 
 
 def holds_numbers(column: pd.Series) -> bool:
@@ -22,7 +67,7 @@ def holds_numbers(column: pd.Series) -> bool:
 def infer_type(column: pd.Series) -> VariableType | None:
     """Return the type of a column without gaps, or None for a constant number."""
     if holds_numbers(column):
-        distinct = pd.unique(as_numbers(column))
+        distinct = pd.unique(_as_numbers(column))
         if len(distinct) == 1:
             return None
         is_nominal = len(distinct) <= MAX_NOMINAL_INTEGERS and not (distinct % 1).any()
@@ -32,7 +77,7 @@ def infer_type(column: pd.Series) -> VariableType | None:
     return "nominal"
 
 
-def as_numbers(column: pd.Series) -> Floats:
+def _as_numbers(column: pd.Series) -> Floats:
     """Return the cells of a column without gaps, which must be finite."""
     try:
         if column.dtype.kind in "mMc":

@@ -29,6 +29,7 @@ def encode_column(
     declared: Iterable[Hashable] | None,
     missing_values: Collection[Hashable],
     n_observations: float,
+    allows_fractions: bool = False,
 ) -> tuple[NDArray[np.integer], list[Hashable]]:
     """Return each cell's position among the column's states, or `MISSING`, and those states.
 
@@ -47,7 +48,8 @@ def encode_column(
     is_categorical = isinstance(cells, pd.Categorical)
     codes, values = factorize(name, cells)
     states = [value for value in values if not _is_gap(value, missing_values)]
-    if not is_categorical:
+    are_numbers = allows_fractions and all(isinstance(state, numbers.Number) for state in states)
+    if not is_categorical and not are_numbers:
         _check_discrete(name, states)
     _check_repeated(name, codes, len(states), n_observations)
     _check_n_states(name, states)

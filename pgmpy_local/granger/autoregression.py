@@ -19,7 +19,7 @@ from pgmpy_local.granger.nodes import by_node, node_names
 from pgmpy_local.granger.terms import Detrender, Terms
 from pgmpy_local.regression.gaussian import GaussianNetwork, least_squares, log_normal
 from pgmpy_local.regression.gram import Gram, triangle
-from pgmpy_local.regression.lagging import Moment, Series
+from pgmpy_local.series.lagging import Moment, Series
 
 
 class _Chain(NamedTuple):

@@ -19,8 +19,8 @@ from pgmpy_local.granger.own_past import may_be_integrated
 from pgmpy_local.granger.terms import Detrender, Terms
 from pgmpy_local.regression.g_test import GTester
 from pgmpy_local.regression.gram import Gram, triangle
-from pgmpy_local.regression.lagging import Series
 from pgmpy_local.regression.selection import Selection
+from pgmpy_local.series.lagging import Series
 
 Criterion = Literal["ebic", "aic", "bic", "hqic"]
 

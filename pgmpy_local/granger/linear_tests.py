@@ -21,8 +21,8 @@ from pgmpy_local.granger.links import Map, Method, Pairs, PairTests
 from pgmpy_local.granger.specification import Specification
 from pgmpy_local.granger.terms import Detrender
 from pgmpy_local.regression.gram import Gram, triangle
-from pgmpy_local.regression.lagging import Series
 from pgmpy_local.regression.selection import Selection
+from pgmpy_local.series.lagging import Series
 from pgmpy_local.structure import without
 
 # A standardised column that others leave less of than this counts as their function.
@@ -59,11 +59,11 @@ class LinearTests:
             every_lag = np.ones((n_series, n_series, self._n_lags), dtype=bool)
             return PairTests(self._conditional(), every_lag, self._n_rows)
         if method == "pairwise":
-            found = map_effects(partial(self._pairwise, pairs), range(n_series))
+            found = map_effects(partial(self._pairwise, pairs), n_series)
         else:
             columns = self._values[:, : self._n_lags + 1].reshape(-1, self._n_rows)
             gram = Gram.of_columns(columns, self._df + 1)
-            found = map_effects(partial(self._stepwise, gram, pairs, level), range(n_series))
+            found = map_effects(partial(self._stepwise, gram, pairs, level), n_series)
         results, lags = zip(*found, strict=True)
         return PairTests(np.array(results), np.array(lags), self._n_rows)
 

@@ -11,7 +11,7 @@ from pgmpy_local._typing import Bools, Floats
 from pgmpy_local.structure import Constraints
 
 Method = Literal["conditional", "pairwise", "stepwise"]
-Map = Callable[[Callable[[int], tuple[Floats, Bools]], Sequence[int]], list[tuple[Floats, Bools]]]
+Map = Callable[[Callable[[int], tuple[Floats, Bools]], int], list[tuple[Floats, Bools]]]
 """Runs a job for each effect, as `map_nodes` does."""
 
 Correction = Literal["fdr_bh", "fdr_by", "holm", "bonferroni"]

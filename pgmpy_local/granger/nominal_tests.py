@@ -8,8 +8,8 @@ from pgmpy_local._typing import Bools, Floats, Parents
 from pgmpy_local.data import Counter
 from pgmpy_local.granger.links import Map, Method, Pairs, PairTests
 from pgmpy_local.regression.g_test import GTest, GTester, g_test
-from pgmpy_local.regression.lagging import Series
 from pgmpy_local.regression.selection import Selection
+from pgmpy_local.series.lagging import Series
 
 _MIN_ROWS_PER_STRATUM = 5
 
@@ -38,7 +38,7 @@ class NominalTests:
                 results[cause] = _row(g_test(self._counter, effect, given, self._past([cause])))
             return results, np.ones((len(self._names), self._n_lags), dtype=bool)
 
-        results, lags = zip(*map_effects(test, range(len(self._names))), strict=True)
+        results, lags = zip(*map_effects(test, len(self._names)), strict=True)
         return PairTests(np.array(results), np.array(lags), self._n_rows)
 
     def _stepwise(self, effect: int, pairs: Pairs, level: float) -> tuple[Floats, Bools]:

@@ -13,7 +13,7 @@ from scipy.special import fdtrc
 from pgmpy_local._typing import Bools, Floats
 from pgmpy_local.granger.terms import TRENDS, Detrender, Terms
 from pgmpy_local.regression.gram import triangle
-from pgmpy_local.regression.lagging import Series
+from pgmpy_local.series.lagging import Series
 
 _UNIT_ROOT_LEVEL = 0.01
 _TERM_LEVEL = 1e-3

@@ -9,7 +9,7 @@ from pgmpy_local.granger.lag_order import Criterion, linear_lags, nominal_lags
 from pgmpy_local.granger.links import Method
 from pgmpy_local.granger.own_past import choose_terms, may_be_integrated
 from pgmpy_local.granger.terms import TRENDS, Terms
-from pgmpy_local.regression.lagging import Series
+from pgmpy_local.series.lagging import Series
 
 _DEFAULT_MAX_LAG = 6
 _ROWS_PER_REGRESSOR = 4  # With fewer, conditional tests have far less power than stepwise ones.
@@ -46,7 +46,7 @@ def specify(series: Series, request: Request) -> Specification:
         period=1 if request.period in ("auto", None) else int(request.period or 1),
         by_run=request.run_levels != "auto" and bool(request.run_levels),
     )
-    is_nominal = bool(series.data.of_type("nominal"))
+    is_nominal = bool(series.data.schema.of_type("nominal"))
     if is_robust and not is_nominal and request.run_levels == "auto" and len(series.run_labels) > 1:
         # This comes first, since deep lags would leave short runs no rows for their levels.
         given = choose_terms(series.standardised(), 1, given, [Terms(by_run=True)])

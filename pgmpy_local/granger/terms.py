@@ -8,7 +8,7 @@ import pandas as pd
 
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import check_table_size, naming
-from pgmpy_local.regression.lagging import Series
+from pgmpy_local.series.lagging import Series
 
 TRENDS = ("c", "ct", "ctt")  # statsmodels' names, by degree.
 _HARMONICS = (1, 2, 3, 4)

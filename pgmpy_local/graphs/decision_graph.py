@@ -1,171 +1,88 @@
-"""A conditional table read as a decision graph, with the user's names."""
+"""The decision graph: a conditional table whose parent configurations share few distributions.
+
+A table has a distribution for every configuration of a node's parents, and most of them rest on
+few rows. A decision graph tests parents until it reaches a *leaf*, and many paths may lead to one
+leaf. So it pools rows, and has fewer parameters. See Chickering, Heckerman and Meek, "A Bayesian
+approach to learning Bayesian networks with local structure" (1997).
+
+All that matters about a graph is which configurations share a leaf, so that is all that is stored.
+Every way of learning a node returns this form. Tests are derived from it when it is to be read.
+"""
 
 import math
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from functools import cached_property
+from typing import Any, NamedTuple, Self
 
-from pgmpy_local._typing import Floats, Ints
-from pgmpy_local.data import first_positions
-from pgmpy_local.graphs.boxes import Box, fewer_boxes
-from pgmpy_local.graphs.conditions import Conditions, Wording, describe, text, texts
-from pgmpy_local.graphs.from_table import Diagram, reduce_table
-from pgmpy_local.graphs.independence import Independence, idle_contexts
-from pgmpy_local.graphs.labelling import label_columns
-from pgmpy_local.graphs.notation import Notation
-from pgmpy_local.graphs.rules import Rule, Rules, check_selection
+import numpy as np
+from numpy.typing import NDArray
+
+from pgmpy_local._typing import Floats, Ints, Parents
+from pgmpy_local.data import Counts, strides
 
 
-class DecisionGraph:
-    """A snapshot of a table whose leaves are its distinct columns.
-
-    Parameters
-    ----------
-    variables
-        The child, and then its parents.
-    values
-        One axis for each of the `variables`.
-    state_names
-        The states of each.
-    notation
-        What the values are.
+class DecisionGraph(NamedTuple):
+    """One node of a network, by leaves.
 
     Attributes
     ----------
-    states
-        The child's states.
-    distributions
-        A row for each leaf, and a column for each of those states.
+    child, parents
+        Variables, by their positions in a schema.
+    leaf_of
+        The leaf of every parent configuration, with an axis for each parent.
+    values
+        A row for each leaf, and a column for each state of the child. They are probabilities or
+        degrees of possibility, or counts until the graph is estimated.
+
+    Examples
+    --------
+    >>> leaf_of, values = np.array([[0, 1], [1, 1]]), np.array([[1, 0], [0.2, 0.8]])
+    >>> DecisionGraph(child=2, parents=(0, 1), leaf_of=leaf_of, values=values).table()[1]
+    array([[0. , 0.8],
+           [0.8, 0.8]])
     """
 
-    def __init__(
-        self,
-        variables: Sequence[Hashable],
-        values: Floats,
-        state_names: Mapping[Hashable, Sequence[Hashable]],
-        notation: Notation,
-    ) -> None:
-        self.notation = notation
-        self._child, *self._parents = variables
-        self._state_names = {variable: list(state_names[variable]) for variable in variables}
-        self.states = self._state_names[self._child]
-        table = values.reshape(len(values), -1)
-        labels = label_columns(table)
-        self._leaf_of: Ints = labels.reshape(values.shape[1:])
-        self.distributions = table.T[first_positions(labels)]
+    child: int
+    parents: Parents
+    leaf_of: NDArray[Any]
+    values: Floats
+
+    @classmethod
+    def of_observed(cls, child: int, parents: Parents, shape: list[int], observed: Counts) -> Self:
+        """Return a plain table. Its configurations without rows share one last, empty leaf."""
+        configurations, values = observed
+        leaf_of = np.full(math.prod(shape), len(values))
+        leaf_of[configurations @ strides(shape)] = np.arange(len(values))
+        if len(leaf_of) > len(values):
+            values = np.vstack([values, np.zeros(values.shape[1])])
+        return cls(child, parents, leaf_of.reshape(shape), values)
 
     @property
-    def n_leaves(self) -> int:
-        """The number of distinct columns."""
-        return len(self.distributions)
+    def variables(self) -> Parents:
+        """The child, and then its parents."""
+        return (self.child, *self.parents)
 
-    def rules(
-        self,
-        support: Callable[[Box], float] | None,
-        top: int | None = None,
-        min_support: float | None = None,
-    ) -> Rules:
-        """Return the diagram's paths, joined where one rule can say what several do.
+    def table(self) -> Floats:
+        """Return the dense table, with an axis for each of the `variables`."""
+        return self.values.T.take(self.leaf_of, axis=1, mode="clip")  # That mode is the quickest.
 
-        With a function that gives a box's `support`, `top` and `min_support` select among them.
-        """
-        check_selection(top, min_support, has_data=support is not None)
-        boxes_by_leaf: dict[int, list[Box]] = {}
-        axes_by_leaf: dict[int, tuple[int, ...]] = {}  # In the order in which they are tested.
-        for box, leaf, tested in self.diagram.paths():
-            boxes_by_leaf.setdefault(leaf, []).append(box)
-            axes_by_leaf[leaf] = tuple(dict.fromkeys(axes_by_leaf.get(leaf, ()) + tested))
-        distributions = self.distributions.tolist()
-        rules = [
-            Rule(
-                conditions=self._conditions(box, axes_by_leaf[leaf]),
-                leaf=number,
-                distribution=dict(zip(self.states, distributions[leaf], strict=True)),
-                support=None if support is None else float(support(box)),
-            )
-            for number, (leaf, boxes) in enumerate(boxes_by_leaf.items())
-            for box in fewer_boxes(boxes, axes_by_leaf[leaf][::-1])
-        ]
-        return Rules(
-            rules,
-            title=self.title,
-            notation=self.notation,
-            variable=self._child,
-            states=self.states,
-            wordings=self._wordings,
-            top=top,
-            min_support=min_support,
-        )
+    def leaves(self, codes: NDArray[np.integer]) -> Ints:
+        """Return each row's leaf, given the codes of all variables by variable and row."""
+        positions = np.zeros(codes.shape[1], dtype=np.intp)
+        for parent, n_states in zip(self.parents, self.leaf_of.shape, strict=True):
+            positions *= n_states
+            positions += codes[parent]
+        return self.leaf_of.take(positions).astype(np.intp, copy=False)
 
-    def independencies(self) -> list[Independence]:
-        """Return the contexts in which parents do not matter, the most general first."""
-        parents_by_context: dict[Box, list[Hashable]] = {}
-        for axis, box in idle_contexts(self._leaf_of):
-            parents_by_context.setdefault(box, []).append(self._parents[axis])
-        statements = []
-        for box in sorted(parents_by_context, key=lambda box: -math.prod(map(len, box))):
-            parents, context = parents_by_context[box], self._conditions(box, range(len(box)))
-            where = f"when {describe(context, self._wordings)}" if context else "in every context"
-            sentence = (
-                f"{text(self._child)} is independent of {', '.join(map(text, parents))} {where}"
-            )
-            statements.append(Independence(self._child, tuple(parents), context, sentence))
-        return statements
-
-    def labelled_tests(self) -> dict[int, tuple[str, dict[int, str]]]:
-        """Return the diagram's tests in words, root first: the parent, and each branch's clause."""
-        names, tests = texts(self._parents, in_list=False), {}
-        for node, (axis, branches) in reversed(self.diagram.tests.items()):
-            parent = self._parents[axis]
-            wording, states = self._wordings[parent], self._state_names[parent]
-            clauses = {to: wording.clause([states[c] for c in on]) for to, on in branches.items()}
-            tests[node] = (names[axis], clauses)
-        return tests
-
-    def to_dot(self) -> str:
-        """Return the diagram in Graphviz's DOT language."""
-        lines = [f"label={_quote(self.title)}", "labelloc=t"]
-        for node, (parent, branches) in self.labelled_tests().items():
-            lines.append(f"n{node} [label={_quote(parent)}]")
-            for target, label in branches.items():
-                lines.append(f"n{node} -> n{target} [label={_quote(label)}]")
-        states = texts(self.states)
-        for leaf, distribution in enumerate(self.distributions.tolist()):
-            values = map(self.notation.format, distribution)
-            label = "\n".join(map("{}: {}".format, states, values))
-            lines.append(f"n{leaf} [shape=box, label={_quote(label)}]")
-        return "digraph {\n" + "".join(f"  {line};\n" for line in lines) + "}\n"
-
-    @cached_property
-    def diagram(self) -> Diagram:
-        """The reduced decision diagram."""
-        return reduce_table(self._leaf_of)
-
-    @property
-    def title(self) -> str:
-        """What the table is of, and how far its leaves shorten it."""
-        symbol, given, _ = self.notation
-        if not self._parents:
-            return f"{symbol}({text(self._child)})"
+    def counts(self, codes: NDArray[np.integer], weights: Floats | None) -> Floats:
+        """Return the rows in each leaf that have each state of the child."""
+        cells = self.leaves(codes) * self.values.shape[1] + codes[self.child]
         return (
-            f"{symbol}({text(self._child)}{given}{', '.join(texts(self._parents))}): "
-            f"{self.n_leaves:,} {'leaf' if self.n_leaves == 1 else 'leaves'} "
-            f"for {self._leaf_of.size:,} parent configurations"
+            np.bincount(cells, weights, self.values.size).reshape(self.values.shape).astype(float)
         )
 
-    @cached_property
-    def _wordings(self) -> dict[Hashable, Wording]:
-        return {parent: Wording(parent, self._state_names[parent]) for parent in self._parents}
-
-    def _conditions(self, box: Box, axes: Sequence[int]) -> Conditions:
-        conditions = {}
-        for axis in axes:
-            states = self._state_names[parent := self._parents[axis]]
-            if len(box[axis]) < len(states):
-                conditions[parent] = tuple([states[code] for code in box[axis]])
-        return conditions
-
-
-def _quote(label: str) -> str:
-    """Make a DOT string that Graphviz shows literally: it also expands escapes and entities."""
-    escapes = {"\\": "\\\\", '"': '\\"', "&": "&amp;", "\n": "\\n"}
-    return f'"{label.translate(str.maketrans(escapes))}"'
+    def draw(self, codes: NDArray[np.integer], rng: np.random.Generator) -> Ints:
+        """Draw the child's state in each row, given its parents' states there."""
+        leaves, chances = self.leaves(codes), rng.random(codes.shape[1])
+        states = np.zeros(len(leaves), dtype=np.intp)
+        for bounds in self.values[:, :-1].cumsum(axis=1).T:
+            states += chances >= bounds[leaves]
+        return states

@@ -11,8 +11,8 @@ from pgmpy_local._typing import Bools, Ints
 from pgmpy_local.data import TooLargeError
 from pgmpy_local.graphs.boxes import Box
 from pgmpy_local.graphs.conditions import Conditions
-from pgmpy_local.graphs.from_table import Subtable, union
-from pgmpy_local.graphs.splitting import line_shape
+from pgmpy_local.graphs.cuts import line_shape
+from pgmpy_local.graphs.diagram import Subtable, union
 
 MAX_CONTEXTS = 10_000
 """The most contexts for one parent."""

@@ -131,7 +131,7 @@ class Rules(Sequence[Rule]):
         yield [*states, *["rows"] * self._has_support, "when"]
         previous_leaf = None
         for rule in self[:max_rules]:
-            support = [] if rule.support is None else [_format_support(rule.support)]
+            support = [] if rule.support is None else [format_support(rule.support)]
             if rule.leaf == previous_leaf and not self._is_selection:
                 yield [*[""] * len(states), *support, f"or {self._condition(rule)}"]
             else:
@@ -146,7 +146,7 @@ class Rules(Sequence[Rule]):
                 f"... and {len(self) - max_rules:,} more; to_string() and to_frame() show all."
             )
         if n_rules := len(self._left_out):
-            rows = _format_support(math.fsum(self._left_out))
+            rows = format_support(math.fsum(self._left_out))
             notes.append(
                 f"Left out: {n_rules:,} {'rule' if n_rules == 1 else 'rules'} "
                 f"with {rows} {'row' if rows == '1' else 'rows'}."
@@ -177,5 +177,6 @@ def _escape(content: str) -> str:
     return re.sub(r"[$\\]", r"<span>\g<0></span>", html.escape(content))
 
 
-def _format_support(support: float) -> str:
+def format_support(support: float) -> str:
+    """Write a number of rows, or their weight."""
     return f"{support:,.0f}" if support.is_integer() else f"{support:,.6g}"

@@ -1,6 +1,12 @@
-"""Learning one node's leaves from counts."""
+"""Learning one node's decision graph from counts or degrees.
 
-from pgmpy_local.local.merging import Merging, merge_leaves
-from pgmpy_local.local.partition import Leaves, is_idle, leaf_of_every_configuration
+`NodeSearch` is the default learner's way, and chooses the parents too. `Fitter` is the papers' way,
+for given parents and any measure.
+"""
 
-__all__ = ["Leaves", "Merging", "is_idle", "leaf_of_every_configuration", "merge_leaves"]
+from pgmpy_local.local.fitter import Fitter
+from pgmpy_local.local.merging import MERGING_RULE, Merging
+from pgmpy_local.local.node_search import Limits, Node, NodeSearch
+from pgmpy_local.local.priors import estimate
+
+__all__ = ["MERGING_RULE", "Fitter", "Limits", "Merging", "Node", "NodeSearch", "estimate"]

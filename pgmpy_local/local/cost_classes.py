@@ -11,12 +11,12 @@ import numpy as np
 
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import TooLargeError
-from pgmpy_local.local import dirichlet_kernels as kernels
-from pgmpy_local.local.contenders import Contenders
+from pgmpy_local.local import merge_kernels as kernels
+from pgmpy_local.local.candidates import Candidates
 from pgmpy_local.local.level_cuts import LevelCuts
 from pgmpy_local.local.partition import Leaves
 from pgmpy_local.measures import AdditiveMeasure, Family, Measure, SummedMeasure
-from pgmpy_local.measures.base import finite_value, rounding_error
+from pgmpy_local.measures.base import finite_value, has_formula, rounding_error
 from pgmpy_local.measures.possibilistic import SpecificityMeasure, nonspecificity
 
 MAX_LEAVES = 200_000
@@ -57,10 +57,10 @@ class Merger(Generic[M]):
 
     def merge_within(self, groups: Ints) -> None:
         """Make the best merger of two leaves in one group, until none is left."""
-        contenders = self._contenders(np.flatnonzero(self.sizes), groups)
-        while pair := self._best_pair(contenders):
+        candidates = self._candidates(np.flatnonzero(self.sizes), groups)
+        while pair := self._best_pair(candidates):
             self._merge(*pair)
-            contenders.replace(*pair)
+            candidates.replace(*pair)
 
     def leaves(self) -> Leaves:
         """Return the leaves as they are now."""
@@ -84,15 +84,15 @@ class Merger(Generic[M]):
             "merging=None where that is an option"
         )
 
-    def _contenders(self, leaves: Ints, groups: Ints) -> Contenders:
-        return Contenders(leaves, groups, self.counts[leaves], self.sizes[leaves])
+    def _candidates(self, leaves: Ints, groups: Ints) -> Candidates:
+        return Candidates(leaves, groups, self.counts[leaves], self.sizes[leaves])
 
-    def _best_pair(self, contenders: Contenders) -> tuple[int, int] | None:
+    def _best_pair(self, candidates: Candidates) -> tuple[int, int] | None:
         # Of the pairs that tie for the lead, keep those better than every earlier one. The winner
         # is among them, whatever the later blocks hold.
         leaders: list[tuple[float, int, int]] = []
         best = -np.inf
-        for first, second in contenders.pairs(_BLOCK_CELLS // self.family.n_states):
+        for first, second in candidates.pairs(_BLOCK_CELLS // self.family.n_states):
             merits = self._merits(first, second)
             records = np.maximum.accumulate(np.append(best, merits))
             best = records[-1]
@@ -224,7 +224,7 @@ class KeptGainsMerger(CachedSumsMerger[AdditiveMeasure]):
     def merge_within(self, groups: Ints) -> None:
         bounds = np.full(len(groups), np.inf)
         for members in self._members(groups):
-            self._merge_group(self._contenders(members, groups), bounds)
+            self._merge_group(self._candidates(members, groups), bounds)
 
     def _members(self, groups: Ints) -> Iterator[Ints]:
         alive = np.flatnonzero(self.sizes)
@@ -232,28 +232,28 @@ class KeptGainsMerger(CachedSumsMerger[AdditiveMeasure]):
             if len(members) > 1:
                 yield members
 
-    def _merge_group(self, contenders: Contenders, bounds: Floats) -> None:
-        while (floor := (kept := bounds[contenders.heads]).max() - self.tolerance) > -np.inf:
-            leaf = contenders.heads[np.argmax(kept >= floor)]
-            partners, merits = self._compare(leaf, contenders, bounds)
+    def _merge_group(self, candidates: Candidates, bounds: Floats) -> None:
+        while (floor := (kept := bounds[candidates.heads]).max() - self.tolerance) > -np.inf:
+            leaf = candidates.heads[np.argmax(kept >= floor)]
+            partners, merits = self._compare(leaf, candidates, bounds)
             if bounds[leaf] < floor:
                 continue
             pair = sorted([leaf, partners[np.argmax(merits >= floor)]])
             self._merge(*pair)
-            for head, successor in contenders.replace(*pair):
+            for head, successor in candidates.replace(*pair):
                 bounds[successor] = bounds[head]
-            partners, merits = self._compare(pair[0], contenders, bounds)
+            partners, merits = self._compare(pair[0], candidates, bounds)
             bounds[partners] = np.maximum(bounds[partners], merits)
 
-    def _compare(self, leaf: int, contenders: Contenders, bounds: Floats) -> tuple[Ints, Floats]:
+    def _compare(self, leaf: int, candidates: Candidates, bounds: Floats) -> tuple[Ints, Floats]:
         """Evaluate every merger of one leaf, which makes its bound exact."""
-        partners = contenders.partners(leaf)
+        partners = candidates.partners(leaf)
         merits = self._merits(leaf, partners) if len(partners) else np.empty(0)
         bounds[leaf] = merits.max(initial=-np.inf)
         return partners, merits
 
     def _terms(self, counts: Floats, sizes: Floats) -> Floats:
-        if type(self.measure) not in kernels.COMPILED:
+        if not has_formula(self.measure, *kernels.COMPILED):
             return super()._terms(counts, sizes)
         prior = kernels.prior_of(self.measure, self.family)
         return kernels.leaf_terms(counts, sizes, *prior)[:, None]

@@ -10,15 +10,26 @@ from dataclasses import replace
 import numpy as np
 
 from pgmpy_local._kernel import kernel
-from pgmpy_local._typing import Floats, Ints
+from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.data import Dataset
-from pgmpy_local.data.sampling import thinned
-from pgmpy_local.local.grower import Growth, Tree, grow_tree
+from pgmpy_local.data.dataset import thinned
+from pgmpy_local.local.arithmetic import sum_of
+from pgmpy_local.local.grower import (
+    ABOVE,
+    FIRST_BRANCH,
+    LEAF,
+    VARIABLE,
+    Codes,
+    Growth,
+    Tree,
+    grow_tree,
+)
 from pgmpy_local.local.priors import posterior_means
 
 _SHARE_SEEN = 0.7  # Of the rows, by each tree.
 _SHARE_OPEN = 0.25  # Of the candidates, to each split.
 _STRENGTHS = np.array([0.5, 2, 8, 32, 128])  # In rows.
+_ROOT_SHARE = 0.1  # Of what a node is shrunk toward, so that no state dwindles with depth.
 _N_DRAWS = 256  # Of the candidates that a node may test. Larger trees use them again.
 _MAX_STEPS, _TOLERANCE = 500, 0.02  # The mixture is then within that many nats of the best.
 
@@ -53,8 +64,8 @@ class Forest:
         is_proven: bool,
         rng: np.random.Generator,
     ) -> None:
-        *self._shape, n_states = rows.n_states
-        child, states, weights = len(self._shape), rows.codes[-1], rows.row_weights
+        self._schema, n_states = rows.schema, rows.schema.n_states[-1]
+        child, states, weights = len(rows.values) - 1, rows.values[-1], rows.row_weights
         self._trees: list[Tree] = []
         self.importances, n_leaves = np.zeros(child), leaves.max() + 1
         cells = leaves * n_states + states
@@ -71,7 +82,8 @@ class Forest:
             left = np.flatnonzero(seen < weights)
             counts = np.bincount(cells, seen, n_leaves * n_states).astype(float)
             own = posterior_means(counts.reshape(-1, n_states))[leaves[left], states[left]]
-            grown = tree.shrunk(_STRENGTHS)[tree.descend(rows.codes, left), states[left]]
+            ends = _descend(tree.nodes, tree.is_second, rows.values, left)
+            grown = _shrunk(tree.nodes, tree.counts, _STRENGTHS)[ends, states[left]]
             sums[left] += (weights - seen)[left, None] * np.column_stack([own, grown])
             unseen += weights - seen
         means, weights = sums[unseen > 0] / unseen[unseen > 0, None], weights[unseen > 0]
@@ -82,11 +94,17 @@ class Forest:
 
     def mixture(self, single: Floats) -> Floats:
         """Return the distribution of each configuration, given those of the single graph."""
-        parents = tuple(range(len(self._shape)))
-        table = self._shares[0] * single.repeat(math.prod(self._shape) // len(single), axis=0)
+        child = len(self._schema.names) - 1
+        parents = tuple(range(child))
+        n_copies = self._schema.n_configurations(parents) // len(single)
+        table = self._shares[0] * single.repeat(n_copies, axis=0)
         for tree in self._trees:
-            by_leaf = tree.shrunk(_STRENGTHS)[tree.leaves] @ self._shares[1:] / len(self._trees)
-            table += by_leaf.take(tree.tabulate(parents, self._shape), axis=0)
+            by_leaf = (
+                _shrunk(tree.nodes, tree.counts, _STRENGTHS)[tree.leaves]
+                @ self._shares[1:]
+                / len(self._trees)
+            )
+            table += by_leaf.take(tree.graph(child, parents, self._schema).leaf_of.ravel(), axis=0)
         return table
 
 
@@ -118,3 +136,32 @@ def _best_shares(chances: Floats, weights: Floats) -> Floats:
         for row in range(n_rows):
             mixed[row] += step * (chances[row, up] - chances[row, down])
     return shares
+
+
+@kernel
+def _descend(nodes: Ints, is_second: Bools, codes: Codes, rows: Ints) -> Ints:
+    """Return the node of a tree at which each of some rows ends."""
+    ends = np.empty(len(rows), np.intp)
+    for i, row in enumerate(rows):
+        node = 0
+        while nodes[node, VARIABLE] != LEAF:
+            node = nodes[node, FIRST_BRANCH] + is_second[node, codes[nodes[node, VARIABLE], row]]
+        ends[i] = node
+    return ends
+
+
+@kernel
+def _shrunk(nodes: Ints, counts: Floats, strengths: Floats) -> Floats:
+    """Return each node's distribution, pulled toward the one above by each of so many rows."""
+    n_nodes, n_states = counts.shape
+    shrunk = np.empty((n_nodes, n_states, len(strengths)))
+    for node in range(n_nodes):
+        total = sum_of(counts[node])
+        for state in range(n_states):
+            for i, strength in enumerate(strengths):
+                pull, centre = 1.0, 1 / n_states
+                if node:
+                    above, root = shrunk[nodes[node, ABOVE], state, i], shrunk[0, state, i]
+                    pull, centre = strength, above + _ROOT_SHARE * (root - above)
+                shrunk[node, state, i] = (counts[node, state] + pull * centre) / (total + pull)
+    return shrunk

@@ -4,30 +4,31 @@ Start with one leaf for each observed parent configuration. Merge the two leaves
 the measure most, until none raises it. Two leaves with equal distributions also merge if the
 measure does not fall. Among mergers that are equally good up to rounding, the first in
 lexicographic order wins. A merger adds counts, or takes the maximum of degrees, so the data is
-never read again.
+never read again. See Borgelt and Kruse, "Local structure learning in graphical models".
 
 *Unrestricted* merging considers any two leaves. *Levelwise* merging starts with leaves that differ
 in the last parent only, and climbs one parent up whenever no merger is left. *Annealing* goes on
 from the result of unrestricted merging.
 """
 
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
+from pgmpy_local._options import Choice
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import Counts, first_positions
-from pgmpy_local.local import dirichlet_kernels as kernels
+from pgmpy_local.local import merge_kernels as kernels
 from pgmpy_local.local.annealing import anneal
 from pgmpy_local.local.cost_classes import merger_for
-from pgmpy_local.local.evidence import best_alpha
 from pgmpy_local.local.partition import Leaves
+from pgmpy_local.local.scoring import best_alpha
 from pgmpy_local.measures import AdaptiveDirichlet, Family, Measure, PenalizedDirichlet
-from pgmpy_local.measures.base import ROUNDING, rounding_error
+from pgmpy_local.measures.base import ROUNDING, has_formula, rounding_error
 from pgmpy_local.measures.dirichlet import FlatDirichlet
 
 Merging = Literal["unrestricted", "levelwise", "annealing"]
-
+MERGING_RULE = Choice([*get_args(Merging), None])
 
 _MOST_LEAVES_FOR_ONE_START = 32
 
@@ -46,7 +47,7 @@ def merge_leaves(
         )
     leaves = _merge(table, np.ones(len(table)), levels, measure, family)
     if (
-        type(measure) is not PenalizedDirichlet
+        not isinstance(measure, PenalizedDirichlet)
         or merging != "unrestricted"
         or len(table) <= _MOST_LEAVES_FOR_ONE_START
         or len(leaves.counts) == len(table)
@@ -68,7 +69,7 @@ def _merge_further(leaves: Leaves, levels: Ints, measure: Measure, family: Famil
 
 
 def _merge(counts: Floats, sizes: Floats, levels: Ints, measure: Measure, family: Family) -> Leaves:
-    if type(measure) in kernels.COMPILED and len(counts) <= kernels.MAX_KERNEL_LEAVES:
+    if has_formula(measure, *kernels.COMPILED) and len(counts) <= kernels.MAX_KERNEL_LEAVES:
         prior = kernels.prior_of(measure, family)
         return Leaves(*kernels.merge(counts.copy(), sizes.copy(), levels, ROUNDING, *prior))
     merger = merger_for(measure, counts, sizes, family)

@@ -14,10 +14,14 @@ import math
 
 import numpy as np
 
-from pgmpy_local._kernel import inner_kernel, kernel
-from pgmpy_local._typing import Floats
+from pgmpy_local._kernel import kernel
+from pgmpy_local._typing import Floats, Ints
+from pgmpy_local.graphs import DecisionGraph
+from pgmpy_local.local.arithmetic import log_rising, sum_of
 
 _FLOOR = 0.1  # In rows.
+_TOLERANCE = 0.2  # In nats.
+_SURE = 0.99
 _UNIFORM, _MARGINAL = range(2)
 
 
@@ -36,6 +40,26 @@ def posterior_means(counts: Floats) -> Floats:
     [1. 0.] [0.6 0.4]
     """
     return _posterior_means(counts, *_fit_priors(counts))
+
+
+def estimate(graph: DecisionGraph, *, merge: bool = True) -> DecisionGraph:
+    """Turn a graph's counts into distributions, and `merge` the leaves where those all but agree.
+
+    That costs next to no fit. Merging for as long as a Bayesian measure rises would give fewer
+    leaves, but predict clearly worse.
+
+    >>> counts = np.array([[50.0, 50], [90, 10], [52, 48]])
+    >>> estimate(DecisionGraph(1, (0,), np.arange(3), counts)).leaf_of
+    array([0, 1, 0])
+    """
+    counts, means = graph.values, posterior_means(graph.values)
+    if not merge:
+        return graph._replace(values=means)
+    # Leaves that are sure of their only state differ by nothing but the prior's share in them.
+    is_sure = (np.count_nonzero(counts, axis=1) == 1) & (means.max(axis=1) > _SURE)
+    sure_of, weights = np.where(is_sure, means.argmax(axis=1), -1), counts.sum(axis=1) + 1
+    pool_of, values = _pool(means, weights, sure_of, (-weights).argsort(kind="stable"))
+    return graph._replace(leaf_of=np.asarray(pool_of[graph.leaf_of]), values=values)
 
 
 @kernel
@@ -61,7 +85,7 @@ def _fit_priors(counts: Floats) -> tuple[Floats, Floats]:
         strength = 2.0 ** (i - 4) + (64 * n_rows if i == n_strengths - 1 else 0.0)
         shared = -math.log(fits.size)
         for leaf in range(n_leaves):
-            shared -= _log_rising(strength + _FLOOR, totals[leaf])
+            shared -= log_rising(strength + _FLOOR, totals[leaf])
         for state in range(n_states):
             share = (marginal[state] + 1) / (n_rows + n_states)
             alphas[i, _UNIFORM, state] = (strength + _FLOOR) / n_states
@@ -72,7 +96,7 @@ def _fit_priors(counts: Floats) -> tuple[Floats, Floats]:
                 fit += n_ones[state] * math.log(alpha[state]) if n_ones[state] else 0.0
             for cell in range(n_larger):
                 leaf, state = larger[cell, 0], larger[cell, 1]
-                fit += _log_rising(alpha[state], counts[leaf, state])
+                fit += log_rising(alpha[state], counts[leaf, state])
             fits[i, centre] = fit
     return alphas, fits
 
@@ -84,7 +108,7 @@ def _log_evidence(counts: Floats, alphas: Floats, fits: Floats) -> float:
         # The marginal comes from the same rows, so it pays for its parameters as in BIC.
         strength, n_informing = alphas[i, _UNIFORM, 0] * n_states, 0.0
         for leaf in range(len(counts)):
-            total = _total(counts[leaf])
+            total = sum_of(counts[leaf])
             n_informing += strength * total / (total + strength)
         price = (n_states - 1) / 2 * math.log1p(2 * n_informing / n_states)
         for fit in fits[i, _UNIFORM], fits[i, _MARGINAL] - price:
@@ -101,7 +125,7 @@ def _posterior_means(counts: Floats, alphas: Floats, fits: Floats) -> Floats:
             best = max(best, fits[i, centre])
     means = np.zeros((n_leaves, n_states))
     for leaf in range(n_leaves):
-        total = _total(counts[leaf])
+        total = sum_of(counts[leaf])
         for i in range(len(fits)):
             for centre in range(n_centres):
                 share = math.exp(fits[i, centre] - best) / (
@@ -109,26 +133,41 @@ def _posterior_means(counts: Floats, alphas: Floats, fits: Floats) -> Floats:
                 )
                 for state in range(n_states if fits[i, centre] >= best - 30 else 0):
                     means[leaf, state] += share * (counts[leaf, state] + alphas[i, centre, state])
-        total = _total(means[leaf])
+        total = sum_of(means[leaf])
         for state in range(n_states):
             means[leaf, state] /= total
     return means
 
 
-@inner_kernel
-def _total(values: Floats) -> float:
-    total = 0.0
-    for value in values:
-        total += value
-    return total
-
-
 @kernel
-def _log_rising(base: float, count: float) -> float:
-    """Return lnΓ(base + count) - lnΓ(base), which for a few rows is quicker as a product."""
-    if count > 12 or count != int(count):
-        return math.lgamma(base + count) - math.lgamma(base)
-    product = 1.0
-    for i in range(int(count)):
-        product *= base + i
-    return math.log(product)
+def _pool(means: Floats, weights: Floats, sure_of: Ints, order: Ints) -> tuple[Ints, Floats]:
+    """Put each leaf with the pool's first member that loses its rows least, if that is little."""
+    n_leaves, n_states = means.shape
+    pool_of, n_pools = np.empty(n_leaves, np.intp), 0
+    logs, sums = np.empty((n_leaves, n_states)), np.zeros((n_leaves, n_states))
+    sizes, founders = np.zeros(n_leaves), np.empty(n_leaves, np.intp)
+    for leaf in order:
+        for state in range(n_states):  # Its row of logs stays if it founds a pool.
+            logs[n_pools, state] = math.log(means[leaf, state])
+        # More rows make a near tie likelier to be a true one. A few say no more for many states.
+        n_parameters = min(n_states - 1, weights[leaf])
+        best, least = n_pools, _TOLERANCE * math.log1p(weights[leaf]) * math.sqrt(n_parameters)
+        founders[n_pools] = leaf
+        for pool in range(n_pools):
+            if sure_of[leaf] >= 0 and sure_of[leaf] == sure_of[founders[pool]]:
+                best = pool
+                break
+            loss = 0.0
+            for state in range(n_states):
+                loss += means[leaf, state] * (logs[n_pools, state] - logs[pool, state])
+            if weights[leaf] * loss < least - 1e-12:
+                best, least = pool, weights[leaf] * loss
+        pool_of[leaf] = best
+        n_pools += best == n_pools
+        sizes[best] += weights[leaf]
+        for state in range(n_states):
+            sums[best, state] += weights[leaf] * means[leaf, state]
+    for pool in range(n_pools):
+        for state in range(n_states):
+            sums[pool, state] /= sizes[pool]
+    return pool_of, sums[:n_pools]

@@ -13,7 +13,7 @@ To add a measure, subclass `AdditiveMeasure`, `SummedMeasure` or `Measure`.
 
 from typing import get_args
 
-from pgmpy_local.data.options import check_choice
+from pgmpy_local._options import Choice, check
 from pgmpy_local.measures.association import (
     ChiSquare,
     Gini,
@@ -95,7 +95,7 @@ _BY_NAME: dict[str, Measure] = {
 
 def names(kind: Kind | None = None) -> list[str]:
     """Return the names of the built-in measures: all, the "probabilistic" or "possibilistic"."""
-    check_choice("kind", kind, [*get_args(Kind), None])
+    check("kind", kind, Choice([*get_args(Kind), None]))
     return [name for name, measure in _BY_NAME.items() if kind in (None, measure.kind)]
 
 

@@ -21,6 +21,7 @@ A measure whose `kind` is "possibilistic" gets degrees of possibility in place o
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cache
 from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
@@ -165,6 +166,17 @@ class AdditiveMeasure(SummedMeasure):
 
     def combine(self, sums: Floats, family: Family) -> Floats:
         return sums[0] + self.constant(family)
+
+
+def has_formula(measure: Measure, *kinds: type[Measure]) -> bool:
+    """Say whether a measure is computed as one of these classes is, and so by the same kernels."""
+    return _formula(type(measure)) in map(_formula, kinds)
+
+
+@cache
+def _formula(kind: type) -> tuple[object, ...]:
+    methods = "value", "combine", "leaf_terms", "leaf_term", "constant", "pseudo_count", "alphas"
+    return tuple(getattr(kind, method, None) for method in methods)
 
 
 def finite_value(measure: Measure, counts: Floats, sizes: Floats, family: Family) -> float:

@@ -14,7 +14,8 @@ from pgmpy_local.measures.base import AdditiveMeasure, Family
 from pgmpy_local.measures.dirichlet import Dirichlet
 
 
-def _log_likelihood(counts: Floats) -> Floats:
+def log_likelihoods(counts: Floats) -> Floats:
+    """Return each leaf's L."""
     return xlogy(counts, counts / counts.sum(axis=1, keepdims=True)).sum(axis=1)
 
 
@@ -24,7 +25,7 @@ class MDLRelative(AdditiveMeasure):
 
     def leaf_term(self, counts: Floats, sizes: Floats, family: Family) -> Floats:
         n, r = counts.sum(axis=1), family.n_states
-        return _log_likelihood(counts) - (gammaln(n + r) - gammaln(n + 1) - gammaln(r))
+        return log_likelihoods(counts) - (gammaln(n + r) - gammaln(n + 1) - gammaln(r))
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class StochasticComplexity(AdditiveMeasure):
     def leaf_term(self, counts: Floats, sizes: Floats, family: Family) -> Floats:
         n, r = counts.sum(axis=1), family.n_states
         log_volume = r / 2 * math.log(math.pi) - math.lgamma(r / 2)
-        return _log_likelihood(counts) - (r - 1) / 2 * np.log(n / 2) - log_volume
+        return log_likelihoods(counts) - (r - 1) / 2 * np.log(n / 2) - log_volume
 
     def pseudo_count(self, family: Family) -> float:
         """Return Krichevsky and Trofimov's 1/2, whose code this measure approximates."""

@@ -98,18 +98,24 @@ class AdaptiveDirichlet(SummedMeasure):
 
 
 @dataclass(frozen=True)
-class GrownDirichlet(FlatDirichlet):
-    """What stands in for `PenalizedDirichlet` when leaves are grown by splits.
+class GrownDirichlet(AdditiveMeasure):
+    """What stands in for a `PenalizedDirichlet` when leaves are grown by splits.
 
     That one charges for every configuration, so no first split of a large table would pay. Here a
     further leaf costs what it takes to name its test: 1 + ln(1 + parents).
     """
 
+    penalized: PenalizedDirichlet
+
     def leaf_term(self, counts: Floats, sizes: Floats, family: Family) -> Floats:
-        return super().leaf_term(counts, sizes, family) - self._leaf_price(family)
+        terms = self.penalized.leaf_term(counts, np.ones(len(counts)), family)
+        return terms - self._leaf_price(family)
 
     def constant(self, family: Family) -> float:
-        return self._leaf_price(family) - family.n_parents * math.log(family.n_variables)
+        return self._leaf_price(family) + self.penalized.constant(family._replace(n_merged=0))
+
+    def pseudo_count(self, family: Family) -> float:
+        return self.penalized.pseudo_count(family)
 
     def _leaf_price(self, family: Family) -> float:
         return 1 + math.log1p(family.n_parents)

@@ -15,11 +15,11 @@ from matplotlib.typing import ColorType
 
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import TooLargeError
-from pgmpy_local.graphs import PROBABILITY, DecisionGraph
+from pgmpy_local.graphs import PROBABILITY, NamedGraph
 from pgmpy_local.graphs.boxes import Box
 from pgmpy_local.graphs.conditions import texts
-from pgmpy_local.graphs.from_table import Diagram
-from pgmpy_local.graphs.rules import _format_support
+from pgmpy_local.graphs.diagram import Diagram
+from pgmpy_local.graphs.rules import format_support
 from pgmpy_local.plotting.drawing import ARC_COLOUR, INK, Drawing, label_size, node_size
 from pgmpy_local.plotting.layout import lay_out
 from pgmpy_local.plotting.lettering import NAME_SIZE, NOTE_SIZE, measure, wrap
@@ -40,7 +40,7 @@ _REMEDY = (
 )
 
 
-def draw_diagram(graph: DecisionGraph, support: Callable[[Box], float] | None) -> Drawing:
+def draw_diagram(graph: NamedGraph, support: Callable[[Box], float] | None) -> Drawing:
     """Draw the tests from the top down, and below them each leaf's distribution as bars.
 
     With a function that gives a box's `support`, each leaf also shows its rows.
@@ -102,13 +102,13 @@ def _check_size(count: int, things: str, limit: int) -> None:
         )
 
 
-def _rows(graph: DecisionGraph, support: Callable[[Box], float]) -> list[str]:
+def _rows(graph: NamedGraph, support: Callable[[Box], float]) -> list[str]:
     """Write each leaf's rows, which are those of its rules together."""
     rules = graph.rules(support)
     totals = np.bincount([rule.leaf for rule in rules], [rule.support or 0 for rule in rules])
     # Rules number the leaves in the order in which paths reach them.
     reached = list(dict.fromkeys(leaf for _, leaf, _ in graph.diagram.paths()))
-    amounts = map(_format_support, totals[np.argsort(reached)].tolist())
+    amounts = map(format_support, totals[np.argsort(reached)].tolist())
     return [f"{amount} {'row' if amount == '1' else 'rows'}" for amount in amounts]
 
 
@@ -133,7 +133,7 @@ def _colours(n_states: int) -> list[ColorType]:
 
 
 def _add_bars(
-    drawing: Drawing, graph: DecisionGraph, lefts: Floats, ys: Floats, length: float
+    drawing: Drawing, graph: NamedGraph, lefts: Floats, ys: Floats, length: float
 ) -> None:
     # Learned degrees of possibility are all small, so the greatest gets the full length.
     full = 1 if graph.notation is PROBABILITY else graph.distributions.max() or 1

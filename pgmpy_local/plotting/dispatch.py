@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Any
 import networkx as nx
 import pandas as pd
 from numpy.typing import ArrayLike
+from pgmpy.base import DAG
 from pgmpy.factors.discrete import TabularCPD
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from pgmpy_local._pgmpy import as_digraph
 from pgmpy_local.bayesian import DecisionGraphCPD
 from pgmpy_local.bootstrap import EdgeConfidence
 from pgmpy_local.data import naming, quoted
@@ -69,14 +71,14 @@ def plot(
         model = model.consensus() if model.links is None else _likely_links(model.links)
     if isinstance(model, BaseEstimator):
         model = _learned(model, with_tables=node is not None)
-    if isinstance(model, nx.DiGraph):
+    if isinstance(model, nx.DiGraph | DAG):
         if node is None:
             if data is not None:
                 raise ValueError(
                     "data gives the rows of one node's leaves, and a network's picture has no "
                     "leaves. Name the node, as in plot(model, node, data=...), or leave data out."
                 )
-            return draw_network(model).show(ax)
+            return draw_network(as_digraph(model)).show(ax)
         model = _table(model, node)
     if isinstance(model, TabularCPD):
         model = DecisionGraphCPD.from_tabular(model)

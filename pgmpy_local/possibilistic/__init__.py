@@ -2,8 +2,8 @@
 
 from pgmpy_local.possibilistic.factor import PossibilisticFactor
 from pgmpy_local.possibilistic.inference import PossibilisticInference
-from pgmpy_local.possibilistic.learner import PossibilisticSearch
 from pgmpy_local.possibilistic.network import PossibilisticNetwork
+from pgmpy_local.possibilistic.search import PossibilisticSearch
 
 __all__ = [
     "PossibilisticFactor",

@@ -10,17 +10,10 @@ from functools import partial
 import numpy as np
 
 from pgmpy_local._typing import Floats, Ints
-from pgmpy_local.data import ImpreciseDataset
-from pgmpy_local.elimination import (
-    Batch,
-    Semiring,
-    Table,
-    batches,
-    best_states,
-    eliminate,
-    marginals,
-)
-from pgmpy_local.elimination.batching import BATCH_CELLS
+from pgmpy_local.inference import Table
+from pgmpy_local.possibilistic.batching import BATCH_CELLS, Batch, batches, marginals
+from pgmpy_local.possibilistic.buckets import Semiring, best_states, eliminate
+from pgmpy_local.possibilistic.imprecise import ImpreciseDataset
 
 MAX_MIN = Semiring(combine=np.minimum, eliminate=np.maximum, one=1.0, zero=0.0)
 _MIN_MAX = Semiring(combine=np.maximum, eliminate=np.minimum, one=0.0, zero=1.0)
@@ -37,7 +30,7 @@ def greatest_degrees(tables: Sequence[Table], data: ImpreciseDataset) -> Floats:
 
 def least_degrees(tables: Sequence[Table], data: ImpreciseDataset) -> Floats:
     """Return the least degree among each row's completions: the least cell that it allows."""
-    least = np.ones(len(data.weights))
+    least = np.ones(len(data.row_weights))
     for table in tables:
         np.minimum(least, marginals([table], data, _MIN_MAX), out=least)
     return least
@@ -85,7 +78,7 @@ def most_possible_row(tables: Sequence[Table], evidence: ImpreciseDataset) -> li
 
     Ties are settled as in `most_possible_states`, for one variable at a time, until none gains.
     """
-    states = evidence.codes[:, 0].tolist()
+    states = evidence.values[:, 0].tolist()
     for batch in batches(tables, evidence):
         found = best_states(batch.with_evidence(MAX_MIN), batch.plan.order, MAX_MIN)
         for variable, state in found.items():
@@ -105,7 +98,7 @@ def most_possible_row(tables: Sequence[Table], evidence: ImpreciseDataset) -> li
     before = None
     while states != before:
         before = states.copy()
-        for variable, code in enumerate(evidence.codes[:, 0]):
+        for variable, code in enumerate(evidence.values[:, 0]):
             allowed = np.flatnonzero(evidence.sets[variable][code]).tolist()
             states[variable] = max([states[variable], *allowed], key=partial(own_degrees, variable))
     return states
@@ -117,8 +110,8 @@ def share_predicted(tables: Sequence[Table], data: ImpreciseDataset) -> float:
     for target, is_imprecise in enumerate(data.is_imprecise(range(len(data.names)))):
         rows = data.take(np.flatnonzero(~is_imprecise))
         predicted = most_possible_states(tables, rows.hide(target), target)
-        n_right += rows.weights[predicted == rows.codes[target]].sum()
-        n_cells += rows.weights.sum()
+        n_right += rows.row_weights[predicted == rows.values[target]].sum()
+        n_cells += rows.row_weights.sum()
     if not n_cells:
         raise ValueError("The data has no precise cell to predict.")
     return float(n_right / n_cells)

@@ -1,41 +1,30 @@
 """A network's factors in the form that elimination takes, and its way of reading evidence."""
 
 from collections.abc import Collection, Hashable, Mapping
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from pgmpy_local.data import ImpreciseDataset, encode_evidence, encode_imprecise
+from pgmpy_local._typing import StateSets
+from pgmpy_local.data import Schema
 from pgmpy_local.data.frames import check_frame
-from pgmpy_local.elimination import Table
-
-if TYPE_CHECKING:
-    from pgmpy_local.possibilistic.network import PossibilisticNetwork
+from pgmpy_local.inference import Table
+from pgmpy_local.possibilistic.imprecise import (
+    ImpreciseDataset,
+    encode_imprecise,
+    transform_imprecise,
+)
 
 Evidence = Mapping[Hashable, object]
 
 
-class Distribution:
-    """The possibility distribution that a network defines at this moment.
+class Distribution(NamedTuple):
+    """The possibility distribution that a network defines at this moment."""
 
-    Attributes
-    ----------
-    states, position
-        By node, its states, and the number that stands for it in tables and encoded rows.
-    tables
-        The factors' values.
-    """
-
-    def __init__(self, model: "PossibilisticNetwork") -> None:
-        model.validate()
-        self.states = model.states
-        self.position = {name: variable for variable, name in enumerate(self.states)}
-        self.tables = [
-            Table(tuple(self.position[name] for name in factor.variables), factor.values)
-            for factor in model.get_factors()
-        ]
-        self._missing_values, self._state_sets = model.missing_values, model.state_sets
+    schema: Schema
+    tables: list[Table]
+    state_sets: StateSets | None
 
     def read_row(self, evidence: Evidence | None) -> ImpreciseDataset:
         """Encode one row, given by node."""
@@ -44,31 +33,20 @@ class Distribution:
                 "evidence must be a dict that maps nodes to states or sets of states, not "
                 f"{type(evidence).__name__}."
             )
-        return self._read(evidence or {}, ())
+        return transform_imprecise(evidence or {}, self.schema, self.state_sets)
 
     def read_rows(self, data: pd.DataFrame, hidden: Collection[Hashable] = ()) -> ImpreciseDataset:
         """Encode every row, with nothing known about absent and `hidden` nodes."""
         check_frame(data)
-        return self._read(data, hidden)
+        return transform_imprecise(data, self.schema, self.state_sets, hidden)
 
     def read_sample(self, data: pd.DataFrame, sample_weight: ArrayLike | None) -> ImpreciseDataset:
         """Encode rows as for learning: with all nodes, and without those that are empty."""
         return encode_imprecise(
             data,
-            columns=self.states,
-            state_names=self.states,
+            columns=self.schema.names,
+            state_names=self.schema.state_names,
             sample_weight=sample_weight,
-            missing_values=self._missing_values,
-            state_sets=self._state_sets,
-        )
-
-    def _read(
-        self, evidence: pd.DataFrame | Evidence, hidden: Collection[Hashable]
-    ) -> ImpreciseDataset:
-        return encode_evidence(
-            evidence,
-            self.states,
-            hidden=hidden,
-            missing_values=self._missing_values,
-            state_sets=self._state_sets,
+            missing_values=self.schema.markers,
+            state_sets=self.state_sets,
         )

@@ -9,12 +9,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from pgmpy_local._pgmpy import states_of
 from pgmpy_local._typing import Floats, StateNames, StateSets
-from pgmpy_local.data import ImpreciseDataset, encode_imprecise, naming, quoted
+from pgmpy_local.data import Schema, naming, quoted
 from pgmpy_local.data.frames import declared_states
 from pgmpy_local.data.states import listed_states
-from pgmpy_local.graphs import POSSIBILITY, DecisionGraph, Rules
+from pgmpy_local.graphs import POSSIBILITY, DecisionGraph, NamedGraph, Rules
 from pgmpy_local.graphs.boxes import Box
+from pgmpy_local.graphs.from_table import from_table
+from pgmpy_local.possibilistic.imprecise import ImpreciseDataset, encode_imprecise
 
 
 class PossibilisticFactor:
@@ -176,8 +179,18 @@ class PossibilisticFactor:
         sizes = ", ".join(f"{v}:{n}" for v, n in zip(self.variables, self.cardinality, strict=True))
         return f"<{type(self).__name__} representing Poss({sizes})>"
 
-    def _graph(self) -> DecisionGraph:
-        return DecisionGraph(self.variables, self.values, self.state_names, POSSIBILITY)
+    def _graph(self) -> NamedGraph:
+        return NamedGraph(from_table(self.values), Schema.of(states_of(self)), POSSIBILITY)
+
+
+def build_factor(schema: Schema, graph: DecisionGraph) -> PossibilisticFactor:
+    """Build a graph's dense table."""
+    (variable, *parents), (n_states, *shape) = (
+        schema.select(graph.variables).names,
+        schema.shape(graph.variables),
+    )
+    values = graph.table().reshape(n_states, -1)
+    return PossibilisticFactor(variable, n_states, values, parents, shape, schema.state_names)
 
 
 def _support(data: ImpreciseDataset) -> Callable[[Box], float]:
@@ -185,9 +198,9 @@ def _support(data: ImpreciseDataset) -> Callable[[Box], float]:
     rows = data.distinct()
 
     def support(box: Box) -> float:
-        overlaps = np.ones(len(rows.weights), dtype=bool)
+        overlaps = np.ones(len(rows.row_weights), dtype=bool)
         for parent, states in enumerate(box, start=1):
-            overlaps &= np.take(rows.sets[parent][:, states].any(axis=1), rows.codes[parent])
-        return rows.weights[overlaps].sum()
+            overlaps &= np.take(rows.sets[parent][:, states].any(axis=1), rows.values[parent])
+        return rows.row_weights[overlaps].sum()
 
     return support

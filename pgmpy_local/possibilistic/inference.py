@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from pgmpy.factors.discrete import DiscreteFactor
 
+from pgmpy_local._options import Choice, check
 from pgmpy_local._typing import Bools, Floats
-from pgmpy_local.data import ImpreciseDataset, quoted
-from pgmpy_local.data.options import check_choice
-from pgmpy_local.elimination import marginals
+from pgmpy_local.data import quoted
+from pgmpy_local.possibilistic.batching import marginals
 from pgmpy_local.possibilistic.degrees import (
     IMPOSSIBLE,
     MAX_MIN,
@@ -18,7 +18,8 @@ from pgmpy_local.possibilistic.degrees import (
     most_possible_row,
     most_possible_states,
 )
-from pgmpy_local.possibilistic.distribution import Distribution, Evidence
+from pgmpy_local.possibilistic.distribution import Evidence
+from pgmpy_local.possibilistic.imprecise import ImpreciseDataset
 from pgmpy_local.possibilistic.network import PossibilisticNetwork
 
 Errors = Literal["raise", "coerce"]
@@ -51,9 +52,9 @@ class PossibilisticInference:
         if not isinstance(model, PossibilisticNetwork):
             raise TypeError(f"model must be a PossibilisticNetwork, not {type(model).__name__}.")
         self.model = model
-        distribution = Distribution(model)
-        self._tables, self._states = distribution.tables, distribution.states
-        self._position = distribution.position
+        distribution = model._distribution()
+        self._tables, self._states = distribution.tables, distribution.schema.state_names
+        self._position = distribution.schema.position
         self._read_row, self._read_rows = distribution.read_row, distribution.read_rows
 
     def query(
@@ -128,7 +129,7 @@ class PossibilisticInference:
         opposite = 0.0
         for name in event:
             degrees, variable = self._degrees([name], given, evidence), self._position[name]
-            holds = claimed.sets[variable][claimed.codes[variable, 0]]
+            holds = claimed.sets[variable][claimed.values[variable, 0]]
             opposite = max(opposite, degrees[~holds].max(initial=0) / degrees.max())
         return float(1 - opposite)
 
@@ -184,7 +185,7 @@ class PossibilisticInference:
         return names
 
     def _rows(self, data: pd.DataFrame, target: Hashable, errors: Errors) -> ImpreciseDataset:
-        check_choice("errors", errors, get_args(Errors))
+        check("errors", errors, Choice(get_args(Errors)))
         return self._read_rows(data, hidden=self._nodes([target]))
 
     def _degrees(

@@ -9,16 +9,18 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from pgmpy.base import DAG
 
+from pgmpy_local._pgmpy import as_digraph, parent_positions
 from pgmpy_local._typing import StateNames, StateSets
-from pgmpy_local.data import Bins, encode_imprecise, quoted
-from pgmpy_local.data.frames import missing_markers
+from pgmpy_local.data import Bins, quoted
+from pgmpy_local.inference.tables import read_tables
 from pgmpy_local.local import Merging
 from pgmpy_local.measures import Measure
 from pgmpy_local.possibilistic.degrees import greatest_degrees, least_degrees, mean_degrees
 from pgmpy_local.possibilistic.distribution import Distribution
-from pgmpy_local.possibilistic.factor import PossibilisticFactor
-from pgmpy_local.possibilistic.families import DEFAULT_MEASURE, DegreeFamilies
-from pgmpy_local.possibilistic.projections import Projection
+from pgmpy_local.possibilistic.factor import PossibilisticFactor, build_factor
+from pgmpy_local.possibilistic.imprecise import encode_imprecise
+from pgmpy_local.possibilistic.projections import DEFAULT_MEASURE, Projection, degree_fitter
+from pgmpy_local.structure.budget import check_sizes
 
 
 class PossibilisticNetwork(DAG):
@@ -114,12 +116,11 @@ class PossibilisticNetwork(DAG):
             state_sets=state_sets,
             bins=bins,
         )
-        families = DegreeFamilies(encoded, measure, merging, projection)
-        position = {name: variable for variable, name in enumerate(self)}
-        parents = [tuple(position[parent] for parent in self.pred[node]) for node in self]
-        families.check_sizes(parents)
-        families.tabulator.warn_if_flat()
-        self.add_factors(*(families.factor(families.fit(*family)) for family in enumerate(parents)))
+        fitter = degree_fitter(encoded, measure, merging, projection)
+        parents = parent_positions(self, encoded.names)
+        check_sizes(encoded.schema, parents)
+        graphs = (fitter.fit(*family) for family in enumerate(parents))
+        self.add_factors(*(build_factor(encoded.schema, graph) for graph in graphs))
         self.missing_values, self.state_sets = missing_values, state_sets
         return self
 
@@ -128,7 +129,7 @@ class PossibilisticNetwork(DAG):
 
         A node without a column counts as missing, and other columns are ignored.
         """
-        distribution = Distribution(self)
+        distribution = self._distribution()
         degrees = greatest_degrees(distribution.tables, distribution.read_rows(data))
         return pd.Series(degrees, data.index, name="possibility")
 
@@ -141,32 +142,16 @@ class PossibilisticNetwork(DAG):
         degree among a row's completions. On the rows that the network was learned from, lower is
         better, since it can only overestimate their degrees. On new rows that does not hold.
         """
-        distribution = Distribution(self)
+        distribution = self._distribution()
         tables, rows = distribution.tables, distribution.read_sample(data, sample_weight).distinct()
         greatest = greatest_degrees(tables, rows)
         by_row = mean_degrees(tables, rows, greatest), least_degrees(tables, rows), greatest
-        sums = (float(rows.weights @ degrees) for degrees in by_row)
+        sums = (float(rows.row_weights @ degrees) for degrees in by_row)
         return dict(zip(("avg", "min", "max"), sums, strict=True))
 
     def validate(self) -> None:
         """Raise a ValueError unless every node has a factor over its family, and all agree."""
-        self._check_structure()
-        factors = [self.get_factors(node) for node in self]
-        states, markers = self.states, missing_markers(self.missing_values)
-        for node, factor in zip(self, factors, strict=True):
-            factor.validate()
-            if set(factor.variables[1:]) != set(self.pred[node]):
-                raise ValueError(
-                    f"Node {node!r} has the parents [{quoted(self.pred[node])}], but its factor "
-                    f"has [{quoted(factor.variables[1:])}]. Fit again, or replace the factor."
-                )
-            if unlike := [v for v in factor.variables if factor.state_names[v] != states[v]]:
-                raise ValueError(
-                    f"The factor of {node!r} lists other states for {quoted(unlike)} than that "
-                    "node's own factor, or lists them in another order."
-                )
-            if marked := [s for s in states[node] if s in markers or pd.isna(s) is True]:
-                raise ValueError(f"The state {quoted(marked)} of {node!r} marks a missing cell.")
+        self._distribution()
 
     def check_model(self) -> NoReturn:
         """Refuse pgmpy's probabilistic inference, which calls this first. See `validate`."""
@@ -182,7 +167,20 @@ class PossibilisticNetwork(DAG):
         copy.missing_values, copy.state_sets = deepcopy((self.missing_values, self.state_sets))
         return copy
 
+    def _distribution(self) -> Distribution:
+        """Validate the network, and return its factors as elimination takes them."""
+        self._check_structure()
+        for factor in self.get_factors():
+            factor.validate()
+        schema, tables = read_tables(self, self.get_factors(), "factor", self.missing_values)
+        for node, states, *_ in schema.variables:
+            if marked := [s for s in states if s in schema.markers or pd.isna(s) is True]:
+                raise ValueError(f"The state {quoted(marked)} of {node!r} marks a missing cell.")
+        return Distribution(schema, tables, self.state_sets)
+
     def _check_structure(self) -> None:
         if not self:
             raise ValueError("The network has no nodes.")
-        self._check_cycles()  # DAG.add_edge does not.
+        if not nx.is_directed_acyclic_graph(graph := as_digraph(self)):  # add_edge allows cycles.
+            cycle = quoted(tail for tail, _ in nx.find_cycle(graph))
+            raise ValueError(f"The network has a cycle through {cycle}. Remove one of its arcs.")

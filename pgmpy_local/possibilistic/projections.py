@@ -11,28 +11,46 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from pgmpy_local import measures
+from pgmpy_local._options import Choice, check
 from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local._warn import warn
-from pgmpy_local.data import Counts, ImpreciseDataset, TooLargeError, check_table_size, strides
-from pgmpy_local.data.options import check_choice
+from pgmpy_local.data import Counts, TooLargeError, check_table_size, strides
+from pgmpy_local.data.counting import BATCH_CELLS
+from pgmpy_local.local import MERGING_RULE, Fitter, Merging
+from pgmpy_local.measures import Measure
 from pgmpy_local.possibilistic import closure
 from pgmpy_local.possibilistic.closure import Boxes
+from pgmpy_local.possibilistic.imprecise import ImpreciseDataset
 from pgmpy_local.possibilistic.projection_kernels import project
 
 Projection = Literal["exact", "upper"]
 
+DEFAULT_MEASURE = "specificity_gain"
 MAX_ENUMERATED_CELLS = 2**20
-_BATCH_CELLS = 2**20
 _FLAT_SHARE = 0.8
+
+
+def degree_fitter(
+    data: ImpreciseDataset, measure: str | Measure, merging: Merging | None, projection: Projection
+) -> Fitter:
+    """Return what fits families to the rows' projections. Warn if those say little."""
+    check("merging", merging, MERGING_RULE)
+    measure, projector = measures.get(measure, "possibilistic"), Projector(data, projection)
+    projector.warn_if_flat()
+    return Fitter(projector, measure, merging)
 
 
 class Projector:
     """Projects one data set on families, as `Counter` counts them. Threads may share it."""
 
-    def __init__(self, data: ImpreciseDataset, projection: Projection) -> None:
-        check_choice("projection", projection, get_args(Projection))
+    def __init__(
+        self, data: ImpreciseDataset, projection: Projection, batch_cells: int = BATCH_CELLS
+    ) -> None:
+        check("projection", projection, Choice(get_args(Projection)))
         boxes, n_imprecise = closure.distinct_rows(data)
-        self._n_states, self._total = data.n_states, boxes.weights.sum()
+        self._n_states, self._total = data.schema.n_states.tolist(), boxes.weights.sum()
+        self.schema, self._batch_cells = data.schema, batch_cells
         self._by_sum = projection == "upper"
         if projection == "exact":
             boxes = _exact_boxes(boxes, n_imprecise)
@@ -58,7 +76,9 @@ class Projector:
         """Project on the family with each candidate as one more parent, in batches."""
         n_configurations = math.prod(self._n_states[parent] for parent in parents)
         n_states = self._n_states[child]
-        batch_size = max(1, _BATCH_CELLS // (n_configurations * n_states * max(self._n_states)))
+        batch_size = max(
+            1, self._batch_cells // (n_configurations * n_states * max(self._n_states))
+        )
         for first in range(0, len(candidates), batch_size):
             batch = candidates[first : first + batch_size]
             tables = self._project((*parents, child), batch.tolist()).reshape(-1, n_states)

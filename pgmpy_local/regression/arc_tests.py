@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pgmpy_local._typing import Floats, Ints, Parents
-from pgmpy_local.data import Counter, MixedDataset
+from pgmpy_local.data import Counter, Dataset
 from pgmpy_local.regression.g_test import GTest, g_test
 from pgmpy_local.regression.gram import Gram
 from pgmpy_local.structure import without
@@ -19,9 +19,9 @@ class ArcTests:
     the parents for the effect of any candidate that reflects it.
     """
 
-    def __init__(self, data: MixedDataset, gram: Gram, *, confirm: bool) -> None:
+    def __init__(self, data: Dataset, gram: Gram, *, confirm: bool) -> None:
         self._names, self._gram = data.names, gram
-        nominal = [v for v, states in enumerate(data.states) if confirm and states is not None]
+        nominal = [v for v, states in enumerate(data.schema.states) if confirm and states]
         self._counted = {variable: position for position, variable in enumerate(nominal)}
         if nominal:
             self._counter = Counter(data.select(nominal).discrete())

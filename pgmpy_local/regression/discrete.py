@@ -1,21 +1,42 @@
-"""Decision-graph CPDs for a structure that tests have chosen."""
+"""Decision graphs for a structure that tests have chosen."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from pgmpy.models import DiscreteBayesianNetwork
 
-from pgmpy_local._typing import Parents
+from pgmpy_local._pgmpy import Arc
+from pgmpy_local._typing import Ints, Parents
 from pgmpy_local._warn import warn
-from pgmpy_local.bayesian.families import CountFamilies
-from pgmpy_local.data import Dataset
+from pgmpy_local.data import Counter, Dataset
+from pgmpy_local.graphs import DecisionGraph
+from pgmpy_local.local import Fitter
 from pgmpy_local.measures import AdaptiveDirichlet
-from pgmpy_local.structure import Budget, MaxCliqueCells, forward_gains, refused_arcs
+from pgmpy_local.structure import Budget, MaxCliqueCells, forward_gains
+from pgmpy_local.structure.budget import check_sizes
 
 
 class _Node(NamedTuple):
     parents: Parents
+
+
+class _TestedNodes(NamedTuple):
+    """A `NodeLearner` that can only give up parents."""
+
+    parents: Sequence[Parents]
+    required: Sequence[Parents]
+    score: Callable[[int, Parents], float]
+
+    def candidates(self, child: int) -> Ints:
+        return np.array([p for p in self.parents[child] if p not in self.required[child]], np.intp)
+
+    def learn(self, child: int, candidates: Ints) -> _Node:
+        return _Node(
+            tuple(p for p in self.parents[child] if p in (*self.required[child], *candidates))
+        )
+
+    def gains(self, child: int, node: _Node) -> dict[int, float]:
+        return forward_gains(self.score, child, self.required[child], node.parents)
 
 
 def fit_discrete(
@@ -24,23 +45,17 @@ def fit_discrete(
     required: Sequence[Parents],
     score: Callable[[int, Parents], float],
     max_clique_cells: MaxCliqueCells,
-) -> tuple[DiscreteBayesianNetwork, list[Parents], list[tuple[Hashable, Hashable]]]:
-    """Return the network within the clique bound, its parents, and the arcs that the bound cost."""
-    nodes = Budget(data.names, data.n_states, required, max_clique_cells).share(
-        [_Node(own) for own in parents],
-        candidates=lambda c: np.array([p for p in parents[c] if p not in required[c]], np.intp),
-        gains=lambda child, node: forward_gains(score, child, required[child], node.parents),
-        relearn=lambda c, left: _Node(tuple(p for p in parents[c] if p in (*required[c], *left))),
-    )
+) -> tuple[list[DecisionGraph], list[Arc]]:
+    """Return each variable's graph within the budget, and the arcs that the budget refused."""
+    budget = Budget(data.schema, required, max_clique_cells)
+    nodes = budget.share(list(map(_Node, parents)), _TestedNodes(parents, required, score))
     # These arcs passed a test, so to leave one out changes a finding and not only the fit.
-    if removed := refused_arcs(data.names, parents, nodes):
+    if removed := budget.refused_arcs(nodes):
         warn(
             f"To keep inference within max_clique_cells={max_clique_cells!r}, the search removed "
             f"{len(removed):,} of {sum(map(len, parents)):,} arcs; see removed_edges_. Pass "
             "max_clique_cells=None to keep them."
         )
-    families = CountFamilies(data, AdaptiveDirichlet(), "unrestricted")
-    kept = [node.parents for node in nodes]
-    families.check_sizes(kept)
-    fitted = (families.fit_chosen(*family) for family in enumerate(kept))
-    return families.network([families.conditional(family) for family in fitted]), kept, removed
+    check_sizes(data.schema, [node.parents for node in nodes])
+    fitter = Fitter(Counter(data), AdaptiveDirichlet(), "unrestricted")
+    return [fitter.fit_chosen(child, own, keep=own) for child, (own,) in enumerate(nodes)], removed

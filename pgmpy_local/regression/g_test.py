@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc, xlogy
+from scipy.special import chdtrc
 
 from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local.data import Counter
+from pgmpy_local.measures.description_length import log_likelihoods
 
 _ROWS_PER_DF = 10
 
@@ -30,7 +31,7 @@ def g_test(counter: Counter, child: int, given: Parents, tested: Parents) -> GTe
     changes = np.diff(configurations[:, : len(given)], axis=0).any(axis=1)
     starts = np.flatnonzero(np.append(True, changes))
     strata = np.add.reduceat(table, starts)
-    statistic = max(0.0, 2 * (_log_likelihood(table) - _log_likelihood(strata)))
+    statistic = max(0.0, 2 * float(log_likelihoods(table).sum() - log_likelihoods(strata).sum()))
     df = float((np.diff(starts, append=len(table)) - 1) @ (np.count_nonzero(strata, axis=1) - 1))
     weaker = statistic
     if table.sum() < _ROWS_PER_DF * df:
@@ -55,7 +56,7 @@ class GTester:
     def score(self, child: int, parents: Parents) -> float:
         """Return a family's log-likelihood, less its parameters."""
         table = self._counter.tabulate(child, parents).table
-        return _log_likelihood(table) - table[:, 1:].size
+        return float(log_likelihoods(table).sum()) - table[:, 1:].size
 
 
 def _pearson(table: Floats, strata: Floats, starts: Ints) -> float:
@@ -65,7 +66,3 @@ def _pearson(table: Floats, strata: Floats, starts: Ints) -> float:
     expected = table.sum(axis=1, keepdims=True) * margins / sizes
     terms = (table - expected) ** 2 / np.where(expected > 0, expected, 1)
     return float((terms * np.maximum(1 - 1 / sizes, 0)).sum())
-
-
-def _log_likelihood(table: Floats) -> float:
-    return float(xlogy(table, table / table.sum(axis=1, keepdims=True)).sum())

@@ -13,8 +13,9 @@ from pgmpy.factors.continuous import LinearGaussianCPD
 from pgmpy.models import LinearGaussianBayesianNetwork
 from scipy.linalg import solve_triangular
 
+from pgmpy_local._pgmpy import add_structure, as_digraph, set_cpds
 from pgmpy_local._typing import Floats, Parents
-from pgmpy_local.data import MixedDataset, quoted
+from pgmpy_local.data import Dataset, quoted
 
 _EXACT = 1e-12  # Residuals below this share of the values are rounding.
 
@@ -29,13 +30,10 @@ class GaussianNetwork(LinearGaussianBayesianNetwork):
     @classmethod
     def from_cpds(cls, cpds: Sequence[LinearGaussianCPD]) -> Self:
         """Build the network of CPDs that form no cycle, with the nodes in their order."""
-        model = cls()
-        # pgmpy's own methods would take quadratic time.
-        nx.DiGraph.add_nodes_from(model, (cpd.variable for cpd in cpds))
-        arcs = ((parent, cpd.variable) for cpd in cpds for parent in cpd.evidence)
-        nx.DiGraph.add_edges_from(model, arcs, weight=None)
-        model.cpds = list(cpds)
-        return model
+        names = [cpd.variable for cpd in cpds]
+        position = {name: variable for variable, name in enumerate(names)}
+        parents = [tuple(position[parent] for parent in cpd.evidence) for cpd in cpds]
+        return set_cpds(add_structure(cls(), names, parents), cpds)
 
     def copy(self) -> Self:
         """Return an independent copy of the same class."""
@@ -82,8 +80,7 @@ class GaussianNetwork(LinearGaussianBayesianNetwork):
             beta = cpd.beta * [1, *(unit[parent] for parent in cpd.evidence)] / unit[cpd.variable]
             return LinearGaussianCPD(cpd.variable, beta, cpd.std / unit[cpd.variable], cpd.evidence)
 
-        model = self.copy()
-        model.cpds = list(map(rescaled, self.cpds))
+        model = set_cpds(self.copy(), map(rescaled, self.cpds))
         fixed = ({n: v / unit[n] for n, v in (values or {}).items()} for values in (do, evidence))
         replaced = list(map(rescaled, virtual_intervention or []))
         sample = super(GaussianNetwork, model).simulate(
@@ -93,7 +90,10 @@ class GaussianNetwork(LinearGaussianBayesianNetwork):
 
     def _reduced_form(self) -> tuple[list[Hashable], Floats, Floats]:
         """Write each node as its mean plus loadings on independent standard normal noises."""
-        nodes, cpds = list(nx.topological_sort(self)), {cpd.variable: cpd for cpd in self.cpds}
+        nodes, cpds = (
+            list(nx.topological_sort(as_digraph(self))),
+            {c.variable: c for c in self.cpds},
+        )
         position = {node: i for i, node in enumerate(nodes)}
         system, sources = np.eye(len(nodes)), np.zeros((len(nodes), 1 + len(nodes)))
         for i, node in enumerate(nodes):
@@ -104,7 +104,7 @@ class GaussianNetwork(LinearGaussianBayesianNetwork):
         return nodes, solved[:, 0], solved[:, 1:]
 
 
-def fit_gaussian(data: MixedDataset, parents: Sequence[Parents]) -> GaussianNetwork:
+def fit_gaussian(data: Dataset, parents: Sequence[Parents]) -> GaussianNetwork:
     """Fit each node by least squares, with the unbiased estimate of its variance."""
     means = np.average(data.values, axis=1, weights=data.weights)
     centred = (data.values - means[:, None]) * np.sqrt(data.row_weights)

@@ -15,7 +15,8 @@ from scipy.linalg import solve_triangular
 from scipy.special import fdtrc, stdtrit
 
 from pgmpy_local._typing import Floats, Ints, Parents
-from pgmpy_local.data import MixedDataset, TooLargeError
+from pgmpy_local.data import Dataset, TooLargeError
+from pgmpy_local.data.numeric import standardised
 from pgmpy_local.regression import gram_kernels as kernels
 
 Coding = Literal["dummy", "ordinal"]
@@ -65,7 +66,7 @@ class Gram:
                 gram[:, block] = solve_triangular(factor, gram[:, block].T, lower=True).T
 
     @classmethod
-    def of(cls, data: MixedDataset, coding: Coding = "dummy") -> Self:
+    def of(cls, data: Dataset, coding: Coding = "dummy") -> Self:
         """Read complete rows."""
         design = _Design(data, coding)
         weights = data.row_weights
@@ -143,16 +144,6 @@ class Gram:
         return kernel(self._gram, self._first_column, child, given, candidates, self.n_rows)
 
 
-def standardised(values: Floats, weights: Floats | None = None) -> Floats:
-    """Centre each row and give it variance 1, without overflow. A constant row becomes 0."""
-    largest = np.abs(values).max(axis=-1, keepdims=True)
-    scaled = np.ldexp(values, -np.frexp(largest)[1])  # By a power of two, which loses no digit.
-    scaled -= scaled[..., :1].copy()
-    scaled -= np.average(scaled, axis=-1, weights=weights, keepdims=True)
-    spread = np.sqrt(np.average(scaled**2, axis=-1, weights=weights, keepdims=True))
-    return scaled / np.where(spread > 1e-15, spread, np.inf)
-
-
 def triangle(columns: Floats) -> Floats:
     """Return R of the QR factorisation of columns that are given as rows, or of a stack of such."""
     return np.asarray(np.linalg.qr(columns.swapaxes(-1, -2), mode="r"))
@@ -161,11 +152,11 @@ def triangle(columns: Floats) -> Floats:
 class _Design:
     """The centred columns of the variables, made a few rows at a time."""
 
-    def __init__(self, data: MixedDataset, coding: Coding) -> None:
+    def __init__(self, data: Dataset, coding: Coding) -> None:
         self._n_rows = data.values.shape[1]
         self._variables: list[tuple[Floats | Ints, Floats | None]] = []
-        for values, states in zip(data.values, data.states, strict=True):
-            if states is None or coding == "ordinal":
+        for values, states in zip(data.values, data.schema.states, strict=True):
+            if not states or coding == "ordinal":
                 self._variables.append((standardised(values, data.weights), None))
             else:  # States are numbered by first appearance, so not even rounding sees their names.
                 codes = pd.factorize(values)[0]

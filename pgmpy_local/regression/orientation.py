@@ -9,9 +9,10 @@ import numpy as np
 
 from pgmpy_local._typing import Floats
 from pgmpy_local._warn import warn
-from pgmpy_local.data import MixedDataset, quoted
-from pgmpy_local.regression.gram import Coding, Gram, standardised
-from pgmpy_local.regression.lagging import Series
+from pgmpy_local.data import Dataset, quoted
+from pgmpy_local.data.numeric import standardised
+from pgmpy_local.regression.gram import Coding, Gram
+from pgmpy_local.series.lagging import Series
 from pgmpy_local.structure import Constraints
 
 _SERIAL_LEVEL = 0.01
@@ -50,7 +51,7 @@ def granger_tests(series: Series, n_lags: int, coding: Coding) -> Directions:
     return Directions(statistics, p_values)
 
 
-def warn_if_wandering(data: MixedDataset) -> None:
+def warn_if_wandering(data: Dataset) -> None:
     """Warn if rows in time order follow trends, between which regressions are spurious."""
     changes = np.diff(standardised(data.values), axis=1)
     is_slow = (changes**2).mean(axis=1) < 2 * (1 - _WANDERING)

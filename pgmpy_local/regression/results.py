@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from pgmpy_local._typing import Floats, Parents
-from pgmpy_local.data import MixedDataset
+from pgmpy_local.data import Dataset
 from pgmpy_local.data.limits import MAX_TABLE_CELLS
-from pgmpy_local.regression.gram import Coding, Gram, standardised
+from pgmpy_local.data.numeric import standardised
+from pgmpy_local.regression.gram import Coding, Gram
 
 
 class Regressions(Mapping[Hashable, Any]):
@@ -19,9 +20,9 @@ class Regressions(Mapping[Hashable, Any]):
     rows. Fractional ones need a Gaussian `GLM`, which takes a single column only.
     """
 
-    def __init__(self, data: MixedDataset, parents: Sequence[Parents], coding: Coding) -> None:
+    def __init__(self, data: Dataset, parents: Sequence[Parents], coding: Coding) -> None:
         self._data, self._parents, self._coding = data, parents, coding
-        self._position = {name: variable for variable, name in enumerate(data.names)}
+        self._position = data.schema.position
 
     def __getitem__(self, node: Hashable) -> Any:
         # Importing these takes most of a second.
@@ -62,9 +63,9 @@ class Regressions(Mapping[Hashable, Any]):
         return f"<statsmodels results for {len(self)} nodes>"
 
     def _columns(self, variable: int) -> pd.DataFrame:
-        name, states = self._data.names[variable], self._data.states[variable]
+        name, states = self._data.names[variable], self._data.schema.states[variable]
         values = self._data.values[variable]
-        if states is None or self._coding == "ordinal" or np.ptp(values) == 0:
+        if not states or self._coding == "ordinal" or np.ptp(values) == 0:
             return pd.DataFrame({str(name): values})
         codes = np.unique(values).astype(int)[1:]
         labels = [f"{name}[{states[code]}]" for code in codes]
@@ -76,7 +77,7 @@ class Regressions(Mapping[Hashable, Any]):
         blocks = [self._columns(parent) for parent in self._parents[child]]
         if self._columns(child).shape[1] > 1:  # MultivariateLS refuses columns of unlike scale.
             blocks = [
-                _standardised(block) if self._data.states[parent] is None else block
+                block if self._data.schema.states[parent] else _standardised(block)
                 for parent, block in zip(self._parents[child], blocks, strict=True)
             ]
         design = pd.concat([constant, *blocks], axis=1)

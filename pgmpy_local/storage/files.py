@@ -7,8 +7,8 @@ from pgmpy.base import DAG
 from sklearn.base import BaseEstimator
 
 from pgmpy_local.storage.atomic import write_atomically
+from pgmpy_local.storage.format import NETWORKS, ModelFileError
 from pgmpy_local.storage.reading import read_network
-from pgmpy_local.storage.schema import NETWORKS, ModelFileError
 from pgmpy_local.storage.text import parse, render
 from pgmpy_local.storage.writing import write_network
 

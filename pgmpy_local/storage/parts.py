@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, NoReturn, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from pgmpy_local.storage.format import ModelFileError
 from pgmpy_local.storage.labels import decode
-from pgmpy_local.storage.schema import ModelFileError
 from pgmpy_local.storage.text import excerpt
 
 T = TypeVar("T")
@@ -19,7 +19,7 @@ class Part(NamedTuple):
 
     >>> Part({"edges": [["a", "b"], 7]}).field("edges").items()[1].items()
     Traceback (most recent call last):
-    pgmpy_local.storage.schema.ModelFileError: edges[1] must be a list, but is 7
+    pgmpy_local.storage.format.ModelFileError: edges[1] must be a list, but is 7
     """
 
     form: Any

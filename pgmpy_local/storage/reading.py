@@ -11,15 +11,18 @@ from pgmpy.factors.continuous import LinearGaussianCPD
 from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import LinearGaussianBayesianNetwork
 
+from pgmpy_local._pgmpy import CPDFactory, add_arcs, as_digraph, parents_of, set_cpds
 from pgmpy_local._typing import Floats, Ints
-from pgmpy_local.bayesian.cpd import CPDFactory
+from pgmpy_local.data import Schema
 from pgmpy_local.data.frames import missing_markers
-from pgmpy_local.data.set_cells import SetReader
+from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.possibilistic import PossibilisticFactor, PossibilisticNetwork
+from pgmpy_local.possibilistic.factor import build_factor
+from pgmpy_local.possibilistic.set_cells import SetReader
+from pgmpy_local.storage.format import CPDS, FORMAT, MAX_CELLS, NETWORKS, VERSION
 from pgmpy_local.storage.labels import encode
 from pgmpy_local.storage.parts import Part
-from pgmpy_local.storage.schema import CPDS, FORMAT, MAX_CELLS, NETWORKS, VERSION
-from pgmpy_local.storage.tables import expand
+from pgmpy_local.storage.tables import graph_of
 from pgmpy_local.storage.text import excerpt
 
 _MAX_PARENTS = 63  # A NumPy array has at most 64 axes.
@@ -40,9 +43,8 @@ class _Table(NamedTuple):
     leaves: Floats
     diagram: list[Ints]
 
-    @property
-    def shape(self) -> list[int]:
-        return list(map(len, self.states.values()))
+    def graph(self) -> DecisionGraph:
+        return graph_of(self.leaves, self.diagram, list(map(len, self.states.values()))[1:])
 
 
 def read_network(form: Any) -> DAG:
@@ -60,11 +62,9 @@ def read_network(form: Any) -> DAG:
     document.allow(*_NETWORK_FIELDS, "cpds")
     if isinstance(model, LinearGaussianBayesianNetwork):
         families = _families(document.field("cpds"), model, "variable", "parents", "beta", "std")
-        model.cpds = list(map(_regression, families))
-    else:
-        families = _families(document.field("cpds"), model, "class", *_TABLE_FIELDS)
-        model.cpds = list(map(_cpd, _tables(families, most=1 + _SLACK)))
-    return model
+        return set_cpds(model, map(_regression, families))
+    families = _families(document.field("cpds"), model, "class", *_TABLE_FIELDS)
+    return set_cpds(model, map(_cpd, _tables(families, most=1 + _SLACK)))
 
 
 def _check_version(document: Part) -> None:
@@ -82,12 +82,11 @@ def _check_version(document: Part) -> None:
 def _read_graph(document: Part, model: DAG) -> None:
     if "name" in document.form:
         model.name = document.field("name").label()
-    # networkx's own methods skip the search for a cycle that pgmpy would run for each arc.
     for entry in document.field("nodes").items():
         entry.allow("name", "roles", "medians")
         name = entry.field("name")
         name.expect(name.form is not None, "a label")
-        nx.DiGraph.add_node(model, node := name.new_label(model))
+        model.add_node(node := name.new_label(model))
         for role in entry.field("roles").labels() if "roles" in entry.form else []:
             model.with_role(role, [node], inplace=True)
         if "medians" in entry.form:
@@ -99,9 +98,9 @@ def _read_graph(document: Part, model: DAG) -> None:
         arc = [_node(end, model) for end in edge.items(2)]
         if model.has_edge(*arc):
             edge.fail(f"repeats {excerpt(edge.form)}")
-        nx.DiGraph.add_edge(model, *arc, weight=None)
+        add_arcs(model, [(arc[0], arc[1])])
     # Unlike find_cycle, this takes linear time.
-    for nodes in nx.strongly_connected_components(model):
+    for nodes in nx.strongly_connected_components(as_digraph(model)):
         if len(nodes) > 1 or model.has_edge(*nodes, *nodes):
             edges.fail(f"form a cycle among {excerpt(encode([n for n in model if n in nodes]))}")
 
@@ -129,10 +128,10 @@ def _families(entries: Part, model: DAG, *fields: str) -> list[_Family]:
         entry = Part(entry.form, f"{entries.place}[{excerpt(name.form)}]")
         entry.allow(*fields)
         parents = entry.field("parents").labels()
-        if set(parents) != set(model.pred[variable]):
+        if set(parents) != set(parents_of(model, variable)):
             entry.fail(
                 f"has the parents {excerpt(entry.form['parents'])}, but the edges give it "
-                f"{excerpt(encode(list(model.pred[variable])))}"
+                f"{excerpt(encode(parents_of(model, variable)))}"
             )
         families[variable] = _Family(entry, variable, parents)
     return list(families.values())
@@ -195,11 +194,8 @@ def _cpd(table: _Table) -> TabularCPD:
     errors = np.abs(table.leaves.sum(axis=1) - 1)
     worst = table.entry.field("leaves").item(int(errors.argmax()))
     worst.expect(errors.max() <= _SLACK, "probabilities that sum to 1")
-    values = expand(table.leaves, table.diagram).reshape(table.shape)
-    return CPDFactory(table.states).make(kind, list(table.states), values)
+    return CPDFactory(table.states).make(kind, list(table.states), table.graph().table())
 
 
 def _factor(table: _Table) -> PossibilisticFactor:
-    (variable, *parents), (n_states, *shape) = table.states, table.shape
-    values = expand(table.leaves, table.diagram)
-    return PossibilisticFactor(variable, n_states, values, parents, shape, table.states)
+    return build_factor(Schema.of(table.states), table.graph())

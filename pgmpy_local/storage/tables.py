@@ -4,37 +4,34 @@ The diagram has a level for each parent. A level is a list of branches, and a br
 state of the parent, a branch of the next level or, at the last level, a leaf. Equal branches are
 stored once, so a huge table with few leaves mostly has a small diagram.
 
->>> leaves, diagram = compress(np.array([[[0.9, 0.2], [0.0, 0.0]], [[0.1, 0.8], [1.0, 1.0]]]))
->>> leaves.tolist(), [level.tolist() for level in diagram]
-([[0.9, 0.1], [0.2, 0.8], [0.0, 1.0]], [[[0, 1]], [[0, 1], [2, 2]]])
+>>> graph = DecisionGraph(0, (1, 2), np.array([[0, 1], [2, 2]]), np.eye(3))
+>>> [level.tolist() for level in levels_of(graph)]
+[[[0, 1]], [[0, 1], [2, 2]]]
 """
 
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import first_positions, label_tuples
+from pgmpy_local.graphs import DecisionGraph
 
 
-def compress(values: Floats) -> tuple[Floats, list[Ints]]:
-    """Return the columns that differ in any bit, as rows, and the diagram unless all do."""
-    table = values.reshape(len(values), -1)
-    targets = label_tuples(pd.factorize(row)[0] for row in table.view(np.int64))
-    leaves = table.T[first_positions(targets)]
-    diagram: list[Ints] = []
-    if len(leaves) < len(targets):
-        for n_states in reversed(values.shape[1:]):
+def levels_of(graph: DecisionGraph) -> list[Ints]:
+    """Return the diagram of a graph, unless every configuration has a leaf of its own."""
+    targets, diagram = graph.leaf_of.ravel(), list[Ints]()
+    if len(graph.values) < len(targets):
+        for n_states in reversed(graph.leaf_of.shape):
             branches = targets.reshape(-1, n_states)
             targets = label_tuples(branches.T)
             diagram.insert(0, branches[first_positions(targets)])
-    return leaves, diagram
+    return diagram
 
 
-def expand(leaves: Floats, diagram: Sequence[Ints]) -> Floats:
-    """Return the table, with a column for each parent configuration."""
+def graph_of(leaves: Floats, diagram: Sequence[Ints], shape: Sequence[int]) -> DecisionGraph:
+    """Return the graph of variable 0, given further variables with so many states."""
     targets = np.arange(len(diagram[0] if diagram else leaves))
     for level in diagram:
         targets = level[targets].ravel()
-    return leaves.T.take(targets, axis=1)
+    return DecisionGraph(0, tuple(range(1, len(shape) + 1)), targets.reshape(shape), leaves)

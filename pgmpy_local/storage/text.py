@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pgmpy_local.storage.schema import ModelFileError
+from pgmpy_local.storage.format import ModelFileError
 
 MAX_DEPTH = 64
 

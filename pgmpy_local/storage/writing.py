@@ -9,13 +9,13 @@ from pgmpy.base import DAG
 from pgmpy.factors.continuous import LinearGaussianCPD
 from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import LinearGaussianBayesianNetwork
-from pgmpy.utils import compat_fns
 
+from pgmpy_local._pgmpy import as_digraph, states_of, values_of
+from pgmpy_local.graphs.from_table import from_table
 from pgmpy_local.possibilistic import PossibilisticFactor, PossibilisticNetwork
-from pgmpy_local.prediction.networks import states_of
+from pgmpy_local.storage.format import CPDS, FORMAT, NETWORKS, VERSION
 from pgmpy_local.storage.labels import encode
-from pgmpy_local.storage.schema import CPDS, FORMAT, NETWORKS, VERSION
-from pgmpy_local.storage.tables import compress
+from pgmpy_local.storage.tables import levels_of
 from pgmpy_local.storage.text import one_line
 
 Fields = dict[str, Any]
@@ -27,7 +27,7 @@ def write_network(model: DAG) -> Fields:
     if "name" in model.graph:
         document["name"] = _encode(model.name, "the name of", type(model).__name__)
     document["nodes"] = [_node(node, attributes) for node, attributes in model.nodes(data=True)]
-    document["edges"] = encode(_ordered_edges(model))
+    document["edges"] = encode(_ordered_edges(as_digraph(model)))
     if isinstance(model, LinearGaussianBayesianNetwork):
         return document | {"cpds": list(map(_regression, model.cpds))}
     if isinstance(model, PossibilisticNetwork):
@@ -63,7 +63,7 @@ def _node(node: Hashable, attributes: Mapping[str, Any]) -> Fields:
     return fields
 
 
-def _ordered_edges(model: DAG) -> list[list[Hashable]]:
+def _ordered_edges(model: nx.DiGraph) -> list[list[Hashable]]:
     """List the arcs so that adding them in turn restores the order of parents and of children.
 
     The children's order sets the topological one, and with it what a seed simulates.
@@ -105,10 +105,9 @@ def _tables(tables: Sequence[TabularCPD | PossibilisticFactor]) -> list[Fields]:
         parent_states = [_states(table, axis) for axis in range(1, len(table.variables))]
         if list(map(one_line, parent_states)) != list(map(own_states.get, parents)):
             fields["parent_states"] = parent_states
-        values = np.ascontiguousarray(compat_fns.to_numpy(table.values), np.float64)
-        leaves, diagram = compress(values)
-        fields["leaves"] = leaves.tolist()
-        if diagram:
+        graph = from_table(np.ascontiguousarray(values_of(table), np.float64), exact=True)
+        fields["leaves"] = graph.values.tolist()
+        if diagram := levels_of(graph):
             fields["diagram"] = [level.tolist() for level in diagram]
         entries.append(fields)
     return entries

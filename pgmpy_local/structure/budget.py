@@ -8,15 +8,17 @@ A node that is refused one learns again from the candidates that still fit, and 
 
 import heapq
 import math
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import Literal, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
+from pgmpy_local._pgmpy import Arc
 from pgmpy_local._typing import Ints, Parents
+from pgmpy_local.data import Schema
 from pgmpy_local.data.limits import MAX_NETWORK_CELLS, check_network_size
-from pgmpy_local.elimination import Plan, plan_elimination
+from pgmpy_local.inference.planning import Plan, plan_elimination
 from pgmpy_local.structure.cliques import Cliques
 
 MaxCliqueCells = int | Literal["auto"] | None
@@ -27,15 +29,28 @@ AUTO_CELLS = 2**22
 _AUTO_PADDING = 4 / 3
 
 
-class Wish(Protocol):
-    """A node as it would like to be."""
+class HasParents(Protocol):
+    """A node, in whatever form its learner has."""
 
     @property
     def parents(self) -> Parents:
         """All its parents."""
 
 
-W = TypeVar("W", bound=Wish)
+N = TypeVar("N", bound=HasParents)
+
+
+class NodeLearner(Protocol[N]):
+    """A way to learn nodes, which the budget asks again when it refuses a parent."""
+
+    def candidates(self, child: int) -> Ints:
+        """Return the optional parents that a child may have."""
+
+    def learn(self, child: int, candidates: Ints) -> N:
+        """Return a child's best node with no optional parents but these."""
+
+    def gains(self, child: int, node: N) -> Mapping[int, float]:
+        """Return what each optional parent gains a child's node."""
 
 
 class _Claim(NamedTuple):
@@ -54,14 +69,17 @@ class Budget:
 
     def __init__(
         self,
-        names: Sequence[Hashable],
-        n_states: Sequence[int],
+        schema: Schema,
         required: Sequence[Parents],
         max_clique_cells: MaxCliqueCells,
+        max_network_cells: int = MAX_NETWORK_CELLS,
     ) -> None:
-        check_network_size(names, [_n_cells(n_states, *family) for family in enumerate(required)])
-        self._n_states, self._max_cells = n_states, most_cells(max_clique_cells)
+        check_sizes(schema, required)
+        names, n_states = schema.names, schema.n_states.tolist()
+        self._schema, self._max_cells = schema, most_cells(max_clique_cells)
+        self._max_network_cells = max_network_cells
         self._sizes: Sequence[float] = n_states
+        self._refused: list[list[int]] = [[] for _ in required]
         plan = self._plan(required)
         if plan.core:
             node = max(plan.core, key=lambda node: len(required[node]))
@@ -79,45 +97,33 @@ class Budget:
                 plan = padded
         self._held, self._elimination = list(required), plan.order
 
-    def share(
-        self,
-        wishes: Sequence[W],
-        *,
-        candidates: Callable[[int], Ints],
-        gains: Callable[[int, W], Mapping[int, float]],
-        relearn: Callable[[int, Ints], W],
-    ) -> list[W]:
-        """Return the nodes that the budget affords. Their arcs then count as required.
-
-        Parameters
-        ----------
-        candidates
-            Returns the optional parents that a child may have.
-        gains
-            Returns what each optional parent gains a child's node.
-        relearn
-            Returns a child's best node with no optional parents but those given.
-        """
+    def share(self, wishes: Sequence[N], learner: NodeLearner[N]) -> list[N]:
+        """Return the nodes that the budget affords. Their arcs then count as required."""
         nodes, wanted = list(wishes), [wish.parents for wish in wishes]
         if self._room(wanted) < 0 or (plan := self._plan(wanted)).core:
-            self._grant(nodes, candidates, gains, relearn)
+            self._grant(nodes, learner)
         else:
             self._elimination = plan.order
         self._held = [node.parents for node in nodes]
+        for refused, parents, held in zip(self._refused, wanted, self._held, strict=True):
+            refused += [parent for parent in parents if parent not in (*held, *refused)]
         return nodes
 
-    def _grant(
-        self,
-        nodes: list[W],
-        candidates: Callable[[int], Ints],
-        gains: Callable[[int, W], Mapping[int, float]],
-        relearn: Callable[[int, Ints], W],
-    ) -> None:
+    def refused_arcs(self, nodes: Sequence[HasParents]) -> list[Arc]:
+        """Return the arcs that were refused, and that these final nodes lack."""
+        return [
+            (self._schema.names[parent], self._schema.names[child])
+            for child, node in enumerate(nodes)
+            for parent in self._refused[child]
+            if parent not in node.parents
+        ]
+
+    def _grant(self, nodes: list[N], learner: NodeLearner[N]) -> None:
         """Go through the claims, the best first, and replace the nodes that are refused one."""
-        held, room, n_states = self._held.copy(), self._room(self._held), np.array(self._n_states)
+        held, room, n_states = self._held.copy(), self._room(self._held), self._schema.n_states
 
         def claims(child: int) -> list[_Claim]:
-            own = gains(child, nodes[child])
+            own = learner.gains(child, nodes[child])
             return sorted(_Claim(-own[p], child, p) for p in own if p not in held[child])
 
         waiting = [claims(child) for child in range(len(nodes))]
@@ -125,17 +131,17 @@ class Budget:
         queue, still_open = sorted(own.pop(0) for own in waiting if own), dict[int, Ints]()
         while queue:
             _, child, parent = heapq.heappop(queue)
-            family, n_cells = (child, *held[child]), _n_cells(self._n_states, child, held[child])
-            if n_cells * (self._n_states[parent] - 1) <= room and cliques.add((*family, parent)):
+            n_cells = self._schema.n_configurations(family := (child, *held[child]))
+            if n_cells * (n_states.item(parent) - 1) <= room and cliques.add((*family, parent)):
                 held[child] += (parent,)
             else:
-                others = still_open[child] if child in still_open else candidates(child)
+                others = still_open[child] if child in still_open else learner.candidates(child)
                 fits = cliques.fit(family, others) & (n_cells * (n_states[others] - 1) <= room)
                 still_open[child] = others[fits | np.isin(others, family)]
-                nodes[child] = relearn(child, still_open[child])
+                nodes[child] = learner.learn(child, still_open[child])
                 held[child] = tuple(p for p in held[child] if p in nodes[child].parents)
                 waiting[child] = claims(child)
-            room -= _n_cells(self._n_states, child, held[child]) - n_cells
+            room -= self._schema.n_configurations((child, *held[child])) - n_cells
             if waiting[child]:
                 heapq.heappush(queue, waiting[child].pop(0))
 
@@ -151,7 +157,7 @@ class Budget:
         return cliques
 
     def _room(self, parents: Sequence[Parents]) -> int:
-        return MAX_NETWORK_CELLS - sum(_n_cells(self._n_states, *f) for f in enumerate(parents))
+        return self._max_network_cells - sum(_n_cells(self._schema, parents))
 
     def _plan(self, parents: Sequence[Parents]) -> Plan:
         if self._max_cells == math.inf:
@@ -160,20 +166,13 @@ class Budget:
         return plan_elimination(families, self._sizes, self._max_cells)
 
 
-def refused_arcs(
-    names: Sequence[Hashable], wanted: Iterable[Parents], nodes: Iterable[Wish]
-) -> list[tuple[Hashable, Hashable]]:
-    """Return the arcs that were wished for and are not in the network."""
-    return [
-        (names[parent], names[child])
-        for child, (parents, node) in enumerate(zip(wanted, nodes, strict=True))
-        for parent in parents
-        if parent not in node.parents
-    ]
+def check_sizes(schema: Schema, parents: Sequence[Parents]) -> None:
+    """Given each variable's parents, refuse dense tables that would be too large to build."""
+    check_network_size(schema.names, _n_cells(schema, parents))
 
 
-def _n_cells(n_states: Sequence[int], child: int, parents: Parents) -> int:
-    return math.prod(map(n_states.__getitem__, (child, *parents)))
+def _n_cells(schema: Schema, parents: Sequence[Parents]) -> list[int]:
+    return [schema.n_configurations((child, *own)) for child, own in enumerate(parents)]
 
 
 def _cheapest_order(claims: list[_Claim], sizes: Sequence[float], max_cells: float) -> list[int]:

@@ -1,43 +1,58 @@
 """Which arcs a search may, and must, choose."""
 
-from collections.abc import Hashable, Iterable, Sequence
+import copy
+import math
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import compress, groupby, pairwise, product
+from typing import Self
 
 import networkx as nx
 import numpy as np
 from pgmpy.causal_discovery import ExpertKnowledge
 from scipy.sparse.csgraph import connected_components
 
+from pgmpy_local._pgmpy import Arc, Knowledge, read_knowledge
 from pgmpy_local._typing import Ints, Parents
-from pgmpy_local.data import quoted, sorted_labels
+from pgmpy_local.data import quoted
+from pgmpy_local.data.frames import check_columns
 
 
 class Constraints:
     """pgmpy's `ExpertKnowledge` and perhaps an order, checked and turned into column positions.
 
+    The `isolated` variables get no arcs other than required ones.
+
     Attributes
     ----------
     required
         Each variable's required parents, in the variables' order.
+    max_indegree
+        The most parents of a node, which may be infinite.
     """
 
     def __init__(
         self,
         names: Sequence[Hashable],
-        *,
-        expert_knowledge: ExpertKnowledge | None,
+        expert_knowledge: ExpertKnowledge | None = None,
         max_indegree: int | None = None,
+        isolated: Iterable[int] = (),
     ) -> None:
-        if not isinstance(expert_knowledge, ExpertKnowledge | None):
-            raise TypeError("expert_knowledge must be a pgmpy.causal_discovery.ExpertKnowledge.")
         self._names = names
         self._position = {name: position for position, name in enumerate(names)}
         self._order = np.arange(len(names))
         self._allowed = ~np.eye(len(names), dtype=bool)  # By child, then parent.
         self._tier_of: dict[int, int] = {}
         self.required: list[Parents] = [()] * len(names)
+        self.max_indegree = math.inf if max_indegree is None else max_indegree
         if expert_knowledge is not None:
-            self._apply(expert_knowledge, max_indegree)
+            self._apply(read_knowledge(expert_knowledge))
+        for variable in isolated:
+            self._allowed[variable, :] = self._allowed[:, variable] = False
+
+    @property
+    def order(self) -> list[Hashable]:
+        """The columns, in the order that the arcs follow if there is one."""
+        return [self._names[variable] for variable in self._order.tolist()]
 
     def candidates(self, child: int) -> Ints:
         """Return the parents that `child` may have but need not, in order."""
@@ -47,27 +62,30 @@ class Constraints:
         """Say whether an arc is a candidate or required."""
         return bool(self._allowed[child, parent]) or parent in self.required[child]
 
-    def follow(self, order: Iterable[Hashable] | None) -> list[Hashable]:
-        """Allow only arcs along an order, and return it. By default, the columns' by tier."""
-        if isinstance(order, str | set | frozenset):
-            raise TypeError(f"order must be a list of the columns, not a {type(order).__name__}.")
-        self._order = np.array(self._checked_order(order), dtype=np.intp)
-        rank = np.argsort(self._order)
-        self._allowed &= rank[:, None] > rank
+    def along(self, order: Iterable[Hashable] | None) -> Self:
+        """Return a copy that allows only arcs along an order. By default, the columns' by tier."""
+        if isinstance(order, str | set | frozenset | Iterator):  # An iterator would be used up.
+            kind = "an iterator" if isinstance(order, Iterator) else f"a {type(order).__name__}"
+            raise TypeError(f"order must be a list of the columns, not {kind}.")
+        along = copy.copy(self)
+        along._order = np.array(self._checked_order(order), dtype=np.intp)
+        rank = np.argsort(along._order)
         self._refuse(
             {(tail, head) for tail, head in self._required_arcs() if rank[tail] > rank[head]},
             "run against the variable order, which is set by order, temporal_order or else the "
             "columns",
         )
-        self.required = [p and tuple(sorted(p, key=rank.item)) for p in self.required]
-        return [self._names[variable] for variable in self._order.tolist()]
+        along._allowed = self._allowed & (rank[:, None] > rank)
+        along.required = [p and tuple(sorted(p, key=rank.item)) for p in self.required]
+        return along
 
-    def restrict(self, pairs: Iterable[tuple[int, int]]) -> None:
-        """Allow no arcs but between these pairs, other than required ones."""
-        is_pair = np.zeros_like(self._allowed)
+    def among(self, pairs: Iterable[tuple[int, int]]) -> Self:
+        """Return a copy that allows no optional arcs but between these pairs."""
+        among, is_pair = copy.copy(self), np.zeros_like(self._allowed)
         for a, b in pairs:
             is_pair[a, b] = is_pair[b, a] = True
-        self._allowed &= is_pair
+        among._allowed = self._allowed & is_pair
+        return among
 
     def precedence(self) -> nx.DiGraph:
         """Return a graph with an arc wherever one variable has to come before another.
@@ -89,10 +107,6 @@ class Constraints:
             graph.add_edges_from(np.argwhere(is_arc & (component[:, None] != component)).tolist())
         return graph
 
-    def isolate(self, variables: Ints) -> None:
-        """Allow no arcs to or from `variables`, other than required ones."""
-        self._allowed[variables, :] = self._allowed[:, variables] = False
-
     def _required_arcs(self) -> list[tuple[int, int]]:
         return [(tail, head) for head, tails in enumerate(self.required) for tail in tails]
 
@@ -102,15 +116,10 @@ class Constraints:
             raise ValueError(f"The required edges {listed} {problem}.")
 
     def _positions(self, names: Iterable[Hashable], source: str) -> list[int]:
-        names = list(names)
-        if unknown := [n for n in names if not (isinstance(n, Hashable) and n in self._position)]:
-            listed = quoted(name for name, _ in groupby(sorted_labels(unknown)))
-            raise ValueError(f"{source} names {listed}, but the data has no such column.")
+        check_columns(source, names := list(names), self._position)
         return [self._position[name] for name in names]
 
-    def _arcs(
-        self, edges: Iterable[tuple[Hashable, Hashable]], source: str
-    ) -> set[tuple[int, int]]:
+    def _arcs(self, edges: Iterable[Arc], source: str) -> set[tuple[int, int]]:
         ends = self._positions((end for tail, head in edges for end in (tail, head)), source)
         return set(zip(ends[::2], ends[1::2], strict=True))
 
@@ -134,13 +143,13 @@ class Constraints:
                 )
         return order
 
-    def _apply(self, knowledge: ExpertKnowledge, max_indegree: int | None) -> None:
+    def _apply(self, knowledge: Knowledge) -> None:
         required = self._arcs(knowledge.required_edges, "required_edges")
         forbidden = self._arcs(knowledge.forbidden_edges, "forbidden_edges")
         space = self._arcs(knowledge.search_space, "search_space")
-        ordering = knowledge.temporal_ordering  # Unlike an iterator of tiers, it is not used up.
-        in_tiers = self._positions(ordering, "temporal_order")
-        self._tier_of = dict(zip(in_tiers, ordering.values(), strict=True))
+        roots = self._positions(knowledge.root_nodes, "root_nodes")
+        in_tiers = self._positions(knowledge.tiers, "temporal_order")
+        self._tier_of = dict(zip(in_tiers, knowledge.tiers.values(), strict=True))
         tiers = np.array([self._tier_of.get(variable, np.nan) for variable in self._order.tolist()])
         self._allowed &= ~(tiers[:, None] < tiers)
         self._refuse(required & forbidden, "are also in forbidden_edges")
@@ -148,7 +157,9 @@ class Constraints:
         self._refuse({(tail, head) for tail, head in required if tail == head}, "are loops")
         backward = {(tail, head) for tail, head in required if not self._allowed[head, tail]}
         self._refuse(backward, "run against temporal_order")
+        self._refuse({(tail, head) for tail, head in required if head in roots}, "enter root_nodes")
 
+        self._allowed[roots] = False
         if space:
             in_space = np.zeros_like(self._allowed)
             for tail, head in space:
@@ -159,8 +170,8 @@ class Constraints:
         for tail, head in sorted(required):
             self.required[head] += (tail,)
         for name, parents in zip(self._names, self.required, strict=True):
-            if max_indegree is not None and len(parents) > max_indegree:
+            if len(parents) > self.max_indegree:
                 raise ValueError(
                     f"required_edges gives {name!r} {len(parents)} parents, but max_indegree "
-                    f"is {max_indegree}."
+                    f"is {self.max_indegree}."
                 )

@@ -20,24 +20,21 @@ class Interactions:
     """The indicators of a sample of the rows."""
 
     def __init__(self, data: Dataset, rng: np.random.Generator) -> None:
-        n_rows, weights = data.codes.shape[1], data.row_weights
-        if n_rows > _N_ROWS:
-            chances = None if data.weights is None else weights / data.n_rows
-            rows = rng.choice(n_rows, _N_ROWS, replace=chances is not None, p=chances)
-            data, weights = data.take(rows), np.ones(_N_ROWS)
+        data = data.sample(_N_ROWS, rng) if data.values.shape[1] > _N_ROWS else data
+        weights, n_states = data.row_weights, data.schema.n_states
         self._n_rows, self._shares = weights.sum(), (weights / weights.sum()).astype(np.float32)
 
-        firsts = data.sizes.cumsum() - data.sizes
-        cells = (data.codes + firsts[:, None]).ravel()
-        shares = np.bincount(cells, np.tile(self._shares, len(firsts)), data.sizes.sum())
-        variable_of = np.arange(len(firsts)).repeat(data.sizes)
+        firsts = n_states.cumsum() - n_states
+        cells = (data.values + firsts[:, None]).ravel()
+        shares = np.bincount(cells, np.tile(self._shares, len(firsts)), n_states.sum())
+        variable_of = np.arange(len(firsts)).repeat(n_states)
         commonest = np.lexsort([-shares, variable_of])[firsts]
         others = np.setdiff1d(np.flatnonzero(shares >= _LEAST_SHARE), commonest)
         others = others[(-shares[others]).argsort(kind="stable")]
 
         def indicators(states: Ints) -> np.ndarray:
             variables, share = variable_of[states], shares[states, None].astype(np.float32)
-            is_state = data.codes[variables] == (states - firsts[variables])[:, None]
+            is_state = data.values[variables] == (states - firsts[variables])[:, None]
             return (is_state - share) / np.sqrt(np.maximum(share * (1 - share), 1e-3))
 
         self._children, self._parents = indicators(commonest), indicators(others)

@@ -1,4 +1,4 @@
-"""Searching for an order of the variables, by Andrews et al.'s best order score search (BOSS).
+"""Searching for an order of the variables, by the best order score search (BOSS).
 
 An order's score is the sum of its nodes' scores, where each node chooses parents among its
 predecessors by growing and then shrinking. One variable at a time moves to its best place, until
@@ -6,23 +6,27 @@ none can improve. A *perturbation* then reverses a random arc, and the variables
 again. As in simulated annealing, a result that is a little worse may be kept, but less so toward
 the end. A first round allows each node two parents, which is quick and finds the rough order.
 
-The moves are compiled, in `order_kernels`. This module scores the families that they ask for.
+See Andrews et al., "Fast scalable and accurate discovery of DAGs using the best order score search
+and grow-shrink trees" (2023). The moves are compiled, in `order_kernels`. This module scores the
+families that they ask for.
 """
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import networkx as nx
 import numpy as np
 
+from pgmpy_local._threads import has_passed
 from pgmpy_local._typing import Bools, Floats, Ints, Parents
+from pgmpy_local.data import Schema
 from pgmpy_local.structure import order_kernels as kernels
 from pgmpy_local.structure.constraints import Constraints
 from pgmpy_local.structure.greedy import FamilyScorer, without
 from pgmpy_local.structure.order_kernels import ABOVE, FIRST, PARENT, STOP, TOLERANCE, UNKNOWN
 
 _MAX_CANDIDATES = 100  # Of each node: those that do best as its only parent.
+_BEAM_CELLS, _LEAST_BEAM = 2_000, 8
 _ROUGH_PARENTS = 2
 _FIRST_TEMPERATURE = 5.0  # In nats.
 
@@ -57,25 +61,26 @@ class OrderSearch:
 
     Parameters
     ----------
-    beam
-        Given a family, how many of the best candidates stay in the race.
-    is_late
-        Says when to finish with the best order so far.
+    schema
+        If families are counted, their schema. Beside a large one only the best few candidates then
+        stay in the race, since counting is what takes the time.
+    deadline
+        When to finish with the best order so far.
     """
 
     def __init__(
         self,
         scorer: FamilyScorer,
         constraints: Constraints,
-        *,
-        max_indegree: int | None,
         rng: np.random.Generator,
-        beam: Callable[[Parents], int] = lambda family: _MAX_CANDIDATES,
-        is_late: Callable[[], bool] = lambda: False,
+        *,
+        max_parents: float = math.inf,
+        schema: Schema | None = None,
+        deadline: float = math.inf,
     ) -> None:
-        self._scorer, self._beam, self._rng, self._is_late = scorer, beam, rng, is_late
+        self._scorer, self._schema, self._rng, self._deadline = scorer, schema, rng, deadline
         self._required, self._precedence = constraints.required, constraints.precedence()
-        self._max_indegree = math.inf if max_indegree is None else max_indegree
+        self._max_indegree = min(constraints.max_indegree, max_parents)
         n_variables = self._n_steps = len(self._required)
         self._steps = np.full((n_variables, 4), UNKNOWN)
         self._steps[:, PARENT] = range(n_variables)
@@ -100,7 +105,7 @@ class OrderSearch:
         order = np.array(list(nx.lexicographical_topological_sort(self._precedence, key=rank)))
         if rough:
             order = self._anneal(order, _ROUGH_PARENTS, 2 * n_perturbations).order
-        depth = _ROUGH_PARENTS if self._is_late() else len(order)
+        depth = _ROUGH_PARENTS if has_passed(self._deadline) else len(order)
         best = self._anneal(order, depth, n_perturbations)
         parents = list(map(self._parents, best.chosen.tolist()))
         return Found(best.order.tolist(), parents, best.score)
@@ -118,7 +123,7 @@ class OrderSearch:
         """Return the best order in reach, where each node adds at most `depth` parents."""
         best = current = self._climb(order, np.arange(len(order)), depth, everywhere=True)
         for temperature in np.linspace(_FIRST_TEMPERATURE, 0, n_perturbations).tolist():
-            if self._is_late():
+            if has_passed(self._deadline):
                 break
             rival = self._climb(self._perturbed(current), current.chosen, depth, everywhere=False)
             slack = temperature * self._rng.exponential() + TOLERANCE * abs(current.score)
@@ -132,7 +137,7 @@ class OrderSearch:
         state: tuple[Ints, Ints, Bools, int] = order, chosen, np.full(len(order), everywhere), depth
         while self._fill(kernels.choose_all(self._steps, self._scores, *state)):
             pass
-        while not self._is_late() and self._fill(
+        while not has_passed(self._deadline) and self._fill(
             kernels.climb(self._steps, self._scores, *state, self._passing, turns)
         ):
             pass
@@ -165,6 +170,12 @@ class OrderSearch:
             beam = self._beam((child, *self._required[child], *added))
             self._expand(step, child, added, ranked[rank + 1 : rank + 1 + beam])
         return len(unknown) > 0
+
+    def _beam(self, family: Parents) -> int:
+        """Return how many candidates to score beside a family."""
+        if self._schema is None:
+            return _MAX_CANDIDATES
+        return max(_LEAST_BEAM, _BEAM_CELLS // self._schema.n_configurations(family))
 
     def _expand(self, step: int, child: int, added: Parents, candidates: Ints) -> None:
         first, parents = self._n_steps, self._required[child] + added

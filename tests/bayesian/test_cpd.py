@@ -11,10 +11,9 @@ from pgmpy.models import DiscreteBayesianNetwork
 from pygraphviz import AGraph
 
 from pgmpy_local import DecisionGraphCPD, load, save
-from pgmpy_local.graphs import from_table as diagram
-from pgmpy_local.graphs import independence
+from pgmpy_local.graphs import diagram, independence
 from tests.examples import PAPER_TABLES, paper_cpd
-from tests.graphs.test_from_table import merged_tree, noise, random_leaves
+from tests.graphs.test_diagram import merged_tree, noise, random_leaves
 from tests.graphs.trees import merge_leaves, random_tree
 
 

@@ -152,3 +152,35 @@ def test_sixteen_such_parents_are_refused():
 def test_refuses_unknown_merging(asia):
     with pytest.raises(ValueError, match="merging must be"):
         fit([("asia", "tub")], asia, merging=True)
+
+
+@pytest.mark.parametrize("splitting", [False, True])
+@pytest.mark.parametrize(
+    "kind", [measures.PenalizedDirichlet, measures.AdaptiveDirichlet, measures.BDeu]
+)
+def test_a_subclass_of_a_measure_merges_as_its_parent_does(kind, splitting):
+    class Renamed(kind):
+        pass
+
+    class Forwarding(kind):
+        def leaf_terms(self, counts, sizes, family):
+            return super().leaf_terms(counts, sizes, family)
+
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.integers(8, size=(200, 2)), columns=["a", "b"])
+    data["y"] = (data["a"] < 4) ^ (rng.random(200) < 0.15)
+    model = DiscreteBayesianNetwork([("a", "y"), ("b", "y")])
+    parent, *others = (
+        model.copy().fit(data, DecisionGraphEstimator(measure=measure(), splitting=splitting))
+        for measure in (kind, Renamed, Forwarding)
+    )
+    for other in others:
+        np.testing.assert_allclose(other.get_cpds("y").values, parent.get_cpds("y").values)
+
+
+def test_a_misspelt_column_in_state_names_is_refused_and_leaves_no_old_fit():
+    data, model = pd.DataFrame({"a": [0, 1], "b": [0, 1]}), DiscreteBayesianNetwork([("a", "b")])
+    estimator = DecisionGraphEstimator().fit(model, data)
+    with pytest.raises(ValueError, match="state_names names 'A'"):
+        estimator.set_params(state_names={"A": [0, 1, 2]}).fit(model, data)
+    assert not hasattr(estimator, "parameters_")

@@ -8,7 +8,6 @@ from pgmpy.factors.discrete import TabularCPD
 from pgmpy.inference import VariableElimination
 
 from pgmpy_local import DecisionGraphEstimator, DecisionGraphScore, K2Search, measures
-from pgmpy_local.families import scorers
 from pgmpy_local.local import cost_classes
 from tests.bayesian.test_score import naive_score
 from tests.examples import (
@@ -100,11 +99,16 @@ def test_max_indegree(limit, asia):
 
 
 @pytest.mark.parametrize("local_structure", ["after", "joint"])
-def test_a_search_keeps_its_tables_small(local_structure, monkeypatch):
-    monkeypatch.setattr(scorers, "MAX_SEARCH_CELLS", 24)
-    data = random_frame(np.random.default_rng(0), [2, 3, 4, 5, 2, 3], 500)
-    search = K2Search(measure="information_gain", local_structure=local_structure).fit(data)
-    assert 12 < max(cpd.values.size for cpd in search.model_.get_cpds()) <= 24
+def test_a_search_keeps_its_tables_small(local_structure):
+    """The last column is the sum of the others, but a table with all three passes 2^20 cells."""
+    data = pd.DataFrame(np.random.default_rng(0).integers(40, size=(3_000, 3)), columns=[*"abc"])
+    data["sum"] = data.sum(axis=1) % 40
+    knowledge = ExpertKnowledge(
+        required_edges=[("a", "sum")], search_space=[(v, "sum") for v in "abc"]
+    )
+    search = K2Search(measure="gini", merging=None, local_structure=local_structure)
+    search.set_params(expert_knowledge=knowledge, max_clique_cells=None).fit(data)
+    assert search.model_.get_cpds("sum").values.size == 40**3
 
 
 @pytest.mark.parametrize("name", measures.names("probabilistic"))

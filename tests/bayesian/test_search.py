@@ -10,7 +10,10 @@ from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 
 from pgmpy_local import DecisionGraphCPD, DecisionGraphSearch, K2Search
-from pgmpy_local.bayesian import order_search
+from pgmpy_local.bayesian.network import build_network
+from pgmpy_local.bayesian.stages import Settings, estimate_all, find_order, grow
+from pgmpy_local.data import Counter, encode
+from pgmpy_local.structure import Constraints
 from tests.examples import (
     assert_same_network,
     example_network,
@@ -105,14 +108,16 @@ def test_restarts_do_not_depend_on_threads(child):
     assert_same_network(alone.model_, together.model_)
 
 
-@pytest.mark.parametrize(("setting", "value"), [("_SAMPLE_ROWS", 700), ("_BEAM_CELLS", 0)])
 @pytest.mark.parametrize("weight", [None, 0.9])
-def test_each_shortcut_for_large_data_still_finds_the_network(
-    child, setting, value, weight, monkeypatch
-):
-    monkeypatch.setattr(order_search, setting, value)
-    weights = weight and np.full(len(child), weight)
-    model = DecisionGraphSearch().fit(child, sample_weight=weights).model_
+def test_an_order_from_a_sample_still_finds_the_network(child, weight):
+    data = encode(child, sample_weight=weight and np.full(len(child), weight))
+    counter, constraints, settings = (
+        Counter(data),
+        Constraints(data.names),
+        Settings(sample_rows=700),
+    )
+    grown = grow(counter, constraints, find_order(counter, constraints, settings), settings)
+    model = build_network(data.schema, estimate_all(grown))
     assert len(skeleton(model) ^ skeleton(example_network("child"))) <= 1
 
 

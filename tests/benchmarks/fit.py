@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pgmpy_local import K2Search
-from pgmpy_local.bayesian.likelihood import mean_log_likelihood
+from pgmpy_local.inference.queries import mean_log_likelihood
 from tests.examples import example_network, independent_columns, n_parameters, sample
 
 METHODS = {

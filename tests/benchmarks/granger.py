@@ -14,7 +14,7 @@ from tigramite.pcmci import PCMCI
 from pgmpy_local import GrangerSearch
 from tests.benchmarks.timing import timed
 from tests.examples import public_table
-from tests.series import TRAPS, f1, simulate_system, trap
+from tests.simulated_series import TRAPS, f1, simulate_system, trap
 
 PAPER = {"method": "pairwise", "test": "classical", "correction": None}
 

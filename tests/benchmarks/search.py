@@ -12,7 +12,7 @@ import pandas as pd
 from pgmpy.models import DiscreteBayesianNetwork
 
 from pgmpy_local import DecisionGraphEstimator, DecisionGraphSearch, measures
-from pgmpy_local.bayesian.likelihood import mean_log_likelihood
+from pgmpy_local.inference.queries import mean_log_likelihood
 from tests.benchmarks import peers
 from tests.benchmarks.timing import timed, timed_within
 from tests.examples import example_network, independent_columns, n_parameters, sample, shuffled

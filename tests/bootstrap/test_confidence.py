@@ -1,5 +1,6 @@
 import itertools
 
+import joblib
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -213,3 +214,11 @@ def test_bad_options_are_named(garden, options, message):
 def test_other_learners_are_refused(garden):
     with pytest.raises(TypeError, match="learner must be a search"):
         edge_confidence(HillClimbSearch(), garden)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_the_multiprocessing_backend_gives_the_same_result(asia):
+    expected = edge_confidence(K2Search(), asia[:300], n_replicates=4).table
+    with joblib.parallel_config(backend="multiprocessing", n_jobs=2):
+        found = edge_confidence(K2Search(), asia[:300], n_replicates=4).table
+    pd.testing.assert_frame_equal(found, expected)

@@ -70,22 +70,25 @@ def test_possibilistic_networks_take_bins(people):
 def test_a_number_of_bins_is_for_continuous_columns_only():
     frame = pd.DataFrame({"many": range(60), "few": [1, 2, 3] * 20, "half": 0.5, "text": "a"})
     data = encode(frame, bins=4)
-    assert data.codes[0].tolist() == pd.qcut(frame["many"], 4, labels=False).tolist()
-    assert data.states[1:] == [[1, 2, 3], [pd.Interval(-np.inf, np.inf)], ["a"]]
+    assert data.values[0].tolist() == pd.qcut(frame["many"], 4, labels=False).tolist()
+    assert data.schema.states[1:] == [[1, 2, 3], [pd.Interval(-np.inf, np.inf)], ["a"]]
 
 
 @pytest.mark.parametrize("dtype", [float, object, "Float64", "float64[pyarrow]"])
 def test_gaps_and_markers_are_in_no_bin(dtype):
     frame = pd.DataFrame({"x": pd.Series([0.5, -999, None, 1.5, 2.5, 3.5], dtype=dtype), "y": 1})
     data = encode(frame, bins=2, missing_values=[-999])
-    assert data.states[0][0] == pd.Interval(-np.inf, 2)
-    assert np.where(data.gaps[0], 9, data.codes[0]).tolist() == [0, 9, 9, 0, 1, 1]
+    assert data.schema.states[0][0] == pd.Interval(-np.inf, 2)
+    assert np.where(data.gaps[0], 9, data.values[0]).tolist() == [0, 9, 9, 0, 1, 1]
 
 
 def test_weights_fill_bins_as_copies_do(people):
     weights = np.random.default_rng(0).integers(4, size=400)
     copies = people.loc[people.index.repeat(weights)]
-    assert encode(people, bins=5, sample_weight=weights).states == encode(copies, bins=5).states
+    assert (
+        encode(people, bins=5, sample_weight=weights).schema.states
+        == encode(copies, bins=5).schema.states
+    )
 
 
 @pytest.mark.parametrize("right", [True, False])

@@ -14,7 +14,7 @@ LOW, HIGH = pd.Interval(0, 0.5), pd.Interval(0.5, 1)
 def decoded(data):
     return {
         name: [states[code] for code in codes]
-        for name, states, codes in zip(data.names, data.states, data.codes, strict=True)
+        for name, states, codes in zip(data.names, data.schema.states, data.values, strict=True)
     }
 
 
@@ -36,26 +36,26 @@ def decoded(data):
 )
 def test_states_keep_their_python_type(low, high, dtype):
     data = encode(pd.DataFrame({"x": pd.Series([high, low, high], dtype=dtype)}))
-    assert data.states == [[low, high]]
-    assert list(map(type, data.states[0])) == [type(low), type(high)]
-    assert data.codes.tolist() == [[1, 0, 1]]
+    assert data.schema.states == [[low, high]]
+    assert list(map(type, data.schema.states[0])) == [type(low), type(high)]
+    assert data.values.tolist() == [[1, 0, 1]]
 
 
 def test_numpy_scalars_become_python_values():
     frame = pd.DataFrame({"x": pd.Series([np.int64(2), np.int64(1)], dtype=object), "y": [0, 1]})
     data = encode(frame, state_names={"y": np.arange(2)})
-    assert {type(state) for states in data.states for state in states} == {int}
+    assert {type(state) for states in data.schema.states for state in states} == {int}
 
 
 def test_categorical_keeps_order_and_unused_categories():
     frame = pd.DataFrame({"x": pd.Categorical(["low", "high"], ["low", "mid", "high"])})
-    assert encode(frame).states == [["low", "mid", "high"]]
+    assert encode(frame).schema.states == [["low", "mid", "high"]]
 
 
 def test_state_names_override_the_data():
     frame = pd.DataFrame({"x": pd.Categorical(["a", "c"], ["a", "b", "c"]), "y": [1.0, 0.0]})
     data = encode(frame, state_names={"x": ["z", "c", "a"], "y": [1, 0], "latent": [0, 1]})
-    assert data.states == [["z", "c", "a"], [1, 0]]
+    assert data.schema.states == [["z", "c", "a"], [1, 0]]
     assert decoded(data) == {"x": ["a", "c"], "y": [1, 0]}
 
 
@@ -79,45 +79,45 @@ def test_empty_rows_are_dropped_with_their_weights():
         }
     )
     data = encode(frame, missing_values=["?", -9], sample_weight=[1, 2, 3, 4])
-    assert data.states == [["a", "b"], [1, 2], ["u", "v"], [0, 1]]
-    assert data.codes.tolist() == [[0, 1], [0, 1], [0, 1], [1, 0]]
+    assert data.schema.states == [["a", "b"], [1, 2], ["u", "v"], [0, 1]]
+    assert data.values.tolist() == [[0, 1], [0, 1], [0, 1], [1, 0]]
     assert data.weights.tolist() == [1, 4]
 
 
 def test_a_row_with_a_value_elsewhere_is_not_empty():
     frame = pd.DataFrame({"x": ["a", "?", None], "other": [[1], "?", 3]})
-    assert encode(frame.head(2), columns=["x"], missing_values="?").codes.tolist() == [[0]]
+    assert encode(frame.head(2), columns=["x"], missing_values="?").values.tolist() == [[0]]
     assert encode(frame, columns=["x"], missing_values="?").gaps.tolist() == [[False, True]]
 
 
 @pytest.mark.parametrize("cells", [["?", "a", "b"], ["a", "?", "b"]])
 def test_a_marker_is_never_a_state(cells):
     data = encode(pd.DataFrame({"x": cells}), state_names={"x": list("?ab")}, missing_values="?")
-    assert (data.states, data.codes.tolist()) == ([["a", "b"]], [[0, 1]])
+    assert (data.schema.states, data.values.tolist()) == ([["a", "b"]], [[0, 1]])
 
 
 def test_equal_text_in_separate_objects_is_one_state():
     cells = pd.Series([f"state {n % 2}" for n in range(5)], dtype=object)
-    assert encode(cells.to_frame()).codes.tolist() == [[0, 1, 0, 1, 0]]
+    assert encode(cells.to_frame()).values.tolist() == [[0, 1, 0, 1, 0]]
 
 
 def test_rows_of_weight_zero_do_not_exist():
     frame = pd.DataFrame({"x": ["a", "rare", "b"], "y": [1, np.nan, 2]}, index=[7, 7, 7])
     data = encode(frame, sample_weight=pd.Series([1, 0, 2]))
-    assert data.states == [["a", "b"], [1, 2]]
+    assert data.schema.states == [["a", "b"], [1, 2]]
 
 
 def test_a_table_of_frequencies_is_no_identifier():
     frame = pd.DataFrame({"county": range(50)})
-    assert encode(frame, sample_weight=[10] * 50).n_states == [50]
-    assert encode(frame, state_names={"county": range(50)}).n_states == [50]
+    assert encode(frame, sample_weight=[10] * 50).schema.n_states.tolist() == [50]
+    assert encode(frame, state_names={"county": range(50)}).schema.n_states.tolist() == [50]
 
 
 def test_nothing_passed_in_is_changed():
     frame = pd.DataFrame({"x": pd.Categorical(["b", "?", "a"]), "y": [2, None, 1]})
     original, weights, state_names = frame.copy(), np.array([1.0, 0, 2]), {"x": ["b", "a"]}
     data = encode(frame, sample_weight=weights, state_names=state_names, missing_values="?")
-    data.states[0].clear()
+    data.schema.states[0].clear()
     pd.testing.assert_frame_equal(frame, original)
     assert (weights.tolist(), state_names) == ([1, 0, 2], {"x": ["b", "a"]})
 

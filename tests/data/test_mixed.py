@@ -30,13 +30,13 @@ def encoded(column, **options):
     ],
 )
 def test_types(column, kind):
-    assert encoded(column).types == {"x": kind}
+    assert encoded(column).schema.types == {"x": kind}
 
 
 def test_types_can_be_chosen():
     assert encoded(TEN, variable_types="continuous").values[0].tolist() == TEN.tolist()
-    assert encoded([0.5, 0.25], variable_types={"x": "nominal"}).states == [[0.25, 0.5]]
-    assert encoded(ELEVEN, state_names={"x": range(12)}).states == [list(range(12))]
+    assert encoded([0.5, 0.25], variable_types={"x": "nominal"}).schema.states == [[0.25, 0.5]]
+    assert encoded(ELEVEN, state_names={"x": range(12)}).schema.states == [list(range(12))]
     text = encoded(["1.5", "?", "2"], variable_types="continuous", missing_values=["?"])
     np.testing.assert_array_equal(text.values[0], [1.5, np.nan, 2])
 
@@ -44,7 +44,9 @@ def test_types_can_be_chosen():
 @pytest.mark.parametrize(("other", "kind"), [([0.5, 1.5], "continuous"), (["a", "b"], "nominal")])
 @pytest.mark.parametrize("constant", [1, 0.5])
 def test_a_constant_number_does_not_make_the_data_mixed(constant, other, kind):
-    assert set(encode_mixed(pd.DataFrame({"x": constant, "y": other})).types.values()) == {kind}
+    assert set(encode_mixed(pd.DataFrame({"x": constant, "y": other})).schema.types.values()) == {
+        kind
+    }
 
 
 @pytest.mark.parametrize(
@@ -70,24 +72,23 @@ def test_refuses_by_name(column, options, message):
 def test_bins_are_those_of_qcut_with_open_ends(scale):
     values = np.random.default_rng(0).normal(size=200) * scale
     data = encoded(values)
-    intervals = data.find_intervals(4)
-    assert data.binned(intervals).values[0].tolist() == pd.qcut(values, 4, labels=False).tolist()
-    later = encoded([-1e30, np.nan, 1e30], variable_types="continuous").binned(intervals)
-    np.testing.assert_array_equal(later.values[0], [0, np.nan, 3])
-    assert later.states[0] == sorted(intervals["x"])
+    binned = data.binned(4)
+    assert binned.values[0].tolist() == pd.qcut(values, 4, labels=False).tolist()
+    later = binned.schema.transform_mixed(pd.DataFrame({"x": [-1e30, np.nan, 1e30]}))
+    np.testing.assert_array_equal(later[0], [0, np.nan, 3])
 
 
 def test_weights_bin_as_copies_do():
     rng = np.random.default_rng(0)
     values, weights = rng.random(50), rng.integers(1, 9, 50)
-    weighted = encoded(values, weights=weights.astype(float)).find_intervals(5)
-    assert weighted["x"].equals(encoded(values.repeat(weights)).find_intervals(5)["x"])
+    weighted = encoded(values, weights=weights.astype(float)).binned(5).schema.intervals
+    assert weighted["x"].equals(encoded(values.repeat(weights)).binned(5).schema.intervals["x"])
 
 
 @pytest.mark.parametrize("common", [0.5, 9.5])
 def test_a_common_value_gets_a_bin_and_none_is_empty(common):
     data = encoded([common] * 90 + [1.5, 2.5, 3.5])
-    assert sorted(np.bincount(data.binned(data.find_intervals(3)).values[0].astype(int))) == [
+    assert sorted(np.bincount(data.binned(3).values[0].astype(int))) == [
         3,
         90,
     ]
@@ -95,7 +96,7 @@ def test_a_common_value_gets_a_bin_and_none_is_empty(common):
 
 def test_cut_points_close_bins_on_the_right():
     data = encoded([0.5, 1.0, 1.5])
-    assert data.binned(data.find_intervals({"x": [1, np.inf]})).values[0].tolist() == [0, 0, 1]
+    assert data.binned({"x": [1, np.inf]}).values[0].tolist() == [0, 0, 1]
 
 
 @pytest.mark.parametrize(
@@ -110,4 +111,4 @@ def test_cut_points_close_bins_on_the_right():
 )
 def test_refuses_bad_bins(bins, message):
     with pytest.raises(ValueError, match=message):
-        encoded([0.5, 1.5]).find_intervals(bins)
+        encoded([0.5, 1.5]).binned(bins)

@@ -12,7 +12,7 @@ from statsmodels.datasets import macrodata
 from statsmodels.tsa.api import VAR
 
 from pgmpy_local import GrangerSearch
-from tests.series import simulate_system
+from tests.simulated_series import simulate_system
 
 
 @pytest.fixture(scope="module")

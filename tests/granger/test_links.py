@@ -12,7 +12,7 @@ from statsmodels.tsa.api import VAR, adfuller
 
 from pgmpy_local import GrangerSearch
 from tests.examples import public_table
-from tests.series import TRAPS, f1, simulate_system, trap
+from tests.simulated_series import TRAPS, f1, simulate_system, trap
 
 # From R's lmtest and lm.
 REFERENCE = pd.read_csv(Path(__file__).with_name("granger_tests.csv"))

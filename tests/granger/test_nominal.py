@@ -5,7 +5,7 @@ from pgmpy.inference import VariableElimination
 from scipy.stats import chi2_contingency
 
 from pgmpy_local import DecisionGraphCPD, GrangerSearch
-from tests.series import simulate_system
+from tests.simulated_series import simulate_system
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ import statsmodels.api as sm
 from sklearn.exceptions import NotFittedError
 
 from pgmpy_local import GrangerSearch
-from tests.series import simulate_system
+from tests.simulated_series import simulate_system
 
 CLASSICAL = {"lags": 2, "test": "classical"}
 RUN = np.repeat(["b", "a", "c"], [90, 60, 50])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pgmpy_local import measures
-from pgmpy_local.local import merge_leaves
+from pgmpy_local.local.merging import merge_leaves
 from tests.local.test_merging import as_counts, random_counts
 
 

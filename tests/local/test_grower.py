@@ -8,6 +8,7 @@ from scipy.special import xlogy
 
 from pgmpy_local import DecisionGraphSearch
 from pgmpy_local.data import Counter, encode, strides
+from pgmpy_local.local.forest import _descend, _shrunk
 from pgmpy_local.local.grower import LEAF, Growth, grow_tree
 from pgmpy_local.measures.dirichlet import FlatDirichlet
 from tests.examples import random_frame
@@ -25,17 +26,19 @@ def grow(frame, weights=None, required=(), **limits):
 
 
 def rows_by_node(tree, data):
-    inside = {0: np.ones(data.codes.shape[1], dtype=bool)}
+    inside = {0: np.ones(data.values.shape[1], dtype=bool)}
     for node, (variable, first, _) in enumerate(tree.nodes.tolist()):
         if variable != LEAF:
-            is_second = tree.is_second[node, data.codes[variable]]
+            is_second = tree.is_second[node, data.values[variable]]
             inside[first], inside[first + 1] = inside[node] & ~is_second, inside[node] & is_second
     return [inside[node] for node in range(len(tree.nodes))]
 
 
 def count(data, *groups):
-    states, weights = data.codes[-1], data.row_weights
-    return np.array([np.bincount(states[g], weights[g], data.n_states[-1]) for g in groups], float)
+    states, weights = data.values[-1], data.row_weights
+    return np.array(
+        [np.bincount(states[g], weights[g], data.schema.n_states[-1]) for g in groups], float
+    )
 
 
 def random_case(seed, ordered):
@@ -54,19 +57,19 @@ def test_nodes_hold_their_rows_and_gains_add_up(seed, ordered):
     gain = evidence(tree.counts[tree.leaves]) - evidence(tree.counts[:1])
     assert sum(tree.gains.values()) == pytest.approx(gain - tree.cost, abs=1e-6)
 
-    ends = tree.descend(data.codes, np.arange(data.codes.shape[1]))
+    ends = _descend(tree.nodes, tree.is_second, data.values, np.arange(data.values.shape[1]))
     assert all(((ends == leaf) == inside[leaf]).all() for leaf in tree.leaves)
     parents = sorted(tree.gains)
-    shape = [data.n_states[parent] for parent in parents]
-    leaf_of = tree.tabulate(tuple(parents), shape)
-    assert (tree.leaves[leaf_of[strides(shape) @ data.codes[parents]]] == ends).all()
+    shape = [data.schema.n_states[parent] for parent in parents]
+    leaf_of = tree.graph(len(data.names) - 1, tuple(parents), data.schema).leaf_of.ravel()
+    assert (tree.leaves[leaf_of[strides(shape) @ data.values[parents]]] == ends).all()
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_ordered_parents_are_cut_at_thresholds_until_none_pays(seed):
     tree, data = grow(*random_case(seed, ordered=True))
     for node in np.flatnonzero(tree.nodes[:, 0] != LEAF):
-        sides = tree.is_second[node, : data.n_states[tree.nodes[node, 0]]].tolist()
+        sides = tree.is_second[node, : data.schema.n_states[tree.nodes[node, 0]]].tolist()
         assert sides == sorted(sides)
 
     def likelihood(table):
@@ -74,7 +77,7 @@ def test_ordered_parents_are_cut_at_thresholds_until_none_pays(seed):
 
     inside = rows_by_node(tree, data)
     for rows in (inside[leaf] for leaf in tree.leaves):
-        for variable, codes in enumerate(data.codes[:-1]):
+        for variable, codes in enumerate(data.values[:-1]):
             cuts = np.unique(codes[rows])[1:]
             if tables := [count(data, rows & (codes < c), rows & (codes >= c)) for c in cuts]:
                 price = GROWTH.split_price + GROWTH.parent_price * (variable not in tree.gains)
@@ -98,7 +101,7 @@ def test_rare_and_unseen_states_stay_together():
     x = np.repeat(range(22), [200, 200] + [4] * 20)
     frame = pd.DataFrame({"x": pd.Categorical(x, range(24)), "y": x % 2})
     tree, data = grow(frame)
-    ends = tree.tabulate((0,), [data.n_states[0]])
+    ends = tree.graph(1, (0,), data.schema).leaf_of
     assert (len(set(ends[2:])), len(set(ends))) == (1, 3)
 
 
@@ -156,7 +159,7 @@ def test_keeps_to_its_limits(multiplexer):
     tree, _ = grow(multiplexer, required=(5,), max_parents=3)
     assert (len(tree.gains), next(iter(tree.gains))) == (3, 5)
     tree, data = grow(multiplexer, max_cells=50)
-    assert 25 < 2 * math.prod(data.n_states[parent] for parent in tree.gains) <= 50
+    assert 25 < 2 * math.prod(data.schema.n_states[parent] for parent in tree.gains) <= 50
     assert [len(grow(multiplexer, max_leaves=n)[0].leaves) for n in (1, 2, 7)] == [1, 2, 7]
     tree, _ = grow(multiplexer, min_samples_leaf=200)
     assert 200 <= tree.counts.sum(axis=1).min() < 400
@@ -164,7 +167,9 @@ def test_keeps_to_its_limits(multiplexer):
 
 def test_shrinking_runs_from_a_nodes_own_rows_to_the_root(multiplexer):
     tree, _ = grow(multiplexer)
-    weak, usual, strong = np.moveaxis(tree.shrunk(np.array([1e-9, 8, 1e12])), -1, 0)
+    weak, usual, strong = np.moveaxis(
+        _shrunk(tree.nodes, tree.counts, np.array([1e-9, 8, 1e12])), -1, 0
+    )
     own = tree.counts / tree.counts.sum(axis=1, keepdims=True)
     np.testing.assert_allclose(weak[1:], own[1:], atol=1e-8)
     np.testing.assert_allclose(strong, np.broadcast_to(strong[0], own.shape), atol=1e-8)

@@ -7,13 +7,9 @@ import pytest
 
 from pgmpy_local import measures
 from pgmpy_local.data import Counts, TooLargeError
-from pgmpy_local.local import (
-    cost_classes,
-    dirichlet_kernels,
-    is_idle,
-    leaf_of_every_configuration,
-    merge_leaves,
-)
+from pgmpy_local.local import cost_classes, merge_kernels
+from pgmpy_local.local.merging import merge_leaves
+from pgmpy_local.local.partition import is_idle, leaf_of_every_configuration
 from tests.naive import measures as naive_measures
 from tests.naive import merging as naive
 from tests.naive import possibility as naive_possibility
@@ -104,7 +100,7 @@ def test_degrees_merge_by_maximum_as_naive(name, merging):
 @pytest.mark.parametrize("merging", ORDERS)
 @pytest.mark.parametrize("name", ["penalized_dirichlet", "k2", "bdeu"])
 def test_equals_naive_without_the_kernel(name, merging, monkeypatch):
-    monkeypatch.setattr(dirichlet_kernels, "MAX_KERNEL_LEAVES", 0)
+    monkeypatch.setattr(merge_kernels, "MAX_KERNEL_LEAVES", 0)
     check_against_naive(name, name, merging, range(20, 40))
 
 
@@ -122,7 +118,7 @@ def test_kernel_and_numpy_agree_on_large_tables(n_rows, merging, monkeypatch):
     table = rng.multinomial(1 + rng.poisson(n_rows, 343), rng.dirichlet([1, 1, 1], 343))
     observed = Counts(np.array(list(product(range(7), repeat=3))), table.astype(float))
     compiled = merge(observed, "penalized_dirichlet", merging)
-    monkeypatch.setattr(dirichlet_kernels, "MAX_KERNEL_LEAVES", 0)
+    monkeypatch.setattr(merge_kernels, "MAX_KERNEL_LEAVES", 0)
     assert merge(observed, "penalized_dirichlet", merging).leaf_of.tolist() == list(
         compiled.leaf_of
     )
@@ -141,7 +137,7 @@ def test_equal_distributions_merge_at_no_gain(name):
 @pytest.mark.parametrize("kernel_leaves", [0, 512])
 @pytest.mark.parametrize("table", [[[3], [1], [8]], [[1, 3], [1e-20, 3e-20]]])
 def test_equal_distributions_merge_under_a_dirichlet_prior(table, kernel_leaves, monkeypatch):
-    monkeypatch.setattr(dirichlet_kernels, "MAX_KERNEL_LEAVES", kernel_leaves)
+    monkeypatch.setattr(merge_kernels, "MAX_KERNEL_LEAVES", kernel_leaves)
     assert len(merge(one_parent(table), "k2").counts) == 1
 
 

@@ -5,25 +5,29 @@ import pytest
 from scipy.special import softmax
 from scipy.stats import dirichlet_multinomial
 
-from pgmpy_local.local.evidence import best_alpha, evidences
-from pgmpy_local.local.pooling import pool_alike
-from pgmpy_local.local.priors import log_evidence, posterior_means
-from pgmpy_local.measures import AdaptiveDirichlet
+from pgmpy_local import measures
+from pgmpy_local.data import Counter, encode
+from pgmpy_local.graphs import DecisionGraph
+from pgmpy_local.local.priors import estimate, log_evidence, posterior_means
+from pgmpy_local.local.scoring import Scorer, best_alpha
 from pgmpy_local.measures.dirichlet import FlatDirichlet
-from tests.naive import measures as naive
+from tests.examples import random_frame
 
 
 @pytest.mark.parametrize("scale", [1, 0.37, 5_000])
 @pytest.mark.parametrize("n_states", [1, 2, 7])
-def test_evidences_are_the_measures(n_states, scale):
-    tables = np.random.default_rng(n_states).poisson(2, size=(9, n_states)) * float(scale)
-    tables[3] = 0
-    found, parts = evidences(tables, np.array([0, 1, 5, 9]), 1.5), np.split(tables, [1, 5])
-    for value, table in zip(found + 1.5, parts, strict=True):
-        assert value == pytest.approx(
-            naive.evaluate("adaptive_dirichlet", table.tolist()), abs=1e-8
-        )
-        assert value == pytest.approx(AdaptiveDirichlet().evaluate(table), abs=1e-8)
+@pytest.mark.parametrize("name", ["adaptive_dirichlet", "penalized_dirichlet", "k2", "bdeu"])
+def test_scores_are_the_measures(name, n_states, scale):
+    frame = random_frame(np.random.default_rng(n_states), [n_states, 3, 4, 2], 40)
+    counter = Counter(encode(frame, sample_weight=np.full(40, scale)))
+    scorer, measure = Scorer(counter, measures.get(name)), measures.get(name)
+    for candidate, found in zip(
+        (2, 3), scorer.score_additions(0, (1,), np.array([2, 3])), strict=True
+    ):
+        table, n_columns = counter.tabulate(0, (1, candidate)).table, 3 * (4, 2)[candidate - 2]
+        expected = measure.evaluate(table, n_configurations=n_columns, n_parents=2, n_variables=4)
+        assert found == pytest.approx(expected, abs=1e-8)
+        assert scorer.score(0, (1, candidate)) == pytest.approx(expected, abs=1e-8)
 
 
 def test_the_best_alpha_suits_the_table():
@@ -71,7 +75,13 @@ def test_a_deterministic_child_pays_little_more_than_naming_its_states():
 
 def test_leaves_without_exceptions_are_pooled_whatever_their_size():
     counts = np.array([[5_000.0, 0], [40, 0], [0, 3_000], [0, 35], [2_000, 10]])
-    assert pool_alike(counts)[0].tolist() == [0, 0, 1, 1, 2]
+    assert estimate(DecisionGraph(1, (0,), np.arange(5), counts)).leaf_of.tolist() == [
+        0,
+        0,
+        1,
+        1,
+        2,
+    ]
 
 
 def test_huge_counts_give_their_frequencies():

@@ -1,6 +1,6 @@
 import pytest
 
-from pgmpy_local.elimination import batching
+from pgmpy_local.possibilistic import batching
 from tests.examples import public_table
 
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pgmpy_local.data import encode_imprecise
 from pgmpy_local.possibilistic import closure, projections
+from pgmpy_local.possibilistic.imprecise import encode_imprecise
 from pgmpy_local.possibilistic.projections import Projector
 from tests.naive import possibility as naive
 from tests.possibilistic.cases import random_case
@@ -77,7 +77,7 @@ def test_upper_is_the_share_of_rows_that_allow_a_cell_and_bounds_the_exact(seed)
     case = random_case(seed, n_rows=[25, 150][seed // 9])
     data, family = encoded(case), (3, 0, 4)
     rows = [tuple(row[variable] for variable in family) for row in case.rows]
-    shares = naive.data_distribution(rows, case.weights, [data.states[v] for v in family])
+    shares = naive.data_distribution(rows, case.weights, [data.schema.states[v] for v in family])
     upper = Projector(data, "upper").degrees(3, (0, 4))
     np.testing.assert_allclose(upper.ravel(), list(shares.values()), rtol=1e-12)
     assert (Projector(data, "exact").degrees(3, (0, 4)) <= upper + 1e-12).all()
@@ -85,9 +85,10 @@ def test_upper_is_the_share_of_rows_that_allow_a_cell_and_bounds_the_exact(seed)
 
 @pytest.mark.parametrize("projection", ["exact", "upper"])
 @pytest.mark.parametrize("batch_cells", [1, 2**20])
-def test_additions_are_the_tables_of_the_larger_families(projection, batch_cells, monkeypatch):
-    monkeypatch.setattr(projections, "_BATCH_CELLS", batch_cells)
-    projector = Projector(encoded(random_case(3, n_states=[2, 3, 4, 1, 3])), projection)
+def test_additions_are_the_tables_of_the_larger_families(projection, batch_cells):
+    projector = Projector(
+        encoded(random_case(3, n_states=[2, 3, 4, 1, 3])), projection, batch_cells
+    )
     tables = {
         candidate: table[table.any(axis=1)]
         for batch, stack, starts in projector.tabulate_additions(1, (4,), np.array([2, 3, 0]))
@@ -111,6 +112,6 @@ def test_votes_match_the_reference(votes):
     projector = Projector(data, "exact")
     for case in reference["projections"]:
         child, *parents = family = [data.names.index(name) for name in case["columns"]]
-        cells = map("|".join, product(*(data.states[variable] for variable in family)))
+        cells = map("|".join, product(*(data.schema.states[variable] for variable in family)))
         rows_covering = projector.degrees(child, tuple(parents)).ravel() * reference["rows"]
         assert dict(zip(cells, rows_covering, strict=True)) == pytest.approx(case["rows_covering"])

@@ -10,7 +10,8 @@ from pgmpy.inference import VariableElimination
 from pgmpy.models import DiscreteBayesianNetwork
 
 from pgmpy_local import DecisionGraphEstimator, DecisionGraphSearch, K2Search, PossibilisticSearch
-from pgmpy_local.structure import Budget, budget
+from pgmpy_local.data import Schema
+from pgmpy_local.structure import Budget
 from tests.examples import assert_same_network, blank, random_frame
 from tests.naive.cliques import fits, network_fits
 
@@ -21,24 +22,31 @@ class Wish(NamedTuple):
     parents: tuple
 
 
-def share(gains, n_states, max_cells, n_wanted, required=None):
-    """Let each child want its best few parents, from a mapping of their gains."""
-    required = required or [()] * len(gains)
+class Favourites(NamedTuple):
+    """Lets each child want its best few parents, from a mapping of their gains."""
 
-    def candidates(child):
-        return np.array(list(gains[child]), dtype=np.intp)
+    by_child: list
+    n_wanted: int
+    required: list
 
-    def learn(child, some):
-        best = sorted(some.tolist(), key=gains[child].get, reverse=True)[:n_wanted]
-        return Wish((*required[child], *best))
+    def candidates(self, child):
+        return np.array(list(self.by_child[child]), dtype=np.intp)
 
-    nodes = Budget(range(len(gains)), n_states, required, max_cells).share(
-        [learn(child, candidates(child)) for child in range(len(gains))],
-        candidates=candidates,
-        gains=lambda child, node: {p: gains[child][p] for p in node.parents if p in gains[child]},
-        relearn=learn,
+    def learn(self, child, some):
+        best = sorted(some.tolist(), key=self.by_child[child].get, reverse=True)[: self.n_wanted]
+        return Wish((*self.required[child], *best))
+
+    def gains(self, child, node):
+        return {p: gain for p, gain in self.by_child[child].items() if p in node.parents}
+
+
+def share(gains, n_states, max_cells, n_wanted, required=None, **limit):
+    learner = Favourites(gains, n_wanted, required or [()] * len(gains))
+    budget = Budget(
+        Schema.of(dict(enumerate(map(range, n_states)))), learner.required, max_cells, **limit
     )
-    return [node.parents for node in nodes]
+    wishes = [learner.learn(child, learner.candidates(child)) for child in range(len(gains))]
+    return [node.parents for node in budget.share(wishes, learner)]
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -113,12 +121,11 @@ def test_a_loose_bound_changes_nothing(learner, tangled):
 
 
 @pytest.mark.parametrize("max_cells", ["auto", None])
-@pytest.mark.parametrize("learner", BAYESIAN)
-def test_all_tables_together_are_bounded(learner, max_cells, tangled, monkeypatch):
-    monkeypatch.setattr(budget, "MAX_NETWORK_CELLS", 120)
-    search = learner(max_clique_cells=max_cells).fit(tangled)
-    assert 100 < sum(cpd.values.size for cpd in search.model_.cpds) <= 120
-    assert search.removed_edges_
+def test_all_tables_together_are_bounded(max_cells):
+    """Five roots take 15 cells, and each first parent 6 more, so the three best claims fit."""
+    gains = [{}, *({0: float(child)} for child in range(1, 5))]
+    parents = share(gains, [3] * 5, max_cells, 1, max_network_cells=38)
+    assert parents == [(), (), (0,), (0,), (0,)]
 
 
 @pytest.mark.parametrize("seed", range(10))

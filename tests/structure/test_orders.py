@@ -42,11 +42,8 @@ def order_score(scorer, order):
 
 
 def search(scorer, n_variables, n_perturbations=0, max_indegree=None, **knowledge):
-    constraints = Constraints(range(n_variables), expert_knowledge=ExpertKnowledge(**knowledge))
-    rng = np.random.default_rng(0)
-    found = OrderSearch(scorer, constraints, max_indegree=max_indegree, rng=rng).run(
-        n_perturbations
-    )
+    constraints = Constraints(range(n_variables), ExpertKnowledge(**knowledge), max_indegree)
+    found = OrderSearch(scorer, constraints, np.random.default_rng(0)).run(n_perturbations)
     return found.order, found.parents
 
 
@@ -73,7 +70,7 @@ def test_no_single_move_improves_the_order(seed):
 @pytest.mark.parametrize("seed", range(5))
 def test_a_later_run_does_no_worse_than_its_start(seed):
     scorer, constraints = TableScorer(7, seed), Constraints(range(7), expert_knowledge=None)
-    reused = OrderSearch(scorer, constraints, max_indegree=None, rng=np.random.default_rng(0))
+    reused = OrderSearch(scorer, constraints, np.random.default_rng(0))
     first = reused.run(0)
     second = reused.run(5, first.order, rough=False)
     assert second.score == pytest.approx(order_score(scorer, second.order))

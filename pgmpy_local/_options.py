@@ -1,0 +1,106 @@
+"""Checking options against a table of rules, and refusing them in the same words everywhere."""
+
+import math
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from numbers import Integral, Real
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.random import Generator, RandomState
+from sklearn.utils import check_scalar
+
+
+class Choice(NamedTuple):
+    """The rule that an option is one of some values."""
+
+    values: Sequence[object]
+
+    def allows(self, value: object) -> bool:
+        """Say whether a value keeps the rule."""
+        return (value is None or isinstance(value, str | Real | np.bool_)) and value in self.values
+
+    def __str__(self) -> str:
+        *others, last = map(repr, self.values)
+        return f"{', '.join(others)} or {last}" if others else last
+
+
+class Number(NamedTuple):
+    """The rule that an option is a finite number in a range, or else one of the `others`."""
+
+    least: float
+    most: float = math.inf
+    whole: bool = False
+    closed: Literal["left", "right", "both", "neither"] = "left"
+    others: Sequence[object] = ()
+
+    def allows(self, value: Any) -> bool:
+        """Say whether a value keeps the rule."""
+        with suppress(TypeError, ValueError):
+            limits = {"min_val": self.least, "max_val": self.most}
+            check_scalar(value, "", Real, include_boundaries=self.closed, **limits)
+            return not (isinstance(value, bool) or math.isnan(value) or (self.whole and value % 1))
+        return Choice(self.others).allows(value)
+
+    def __str__(self) -> str:
+        low = (
+            f"at least {self.least:,}"
+            if self.closed in ("left", "both")
+            else f"above {self.least:,}"
+        )
+        high = (
+            f"at most {self.most:,}" if self.closed in ("right", "both") else f"below {self.most:,}"
+        )
+        span = f"from {self.least:,} up" if self.most == math.inf else f"{low} and {high}"
+        others = f", or {Choice(self.others)}" if self.others else ""
+        return f"a {'whole ' * self.whole}number {span}{others}"
+
+
+class _Threads:
+    def allows(self, value: Any) -> bool:
+        return Number(-(2**31), whole=True, others=[None]).allows(value) and value != 0
+
+    def __str__(self) -> str:
+        return "a whole number other than 0, such as -1 for every core, or None"
+
+
+class _Seed:
+    def allows(self, value: Any) -> bool:
+        is_seed = isinstance(value, Integral | None) and COUNT_OR_NONE.allows(value)
+        return is_seed or isinstance(value, Generator | RandomState)
+
+    def __str__(self) -> str:
+        return "an integer from 0 up, or None"
+
+
+Rule = Choice | Number | _Threads | _Seed
+Rules = Mapping[str, Rule]
+
+COUNT = Number(0, whole=True)
+COUNT_OR_NONE = COUNT._replace(others=[None])
+POSITIVE_COUNT = Number(1, whole=True)
+POSITIVE_COUNT_OR_NONE = POSITIVE_COUNT._replace(others=[None])
+MAX_CLIQUE_CELLS = POSITIVE_COUNT._replace(others=["auto", None])
+FLAG = Choice([True, False])
+LEVEL = Number(0, 1, closed="right")
+N_JOBS, RANDOM_STATE = _Threads(), _Seed()
+
+
+def check(option: str, value: object, rule: Rule) -> None:
+    """Refuse a value that breaks its rule.
+
+    >>> check("correction", "holm", Choice(["bonferroni", None]))
+    Traceback (most recent call last):
+    ValueError: correction must be 'bonferroni' or None, not 'holm'.
+    >>> check("lags", 1.5, POSITIVE_COUNT)
+    Traceback (most recent call last):
+    ValueError: lags must be a whole number from 1 up, not 1.5.
+    """
+    if not rule.allows(value):
+        raise ValueError(f"{option} must be {rule}, not {value!r}.")
+
+
+def check_options(estimator: object, rules: Rules) -> None:
+    """Refuse the first of an estimator's options that breaks its rule."""
+    for option, rule in rules.items():
+        check(option, getattr(estimator, option), rule)

@@ -1,0 +1,175 @@
+"""All that leans on pgmpy's internals, or on parts of it that are about to change.
+
+No other module reaches past pgmpy's documented interface. Contract tests hold each function here
+against what that interface gives, so a new pgmpy breaks them first.
+"""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pgmpy
+from numpy.typing import ArrayLike
+from pgmpy.base import DAG
+from pgmpy.causal_discovery import ExpertKnowledge
+from pgmpy.factors.discrete import TabularCPD
+
+from pgmpy_local._typing import Floats, Parents, StateNames
+
+Arc = tuple[Hashable, Hashable]
+G = TypeVar("G", bound=DAG)
+C = TypeVar("C", bound=TabularCPD)
+
+
+def shows_progress() -> bool:
+    """Say whether pgmpy's settings allow progress bars."""
+    return pgmpy.config.get_show_progress()
+
+
+def add_arcs(graph: DAG, arcs: Iterable[Arc], **attributes: object) -> None:
+    """Add arcs that are known to form no cycle. pgmpy would search for one after each."""
+    if isinstance(graph, nx.DiGraph):
+        nx.DiGraph.add_edges_from(graph, arcs, **(attributes or {"weight": None}))
+    else:
+        for arc in arcs:
+            graph.add_edge(*arc, **attributes)
+
+
+def add_structure(graph: G, names: Sequence[Hashable], parents: Sequence[Parents]) -> G:
+    """Fill an empty graph with the nodes, and the arcs from their parents' positions."""
+    for name in names:
+        graph.add_node(name)
+    add_arcs(graph, ((names[p], names[child]) for child, own in enumerate(parents) for p in own))
+    return graph
+
+
+def parents_of(graph: DAG, node: Hashable) -> list[Hashable]:
+    """Return a node's parents, in the order in which their arcs were added."""
+    return list(graph.get_parents(node))
+
+
+def parent_positions(graph: DAG, names: Sequence[Hashable]) -> list[Parents]:
+    """Return what `add_structure` takes."""
+    position = {name: variable for variable, name in enumerate(names)}
+    return [tuple(position[parent] for parent in parents_of(graph, name)) for name in names]
+
+
+def as_digraph(graph: DAG) -> nx.DiGraph:
+    """Return a graph that networkx's algorithms take. pgmpy's may cease to be one."""
+    if isinstance(graph, nx.DiGraph):
+        return graph
+    digraph = nx.DiGraph()
+    digraph.add_nodes_from(graph.nodes())
+    digraph.add_edges_from((parent, n) for n in graph.nodes() for parent in parents_of(graph, n))
+    return digraph
+
+
+def set_cpds(model: G, cpds: Iterable[object]) -> G:
+    """Give a network CPDs that are known to fit it. `add_cpds` would take quadratic time."""
+    model.cpds = list(cpds)
+    return model
+
+
+def values_of(cpd: TabularCPD) -> Floats:
+    """Return a table's values in NumPy, whichever backend holds them."""
+    values = cpd.values
+    return np.asarray(values.detach().cpu() if hasattr(values, "detach") else values)
+
+
+def states_of(cpd: TabularCPD) -> dict[Hashable, list[Hashable]]:
+    """Return every variable's states. pgmpy lets a CPD name only some; the rest have numbers."""
+    shape = zip(cpd.variables, cpd.values.shape, strict=True)
+    return {variable: list(cpd.state_names.get(variable, range(n))) for variable, n in shape}
+
+
+class CPDFactory:
+    """Makes CPDs over given variables, from tables that are known to be valid.
+
+    `TabularCPD`'s constructor would hold three more copies of a table that can be 512 MB, and
+    would index a variable's states again for every CPD that it is in.
+    """
+
+    def __init__(self, states: StateNames) -> None:
+        self._states = {variable: list(own) for variable, own in states.items()}
+        self._names = {variable: dict(enumerate(own)) for variable, own in self._states.items()}
+        self._numbers = {v: {s: i for i, s in own.items()} for v, own in self._names.items()}
+
+    def make(self, kind: type[C], variables: Sequence[Hashable], values: Floats) -> C:
+        """Make a CPD that owns `values`, with an axis for each variable, the child's first."""
+        cpd, config = object.__new__(kind), pgmpy.config
+        cpd.variable, cpd.variable_card = variables[0], len(values)
+        cpd.variables, cpd.cardinality = list(variables), np.array(values.shape)
+        backend = config.get_compute_backend()
+        cpd.values = backend.asarray(values, dtype=config.get_dtype(), device=config.get_device())
+        self.name_states(cpd)
+        return cpd
+
+    def name_states(self, cpd: TabularCPD) -> None:
+        """Give a CPD's variables their states."""
+        cpd.state_names = {variable: self._states[variable] for variable in cpd.variables}
+        cpd.name_to_no = {variable: self._numbers[variable] for variable in cpd.variables}
+        cpd.no_to_name = {variable: self._names[variable] for variable in cpd.variables}
+
+
+class Knowledge(NamedTuple):
+    """What an `ExpertKnowledge` says. An empty search space allows every arc."""
+
+    required_edges: Iterable[Arc]
+    forbidden_edges: Iterable[Arc]
+    search_space: Iterable[Arc]
+    tiers: Mapping[Hashable, int]
+    root_nodes: Iterable[Hashable]
+
+
+def read_knowledge(knowledge: ExpertKnowledge) -> Knowledge:
+    """Read expert knowledge and leave it as it is, which pgmpy's own searches do not."""
+    if not isinstance(knowledge, ExpertKnowledge):
+        raise TypeError("expert_knowledge must be a pgmpy.causal_discovery.ExpertKnowledge.")
+    if isinstance(knowledge.search_space, str):
+        raise ValueError(f"search_space must list edges here, not be {knowledge.search_space!r}.")
+    return Knowledge(
+        knowledge.required_edges or (),
+        knowledge.forbidden_edges or (),
+        knowledge.search_space or (),
+        knowledge.temporal_ordering or {},  # Unlike an iterator of tiers, it is not used up.
+        getattr(knowledge, "root_nodes", None) or (),
+    )
+
+
+def find_metric(name: str) -> Any:
+    """Return the metric of that name in `pgmpy.metrics`, with its default settings."""
+    from pgmpy import metrics  # It is slow to import.
+
+    # The function that looks a metric up is being renamed, but the classes and their tags stay.
+    for member in vars(metrics).values():
+        if isinstance(member, type) and getattr(member, "_tags", {}).get("name") == name:
+            return member()
+    raise ValueError(f"pgmpy has no metric named {name!r}.")
+
+
+def latent_columns(
+    data: pd.DataFrame, states: Mapping[Hashable, list[Hashable]], sample_weight: ArrayLike | None
+) -> list[Hashable]:
+    """Recognise the latent variables in a table from `DiscreteEM`, which does not name them.
+
+    It repeats each row for every configuration of them, appends them as integer columns, indexes
+    the copies by that configuration's position, and shares the row's count out among them.
+    """
+    weights = np.asarray(1 if sample_weight is None else sample_weight, dtype=float)
+    if not (weights % 1).any():
+        return []
+    names, positions, n_copies = [], 0, 1
+    for name in data.columns[:0:-1]:
+        if name not in states or data[name].dtype != np.dtype(int):
+            break
+        names.append(name)
+        positions = positions + n_copies * data[name].to_numpy()
+        n_copies *= len(states[name])
+        if len(data) % n_copies:
+            break
+        if np.array_equal(positions, data.index):
+            row_counts = weights.reshape(-1, n_copies).sum(axis=1)
+            return names if np.allclose(row_counts, row_counts.round(), rtol=1e-9) else []
+    return []

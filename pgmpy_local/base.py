@@ -1,0 +1,163 @@
+"""What every learner shares: the conventions of pgmpy's causal discovery and of scikit-learn."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from pgmpy.base import DAG
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from pgmpy_local._options import Rules, check_options
+from pgmpy_local._pgmpy import Arc, add_structure, find_metric, parent_positions
+from pgmpy_local._typing import Parents
+from pgmpy_local.data import Schema
+from pgmpy_local.structure import without
+from pgmpy_local.structure.metrics import evaluate_metric
+
+
+class Findings(NamedTuple):
+    """A learned graph, and the learner's score for any family of its nodes, by their positions."""
+
+    graph: DAG
+    score: Callable[[int, Parents], float]
+
+    def losses(self) -> dict[Arc, float]:
+        """Return what the score would lose without each arc."""
+        names, score = list(self.graph.nodes()), cache(self.score)
+        return {
+            (names[parent], names[child]): score(child, parents)
+            - score(child, without(parents, parent))
+            for child, parents in enumerate(parent_positions(self.graph, names))
+            for parent in parents
+        }
+
+
+@contextmanager
+def fitting(estimator: object, rules: Rules) -> Iterator[None]:
+    """Check an estimator's options, and leave it unfitted unless the whole block succeeds."""
+    _forget(estimator)
+    check_options(estimator, rules)
+    try:
+        yield
+    except BaseException:
+        _forget(estimator)
+        raise
+
+
+def _forget(estimator: object) -> None:
+    for name in [name for name in vars(estimator) if name.endswith("_") and name[0] != "_"]:
+        delattr(estimator, name)
+
+
+def takes_any_cells(tags: Tags) -> Tags:
+    """Tell scikit-learn that an estimator takes text, categories and gaps."""
+    tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
+    return tags
+
+
+class Learner(BaseEstimator, ABC):
+    """Learns a network, with its parameters, from a DataFrame."""
+
+    _rules: ClassVar[Rules]
+    _schema: Schema
+
+    def __sklearn_tags__(self) -> Tags:
+        return takes_any_cells(super().__sklearn_tags__())
+
+    @abstractmethod
+    def _learn(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> Findings:
+        """Set `_schema`, `model_` and whatever else is found, and return the graph to report."""
+
+    @abstractmethod
+    def _score_rows(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:
+        """Return how well `model_` predicts the rows. Greater is better."""
+
+    def fit(self, X: pd.DataFrame, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn the network.
+
+        Parameters
+        ----------
+        X
+            One column for each variable. An array's columns are named x0, x1 and so on.
+        y
+            Ignored.
+        sample_weight
+            One weight for each row. Weight k counts as k copies of the row.
+        """
+        self._fit(as_frame(X), sample_weight)
+        return self
+
+    def _fit(self, frame: pd.DataFrame, sample_weight: ArrayLike | None, **more: Any) -> Findings:
+        """Learn, and set the attributes that every learner has."""
+        with fitting(self, self._rules):
+            findings = self._learn(frame, sample_weight, **more)
+            names, features = list(findings.graph.nodes()), frame.columns.tolist()
+            parents = parent_positions(findings.graph, names)
+            adjacency = np.zeros((len(names), len(names)), dtype=int)
+            for child, family in enumerate(parents):
+                for parent in family:
+                    adjacency[parent, child] = 1
+            self.causal_graph_ = add_structure(DAG(), names, parents)
+            labels = frame.columns if names == features else pd.Index(names)
+            self.adjacency_matrix_ = pd.DataFrame(adjacency, labels, labels, copy=False)
+            self.n_features_in_ = len(features)
+            self.feature_names_in_ = np.fromiter(features, dtype=object)
+        return findings
+
+    def score(
+        self,
+        X: pd.DataFrame | None = None,
+        y: DAG | None = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        true_graph: DAG | None = None,
+        metric: Any = None,
+    ) -> Any:
+        """Return how well the network predicts `X`, or a metric of its graph.
+
+        For a probabilistic network that is the mean log-likelihood per row, in nats. For a
+        possibilistic one it is the share of precise cells that the rest of their row predicts.
+
+        Parameters
+        ----------
+        X, sample_weight
+            As in `fit`.
+        y
+            Ignored, unless it is a graph, as in pgmpy's ``score(X, true_graph, metric)``.
+        true_graph
+            Compare `causal_graph_` with this graph, by default by structural Hamming distance.
+        metric
+            A metric from `pgmpy.metrics`, or its name. It is given `true_graph` or `X`, whichever
+            it needs. "structure_score" is the BIC of the variables as this learner reads them.
+        """
+        check_is_fitted(self, "causal_graph_")
+        if isinstance(y, DAG):  # pgmpy's positional arguments are X, true_graph and metric.
+            true_graph, metric = y, sample_weight if metric is None else metric
+        if metric is None and true_graph is None:
+            if X is None:
+                raise ValueError("score needs X or true_graph.")
+            return self._score_rows(as_frame(X), sample_weight)
+
+        if metric is None or isinstance(metric, str):
+            metric = find_metric(metric or "SHD")
+        compares_graphs = metric.get_tag("requires_true_graph")
+        if (true_graph if compares_graphs else X) is None:
+            needed = "true_graph" if compares_graphs else "X"
+            raise ValueError(f"{type(metric).__name__} needs {needed}.")
+        if compares_graphs:
+            return metric.evaluate(true_graph, self.causal_graph_)
+        return evaluate_metric(metric, self.causal_graph_, self._schema, as_frame(X), sample_weight)
+
+
+def as_frame(X: Any) -> pd.DataFrame:
+    """Name the columns of a matrix. Anything else is left for the encoder to check."""
+    if isinstance(X, np.ndarray) and X.ndim == 2:
+        return pd.DataFrame(X, columns=[f"x{i}" for i in range(X.shape[1])])
+    return X

@@ -1,0 +1,165 @@
+"""Likelihoods, class probabilities and imputation for a DataFrame."""
+
+from collections.abc import Callable, Collection, Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from pgmpy.models import DiscreteBayesianNetwork
+
+from pgmpy_local.data import first_positions, label_tuples
+from pgmpy_local.data.frames import blank_rows, select_weighted
+from pgmpy_local.data.schema import Unseen
+from pgmpy_local.data.states import GAP_STATE, MISSING
+from pgmpy_local.inference.filling import fill
+from pgmpy_local.inference.propagation import Codes, Propagator, RowError
+from pgmpy_local.inference.tables import Table, read_network
+
+
+def log_likelihood(
+    model: DiscreteBayesianNetwork,
+    data: pd.DataFrame,
+    *,
+    missing_values: Collection[Hashable] | None = None,
+    unseen: Unseen = "error",
+) -> pd.Series:
+    """Return the log probability of each row, in nats. An impossible row gets minus infinity.
+
+    Parameters
+    ----------
+    model
+        Any discrete network with its CPDs.
+    data
+        Missing cells, and nodes without a column, are summed out exactly. Other columns are
+        ignored. Where a node's states are intervals, its cells may be numbers.
+    missing_values
+        Values that mark a missing cell, besides NaN, None and ``pd.NA``.
+    unseen
+        Whether a value that is no state of its node is an "error", or counts as "missing".
+
+    Examples
+    --------
+    >>> from pgmpy_local import DecisionGraphSearch
+    >>> garden = pd.DataFrame({"sky": ["rain", "sun"] * 50, "grass": ["wet", "dry"] * 50})
+    >>> model = DecisionGraphSearch(show_progress=False).fit(garden).model_
+    >>> np.exp(log_likelihood(model, pd.DataFrame({"sky": ["sun", None]}))).round(2).tolist()
+    [0.5, 1.0]
+    """
+    schema, tables = read_network(model, missing_values)
+    codes = schema.transform(data, unseen=unseen)
+    values = _answer(Propagator.log_likelihoods, tables, codes, data.index)
+    return pd.Series(values, data.index, name="log_likelihood")
+
+
+def mean_log_likelihood(
+    model: DiscreteBayesianNetwork,
+    frame: pd.DataFrame,
+    *,
+    sample_weight: ArrayLike | None = None,
+    missing_values: Collection[Hashable] | None = None,
+) -> float:
+    """Return the mean log probability of the rows that are not blank, in nats."""
+    selection = select_weighted(frame, model, sample_weight)
+    by_row = log_likelihood(model, selection.frame, missing_values=missing_values).to_numpy()
+    is_blank = blank_rows(selection.whole, missing_values)
+    if is_blank.all():
+        raise ValueError("The data is empty: every cell is missing.")
+    return float(np.average(by_row, weights=~is_blank * selection.row_weights))
+
+
+def predict_proba(
+    model: DiscreteBayesianNetwork,
+    data: pd.DataFrame,
+    target: Hashable,
+    *,
+    missing_values: Collection[Hashable] | None = None,
+    unseen: Unseen = "error",
+) -> pd.DataFrame:
+    """Return each row's distribution of the node `target`, with a column for each of its states.
+
+    The target's own column, if there is one, is ignored. An impossible row is an error. The other
+    parameters are those of `log_likelihood`.
+
+    Examples
+    --------
+    >>> from pgmpy_local import DecisionGraphSearch
+    >>> garden = pd.DataFrame({"sky": ["rain", "sun"] * 50, "grass": ["wet", "dry"] * 50})
+    >>> model = DecisionGraphSearch(show_progress=False).fit(garden).model_
+    >>> predict_proba(model, pd.DataFrame({"sky": ["sun", None]}), "grass").round(1)
+    grass  dry  wet
+    0      1.0  0.0
+    1      0.5  0.5
+    """
+    schema, tables = read_network(model, missing_values)
+    if not isinstance(target, Hashable) or target not in schema.position:
+        raise ValueError(f"target must be one node of the network, not {target!r}.")
+    codes = schema.transform(data, hidden=[target], unseen=unseen)
+    variable = schema.position[target]
+    values = _answer(lambda on, rows: on.posteriors(rows, variable), tables, codes, data.index)
+    columns = pd.Index(schema.states[variable], name=target, tupleize_cols=False)
+    return pd.DataFrame(values, data.index, columns)
+
+
+def impute(
+    model: DiscreteBayesianNetwork,
+    data: pd.DataFrame,
+    *,
+    missing_values: Collection[Hashable] | None = None,
+    unseen: Unseen = "error",
+) -> pd.DataFrame:
+    """Return a copy of `data` with each missing cell at its most probable state, given its row.
+
+    Cells whose states would all but exclude one another are chosen in turn. Where a column holds
+    numbers and its states are intervals, a cell gets the most probable interval's median: among the
+    rows that a search with `bins` learned from, or else in this column. No column is added. An
+    impossible row is an error. The parameters are those of `log_likelihood`.
+
+    Examples
+    --------
+    >>> from pgmpy_local import DecisionGraphSearch
+    >>> garden = pd.DataFrame({"sky": ["rain", "sun"] * 50, "grass": ["wet", "dry"] * 50})
+    >>> model = DecisionGraphSearch(show_progress=False).fit(garden).model_
+    >>> impute(model, pd.DataFrame({"sky": ["sun", None], "grass": [None, "wet"]}))
+        sky grass
+    0   sun   dry
+    1  rain   wet
+    """
+    schema, tables = read_network(model, missing_values)
+    codes = schema.transform(data, unseen=unseen)
+    labels = data.columns.tolist()
+    is_wanted = np.array([name in data.columns for name in schema.names])
+    for variable, own in enumerate(schema.states):
+        if GAP_STATE in own:  # The question is what such a cell would be, if it were not missing.
+            codes[variable, codes[variable] == own.index(GAP_STATE)] = MISSING
+            if is_wanted[variable]:
+                values = tables[variable].values.copy()
+                values[own.index(GAP_STATE)] = 0
+                tables[variable] = tables[variable]._replace(values=values)
+    best = _answer(lambda on, rows: on.most_probable(rows, is_wanted).T, tables, codes, data.index)
+
+    filled = data.copy()
+    for variable, (name, own) in enumerate(schema.state_names.items()):
+        if is_wanted[variable] and (gaps := codes[variable] == MISSING).any():
+            place = labels.index(name)
+            medians = model.nodes[name].get("medians", [])
+            filled.isetitem(place, fill(data.iloc[:, place], gaps, best[:, variable], own, medians))
+    return filled
+
+
+def _answer(
+    question: Callable[[Propagator, Codes], NDArray[Any]],
+    tables: list[Table],
+    codes: Codes,
+    index: pd.Index,
+) -> NDArray[Any]:
+    """Return the answers by row. Where rows need more than lookups, equal ones are asked once."""
+    has_gaps = (codes == MISSING).any(axis=1)
+    asked = copy_of = np.arange(len(index))
+    if has_gaps.sum() > 1:
+        asked = first_positions(copy_of := label_tuples(codes + 1))
+        codes = codes.take(asked, axis=1)
+    try:
+        return question(Propagator(tables, has_gaps), codes).take(copy_of, axis=0)
+    except RowError as error:
+        raise ValueError(f"Row {index[[asked[error.row]]].tolist()[0]!r} {error}.") from None

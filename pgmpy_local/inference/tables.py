@@ -1,0 +1,69 @@
+"""Reading the tables of a network, and checking that they fit together."""
+
+from collections.abc import Collection, Hashable, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from pgmpy.base import DAG
+from pgmpy.models import DiscreteBayesianNetwork
+
+from pgmpy_local._pgmpy import parents_of, states_of, values_of
+from pgmpy_local.data import Schema, quoted
+
+_ROUNDING = 0.01  # What pgmpy allows in a column's sum.
+
+
+class Table(NamedTuple):
+    """Values with an axis for each variable, and then any axes of a batch."""
+
+    variables: tuple[int, ...]
+    values: NDArray[Any]
+
+
+def read_network(
+    model: DiscreteBayesianNetwork, missing_values: Collection[Hashable] | None = None
+) -> tuple[Schema, list[Table]]:
+    """Return a Bayesian network's schema and tables.
+
+    It makes the checks of pgmpy's `check_model`, which would take quadratic time.
+    """
+    if not isinstance(model, DiscreteBayesianNetwork):
+        hint = " Pass the learner's model_." if hasattr(model, "model_") else ""
+        raise TypeError(
+            f"model must be a DiscreteBayesianNetwork, not {type(model).__name__}.{hint}"
+        )
+    schema, tables = read_tables(model, model.cpds, "CPD", missing_values)
+    for node, (_, values) in zip(schema.names, tables, strict=True):
+        if not (values.min() >= 0 and np.abs(values.sum(axis=0) - 1).max() <= _ROUNDING):
+            raise ValueError(f"The CPD of {node!r} has a column that is no distribution.")
+    return schema, tables
+
+
+def read_tables(
+    model: DAG, owned: Iterable[Any], kind: str, missing_values: Collection[Hashable] | None
+) -> tuple[Schema, list[Table]]:
+    """Return a network's schema and tables, given what it owns of that `kind`: CPDs or factors."""
+    if not (nodes := list(model.nodes())):
+        raise ValueError("The network has no nodes.")
+    by_node = {table.variable: table for table in owned}
+    if lacking := [node for node in nodes if node not in by_node]:
+        raise ValueError(f"Node {quoted(lacking)} has no {kind}. Use fit or add_{kind.lower()}s.")
+    states = {node: states_of(by_node[node]) for node in nodes}
+    schema, tables = Schema.of({node: states[node][node] for node in nodes}, missing_values), []
+    for node in nodes:
+        variables, parents = by_node[node].variables, parents_of(model, node)
+        if set(variables[1:]) != set(parents):
+            raise ValueError(
+                f"Node {node!r} has the parents [{quoted(parents)}], but its {kind} has "
+                f"[{quoted(variables[1:])}]. Fit again, or replace the {kind}."
+            )
+        if unlike := [v for v, listed in states[node].items() if listed != states[v][v]]:
+            raise ValueError(
+                f"The {kind} of {node!r} lists other states for {quoted(unlike)} than that node's "
+                f"own {kind}, or lists them in another order."
+            )
+        tables.append(
+            Table(tuple(map(schema.position.__getitem__, variables)), values_of(by_node[node]))
+        )
+    return schema, tables

@@ -1,0 +1,65 @@
+"""The sums and logarithms that the kernels of this folder share.
+
+They stand in for NumPy's functions, which take Numba far longer to compile.
+"""
+
+import math
+
+import numpy as np
+from scipy.special import xlogy
+
+from pgmpy_local._kernel import inner_kernel, kernel, vector_kernel
+from pgmpy_local._typing import Floats
+
+_X_LOG_X = xlogy(np.arange(1024), np.arange(1024))
+
+
+@vector_kernel
+def sum_of(values: Floats) -> float:
+    """Return the sum."""
+    total = 0.0
+    for i in range(len(values)):
+        total += values[i]
+    return total
+
+
+@vector_kernel
+def dot(first: Floats, second: Floats) -> float:
+    """Return the sum of the products."""
+    total = 0.0
+    for i in range(len(first)):
+        total += first[i] * second[i]
+    return total
+
+
+@inner_kernel
+def clear(values: Floats) -> None:
+    """Set the values to 0."""
+    for i in range(len(values)):
+        values[i] = 0
+
+
+@inner_kernel
+def add_to(sums: Floats, factor: float, values: Floats) -> None:
+    """Add a multiple of the values to the sums."""
+    for i in range(len(sums)):
+        sums[i] += factor * values[i]
+
+
+@inner_kernel
+def x_log_x(x: float) -> float:
+    """Return x ln x, or 0 where x is not positive."""
+    if 0 <= x < len(_X_LOG_X) and int(x) == x:
+        return _X_LOG_X[np.uintp(int(x))]
+    return x * math.log(x) if x > 0 else 0.0
+
+
+@kernel
+def log_rising(base: float, count: float) -> float:
+    """Return lnΓ(base + count) - lnΓ(base), which for a few rows is quicker as a product."""
+    if count > 12 or count != int(count):
+        return math.lgamma(base + count) - math.lgamma(base)
+    product = 1.0
+    for i in range(int(count)):
+        product *= base + i
+    return math.log(product)

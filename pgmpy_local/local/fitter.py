@@ -1,0 +1,197 @@
+"""The graph of a given family under any measure, as in the papers.
+
+The leaves come from merging the observed configurations, or from Chickering's splits. A score needs
+no more than those, so it is quick however many configurations the parents have. A graph also gives
+every other configuration a leaf, and every leaf its distribution or its degrees.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pgmpy_local._typing import Floats, Ints, Parents
+from pgmpy_local._warn import warn
+from pgmpy_local.data import Counter, Counts, TooLargeError, label_tuples, naming, strides
+from pgmpy_local.graphs import DecisionGraph
+from pgmpy_local.local.chickering import Operation, n_passes, replay, split_leaves
+from pgmpy_local.local.grower import Growth, Tree, grow_tree, rule_price
+from pgmpy_local.local.merging import Merging, merge_leaves
+from pgmpy_local.local.partition import Leaves, is_idle, leaf_of_every_configuration
+from pgmpy_local.local.priors import estimate, posterior_means
+from pgmpy_local.local.scoring import Scorer, Tabulator, best_alpha, family_of
+from pgmpy_local.measures import AdaptiveDirichlet, Family, Measure, PenalizedDirichlet
+from pgmpy_local.measures.base import finite_value
+from pgmpy_local.measures.dirichlet import GrownDirichlet
+
+_MANY_CONFIGURATIONS = 512
+
+
+class _Partition(NamedTuple):
+    """A family's observed configurations, their leaves, and any splits that made those."""
+
+    observed: Counts
+    family: Family
+    leaves: Leaves
+    operations: Sequence[Operation] | None = None
+
+
+class Fitter:
+    """Fits the families of one data set. Threads may share it.
+
+    Attributes
+    ----------
+    n_passes
+        By child, the passes over the data that the algorithm calls for, if it splits.
+    """
+
+    def __init__(
+        self,
+        tabulator: Tabulator,
+        measure: Measure,
+        merging: Merging | None,
+        splitting: bool = False,
+    ) -> None:
+        if splitting and isinstance(measure, PenalizedDirichlet):
+            measure = GrownDirichlet(measure)
+        self.tabulator, self.schema, self.measure = tabulator, tabulator.schema, measure
+        self.merging, self._splitting = merging, splitting
+        self._is_adaptive = isinstance(measure, AdaptiveDirichlet)
+        self.n_passes: dict[int, int] = {}
+
+    def score(self, child: int, parents: Parents) -> float:
+        """Return the measure of a family's leaves."""
+        if tree := self._tree(child, parents):
+            counts = tree.counts[tree.leaves]
+            family = family_of(counts, parents, self.schema, self.measure)
+            return finite_value(self.measure, counts, np.ones(len(counts)), family) - tree.cost
+        _, family, leaves, _ = self._partition(child, parents)
+        return finite_value(self.measure, leaves.counts, leaves.sizes, family)
+
+    def fit(self, child: int, parents: Parents, n_latent: int = 0) -> DecisionGraph:
+        """Return a family's graph, in which the first `n_latent` parents keep all their effect.
+
+        EM starts out with weak dependence on a latent parent. If that were merged or shrunk away,
+        the next weights would show none, and EM would stop there.
+        """
+        if not n_latent and (tree := self._tree(child, parents)):
+            return estimate(tree.graph(child, parents, self.schema), merge=False)
+        return self._graph(child, parents, self._partition(child, parents, n_latent), not n_latent)
+
+    def fit_chosen(self, child: int, parents: Parents, keep: Parents) -> DecisionGraph:
+        """Fit the parents that a search chose, less each outside `keep` that turns out idle."""
+        optional = [
+            axis for axis, parent in enumerate(parents) if self.merging and parent not in keep
+        ]
+        if tree := self._tree(child, parents):
+            graph = estimate(tree.graph(child, parents, self.schema), merge=False)
+            idle = [axis for axis in optional if parents[axis] not in tree.gains]
+        else:
+            try:
+                partition = self._partition(child, parents)
+            except TooLargeError as error:
+                # The user did not ask for this family, so it should not cost them the network.
+                warn(f"{error} Its leaves are left unmerged.")
+                partition = self._partition(child, parents, n_apart=len(parents))
+            graph = self._graph(child, parents, partition)
+            idle = [axis for axis in optional if self._is_idle(graph, partition, axis)]
+        if idle:
+            return self.fit_chosen(child, parents[: idle[-1]] + parents[idle[-1] + 1 :], keep)
+        return graph
+
+    def _tree(self, child: int, parents: Parents) -> Tree | None:
+        """Grow a tree if the default's merging would take long, and group configurations by chance.
+
+        That is so where the observed configurations are many, and have more cells than rows.
+        """
+        is_default = self._is_adaptive and self.merging == "unrestricted" and not self._splitting
+        is_large = self.schema.n_configurations(parents) > _MANY_CONFIGURATIONS
+        if not (is_default and is_large and isinstance(self.tabulator, Counter)):
+            return None
+        data, n_states = self.tabulator.data, self.schema.n_states.item(child)
+        n_observed = label_tuples(data.values[list(parents)]).max() + 1
+        if n_observed <= max(_MANY_CONFIGURATIONS, data.n_rows / n_states):
+            return None
+        alpha = AdaptiveDirichlet.alphas(n_states)[-2]
+        growth = Growth(alpha, 0, rule_price(n_states), max_cells=math.inf)
+        return grow_tree(data, child, np.array(parents), growth)
+
+    def _partition(self, child: int, parents: Parents, n_apart: int = 0) -> _Partition:
+        """Form the leaves, but none across the first `n_apart` parents."""
+        with naming(self.schema.names[child]):
+            observed = self.tabulator.tabulate(child, parents)
+            table, measure = observed.table, self.measure
+            # Splits could leave out the parents that are to stay apart, so such families merge.
+            splits = self._splitting and bool(parents) and not n_apart
+            n_merged = len(table) if self.merging or splits else 0
+            family = family_of(table, parents, self.schema, measure, n_merged)
+            if splits:
+                if self._is_adaptive:
+                    measure = GrownDirichlet(PenalizedDirichlet(best_alpha(table)))
+                shape, merges = self.schema.shape(parents), bool(self.merging)
+                grown = split_leaves(observed, shape, measure, family, merges=merges)
+                return _Partition(observed, family, *grown)
+            if self.merging and len(table) > 1 and n_apart < len(parents):
+                leaves = merge_leaves(observed, measure, family, self.merging, n_apart)
+            else:
+                leaves = Leaves(np.arange(len(table)), table, np.ones(len(table)))
+        return _Partition(observed, family, leaves)
+
+    def _graph(
+        self, child: int, parents: Parents, partition: _Partition, may_shrink: bool = True
+    ) -> DecisionGraph:
+        observed, family, (leaf_of, counts, _), operations = partition
+        shape = self.schema.shape(parents)
+        if self.measure.kind == "possibilistic":  # A configuration that no row allows has degree 0.
+            merged = observed._replace(table=counts[leaf_of])
+            return DecisionGraph.of_observed(child, parents, shape, merged)
+        if operations is not None:
+            self.n_passes[child], as_made = n_passes(operations), replay(operations, shape)
+            renumbered = np.empty(as_made.max() + 1, dtype=np.intp)
+            renumbered[as_made[observed.configurations @ strides(shape)]] = leaf_of
+            leaf_of = renumbered[as_made]
+        elif not self.merging and not self._splitting:  # Its empty leaf keeps the prior.
+            graph = DecisionGraph.of_observed(child, parents, shape, observed)
+            return graph._replace(values=self._distributions(graph.values, family, may_shrink))
+        elif len(leaf_of) < family.n_configurations:
+            leaf_of = leaf_of_every_configuration(observed, shape, leaf_of)
+        values = self._distributions(counts, family, may_shrink)
+        return DecisionGraph(child, parents, leaf_of.reshape(shape), values)
+
+    def _distributions(self, counts: Floats, family: Family, may_shrink: bool) -> Floats:
+        """Return the leaves' posterior means, under the measure's prior."""
+        if self._is_adaptive and may_shrink:
+            return posterior_means(counts)
+        alpha = best_alpha(counts) if self._is_adaptive else self.measure.pseudo_count(family)
+        if not 0 < alpha < math.inf:
+            raise ValueError(
+                f"The measure {type(self.measure).__name__} has a pseudo_count of {alpha}, but it "
+                "must be positive and finite."
+            )
+        posterior = counts + alpha
+        return posterior / posterior.sum(axis=1, keepdims=True)
+
+    def _is_idle(self, graph: DecisionGraph, partition: _Partition, axis: int) -> bool:
+        """Say whether the parent on `axis` makes no difference to the node."""
+        if self.measure.kind == "possibilistic":  # It may only tell what is impossible.
+            return not np.diff(graph.table(), axis=1 + axis).any()
+        shape = np.array(graph.leaf_of.shape)
+        return is_idle(partition.observed.configurations, shape, partition.leaves.leaf_of, axis)
+
+
+class MergedScorer(Scorer):
+    """Scores each family after merging its leaves. One too large for that is ruled out."""
+
+    def __init__(self, fitter: Fitter) -> None:
+        super().__init__(fitter.tabulator, fitter.measure)
+        self._fitter = fitter
+
+    def score(self, child: int, parents: Parents) -> float:
+        try:
+            return self._fitter.score(child, parents)
+        except TooLargeError:
+            return -math.inf
+
+    def _score_additions(self, child: int, parents: Parents, candidates: Ints) -> Floats:
+        return np.array([self.score(child, (*parents, c)) for c in candidates.tolist()])

@@ -1,0 +1,171 @@
+"""Cutting a network down to what each row of evidence leaves open.
+
+A precise cell is looked up, and only the *open* variables of a row are eliminated. They fall into
+components that share no table, most of them tiny. Rows that have the same component are handled as
+one batch. If a row's components are rarely those of another, but the network is small, it is
+quicker to treat a variable that is open in any row as open in all.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pgmpy_local._typing import Bools, Floats, Ints
+from pgmpy_local.data import TooLargeError, quoted
+from pgmpy_local.data.limits import MAX_TABLE_CELLS
+from pgmpy_local.inference import Table
+from pgmpy_local.inference.planning import Plan, plan_elimination
+from pgmpy_local.possibilistic.buckets import Semiring, eliminate
+from pgmpy_local.possibilistic.imprecise import ImpreciseDataset
+
+BATCH_CELLS = 2**20
+# Python's overhead for eliminating one variable, in cells that NumPy handles in that time.
+_STEP_CELLS = 20_000
+
+_Component = frozenset[int]
+
+
+class Batch(NamedTuple):
+    """Some tables, cut down for some rows, which are their last axis.
+
+    Attributes
+    ----------
+    rows
+        The positions of the rows in the evidence.
+    tables
+        The tables, over the open variables alone.
+    allowed
+        For each open variable, the states that each row allows.
+    plan
+        How to eliminate the open variables that are not to be kept.
+    """
+
+    rows: Ints
+    tables: list[Table]
+    allowed: list[Table]
+    plan: Plan
+
+    def with_evidence(self, semiring: Semiring) -> list[Table]:
+        """Return the tables, and one more for each open variable that rules out other states."""
+        masks = [Table(v, np.where(ok, semiring.one, semiring.zero)) for v, ok in self.allowed]
+        return masks + self.tables
+
+
+def marginals(
+    tables: Sequence[Table],
+    evidence: ImpreciseDataset,
+    semiring: Semiring,
+    keep: Sequence[int] = (),
+) -> Floats:
+    """Eliminate all variables but `keep`. The result has an axis for each, and one for the rows."""
+    shape = [len(evidence.schema.states[variable]) for variable in keep]
+    if math.prod(shape) > MAX_TABLE_CELLS:
+        raise _too_large(math.prod(shape), keep, evidence)
+    result = np.full((*shape, len(evidence.row_weights)), semiring.one)
+    for batch in batches(tables, evidence, keep):
+        values = eliminate(batch.with_evidence(semiring), batch.plan.order, semiring, keep)
+        result[..., batch.rows] = semiring.combine(result[..., batch.rows], values)
+    return result
+
+
+def batches(
+    tables: Sequence[Table], evidence: ImpreciseDataset, keep: Sequence[int] = (), n_passes: int = 1
+) -> Iterator[Batch]:
+    """Yield each table once for each row. A row's batches share no open variable.
+
+    The variables of `keep` are open in every row. `n_passes` says how often the caller will
+    eliminate each batch, which decides only how they are cut.
+    """
+    n_states, n_rows = evidence.schema.n_states.tolist(), len(evidence.row_weights)
+    tables_of: dict[int, list[int]] = defaultdict(list)
+    for number, table in enumerate(tables):
+        for variable in table.variables:
+            tables_of[variable].append(number)
+    variables = sorted(tables_of)
+    is_open = evidence.is_imprecise(variables) | np.isin(variables, keep)[:, None]
+
+    def touching(component: _Component) -> list[int]:
+        return sorted({number for variable in component for number in tables_of[variable]})
+
+    def plan_for(component: _Component) -> Plan:
+        scopes = (component.intersection(tables[n].variables) for n in touching(component))
+        return plan_elimination(scopes, n_states, MAX_TABLE_CELLS, keep)
+
+    neighbours = {v: {u for n in tables_of[v] for u in tables[n].variables} for v in variables}
+    rows_of = _rows_by_component(variables, is_open, neighbours)
+    if len(rows_of) > 1:
+        union = frozenset().union(*rows_of)
+        plan, n_steps_saved = plan_for(union), sum(map(len, rows_of)) - len(union)
+        if not plan.core and plan.n_cells * n_rows * n_passes < n_steps_saved * _STEP_CELLS:
+            rows_of = {union: np.arange(n_rows)}
+    plans = {component: plan_for(component) for component in rows_of}
+    for plan in plans.values():
+        if plan.core:
+            raise _too_large(min(plan.core.values()), plan.core, evidence)
+
+    is_closed = np.ones((len(tables), n_rows), dtype=bool)
+    for component, rows in rows_of.items():
+        numbers, plan = touching(component), plans[component]
+        is_closed[np.c_[numbers], rows] = False
+        n_cells = plan.n_cells + math.prod(n_states[v] for v in keep if v in component)
+        for some in np.array_split(rows, min(len(rows), -(-len(rows) * n_cells // BATCH_CELLS))):
+            cut = [_look_up(tables[number], component, evidence, some) for number in numbers]
+            allowed = [
+                Table((v,), evidence.sets[v].T[:, evidence.values[v, some]]) for v in component
+            ]
+            yield Batch(some, cut, allowed, plan)
+    for table, rows in zip(tables, map(np.flatnonzero, is_closed), strict=True):
+        if len(rows):
+            yield Batch(rows, [_look_up(table, frozenset(), evidence, rows)], [], Plan([], 0, {}))
+
+
+def _rows_by_component(
+    variables: list[int], is_open: Bools, neighbours: dict[int, set[int]]
+) -> dict[_Component, Ints]:
+    """Find the connected sets of open variables, and the rows that have each."""
+    rows = np.flatnonzero(is_open.any(axis=0))
+    if not len(rows):
+        return {}
+    patterns = np.packbits(is_open[:, rows], axis=0)
+    by_pattern = np.lexsort(patterns)
+    starts = np.flatnonzero(np.diff(patterns[:, by_pattern]).any(axis=0)) + 1
+    groups: dict[_Component, list[Ints]] = defaultdict(list)
+    names = np.array(variables)
+    for alike in np.split(rows[by_pattern], starts):
+        for component in _components(set(names[is_open[:, alike[0]]].tolist()), neighbours):
+            groups[component].append(alike)
+    return {component: np.concatenate(group) for component, group in groups.items()}
+
+
+def _components(unvisited: set[int], neighbours: dict[int, set[int]]) -> Iterator[_Component]:
+    while unvisited:
+        component = [unvisited.pop()]
+        for variable in component:
+            reached = neighbours[variable] & unvisited
+            component += reached
+            unvisited -= reached
+        yield frozenset(component)
+
+
+def _look_up(table: Table, component: _Component, evidence: ImpreciseDataset, rows: Ints) -> Table:
+    """Fix the table's variables outside `component` at each row's states."""
+    variables = table.variables
+    free = [axis for axis, variable in enumerate(variables) if variable in component]
+    fixed = [axis for axis, variable in enumerate(variables) if variable not in component]
+    values = table.values.transpose(free + fixed)
+    if fixed:
+        values = values[..., *(evidence.values[variables[axis], rows] for axis in fixed)]
+    else:
+        values = np.broadcast_to(values[..., None], (*values.shape, len(rows)))
+    return Table(tuple(variables[axis] for axis in free), values)
+
+
+def _too_large(n_cells: int, variables: Iterable[int], evidence: ImpreciseDataset) -> TooLargeError:
+    return TooLargeError(
+        f"Elimination needs a table of {n_cells:,} cells, past the limit of {MAX_TABLE_CELLS:,}, "
+        f"among {quoted(evidence.names[variable] for variable in variables)}. Give precise "
+        "evidence for more of these, query fewer together, or use a network with fewer arcs."
+    )

@@ -1,0 +1,163 @@
+"""Borgelt and Kruse's learner for imprecise data."""
+
+from collections.abc import Collection, Hashable, Iterable
+from copy import deepcopy
+from typing import ClassVar
+
+import pandas as pd
+from numpy.typing import ArrayLike
+from pgmpy.causal_discovery import ExpertKnowledge
+
+from pgmpy_local._options import Rules
+from pgmpy_local._pgmpy import add_structure
+from pgmpy_local._typing import StateNames, StateSets
+from pgmpy_local.base import Findings, Learner
+from pgmpy_local.data import Bins
+from pgmpy_local.local import Merging
+from pgmpy_local.measures import Measure
+from pgmpy_local.possibilistic.degrees import share_predicted
+from pgmpy_local.possibilistic.factor import build_factor
+from pgmpy_local.possibilistic.imprecise import encode_imprecise
+from pgmpy_local.possibilistic.network import PossibilisticNetwork
+from pgmpy_local.possibilistic.projections import DEFAULT_MEASURE, Projection, degree_fitter
+from pgmpy_local.structure import Constraints, MaxCliqueCells
+from pgmpy_local.structure.greedy import (
+    GREEDY_RULES,
+    GreedySettings,
+    LocalStructure,
+    search_greedily,
+)
+
+
+class PossibilisticSearch(Learner):
+    """Learns a possibilistic network from rows whose cells may be missing or sets of states.
+
+    It is `K2Search` on degrees of possibility: each node takes the best parent among its
+    predecessors for as long as that improves the measure, and its leaves are merged by maximum.
+
+    Parameters
+    ----------
+    order
+        Every column. By default the columns' own order, sorted by the tiers of `expert_knowledge`
+        if it has any.
+    measure
+        One of `measures.names("possibilistic")`, or a `measures.Measure` of that kind.
+    merging
+        "unrestricted", "levelwise", "annealing", or None to keep each projection as it is.
+    local_structure
+        "after" chooses parents on plain tables and then merges. "joint" scores each candidate
+        parent after merging.
+    max_indegree
+        The most parents that a node may have. The measures charge nothing for a parent, so with
+        None the network memorises the rows, and rules out most new ones.
+    min_improvement
+        The least gain in the measure for which a parent is added.
+    projection
+        "exact" for maximum projections. "upper" for an upper bound on them, the share of the rows
+        that allow a cell, which takes one pass however imprecise the data is.
+    expert_knowledge
+        pgmpy's required and forbidden edges, search space and temporal order.
+    max_clique_cells
+        The largest table that variable elimination may need. The arcs that gain most claim that
+        room first. "auto" keeps pgmpy's queries quick, and None lifts the bound.
+    bins
+        The number of equally filled bins for every continuous column; or, for the columns that it
+        names, that number or their cut points.
+    state_names
+        For some variables, all their states in order. By default, those that the data mentions.
+    missing_values
+        Values that mark a missing cell, besides NaN, None and ``pd.NA``.
+    state_sets
+        Codes that stand for sets of states, such as ``{"R": {"A", "G"}}``; or, if they hold only in
+        some columns, such a mapping for each of those.
+    n_jobs
+        The number of threads; -1 uses every core. The result does not depend on it.
+    show_progress
+        Whether to show a progress bar.
+
+    Attributes
+    ----------
+    model_ : PossibilisticNetwork
+        The network with its factors.
+    causal_graph_ : pgmpy.base.DAG
+        Its structure alone.
+    adjacency_matrix_ : pandas.DataFrame
+        1 where the row's variable is a parent of the column's.
+    order_ : list
+        The order that the arcs follow.
+    removed_edges_ : list of tuple
+        The arcs that `max_clique_cells` refused.
+
+    Examples
+    --------
+    >>> data = pd.DataFrame({"sky": ["sun", "sun", None, "rain"], "wet": [0, 0, 1, {0, 1}]})
+    >>> PossibilisticSearch(show_progress=False).fit(data).model_.get_factors("wet").rules()
+    Poss(wet, sky): 2 leaves for 2 parent configurations
+        0      1  when
+    0.250  0.500  sky = rain
+    0.500  0.250  sky = sun
+    """
+
+    _rules: ClassVar[Rules] = GREEDY_RULES
+
+    def __init__(
+        self,
+        *,
+        order: Iterable[Hashable] | None = None,
+        measure: str | Measure = DEFAULT_MEASURE,
+        merging: Merging | None = "unrestricted",
+        local_structure: LocalStructure = "after",
+        max_indegree: int | None = 2,
+        min_improvement: float = 0.0,
+        projection: Projection = "exact",
+        expert_knowledge: ExpertKnowledge | None = None,
+        max_clique_cells: MaxCliqueCells = "auto",
+        bins: Bins | None = None,
+        state_names: StateNames | None = None,
+        missing_values: Collection[Hashable] | None = None,
+        state_sets: StateSets | None = None,
+        n_jobs: int | None = 1,
+        show_progress: bool = True,
+    ) -> None:
+        self.order = order
+        self.measure = measure
+        self.merging = merging
+        self.local_structure = local_structure
+        self.max_indegree = max_indegree
+        self.min_improvement = min_improvement
+        self.projection = projection
+        self.expert_knowledge = expert_knowledge
+        self.max_clique_cells = max_clique_cells
+        self.bins = bins
+        self.state_names = state_names
+        self.missing_values = missing_values
+        self.state_sets = state_sets
+        self.n_jobs = n_jobs
+        self.show_progress = show_progress
+
+    def _learn(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> Findings:
+        data = encode_imprecise(
+            frame,
+            state_names=self.state_names,
+            sample_weight=sample_weight,
+            missing_values=self.missing_values,
+            state_sets=self.state_sets,
+            bins=self.bins,
+        )
+        constant = data.constant_variables()
+        constraints = Constraints(data.names, self.expert_knowledge, self.max_indegree, constant)
+        along = constraints.along(self.order)
+        fitter = degree_fitter(data, self.measure, self.merging, self.projection)
+        graphs, self.removed_edges_, scorer = search_greedily(
+            fitter, along, GreedySettings.of(self)
+        )
+
+        model = add_structure(PossibilisticNetwork(), data.names, [g.parents for g in graphs])
+        model.add_factors(*(build_factor(data.schema, graph) for graph in graphs))
+        model.missing_values, model.state_sets = deepcopy((self.missing_values, self.state_sets))
+        self._schema, self.order_, self.model_ = data.schema, along.order, model
+        return Findings(model, scorer.score)
+
+    def _score_rows(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:
+        distribution = self.model_._distribution()
+        return share_predicted(distribution.tables, distribution.read_sample(frame, sample_weight))
