@@ -23,7 +23,8 @@ from pgmpy_local.data import Counter
 from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.local import Limits, Node, NodeSearch, estimate
 from pgmpy_local.local.node_search import table_scorer
-from pgmpy_local.structure import Budget, Constraints, MaxCliqueCells, OrderSearch, forward_gains
+from pgmpy_local.local.scoring import forward_gains
+from pgmpy_local.structure import Budget, Constraints, MaxCliqueCells, OrderSearch
 from pgmpy_local.structure.interactions import Interactions
 from pgmpy_local.structure.orders import Found
 

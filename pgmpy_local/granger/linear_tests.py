@@ -20,10 +20,10 @@ from pgmpy_local.data import quoted
 from pgmpy_local.granger.links import Map, Method, Pairs, PairTests
 from pgmpy_local.granger.specification import Specification
 from pgmpy_local.granger.terms import Detrender
+from pgmpy_local.local.scoring import without
 from pgmpy_local.regression.gram import Gram, triangle
 from pgmpy_local.regression.selection import Selection
 from pgmpy_local.series.lagging import Series
-from pgmpy_local.structure import without
 
 # A standardised column that others leave less of than this counts as their function.
 _COLLINEAR = 1e-7

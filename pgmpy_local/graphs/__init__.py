@@ -3,8 +3,7 @@
 from pgmpy_local.graphs.decision_graph import DecisionGraph
 from pgmpy_local.graphs.independence import Independence
 from pgmpy_local.graphs.named import NamedGraph
-from pgmpy_local.graphs.notation import POSSIBILITY, PROBABILITY
-from pgmpy_local.graphs.rules import Rule, Rules
+from pgmpy_local.graphs.rules import POSSIBILITY, PROBABILITY, Rule, Rules
 
 __all__ = [
     "POSSIBILITY",

@@ -10,8 +10,7 @@ from pgmpy_local.graphs.conditions import Conditions, Wording, describe, text, t
 from pgmpy_local.graphs.decision_graph import DecisionGraph
 from pgmpy_local.graphs.diagram import Diagram, reduce_table
 from pgmpy_local.graphs.independence import Independence, idle_contexts
-from pgmpy_local.graphs.notation import Notation
-from pgmpy_local.graphs.rules import Rule, Rules, check_selection
+from pgmpy_local.graphs.rules import Notation, Rule, Rules, check_selection
 
 
 class NamedGraph:

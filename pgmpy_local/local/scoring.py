@@ -5,7 +5,7 @@ all candidates are counted in one pass, and the Dirichlet measures are evaluated
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Protocol
 
@@ -40,6 +40,16 @@ class Tabulator(Protocol):
         self, child: int, parents: Parents, candidates: Ints
     ) -> Iterator[tuple[Ints, Floats, Ints]]:
         """Yield the tables with each candidate as one more parent, in batches."""
+
+
+class FamilyScorer(Protocol):
+    """All that a search knows about the data. Greater scores are better."""
+
+    def score(self, child: int, parents: Parents) -> float:
+        """Score one family; -inf says that it is too large to score."""
+
+    def score_additions(self, child: int, parents: Parents, candidates: Ints) -> Floats:
+        """Score the family with each candidate as one more parent; -inf rules a candidate out."""
 
 
 class Scorer:
@@ -103,6 +113,23 @@ class Scorer:
     def _evidences(self, tables: Floats, starts: Ints, n_parents: int) -> Floats:
         bases, lookups = _priors(tables.shape[1], self._alpha)
         return _evidences(tables, starts, n_parents * self._parent_price, bases, lookups)[0]
+
+
+def forward_gains(
+    score: Callable[[int, Parents], float], child: int, required: Parents, parents: Parents
+) -> dict[int, float]:
+    """Return what each optional parent gains, if the best of those left is always added next."""
+    gains: dict[int, float] = {}
+    before = score(child, required)
+    while left := [parent for parent in parents if parent not in (*required, *gains)]:
+        scores = [score(child, (*required, *gains, parent)) for parent in left]
+        gains[left[scores.index(max(scores))]], before = max(scores) - before, max(scores)
+    return gains
+
+
+def without(parents: Parents, parent: int) -> Parents:
+    """Return the other parents."""
+    return tuple(other for other in parents if other != parent)
 
 
 def family_of(

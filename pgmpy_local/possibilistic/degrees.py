@@ -11,8 +11,15 @@ import numpy as np
 
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.inference import Table
-from pgmpy_local.possibilistic.batching import BATCH_CELLS, Batch, batches, marginals
-from pgmpy_local.possibilistic.buckets import Semiring, best_states, eliminate
+from pgmpy_local.possibilistic.elimination import (
+    BATCH_CELLS,
+    Batch,
+    Semiring,
+    batches,
+    best_states,
+    eliminate,
+    marginals,
+)
 from pgmpy_local.possibilistic.imprecise import ImpreciseDataset
 
 MAX_MIN = Semiring(combine=np.minimum, eliminate=np.maximum, one=1.0, zero=0.0)

@@ -10,7 +10,6 @@ from pgmpy.factors.discrete import DiscreteFactor
 from pgmpy_local._options import Choice, check
 from pgmpy_local._typing import Bools, Floats
 from pgmpy_local.data import quoted
-from pgmpy_local.possibilistic.batching import marginals
 from pgmpy_local.possibilistic.degrees import (
     IMPOSSIBLE,
     MAX_MIN,
@@ -19,6 +18,7 @@ from pgmpy_local.possibilistic.degrees import (
     most_possible_states,
 )
 from pgmpy_local.possibilistic.distribution import Evidence
+from pgmpy_local.possibilistic.elimination import marginals
 from pgmpy_local.possibilistic.imprecise import ImpreciseDataset
 from pgmpy_local.possibilistic.network import PossibilisticNetwork
 

@@ -7,9 +7,9 @@ import pandas as pd
 
 from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local.data import Counter, Dataset
+from pgmpy_local.local.scoring import without
 from pgmpy_local.regression.g_test import GTest, g_test
 from pgmpy_local.regression.gram import Gram
-from pgmpy_local.structure import without
 
 
 class ArcTests:

@@ -11,8 +11,9 @@ from pgmpy_local._warn import warn
 from pgmpy_local.data import Counter, Dataset
 from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.local import Fitter
+from pgmpy_local.local.scoring import forward_gains
 from pgmpy_local.measures import AdaptiveDirichlet
-from pgmpy_local.structure import Budget, MaxCliqueCells, forward_gains
+from pgmpy_local.structure import Budget, MaxCliqueCells
 from pgmpy_local.structure.budget import check_sizes
 
 

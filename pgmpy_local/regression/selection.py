@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from pgmpy_local._typing import Bools, Floats, Ints, Parents
-from pgmpy_local.structure import without
+from pgmpy_local.local.scoring import without
 
 
 class Tester(Protocol):

@@ -1,12 +1,14 @@
 """`save` and `load`."""
 
 import os
+import secrets
+import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from pgmpy.base import DAG
 from sklearn.base import BaseEstimator
 
-from pgmpy_local.storage.atomic import write_atomically
 from pgmpy_local.storage.format import NETWORKS, ModelFileError
 from pgmpy_local.storage.reading import read_network
 from pgmpy_local.storage.text import parse, render
@@ -81,3 +83,22 @@ def load(path: str | os.PathLike[str]) -> DAG:
         raise ModelFileError(
             f"Cannot load {os.fspath(path)!r}: it holds labels that cannot be compared."
         ) from error
+
+
+def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
+    """Write a file beside the target, and rename it once it is on the disk."""
+    target = Path(os.path.realpath(path))  # A symbolic link stays one.
+    if target.exists() and not target.is_file():
+        raise OSError(f"{os.fspath(path)!r} is not a regular file. Give the path of a file.")
+    # tempfile's files are private to their owner, where open follows the umask.
+    temporary = target.with_name(f".{target.name[:40]}.{secrets.token_hex(8)}.tmp")
+    try:
+        with temporary.open("xb") as file:
+            with suppress(FileNotFoundError):
+                shutil.copymode(target, temporary)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.replace(target)
+    finally:
+        temporary.unlink(missing_ok=True)

@@ -2,15 +2,6 @@
 
 from pgmpy_local.structure.budget import Budget, MaxCliqueCells
 from pgmpy_local.structure.constraints import Constraints
-from pgmpy_local.structure.greedy import FamilyScorer, forward_gains, without
 from pgmpy_local.structure.orders import OrderSearch
 
-__all__ = [
-    "Budget",
-    "Constraints",
-    "FamilyScorer",
-    "MaxCliqueCells",
-    "OrderSearch",
-    "forward_gains",
-    "without",
-]
+__all__ = ["Budget", "Constraints", "MaxCliqueCells", "OrderSearch"]

@@ -6,17 +6,16 @@ method for the induction of probabilistic networks from data" (1992).
 """
 
 import math
-from collections.abc import Callable
-from typing import Literal, NamedTuple, Protocol, Self, get_args
+from typing import Literal, NamedTuple, Self, get_args
 
 from pgmpy_local._options import COUNT_OR_NONE, MAX_CLIQUE_CELLS, N_JOBS, Choice, Number, Rules
 from pgmpy_local._pgmpy import Arc
 from pgmpy_local._threads import map_nodes
-from pgmpy_local._typing import Floats, Ints, Parents
+from pgmpy_local._typing import Ints, Parents
 from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.local import MERGING_RULE, Fitter
 from pgmpy_local.local.fitter import MergedScorer
-from pgmpy_local.local.scoring import Scorer
+from pgmpy_local.local.scoring import FamilyScorer, Scorer, forward_gains
 from pgmpy_local.measures.base import rounding_error
 from pgmpy_local.structure.budget import Budget, MaxCliqueCells
 from pgmpy_local.structure.constraints import Constraints
@@ -31,16 +30,6 @@ GREEDY_RULES: Rules = {
     "max_clique_cells": MAX_CLIQUE_CELLS,
     "n_jobs": N_JOBS,
 }
-
-
-class FamilyScorer(Protocol):
-    """All that a search knows about the data. Greater scores are better."""
-
-    def score(self, child: int, parents: Parents) -> float:
-        """Score one family; -inf says that it is too large to score."""
-
-    def score_additions(self, child: int, parents: Parents, candidates: Ints) -> Floats:
-        """Score the family with each candidate as one more parent; -inf rules a candidate out."""
 
 
 class GreedySettings(NamedTuple):
@@ -123,20 +112,3 @@ def greedy_parents(
         chosen = int(candidates[(scores >= best - tolerance).argmax()])
         parents, score, candidates = (*parents, chosen), best, candidates[candidates != chosen]
     return parents
-
-
-def forward_gains(
-    score: Callable[[int, Parents], float], child: int, required: Parents, parents: Parents
-) -> dict[int, float]:
-    """Return what each optional parent gains, if the best of those left is always added next."""
-    gains: dict[int, float] = {}
-    before = score(child, required)
-    while left := [parent for parent in parents if parent not in (*required, *gains)]:
-        scores = [score(child, (*required, *gains, parent)) for parent in left]
-        gains[left[scores.index(max(scores))]], before = max(scores) - before, max(scores)
-    return gains
-
-
-def without(parents: Parents, parent: int) -> Parents:
-    """Return the other parents."""
-    return tuple(other for other in parents if other != parent)

@@ -1,14 +1,19 @@
-"""Cutting a network down to what each row of evidence leaves open.
+"""Variable elimination in any semiring, for many rows of evidence at once.
 
 A precise cell is looked up, and only the *open* variables of a row are eliminated. They fall into
 components that share no table, most of them tiny. Rows that have the same component are handled as
 one batch. If a row's components are rarely those of another, but the network is small, it is
 quicker to treat a variable that is open in any row as open in all.
+
+Every table has its axes in the order of elimination. So the variable to eliminate is always the
+first axis, tables line up by reshaping alone, and NumPy's inner loop runs along the batch. See
+Dechter, "Bucket elimination: a unifying framework for reasoning" (1999).
 """
 
 import math
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +23,6 @@ from pgmpy_local.data import TooLargeError, quoted
 from pgmpy_local.data.limits import MAX_TABLE_CELLS
 from pgmpy_local.inference import Table
 from pgmpy_local.inference.planning import Plan, plan_elimination
-from pgmpy_local.possibilistic.buckets import Semiring, eliminate
 from pgmpy_local.possibilistic.imprecise import ImpreciseDataset
 
 BATCH_CELLS = 2**20
@@ -26,6 +30,69 @@ BATCH_CELLS = 2**20
 _STEP_CELLS = 20_000
 
 _Component = frozenset[int]
+
+
+class Semiring(NamedTuple):
+    """How tables combine, how a variable is eliminated, and the neutral element of each."""
+
+    combine: np.ufunc
+    eliminate: np.ufunc
+    one: float
+    zero: float
+
+
+def eliminate(
+    tables: Iterable[Table], order: Sequence[int], semiring: Semiring, keep: Sequence[int] = ()
+) -> Floats:
+    """Eliminate the variables of `order`. The result has an axis for each of `keep`."""
+    rest = deque(_buckets(tables, order, semiring, keep), maxlen=1).pop()
+    return _combine(rest, keep, semiring)
+
+
+def best_states(
+    tables: Iterable[Table], order: Sequence[int], semiring: Semiring
+) -> dict[int, Ints]:
+    """Return each row's states with the greatest value, if `semiring` eliminates by maximum."""
+    *buckets, rest = _buckets(tables, order, semiring, ())
+    rows = np.arange(rest[0].values.shape[-1])
+    states: dict[int, Ints] = {}
+    for variable, bucket in zip(reversed(order), reversed(buckets), strict=True):
+        given = [values[:, *(states[v] for v in scope[1:]), rows] for scope, values in bucket]
+        states[variable] = reduce(semiring.combine, given).argmax(axis=0)
+    return states
+
+
+def _buckets(
+    tables: Iterable[Table], order: Sequence[int], semiring: Semiring, keep: Sequence[int]
+) -> Iterator[list[Table]]:
+    """Yield the tables that meet at each elimination, and at last those that are left."""
+    rank = {variable: position for position, variable in enumerate([*order, *keep])}
+    buckets: dict[int, list[Table]] = defaultdict(list)
+
+    def file(table: Table) -> None:
+        buckets[min([len(order), *map(rank.__getitem__, table.variables[:1])])].append(table)
+
+    for variables, values in tables:
+        axes = sorted(range(len(variables)), key=lambda axis: rank[variables[axis]])
+        ordered = values.transpose(*axes, *range(len(axes), values.ndim))
+        file(Table(tuple(variables[axis] for axis in axes), ordered))
+    for position in range(len(order)):
+        bucket = buckets.pop(position)
+        yield bucket
+        clique = sorted({v for table in bucket for v in table.variables}, key=rank.__getitem__)
+        file(
+            Table(tuple(clique[1:]), semiring.eliminate.reduce(_combine(bucket, clique, semiring)))
+        )
+    yield buckets[len(order)]
+
+
+def _combine(tables: list[Table], variables: Sequence[int], semiring: Semiring) -> Floats:
+    """Combine tables, the smallest first. A variable that none has gets an axis of length 1."""
+    aligned = [
+        values[tuple(slice(None) if variable in scope else None for variable in variables)]
+        for scope, values in sorted(tables, key=lambda table: table.values.size)
+    ]
+    return reduce(lambda a, b: semiring.combine(a, b, order="C"), aligned)
 
 
 class Batch(NamedTuple):
