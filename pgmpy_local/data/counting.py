@@ -9,6 +9,7 @@ Either kernel crosses the cells of a table with other variables. It returns ``co
 """
 
 import math
+import sys
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import pairwise
@@ -24,7 +25,7 @@ from pgmpy_local.data.dataset import Dataset
 from pgmpy_local.data.limits import check_table_size
 
 _MAX_BITSET_STATES = 32  # Up to here a variable's bitsets take at most twice its codes' memory.
-_MAX_BITSET_CELLS = 256
+_MAX_BITSET_CELLS = 1024
 BATCH_CELLS = 2**20
 
 NO_BITSETS = -1
@@ -63,6 +64,11 @@ class Counter:
     """Counts families in one data set. Threads may share it.
 
     `batch_cells` bounds the tables that are counted together.
+
+    Attributes
+    ----------
+    packed
+        The rows, as the first four arguments of `cross_bitsets`.
     """
 
     def __init__(self, data: Dataset, batch_cells: int = BATCH_CELLS) -> None:
@@ -71,7 +77,7 @@ class Counter:
         self._most_states = int(self._n_states.max())
         is_packed = (self._n_states <= _MAX_BITSET_STATES) & (self._weights is None)
         self._n_bitsets: list[int] = (self._n_states * is_packed).tolist()
-        self._bitsets, self._first_bitset = self._pack()
+        self.packed = (self._codes, self._n_states, *self._pack())
         self._state_counts = self._count_states()
 
     def tabulate(self, child: int, parents: Parents) -> Counts:
@@ -80,7 +86,7 @@ class Counter:
             return Counts(np.empty((1, 0), dtype=np.intp), self._state_counts[child][None])
         variables, others = np.array(parents, dtype=np.intp), np.array([child], dtype=np.intp)
         if self._n_bitset_cells(parents):
-            counts, _ = self._cross_bitsets(variables, others)
+            counts, _ = cross_bitsets(*self.packed, variables, others)
         else:
             group_of_row, n_groups, example_rows = self._group_rows(parents)
             counts, _ = self._cross_rows(group_of_row, n_groups, others)
@@ -106,7 +112,7 @@ class Counter:
         """
         variables, n_states = (*parents, child), self._n_states.item(child)
         if n_cells := self._n_bitset_cells(variables):
-            cross = partial(self._cross_bitsets, np.array(variables, dtype=np.intp))
+            cross = partial(cross_bitsets, *self.packed, np.array(variables, dtype=np.intp))
         else:
             group_of_row, n_groups, _ = self._group_rows(parents)
             n_cells = n_groups * n_states
@@ -117,6 +123,12 @@ class Counter:
             batch = candidates[first : first + batch_size]
             counts, starts = cross(batch)
             yield batch, counts.reshape(-1, n_states), starts * (n_cells // n_states)
+
+    def fits_bitsets(self, variables: Parents, n_others: int) -> bool:
+        """Say whether one call of `cross_bitsets` is the way to cross these with so many others."""
+        return (
+            0 < self._n_bitset_cells(variables) * self._most_states * n_others <= self._batch_cells
+        )
 
     def _pack(self) -> tuple[Words, Ints]:
         """Build the bitsets, and find each variable's first."""
@@ -134,7 +146,7 @@ class Counter:
     def _count_states(self) -> list[Floats]:
         variables = np.arange(len(self._n_states))
         if self._weights is None:
-            counts, starts = self._cross_bitsets(variables[:0], variables)
+            counts, starts = cross_bitsets(*self.packed, variables[:0], variables)
         else:
             counts, starts = self._cross_rows(*self._group_rows(())[:2], variables)
         return [counts[start:stop, 0] for start, stop in pairwise(starts.tolist())]
@@ -153,7 +165,7 @@ class Counter:
         n_rows = self._codes.shape[1]
         groups, n_groups, renumbered = np.zeros(n_rows, dtype=np.intp), 1, False
         for variable in variables:
-            if n_groups * self._n_states.item(variable) > np.iinfo(np.intp).max:
+            if n_groups * self._n_states.item(variable) > sys.maxsize:
                 seen, groups = np.unique(groups, return_inverse=True)
                 n_groups, renumbered = len(seen), True
             groups *= self._n_states.item(variable)
@@ -163,11 +175,6 @@ class Counter:
             return groups, n_groups, None
         _, example_rows, groups = np.unique(groups, return_index=True, return_inverse=True)
         return groups, len(example_rows), example_rows
-
-    def _cross_bitsets(self, variables: Ints, others: Ints) -> tuple[Floats, Ints]:
-        return cross_bitsets(
-            self._codes, self._n_states, self._bitsets, self._first_bitset, variables, others
-        )
 
     def _cross_rows(self, cell_of_row: Ints, n_cells: int, others: Ints) -> tuple[Floats, Ints]:
         check_table_size(n_cells * int(self._n_states[others].sum()))
@@ -204,26 +211,32 @@ def cross_bitsets(
     for variable in variables:
         n_cells *= n_states[variable]
     counts, starts = _new_counts(n_states, others, n_cells)
-    # prefixes[depth] holds the rows that agree with the current cell on `depth` variables.
+    # A depth-first walk, in which prefixes[depth] holds the rows that have the states so far.
     prefixes = np.empty((len(variables) + 1, _BLOCK_WORDS), dtype=np.uint64)
     words, places = np.empty(_BLOCK_WORDS, np.uint64), np.empty(_BLOCK_WORDS, np.uint64)
+    states, cells = np.zeros(len(variables) + 1, np.intp), np.zeros(len(variables) + 1, np.intp)
 
     for start in range(0, bitsets.shape[1], _BLOCK_WORDS):
         n_words = min(_BLOCK_WORDS, bitsets.shape[1] - start)
-        members = prefixes[-1, :n_words]
-        _intersect(bitsets[-1, start:], bitsets[-1, start:], prefixes[0, :n_words])
-        for cell in range(n_cells):
-            stride = n_cells
-            for depth, variable in enumerate(variables):
-                stride //= n_states[variable]
-                if cell % stride == 0:  # The first cell with this state.
-                    bitset = first_bitset[variable] + cell // stride % n_states[variable]
-                    _intersect(
-                        prefixes[depth], bitsets[bitset, start:], prefixes[depth + 1, :n_words]
-                    )
-            n_rows = _count_dense(members, bitsets, len(bitsets) - 1, start)
-            if n_rows == 0:
+        members, depth = prefixes[-1, :n_words], 0
+        n_rows = _intersect(bitsets[-1, start:], bitsets[-1, start:], prefixes[0, :n_words])
+        while depth >= 0:
+            if depth < len(variables):
+                variable, state = variables[depth], states[depth]
+                if state == n_states[variable]:
+                    states[depth] = 0
+                    depth -= 1
+                    continue
+                states[depth], cells[depth + 1] = (
+                    state + 1,
+                    cells[depth] * n_states[variable] + state,
+                )
+                bitset = bitsets[first_bitset[variable] + state, start:]
+                n_rows = _intersect(prefixes[depth], bitset, prefixes[depth + 1, :n_words])
+                depth += n_rows > 0
                 continue
+            cell = cells[depth]
+            depth -= 1
             # Skipping empty words pays only if that outweighs the loss of vector instructions.
             is_sparse = n_rows < n_words
             n_visited = _compress(members, start, words, places) if is_sparse else n_words
@@ -246,10 +259,13 @@ def cross_bitsets(
 
 
 @inner_kernel
-def _intersect(first: Words, second: Words, out: Words) -> None:
-    """Fill `out` with the rows that are in both bitsets."""
+def _intersect(first: Words, second: Words, out: Words) -> int:
+    """Fill `out` with the rows that are in both bitsets, and return their number."""
+    total = 0
     for word in range(len(out)):
         out[word] = first[word] & second[word]
+        total += popcount(out[word])
+    return total
 
 
 @inner_kernel

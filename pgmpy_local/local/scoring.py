@@ -10,11 +10,13 @@ from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import gammaln
 
 from pgmpy_local._kernel import inner_kernel, kernel
-from pgmpy_local._typing import Floats, Ints, Parents
-from pgmpy_local.data import Counts, Schema, naming
+from pgmpy_local._typing import Floats, Ints, Parents, Words
+from pgmpy_local.data import Counter, Counts, Schema, naming
+from pgmpy_local.data.counting import cross_bitsets
 from pgmpy_local.local.arithmetic import log_rising
 from pgmpy_local.measures import K2, AdaptiveDirichlet, Family, Measure, PenalizedDirichlet
 from pgmpy_local.measures.base import finite_value, has_formula
@@ -65,6 +67,7 @@ class Scorer:
         self._max_cells = min(max_cells, MAX_SEARCH_CELLS)
         self._most_states = int(self._schema.n_states.max())
         self._is_compiled = has_formula(measure, AdaptiveDirichlet, PenalizedDirichlet, K2)
+        self._counter = tabulator if self._is_compiled and isinstance(tabulator, Counter) else None
         self._alpha = None  # If there is only one.
         if self._is_compiled and not isinstance(measure, AdaptiveDirichlet):
             self._alpha = measure.pseudo_count(Family(np.ones(1), 1))
@@ -73,6 +76,8 @@ class Scorer:
 
     def score(self, child: int, parents: Parents) -> float:
         """Score one family."""
+        if parents and self._counter and self._counter.fits_bitsets((child, *parents[:-1]), 1):
+            return self._score_additions(child, parents[:-1], np.array(parents[-1:])).item()
         with naming(self._schema.names[child]):
             table = self._tabulator.tabulate(child, parents).table
         if self._is_compiled:
@@ -96,6 +101,14 @@ class Scorer:
         return (-scores).argsort(kind="stable")[: np.count_nonzero(scores > -np.inf)]
 
     def _score_additions(self, child: int, parents: Parents, candidates: Ints) -> Floats:
+        if self._counter and self._counter.fits_bitsets(
+            family := (*parents, child), len(candidates)
+        ):
+            priors = _priors(self._schema.n_states.item(child), self._alpha)
+            price = len(family) * self._parent_price
+            return _count_and_score(
+                *self._counter.packed, np.array(family), candidates, price, *priors
+            )
         scores = []
         for batch, tables, starts in self._tabulator.tabulate_additions(child, parents, candidates):
             if self._is_compiled:
@@ -160,6 +173,26 @@ def _priors(n_states: int, alpha: float | None) -> tuple[Floats, Floats]:
 
 
 @kernel
+def _count_and_score(
+    codes: NDArray[np.uint16],
+    n_states: Ints,
+    bitsets: Words,
+    first_bitset: Ints,
+    family: Ints,
+    candidates: Ints,
+    price: float,
+    bases: Floats,
+    lookups: Floats,
+) -> Floats:
+    """Do both in one call. For a small family, the way back to Python takes as long as either."""
+    counts, starts = cross_bitsets(codes, n_states, bitsets, first_bitset, family, candidates)
+    n_columns = n_states[family[-1]]
+    for i in range(len(starts)):
+        starts[i] *= counts.shape[1] // n_columns
+    return _evidences(counts.reshape(-1, n_columns), starts, price, bases, lookups)[0]
+
+
+@kernel
 def _evidences(
     tables: Floats, starts: Ints, price: float, bases: Floats, lookups: Floats
 ) -> tuple[Floats, Floats]:
@@ -174,6 +207,9 @@ def _evidences(
             total = 0.0
             for state in range(tables.shape[1]):
                 total += tables[row, state]
+            if total == 0:
+                continue
+            for state in range(tables.shape[1]):
                 sums = _add(sums, 1.0, tables[row, state], _STATE, bases, lookups)
             sums = _add(sums, -1.0, total, _LEAF, bases, lookups)
         best, mean = max(sums), 0.0
