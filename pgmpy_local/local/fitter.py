@@ -76,7 +76,7 @@ class Fitter:
         the next weights would show none, and EM would stop there.
         """
         if not n_latent and (tree := self._tree(child, parents)):
-            return estimate(tree.graph(child, parents, self.schema), merge=False)
+            return estimate(tree.graph(child, parents, self.schema))
         return self._graph(child, parents, self._partition(child, parents, n_latent), not n_latent)
 
     def fit_chosen(self, child: int, parents: Parents, keep: Parents) -> DecisionGraph:
@@ -85,7 +85,7 @@ class Fitter:
             axis for axis, parent in enumerate(parents) if self.merging and parent not in keep
         ]
         if tree := self._tree(child, parents):
-            graph = estimate(tree.graph(child, parents, self.schema), merge=False)
+            graph = estimate(tree.graph(child, parents, self.schema))
             idle = [axis for axis in optional if parents[axis] not in tree.gains]
         else:
             try:

@@ -184,3 +184,11 @@ def test_a_misspelt_column_in_state_names_is_refused_and_leaves_no_old_fit():
     with pytest.raises(ValueError, match="state_names names 'A'"):
         estimator.set_params(state_names={"A": [0, 1, 2]}).fit(model, data)
     assert not hasattr(estimator, "parameters_")
+
+
+def test_the_tree_of_a_sparse_family_has_its_leaves_merged():
+    """The child is 1 in two opposite corners of 900 configurations: three tests, and two leaves."""
+    data = pd.DataFrame(np.random.default_rng(0).integers(30, size=(1_200, 2)), columns=["a", "b"])
+    data["y"] = (data["a"] < 10) == (data["b"] < 10)
+    model = DiscreteBayesianNetwork([("a", "y"), ("b", "y")]).fit(data, DecisionGraphEstimator())
+    assert (model.get_cpds("y").n_leaves, len(model.get_cpds("y").rules())) == (2, 4)
