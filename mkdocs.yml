@@ -47,6 +47,7 @@ nav:
   - Background:
       - method.md
       - benchmarks.md
+      - papers.md
       - architecture.md
   - api.md
   - changelog.md

@@ -38,7 +38,7 @@ def density():
         losses = " | ".join(f"{loss:.2f}" for loss in row[:2])
         print(f"| {name} | {losses} | {row[2]:.0f} s |", flush=True)
 
-    print("| Data | ID-SPN | Averaged | Time |\n" + "|---" * 4 + "|")
+    print("| Data | ID-SPN's loss | Our loss | Our time |\n" + "|---" * 4 + "|")
     rows = []
     for name, published in ID_SPN.items():
         train, test = density_data(name, "train"), density_data(name, "test")
@@ -50,7 +50,10 @@ def density():
 
 
 def networks():
-    print("| Network | Rows | One graph | Averaged | Parameters | Averaged |\n" + "|---" * 6 + "|")
+    print(
+        "| Network | Rows | Loss, one graph | Loss, averaged | Parameters, one graph "
+        "| Parameters, averaged |\n" + "|---" * 6 + "|"
+    )
     for name in "child", "alarm", "hailfinder", "hepar2", "win95pts":
         truth = example_network(name)
         test = sample(truth, 20_000, seed=1_000)
@@ -74,7 +77,8 @@ def confidence():
         return edge_confidence(DecisionGraphSearch(), data, repeats=repeats, show_progress=False)
 
     print(
-        "| Data | `repeats` | Pairs over 0.5 | True | Over 0.9 | True | Time |\n" + "|---" * 7 + "|"
+        "| Data | `repeats` | Pairs over 0.5 | True pairs over 0.5 "
+        "| Pairs over 0.9 | True pairs over 0.9 | Time |\n" + "|---" * 7 + "|"
     )
     alarm = example_network("alarm")
     cases = {f"Alarm, sample {seed + 1}": shuffled(alarm, 5_000, seed) for seed in range(2)}

@@ -56,7 +56,9 @@ def show(name, row):
 
 
 if __name__ == "__main__":
-    print("| Data | WinMine | Chow-Liu | Default | No bound | Time, default |\n" + "|---" * 6 + "|")
+    print(
+        "| Data | WinMine | Chow-Liu | Default | No budget | Time, default |\n" + "|---" * 6 + "|"
+    )
     rows = []
     for name, published in WINMINE.items():
         rows.append([published, *losses(name)])

@@ -43,7 +43,9 @@ def alarm():
 
 
 def noise():
-    print("\n| K2Search | Balanced | 5% rare |\n|---|---|---|")
+    print(
+        "\n| K2Search | Arcs, balanced columns | Arcs, columns true in 5% of rows |\n|---|---|---|"
+    )
     for name, options in METHODS.items():
         balanced, rare = (
             np.mean(

@@ -35,7 +35,10 @@ def pcmci(runs, n_lags):
 
 
 def simulated():
-    print("| Series | Kind | F1 | Stepwise | The paper's | PCMCI | Time | PCMCI's | Ratio |")
+    print(
+        "| Series | Kind | F1, default | F1, stepwise | F1, the paper's test "
+        "| F1, PCMCI | Our time | PCMCI's time | Speed-up |"
+    )
     print("|---" * 9 + "|")
     for n_series, n_samples in (10, 20), (30, 5):
         for integrated in False, True:
@@ -59,7 +62,7 @@ def simulated():
 
 
 def traps():
-    print("\n| Ten unrelated series with | Default | Classical, conditional | The paper's |")
+    print("\n| Ten unrelated series with | Default | Classical, conditional | The paper's test |")
     print("|---" * 4 + "|")
     for name in TRAPS:
         frames = [trap(name, 500, 10, seed) for seed in range(200)]
@@ -81,7 +84,7 @@ def large():
 
 
 def public():
-    print("\n| Data | Learner | Links | Accepted | F1 |\n" + "|---" * 5 + "|")
+    print("\n| Data | Learner | Links found | True links found | F1 |\n" + "|---" * 5 + "|")
     for name in "fmri_feedback1", "gnw_yeast10":
         data = public_table(name, "series")
         data = data.set_index("Time") if "Time" in data else data

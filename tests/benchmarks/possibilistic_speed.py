@@ -69,7 +69,7 @@ def run(name, data, options):
 
 
 if __name__ == "__main__":
-    print("| Data | Time | Times K2Search's | Peak memory |\n|---|---|---|---|", flush=True)
+    print("| Data | Time | Ratio to K2Search | Peak memory |\n|---|---|---|---|", flush=True)
     for source, options in JOBS:
         job = (*load(source), options)
         process = multiprocessing.get_context("spawn").Process(target=run, args=job)

@@ -37,7 +37,7 @@ def fit(data, **options):
 
 
 def gaps():
-    print("| Missing | Excess loss | Times that without gaps | Time |\n" + "|---" * 4 + "|")
+    print("| Cells missing | Excess loss | Ratio to complete data | Time |\n" + "|---" * 4 + "|")
     test, whole = sample(ALARM, 50_000, seed=1_000), None
     best = log_likelihood(ALARM, test).mean()
     for rate in 0, 0.05, 0.2, 0.5:
@@ -54,7 +54,11 @@ def speed():
         inference = VariableElimination(ALARM)
         return [inference.query(["HR"], row.dropna().to_dict()) for _, row in rows.iterrows()]
 
-    print("| Evidence | Rows | Ours, a row | pgmpy, a row | Ratio |\n" + "|---" * 5 + "|")
+    print(
+        "| Evidence | Rows | Our time per row | pgmpy's time per row | Speed-up |\n"
+        + "|---" * 5
+        + "|"
+    )
     complete = sample(ALARM, 100_000, seed=0).drop(columns="HR")
     for name, data, peer in (
         ("All other columns", complete, ALARM.predict_probability),

@@ -40,7 +40,7 @@ def report(name, data):
 
 
 if __name__ == "__main__":
-    print("| Data | Arcs | Refused | Median query | Slowest query |\n" + "|---" * 5 + "|")
+    print("| Data | Arcs | Refused arcs | Median query | Slowest query |\n" + "|---" * 5 + "|")
     for name in TABLES:
         report(name, public_table(name))
     for name in "plants", "jester":

@@ -42,7 +42,10 @@ def trees():
 
 if __name__ == "__main__":
     cpd_of(np.arange(9).reshape(3, 3)).rules()  # Compiles the kernels.
-    print("| Parents | Leaves | Rules | Seconds | Independencies | Seconds |")
+    print(
+        "| Parents | Leaves | Rules | Seconds for rules | Independencies "
+        "| Seconds for independencies |"
+    )
     for name, leaves in trees():
         cpd, cells = cpd_of(leaves), []
         for read in cpd.rules, cpd.independencies:

@@ -35,7 +35,11 @@ def recovery(name, sizes, n_samples, methods):
     network = example_network(name)
     truth, order = set(network.edges), list(sample(network, 1, seed=0))
     print(f"\n{name}, {n_samples} samples\n")
-    print("| Rows | Learner | Correct | Additional | Absent | Exact |\n" + "|---" * 6 + "|")
+    print(
+        "| Rows | Learner | Correct arcs | Extra arcs | Missing arcs | Exact graphs |\n"
+        + "|---" * 6
+        + "|"
+    )
     for n_rows in sizes:
         samples = [sample(network, n_rows, seed) for seed in range(n_samples)]
         for method in methods:

@@ -94,7 +94,7 @@ def sachs():
 
 if __name__ == "__main__":
     config.set_show_progress(False)
-    print("| Network | Learner | CPDAG errors | Time | Times ours |\n" + "|---" * 5 + "|")
+    print("| Network | Learner | CPDAG errors | Time | Ratio to our time |\n" + "|---" * 5 + "|")
     simulated("ecoli70")
     simulated("magic-niab")
     sachs()

@@ -33,7 +33,9 @@ def measure(rows, seed, options):
 
 
 if __name__ == "__main__":
-    print("| Data | Options | Rules | Of one node, at most | Held-out loss |\n" + "|---" * 5 + "|")
+    print(
+        "| Data | Options | Rules | Most rules of one node | Held-out loss |\n" + "|---" * 5 + "|"
+    )
     for name in IDENTIFIERS:
         rows = table(name)
         for label, options in OPTIONS.items():

@@ -70,7 +70,10 @@ def fit_case(name, n_rows):
 
 
 def fit():
-    print("| Network | Rows | Best peer | Loss | Its | Parameters | Its | Errors | Fewest |")
+    print(
+        "| Network | Rows | Best peer | Our loss | Peer's loss | Our parameters "
+        "| Peer's parameters | Our errors | Fewest errors of a peer |"
+    )
     print("|---" * 9 + "|")
     ratios, errors = [], []
     for name in NETWORKS:
@@ -92,7 +95,7 @@ def fit():
 
 def speed():
     print(
-        "| Network | Rows | Ours | pyAgrum | bnlearn | Fastest peer over ours |\n"
+        "| Network | Rows | Ours | pyAgrum | bnlearn | Speed-up over the faster peer |\n"
         + "|---" * 6
         + "|"
     )
@@ -113,7 +116,7 @@ def speed():
             )
     print(f"| Geometric mean | | | | | {geometric_mean(ratios):.1f} |\n")
 
-    print("| Alarm | Ours | pgmpy's HillClimbSearch | Ratio |\n" + "|---" * 4 + "|")
+    print("| Alarm | Ours | pgmpy's HillClimbSearch | Speed-up |\n" + "|---" * 4 + "|")
     data = shuffled(example_network("alarm"), 10_000, SEEDS[0])
     seconds, peer = median(timed(ours, data)[1] for _ in range(3)), timed(peers.pgmpy_arcs, data)[1]
     print(f"| 10,000 rows | {seconds:.2f} s | {peer:.1f} s | {peer / seconds:.0f} |\n")

@@ -50,7 +50,7 @@ def main():
     alarm = example_network("alarm")
     our_k2(sample(alarm, 100, seed=0))  # Compile the kernels.
 
-    print("| Rows and columns | K2Search | pyAgrum's K2 | Ratio |\n|---|---|---|---|")
+    print("| Rows and column type | K2Search | pyAgrum's K2 | Speed-up |\n|---|---|---|---|")
     for n_rows in 10_000, 100_000:
         data = sample(alarm, n_rows, seed=0)
         for kind, frame in ("categorical", data), ("text", data.astype(str)):
