@@ -6,6 +6,8 @@ theme:
 markdown_extensions:
   - pymdownx.highlight:
       noclasses: true
+  - pymdownx.snippets:
+      check_paths: true
   - pymdownx.superfences
 plugins:
   - search
@@ -33,6 +35,8 @@ nav:
       - missing.md
       - prediction.md
       - averaging.md
+      - k2.md
+      - estimator.md
       - measures.md
   - Other networks:
       - possibility.md
