@@ -122,12 +122,12 @@ class _Node:
 _Branches = Sequence[tuple[States, _Node]]
 
 
-def reduce_table(leaf_of: Ints) -> Diagram:
+def reduce_table(leaf_of: Ints, max_paths: int = MAX_PATHS) -> Diagram:
     """Find a small diagram for a table of leaves that has one axis for each parent."""
     n_leaves = int(leaf_of.max()) + 1
-    _check_paths(n_leaves)
+    _check_paths(n_leaves, max_paths)
     leaves = [_Node(n_cells=1) for _ in range(n_leaves)]
-    root = _grow(Subtable.whole(leaf_of), leaves)
+    root = _grow(Subtable.whole(leaf_of), leaves, max_paths)
 
     numbers = {leaf: number for number, leaf in enumerate(leaves)}
     tests: dict[int, Test] = {}
@@ -144,7 +144,7 @@ def reduce_table(leaf_of: Ints) -> Diagram:
     return Diagram(leaf_of.shape, n_leaves, tests, numbers[root])
 
 
-def _grow(table: Subtable, leaves: list[_Node]) -> _Node:
+def _grow(table: Subtable, leaves: list[_Node], max_paths: int) -> _Node:
     """Walk every path, and give each node its test on the first visit. Return the root."""
     splitter, known = Splitter(len(leaves)), dict[object, _Node]()
 
@@ -171,8 +171,8 @@ def _grow(table: Subtable, leaves: list[_Node]) -> _Node:
         return axis, sorted(branches, key=lambda branch: -branch[1].n_cells)
 
     root = node_of(table)
-    if root.subtable is not None and root.n_cells > MAX_PATHS:
-        _check_paths(splitter.shares(root.subtable.cells).sum())
+    if root.subtable is not None and root.n_cells > max_paths:
+        _check_paths(splitter.shares(root.subtable.cells).sum(), max_paths)
     pending, n_paths, n_pending_cells = [root], 0, root.n_cells
     while pending:
         node = pending.pop()
@@ -184,9 +184,9 @@ def _grow(table: Subtable, leaves: list[_Node]) -> _Node:
             n_pending_cells += target.n_cells
         n_paths += not node.branches
         # Reaching the limit takes long, so a table that is far from a tree is judged by its start.
-        if n_paths > len(leaves) + MAX_PATHS // 10:
-            _check_paths(n_paths * root.n_cells / (root.n_cells - n_pending_cells))
-    _check_paths(n_paths)
+        if n_paths > len(leaves) + max_paths // 10:
+            _check_paths(n_paths * root.n_cells / (root.n_cells - n_pending_cells), max_paths)
+    _check_paths(n_paths, max_paths)
     return root
 
 
@@ -202,9 +202,9 @@ def _all_branches(node: _Node) -> _Branches:
     return sorted(branches, key=lambda branch: branch[0])
 
 
-def _check_paths(n_paths: float) -> None:
-    if n_paths > MAX_PATHS:
+def _check_paths(n_paths: float, max_paths: int) -> None:
+    if n_paths > max_paths:
         raise TooLargeError(
-            f"its diagram would pass the limit of {MAX_PATHS:,} paths. For a CPD, merge similar "
+            f"its diagram would pass the limit of {max_paths:,} paths. For a CPD, merge similar "
             "columns first, with DecisionGraphCPD.from_tabular(cpd, tolerance=...)"
         )

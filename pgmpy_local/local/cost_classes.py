@@ -48,9 +48,16 @@ class Merger(Generic[M]):
 
     max_work = 2 * 10**9
 
-    def __init__(self, measure: M, counts: Floats, sizes: Floats, family: Family) -> None:
+    def __init__(
+        self,
+        measure: M,
+        counts: Floats,
+        sizes: Floats,
+        family: Family,
+        block_cells: int = _BLOCK_CELLS,
+    ) -> None:
         self._check_size(counts)
-        self.measure, self.family = measure, family
+        self.measure, self.family, self._block_cells = measure, family, block_cells
         self.counts = counts.copy()
         self.sizes = sizes.copy()  # 0 once a leaf is merged into another.
         self.merged_into = np.arange(len(counts))
@@ -68,8 +75,10 @@ class Merger(Generic[M]):
             self._merge(*pair)
             candidates.replace(*pair)
 
-    def leaves(self) -> Leaves:
-        """Return the leaves as they are now."""
+    def merge(self, levels: Ints) -> Leaves:
+        """Merge within the groups that each of `levels` gives in turn, and return the leaves."""
+        for groups in levels:
+            self.merge_within(groups)
         roots = self.merged_into
         while not np.array_equal(roots, roots[roots]):
             roots = roots[roots]
@@ -98,7 +107,7 @@ class Merger(Generic[M]):
         # is among them, whatever the later blocks hold.
         leaders: list[tuple[float, int, int]] = []
         best = -np.inf
-        for first, second in candidates.pairs(_BLOCK_CELLS // self.family.n_states):
+        for first, second in candidates.pairs(self._block_cells // self.family.n_states):
             merits = self._merits(first, second)
             records = np.maximum.accumulate(np.append(best, merits))
             best = records[-1]

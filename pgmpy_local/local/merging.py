@@ -72,10 +72,7 @@ def _merge(counts: Floats, sizes: Floats, levels: Ints, measure: Measure, family
     if has_formula(measure, *kernels.COMPILED) and len(counts) <= kernels.MAX_KERNEL_LEAVES:
         prior = kernels.prior_of(measure, family)
         return Leaves(*kernels.merge(counts.copy(), sizes.copy(), levels, ROUNDING, *prior))
-    merger = merger_for(measure, counts, sizes, family)
-    for groups in levels:
-        merger.merge_within(groups)
-    return merger.leaves()
+    return merger_for(measure, counts, sizes, family).merge(levels)
 
 
 def _levels(configurations: Ints, merging: Merging, n_apart: int) -> Ints:

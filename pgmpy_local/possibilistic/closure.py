@@ -19,14 +19,7 @@ from pgmpy_local.data.bits import lowest_bit
 from pgmpy_local.possibilistic.imprecise import ImpreciseDataset
 
 MAX_ADDED_BOXES = 1_000_000
-MAX_PAIRS = 10**11
-"""The most pairs of a box and an imprecise row."""
-MAX_OVERLAPS = 2 * 10**8
-"""The most such pairs that overlap, and so have to be intersected."""
-
 _MAX_ADDED_WORDS = 2**24
-_PAIRS_BETWEEN_INTERRUPTS = 10**6
-
 FREE = -1
 
 
@@ -94,13 +87,24 @@ def distinct_rows(data: ImpreciseDataset) -> tuple[Boxes, int]:
     return boxes.take(order), int(np.count_nonzero(~is_precise))
 
 
-def close(rows: Boxes, n_imprecise: int, max_added: int) -> Boxes | None:
-    """Return the closure of `distinct_rows`, or None if it is past `max_added` or another limit."""
+def close(
+    rows: Boxes,
+    n_imprecise: int,
+    max_added: int,
+    max_pairs: int = 10**11,
+    max_overlaps: int = 2 * 10**8,
+    overlaps_per_call: int = 10**6,
+) -> Boxes | None:
+    """Return the closure of `distinct_rows`, or None if it is past a limit.
+
+    The limits are on the boxes added, on the pairs of a box and an imprecise row, and on those
+    pairs that overlap. The kernel returns after `overlaps_per_call`, so that Ctrl-C is noticed.
+    """
     if not n_imprecise:
         return rows
     n_boxes, n_words = rows.bits.shape
     max_added = min(max_added, MAX_ADDED_BOXES, _MAX_ADDED_WORDS // n_words)
-    capacity = min(n_boxes + max_added, MAX_PAIRS // n_imprecise) + 1
+    capacity = min(n_boxes + max_added, max_pairs // n_imprecise) + 1
     if capacity <= n_boxes:
         return None
     bits, weights = np.empty((capacity, n_words), dtype=np.uint64), np.zeros(capacity)
@@ -114,10 +118,10 @@ def close(rows: Boxes, n_imprecise: int, max_added: int) -> Boxes | None:
     n_done = n_overlaps = 0
     while n_done < n_boxes:
         n_done, n_boxes, n_pairs = intersect(
-            bits, weights, slots, n_done, n_boxes, imprecise, _PAIRS_BETWEEN_INTERRUPTS
+            bits, weights, slots, n_done, n_boxes, imprecise, overlaps_per_call
         )
         n_overlaps += n_pairs
-        if n_boxes == capacity or n_overlaps > MAX_OVERLAPS:
+        if n_boxes == capacity or n_overlaps > max_overlaps:
             return None
     return Boxes(bits[:n_boxes], weights[:n_boxes], rows.first_state)
 

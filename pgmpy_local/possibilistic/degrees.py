@@ -12,8 +12,9 @@ import numpy as np
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.inference import Table
 from pgmpy_local.possibilistic.elimination import (
-    BATCH_CELLS,
+    BATCHING,
     Batch,
+    Batching,
     Semiring,
     batches,
     best_states,
@@ -26,7 +27,6 @@ MAX_MIN = Semiring(combine=np.minimum, eliminate=np.maximum, one=1.0, zero=0.0)
 _MIN_MAX = Semiring(combine=np.maximum, eliminate=np.minimum, one=0.0, zero=1.0)
 _SUM_PRODUCT = Semiring(combine=np.multiply, eliminate=np.add, one=1.0, zero=0.0)
 
-_MAX_SHARES = 2**23
 IMPOSSIBLE = -1
 
 
@@ -43,7 +43,9 @@ def least_degrees(tables: Sequence[Table], data: ImpreciseDataset) -> Floats:
     return least
 
 
-def mean_degrees(tables: Sequence[Table], data: ImpreciseDataset, greatest: Floats) -> Floats:
+def mean_degrees(
+    tables: Sequence[Table], data: ImpreciseDataset, greatest: Floats, batching: Batching = BATCHING
+) -> Floats:
     """Return the mean degree of each row's completions, given the `greatest`.
 
     A mean is the integral, over all levels, of the share of completions that reach the level. A
@@ -54,13 +56,15 @@ def mean_degrees(tables: Sequence[Table], data: ImpreciseDataset, greatest: Floa
     levels = _levels(tables, greatest[imprecise].max(initial=0))
     if not len(levels):
         return means
-    n_chunks = min(len(imprecise), -(-len(imprecise) * len(levels) // _MAX_SHARES))
+    max_shares = 8 * batching.max_cells
+    n_chunks = min(len(imprecise), -(-len(imprecise) * len(levels) // max_shares))
     for rows in np.array_split(imprecise, n_chunks):
         shares = (levels[:, None] <= greatest[rows]).astype(float)
-        for batch in batches(tables, data.take(rows), n_passes=len(levels)):
+        for batch in batches(tables, data.take(rows), n_passes=len(levels), batching=batching):
             if batch.allowed:  # Tables without open variables reach `greatest`.
                 own = _levels(batch.tables, greatest[rows[batch.rows]].max())
-                shares[:, batch.rows] *= _shares_reaching(own, batch)[own.searchsorted(levels)]
+                reaching = _shares_reaching(own, batch, batching.max_cells)
+                shares[:, batch.rows] *= reaching[own.searchsorted(levels)]
         means[rows] = np.diff(levels, prepend=0) @ shares
     return means
 
@@ -131,11 +135,11 @@ def _levels(tables: Sequence[Table], highest: float) -> Floats:
     return levels[levels > 0]
 
 
-def _shares_reaching(levels: Floats, batch: Batch) -> Floats:
+def _shares_reaching(levels: Floats, batch: Batch, max_cells: int) -> Floats:
     """Return the share of completions that reach each level, by row, and then a row of zeros."""
     uniform = [Table(v, (ok / ok.sum(axis=0))[:, None]) for v, ok in batch.allowed]
     shares = np.zeros((len(levels) + 1, len(batch.rows)))
-    step = max(1, BATCH_CELLS // (batch.plan.n_cells * len(batch.rows)))
+    step = max(1, max_cells // (batch.plan.n_cells * len(batch.rows)))
     for first in range(0, len(levels), step):
         some = levels[first : first + step, None]
         reaching = [Table(v, values[..., None, :] >= some) for v, values in batch.tables]

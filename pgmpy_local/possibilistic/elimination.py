@@ -25,11 +25,25 @@ from pgmpy_local.inference import Table
 from pgmpy_local.inference.planning import Plan, plan_elimination
 from pgmpy_local.possibilistic.imprecise import ImpreciseDataset
 
-BATCH_CELLS = 2**20
-# Python's overhead for eliminating one variable, in cells that NumPy handles in that time.
-_STEP_CELLS = 20_000
-
 _Component = frozenset[int]
+
+
+class Batching(NamedTuple):
+    """How rows are cut into batches. It changes time and memory, but no result.
+
+    Attributes
+    ----------
+    max_cells
+        About the most cells in one batch's elimination.
+    step_cells
+        Python's overhead for eliminating one variable, in cells that NumPy handles in that time.
+    """
+
+    max_cells: int = 2**20
+    step_cells: int = 20_000
+
+
+BATCHING = Batching()
 
 
 class Semiring(NamedTuple):
@@ -126,20 +140,25 @@ def marginals(
     evidence: ImpreciseDataset,
     semiring: Semiring,
     keep: Sequence[int] = (),
+    batching: Batching = BATCHING,
 ) -> Floats:
     """Eliminate all variables but `keep`. The result has an axis for each, and one for the rows."""
     shape = [len(evidence.schema.states[variable]) for variable in keep]
     if math.prod(shape) > MAX_TABLE_CELLS:
         raise _too_large(math.prod(shape), keep, evidence)
     result = np.full((*shape, len(evidence.row_weights)), semiring.one)
-    for batch in batches(tables, evidence, keep):
+    for batch in batches(tables, evidence, keep, batching=batching):
         values = eliminate(batch.with_evidence(semiring), batch.plan.order, semiring, keep)
         result[..., batch.rows] = semiring.combine(result[..., batch.rows], values)
     return result
 
 
 def batches(
-    tables: Sequence[Table], evidence: ImpreciseDataset, keep: Sequence[int] = (), n_passes: int = 1
+    tables: Sequence[Table],
+    evidence: ImpreciseDataset,
+    keep: Sequence[int] = (),
+    n_passes: int = 1,
+    batching: Batching = BATCHING,
 ) -> Iterator[Batch]:
     """Yield each table once for each row. A row's batches share no open variable.
 
@@ -166,7 +185,7 @@ def batches(
     if len(rows_of) > 1:
         union = frozenset().union(*rows_of)
         plan, n_steps_saved = plan_for(union), sum(map(len, rows_of)) - len(union)
-        if not plan.core and plan.n_cells * n_rows * n_passes < n_steps_saved * _STEP_CELLS:
+        if not plan.core and plan.n_cells * n_rows * n_passes < n_steps_saved * batching.step_cells:
             rows_of = {union: np.arange(n_rows)}
     plans = {component: plan_for(component) for component in rows_of}
     for plan in plans.values():
@@ -178,7 +197,8 @@ def batches(
         numbers, plan = touching(component), plans[component]
         is_closed[np.c_[numbers], rows] = False
         n_cells = plan.n_cells + math.prod(n_states[v] for v in keep if v in component)
-        for some in np.array_split(rows, min(len(rows), -(-len(rows) * n_cells // BATCH_CELLS))):
+        n_batches = min(len(rows), -(-len(rows) * n_cells // batching.max_cells))
+        for some in np.array_split(rows, n_batches):
             cut = [_look_up(tables[number], component, evidence, some) for number in numbers]
             allowed = [
                 Table((v,), evidence.sets[v].T[:, evidence.values[v, some]]) for v in component

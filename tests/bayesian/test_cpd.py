@@ -11,7 +11,6 @@ from pgmpy.models import DiscreteBayesianNetwork
 from pygraphviz import AGraph
 
 from pgmpy_local import DecisionGraphCPD, load, save
-from pgmpy_local.graphs import diagram, independence
 from tests.examples import PAPER_TABLES, paper_cpd
 from tests.graphs.test_diagram import merged_tree, noise, random_leaves
 from tests.graphs.trees import merge_leaves, random_tree
@@ -326,16 +325,16 @@ def test_copies_are_equal_and_independent():
         assert not np.shares_memory(twin.values, cpd.values)
 
 
-def test_refusals(monkeypatch):
+def test_refusals():
     with pytest.raises(ValueError, match="tolerance"):
         DecisionGraphCPD.from_tabular(paper_cpd(2), tolerance=-1)
     with pytest.raises(TypeError, match="TabularCPD"):
         DecisionGraphCPD.from_tabular(paper_cpd(2).to_factor())
     with pytest.raises(ValueError, match="'A' holds 'a9'"):
         paper_graph(2).rules(pd.DataFrame({"A": ["a9"], "B": "b1", "C": "c1"}))
-    monkeypatch.setattr(diagram, "MAX_PATHS", 4)
-    with pytest.raises(ValueError, match=r"Node 'C' is too large.*4 paths"):
-        paper_graph(4).rules()
-    monkeypatch.setattr(independence, "MAX_CONTEXTS", 2)
-    with pytest.raises(ValueError, match=r"Node 'y' is too large.*contexts.*limit of 2\."):
-        leaf_cpd(np.random.default_rng(0).integers(2, size=(2,) * 6)).independencies()
+    with pytest.raises(ValueError, match=r"Node 'y' is too large.*200,000 paths"):
+        leaf_cpd(np.arange(2**18).reshape(512, 512)).rules()
+    # The first parent is idle where the others' sum is a multiple of 11. No two such cells join.
+    matters = np.indices((11,) * 5).sum(axis=0) % 11 > 0
+    with pytest.raises(ValueError, match=r"Node 'y' is too large.*contexts.*limit of 10,000\."):
+        leaf_cpd(np.stack([0 * matters, matters])).independencies()

@@ -8,7 +8,6 @@ from pgmpy.factors.discrete import TabularCPD
 from pgmpy.inference import VariableElimination
 
 from pgmpy_local import DecisionGraphEstimator, DecisionGraphScore, K2Search, measures
-from pgmpy_local.local import cost_classes
 from tests.bayesian.test_score import naive_score
 from tests.examples import (
     assert_same_network,
@@ -146,14 +145,17 @@ def test_labels_of_mixed_types(asia):
     np.testing.assert_allclose(posterior.values, naive.query(model, 0, {7: "yes"}))
 
 
-def test_a_chosen_family_too_large_to_merge_costs_no_network(asia, monkeypatch):
-    monkeypatch.setattr(cost_classes, "MAX_LEAVES", 3)
-    data = asia[["tub", "lung", "either"]]
-    with pytest.warns(UserWarning, match="'either' is too large.*left unmerged"):
-        model = K2Search(measure="mdl_relative").fit(data).model_
-    assert model.get_cpds("either").n_leaves == 4
-    joint = K2Search(measure="mdl_relative", local_structure="joint").fit(data).model_
-    assert len(joint.get_parents("either")) == 1
+def test_a_chosen_family_too_large_to_merge_costs_no_network():
+    rng = np.random.default_rng(0)
+    # Under this measure, about 800 distinct leaves are too many.
+    a, b = rng.integers(32, size=(2, 100_000))
+    thresholds = np.sort(rng.random((32, 32, 3)))
+    data = pd.DataFrame({"a": a, "b": b, "y": (rng.random((len(a), 1)) > thresholds[a, b]).sum(1)})
+    with pytest.warns(UserWarning, match="'y' is too large.*left unmerged"):
+        model = K2Search(measure="information_gain_ratio").fit(data).model_
+    assert model.get_cpds("y").n_leaves > 800
+    joint = K2Search(measure="information_gain_ratio", local_structure="joint").fit(data).model_
+    assert len(joint.get_parents("y")) == 1
 
 
 @pytest.mark.parametrize("local_structure", ["after", "joint"])

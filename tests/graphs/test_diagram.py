@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 from pgmpy_local.data import TooLargeError
-from pgmpy_local.graphs import diagram
 from pgmpy_local.graphs.boxes import fewer_boxes
 from pgmpy_local.graphs.cuts import Splitter
 from pgmpy_local.graphs.diagram import reduce_table
@@ -35,8 +34,8 @@ def merged_tree(seed):
     return merge_leaves(random_tree((7, 2, 5, 3), 14, seed, ordered=(0,)), 5, seed)
 
 
-def n_paths(table):
-    return sum(1 for _ in reduce_table(table).paths())
+def n_paths(table, **limit):
+    return sum(1 for _ in reduce_table(table, **limit).paths())
 
 
 def fewest_leaves(table):
@@ -110,20 +109,18 @@ def test_fewer_boxes_cover_the_same_cells_once(seed):
     assert sorted(cell for box in boxes for cell in product(*box)) == cells
 
 
-def test_the_limit_on_paths(monkeypatch):
-    monkeypatch.setattr(diagram, "MAX_PATHS", 300)
-    assert n_paths(random_tree((2,) * 12, 300, seed=0)) == 300
+def test_the_limit_on_paths():
+    assert n_paths(random_tree((2,) * 12, 300, seed=0), max_paths=300) == 300
     rng = np.random.default_rng(0)
     for n_leaves in 2, 50, 1000:
         with pytest.raises(TooLargeError, match="limit of 300 paths"):
-            reduce_table(rng.integers(n_leaves, size=(2,) * 12))
+            reduce_table(rng.integers(n_leaves, size=(2,) * 12), max_paths=300)
 
 
-def test_one_intricate_corner_is_not_taken_for_the_whole_table(monkeypatch):
-    monkeypatch.setattr(diagram, "MAX_PATHS", 300)
+def test_one_intricate_corner_is_not_taken_for_the_whole_table():
     table = np.full((2,) * 12, 2)
     table[0, 0, 0, 0] = np.random.default_rng(0).integers(2, size=(2,) * 8)
-    assert 50 < n_paths(table) < 300
+    assert 50 < n_paths(table, max_paths=300) < 300
 
 
 def test_labels_of_tuples_beyond_64_bits():

@@ -1,5 +1,6 @@
 import math
 import tracemalloc
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -7,8 +8,8 @@ import pytest
 
 from pgmpy_local import measures
 from pgmpy_local.data import Counts, TooLargeError
-from pgmpy_local.local import cost_classes, merge_kernels
-from pgmpy_local.local.merging import merge_leaves
+from pgmpy_local.local.cost_classes import Merger, merger_for
+from pgmpy_local.local.merging import _levels, _merge, merge_leaves
 from pgmpy_local.local.partition import is_idle, leaf_of_every_configuration
 from tests.naive import measures as naive_measures
 from tests.naive import merging as naive
@@ -45,14 +46,26 @@ def as_counts(counts):
     return Counts(np.array(list(counts)), np.array(list(counts.values()), dtype=float))
 
 
-def merge(observed, measure, merging="unrestricted", n_configurations=None):
+def merge(observed, measure, merging="unrestricted", n_configurations=None, by=merge_leaves):
     measure, n_observed = measures.get(measure), len(observed.table)
     marginal = measure.pool.reduce(observed.table)
     family = measures.Family(marginal, n_configurations or n_observed, n_observed)
-    return merge_leaves(observed, measure, family, merging)
+    return by(observed, measure, family, merging)
 
 
-def check_against_naive(measure, name, merging, seeds):
+def in_numpy(observed, measure, family, merging, merger=merger_for):
+    """Merge without the kernel, as a table too large for it would be."""
+    levels = _levels(observed.configurations, merging, n_apart=0)
+    return merger(measure, observed.table, np.ones(len(observed.table)), family).merge(levels)
+
+
+def in_kernel(observed, measure, family, merging):
+    """Merge a small table from one start, as `in_numpy` does."""
+    levels = _levels(observed.configurations, merging, n_apart=0)
+    return _merge(observed.table, np.ones(len(observed.table)), levels, measure, family)
+
+
+def check_against_naive(measure, name, merging, seeds, by=merge_leaves):
     for seed in seeds:
         shape, counts = random_counts(seed)
         q = math.prod(shape)
@@ -64,7 +77,7 @@ def check_against_naive(measure, name, merging, seeds):
             )
 
         expected = naive.merge(counts, evaluate, merging)
-        leaves = merge(as_counts(counts), measure, merging, q)
+        leaves = merge(as_counts(counts), measure, merging, q, by)
         found = [
             [c for c, leaf_of in zip(counts, leaves.leaf_of, strict=True) if leaf_of == leaf]
             for leaf in range(len(leaves.counts))
@@ -99,29 +112,26 @@ def test_degrees_merge_by_maximum_as_naive(name, merging):
 
 @pytest.mark.parametrize("merging", ORDERS)
 @pytest.mark.parametrize("name", ["penalized_dirichlet", "k2", "bdeu"])
-def test_equals_naive_without_the_kernel(name, merging, monkeypatch):
-    monkeypatch.setattr(merge_kernels, "MAX_KERNEL_LEAVES", 0)
-    check_against_naive(name, name, merging, range(20, 40))
+def test_equals_naive_without_the_kernel(name, merging):
+    check_against_naive(name, name, merging, range(20, 40), by=in_numpy)
 
 
 @pytest.mark.parametrize("merging", ORDERS)
 @pytest.mark.parametrize("name", ["penalized_dirichlet", "information_gain_ratio", "gini"])
-def test_equals_naive_by_whole_tables_in_small_blocks(name, merging, monkeypatch):
-    monkeypatch.setattr(cost_classes, "_BLOCK_CELLS", 16)
-    check_against_naive(Opaque(name), name, merging, range(40, 50))
+def test_equals_naive_by_whole_tables_in_small_blocks(name, merging):
+    in_blocks = partial(in_numpy, merger=partial(Merger, block_cells=16))
+    check_against_naive(Opaque(name), name, merging, range(40, 50), by=in_blocks)
 
 
 @pytest.mark.parametrize("merging", ORDERS)
 @pytest.mark.parametrize("n_rows", [1, 4, 40])
-def test_kernel_and_numpy_agree_on_large_tables(n_rows, merging, monkeypatch):
+def test_kernel_and_numpy_agree_on_large_tables(n_rows, merging):
     rng = np.random.default_rng(n_rows)
     table = rng.multinomial(1 + rng.poisson(n_rows, 343), rng.dirichlet([1, 1, 1], 343))
     observed = Counts(np.array(list(product(range(7), repeat=3))), table.astype(float))
-    compiled = merge(observed, "penalized_dirichlet", merging)
-    monkeypatch.setattr(merge_kernels, "MAX_KERNEL_LEAVES", 0)
-    assert merge(observed, "penalized_dirichlet", merging).leaf_of.tolist() == list(
-        compiled.leaf_of
-    )
+    compiled = merge(observed, "penalized_dirichlet", merging, by=in_kernel)
+    plain = merge(observed, "penalized_dirichlet", merging, by=in_numpy)
+    assert plain.leaf_of.tolist() == compiled.leaf_of.tolist()
 
 
 def one_parent(table):
@@ -134,11 +144,10 @@ def test_equal_distributions_merge_at_no_gain(name):
     assert merge(observed, name).leaf_of.tolist() == [0, 1, 0, 2, 1]
 
 
-@pytest.mark.parametrize("kernel_leaves", [0, 512])
+@pytest.mark.parametrize("by", [in_numpy, merge_leaves])
 @pytest.mark.parametrize("table", [[[3], [1], [8]], [[1, 3], [1e-20, 3e-20]]])
-def test_equal_distributions_merge_under_a_dirichlet_prior(table, kernel_leaves, monkeypatch):
-    monkeypatch.setattr(merge_kernels, "MAX_KERNEL_LEAVES", kernel_leaves)
-    assert len(merge(one_parent(table), "k2").counts) == 1
+def test_equal_distributions_merge_under_a_dirichlet_prior(table, by):
+    assert len(merge(one_parent(table), "k2", by=by).counts) == 1
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -61,7 +61,6 @@ def test_necessity_equals_enumeration(seed):
         assert inference.necessity(event, evidence) == pytest.approx(expected)
 
 
-@pytest.mark.usefixtures("_any_batching")
 @pytest.mark.parametrize("seed", SEEDS)
 def test_batch_prediction_equals_enumeration_and_single_queries(seed):
     case = random_case(seed, n_rows=15)

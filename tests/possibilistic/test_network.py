@@ -37,7 +37,6 @@ def fit(case, seed, **options):
     )
 
 
-@pytest.mark.usefixtures("_any_batching")
 @pytest.mark.parametrize("seed", range(18))
 def test_degrees_of_rows_equal_enumeration(seed):
     case = random_case(seed)

@@ -1,16 +1,16 @@
 import json
-from itertools import product
+from itertools import combinations, product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from pgmpy_local.possibilistic import closure, projections
+from pgmpy_local.possibilistic import closure
 from pgmpy_local.possibilistic.imprecise import encode_imprecise
 from pgmpy_local.possibilistic.projections import Projector
 from tests.naive import possibility as naive
-from tests.possibilistic.cases import random_case
+from tests.possibilistic.cases import Case, random_case
 
 
 def encoded(case):
@@ -27,10 +27,9 @@ def check_projections(case, projector, seed):
 
 
 @pytest.mark.parametrize("seed", range(27))
-def test_closure_equals_naive(seed, monkeypatch):
-    monkeypatch.setattr(closure, "_PAIRS_BETWEEN_INTERRUPTS", 7)
+def test_closure_equals_naive(seed):
     case = random_case(seed, n_rows=12)
-    boxes = closure.close(*closure.distinct_rows(encoded(case)), max_added=10**4)
+    boxes = closure.close(*closure.distinct_rows(encoded(case)), 10**4, overlaps_per_call=7)
     bits = np.unpackbits(boxes.bits.view(np.uint8), axis=1, bitorder="little")
     found = [
         tuple(frozenset(np.flatnonzero(part)) for part in np.split(box, boxes.first_state[1:])[:-1])
@@ -55,18 +54,36 @@ def test_states_may_span_several_words(seed):
     check_projections(case, Projector(encoded(case), "exact"), seed)
 
 
+def one_cell_known(n_states, seed):
+    """Let each row allow some of one variable's states but its first: their closure explodes."""
+    anything = [frozenset(range(n)) for n in n_states]
+    rows = [
+        (*anything[:variable], frozenset(some), *anything[variable + 1 :])
+        for variable, n in enumerate(n_states)
+        for size in range(1, n)
+        for some in combinations(range(1, n), size)
+    ]
+    frame, weights = pd.DataFrame(rows), np.random.default_rng(seed).random(len(rows)) + 0.1
+    return Case(frame, rows, weights, dict(enumerate(map(sorted, anything))))
+
+
 @pytest.mark.parametrize("seed", range(9))
-def test_a_small_domain_is_enumerated_when_the_closure_is_too_large(seed, monkeypatch):
-    monkeypatch.setattr(closure, "MAX_PAIRS", 0)
-    case = random_case(seed)
+def test_a_small_domain_is_enumerated_when_the_closure_is_larger(seed):
+    n_states = np.random.default_rng(seed).permutation([1, 2, 3, 4, 4])
+    case = one_cell_known(n_states, seed)
+    assert closure.close(*closure.distinct_rows(encoded(case)), int(n_states.prod())) is None
     check_projections(case, Projector(encoded(case), "exact"), seed)
 
 
-@pytest.mark.parametrize("limit", ["MAX_ADDED_BOXES", "MAX_PAIRS", "MAX_OVERLAPS"])
-def test_refuses_a_closure_past_each_limit(limit, monkeypatch):
-    monkeypatch.setattr(closure, limit, 3)
-    monkeypatch.setattr(projections, "MAX_ENUMERATED_CELLS", 0)
-    data = encoded(random_case(2, n_states=[3] * 5))
+@pytest.mark.parametrize("limit", ["max_added", "max_pairs", "max_overlaps"])
+def test_the_closure_stops_at_each_limit(limit):
+    rows = closure.distinct_rows(encoded(random_case(2, n_states=[3] * 5)))
+    assert closure.close(*rows, max_added=10**5) is not None
+    assert closure.close(*rows, **{"max_added": 10**5, limit: 3}) is None
+
+
+def test_refuses_a_large_closure_in_a_large_domain():
+    data = encoded(one_cell_known([2] * 21, seed=0))
     with pytest.raises(ValueError, match=r"closure.*projection='upper'"):
         Projector(data, "exact")
     assert Projector(data, "upper").degrees(0, ()).all()

@@ -8,7 +8,6 @@ from scipy.stats import chi2_contingency
 from statsmodels.multivariate.manova import MANOVA
 
 from pgmpy_local.data import Counter, encode, encode_mixed
-from pgmpy_local.regression import gram as gram_module
 from pgmpy_local.regression.g_test import g_test
 from pgmpy_local.regression.gram import Gram
 from tests.examples import random_frame
@@ -34,9 +33,19 @@ def f_test(frame, child, parents, candidate):
 @pytest.mark.parametrize(
     ("parents", "candidate"), [((), "x"), (("v0",), "x"), (("x", "v2"), "v1"), (("v0", "v1"), "v3")]
 )
-def test_partial_f_and_adjusted_r2(seed, parents, candidate, monkeypatch):
-    monkeypatch.setattr(gram_module, "_CHUNK_CELLS", 1)
-    frame, formula = mixed_frame(seed), " + ".join(["y ~ 1", *parents])
+def test_partial_f_and_adjusted_r2(seed, parents, candidate):
+    check_partial_f(mixed_frame(seed), parents, candidate)
+
+
+def test_rows_are_summed_over_several_chunks():
+    frame = mixed_frame(0).sample(3_000, replace=True, random_state=0, ignore_index=True)
+    # With 1,000 more columns, a chunk has about 2,000 rows.
+    unused = pd.DataFrame(np.random.default_rng(0).normal(size=(3_000, 1_000))).add_prefix("z")
+    check_partial_f(frame.join(unused), ("x", "v2"), "v3")
+
+
+def check_partial_f(frame, parents, candidate):
+    formula = " + ".join(["y ~ 1", *parents])
     less, more = (smf.ols(f, frame).fit() for f in (formula, f"{formula} + {candidate}"))
     statistic, p_value, df1 = more.compare_f_test(less)
     expected = [statistic, df1, more.df_resid, p_value, more.rsquared_adj - less.rsquared_adj]
@@ -108,7 +117,7 @@ def test_g_adds_up_over_strata_with_their_observed_margins(seed):
     assert found.df == sum(test.dof for test in by_stratum)
 
 
-def test_refuses_too_many_columns(monkeypatch):
-    monkeypatch.setattr(gram_module, "MAX_COLUMNS", 5)
-    with pytest.raises(ValueError, match="past the limit of 5"):
-        Gram.of(encode_mixed(mixed_frame(0)))
+def test_refuses_too_many_columns():
+    frame = pd.DataFrame(np.indices((1_000, 83))[0] % 100).astype("category")
+    with pytest.raises(ValueError, match="8,217 columns, past the limit of 8,192"):
+        Gram.of(encode_mixed(frame))

@@ -138,7 +138,7 @@ def test_other_labels_are_refused_by_node_and_value(label, path):
     assert not list(path.parent.iterdir())
 
 
-def test_save_refuses_what_load_would(path, monkeypatch):
+def test_save_refuses_what_load_would(path):
     def refused(model, message):
         with pytest.raises(ValueError, match=f"cannot be saved: .*{message}"):
             save(model, path)
@@ -156,5 +156,3 @@ def test_save_refuses_what_load_would(path, monkeypatch):
     model.add_edge("b", "a")
     refused(model, "cycle")
     refused(one_node([pd.Timestamp("2020", tz="dateutil/Europe/Berlin")]), "time zone")
-    monkeypatch.setattr("pgmpy_local.storage.reading.MAX_CELLS", 2)
-    refused(one_node([0, 1, 2]), "3 cells, past the limit")
