@@ -1,4 +1,10 @@
-"""Learning again from resampled data, as joblib tasks."""
+"""Learning again from resampled data, as joblib tasks.
+
+A learner returns one graph, however weak the evidence. The share of resampled data sets in which an
+arc is found again shows how far it rests on chance. An arc that could as well point the other way
+counts half for each direction. See Friedman, Goldszmidt and Wyner, "Data analysis with Bayesian
+networks: a bootstrap approach" (1999).
+"""
 
 import math
 import warnings
@@ -20,7 +26,7 @@ from pgmpy_local.base import Learner, as_frame
 from pgmpy_local.bayesian import DecisionGraphSearch
 from pgmpy_local.bootstrap.confidence import EdgeConfidence, link_strengths, tabulate
 from pgmpy_local.bootstrap.equivalence import reversible_arcs
-from pgmpy_local.bootstrap.resampling import Scheme, is_in_time_order, refit
+from pgmpy_local.bootstrap.resampling import is_in_time_order, refit
 from pgmpy_local.granger import GrangerSearch
 from pgmpy_local.regression import RegressionSearch
 from pgmpy_local.structure import Constraints
@@ -99,11 +105,11 @@ def edge_confidence(
         )
     weights = None if sample_weight is None else np.array(sample_weight, dtype=float)
     template = clone(fitted).set_params(**_settled_options(fitted))
-    scheme = Scheme(block_length, bool(repeats))
     seeds = np.random.default_rng(random_state).integers(2**63, size=n_replicates).tolist()
 
     # The frame is an argument of its own, so that Dask sends it to each worker only once.
-    tasks = (delayed(_replicate)(template, frame, weights, scheme, seed) for seed in seeds)
+    task = delayed(_replicate)
+    tasks = (task(template, frame, weights, block_length, bool(repeats), seed) for seed in seeds)
     # The fit to all rows has given the learner's warnings. scikit-learn takes filters to workers.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         can_stream = getattr(get_active_backend()[0], "supports_return_generator", False)
@@ -140,10 +146,11 @@ def _replicate(
     learner: Learner,
     data: pd.DataFrame,
     weights: Floats | None,
-    scheme: Scheme,
+    block_length: int | None,
+    repeats: bool,
     seed: int,
 ) -> _Replicate:
-    fitted = refit(learner, data, weights, scheme, np.random.default_rng(seed))
+    fitted = refit(learner, data, weights, block_length, repeats, np.random.default_rng(seed))
     votes = dict.fromkeys(fitted.causal_graph_.edges, 1.0)
     for tail, head in _reversible_arcs(fitted):
         votes[tail, head] = votes[head, tail] = 0.5

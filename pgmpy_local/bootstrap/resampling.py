@@ -2,10 +2,13 @@
 
 A bootstrap sample holds some rows twice, and a learner takes each repeat for evidence of
 dependence. So by default a sample has the same share of the rows, but each of them once.
+
+Steps in time depend on their neighbours, and blocks keep that dependence. See Künsch, "The
+jackknife and the bootstrap for general stationary observations" (1989).
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,27 +19,20 @@ from pgmpy_local.base import Learner
 from pgmpy_local.data.dataset import thinned
 from pgmpy_local.data.frames import blank_rows, missing_cells
 from pgmpy_local.granger import GrangerSearch
-from pgmpy_local.granger.reading import split_runs
+from pgmpy_local.series.lagging import split_runs
 
 _SHARE_DRAWN = 1 - 1 / math.e
-
-
-class Scheme(NamedTuple):
-    """The options of `edge_confidence` that say how to draw."""
-
-    block_length: int | None
-    repeats: bool
 
 
 def refit(
     learner: Learner,
     data: pd.DataFrame,
     weights: Floats | None,
-    scheme: Scheme,
+    block_length: int | None,
+    repeats: bool,
     rng: np.random.Generator,
 ) -> Any:
     """Return a copy of the learner, fitted to one replicate."""
-    block_length, repeats = scheme
     learner = clone(learner)
     if block_length and isinstance(learner, GrangerSearch):
         frame, runs = split_runs(data, learner.groups)

@@ -1,5 +1,8 @@
 """A vector autoregression with only some terms, as a linear Gaussian network.
 
+Each series is a linear function of the lags of some series, plus noise. See Lütkepohl, "New
+introduction to multiple time series analysis" (2005).
+
 Besides the arcs from lags, the network needs two other kinds. Arcs within a step carry the
 correlation of its residuals, without which forecasts would have the wrong variance. Arcs among the
 oldest lags carry their joint distribution, which matters when not all of them are given.
@@ -15,14 +18,14 @@ from scipy.linalg import solve_triangular
 from scipy.special import ndtri
 
 from pgmpy_local._typing import Bools, Floats, Ints
-from pgmpy_local.granger.nodes import by_node, node_names
+from pgmpy_local.granger.links import by_node, node_names
 from pgmpy_local.granger.terms import Detrender, Terms
 from pgmpy_local.regression.gaussian import GaussianNetwork, least_squares, log_normal
-from pgmpy_local.regression.gram import Gram, triangle
+from pgmpy_local.regression.gram import Gram, qr_factor
 from pgmpy_local.series.lagging import Moment, Series
 
 
-class _Chain(NamedTuple):
+class _RecursiveSystem(NamedTuple):
     """Variables of mean 0, each a weighted sum of earlier ones plus noise of its own."""
 
     weights: Floats
@@ -41,7 +44,7 @@ class Autoregression:
         self._terms, uses = terms, by_node(has_term)
         detrend, values, detrended = self._lagged(series)
         # A triangular factor has the products of all those rows, and is much shorter.
-        past, present = np.split(triangle(detrended).T, [-n_series])
+        past, present = np.split(qr_factor(detrended).T, [-n_series])
 
         df = values.shape[1] - detrend.n_terms
         self._slopes, residuals = np.zeros(uses.shape), np.empty_like(present)
@@ -50,8 +53,8 @@ class Autoregression:
                 past[used], present[effect]
             )
         df_left = np.maximum(df - uses.sum(axis=1, keepdims=True), 1)
-        self._noise = _chain(residuals / np.sqrt(df_left), df_left.min(), level)
-        self._past = _chain(past / np.sqrt(df), df, level)
+        self._noise = _recursive_system(residuals / np.sqrt(df_left), df_left.min(), level)
+        self._past = _recursive_system(past / np.sqrt(df), df, level)
         baseline = detrend.baseline(values)
         self._past_means = baseline.mixed(np.eye(len(past), len(values)))
         self._intercepts = baseline.mixed(np.hstack([-self._slopes, np.eye(n_series)]))
@@ -117,17 +120,17 @@ class Autoregression:
         return detrend, values, detrended
 
 
-def _chain(columns: Floats, df: int, level: float) -> _Chain:
+def _recursive_system(columns: Floats, df: int, level: float) -> _RecursiveSystem:
     """Factorise the distribution whose covariance is ``columns @ columns.T``."""
     gram = Gram.of_columns(columns, df + 1)
-    chain = _Chain(np.zeros((len(columns),) * 2), np.empty(len(columns)))
+    system = _RecursiveSystem(np.zeros((len(columns),) * 2), np.empty(len(columns)))
     for variable, column in enumerate(columns):
         parents: Ints = np.arange(variable)
         if level < 1 and variable:
             parents = gram.forward(variable, range(variable), level / variable)
-        chain.weights[variable, parents], residual = least_squares(columns[parents], column)
-        chain.stds[variable] = np.linalg.norm(residual)
-    return chain
+        system.weights[variable, parents], residual = least_squares(columns[parents], column)
+        system.stds[variable] = np.linalg.norm(residual)
+    return system
 
 
 def _cpds(

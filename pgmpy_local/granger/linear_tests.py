@@ -2,10 +2,11 @@
 
 The *robust* test differs from the classical F test in two ways. Its covariance is HC3, which holds
 when the variance changes. And a series that may have a unit root gets one more lag, which is not
-tested; that restores the usual distribution of the statistic (Toda and Yamamoto).
+tested; that restores the usual distribution of the statistic. See Toda and Yamamoto, "Statistical
+inference in vector autoregressions with possibly integrated processes" (1995).
 
-HC3 is far too bold where a few rows decide, as for a one-off event. So the statistic is the lesser
-of that and the classical one.
+HC3 rejects far too often where a few rows decide, as for a one-off event. So the statistic is the
+lesser of that and the classical one.
 """
 
 from collections.abc import Hashable, Iterator, Sequence
@@ -21,7 +22,7 @@ from pgmpy_local.granger.links import Map, Method, Pairs, PairTests
 from pgmpy_local.granger.specification import Specification
 from pgmpy_local.granger.terms import Detrender
 from pgmpy_local.local.scoring import without
-from pgmpy_local.regression.gram import Gram, triangle
+from pgmpy_local.regression.gram import Gram, qr_factor
 from pgmpy_local.regression.selection import Selection
 from pgmpy_local.series.lagging import Series
 
@@ -43,7 +44,7 @@ class LinearTests:
         self._depths = n_lags + has_extra_lag
         self._n_rows = windows.shape[1]
         self._df = self._n_rows - self._detrend.n_terms
-        self._noise = _COLLINEAR * np.sqrt(self._n_rows)
+        self._tolerance = _COLLINEAR * np.sqrt(self._n_rows)
 
     def run(self, method: Method, pairs: Pairs, level: float, map_effects: Map) -> PairTests:
         """Test the allowed pairs. Stepwise selection adds a series at that `level`."""
@@ -104,8 +105,8 @@ class LinearTests:
         lags = np.zeros((n_series, width), dtype=bool)
         share = level if level == 1 else level / self._n_lags
         lags.flat[gram.backward(effect * width, terms, share)] = True
-        is_bare = ~lags.any(axis=1) & (np.arange(n_series) != effect)
-        lags[is_bare] = True  # In case it is linked all the same.
+        has_no_lag = ~lags.any(axis=1) & (np.arange(n_series) != effect)
+        lags[has_no_lag] = True  # In case it is linked all the same.
         return results, lags[:, 1:]
 
     def _batches(self, causes: Ints) -> Iterator[list[int]]:
@@ -145,7 +146,9 @@ class LinearTests:
         blocks = self._values[causes, self._depths[causes[0]] : 0 : -1]  # The untested lag first.
         blocks -= (blocks.reshape(-1, self._n_rows) @ basis @ basis.T).reshape(blocks.shape)
         spreads = blocks @ blocks.swapaxes(1, 2)
-        for cause in np.array(causes)[np.linalg.eigvalsh(spreads)[:, 0] < (10 * self._noise) ** 2]:
+        for cause in np.array(causes)[
+            np.linalg.eigvalsh(spreads)[:, 0] < (10 * self._tolerance) ** 2
+        ]:
             self._refuse_collinear((*given, cause))
         added = np.linalg.inv(np.linalg.cholesky(spreads)) @ blocks  # Orthonormal rows.
         residual = present - present @ basis @ basis.T
@@ -173,12 +176,12 @@ class LinearTests:
 
     def _factorise(self, series: Sequence[int]) -> tuple[Floats, Floats]:
         basis, factor = np.linalg.qr(self._past(series).T)
-        if (np.abs(factor.diagonal()) < self._noise).any():
+        if (np.abs(factor.diagonal()) < self._tolerance).any():
             self._refuse_collinear(series)
         return basis, factor
 
     def _check_noise(self, residuals: Floats, effects: Sequence[int]) -> None:
-        if (is_exact := np.linalg.norm(residuals, axis=1) < self._noise).any():
+        if (is_exact := np.linalg.norm(residuals, axis=1) < self._tolerance).any():
             raise ValueError(
                 f"The series {self._names[effects[is_exact.argmax()]]!r} follows exactly from the "
                 "past and the deterministic terms, so there is no noise to test against. If it is "
@@ -186,9 +189,9 @@ class LinearTests:
             )
 
     def _refuse_collinear(self, series: Sequence[int]) -> NoReturn:
-        factor = triangle(self._past(series))
+        factor = qr_factor(self._past(series))
         pivots = np.abs(factor.diagonal())
-        last = np.argmax(pivots <= max(self._noise, pivots.min()))
+        last = np.argmax(pivots <= max(self._tolerance, pivots.min()))
         weights = np.append(np.linalg.solve(factor[:last, :last], factor[:last, last]), 1)
         owners = np.repeat(series, self._depths[list(series)])[: last + 1]
         culprits: list[Hashable] = [

@@ -1,13 +1,20 @@
-"""From a test for each pair of series to the links between them."""
+"""From a test for each pair of series to the links between them, and their graphs.
+
+Many pairs are tested at once, so the p-values are adjusted, by default as in Benjamini and
+Hochberg, "Controlling the false discovery rate" (1995). The *summary graph* has a node for each
+series, and may have cycles. The *unrolled* graph has a node for each series and step, and has none.
+"""
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 
-from pgmpy_local._typing import Bools, Floats
+from pgmpy_local._typing import Bools, Floats, Parents
+from pgmpy_local.data import quoted
 from pgmpy_local.structure import Constraints
 
 Method = Literal["conditional", "pairwise", "stepwise"]
@@ -81,3 +88,42 @@ class PairTests:
             "n_rows": self.n_rows,
         }
         return pd.DataFrame(table), self.candidates & is_linked[:, :, None]
+
+
+def node_names(series: Sequence[Hashable], n_lags: int, horizon: int) -> list[str]:
+    """Return the nodes step by step, from the oldest lag to the last step ahead.
+
+    >>> node_names(["x"], n_lags=2, horizon=2)
+    ['x_lag2', 'x_lag1', 'x', 'x_lead1']
+    """
+    suffixes = [f"_lag{lag}" for lag in range(n_lags, 0, -1)]
+    suffixes += ["", *(f"_lead{lead}" for lead in range(1, horizon))]
+    nodes = pd.Index([f"{name}{suffix}" for suffix in suffixes for name in series])
+    if nodes.has_duplicates:
+        raise ValueError(
+            f"Two nodes would be named {quoted(nodes[nodes.duplicated()])}, since lags and leads "
+            "are named after their series. Rename that column."
+        )
+    return nodes.tolist()
+
+
+def by_node(has_term: Bools) -> Bools:
+    """Turn marks by effect, cause and lag less one into marks by effect and lag node."""
+    return has_term[:, :, ::-1].swapaxes(1, 2).reshape(len(has_term), -1)
+
+
+def lag_parents(has_term: Bools) -> list[Parents]:
+    """Return the parents that these marks give each node of one step and its lags."""
+    terms = by_node(has_term)
+    return [()] * terms.shape[1] + [tuple(np.flatnonzero(row).tolist()) for row in terms]
+
+
+def summary_graph(names: list[Hashable], has_term: Bools, tests: pd.DataFrame) -> nx.DiGraph:
+    """Return the links between different series, with their lags and adjusted p-values."""
+    graph, position = nx.DiGraph(), {name: series for series, name in enumerate(names)}
+    graph.add_nodes_from(names)
+    links = tests.loc[tests["link"], ["cause", "effect", "adjusted_p_value"]]
+    for cause, effect, p_value in links.itertuples(index=False):
+        if lags := (np.flatnonzero(has_term[position[effect], position[cause]]) + 1).tolist():
+            graph.add_edge(cause, effect, lags=lags, p_value=p_value)
+    return graph

@@ -9,7 +9,7 @@ from pgmpy.models import DiscreteBayesianNetwork
 from pgmpy_local._typing import Bools, Floats
 from pgmpy_local.bayesian.network import build_network
 from pgmpy_local.data import Counter, Dataset, TooLargeError
-from pgmpy_local.granger.nodes import lag_parents, node_names
+from pgmpy_local.granger.links import lag_parents, node_names
 from pgmpy_local.inference.planning import plan_elimination
 from pgmpy_local.regression.discrete import fit_discrete
 from pgmpy_local.regression.g_test import GTester

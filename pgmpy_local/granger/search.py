@@ -1,4 +1,12 @@
-"""The learner for time series."""
+"""Learning links between time series.
+
+One series *Granger-causes* another if its past improves the prediction of the other, given the rest
+of the past. So each series is regressed on lags, and the lags of one cause are tested together. See
+Granger, "Investigating causal relations by econometric models and cross-spectral methods" (1969).
+
+A fit settles the `specification`, tests each pair by `linear_tests` or `nominal_tests`, decides on
+the `links`, and estimates an `autoregression` or a `markov_chain` with those.
+"""
 
 from collections.abc import Callable, Collection, Hashable
 from dataclasses import replace
@@ -25,16 +33,21 @@ from pgmpy_local.data.numeric import VariableTypes
 from pgmpy_local.granger.autoregression import Autoregression
 from pgmpy_local.granger.lag_order import Criterion
 from pgmpy_local.granger.linear_tests import LinearTests
-from pgmpy_local.granger.links import Correction, Method, Pairs
+from pgmpy_local.granger.links import (
+    Correction,
+    Method,
+    Pairs,
+    lag_parents,
+    node_names,
+    summary_graph,
+)
 from pgmpy_local.granger.markov_chain import MarkovChain
-from pgmpy_local.granger.nodes import lag_parents, node_names, summary_graph
 from pgmpy_local.granger.nominal_tests import NominalTests
-from pgmpy_local.granger.reading import Groups, split_runs
 from pgmpy_local.granger.specification import Request, specify
 from pgmpy_local.granger.terms import TRENDS
 from pgmpy_local.regression.g_test import GTester
 from pgmpy_local.regression.gram import Gram
-from pgmpy_local.series.lagging import Series
+from pgmpy_local.series.lagging import Groups, Series, split_runs
 from pgmpy_local.structure import Constraints, MaxCliqueCells
 
 _MIN_ROWS = 8
@@ -252,7 +265,7 @@ class GrangerSearch(Learner):
             raise ValueError("Every series is constant, so there is nothing to predict.")
 
         tested = replace(series, data=series.data.select(varying))
-        spec = specify(tested, self._request())
+        spec = specify(tested, Request(*(getattr(self, option) for option in Request._fields)))
         self.lags_, self.method_ = spec.n_lags, spec.method
         self.trend_, self.run_levels_ = TRENDS[spec.terms.degree], spec.terms.by_run
         self.period_ = spec.terms.period if spec.terms.period > 1 else None
@@ -335,9 +348,6 @@ class GrangerSearch(Learner):
                 "rows are. Give both it and the data to fit an index of times."
             )
         return series
-
-    def _request(self) -> Request:
-        return Request(*(getattr(self, option) for option in Request._fields))
 
 
 def _refuse_weights(sample_weight: ArrayLike | None) -> None:

@@ -7,8 +7,7 @@ import numpy as np
 from pgmpy_local._typing import Bools
 from pgmpy_local.granger.lag_order import Criterion, linear_lags, nominal_lags
 from pgmpy_local.granger.links import Method
-from pgmpy_local.granger.own_past import choose_terms, may_be_integrated
-from pgmpy_local.granger.terms import TRENDS, Terms
+from pgmpy_local.granger.terms import TRENDS, Terms, choose_terms, may_be_integrated
 from pgmpy_local.series.lagging import Series
 
 _DEFAULT_MAX_LAG = 6
@@ -50,7 +49,7 @@ def specify(series: Series, request: Request) -> Specification:
     if is_robust and not is_nominal and request.run_levels == "auto" and len(series.run_labels) > 1:
         # This comes first, since deep lags would leave short runs no rows for their levels.
         given = choose_terms(series.standardised(), 1, given, [Terms(by_run=True)])
-    deepest = int(request.lags or request.max_lag or _affordable_lags(series, request, given))
+    deepest = int(request.lags or request.max_lag or _default_max_lag(series, request, given))
     series.require_rows(deepest, 2 * deepest + 4)
     has_extra_lag = np.zeros(n_series, dtype=bool)
     if is_nominal:
@@ -61,7 +60,9 @@ def specify(series: Series, request: Request) -> Specification:
         return Specification(n_lags, method, given, has_extra_lag, is_robust)
 
     series = series.standardised()
-    terms = choose_terms(series, deepest, given, _options(series, request) if is_robust else [])
+    terms = choose_terms(
+        series, deepest, given, _candidate_terms(series, request) if is_robust else []
+    )
     n_lags = deepest if request.lags else linear_lags(series, deepest, terms, request.criterion)
     if is_robust:
         series.require_rows(n_lags + 1, 2 * n_lags + 6)
@@ -75,7 +76,7 @@ def specify(series: Series, request: Request) -> Specification:
     return Specification(n_lags, method, terms, has_extra_lag, is_robust)
 
 
-def _affordable_lags(series: Series, request: Request, terms: Terms) -> int:
+def _default_max_lag(series: Series, request: Request, terms: Terms) -> int:
     """Return the most lags that keep two thirds of the rows, and leave ten rows for each."""
 
     def n_rows(n_lags: int) -> int:
@@ -87,7 +88,7 @@ def _affordable_lags(series: Series, request: Request, terms: Terms) -> int:
     return max(fits, default=1)
 
 
-def _options(series: Series, request: Request) -> list[Terms]:
+def _candidate_terms(series: Series, request: Request) -> list[Terms]:
     """Return the seasons and trends that are left to the data."""
     options, period = [], series.clock.period
     if request.period == "auto":

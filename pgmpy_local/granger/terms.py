@@ -1,17 +1,36 @@
-"""The deterministic terms of a regression in time: levels, a trend and a season."""
+"""The deterministic terms of a regression in time, and the test for a unit root.
 
+Series that share a trend or a season seem to predict each other, so levels, trends and seasons are
+regressed out first. A random walk misleads in the same way, but no such term removes it: it has a
+*unit root*. See Dickey and Fuller, "Distribution of the estimators for autoregressive time series
+with a unit root" (1979).
+
+Both are judged from each series' own past, since other series could stand in for a shared term.
+"""
+
+import math
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import brentq
+from scipy.special import fdtrc
 
-from pgmpy_local._typing import Floats, Ints
+from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.data import check_table_size, naming
+from pgmpy_local.regression.gram import qr_factor
 from pgmpy_local.series.lagging import Series
 
 TRENDS = ("c", "ct", "ctt")  # statsmodels' names, by degree.
 _HARMONICS = (1, 2, 3, 4)
+
+_UNIT_ROOT_LEVEL = 0.01
+_TERM_LEVEL = 1e-3
+_TREND_LEVEL_UNDER_A_UNIT_ROOT = 1e-8  # A random walk often seems to follow a trend or a wave.
+_ENOUGH_DF = 30
+_TINY = 1e-20
 
 
 @dataclass(frozen=True)
@@ -122,3 +141,52 @@ class Detrender:
     def _demeaned(self, values: Floats) -> Floats:
         means = self._means(values)
         return values - (means.repeat(self._sizes, axis=-1) if len(self._sizes) > 1 else means)
+
+
+def choose_terms(series: Series, n_lags: int, given: Terms, options: list[Terms]) -> Terms:
+    """Add each of the `options` to the `given` terms, in turn, if some series clearly needs it."""
+    windows, n_series = series.windows(n_lags), len(series.data.names)
+    values = series.data.values[:, windows[::-1]]  # The present comes last.
+
+    def fit(terms: Terms) -> tuple[Floats, int]:
+        detrend = Detrender(terms, series, windows[0])
+        squares = qr_factor(detrend(values))[:, -1, -1] ** 2
+        return np.maximum(squares, _TINY), windows.shape[1] - detrend.n_terms - n_lags
+
+    terms, (squares, df) = given, fit(given)
+    series.require_rows(n_lags, windows.shape[1] - df + n_lags + 3)
+    for option in options:
+        richer = terms.plus(option)
+        less, df_left = fit(richer)
+        if not min(df / 2, _ENOUGH_DF) <= df_left < df:
+            continue
+        statistics = np.maximum(squares / less - 1, 0) * df_left / (df - df_left)
+        p_values = fdtrc(df - df_left, df_left, statistics) * n_series
+        is_needed = p_values < _TERM_LEVEL
+        if is_needed.any() and (option.degree or option.cycles):
+            is_stationary = ~may_be_integrated(series, n_lags - 1, richer, n_tests=n_series)
+            is_needed &= is_stationary | (p_values < _TREND_LEVEL_UNDER_A_UNIT_ROOT)
+        if is_needed.any():
+            terms, squares, df = richer, less, df_left
+    return terms
+
+
+def may_be_integrated(series: Series, n_lags: int, terms: Terms, n_tests: int = 1) -> Bools:
+    """Say where the Dickey-Fuller test, with `n_lags` differences, leaves a unit root possible."""
+    if terms.by_run:  # The test's tables do not cover a level for each run.
+        return np.ones(len(series.data.names), dtype=bool)
+    windows = series.windows(n_lags + 1)
+    values, detrend = series.data.values[:, windows], Detrender(terms, series, windows[0])
+    changes = values[:, :-1] - values[:, 1:]
+    columns = np.concatenate([changes[:, 1:], values[:, 1:2], changes[:, :1]], axis=1)
+    (level, explained), (_, left) = qr_factor(detrend(columns))[:, -2:, -2:].transpose(1, 2, 0)
+    df = max(1, windows.shape[1] - detrend.n_terms - n_lags - 1)
+    statistics = explained * np.sign(level) / np.maximum(np.abs(left), _TINY) * math.sqrt(df)
+    return statistics > _critical_value(terms.degree, _UNIT_ROOT_LEVEL / n_tests)
+
+
+@cache
+def _critical_value(degree: int, level: float) -> float:
+    from statsmodels.tsa.adfvalues import mackinnonp  # Slow to import.
+
+    return brentq(lambda statistic: mackinnonp(statistic, TRENDS[degree]) - level, -15, 0)

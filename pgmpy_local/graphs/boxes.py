@@ -1,4 +1,8 @@
-"""Boxes of parent configurations, and saying with few what many do."""
+"""Boxes of parent configurations, and covering the same configurations with fewer.
+
+A box allows some states of each parent, so it is the condition of one rule. Two boxes that differ
+in only one parent join into one, as terms do in the minimisation of logic functions.
+"""
 
 from collections.abc import Sequence
 
@@ -25,23 +29,23 @@ def fewer_boxes(boxes: list[Box], axes: Sequence[int]) -> list[Box]:
     """
     if len(boxes) == 1:
         return boxes
-    boxes, n_before = join_boxes(boxes, axes), _MAX_SLICED + 1
+    boxes, n_before = _join_boxes(boxes, axes), _MAX_SLICED + 1
     while 2 < len(boxes) < n_before:
         n_before = len(boxes)
         for axis in axes:
             slices = _slice(boxes, axis)
             if len(slices) > len(boxes):
                 others = [other for other in axes if other != axis]
-                joined = join_boxes(join_boxes(slices, others), [axis, *others])
+                joined = _join_boxes(_join_boxes(slices, others), [axis, *others])
                 # A different cover of the same size may let the next parent gain.
                 boxes = min(joined, boxes, key=len)
     return boxes
 
 
-def join_boxes(boxes: list[Box], axes: Sequence[int]) -> list[Box]:
+def _join_boxes(boxes: list[Box], axes: Sequence[int]) -> list[Box]:
     """Join disjoint boxes that differ on only one of the `axes`, until no two do.
 
-    >>> join_boxes([((0,), (0,)), ((1,), (1,)), ((2,), (0,))], [0, 1])
+    >>> _join_boxes([((0,), (0,)), ((1,), (1,)), ((2,), (0,))], [0, 1])
     [((0, 2), (0,)), ((1,), (1,))]
     """
     n_before = len(boxes) + 1

@@ -4,6 +4,9 @@ A diagram is built from the first test down. Each part of the table is first shr
 lead to the same leaves become one, and a parent that is left with one state is dropped. What
 remains is a leaf, or a part that was met before and is shared, or it gets the test that cuts the
 fewest rules. So branches may test the parents in different orders, and test a parent again.
+
+Sharing equal parts and dropping needless tests are the two reductions of Bryant, "Graph-based
+algorithms for Boolean function manipulation" (1986), who keeps one order on every path.
 """
 
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,10 @@
-"""Context-specific independence: where a parent makes no difference to its child."""
+"""Context-specific independence: where a parent makes no difference to its child.
+
+A missing arc says that a variable never matters. A parent may also matter only sometimes: with the
+sprinkler on, the lawn is wet whether or not it rains. A *context* gives states of the other
+parents, and a parent is *idle* there if all its states lead to the same leaf. See Boutilier,
+Friedman, Goldszmidt and Koller, "Context-specific independence in Bayesian networks" (1996).
+"""
 
 import math
 from collections.abc import Hashable, Iterator

@@ -6,6 +6,9 @@ weight of the rows that contain it, and a degree is the greatest weight among th
 it. There are usually far fewer of them than complete rows, but their number can explode.
 
 An *index* is the transpose: ``index[state]`` is the bitset of the boxes that allow that state.
+
+See Borgelt and Kruse, "Efficient maximum projection of database-induced multivariate possibility
+distributions" (1998).
 """
 
 from typing import NamedTuple
@@ -20,7 +23,7 @@ from pgmpy_local.possibilistic.imprecise import ImpreciseDataset
 
 MAX_ADDED_BOXES = 1_000_000
 _MAX_ADDED_WORDS = 2**24
-FREE = -1
+_FREE = -1
 
 
 class Boxes(NamedTuple):
@@ -42,14 +45,14 @@ class Boxes(NamedTuple):
 
     def by_state(self) -> Words:
         """Return, for each state, the bitset of the boxes that allow it."""
-        return index_states(self.bits, self.first_state[-1])
+        return _index_states(self.bits, self.first_state[-1])
 
     def take(self, boxes: Ints) -> "Boxes":
         """Return some of the boxes."""
         return Boxes(self.bits[boxes], self.weights[boxes], self.first_state)
 
 
-class RowIndex(NamedTuple):
+class _RowIndex(NamedTuple):
     """The imprecise rows, ready to be searched.
 
     Attributes
@@ -109,15 +112,15 @@ def close(
         return None
     bits, weights = np.empty((capacity, n_words), dtype=np.uint64), np.zeros(capacity)
     bits[:n_boxes] = rows.bits
-    slots = np.full(2 ** (capacity * 3 // 2).bit_length(), FREE, dtype=np.int32)
-    register(bits, n_boxes, slots)
+    slots = np.full(2 ** (capacity * 3 // 2).bit_length(), _FREE, dtype=np.int32)
+    _register(bits, n_boxes, slots)
 
     # A precise row meets another box only in itself, so nothing need be intersected with it.
     weights[n_imprecise:n_boxes] = rows.weights[n_imprecise:]
     imprecise = _index_rows(rows.take(np.arange(n_imprecise)))
     n_done = n_overlaps = 0
     while n_done < n_boxes:
-        n_done, n_boxes, n_pairs = intersect(
+        n_done, n_boxes, n_pairs = _intersect(
             bits, weights, slots, n_done, n_boxes, imprecise, overlaps_per_call
         )
         n_overlaps += n_pairs
@@ -126,16 +129,16 @@ def close(
     return Boxes(bits[:n_boxes], weights[:n_boxes], rows.first_state)
 
 
-def _index_rows(rows: Boxes) -> RowIndex:
+def _index_rows(rows: Boxes) -> _RowIndex:
     by_state = rows.by_state()
     states = np.bitwise_count(by_state).sum(axis=1).argsort(kind="stable")
     variables = rows.first_state.searchsorted(states, side="right") - 1
     rarest = np.column_stack([states, variables])
-    return RowIndex(by_state, rows.weights, rows.first_state, rarest)
+    return _RowIndex(by_state, rows.weights, rows.first_state, rarest)
 
 
 @kernel
-def index_states(boxes: Words, n_states: int) -> Words:
+def _index_states(boxes: Words, n_states: int) -> Words:
     """Return the index of the boxes."""
     index = np.zeros((n_states, (len(boxes) + 63) // 64), dtype=np.uint64)
     for box in range(len(boxes)):
@@ -150,20 +153,20 @@ def index_states(boxes: Words, n_states: int) -> Words:
 
 
 @kernel
-def register(boxes: Words, n_boxes: int, slots: NDArray[np.int32]) -> None:
+def _register(boxes: Words, n_boxes: int, slots: NDArray[np.int32]) -> None:
     """Enter the first boxes into the hash table `slots`."""
     for box in range(n_boxes):
         _is_new(boxes, box, slots)
 
 
 @kernel
-def intersect(
+def _intersect(
     boxes: Words,
     weights: Floats,
     slots: NDArray[np.int32],
     n_done: int,
     n_boxes: int,
-    rows: RowIndex,
+    rows: _RowIndex,
     max_pairs: int,
 ) -> tuple[int, int, int]:
     """Intersect boxes from `n_done` on with every indexed row, and append what is new.
@@ -200,7 +203,7 @@ def intersect(
 
 
 @kernel
-def _overlapping_rows(boxes: Words, box: int, rows: RowIndex, words: Words, places: Ints) -> int:
+def _overlapping_rows(boxes: Words, box: int, rows: _RowIndex, words: Words, places: Ints) -> int:
     """Note the words of rows that meet `box` in every variable, and return their number."""
     index, first_state, rarest, n_words = rows.by_state, rows.first_state, rows.rarest, len(words)
     for place in range(n_words):
@@ -242,7 +245,7 @@ def _is_new(boxes: Words, box: int, slots: NDArray[np.int32]) -> bool:
         key ^= key >> np.uint64(32)
     last = len(slots) - 1  # A power of two, less one.
     slot = np.intp((key * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32)) & last
-    while slots[slot] != FREE:
+    while slots[slot] != _FREE:
         place = 0
         while place < boxes.shape[1] and boxes[slots[slot], place] == boxes[box, place]:
             place += 1

@@ -185,10 +185,8 @@ class PossibilisticFactor:
 
 def build_factor(schema: Schema, graph: DecisionGraph) -> PossibilisticFactor:
     """Build a graph's dense table."""
-    (variable, *parents), (n_states, *shape) = (
-        schema.select(graph.variables).names,
-        schema.shape(graph.variables),
-    )
+    variable, *parents = schema.select(graph.variables).names
+    n_states, *shape = schema.shape(graph.variables)
     values = graph.table().reshape(n_states, -1)
     return PossibilisticFactor(variable, n_states, values, parents, shape, schema.state_names)
 

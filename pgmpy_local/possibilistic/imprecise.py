@@ -1,6 +1,8 @@
-"""The front door for imprecise rows, whose cells are sets of states.
+"""Encoding imprecise rows, whose cells are sets of states.
 
-A missing cell is the set of all states, so a row is a *box*: every complete row that it allows.
+A missing cell is the set of all states, so a row is a *box*: every complete row that it allows,
+which are its *completions*. Each distinct set of a column gets a code, so the rows stay a matrix of
+integers.
 """
 
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence

@@ -1,4 +1,10 @@
-"""Min-max inference: tables combine by minimum, and variables are eliminated by maximum."""
+"""Min-max inference: tables combine by minimum, and variables are eliminated by maximum.
+
+These take the place of the product and the sum in a Bayesian network. The minimum distributes over
+the maximum, so the same variable elimination is exact. A degree of possibility says only how far an
+event is not ruled out. The event is *necessary* as far as its opposite is ruled out. See Dubois and
+Prade, "Possibility theory" (1988).
+"""
 
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Literal, get_args
@@ -17,10 +23,9 @@ from pgmpy_local.possibilistic.degrees import (
     most_possible_row,
     most_possible_states,
 )
-from pgmpy_local.possibilistic.distribution import Evidence
 from pgmpy_local.possibilistic.elimination import marginals
 from pgmpy_local.possibilistic.imprecise import ImpreciseDataset
-from pgmpy_local.possibilistic.network import PossibilisticNetwork
+from pgmpy_local.possibilistic.network import Evidence, PossibilisticNetwork
 
 Errors = Literal["raise", "coerce"]
 

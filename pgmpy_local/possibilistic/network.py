@@ -1,8 +1,15 @@
-"""A pgmpy DAG whose nodes hold degrees of possibility."""
+"""A pgmpy DAG whose nodes hold degrees of possibility.
 
-from collections.abc import Collection, Hashable, Iterable
+The *degree* of a complete row is the share of the data that does not rule it out. An imprecise row
+counts in full for each of its completions, so degrees need not add up to 1. A network keeps only
+each family's maximum projection of those degrees, and gives a complete row the least of its
+families' degrees. That can only overestimate, so the best network gives the lowest degrees. See
+Borgelt and Kruse, "Local structure learning in graphical models".
+"""
+
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from copy import deepcopy
-from typing import Any, NoReturn, Self, overload
+from typing import Any, NamedTuple, NoReturn, Self, overload
 
 import networkx as nx
 import pandas as pd
@@ -11,16 +18,56 @@ from pgmpy.base import DAG
 
 from pgmpy_local._pgmpy import as_digraph, parent_positions
 from pgmpy_local._typing import StateNames, StateSets
-from pgmpy_local.data import Bins, quoted
+from pgmpy_local.data import Bins, Schema, quoted
+from pgmpy_local.data.frames import check_frame
+from pgmpy_local.inference import Table
 from pgmpy_local.inference.tables import read_tables
 from pgmpy_local.local import Merging
 from pgmpy_local.measures import Measure
 from pgmpy_local.possibilistic.degrees import greatest_degrees, least_degrees, mean_degrees
-from pgmpy_local.possibilistic.distribution import Distribution
 from pgmpy_local.possibilistic.factor import PossibilisticFactor, build_factor
-from pgmpy_local.possibilistic.imprecise import encode_imprecise
+from pgmpy_local.possibilistic.imprecise import (
+    ImpreciseDataset,
+    encode_imprecise,
+    transform_imprecise,
+)
 from pgmpy_local.possibilistic.projections import DEFAULT_MEASURE, Projection, degree_fitter
 from pgmpy_local.structure.budget import check_sizes
+
+Evidence = Mapping[Hashable, object]
+
+
+class Distribution(NamedTuple):
+    """The possibility distribution that a network defines at this moment."""
+
+    schema: Schema
+    tables: list[Table]
+    state_sets: StateSets | None
+
+    def read_row(self, evidence: Evidence | None) -> ImpreciseDataset:
+        """Encode one row, given by node."""
+        if not isinstance(evidence, Mapping | None):
+            raise TypeError(
+                "evidence must be a dict that maps nodes to states or sets of states, not "
+                f"{type(evidence).__name__}."
+            )
+        return transform_imprecise(evidence or {}, self.schema, self.state_sets)
+
+    def read_rows(self, data: pd.DataFrame, hidden: Collection[Hashable] = ()) -> ImpreciseDataset:
+        """Encode every row, with nothing known about absent and `hidden` nodes."""
+        check_frame(data)
+        return transform_imprecise(data, self.schema, self.state_sets, hidden)
+
+    def read_sample(self, data: pd.DataFrame, sample_weight: ArrayLike | None) -> ImpreciseDataset:
+        """Encode rows as for learning: with all nodes, and without those that are empty."""
+        return encode_imprecise(
+            data,
+            columns=self.schema.names,
+            state_names=self.schema.state_names,
+            sample_weight=sample_weight,
+            missing_values=self.schema.markers,
+            state_sets=self.state_sets,
+        )
 
 
 class PossibilisticNetwork(DAG):

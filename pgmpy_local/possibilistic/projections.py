@@ -105,7 +105,7 @@ class Projector:
         states = np.concatenate([np.arange(first[other], first[other + 1]) for other in others])
         check_table_size(len(states) * math.prod(self._n_states[v] for v in variables))
         axes = np.array(variables, dtype=np.intp)
-        table = project(self._index, self._weights, first, axes, states, self._by_sum)
+        table = _project_boxes(self._index, self._weights, first, axes, states, self._by_sum)
         table /= self._total
         return np.minimum(table, 1, out=table)  # Sums in different orders can round past the total.
 
@@ -128,7 +128,7 @@ def _complete_rows(rows: Boxes) -> Boxes:
     """Weigh every complete row by the `rows` that contain it."""
     first, shape = rows.first_state, np.diff(rows.first_state)
     others, states = np.arange(1, len(shape)), np.arange(shape[0])
-    weights = project(rows.by_state(), rows.weights, first, others, states, True).ravel()
+    weights = _project_boxes(rows.by_state(), rows.weights, first, others, states, True).ravel()
     cells = np.flatnonzero(weights)
     bits = np.zeros((len(cells), rows.bits.shape[1]), dtype=np.uint64)
     for start, stride, n_states in zip(first, strides(shape.tolist()), shape, strict=False):
@@ -138,7 +138,7 @@ def _complete_rows(rows: Boxes) -> Boxes:
 
 
 @kernel
-def project(
+def _project_boxes(
     index: Words,
     weights: Floats,
     first_state: Ints,

@@ -1,4 +1,10 @@
-"""Borgelt and Kruse's learner for imprecise data."""
+"""Learning a possibilistic network from imprecise rows.
+
+The search is that for Bayesian networks, with three changes. A family's table holds maximum
+projections in place of counts. Two leaves merge by their maximum in place of their sum. And the
+measure is possibilistic, by default the gain in specificity. See Borgelt and Kruse, "Local
+structure learning in graphical models".
+"""
 
 from collections.abc import Collection, Hashable, Iterable
 from copy import deepcopy

@@ -1,4 +1,8 @@
-"""The likelihood-ratio (G) test of conditional independence between nominal variables."""
+"""The likelihood-ratio (G) test of conditional independence between nominal variables.
+
+G is twice the log-likelihood that the child gains from the tested variables. Under independence it
+is about χ² distributed. See Agresti, "Categorical data analysis".
+"""
 
 from typing import NamedTuple
 

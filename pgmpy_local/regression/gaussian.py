@@ -1,4 +1,9 @@
-"""Linear Gaussian networks that are right in any units."""
+"""Linear Gaussian networks that are right in any units.
+
+Each node is a linear function of its parents plus normal noise, so the joint distribution is normal
+too. One triangular solve writes every node in terms of the noises alone, and means, covariances and
+predictions follow from that. See Shachter and Kenley, "Gaussian influence diagrams" (1989).
+"""
 
 import math
 from collections import defaultdict
@@ -90,10 +95,8 @@ class GaussianNetwork(LinearGaussianBayesianNetwork):
 
     def _reduced_form(self) -> tuple[list[Hashable], Floats, Floats]:
         """Write each node as its mean plus loadings on independent standard normal noises."""
-        nodes, cpds = (
-            list(nx.topological_sort(as_digraph(self))),
-            {c.variable: c for c in self.cpds},
-        )
+        nodes = list(nx.topological_sort(as_digraph(self)))
+        cpds = {cpd.variable: cpd for cpd in self.cpds}
         position = {node: i for i, node in enumerate(nodes)}
         system, sources = np.eye(len(nodes)), np.zeros((len(nodes), 1 + len(nodes)))
         for i, node in enumerate(nodes):

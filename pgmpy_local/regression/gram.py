@@ -115,7 +115,7 @@ class Gram:
         """Select forward at that level, all in one kernel. Every variable must be one column."""
         least_f = stdtrit(max(self.n_rows - 2, 1), level / 2) ** 2
         most = min(len(candidates), max(1, int(self.n_rows) // 4))
-        return select_columns(
+        return _select_columns(
             self._gram, child, candidates.start, candidates.stop, self.n_rows, least_f, most
         )
 
@@ -137,7 +137,7 @@ class Gram:
     def rank(self, variables: Parents) -> int:
         """Return the number of independent columns among the variables'."""
         given = np.array(variables, dtype=np.intp)
-        fit = regress(self._gram, self._first_column, variables[0], given, _NONE)
+        fit = _regress(self._gram, self._first_column, variables[0], given, _NONE)
         return int(fit[N_REGRESSORS, 0])
 
     def joined(self, sizes: Sequence[int]) -> Self:
@@ -153,7 +153,7 @@ class Gram:
         return kernel(self._gram, self._first_column, child, given, candidates, self.n_rows)
 
 
-def triangle(columns: Floats) -> Floats:
+def qr_factor(columns: Floats) -> Floats:
     """Return R of the QR factorisation of columns that are given as rows, or of a stack of such."""
     return np.asarray(np.linalg.qr(columns.swapaxes(-1, -2), mode="r"))
 
@@ -193,7 +193,7 @@ class _Design:
 
 
 @kernel
-def regress(
+def _regress(
     gram: Floats, first_column: Ints, child: int, parents: Ints, candidates: Ints
 ) -> Floats:
     """Regress the child on its parents and each candidate in turn, which may be `NO_CANDIDATE`.
@@ -257,8 +257,8 @@ def regress(
 def _scores(
     gram: Floats, first_column: Ints, child: int, parents: Ints, candidates: Ints, n_rows: float
 ) -> Floats:
-    """Return the log-likelihood of each fit of `regress`, less ln(rows) for each coefficient."""
-    fits = regress(gram, first_column, child, parents, candidates)
+    """Return the log-likelihood of each fit of `_regress`, less ln(rows) for each coefficient."""
+    fits = _regress(gram, first_column, child, parents, candidates)
     result = np.empty(len(candidates))
     price = (first_column[child + 1] - first_column[child]) * math.log(n_rows)
     for i in range(len(result)):
@@ -276,8 +276,8 @@ def _f_tests(
 
     For a child of one column, that F is the partial F. All four are 0 where nothing can be tested.
     """
-    fits = regress(gram, first_column, child, parents, candidates)
-    before = regress(gram, first_column, child, parents, np.full(1, NO_CANDIDATE))
+    fits = _regress(gram, first_column, child, parents, candidates)
+    before = _regress(gram, first_column, child, parents, np.full(1, NO_CANDIDATE))
     n_outputs, child_rank = first_column[child + 1] - first_column[child], before[CHILD_RANK, 0]
     variance = before[UNEXPLAINED, 0] / (n_rows - 1 - before[N_REGRESSORS, 0])
     results = np.zeros((4, len(candidates)))
@@ -296,7 +296,7 @@ def _f_tests(
 
 
 @kernel
-def select_columns(
+def _select_columns(
     gram: Floats, child: int, start: int, stop: int, n_rows: float, least_f: float, most: int
 ) -> Ints:
     """Add the best of the columns from `start` to `stop`, while its partial F reaches `least_f`."""

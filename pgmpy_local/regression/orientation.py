@@ -1,4 +1,10 @@
-"""Directing arcs by Granger's test, as in section 3.3 of the paper."""
+"""Directing arcs by Granger's test.
+
+A regression finds that two variables are related, but not which drives the other. If the rows are
+in time order, the arc can point from the variable whose past says more about the other's present.
+See Santana, Francês and Costa, "Algorithm for graphical Bayesian modeling based on multiple
+regressions", section 3.3.
+"""
 
 from collections.abc import Iterable
 from itertools import compress
@@ -16,7 +22,7 @@ from pgmpy_local.series.lagging import Series
 from pgmpy_local.structure import Constraints
 
 _SERIAL_LEVEL = 0.01
-_WANDERING = 0.9  # The correlation of a row with the next.
+_HIGH_AUTOCORRELATION = 0.9
 
 
 class Directions(NamedTuple):
@@ -51,16 +57,16 @@ def granger_tests(series: Series, n_lags: int, coding: Coding) -> Directions:
     return Directions(statistics, p_values)
 
 
-def warn_if_wandering(data: Dataset) -> None:
+def warn_if_persistent(data: Dataset) -> None:
     """Warn if rows in time order follow trends, between which regressions are spurious."""
     changes = np.diff(standardised(data.values), axis=1)
-    is_slow = (changes**2).mean(axis=1) < 2 * (1 - _WANDERING)
-    is_slow[data.constant_variables()] = False
-    if is_slow.sum() > 1:
+    is_persistent = (changes**2).mean(axis=1) < 2 * (1 - _HIGH_AUTOCORRELATION)
+    is_persistent[data.constant_variables()] = False
+    if is_persistent.sum() > 1:
         warn(
-            f"The columns {quoted(compress(data.names, is_slow))} change slowly from row to row, "
-            "so regressions will link them even if they are unrelated. Use their differences, or "
-            "GrangerSearch."
+            f"The columns {quoted(compress(data.names, is_persistent))} change slowly from row to "
+            "row, so regressions will link them even if they are unrelated. Use their differences, "
+            "or GrangerSearch."
         )
 
 

@@ -1,4 +1,13 @@
-"""The learner that chooses parents by regression."""
+"""Learning a network by multiple regressions.
+
+Given an order of the variables, each is regressed on its predecessors, and those with a significant
+effect become its parents. That needs only covariances, where a table of counts would grow with
+every parent. See Santana, Francês and Costa, "Algorithm for graphical Bayesian modeling based on
+multiple regressions".
+
+A fit finds the order, by a search or by `orientation`; chooses parents by `selection`; and then
+estimates a `gaussian` or a `discrete` network.
+"""
 
 from collections.abc import Collection, Hashable, Iterable
 from dataclasses import replace
@@ -21,13 +30,12 @@ from pgmpy_local.data import Bins, Dataset, encode_mixed, quoted
 from pgmpy_local.data.frames import missing_cells, select_weighted
 from pgmpy_local.data.numeric import VariableTypes
 from pgmpy_local.inference import log_likelihood
-from pgmpy_local.regression.arc_tests import ArcTests
 from pgmpy_local.regression.discrete import fit_discrete
 from pgmpy_local.regression.gaussian import fit_gaussian, log_densities
 from pgmpy_local.regression.gram import Coding, Gram
-from pgmpy_local.regression.orientation import Directions, granger_tests, orient, warn_if_wandering
+from pgmpy_local.regression.orientation import Directions, granger_tests, orient, warn_if_persistent
 from pgmpy_local.regression.results import Regressions
-from pgmpy_local.regression.selection import Selection
+from pgmpy_local.regression.selection import ArcTests, Selection
 from pgmpy_local.series.lagging import Series
 from pgmpy_local.structure import Constraints, MaxCliqueCells, OrderSearch
 
@@ -199,7 +207,7 @@ class RegressionSearch(Learner):
             )
         has_times = isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex)
         if has_times or self.orientation == "granger":
-            warn_if_wandering(data)
+            warn_if_persistent(data)
         binned = data.binned(self.bins)
         self._schema = binned.schema
         self.variable_types_, self.intervals_ = data.schema.types, binned.schema.intervals

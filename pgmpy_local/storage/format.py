@@ -1,5 +1,10 @@
 """What the writer and the reader agree on.
 
+A table is stored as its leaves, and a decision diagram that finds each parent configuration's leaf.
+The diagram has a level for each parent. A level is a list of branches, and a branch lists, for each
+state of the parent, a branch of the next level or, at the last level, a leaf. Equal branches are
+stored once, so a huge table with few leaves mostly has a small diagram.
+
 Saved files must open in every later release. So limits can only rise, the names of classes stay
 even if the classes are renamed, and anything that an older reader would refuse needs a new version.
 """

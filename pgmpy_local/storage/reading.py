@@ -22,7 +22,6 @@ from pgmpy_local.possibilistic.set_cells import SetReader
 from pgmpy_local.storage.format import CPDS, FORMAT, MAX_CELLS, NETWORKS, VERSION
 from pgmpy_local.storage.labels import encode
 from pgmpy_local.storage.parts import Part
-from pgmpy_local.storage.tables import graph_of
 from pgmpy_local.storage.text import excerpt
 
 _MAX_PARENTS = 63  # A NumPy array has at most 64 axes.
@@ -44,7 +43,13 @@ class _Table(NamedTuple):
     diagram: list[Ints]
 
     def graph(self) -> DecisionGraph:
-        return graph_of(self.leaves, self.diagram, list(map(len, self.states.values()))[1:])
+        _, *shape = map(len, self.states.values())
+        targets = np.arange(len(self.diagram[0] if self.diagram else self.leaves))
+        for level in self.diagram:
+            targets = level[targets].ravel()
+        return DecisionGraph(
+            0, tuple(range(1, len(self.states))), targets.reshape(shape), self.leaves
+        )
 
 
 def read_network(form: Any) -> DAG:

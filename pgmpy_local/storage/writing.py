@@ -11,11 +11,13 @@ from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import LinearGaussianBayesianNetwork
 
 from pgmpy_local._pgmpy import as_digraph, states_of, values_of
+from pgmpy_local._typing import Ints
+from pgmpy_local.data import first_positions, label_tuples
+from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.graphs.from_table import from_table
 from pgmpy_local.possibilistic import PossibilisticFactor, PossibilisticNetwork
 from pgmpy_local.storage.format import CPDS, FORMAT, NETWORKS, VERSION
 from pgmpy_local.storage.labels import encode
-from pgmpy_local.storage.tables import levels_of
 from pgmpy_local.storage.text import one_line
 
 Fields = dict[str, Any]
@@ -107,10 +109,26 @@ def _tables(tables: Sequence[TabularCPD | PossibilisticFactor]) -> list[Fields]:
             fields["parent_states"] = parent_states
         graph = from_table(np.ascontiguousarray(values_of(table), np.float64), exact=True)
         fields["leaves"] = graph.values.tolist()
-        if diagram := levels_of(graph):
+        if diagram := _diagram(graph):
             fields["diagram"] = [level.tolist() for level in diagram]
         entries.append(fields)
     return entries
+
+
+def _diagram(graph: DecisionGraph) -> list[Ints]:
+    """Return the diagram of a graph, unless every configuration has a leaf of its own.
+
+    >>> graph = DecisionGraph(0, (1, 2), np.array([[0, 1], [2, 2]]), np.eye(3))
+    >>> [level.tolist() for level in _diagram(graph)]
+    [[[0, 1]], [[0, 1], [2, 2]]]
+    """
+    targets, diagram = graph.leaf_of.ravel(), list[Ints]()
+    if len(graph.values) < len(targets):
+        for n_states in reversed(graph.leaf_of.shape):
+            branches = targets.reshape(-1, n_states)
+            targets = label_tuples(branches.T)
+            diagram.insert(0, branches[first_positions(targets)])
+    return diagram
 
 
 def _states(table: TabularCPD | PossibilisticFactor, axis: int) -> Any:
