@@ -3,11 +3,10 @@
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from numpy.random import Generator, RandomState
 from sklearn.utils import check_scalar
 
 
@@ -66,11 +65,12 @@ class _Threads:
 
 class _Seed:
     def allows(self, value: Any) -> bool:
-        is_seed = isinstance(value, Integral | None) and COUNT_OR_NONE.allows(value)
-        return is_seed or isinstance(value, Generator | RandomState)
+        with suppress(TypeError, ValueError):
+            return bool(np.random.default_rng(value))
+        return False
 
     def __str__(self) -> str:
-        return "an integer from 0 up, or None"
+        return "an integer from 0 up, another seed that NumPy takes, or None"
 
 
 Rule = Choice | Number | _Threads | _Seed

@@ -135,11 +135,14 @@ class Learner(BaseEstimator, ABC):
             Compare `causal_graph_` with this graph, by default by structural Hamming distance.
         metric
             A metric from `pgmpy.metrics`, or its name. It is given `true_graph` or `X`, whichever
-            it needs. "structure_score" is the BIC of the variables as this learner reads them.
+            it needs. "structure_score" is the BIC of complete rows, with the learner's states.
         """
         check_is_fitted(self, "causal_graph_")
-        if isinstance(y, DAG):  # pgmpy's positional arguments are X, true_graph and metric.
-            true_graph, metric = y, sample_weight if metric is None else metric
+        # pgmpy's positional arguments are X, true_graph and metric.
+        if isinstance(y, DAG):
+            true_graph = y
+        if isinstance(sample_weight, str) or hasattr(sample_weight, "get_tag"):
+            metric, sample_weight = sample_weight, None
         if metric is None and true_graph is None:
             if X is None:
                 raise ValueError("score needs X or true_graph.")

@@ -65,8 +65,12 @@ def test_structure_score_reads_the_columns_as_the_learner_does(search, asia):
     assert fitted.score(codes, metric=k2) == pytest.approx(k2.evaluate(asia, fitted.causal_graph_))
     with pytest.raises(ValueError, match="takes no sample_weight"):
         fitted.score(codes, sample_weight=weights, metric=k2)
-    with pytest.raises(ValueError, match="missing in column 'tub'"):
-        fitted.score(codes.assign(tub=codes["tub"][1:]), metric="structure_score")
+    gappy = codes.assign(tub=codes["tub"][9:])
+    with pytest.warns(UserWarning, match="9 rows have missing cells"):
+        found = fitted.score(gappy, None, "structure_score")
+    assert found == pytest.approx(StructureScore("bic-d").evaluate(asia[9:], fitted.causal_graph_))
+    gaussian = StructureScore("bic-g")
+    assert fitted.score(codes, metric=gaussian) == gaussian.evaluate(codes, fitted.causal_graph_)
 
 
 def test_structure_score_of_continuous_columns_is_gaussian():
@@ -76,6 +80,13 @@ def test_structure_score_of_continuous_columns_is_gaussian():
     fitted = RegressionSearch().fit(frame)
     expected = StructureScore("bic-g").evaluate(frame, fitted.causal_graph_)
     assert fitted.score(frame, metric="structure_score") == pytest.approx(expected)
+
+    mixed = frame.assign(c=(frame["c"] > 0) * 7)
+    fitted = RegressionSearch().fit(mixed)
+    expected = StructureScore("bic-cg").evaluate(
+        mixed.astype({"c": "category"}), fitted.causal_graph_
+    )
+    assert fitted.score(mixed, metric="structure_score") == pytest.approx(expected)
 
 
 def test_score_says_what_it_lacks(search, asia):

@@ -45,12 +45,13 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
     max_indegree
         The most parents that a feature may have, counting the class.
     max_leaves
-        The most leaves that a node may have before they are merged. That keeps its rules few.
+        The most leaves that a node may have before they are merged. That keeps its rules few. A
+        tree never has more than 4,096.
     min_samples_leaf
         The fewest rows, or the least weight, that a leaf may have.
     max_clique_cells
-        The largest table that variable elimination may need. The arcs that gain most claim that
-        room first. "auto" keeps pgmpy's queries quick, and None lifts the bound.
+        The largest table that variable elimination may need. If not all arcs fit, those that gain
+        most are kept. "auto" keeps pgmpy's queries quick, and None lifts the bound.
     random_state
         The seed of the search.
     n_jobs

@@ -19,6 +19,7 @@ from pgmpy_local.data.dataset import MISSING_RULE
 from pgmpy_local.local import Fitter, Merging
 from pgmpy_local.measures import Measure
 from pgmpy_local.structure import Constraints, MaxCliqueCells
+from pgmpy_local.structure.budget import check_required
 from pgmpy_local.structure.greedy import (
     GREEDY_RULES,
     GreedySettings,
@@ -52,8 +53,8 @@ class K2Search(BayesianLearner):
     expert_knowledge
         pgmpy's required and forbidden edges, search space and temporal order.
     max_clique_cells
-        The largest table that variable elimination may need. The arcs that gain most claim that
-        room first. "auto" keeps pgmpy's queries quick, and None lifts the bound.
+        The largest table that variable elimination may need. If not all arcs fit, those that gain
+        most are kept. "auto" keeps pgmpy's queries quick, and None lifts the bound.
     missing
         What to do with missing cells: "em" infers them, "state" makes them a state of their own,
         and "drop" leaves out their rows.
@@ -138,6 +139,7 @@ class K2Search(BayesianLearner):
         measure, constant = measures.get(self.measure, "probabilistic"), data.constant_variables()
         constraints = Constraints(data.names, self.expert_knowledge, self.max_indegree, constant)
         along = constraints.along(self.order)
+        check_required(data.schema, along.required, self.max_clique_cells)
         settings = GreedySettings.of(self)
 
         em, quiet = StructuralEM(data, self.random_state), settings._replace(show_progress=False)

@@ -22,7 +22,8 @@ from pgmpy_local.bayesian.stages import Settings, average, estimate_all, find_or
 from pgmpy_local.data import Bins, Counter, Missing
 from pgmpy_local.data.dataset import MISSING_RULE
 from pgmpy_local.local import Limits
-from pgmpy_local.structure import Budget, Constraints, MaxCliqueCells
+from pgmpy_local.structure import Constraints, MaxCliqueCells
+from pgmpy_local.structure.budget import check_required
 
 _EM_SHARE_OF_TIME = 0.4
 
@@ -97,12 +98,13 @@ class DecisionGraphSearch(BayesianLearner):
     max_indegree
         The most parents that a node may have.
     max_leaves
-        The most leaves that a node may have before they are merged. That keeps its rules few.
+        The most leaves that a node may have before they are merged. That keeps its rules few. A
+        tree never has more than 4,096.
     min_samples_leaf
         The fewest rows, or the least weight, that a leaf may have.
     max_clique_cells
-        The largest table that variable elimination may need. The arcs that gain most claim that
-        room first. "auto" keeps pgmpy's queries quick, and None lifts the bound.
+        The largest table that variable elimination may need. If not all arcs fit, those that gain
+        most are kept. "auto" keeps pgmpy's queries quick, and None lifts the bound.
     n_restarts
         How many more searches to run from random orders. The best result is kept.
     time_limit
@@ -206,7 +208,7 @@ class DecisionGraphSearch(BayesianLearner):
         constant = data.constant_variables()
         constraints = Constraints(data.names, self.expert_knowledge, self.max_indegree, constant)
         settings = self._settings(constraints)
-        Budget(data.schema, constraints.required, self.max_clique_cells)  # To refuse at once.
+        check_required(data.schema, constraints.required, self.max_clique_cells)
 
         em = StructuralEM(data, self.random_state, settings.deadline(_EM_SHARE_OF_TIME))
         order, brief = None, settings._replace(n_restarts=0, show_progress=False)
@@ -224,10 +226,10 @@ class DecisionGraphSearch(BayesianLearner):
             graphs, cost = average(counter, grown, int(self.n_estimators), settings)
 
         self._schema, self._bound_cost = data.schema, cost / data.n_rows
-        self.order_ = grown.learner.along.order
+        self.order_ = grown.along.order
         self.removed_edges_ = grown.budget.refused_arcs(graphs)
         self.model_ = build_network(data.schema, graphs)
-        return Findings(self.model_, grown.learner.score)
+        return Findings(self.model_, grown.score)
 
     def _settings(self, constraints: Constraints) -> Settings:
         return Settings(

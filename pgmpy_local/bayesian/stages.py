@@ -9,7 +9,7 @@ Each takes complete rows. If cells are missing, `em` has the first three run onc
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import combinations, starmap
 from typing import NamedTuple
@@ -59,12 +59,23 @@ class Settings(NamedTuple):
 
 
 class Grown(NamedTuple):
-    """Each variable's node, what the budget cost their scores, and the means to go on from them."""
+    """Each variable's node, and what later stages need to know about them.
+
+    Attributes
+    ----------
+    along
+        The constraints of the order that the arcs follow.
+    budget, cost
+        The room that is left and the arcs that were refused, and what those cost the scores.
+    score
+        Gives the score of any other family, as `edge_confidence` asks.
+    """
 
     nodes: list[Node]
-    cost: float
+    along: Constraints
     budget: Budget
-    learner: "_Nodes"
+    cost: float
+    score: Callable[[int, Parents], float]
 
 
 def find_order(
@@ -117,7 +128,7 @@ def grow(counter: Counter, constraints: Constraints, found: Found, settings: Set
     learner = _Nodes(counter, constraints, found, settings)
     wishes = map_nodes(learner.wish, len(found.order), settings.n_jobs, settings.show_progress)
     nodes = budget.share(wishes, learner)
-    return Grown(nodes, _cost(wishes, nodes), budget, learner)
+    return Grown(nodes, learner.along, budget, _cost(wishes, nodes), learner.score)
 
 
 def estimate_all(grown: Grown, *, merge: bool = True) -> list[DecisionGraph]:
@@ -132,7 +143,7 @@ def average(
     averager = Averager(
         counter,
         estimate_all(grown, merge=False),  # Merging gives up a little fit, for rules that are lost.
-        grown.learner.along,
+        grown.along,
         settings.limits,
         n_trees=n_trees,
         seed=int(np.random.default_rng(settings.random_state).integers(2**63)),
@@ -146,29 +157,33 @@ def average(
 
 
 class _Nodes:
-    """The `NodeLearner` along an order. Tables begin with the parents that its search found."""
+    """The `NodeLearner` along an order.
+
+    A table begins with the parents that the order's search found, and any pair that pays together.
+    """
 
     def __init__(
         self, counter: Counter, constraints: Constraints, found: Found, settings: Settings
     ) -> None:
         self.along = constraints.along([counter.schema.names[v] for v in found.order])
-        self._starts, self._deadline = found.parents.copy(), settings.deadline()
+        self._deadline = settings.deadline()
         # The fewer of all pairs are joined, the surer each arc must be.
         n_pairs, n_arcs = len(found.order) ** 2 / 2, sum(map(len, found.parents))
         self._search = NodeSearch(counter, settings.limits, math.log1p(n_pairs / (n_arcs + 1)))
-        self._interactions = Interactions(
-            counter.data, np.random.default_rng(settings.random_state)
-        )
+        interactions = Interactions(counter.data, np.random.default_rng(settings.random_state))
+        self._starts = [
+            self._search.with_pair(
+                child, parents, interactions.best_pair(child, self.candidates(child))
+            )
+            for child, parents in enumerate(found.parents)
+        ]
 
     def candidates(self, child: int) -> Ints:
         return self.along.candidates(child)
 
     def wish(self, child: int) -> Node:
         """Return a child's best node over all its predecessors."""
-        candidates = self.candidates(child)
-        if pair := self._interactions.best_pair(child, candidates):
-            self._starts[child] = self._search.with_pair(child, self._starts[child], pair)
-        return self.learn(child, candidates)
+        return self.learn(child, self.candidates(child))
 
     def learn(self, child: int, candidates: Ints) -> Node:
         start = tuple(parent for parent in self._starts[child] if parent in candidates)

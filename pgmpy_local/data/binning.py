@@ -9,7 +9,7 @@ from collections.abc import Collection, Hashable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data.frames import check_columns, is_missing
@@ -65,6 +65,8 @@ def cut(
     >>> print(*cut("age", ages, None, 3)[0])
     (-inf, 30.0] (30.0, 40.0] (40.0, inf]
     """
+    if np.isnan(values).all():
+        raise ValueError(f"There are no values in column {name!r}. Drop it.")
     if isinstance(cuts, numbers.Number):
         points = _quantile_cuts(values, weights, _check_count(cuts))
     else:
@@ -74,8 +76,11 @@ def cut(
     return intervals, codes, bin_medians(values, codes, weights)
 
 
-def bin_medians(values: Floats, codes: NDArray[np.integer], weights: Floats | None) -> list[float]:
-    """Return the median of the finite values with each code that has any."""
+def bin_medians(
+    cells: ArrayLike, codes: NDArray[np.integer], weights: Floats | None
+) -> list[float]:
+    """Return the median of the finite numbers with each code that has any."""
+    values = pd.to_numeric(pd.Series(cells), errors="coerce").to_numpy(float, na_value=np.nan)
     rows = np.flatnonzero((codes != MISSING) & np.isfinite(values))
     rows = rows[values[rows].argsort()]
     amounts, medians = np.ones(len(values)) if weights is None else weights, []

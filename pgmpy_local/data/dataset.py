@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from pgmpy_local._options import Choice
 from pgmpy_local._typing import Bools, Floats, Ints, StateNames
 from pgmpy_local.data.binning import Bins, cuts_of_continuous
-from pgmpy_local.data.frames import Selection, declared_states, missing_markers, select_weighted
+from pgmpy_local.data.frames import WeightedRows, declared_states, missing_markers, select_weighted
 from pgmpy_local.data.labels import first_positions, label_tuples, quoted
 from pgmpy_local.data.numeric import VariableTypes, find_types
 from pgmpy_local.data.schema import Schema, Variable, as_floats
@@ -149,7 +149,7 @@ def encode_mixed(
     """
     declared, markers = declared_states(state_names), missing_markers(missing_values)
     schema, values = Schema.fit_transform(
-        Selection(frame, frame, weights),
+        WeightedRows(frame, frame, weights),
         state_names=declared,
         missing_values=markers,
         types=find_types(frame, variable_types, declared, markers),

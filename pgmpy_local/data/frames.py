@@ -12,7 +12,7 @@ from pgmpy_local._typing import Bools, Floats, StateNames
 from pgmpy_local.data.labels import quoted, sorted_labels
 
 
-class Selection(NamedTuple):
+class WeightedRows(NamedTuple):
     """The rows that have weight.
 
     Attributes
@@ -50,17 +50,17 @@ class Selection(NamedTuple):
 
 def select_weighted(
     frame: pd.DataFrame, columns: Collection[Hashable] | None, sample_weight: ArrayLike | None
-) -> Selection:
+) -> WeightedRows:
     """Select the `columns`, by default all, of the rows whose weight is not 0."""
     selected = select(frame, columns)
     weights = None if sample_weight is None else _checked_weights(sample_weight, len(frame))
     if weights is None or weights.all():
-        return Selection(selected, frame, weights)
-    return Selection(selected[weights > 0], frame[weights > 0], weights[weights > 0])
+        return WeightedRows(selected, frame, weights)
+    return WeightedRows(selected[weights > 0], frame[weights > 0], weights[weights > 0])
 
 
 def declared_states(
-    state_names: StateNames | None, selection: Selection | None = None
+    state_names: StateNames | None, selection: WeightedRows | None = None
 ) -> StateNames:
     """Return the option ``state_names`` as a mapping.
 

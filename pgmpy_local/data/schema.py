@@ -18,8 +18,14 @@ from numpy.typing import NDArray
 
 from pgmpy_local._options import Choice, check
 from pgmpy_local._typing import Bools, Floats, Ints, StateNames
-from pgmpy_local.data.binning import Bins, Cuts, check_bins, cut, wanted_cuts
-from pgmpy_local.data.frames import Selection, check_frame, declared_states, missing_markers, select
+from pgmpy_local.data.binning import Bins, Cuts, bin_medians, check_bins, cut, wanted_cuts
+from pgmpy_local.data.frames import (
+    WeightedRows,
+    check_frame,
+    declared_states,
+    missing_markers,
+    select,
+)
 from pgmpy_local.data.labels import quoted
 from pgmpy_local.data.numeric import VariableType, read_numbers
 from pgmpy_local.data.states import (
@@ -34,8 +40,8 @@ from pgmpy_local.data.states import (
 Unseen = Literal["error", "missing"]
 
 _REMEDY = (
-    "make the column categorical before you split and fit, so that every state is known. The "
-    "prediction functions also take unseen='missing'"
+    "make the column categorical before you split and fit, or pass state_names, so that every "
+    "state is known. The prediction functions also take unseen='missing'"
 )
 
 
@@ -89,7 +95,7 @@ class Schema:
     @classmethod
     def fit_transform(
         cls,
-        selection: Selection,
+        selection: WeightedRows,
         *,
         state_names: StateNames | None,
         missing_values: Collection[Hashable] | None,
@@ -120,7 +126,11 @@ class Schema:
                     n_observations=n_observations,
                     allows_fractions=bool(types),
                 )
-                variable = Variable(name, states, has_order(column.array, states))
+                has_own_bins = (
+                    bins is not None and name in declared and isinstance(states[0], pd.Interval)
+                )
+                medians = bin_medians(column, codes, weights) if has_own_bins else []
+                variable = Variable(name, states, has_order(column.array, states), medians)
                 row[:] = as_floats(codes) if types else codes
             variables.append(variable)
         return cls(variables, markers), values

@@ -127,7 +127,8 @@ def _in_intervals(
     )
     lows[lows == np.finfo(float).min] = -np.inf
     codes = lows.searchsorted(points, side="right") - 1
-    is_exempt = cells.isin([value for value in exempt if not isinstance(value, pd.Interval)])
+    kind = Hashable if cells.dtype == object else numbers.Real  # Arrow's numbers refuse text.
+    is_exempt = cells.isin([value for value in exempt if isinstance(value, kind)])
     is_other = (codes < 0) | ~(points <= highs[codes]) | is_exempt.to_numpy(bool)
     others, values = factorize(name, cells[is_other].array)
     codes[is_other] = np.where(others == MISSING, MISSING, others + len(intervals))

@@ -23,8 +23,7 @@ def fill(
     used, which = np.unique(codes[gaps], return_inverse=True)
     values, known = pd.Series(states, dtype=object).to_numpy()[used], column[~gaps]
     if any(isinstance(value, pd.Interval) for value in values) and _is_raw(known):
-        own = pd.to_numeric(known, errors="coerce").to_numpy(float, na_value=np.nan)
-        numbers = [*medians, *bin_medians(own, codes[~gaps], None)]
+        numbers = [*medians, *bin_medians(known, codes[~gaps], None)]
         for i, state in enumerate(values):
             if isinstance(state, pd.Interval) and isinstance(state.left, Real):
                 values[i] = _number_in(state, numbers, is_whole=column.dtype.kind in "iu")

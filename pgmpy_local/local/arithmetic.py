@@ -63,3 +63,11 @@ def log_rising(base: float, count: float) -> float:
     for i in range(int(count)):
         product *= base + i
     return math.log(product)
+
+
+@kernel
+def first_reaching(floor: float, values: Floats | list[float], start: int) -> int:
+    """Return the first position from `start` on whose value is at least `floor`."""
+    while values[start] < floor:
+        start += 1
+    return start

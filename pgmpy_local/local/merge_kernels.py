@@ -13,7 +13,7 @@ from scipy.special import gammaln
 
 from pgmpy_local._kernel import inner_kernel, kernel
 from pgmpy_local._typing import Floats, Ints
-from pgmpy_local.local.arithmetic import sum_of
+from pgmpy_local.local.arithmetic import first_reaching, sum_of
 from pgmpy_local.measures import K2, BDeu, Family, Measure, PenalizedDirichlet
 from pgmpy_local.measures.dirichlet import FlatDirichlet
 
@@ -140,8 +140,8 @@ def merge(
             refresh_row(leaf, groups)
         while _maximum(best, 0) > _NO_MERGER:
             floor = _maximum(best, 0) - tolerance
-            first = _first_reaching(floor, best, 0)
-            second = _first_reaching(floor, merits[first], first + 1)
+            first = first_reaching(floor, best, 0)
+            second = first_reaching(floor, merits[first], first + 1)
             terms[first] = pool(first, second)
             for state in range(n_states):
                 counts[first, state] = pooled[0, state]
@@ -179,14 +179,6 @@ def _maximum(values: Floats, start: int) -> float:
     for position in range(start, len(values)):
         greatest = max(greatest, values[position])
     return greatest
-
-
-@kernel
-def _first_reaching(floor: float, values: Floats, start: int) -> int:
-    """Return the first position from `start` on whose value is at least `floor`."""
-    while values[start] < floor:
-        start += 1
-    return start
 
 
 @kernel

@@ -79,10 +79,10 @@ class NodeSearch:
         return Node(DecisionGraph.of_observed(child, table.parents, shape, table.observed), score)
 
     def with_pair(self, child: int, parents: Parents, pair: Parents) -> Parents:
-        """Return the parents with two more, if those are allowed and pay."""
+        """Return the parents with a `pair` more, if those are allowed and pay."""
         larger = tuple(dict.fromkeys(parents + pair))
         is_small = self._schema.n_configurations((child, *larger)) <= MAX_SEARCH_CELLS
-        if is_small and len(larger) <= self._limits.max_indegree:
+        if pair and is_small and len(larger) <= self._limits.max_indegree:
             return self._improved(child, self._table(child, parents), [larger]).parents
         return parents
 

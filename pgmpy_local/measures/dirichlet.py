@@ -78,7 +78,7 @@ class PenalizedDirichlet(FlatDirichlet):
 class AdaptiveDirichlet(SummedMeasure):
     """The default measure: `PenalizedDirichlet`, averaged over four values of alpha.
 
-    No one prior suits every node. A fixed alpha drowns the rows of a child with many states, and
+    No one prior suits every node. A fixed alpha outweighs the rows of a child with many states, and
     charges a deterministic child for states that it never takes. Here a leaf's pseudo-counts add up
     to between 1/8 and r/2, and the value that explains the counts best dominates the average.
     """

@@ -64,8 +64,8 @@ class PossibilisticSearch(Learner):
     expert_knowledge
         pgmpy's required and forbidden edges, search space and temporal order.
     max_clique_cells
-        The largest table that variable elimination may need. The arcs that gain most claim that
-        room first. "auto" keeps pgmpy's queries quick, and None lifts the bound.
+        The largest table that variable elimination may need. If not all arcs fit, those that gain
+        most are kept. "auto" keeps pgmpy's queries quick, and None lifts the bound.
     bins
         The number of equally filled bins for every continuous column; or, for the columns that it
         names, that number or their cut points.

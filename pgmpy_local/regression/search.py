@@ -81,7 +81,7 @@ class RegressionSearch(Learner):
         pgmpy's required and forbidden edges, search space and temporal order.
     max_clique_cells
         For a discrete network, the largest table that variable elimination may need. The strongest
-        arcs claim that room first, and a warning counts the rest. None lifts the bound.
+        arcs are kept first, and a warning counts the rest. None lifts the bound.
     state_names
         For some nominal variables, all their states in order. By default, those in the data.
     missing_values

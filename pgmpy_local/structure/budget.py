@@ -205,6 +205,13 @@ class Budget:
         return plan_elimination(families, self._sizes, self._max_cells)
 
 
+def check_required(
+    schema: Schema, required: Sequence[Parents], max_clique_cells: MaxCliqueCells
+) -> None:
+    """Refuse required arcs that pass the budget, before any time is spent on a search."""
+    Budget(schema, required, max_clique_cells)
+
+
 def check_sizes(schema: Schema, parents: Sequence[Parents]) -> None:
     """Given each variable's parents, refuse dense tables that would be too large to build."""
     check_network_size(schema.names, _n_cells(schema, parents))

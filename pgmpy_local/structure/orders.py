@@ -26,6 +26,7 @@ from pgmpy_local._kernel import inner_kernel, kernel
 from pgmpy_local._threads import has_passed
 from pgmpy_local._typing import Bools, Floats, Ints, Parents
 from pgmpy_local.data import Schema
+from pgmpy_local.local.arithmetic import first_reaching
 from pgmpy_local.local.scoring import FamilyScorer, without
 from pgmpy_local.structure.constraints import Constraints
 
@@ -77,8 +78,8 @@ class OrderSearch:
     Parameters
     ----------
     schema
-        If families are counted, their schema. Beside a large one only the best few candidates then
-        stay in the race, since counting is what takes the time.
+        If families are counted, their schema. Only the best few candidates are then tried beside a
+        large family, since counting is what takes the time.
     deadline
         When to finish with the best order so far.
     """
@@ -150,10 +151,10 @@ class OrderSearch:
         """Climb from an order: everywhere, or where its families are not the `chosen` ones."""
         order, chosen, turns = order.copy(), chosen.copy(), self._rng.permutation(len(order))
         state: tuple[Ints, Ints, Bools, int] = order, chosen, np.full(len(order), everywhere), depth
-        while self._fill(choose_all(self._steps, self._scores, *state)):
+        while self._fill(_choose_all(self._steps, self._scores, *state)):
             pass
         while not has_passed(self._deadline) and self._fill(
-            climb(self._steps, self._scores, *state, self._passing, turns)
+            _climb(self._steps, self._scores, *state, self._passing, turns)
         ):
             pass
         return _Ordering(order, chosen, self._scores[chosen].sum())
@@ -161,7 +162,7 @@ class OrderSearch:
     def _perturbed(self, current: _Ordering) -> Ints:
         order, chosen, _ = current
         draw = self._rng.random()
-        return perturb(self._steps, order, chosen, self._passing, self._appeal, draw)
+        return _perturb(self._steps, order, chosen, self._passing, self._appeal, draw)
 
     def _parents(self, step: int) -> Parents:
         """Return all the parents of the child that stops at a step."""
@@ -199,7 +200,7 @@ class OrderSearch:
                 self._steps = np.concatenate([self._steps, self._steps])
                 self._scores = np.concatenate([self._scores, self._scores])
             larger = self._scorer.score_additions(child, parents, candidates)
-            self._n_steps, candidates = add_branches(
+            self._n_steps, candidates = _add_branches(
                 self._steps, self._scores, step, first, candidates, larger, _MAX_CANDIDATES
             )
         self._steps[step, FIRST], self._steps[step, STOP] = first, self._n_steps
@@ -225,7 +226,7 @@ class OrderSearch:
 
 
 @kernel
-def add_branches(
+def _add_branches(
     steps: Ints, scores: Floats, step: int, first: int, candidates: Ints, larger: Floats, most: int
 ) -> tuple[int, Ints]:
     """Write a step's branches from `first` on, given the `larger` family's score by candidate.
@@ -249,7 +250,7 @@ def add_branches(
 
 
 @kernel
-def choose_all(
+def _choose_all(
     steps: Ints, scores: Floats, order: Ints, chosen: Ints, unsettled: Bools, depth: int
 ) -> Ints:
     """Bring the `chosen` steps up to date with the order, and unsettle the families that change.
@@ -273,7 +274,7 @@ def choose_all(
 
 
 @kernel
-def climb(
+def _climb(
     steps: Ints,
     scores: Floats,
     order: Ints,
@@ -318,15 +319,15 @@ def climb(
         if n_unknown:
             return unknown[:n_unknown]
         if best_place != here:
-            move(order, here, best_place)
-            choose_all(steps, scores, order, chosen, unsettled, depth)
+            _move(order, here, best_place)
+            _choose_all(steps, scores, order, chosen, unsettled, depth)
             places, n_skipped = _places(order), 0
         unsettled[variable] = False
     return unknown[:0]
 
 
 @kernel
-def perturb(
+def _perturb(
     steps: Ints, order: Ints, chosen: Ints, passing: NDArray[np.int8], appeal: Floats, draw: float
 ) -> Ints:
     """Put the head of a random arc before its tail, with the head's ancestors between them.
@@ -348,7 +349,7 @@ def perturb(
             n_triangles += is_near & (is_arc[head, other] | is_arc[other, head])
         may_turn = passing[tail, head] != IS_FORBIDDEN
         chances.append(chances[-1] + may_turn * appeal[tail, head] * (0.3 + n_triangles) ** 2)
-    tail, head = arcs[_first_reaching(draw * chances[-1], chances)]
+    tail, head = arcs[first_reaching(draw * chances[-1], chances, 0)]
     appeal[tail, head] *= 0.3
 
     places, perturbed = _places(order) // 2, order.copy()
@@ -360,25 +361,17 @@ def perturb(
         if is_moved:
             n_moved += 1
         else:
-            move(perturbed, place, place + n_moved)
+            _move(perturbed, place, place + n_moved)
     stop = places[tail] + n_moved
     for later in perturbed[places[tail] + 1 : stop + 1]:
         if passing[tail, later] == IS_FORBIDDEN:
             return order
-    move(perturbed, places[tail], stop)
+    _move(perturbed, places[tail], stop)
     return perturbed
 
 
 @kernel
-def _first_reaching(level: float, values: list[float]) -> int:
-    place = 0
-    while values[place] < level:
-        place += 1
-    return place
-
-
-@kernel
-def move(order: Ints, here: int, there: int) -> None:
+def _move(order: Ints, here: int, there: int) -> None:
     """Move the variable in one place to another."""
     direction = 1 if there > here else -1
     for place in range(here, there, direction):

@@ -155,3 +155,17 @@ def test_without_medians_numbers_come_from_the_column_or_the_bin(people):
 def test_bad_bins_are_named(people, options, message):
     with pytest.raises(ValueError, match=message):
         encode(people, **options)
+
+
+def test_reused_bins_have_medians_too(people):
+    first = K2Search(bins=3).fit(people).model_
+    second = K2Search(bins=3, state_names={"height": first.states["height"]}).fit(people).model_
+    rows = people.assign(height=np.nan)[:50].astype({"height": "Float64"})
+    pd.testing.assert_frame_equal(impute(second, rows), impute(first, rows))
+
+
+def test_arrow_numbers_with_a_state_for_gaps(people):
+    plain = people.assign(height=people["height"][9:].astype(float))
+    arrow = plain.astype({"height": "float64[pyarrow]"})
+    scores = [K2Search(bins=3, missing="state").fit(rows).score(rows) for rows in (plain, arrow)]
+    assert scores[0] == scores[1]
