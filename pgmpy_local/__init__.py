@@ -1,17 +1,20 @@
 """Compact, readable Bayesian and possibilistic networks for pgmpy."""
 
+from typing import TYPE_CHECKING
+
 from pgmpy_local import measures
 from pgmpy_local.bayesian import (
     DecisionGraphClassifier,
     DecisionGraphCPD,
     DecisionGraphEstimator,
+    DecisionGraphNetwork,
     DecisionGraphScore,
     DecisionGraphSearch,
     K2Search,
 )
 from pgmpy_local.bootstrap import EdgeConfidence, edge_confidence
 from pgmpy_local.granger import GrangerSearch
-from pgmpy_local.inference import impute, log_likelihood, predict_proba
+from pgmpy_local.inference import impute, influence, log_likelihood, predict_proba
 from pgmpy_local.plotting import plot
 from pgmpy_local.possibilistic import (
     PossibilisticFactor,
@@ -22,14 +25,19 @@ from pgmpy_local.possibilistic import (
 from pgmpy_local.regression import RegressionSearch
 from pgmpy_local.storage import ModelFileError, load, save
 
+if TYPE_CHECKING:
+    from pgmpy_local.inference.junction_tree import JunctionTreeInference
+
 __all__ = [
     "DecisionGraphCPD",
     "DecisionGraphClassifier",
     "DecisionGraphEstimator",
+    "DecisionGraphNetwork",
     "DecisionGraphScore",
     "DecisionGraphSearch",
     "EdgeConfidence",
     "GrangerSearch",
+    "JunctionTreeInference",
     "K2Search",
     "ModelFileError",
     "PossibilisticFactor",
@@ -39,6 +47,7 @@ __all__ = [
     "RegressionSearch",
     "edge_confidence",
     "impute",
+    "influence",
     "load",
     "log_likelihood",
     "measures",
@@ -46,3 +55,12 @@ __all__ = [
     "predict_proba",
     "save",
 ]
+
+
+def __getattr__(name: str) -> type:
+    if name != "JunctionTreeInference":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    # Its base class takes pgmpy most of a second to import.
+    from pgmpy_local.inference.junction_tree import JunctionTreeInference
+
+    return JunctionTreeInference

@@ -4,7 +4,9 @@ No other module reaches past pgmpy's documented interface. Contract tests hold e
 against what that interface gives, so a new pgmpy breaks them first.
 """
 
+import warnings
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from copy import deepcopy
 from typing import Any, NamedTuple, TypeVar
 
 import networkx as nx
@@ -43,6 +45,18 @@ def add_structure(graph: G, names: Sequence[Hashable], parents: Sequence[Parents
         graph.add_node(name)
     add_arcs(graph, ((names[p], names[child]) for child, own in enumerate(parents) for p in own))
     return graph
+
+
+def copy_graph(graph: G) -> G:
+    """Return a graph of the same class, with copies of all attributes, such as the nodes' roles."""
+    copy = type(graph)()
+    copy.graph.update(deepcopy(graph.graph))
+    for node, attributes in graph.nodes(data=True):
+        copy.add_node(node)
+        copy.nodes[node].update(deepcopy(attributes))
+    for tail, head, attributes in graph.edges(data=True):
+        add_arcs(copy, [(tail, head)], **attributes)
+    return copy
 
 
 def parents_of(graph: DAG, node: Hashable) -> list[Hashable]:
@@ -136,6 +150,13 @@ def read_knowledge(knowledge: ExpertKnowledge) -> Knowledge:
         knowledge.temporal_ordering or {},  # Unlike an iterator of tiers, it is not used up.
         getattr(knowledge, "root_nodes", None) or (),
     )
+
+
+def import_inference() -> type:
+    """Return the base class of inference engines. It is slow to import, and that warns."""
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        from pgmpy.inference import Inference
+    return Inference
 
 
 def find_metric(name: str) -> Any:

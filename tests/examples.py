@@ -135,7 +135,8 @@ def public_table(name, folder="tables", **options):
     """Read a public data set from the folder that PGMPY_LOCAL_DATA names."""
     if "PGMPY_LOCAL_DATA" not in os.environ:
         pytest.skip("PGMPY_LOCAL_DATA does not name a folder of public data sets")
-    return pd.read_csv(Path(os.environ["PGMPY_LOCAL_DATA"], folder, f"{name}.csv"), **options)
+    [path] = Path(os.environ["PGMPY_LOCAL_DATA"], folder).glob(f"{name}.csv*")
+    return pd.read_csv(path, **options)
 
 
 def density_data(name, part):

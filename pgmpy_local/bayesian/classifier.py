@@ -61,7 +61,7 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
     ----------
     classes_ : numpy.ndarray
         The sorted labels.
-    model_ : pgmpy.models.DiscreteBayesianNetwork
+    model_ : DecisionGraphNetwork
         The network. An array's features are named x0, x1 and so on.
     target_ : Hashable
         The class's node: the name of `y`, or else "class".

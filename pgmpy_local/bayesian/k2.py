@@ -74,7 +74,7 @@ class K2Search(BayesianLearner):
 
     Attributes
     ----------
-    model_ : pgmpy.models.DiscreteBayesianNetwork
+    model_ : DecisionGraphNetwork
         The network with its CPDs.
     causal_graph_ : pgmpy.base.DAG
         Its structure alone.

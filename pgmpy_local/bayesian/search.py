@@ -129,7 +129,7 @@ class DecisionGraphSearch(BayesianLearner):
 
     Attributes
     ----------
-    model_ : pgmpy.models.DiscreteBayesianNetwork
+    model_ : DecisionGraphNetwork
         The network, with decision-graph CPDs.
     causal_graph_ : pgmpy.base.DAG
         Its structure alone.

@@ -95,7 +95,8 @@ def select(frame: pd.DataFrame, columns: Collection[Hashable] | None) -> pd.Data
         present = set(labels)
         if absent := [name for name in wanted if name not in present]:
             raise ValueError(f"The data has no column for {quoted(absent)}.")
-        frame = frame.iloc[:, [i for i, label in enumerate(labels) if label in wanted]]
+        if len(wanted) < len(labels):
+            frame = frame.iloc[:, [i for i, label in enumerate(labels) if label in wanted]]
     if not frame.columns.is_unique:
         repeated = frame.columns[frame.columns.duplicated()].unique().tolist()
         raise ValueError(

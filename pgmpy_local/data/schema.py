@@ -10,6 +10,8 @@ import math
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
+from numbers import Real
 from typing import Any, Literal, NamedTuple, Self, get_args
 
 import numpy as np
@@ -70,6 +72,19 @@ class Variable(NamedTuple):
         """Cut numbers into intervals, and return the variable and the codes."""
         intervals, codes, medians = cut(name, numbers, weights, cuts)
         return cls(name, intervals, True, medians), codes
+
+    def code(self, cell: object) -> int:
+        """Return the position of a state, or of the interval that holds a number."""
+        if cell is None or pd.isna(cell) is True:
+            return self.states.index(GAP_STATE) if GAP_STATE in self.states else MISSING
+        if isinstance(cell, Hashable) and cell in self.states:
+            return self.states.index(cell)
+        for code, state in enumerate(self.states if isinstance(cell, Real) else ()):
+            if isinstance(state, pd.Interval) and isinstance(state.left, Real) and cell in state:
+                return code
+        raise ValueError(
+            f"Node {self.name!r} has no state {cell!r}. Its states are {quoted(self.states)}."
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,6 +170,24 @@ class Schema:
                     row[row == MISSING] = states.index(GAP_STATE)
         return codes
 
+    def transform_row(self, cells: Mapping[Hashable, object]) -> NDArray[np.int32]:
+        """Return what `transform` does for one row, which is given by variable, but far sooner."""
+        codes = np.full((len(self.variables), 1), MISSING, dtype=np.int32)
+        for variable, cell in zip(self.positions(cells), cells.values(), strict=True):
+            codes[variable] = self.variables[variable].code(cell)
+        return codes
+
+    def positions(self, names: Iterable[Hashable]) -> list[int]:
+        """Return the variables that have these labels."""
+        if isinstance(names, str) or not isinstance(names, Iterable):
+            raise TypeError(f"Nodes must be given as a list, such as [{names!r}].")
+        names = list(names)
+        if unknown := [n for n in names if not (isinstance(n, Hashable) and n in self.position)]:
+            raise ValueError(
+                f"The network has no node {quoted(unknown)}. Its nodes are {quoted(self.names)}."
+            )
+        return [self.position[name] for name in names]
+
     def transform_mixed(self, frame: pd.DataFrame) -> Floats:
         """Return the codes and the continuous variables' numbers, with NaN for a gap."""
         frame, continuous = select(frame, self.names), self.of_type("continuous")
@@ -202,6 +235,16 @@ class Schema:
     def is_ordered(self) -> Bools:
         """Whether each variable's states have an order."""
         return np.array([variable.is_ordered for variable in self.variables])
+
+    def index(self, variables: Iterable[int]) -> pd.MultiIndex:
+        """Return a label for each state of some variables: the variable's name, and the state."""
+        names, states = zip(*(self.variables[variable][:2] for variable in variables), strict=True)
+        codes, distinct = pd.factorize(np.fromiter(chain(*states), dtype=object))
+        levels = [
+            pd.Index(labels, dtype=object, tupleize_cols=False) for labels in (names, distinct)
+        ]
+        owners = np.arange(len(names)).repeat(list(map(len, states)))
+        return pd.MultiIndex(levels, [owners, codes], names=["variable", "state"])
 
     @property
     def state_names(self) -> dict[Hashable, list[Hashable]]:

@@ -138,7 +138,7 @@ def _in_intervals(
 def factorize(name: Hashable, cells: ExtensionArray) -> tuple[NDArray[np.integer], list[Hashable]]:
     """Return each cell's position among the column's values, or `MISSING`, and those values."""
     if isinstance(cells, pd.Categorical):
-        return cells.codes, list(cells.categories)
+        return cells.codes, cells.categories.tolist()
     try:
         if isinstance(cells, pd.arrays.NumpyExtensionArray) and np.asarray(cells).dtype == object:
             # Equal cells mostly are one object, and addresses are much quicker to hash than text.

@@ -112,7 +112,7 @@ class GrangerSearch(Learner):
         The links and each series' own past, unrolled: from nodes such as "x_lag1" to "y".
     adjacency_matrix_ : pandas.DataFrame
         That graph as a matrix, with parents in the rows.
-    model_ : LinearGaussianBayesianNetwork or DiscreteBayesianNetwork
+    model_ : LinearGaussianBayesianNetwork or DecisionGraphNetwork
         ``unroll(1)``. It also has arcs within the step and among the lags, which are no findings.
     lags_, method_, trend_, period_, cycles_, run_levels_
         What was used.

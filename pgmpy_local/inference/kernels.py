@@ -5,7 +5,10 @@ about and has nothing observed below it sums to one, and is left out. Each other
 table over itself and the later gaps that it is tied to, and sends its sum to the first of those.
 So the cliques form a forest, mostly of tiny trees. One pass up gives the row's likelihood, and
 turns each table into the distribution of its gap given the rest of its clique. One pass down then
-gives every posterior, or a joint draw.
+gives every posterior, or a joint draw. If the pass up takes maxima in place of sums, the pass down
+gives the most probable completion. This is the junction tree algorithm of Lauritzen and
+Spiegelhalter, "Local computations with probabilities on graphical structures" (1988), with a tree
+that is cut to each row.
 
 Variables are numbered in the order of elimination. In a clique table the gap's own state varies
 fastest. Products are sums of logarithms, since a node can have thousands of children.
@@ -20,7 +23,7 @@ from numpy.typing import NDArray
 from pgmpy_local._kernel import inner_kernel, kernel
 from pgmpy_local._typing import Bools, Floats, Ints
 
-LIKELIHOOD, POSTERIOR, DRAW = range(3)
+LIKELIHOOD, POSTERIOR, DRAW, MAXIMUM = range(4)
 NONE = -1
 MAX_WIDTH = 32
 """The variables listed for a clique. One with this many is past every limit."""
@@ -41,6 +44,8 @@ class Network(NamedTuple):
         All tables' logarithms, and where each table begins.
     upward
         The variables, children before parents.
+    is_weighted
+        Whether a variable's table holds soft evidence, and so does not sum to one.
     """
 
     columns: Ints
@@ -51,6 +56,7 @@ class Network(NamedTuple):
     logs: Floats
     origins: Ints
     upward: Ints
+    is_weighted: Bools
 
 
 class Forest(NamedTuple):
@@ -91,14 +97,15 @@ class Results(NamedTuple):
         The likelihood leaves out the trees that were passed over.
     log_modes
         The summed log posteriors of the wanted gaps' most probable states.
-    posteriors
-        Unless it has no columns, the posterior of the one wanted variable.
+    posteriors, places
+        Some variables' posteriors side by side, and where each variable's begins, or `NONE`.
     """
 
     log_likelihoods: Floats
     n_passed_over: Ints
     log_modes: Floats
     posteriors: Floats
+    places: Ints
 
 
 @kernel
@@ -119,7 +126,8 @@ def propagate(
     ----------
     codes
         By column and row, with -1 for a gap. Wanted gaps get their most probable state, or with
-        `DRAW` a random one.
+        `DRAW` a random one. With `MAXIMUM` those are the most probable together, provided that the
+        wanted gaps are eliminated last.
     is_wanted
         By variable.
     limits
@@ -128,11 +136,15 @@ def propagate(
     n_variables, n_rows = codes.shape
     states, gaps = np.empty(n_variables, np.intp), np.empty(n_variables, np.intp)
     is_needed, n_cells = np.empty(n_variables, np.bool_), np.empty(n_variables)
-    work = 0
+    work, is_maximised = 0, is_wanted.copy()
+    for v in range(n_variables):
+        is_maximised[v] &= task == MAXIMUM
     for row in range(first_row, n_rows):
         for v in range(n_variables):
             states[v] = codes[network.columns[v], row] if network.n_states[v] > 1 else 0
-            is_needed[v] = states[v] >= 0 or is_wanted[v]
+            is_needed[v] = states[v] >= 0 or is_wanted[v] or network.is_weighted[v]
+            if results.places[v] != NONE and states[v] >= 0:
+                results.posteriors[row, results.places[v] + states[v]] = 1
         log_likelihood = _look_up(network, forest, states, is_needed)
         n_gaps = 0
         for v in range(n_variables):
@@ -143,24 +155,26 @@ def propagate(
             n_used, results.n_passed_over[row] = _place(
                 network, forest, gaps[:n_gaps], is_wanted, limits, n_cells, is_needed
             )
-            log_likelihood += _collect(network, forest, states, gaps[:n_gaps])
+            log_likelihood += _collect(network, forest, states, gaps[:n_gaps], is_maximised)
             work += n_used
         results.log_likelihoods[row] = log_likelihood
 
         for i in range(n_gaps - 1 if task != LIKELIHOOD else NONE, NONE, -1):
             v = gaps[i]
-            if forest.starts[v] == NONE:
+            if forest.starts[v] == NONE or (task == MAXIMUM and not is_wanted[v]):
                 continue
-            if task == DRAW:
-                states[v] = _draw(network, forest, states, v, rng.random())
-            else:
+            if task == POSTERIOR:
                 states[v] = _distribute(network, forest, v)
+            else:
+                first = _locate_context(network, forest, states, v)
+                chances = forest.cells[first : first + network.n_states[v]]
+                states[v] = _draw(chances, rng.random()) if task == DRAW else _mode(chances)
             if is_wanted[v]:
                 codes[network.columns[v], row] = states[v]
             if is_wanted[v] and task == POSTERIOR:
                 results.log_modes[row] += math.log(forest.message[states[v]])
-                for state in range(results.posteriors.shape[1]):
-                    results.posteriors[row, state] = forest.message[state]
+            for state in range(network.n_states[v] if results.places[v] != NONE else 0):
+                results.posteriors[row, results.places[v] + state] = forest.message[state]
         work += n_variables
         if work > _CELLS_PER_CALL:
             return row + 1
@@ -256,8 +270,10 @@ def _place(
 
 
 @inner_kernel
-def _collect(network: Network, forest: Forest, states: Ints, gaps: Ints) -> float:
-    """Pass up, and return the log of the sum over all gaps."""
+def _collect(
+    network: Network, forest: Forest, states: Ints, gaps: Ints, is_maximised: Bools
+) -> float:
+    """Pass up, and return the log of the sum over all gaps, or of the maximum over some."""
     cells, message, positions = forest.cells, forest.message, forest.positions
     for child, home in enumerate(forest.homes):
         if home != NONE and forest.starts[home] != NONE:
@@ -282,7 +298,7 @@ def _collect(network: Network, forest: Forest, states: Ints, gaps: Ints) -> floa
                 mass += cells[cell]
             for cell in range(first, first + n_states):
                 cells[cell] /= mass
-            message[context] = top + math.log(mass)
+            message[context] = top if is_maximised[v] else top + math.log(mass)
         if above == NONE:
             total += message[0]
         else:
@@ -305,28 +321,44 @@ def _distribute(network: Network, forest: Forest, v: int) -> int:
         for context in range(n_contexts):
             for state in range(n_states):
                 cells[start + context * n_states + state] *= message[context]
-    best = 0
+    total = 0.0
     for state in range(n_states):
         message[state] = 0.0
         for context in range(n_contexts):
             message[state] += cells[start + context * n_states + state]
-        if message[state] > message[best] + 1e-12:
-            best = state
-    return best
+        total += message[state]
+    for state in range(n_states):  # Rounding could leave one over 1, which metrics refuse.
+        message[state] /= total
+    return _mode(message[:n_states])
 
 
 @inner_kernel
-def _draw(network: Network, forest: Forest, states: Ints, v: int, chance: float) -> int:
-    """Draw a gap's state, given those of the rest of its clique."""
+def _locate_context(network: Network, forest: Forest, states: Ints, v: int) -> int:
+    """Return where a gap's distribution begins, given the states of the rest of its clique."""
     first, stride = forest.starts[v], network.n_states[v]
     for i in range(1, forest.widths[v]):
         first += stride * states[forest.cliques[v, i]]
         stride *= network.n_states[forest.cliques[v, i]]
-    for state in range(network.n_states[v] - 1):
-        chance -= forest.cells[first + state]
+    return first
+
+
+@inner_kernel
+def _draw(chances: Floats, chance: float) -> int:
+    """Return the state at which the sum of the chances passes a random one."""
+    for state in range(len(chances) - 1):
+        chance -= chances[state]
         if chance < 0:
             return state
-    return network.n_states[v] - 1
+    return len(chances) - 1
+
+
+@inner_kernel
+def _mode(chances: Floats) -> int:
+    """Return the first state that is the most probable, up to rounding."""
+    best = 0
+    for state in range(len(chances)):
+        best = state if chances[state] > chances[best] + 1e-12 else best
+    return best
 
 
 @inner_kernel

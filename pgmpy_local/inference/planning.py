@@ -10,6 +10,9 @@ import sys
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
+from pgmpy_local.data import Schema, TooLargeError, quoted
+from pgmpy_local.data.limits import MAX_TABLE_CELLS
+
 
 class Plan(NamedTuple):
     """How far elimination gets within a bound.
@@ -34,8 +37,9 @@ def plan_elimination(
     n_states: Sequence[float],
     max_cells: float,
     keep: Collection[int] = (),
+    last: Collection[int] = (),
 ) -> Plan:
-    """Plan to eliminate all but `keep` from tables with these scopes.
+    """Plan to eliminate all but `keep` from tables with these scopes, and `last` after the rest.
 
     >>> plan_elimination([(0, 1), (1, 2)], [2, 2, 3], max_cells=4)
     Plan(order=[0], n_cells=4, core={1: 6, 2: 6})
@@ -50,12 +54,14 @@ def plan_elimination(
         return math.ceil(min(product, sys.float_info.max))  # Fractional sizes can overflow.
 
     cells = {variable: n_cells(variable) for variable in sorted(cliques) if variable not in keep}
-    queue = sorted((size, variable) for variable, size in cells.items())
+    queue = sorted((variable in last, size, variable) for variable, size in cells.items())
     order, total = [], 0
-    while queue and queue[0][0] <= max_cells:
-        size, variable = heapq.heappop(queue)
+    while queue:
+        _, size, variable = heapq.heappop(queue)
         if cells.get(variable) != size:
             continue  # The entry is out of date.
+        if size > max_cells:
+            break
         order.append(variable)
         total += cells.pop(variable)
         cliques[variable].remove(variable)
@@ -64,5 +70,21 @@ def plan_elimination(
             cliques[neighbour].remove(variable)
             if neighbour in cells:
                 cells[neighbour] = n_cells(neighbour)
-                heapq.heappush(queue, (cells[neighbour], neighbour))
+                heapq.heappush(queue, (neighbour in last, cells[neighbour], neighbour))
     return Plan(order, total, cells)
+
+
+def fits(plan: Plan) -> bool:
+    """Say whether all the cliques of a plan can be held together."""
+    return not plan.core and plan.n_cells <= MAX_TABLE_CELLS
+
+
+def check_plan(plan: Plan, schema: Schema, remedy: str) -> None:
+    """Refuse a plan whose cliques cannot be held together, and name the variables most to blame."""
+    if not fits(plan):
+        tangled = sorted(plan.core, key=plan.core.__getitem__, reverse=True) or plan.order[::-1]
+        raise TooLargeError(
+            f"Inference needs cliques of more than {MAX_TABLE_CELLS:,} cells, among "
+            f"{quoted(schema.select(tangled).names)}. {remedy}, or learn the network with a lower "
+            "max_clique_cells."
+        )

@@ -1,23 +1,22 @@
 """Likelihoods, posteriors and random completions of rows of codes."""
 
 import math
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections.abc import Collection, Iterator, Sequence
 
-import networkx as nx
 import numpy as np
 from numpy.typing import NDArray
 
 from pgmpy_local._typing import Bools, Floats, Ints
-from pgmpy_local.data import strides
 from pgmpy_local.data.limits import MAX_TABLE_CELLS
 from pgmpy_local.data.states import MISSING
 from pgmpy_local.inference import kernels
 from pgmpy_local.inference.planning import plan_elimination
-from pgmpy_local.inference.tables import Table
+from pgmpy_local.inference.tables import Table, ancestral_order
 
 Codes = NDArray[np.int32]
 
+_NO_TARGETS = np.empty(0, dtype=np.intp)
+_NO_DRAWS = np.random.default_rng(0)  # Making one would take as long as a small query.
 _CLASH = 0.01  # States clash if they are together less likely than this times their product.
 
 
@@ -30,7 +29,7 @@ class RowError(ValueError):
 
 
 class Propagator:
-    """Answers for rows whose gaps are `MISSING`.
+    """Answers for rows whose gaps are `MISSING`. Threads may share it.
 
     Parameters
     ----------
@@ -40,36 +39,74 @@ class Propagator:
         The variables that any row may lack.
     quick_cells
         The most cells to spend on a joint draw, or on seeing whether a row is impossible.
+    last
+        The variables to eliminate last, as `joint` and `maximum` need of those that they give.
+    weighted
+        The variables whose tables hold soft evidence.
+
+    Attributes
+    ----------
+    plan
+        The elimination of all that may be gaps. A row's cliques are parts of those planned for.
     """
 
-    def __init__(self, tables: Sequence[Table], has_gaps: Bools, quick_cells: int = 2**11) -> None:
-        self._quick_cells = quick_cells
-        n_states = [len(table.values) for table in tables]
-        scopes = ([v for v in table.variables if has_gaps[v]] for table in tables)
-        plan = plan_elimination(scopes, n_states, MAX_TABLE_CELLS)
-        # One order serves all rows: a row's cliques are then parts of those planned for.
-        order = [
-            *plan.order,
-            *sorted(plan.core, key=plan.core.__getitem__),
-            *np.flatnonzero(~has_gaps),
-        ]
+    def __init__(
+        self,
+        tables: Sequence[Table],
+        has_gaps: Bools,
+        quick_cells: int = 2**11,
+        *,
+        last: Collection[int] = (),
+        weighted: Collection[int] = (),
+    ) -> None:
+        n_states, is_gap = [len(table.values) for table in tables], has_gaps.tolist()
+        scopes = ([v for v in table.variables if is_gap[v]] for table in tables)
+        self.plan = plan = plan_elimination(scopes, n_states, MAX_TABLE_CELLS, last=set(last))
+        core = sorted(plan.core, key=lambda variable: (variable in last, plan.core[variable]))
+        order = np.array([*plan.order, *core, *np.flatnonzero(~has_gaps).tolist()])
         self._n_cells = MAX_TABLE_CELLS if plan.core else min(plan.n_cells, MAX_TABLE_CELLS)
-        self._network = _flatten(tables, np.array(order))
-        self._n_states = np.array(n_states)
+        self._network = _flatten(tables, order, weighted)
+        self._n_states, self._quick_cells = np.array(n_states), quick_cells
+        self._has_zeros = self._network.logs.min() == -math.inf
 
     def log_likelihoods(self, codes: Codes) -> Floats:
         """Return the log probability of each row's observed cells."""
-        results, nothing = _results(codes), np.zeros(len(codes), dtype=bool)
+        results, nothing = self._results(codes), np.zeros(len(codes), dtype=bool)
         for rows in self._run(codes, kernels.LIKELIHOOD, nothing, results):
             _check_size(results.n_passed_over[rows] > 0, rows)
         return results.log_likelihoods
 
-    def posteriors(self, codes: Codes, target: int) -> Floats:
-        """Return the distribution, in each row, of a variable that is a gap in all, and fill it."""
-        results = _results(codes, self._n_states[target])
-        self._fill(codes, np.arange(len(codes)) == target, results)
-        # Rounding could leave a probability just over 1, which scikit-learn's metrics refuse.
-        return results.posteriors / results.posteriors.sum(axis=1, keepdims=True)
+    def posteriors(self, codes: Codes, targets: Ints) -> Floats:
+        """Return the distributions of some variables in each row, side by side. Fill their gaps."""
+        results = self._results(codes, targets)
+        self._fill(codes, kernels.POSTERIOR, self._marks(targets), results)
+        return results.posteriors
+
+    def joint(self, codes: Codes, targets: list[int]) -> Floats:
+        """Return the distribution of the `last` variables together, in a single row.
+
+        After the pass up, each of their cliques holds its variable's distribution given others of
+        them. So the joint one is the product of those cliques.
+        """
+        forest, columns = self._forest(), self._network.columns
+        self._fill(codes, kernels.LIKELIHOOD, self._marks(targets), self._results(codes), forest)
+        joint = np.ones(self._n_states[targets])
+        for v in np.flatnonzero(self._marks(targets)[columns] & (self._network.n_states > 1)):
+            members = columns[forest.cliques[v, : forest.widths[v]]][::-1]
+            cells = forest.cells[forest.starts[v] :][: self._n_states[members].prod()]
+            joint *= Table(tuple(members), cells.reshape(self._n_states[members])).aligned(targets)
+        return joint
+
+    def maximum(self, codes: Codes, targets: Ints) -> Codes:
+        """Give the `last` variables, or all gaps, the states that are most probable together."""
+        self._fill(codes, kernels.MAXIMUM, self._marks(targets), self._results(codes))
+        return codes
+
+    def sample(self, codes: Codes, rng: np.random.Generator) -> Codes:
+        """Fill all gaps with a draw from their joint posterior."""
+        everything = np.ones(len(codes), dtype=bool)
+        self._fill(codes, kernels.DRAW, everything, self._results(codes), rng=rng)
+        return codes
 
     def most_probable(self, codes: Codes, is_wanted: Bools) -> Codes:
         """Return the codes with each wanted variable's gaps at their most probable states.
@@ -79,7 +116,8 @@ class Propagator:
         """
         filled, rows = codes.copy(), np.arange(codes.shape[1])
         while len(rows):
-            self._fill(best := codes.copy(), is_wanted, results := _results(codes))
+            best, results = codes.copy(), self._results(codes)
+            self._fill(best, kernels.POSTERIOR, is_wanted, results)
             filled[:, rows], gaps = best, (codes == MISSING) & is_wanted[:, None]
             some = np.flatnonzero(gaps.sum(axis=0) > 1)
             before, after = (self._rough_likelihoods(c.take(some, axis=1)) for c in (codes, best))
@@ -100,7 +138,8 @@ class Propagator:
             rows, is_open = pending.pop()
             before = drawn.take(rows, axis=1)
             after = np.where(is_open & (self._n_states[:, None] > 1), MISSING, before)
-            list(self._run(after, kernels.DRAW, everything, _results(after), rng))
+            results, limits = self._results(after), (0, self._quick_cells)
+            list(self._run(after, kernels.DRAW, everything, results, limits, rng=rng))
             is_open = after == MISSING
             drawn[:, rows] = np.where(is_open, before, after)
             if len(left := np.flatnonzero(is_open.any(axis=0))):
@@ -111,20 +150,32 @@ class Propagator:
 
     def _rough_likelihoods(self, codes: Codes) -> Floats:
         """Return the log-likelihoods, or NaN for rows with too many gaps."""
-        results = _results(codes)
+        results = self._results(codes)
         list(self._run(codes, kernels.LIKELIHOOD, np.zeros(len(codes), dtype=bool), results))
         return np.where(results.n_passed_over, np.nan, results.log_likelihoods)
 
-    def _fill(self, codes: Codes, is_wanted: Bools, results: kernels.Results) -> None:
+    def _fill(
+        self,
+        codes: Codes,
+        task: int,
+        is_wanted: Bools,
+        results: kernels.Results,
+        forest: kernels.Forest | None = None,
+        rng: np.random.Generator = _NO_DRAWS,
+    ) -> None:
+        """Run a task that has to succeed for every wanted gap."""
         codes[self._n_states == 1] = 0
-        for rows in self._run(codes, kernels.POSTERIOR, is_wanted, results):
+        # Other trees matter only if they make the row impossible.
+        limits = self._quick_cells if self._has_zeros else 0, MAX_TABLE_CELLS
+        for rows in self._run(codes, task, is_wanted, results, limits, forest, rng):
             if (impossible := results.log_likelihoods[rows] == -math.inf).any():
                 raise RowError(
                     rows.start + int(impossible.argmax()),
-                    "is impossible: the network gives its cells probability 0. Correct them, or "
-                    "fit CPDs that have no zeros, as DecisionGraphEstimator does",
+                    "is impossible: the network gives it probability 0. Correct it, or fit CPDs "
+                    "that have no zeros, as DecisionGraphEstimator does",
                 )
-            _check_size((codes[is_wanted, rows] == MISSING).any(axis=0), rows)
+            if task != kernels.LIKELIHOOD:
+                _check_size((codes[is_wanted, rows] == MISSING).any(axis=0), rows)
 
     def _run(
         self,
@@ -132,17 +183,12 @@ class Propagator:
         task: int,
         is_wanted: Bools,
         results: kernels.Results,
-        rng: np.random.Generator | None = None,
+        limits: tuple[int, int] = (MAX_TABLE_CELLS, MAX_TABLE_CELLS),
+        forest: kernels.Forest | None = None,
+        rng: np.random.Generator = _NO_DRAWS,
     ) -> Iterator[slice]:
         """Run the kernel, and yield the rows after each call."""
-        limits = (
-            (0, self._quick_cells) if task == kernels.DRAW else (MAX_TABLE_CELLS, MAX_TABLE_CELLS)
-        )
-        if task == kernels.POSTERIOR:  # Other trees matter only if they make the row impossible.
-            has_zeros = self._network.logs.min() == -math.inf
-            limits = (self._quick_cells if has_zeros else 0, MAX_TABLE_CELLS)
-        forest, first = _forest(len(codes), self._n_cells + 1), 0
-        is_wanted, rng = is_wanted[self._network.columns], np.random.default_rng(rng)
+        forest, is_wanted, first = forest or self._forest(), is_wanted[self._network.columns], 0
         while first < codes.shape[1]:
             last = kernels.propagate(
                 self._network, forest, codes, first, task, is_wanted, limits, results, rng
@@ -150,40 +196,57 @@ class Propagator:
             yield slice(first, last)
             first = last
 
+    def _marks(self, variables: Ints | list[int]) -> Bools:
+        marks = np.zeros(len(self._n_states), dtype=bool)
+        marks[variables] = True
+        return marks
 
-def _flatten(tables: Sequence[Table], order: Ints) -> kernels.Network:
-    tables, rank = [tables[variable] for variable in order], np.argsort(order)
-    families = [rank[list(table.variables)].tolist() for table in tables]
-    graph = nx.DiGraph({child: parents for child, *parents in families})
+    def _forest(self) -> kernels.Forest:
+        """Return room for one row. Pages that no row needs are never touched, and cost nothing."""
+        n_variables, n_cells = len(self._n_states), self._n_cells + 1
+        widths, above, starts, homes, offsets, steps = np.zeros((6, n_variables), dtype=np.intp)
+        cliques = np.empty((n_variables, kernels.MAX_WIDTH), dtype=np.intp)
+        cells, message, positions = (
+            np.empty(n_cells),
+            np.empty(n_cells),
+            np.empty(n_cells, np.int32),
+        )
+        return kernels.Forest(
+            cliques, widths, above, starts, homes, offsets, cells, message, positions, steps
+        )
+
+    def _results(self, codes: Codes, targets: Ints = _NO_TARGETS) -> kernels.Results:
+        n_rows, sizes = codes.shape[1], self._n_states[targets]
+        places = np.full(len(codes), kernels.NONE)
+        places[targets] = sizes.cumsum() - sizes
+        return kernels.Results(
+            np.zeros(n_rows),
+            np.zeros(n_rows, np.intp),
+            np.zeros(n_rows),
+            np.zeros((n_rows, sizes.sum())),
+            places[self._network.columns],
+        )
+
+
+def _flatten(tables: Sequence[Table], order: Ints, weighted: Collection[int]) -> kernels.Network:
+    rank = np.argsort(order)
+    upward = rank[ancestral_order(tables)[::-1]]
+    tables = [tables[variable] for variable in order.tolist()]
     with np.errstate(divide="ignore"):
         logs = np.concatenate([table.values for table in tables], axis=None, dtype=np.float64)
         np.log(logs, out=logs)
+    shapes = [table.values.shape for table in tables]
     return kernels.Network(
         columns=order,
-        n_states=np.array([len(table.values) for table in tables]),
-        families=np.cumsum([0, *map(len, families)]),
-        members=np.array(list(chain(*families))),
-        strides=np.concatenate([strides(table.values.shape) for table in tables]),
+        n_states=np.array([shape[0] for shape in shapes]),
+        families=np.cumsum([0, *map(len, shapes)]),
+        members=rank[[variable for table in tables for variable in table.variables]],
+        strides=np.array([math.prod(s[axis + 1 :]) for s in shapes for axis in range(len(s))]),
         logs=logs,
-        origins=np.cumsum([0, *(table.values.size for table in tables)]),
-        upward=np.array(list(nx.topological_sort(graph))),
+        origins=np.cumsum([0, *map(math.prod, shapes)]),
+        upward=upward,
+        is_weighted=np.array([variable in weighted for variable in order.tolist()]),
     )
-
-
-def _forest(n_variables: int, n_cells: int) -> kernels.Forest:
-    """Return room for one row. Pages that no row needs are never touched, and cost nothing."""
-    widths, above, starts, homes, offsets, steps = np.zeros((6, n_variables), dtype=np.intp)
-    cliques = np.empty((n_variables, kernels.MAX_WIDTH), dtype=np.intp)
-    cells, message, positions = np.empty(n_cells), np.empty(n_cells), np.empty(n_cells, np.int32)
-    return kernels.Forest(
-        cliques, widths, above, starts, homes, offsets, cells, message, positions, steps
-    )
-
-
-def _results(codes: Codes, n_states: int = 0) -> kernels.Results:
-    n_rows = codes.shape[1]
-    certain = np.ones((n_rows, n_states))  # What a variable with one state keeps.
-    return kernels.Results(np.zeros(n_rows), np.zeros(n_rows, np.intp), np.zeros(n_rows), certain)
 
 
 def _check_size(is_unanswered: Bools, rows: slice) -> None:

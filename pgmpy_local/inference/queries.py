@@ -1,6 +1,6 @@
 """Likelihoods, class probabilities and imputation for a DataFrame."""
 
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -8,13 +8,14 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from pgmpy.models import DiscreteBayesianNetwork
 
+from pgmpy_local._typing import Floats
 from pgmpy_local.data import first_positions, label_tuples
 from pgmpy_local.data.frames import blank_rows, select_weighted
 from pgmpy_local.data.schema import Unseen
 from pgmpy_local.data.states import GAP_STATE, MISSING
 from pgmpy_local.inference.filling import fill
 from pgmpy_local.inference.propagation import Codes, Propagator, RowError
-from pgmpy_local.inference.tables import Table, read_network
+from pgmpy_local.inference.tables import Table, ancestral_order, read_network
 
 
 def log_likelihood(
@@ -23,7 +24,8 @@ def log_likelihood(
     *,
     missing_values: Collection[Hashable] | None = None,
     unseen: Unseen = "error",
-) -> pd.Series:
+    by_node: bool = False,
+) -> pd.Series | pd.DataFrame:
     """Return the log probability of each row, in nats. An impossible row gets minus infinity.
 
     Parameters
@@ -37,6 +39,10 @@ def log_likelihood(
         Values that mark a missing cell, besides NaN, None and ``pd.NA``.
     unseen
         Whether a value that is no state of its node is an "error", or counts as "missing".
+    by_node
+        Whether to return a column for each node, to show which cells make a row odd. It holds the
+        log probability of the cell given its parents, or NaN if the cell is missing. If a parent is
+        missing, that is given the observed cells of earlier nodes, so the row's terms still add up.
 
     Examples
     --------
@@ -48,7 +54,10 @@ def log_likelihood(
     """
     schema, tables = read_network(model, missing_values)
     codes = schema.transform(data, unseen=unseen)
-    values = _answer(Propagator.log_likelihoods, tables, codes, data.index)
+    if by_node:
+        nodes = pd.Index(schema.names, tupleize_cols=False)
+        return pd.DataFrame(_terms(tables, codes, data.index).T, data.index, nodes)
+    values = answer(Propagator.log_likelihoods, tables, codes, data.index)
     return pd.Series(values, data.index, name="log_likelihood")
 
 
@@ -71,15 +80,16 @@ def mean_log_likelihood(
 def predict_proba(
     model: DiscreteBayesianNetwork,
     data: pd.DataFrame,
-    target: Hashable,
+    target: Hashable | list[Hashable],
     *,
     missing_values: Collection[Hashable] | None = None,
     unseen: Unseen = "error",
 ) -> pd.DataFrame:
     """Return each row's distribution of the node `target`, with a column for each of its states.
 
-    The target's own column, if there is one, is ignored. An impossible row is an error. The other
-    parameters are those of `log_likelihood`.
+    For a list of targets, the columns are labelled by variable and state. The targets' own columns
+    are ignored. An impossible row is an error. The other parameters are
+    those of `log_likelihood`.
 
     Examples
     --------
@@ -92,12 +102,17 @@ def predict_proba(
     1      0.5  0.5
     """
     schema, tables = read_network(model, missing_values)
-    if not isinstance(target, Hashable) or target not in schema.position:
-        raise ValueError(f"target must be one node of the network, not {target!r}.")
-    codes = schema.transform(data, hidden=[target], unseen=unseen)
-    variable = schema.position[target]
-    values = _answer(lambda on, rows: on.posteriors(rows, variable), tables, codes, data.index)
-    columns = pd.Index(schema.states[variable], name=target, tupleize_cols=False)
+    names = target if isinstance(target, list) else [target]
+    if not names or len(set(targets := schema.positions(names))) < len(names):
+        raise ValueError(f"target must be a node, or list one or more nodes once, not {target!r}.")
+    codes = schema.transform(data, hidden=names, unseen=unseen)
+    values = answer(
+        lambda on, rows: on.posteriors(rows, np.array(targets)), tables, codes, data.index
+    )
+    if isinstance(target, list):
+        columns = schema.index(targets)
+    else:
+        columns = pd.Index(schema.states[targets[0]], name=target, tupleize_cols=False)
     return pd.DataFrame(values, data.index, columns)
 
 
@@ -136,27 +151,52 @@ def impute(
                 values = tables[variable].values.copy()
                 values[own.index(GAP_STATE)] = 0
                 tables[variable] = tables[variable]._replace(values=values)
-    best = _answer(lambda on, rows: on.most_probable(rows, is_wanted).T, tables, codes, data.index)
+    best = answer(lambda on, rows: on.most_probable(rows, is_wanted).T, tables, codes, data.index)
 
     filled = data.copy()
     for variable, (name, own) in enumerate(schema.state_names.items()):
         if is_wanted[variable] and (gaps := codes[variable] == MISSING).any():
             place = labels.index(name)
-            medians = model.nodes[name].get("medians", [])
+            medians = medians_of(model).get(name, [])
             filled.isetitem(place, fill(data.iloc[:, place], gaps, best[:, variable], own, medians))
     return filled
 
 
-def _answer(
+def medians_of(model: object) -> Mapping[Hashable, list[float]]:
+    """Return a typical number for each bin, by node. Only a `DecisionGraphNetwork` knows any."""
+    return getattr(model, "medians", {})
+
+
+def _terms(tables: list[Table], codes: Codes, index: pd.Index) -> Floats:
+    """Split each row's log-likelihood by the chain rule, with parents before their children."""
+    terms, earlier = np.full(codes.shape, np.nan), np.full_like(codes, MISSING)
+    for child in ancestral_order(tables):
+        family, values = tables[child]
+        is_known = codes[list(family)] != MISSING
+        rows = np.flatnonzero(is_known.all(axis=0))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            terms[child, rows] = np.log(values[tuple(codes[v, rows] for v in family)])
+            earlier[child] = codes[child]
+            if len(rows := np.flatnonzero(is_known[0] & ~is_known.all(axis=0))):
+                so_far = answer(
+                    Propagator.log_likelihoods, tables, earlier.take(rows, axis=1), index[rows]
+                )
+                terms[child, rows] = so_far - np.nansum(terms[:, rows], axis=0)
+    return terms
+
+
+def answer(
     question: Callable[[Propagator, Codes], NDArray[Any]],
     tables: list[Table],
     codes: Codes,
     index: pd.Index,
+    *,
+    is_random: bool = False,
 ) -> NDArray[Any]:
     """Return the answers by row. Where rows need more than lookups, equal ones are asked once."""
     has_gaps = (codes == MISSING).any(axis=1)
     asked = copy_of = np.arange(len(index))
-    if has_gaps.sum() > 1:
+    if has_gaps.sum() > 1 and not is_random:
         asked = first_positions(copy_of := label_tuples(codes + 1))
         codes = codes.take(asked, axis=1)
     try:

@@ -1,6 +1,7 @@
 """Reading the tables of a network, and checking that they fit together."""
 
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from graphlib import TopologicalSorter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +20,18 @@ class Table(NamedTuple):
 
     variables: tuple[int, ...]
     values: NDArray[Any]
+
+    def aligned(self, variables: Sequence[int]) -> NDArray[Any]:
+        """Return the values with an axis for each of `variables`, which include the table's."""
+        places = [variables.index(variable) for variable in self.variables]
+        axes = tuple(slice(None) if place in places else None for place in range(len(variables)))
+        return self.values.transpose(np.argsort(places))[axes]
+
+
+def ancestral_order(tables: Sequence[Table]) -> list[int]:
+    """Return the variables with parents before their children, given each one's CPD."""
+    parents = {child: table.variables[1:] for child, table in enumerate(tables)}
+    return list(TopologicalSorter(parents).static_order())
 
 
 def read_network(

@@ -1,7 +1,8 @@
 """The one function that draws, and what it finds to draw in each kind of object."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Mapping
 from importlib.util import find_spec
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import networkx as nx
@@ -26,6 +27,9 @@ def plot(
     model: Any,
     node: Hashable = None,
     *,
+    evidence: Mapping[Hashable, object] | None = None,
+    target: Hashable = None,
+    markov_blanket: bool = False,
     data: pd.DataFrame | None = None,
     sample_weight: ArrayLike | None = None,
     missing_values: Collection[Hashable] | None = None,
@@ -42,6 +46,13 @@ def plot(
         "direction" (no arrowhead below 0.6).
     node
         Draw this node's decision graph, with each leaf's distribution, in place of the network.
+    evidence
+        Draw each node of a discrete network with its posterior, given these states or numbers. With
+        ``{}``, those are the marginals.
+    target
+        A node to mark.
+    markov_blanket
+        Whether to show only the target, its parents, its children and their other parents.
     data
         If given, each leaf of a CPD also shows its rows: the support of its rules together, as
         `DecisionGraphCPD.rules` counts it.
@@ -61,7 +72,7 @@ def plot(
     if not (find_spec("matplotlib") and find_spec("pygraphviz")):
         raise ImportError("plot needs matplotlib and pygraphviz: pip install 'pgmpy-local[plot]'.")
     from pgmpy_local.plotting.diagram import draw_diagram
-    from pgmpy_local.plotting.network import draw_network
+    from pgmpy_local.plotting.network import draw_network, draw_posteriors, name_cards
 
     if isinstance(node, pd.DataFrame):
         raise TypeError("node must be a node's name, not a DataFrame. Pass the rows as data=.")
@@ -70,15 +81,24 @@ def plot(
     if isinstance(model, EdgeConfidence):
         model = model.consensus() if model.links is None else _likely_links(model.links)
     if isinstance(model, BaseEstimator):
-        model = _learned(model, with_tables=node is not None)
-    if isinstance(model, nx.DiGraph | DAG):
-        if node is None:
-            if data is not None:
-                raise ValueError(
-                    "data gives the rows of one node's leaves, and a network's picture has no "
-                    "leaves. Name the node, as in plot(model, node, data=...), or leave data out."
-                )
-            return draw_network(as_digraph(model)).show(ax)
+        model = _learned(model, with_tables=node is not None or evidence is not None)
+    is_network = isinstance(model, nx.DiGraph | DAG)
+    if is_network and node is None:
+        if data is not None:
+            raise ValueError(
+                "data gives the rows of one node's leaves, and a network's picture has no leaves. "
+                "Name the node, as in plot(model, node, data=...), or leave data out."
+            )
+        graph = _part(as_digraph(model), target, markov_blanket)
+        if evidence is None:
+            return draw_network(graph, name_cards(graph, target)).show(ax)
+        return draw_posteriors(model, graph, target, evidence).show(ax)
+    if evidence is not None or target is not None or markov_blanket:
+        raise ValueError(
+            "evidence, target and markov_blanket are for the picture of a network. Pass the "
+            "network, and leave node out."
+        )
+    if is_network:
         model = _table(model, node)
     if isinstance(model, TabularCPD):
         model = DecisionGraphCPD.from_tabular(model)
@@ -110,6 +130,16 @@ def _learned(learner: BaseEstimator, *, with_tables: bool) -> Any:
     check_is_fitted(learner)
     results = ["model_"] * with_tables + ["summary_graph_", "causal_graph_", "model_"]
     return next((getattr(learner, name) for name in results if hasattr(learner, name)), learner)
+
+
+def _part(graph: nx.DiGraph, target: Hashable, markov_blanket: bool) -> nx.DiGraph:
+    """Return the nodes to draw, with the arcs among them."""
+    if (target is not None or markov_blanket) and target not in graph:
+        raise ValueError(f"target must be one of the nodes {quoted(graph)}, not {target!r}.")
+    if not markov_blanket:
+        return graph
+    family = [target, *graph.succ[target]]
+    return nx.DiGraph(graph).subgraph(chain(family, *(graph.pred[child] for child in family)))
 
 
 def _likely_links(links: nx.DiGraph) -> nx.DiGraph:

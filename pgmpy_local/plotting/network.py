@@ -1,19 +1,23 @@
-"""The picture of a network, with any lags and strengths that its arcs have."""
+"""The picture of a network, with any lags and strengths of its arcs, and any posteriors."""
 
 import numbers
 from collections.abc import Hashable, Iterable, Mapping
-from itertools import groupby
+from itertools import compress, groupby
 from typing import Any
 
 import networkx as nx
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
+from pgmpy.models import DiscreteBayesianNetwork
 
 from pgmpy_local.data import TooLargeError, sorted_labels
-from pgmpy_local.graphs.conditions import texts
-from pgmpy_local.plotting.drawing import Drawing, label_size, node_size
+from pgmpy_local.data.states import MISSING
+from pgmpy_local.graphs.conditions import text, texts
+from pgmpy_local.inference.tables import read_network
+from pgmpy_local.plotting.drawing import Drawing, label_size
 from pgmpy_local.plotting.layout import lay_out
 from pgmpy_local.plotting.lettering import NOTE_SIZE, measure, wrap
+from pgmpy_local.plotting.nodes import Card
 
 MAX_NODES = 1_000
 MAX_ARCS = 1_500
@@ -22,49 +26,85 @@ SURE_DIRECTION = 0.6
 _SHADES = LinearSegmentedColormap.from_list("strength", ["#cdd1d6", "#22272e"])
 
 
-def draw_network(graph: nx.DiGraph) -> Drawing:
+def name_cards(graph: nx.DiGraph, target: Hashable) -> dict[Hashable, Card]:
+    """Return a box for each node, in an order that does not change from run to run as pgmpy's."""
+    nodes = sorted_labels(graph)
+    names = zip(nodes, texts(nodes, in_list=False), strict=True)
+    return {node: Card.named(name, is_target=node == target) for node, name in names}
+
+
+def draw_posteriors(
+    model: DiscreteBayesianNetwork,
+    graph: nx.DiGraph,
+    target: Hashable,
+    evidence: Mapping[Hashable, Any],
+) -> Drawing:
+    """Draw some of a network's nodes, each with its posterior or its observed value."""
+    from pgmpy_local.inference.junction_tree import JunctionTreeInference  # Slow to import.
+
+    posteriors = JunctionTreeInference(model).posteriors(evidence).to_numpy()
+    (schema, _), cards = read_network(model), name_cards(graph, target)
+    is_known = schema.transform_row(evidence)[:, 0] != MISSING
+    by_node = np.split(posteriors, schema.n_states.cumsum()[:-1])
+    for (name, states, *_), posterior, known in zip(
+        schema.variables, by_node, is_known, strict=True
+    ):
+        if name in cards:
+            card = cards[name]
+            cards[name] = (
+                card.observed(evidence[name]) if known else card.with_bars(states, posterior)
+            )
+    hidden = [name for name in compress(schema.names, is_known) if name not in cards]
+    given = ", ".join(f"{text(name)} = {text(evidence[name])}" for name in hidden)
+    return draw_network(graph, cards, given and f"Also given: {given}")
+
+
+def draw_network(graph: nx.DiGraph, cards: Mapping[Hashable, Card], caption: str = "") -> Drawing:
     """Draw parents above their children, as far as cycles allow."""
     if not graph:
         raise ValueError("The network has no nodes, so there is nothing to draw.")
     try:
-        return _draw(graph)
+        return _draw(graph, cards, caption)
     except TooLargeError as error:
         raise TooLargeError(
             f"The network is too large to draw: {error}. Draw a part, such as "
-            "plot(networkx.ego_graph(networkx.DiGraph(model), node, radius=2, undirected=True))."
+            "plot(model, target=node, markov_blanket=True)."
         ) from None
 
 
-def _draw(graph: nx.DiGraph) -> Drawing:
+def _draw(graph: nx.DiGraph, cards: Mapping[Hashable, Card], caption: str) -> Drawing:
     if len(graph) > MAX_NODES or graph.size() > MAX_ARCS:
         raise TooLargeError(
             f"it has {len(graph):,} nodes and {graph.size():,} arcs, and the limits are "
             f"{MAX_NODES:,} and {MAX_ARCS:,}"
         )
-    # pgmpy adds some nodes and arcs in the order of a set, which changes from run to run.
-    position = {node: i for i, node in enumerate(sorted_labels(graph))}
+    position = {node: i for i, node in enumerate(cards)}
     edges = sorted(graph.edges(data=True), key=lambda edge: (position[edge[0]], position[edge[1]]))
     for edge in edges:
         _check_arc(*edge)
-    names = [wrap(name) for name in texts(position, in_list=False)]
     labels = [wrap(_lags(data.get("lags", []))) for *_, data in edges]
     styles = [_style(data) for *_, data in edges]
     are_plain = not any(labels) and all(style == _style({}) for style in styles)
     layout = lay_out(
-        np.array([node_size(name) for name in names]),
+        np.array([card.size for card in cards.values()]),
         [(position[tail], position[head]) for tail, head, _ in edges],
         np.reshape([label_size(label) for label in labels], (-1, 2)),
         trunks="from" if are_plain and nx.is_directed_acyclic_graph(graph) else None,
     )
     drawing = Drawing()
-    for centre, size, name in zip(layout.centres, layout.sizes, names, strict=True):
-        drawing.node(centre, size, name)
+    for centre, size, card in zip(layout.centres, layout.sizes, cards.values(), strict=True):
+        card.draw(drawing, centre, size)
     for curve, style in zip(layout.curves, styles, strict=True):
         drawing.arc(curve, **style)
     for centre, label in zip(layout.labels, labels, strict=True):
         if label:
             drawing.label(centre, label)
     _add_legend(drawing, styles)
+    if caption:
+        (left, _), (right, bottom) = drawing.bounds
+        caption = wrap(caption, max(44, int((right - left) / 5)))
+        y = bottom + 10 + measure(caption, NOTE_SIZE)[1] / 2
+        drawing.text(((left + right) / 2, y), caption, NOTE_SIZE)
     return drawing
 
 

@@ -95,7 +95,7 @@ class RegressionSearch(Learner):
 
     Attributes
     ----------
-    model_ : LinearGaussianBayesianNetwork or DiscreteBayesianNetwork
+    model_ : LinearGaussianBayesianNetwork or DecisionGraphNetwork
         The fitted network. Mixed columns have one only with `bins`.
     causal_graph_ : pgmpy.base.DAG
         Its structure alone.

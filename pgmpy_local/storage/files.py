@@ -64,7 +64,7 @@ def load(path: str | os.PathLike[str]) -> DAG:
     Returns
     -------
     pgmpy.base.DAG
-        The network, of the class that was saved.
+        The network. A discrete one is a `DecisionGraphNetwork`, and others are of the saved class.
 
     Raises
     ------

@@ -9,10 +9,11 @@ import numpy as np
 from pgmpy.base import DAG
 from pgmpy.factors.continuous import LinearGaussianCPD
 from pgmpy.factors.discrete import TabularCPD
-from pgmpy.models import LinearGaussianBayesianNetwork
+from pgmpy.models import DiscreteBayesianNetwork, LinearGaussianBayesianNetwork
 
 from pgmpy_local._pgmpy import CPDFactory, add_arcs, as_digraph, parents_of, set_cpds
 from pgmpy_local._typing import Floats, Ints
+from pgmpy_local.bayesian import DecisionGraphNetwork
 from pgmpy_local.data import Schema
 from pgmpy_local.data.frames import missing_markers
 from pgmpy_local.graphs import DecisionGraph
@@ -56,7 +57,8 @@ def read_network(form: Any) -> DAG:
     """Return the network, or raise a `ModelFileError`."""
     document = Part(form)
     _check_version(document)
-    model = document.field("class").choice(NETWORKS)()
+    kind = document.field("class").choice(NETWORKS)
+    model = DecisionGraphNetwork() if kind is DiscreteBayesianNetwork else kind()
     _read_graph(document, model)
     if isinstance(model, PossibilisticNetwork):
         document.allow(*_NETWORK_FIELDS, "missing_values", "state_sets", "factors")
@@ -95,9 +97,9 @@ def _read_graph(document: Part, model: DAG) -> None:
         for role in entry.field("roles").labels() if "roles" in entry.form else []:
             model.with_role(role, [node], inplace=True)
         if "medians" in entry.form:
-            model.nodes[node]["medians"] = [
-                item.number() for item in entry.field("medians").items()
-            ]
+            medians = [item.number() for item in entry.field("medians").items()]
+            if isinstance(model, DecisionGraphNetwork):  # No other kind has bins.
+                model.medians[node] = medians
     edges = document.field("edges")
     for edge in edges.items():
         arc = [_node(end, model) for end in edge.items(2)]

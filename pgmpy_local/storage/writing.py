@@ -15,6 +15,7 @@ from pgmpy_local._typing import Ints
 from pgmpy_local.data import first_positions, label_tuples
 from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.graphs.from_table import from_table
+from pgmpy_local.inference.queries import medians_of
 from pgmpy_local.possibilistic import PossibilisticFactor, PossibilisticNetwork
 from pgmpy_local.storage.format import CPDS, FORMAT, NETWORKS, VERSION
 from pgmpy_local.storage.labels import encode
@@ -28,7 +29,7 @@ def write_network(model: DAG) -> Fields:
     document: Fields = {"format": FORMAT, "version": VERSION, "class": _class(model, NETWORKS)}
     if "name" in model.graph:
         document["name"] = _encode(model.name, "the name of", type(model).__name__)
-    document["nodes"] = [_node(node, attributes) for node, attributes in model.nodes(data=True)]
+    document["nodes"] = [_node(model, node) for node in model.nodes()]
     document["edges"] = encode(_ordered_edges(as_digraph(model)))
     if isinstance(model, LinearGaussianBayesianNetwork):
         return document | {"cpds": list(map(_regression, model.cpds))}
@@ -56,11 +57,11 @@ def _encode(value: Any, place: str, owner: Hashable) -> Any:
         ) from None
 
 
-def _node(node: Hashable, attributes: Mapping[str, Any]) -> Fields:
+def _node(model: DAG, node: Hashable) -> Fields:
     fields = {"name": _encode(node, "the name of node", node)}
-    if roles := attributes.get("roles"):
+    if roles := model.nodes[node].get("roles"):
         fields["roles"] = sorted(_encode(list(roles), "the roles of", node), key=one_line)
-    if medians := attributes.get("medians"):
+    if medians := medians_of(model).get(node):
         fields["medians"] = _encode(list(medians), "the medians of", node)
     return fields
 

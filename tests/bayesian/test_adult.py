@@ -1,19 +1,14 @@
 """The default learner, from a real table to printed rules and a pgmpy query."""
 
-import os
-from pathlib import Path
-
-import pandas as pd
 import pytest
 from pgmpy.inference import VariableElimination
 
 from pgmpy_local import DecisionGraphSearch
+from tests.examples import public_table
 
 
-@pytest.mark.skipif("PGMPY_LOCAL_DATA" not in os.environ, reason="PGMPY_LOCAL_DATA is unset")
 def test_from_the_census_to_rules_and_a_query():
-    path = Path(os.environ["PGMPY_LOCAL_DATA"], "tables", "adult.csv.gz")
-    people = pd.read_csv(path).drop(columns="fnlwgt")
+    people = public_table("adult").drop(columns="fnlwgt")
     bins = dict.fromkeys(["age", "hours", "capital_gain", "capital_loss"], 5)
     model = DecisionGraphSearch(bins=bins).fit(people).model_
 

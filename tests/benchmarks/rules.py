@@ -3,13 +3,10 @@
 PGMPY_LOCAL_DATA=... uv run python -m tests.benchmarks.rules
 """
 
-import os
-from pathlib import Path
-
 import numpy as np
-import pandas as pd
 
 from pgmpy_local import DecisionGraphSearch
+from tests.examples import public_table
 
 IDENTIFIERS = {"adult": ["fnlwgt"], "telco": ["customerID"], "bfi": []}
 OPTIONS = {"Default": {}, "`max_leaves=12`": {"max_leaves": 12}}
@@ -17,8 +14,7 @@ OPTIONS = {"Default": {}, "`max_leaves=12`": {"max_leaves": 12}}
 
 def table(name):
     """Return the complete rows, with text as categories."""
-    path = Path(os.environ["PGMPY_LOCAL_DATA"], "tables", f"{name}.csv.gz")
-    rows = pd.read_csv(path, na_values=" ").drop(columns=IDENTIFIERS[name]).dropna()
+    rows = public_table(name, na_values=" ").drop(columns=IDENTIFIERS[name]).dropna()
     return rows.astype(dict.fromkeys(rows.select_dtypes(exclude="number"), "category"))
 
 

@@ -213,9 +213,34 @@ def test_broken_networks_are_named(asia, change, message):
 def test_bad_arguments_are_named(asia):
     with pytest.raises(TypeError, match="learner's model_"):
         impute(DecisionGraphSearch().fit(asia), asia)
-    with pytest.raises(ValueError, match=r"target must be one node.*\['lung'\]"):
-        predict_proba(ASIA, asia, ["lung"])
+    with pytest.raises(ValueError, match="no node 'Lung'"):
+        predict_proba(ASIA, asia, "Lung")
+    with pytest.raises(ValueError, match="list one or more nodes once"):
+        predict_proba(ASIA, asia, ["lung", "lung"])
     with pytest.raises(ValueError, match="column 'Smoke', but the network calls it 'smoke'"):
         log_likelihood(ASIA, asia.rename(columns={"smoke": "Smoke"}))
     with pytest.raises(ValueError, match="unseen must be"):
         log_likelihood(ASIA, asia, unseen="ignore")
+
+
+def test_several_targets_are_all_hidden():
+    data = blank(sample(ASIA, 30, seed=0), 0.2, seed=0)
+    found = predict_proba(ASIA, data, ["tub", "either"])
+    assert list(found) == [(node, state) for node in ("tub", "either") for state in ("yes", "no")]
+    for node in "tub", "either":
+        expected = predict_proba(ASIA, data.drop(columns=["tub", "either"]), node)
+        np.testing.assert_allclose(found[node], expected)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_terms_by_node_add_up_and_are_the_cpds_where_families_are_known(seed):
+    model = random_network(np.random.default_rng(seed), 6, density=0.5)
+    data = blank(sample(model, 25, seed), 0.3, seed).drop(columns="v2")
+    terms, (rows, chances) = log_likelihood(model, data, by_node=True), joint(model)
+    assert terms.isna().equals(data.reindex(columns=list(model)).isna())
+    for label, row in data.iterrows():
+        assert terms.loc[label].sum() == pytest.approx(np.log(matching(rows, chances, row).sum()))
+        for cpd in model.cpds:
+            if set(cpd.variables) <= set(row.dropna().index):
+                value = cpd.get_value(**row[cpd.variables])
+                assert terms.loc[label, cpd.variable] == pytest.approx(np.log(value))

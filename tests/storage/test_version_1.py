@@ -16,7 +16,7 @@ def test_discrete():
     assert (type(model), model.name) == (DiscreteBayesianNetwork, "garden")
     assert list(model) == ["rain", "heat", "Rasen", 7]
     assert list(model.edges) == [("rain", "Rasen"), ("heat", "Rasen"), (7, "heat")]
-    assert model.nodes["heat"]["medians"] == [18.5, 34.0]
+    assert model.medians["heat"] == [18.5, 34.0]
     assert model.get_parents("Rasen") == ["rain", "heat"]
     assert model.get_role_dict() == {"latents": [7], "outcomes": ["Rasen"]}
     lawn, rain, heat = model.cpds

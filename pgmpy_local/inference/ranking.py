@@ -1,0 +1,65 @@
+"""Ranking the variables by how far knowing each would move a target."""
+
+from collections.abc import Hashable, Mapping
+
+import numpy as np
+import pandas as pd
+from pgmpy.models import DiscreteBayesianNetwork
+from scipy.special import rel_entr
+
+from pgmpy_local._pgmpy import values_of
+from pgmpy_local.inference.tables import read_network
+
+_COLUMNS = ["mutual_information", "range", "state", "lowest", "highest"]
+
+
+def influence(
+    model: DiscreteBayesianNetwork,
+    target: Hashable,
+    evidence: Mapping[Hashable, object] | None = None,
+) -> pd.DataFrame:
+    """Rank the other variables by what observing each would tell about `target`.
+
+    That is association, given the `evidence`. For the effect of setting a variable, use the `do` of
+    `JunctionTreeInference`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each variable that is not known, sorted by its "mutual_information" with the
+        target, in nats. "state" is the target's state whose probability it can move furthest, from
+        "lowest" to "highest", and "range" is their difference.
+
+    Examples
+    --------
+    >>> from pgmpy_local import DecisionGraphSearch
+    >>> garden = pd.DataFrame({"sky": ["rain", "sun"] * 50, "grass": ["wet", "dry"] * 50})
+    >>> model = DecisionGraphSearch(show_progress=False).fit(garden).model_
+    >>> influence(model, "grass").loc["sky"].iloc[:3].to_dict()  # doctest: +ELLIPSIS
+    {'mutual_information': 0.6..., 'range': 0.99..., 'state': 'wet'}
+    """
+    from pgmpy_local.inference.junction_tree import JunctionTreeInference  # Slow to import.
+
+    (schema, _), engine = read_network(model), JunctionTreeInference(model)
+    prior = values_of(engine.query([target], evidence))
+    states = schema.states[schema.position[target]]
+    # The target's states side by side, with a row for each state of each variable.
+    joint = np.zeros((schema.n_states.sum(), len(states)))
+    for code in np.flatnonzero(prior):
+        joint[:, code] = prior[code] * engine.posteriors({**(evidence or {}), target: states[code]})
+
+    rows, codes = {}, schema.transform_row({**(evidence or {}), target: states[0]})
+    tables = np.split(joint, schema.n_states.cumsum()[:-1])
+    for name, table, code in zip(schema.names, tables, codes[:, 0], strict=True):
+        if code < 0:
+            table = table[table.any(axis=1)]
+            posteriors = table / table.sum(axis=1, keepdims=True)
+            information = max(0.0, table.sum(axis=1) @ rel_entr(posteriors, prior).sum(axis=1))
+            ranges = np.ptp(posteriors, axis=0)
+            # Both of two states move equally far, and the second is mostly the one of interest.
+            state = np.flatnonzero(ranges >= ranges.max() - 1e-12)[-1]
+            ends = posteriors[:, state].min(), posteriors[:, state].max()
+            rows[name] = information, ranges[state], states[state], *ends
+    index = pd.Index(list(rows), name="variable", tupleize_cols=False)
+    ranking = pd.DataFrame(list(rows.values()), index, _COLUMNS)
+    return ranking.sort_values(_COLUMNS[0], ascending=False, kind="stable")
