@@ -23,7 +23,7 @@ from pgmpy_local.possibilistic import (
     PossibilisticSearch,
 )
 from pgmpy_local.regression import RegressionSearch
-from pgmpy_local.storage import ModelFileError, load, save
+from pgmpy_local.storage import ModelFileError, export, load, save
 
 if TYPE_CHECKING:
     from pgmpy_local.inference.junction_tree import JunctionTreeInference
@@ -46,6 +46,7 @@ __all__ = [
     "PossibilisticSearch",
     "RegressionSearch",
     "edge_confidence",
+    "export",
     "impute",
     "influence",
     "load",

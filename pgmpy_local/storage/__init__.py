@@ -1,6 +1,7 @@
-"""Saving and loading networks, in the JSON format that docs/files.md describes."""
+"""Saving and loading networks in the JSON format of docs/files.md, and exporting them."""
 
+from pgmpy_local.storage.export import ExportedNames, export
 from pgmpy_local.storage.files import load, save
 from pgmpy_local.storage.format import ModelFileError
 
-__all__ = ["ModelFileError", "load", "save"]
+__all__ = ["ExportedNames", "ModelFileError", "export", "load", "save"]

@@ -1,0 +1,234 @@
+"""`export`: Bayesian networks in the file formats of other tools.
+
+All four formats list a table in one order: a row for each parent configuration, with the last
+parent changing fastest. They are written here, and not by pgmpy, whose writers for NET and XDSL
+round small probabilities to zero and whose writer for XMLBIF takes quadratic time. Its writer for
+BIF is sound, but slower, and would need a renamed copy of the model.
+"""
+
+import os
+from collections.abc import Callable, Hashable, Iterator
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple
+
+import networkx as nx
+import numpy as np
+from pgmpy.models import DiscreteBayesianNetwork
+from sklearn.base import BaseEstimator
+
+from pgmpy_local._typing import Floats
+from pgmpy_local.inference.tables import Table, read_network
+from pgmpy_local.storage.files import _write_atomically
+from pgmpy_local.storage.naming import node_names, state_names
+
+
+class ExportedNames(NamedTuple):
+    """What a model's nodes and states are called in an exported file.
+
+    Attributes
+    ----------
+    nodes
+        ``nodes[node]`` is the node's name in the file.
+    states
+        ``states[node][state]`` is the state's name in the file. Both keys are the model's own.
+    """
+
+    nodes: dict[Hashable, str]
+    states: dict[Hashable, dict[Hashable, str]]
+
+
+class _Family(NamedTuple):
+    """A node as the file has it. `values` has an axis for each parent, and then the node's."""
+
+    name: str
+    states: list[str]
+    parents: dict[str, list[str]]
+    values: Floats
+
+    def rows(self, separator: str = " ") -> Iterator[str]:
+        """Yield each parent configuration's distribution, in digits that lose nothing."""
+        for row in self.values.reshape(-1, len(self.states)):
+            yield separator.join(map(repr, row.tolist()))
+
+
+class _Format(NamedTuple):
+    lines: Callable[[list[_Family]], Iterator[str]]
+    allows_numerals: bool  # As the names of states.
+    allows_one_state: bool
+
+
+def export(
+    model: DiscreteBayesianNetwork | BaseEstimator, path: str | os.PathLike[str]
+) -> ExportedNames:
+    """Write a Bayesian network in a format that other tools read.
+
+    The file holds the arcs and the full tables, with every digit, and no roles or other attributes.
+    It is replaced in one step: after any failure, it is as it was. To keep a model for this
+    package, use `save`.
+
+    A name is kept if it is an ASCII letter followed by letters, digits and underscores, and is no
+    keyword. So is a state that is all digits, except in XDSL. Other labels are spelled out, as
+    ``le_50K`` for ``"<=50K"``, and numbered if they would clash. States keep their order. In BIF
+    and NET, a node with one state gets a second of probability zero, since pyAgrum needs two.
+
+    Parameters
+    ----------
+    model
+        A `DiscreteBayesianNetwork` with all its CPDs, or a fitted learner whose ``model_`` is one.
+    path
+        The file, in a folder that exists. Its suffix chooses the format: ``.bif`` for BIF,
+        ``.bifxml`` or ``.xmlbif`` for XMLBIF, ``.net`` for Hugin's NET, ``.xdsl`` for GeNIe's XDSL.
+
+    Returns
+    -------
+    ExportedNames
+        The names in the file, as ``.nodes[node]`` and ``.states[node][state]``.
+
+    Raises
+    ------
+    TypeError
+        If `model` is no discrete Bayesian network.
+    ValueError
+        If the suffix is unknown, the learner is not fitted, or a CPD is missing or does not fit.
+    OSError
+        If the file cannot be written.
+    """
+    file_format = _format_of(path)
+    schema, tables = read_network(_network_of(model))
+    nodes = node_names(schema.names)
+    states, names = [], ExportedNames(dict(zip(schema.names, nodes, strict=True)), {})
+    for variable in schema.variables:
+        labels = variable.states
+        if len(labels) == 1 and not file_format.allows_one_state:
+            labels = [*labels, "impossible"]
+        states.append(state_names(labels, allow_numerals=file_format.allows_numerals))
+        names.states[variable.name] = dict(zip(variable.states, states[-1], strict=False))
+    families = [_family(table, nodes, states) for table in _parents_first(tables)]
+    _write_atomically(path, "\n".join([*file_format.lines(families), ""]).encode("ascii"))
+    return names
+
+
+def _format_of(path: str | os.PathLike[str]) -> _Format:
+    if (suffix := Path(path).suffix.lower()) not in _FORMATS:
+        raise ValueError(
+            f"The suffix of {os.fspath(path)!r} names no format to export to. Use one of "
+            f"{', '.join(_FORMATS)}, or use save for this package's own JSON format."
+        )
+    return _FORMATS[suffix]
+
+
+def _network_of(model: object) -> DiscreteBayesianNetwork:
+    if isinstance(model, BaseEstimator):
+        if not hasattr(model, "model_"):
+            raise ValueError(f"This {type(model).__name__} has no model_ to export. Fit it first.")
+        model = model.model_
+    if not isinstance(model, DiscreteBayesianNetwork):
+        raise TypeError(
+            f"Only a DiscreteBayesianNetwork can be exported, not a {type(model).__name__}, since "
+            "the formats hold tables of probabilities. Use save for a Gaussian or possibilistic "
+            "network."
+        )
+    return model
+
+
+def _parents_first(tables: list[Table]) -> list[Table]:
+    """Sort the tables topologically, so that a reader meets no parent before it is defined."""
+    graph = nx.DiGraph({i: table.variables[1:] for i, table in enumerate(tables)}).reverse()
+    return [tables[i] for i in nx.lexicographical_topological_sort(graph)]
+
+
+def _family(table: Table, nodes: list[str], states: list[list[str]]) -> _Family:
+    child, *parents = table.variables
+    # An added state never occurs: it has probability zero, and as a parent's it changes nothing.
+    values = np.zeros([len(states[i]) for i in (*parents, child)])
+    values[..., : len(table.values)] = np.moveaxis(table.values, 0, -1)
+    return _Family(nodes[child], states[child], {nodes[i]: states[i] for i in parents}, values)
+
+
+def _bif(families: list[_Family]) -> Iterator[str]:
+    yield "network model {\n}"
+    for family in families:
+        yield f"variable {family.name} {{"
+        yield f"  type discrete [ {len(family.states)} ] {{ {', '.join(family.states)} }};\n}}"
+    for family in families:
+        given = f" | {', '.join(family.parents)}" if family.parents else ""
+        yield f"probability ( {family.name}{given} ) {{"
+        configurations = product(*family.parents.values())
+        for configuration, row in zip(configurations, family.rows(", "), strict=True):
+            yield f"  ({', '.join(configuration)}) {row};" if configuration else f"  table {row};"
+        yield "}"
+
+
+def _xmlbif(families: list[_Family]) -> Iterator[str]:
+    yield '<?xml version="1.0" encoding="UTF-8"?>'
+    yield '<BIF VERSION="0.3">\n<NETWORK>\n<NAME>model</NAME>'
+    for family in families:
+        yield f'<VARIABLE TYPE="nature">\n  <NAME>{family.name}</NAME>'
+        yield from (f"  <OUTCOME>{state}</OUTCOME>" for state in family.states)
+        yield "</VARIABLE>"
+    for family in families:
+        yield f"<DEFINITION>\n  <FOR>{family.name}</FOR>"
+        yield from (f"  <GIVEN>{parent}</GIVEN>" for parent in family.parents)
+        yield f"  <TABLE>{' '.join(family.rows())}</TABLE>\n</DEFINITION>"
+    yield "</NETWORK>\n</BIF>"
+
+
+def _net(families: list[_Family]) -> Iterator[str]:
+    yield "net\n{\n}"
+    for family in families:
+        states = " ".join(f'"{state}"' for state in family.states)
+        yield f"node {family.name}\n{{\n  states = ( {states} );\n}}"
+    for family in families:
+        given = f" | {' '.join(family.parents)}" if family.parents else ""
+        # pgmpy's reader takes "node " for the start of a node, even at the end of "anode ".
+        yield f"potential ( {family.name}{given} )".replace("node ", "node\n")
+        yield "{\n  data ="
+        # Parentheses nest by parent. A row opens one for each block of rows that starts with it.
+        depths = np.ones(family.values.size // len(family.states), dtype=int)
+        for block in np.cumprod(family.values.shape[-2::-1], dtype=int):
+            depths[::block] += 1
+        for opened, row, closed in zip(depths, family.rows(), depths[::-1], strict=True):
+            yield f"    {'(' * opened}{row}{')' * closed}"
+        yield "  ;\n}"
+
+
+def _xdsl(families: list[_Family]) -> Iterator[str]:
+    yield '<?xml version="1.0" encoding="UTF-8"?>'
+    yield '<smile version="1.0" id="model">\n<nodes>'
+    for family in families:
+        yield f'  <cpt id="{family.name}">'
+        yield from (f'    <state id="{state}" />' for state in family.states)
+        if len(family.parents) > 1:
+            yield f"    {_parents_for_pyagrum(family)}"
+        if family.parents:
+            yield f"    <parents>{' '.join(family.parents)}</parents>"
+        yield f"    <probabilities>{' '.join(family.rows())}</probabilities>\n  </cpt>"
+    # pyAgrum demands the part that tells GeNIe where to draw the nodes. They go on a grid.
+    yield '</nodes>\n<extensions>\n<genie version="1.0" app="pgmpy_local" name="model">'
+    for i, family in enumerate(families):
+        left, top = 20 + 160 * (i % 6), 20 + 100 * (i // 6)
+        yield f'  <node id="{family.name}">\n    <name>{family.name}</name>'
+        yield '    <interior color="e5f6f7" />\n    <outline color="000080" />'
+        yield '    <font color="000000" name="Arial" size="8" />'
+        yield f"    <position>{left} {top} {left + 120} {top + 50}</position>\n  </node>"
+    yield "</genie>\n</extensions>\n</smile>"
+
+
+def _parents_for_pyagrum(family: _Family) -> str:
+    """List the parents backwards, in a place where only pyAgrum looks.
+
+    pyAgrum (as of 3.3) lets the first parent of an XDSL table change fastest, where pgmpy lets the
+    last, so no one list suits both. To XML this is a processing instruction, which readers skip.
+    pyAgrum's parser ends it at the first ">", and so finds this list before the true one.
+    """
+    return f"<?pyagrum ><parents>{' '.join(reversed(family.parents))}</parents><?end ?>"
+
+
+_FORMATS = {
+    ".bif": _Format(_bif, allows_numerals=True, allows_one_state=False),
+    ".bifxml": _Format(_xmlbif, allows_numerals=True, allows_one_state=True),
+    ".xmlbif": _Format(_xmlbif, allows_numerals=True, allows_one_state=True),
+    ".net": _Format(_net, allows_numerals=True, allows_one_state=False),
+    ".xdsl": _Format(_xdsl, allows_numerals=False, allows_one_state=True),
+}
