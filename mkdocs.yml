@@ -33,6 +33,7 @@ nav:
       - learning.md
       - reading.md
       - missing.md
+      - inference.md
       - prediction.md
       - averaging.md
       - k2.md

@@ -1,6 +1,6 @@
 """Saving and loading networks in the JSON format of docs/files.md, and exporting them."""
 
-from pgmpy_local.storage.export import ExportedNames, export
+from pgmpy_local.storage.exchange import ExportedNames, export
 from pgmpy_local.storage.files import load, save
 from pgmpy_local.storage.format import ModelFileError
 

@@ -48,7 +48,7 @@ def save(model: DAG, path: str | os.PathLike[str]) -> None:
         read_network(parse(content))  # So that a fault shows now, while it can still be mended.
     except ModelFileError as error:
         raise ValueError(f"The model cannot be saved: {error}. Change the model first.") from None
-    _write_atomically(path, content)
+    write_atomically(path, content)
 
 
 def load(path: str | os.PathLike[str]) -> DAG:
@@ -85,7 +85,7 @@ def load(path: str | os.PathLike[str]) -> DAG:
         ) from error
 
 
-def _write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
+def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
     """Write a file beside the target, and rename it once it is on the disk."""
     target = Path(os.path.realpath(path))  # A symbolic link stays one.
     if target.exists() and not target.is_file():

@@ -50,9 +50,8 @@ def posteriors():
     for name in "alarm", "hailfinder", "win95pts", "hepar2":
         ours, theirs, error = posteriors_of(name)
         ratios.append(theirs / ours)
-        print(
-            f"| {name} | {ours * 1e3:.2f} ms | {theirs * 1e3:.2f} ms | {ratios[-1]:.1f} | {error:.0e} |"
-        )
+        times = f"{ours * 1e3:.2f} ms | {theirs * 1e3:.2f} ms"
+        print(f"| {name} | {times} | {ratios[-1]:.1f} | {error:.0e} |")
     print(f"| Geometric mean | | | {geometric_mean(ratios):.1f} | |\n")
     row = sample(alarm := example_network("alarm"), 1, seed=0)
     seconds = median(timed(predict_proba, alarm, row, "HR")[1] for _ in range(200))

@@ -19,7 +19,7 @@ from sklearn.base import BaseEstimator
 
 from pgmpy_local._typing import Floats
 from pgmpy_local.inference.tables import Table, read_network
-from pgmpy_local.storage.files import _write_atomically
+from pgmpy_local.storage.files import write_atomically
 from pgmpy_local.storage.naming import node_names, state_names
 
 
@@ -105,7 +105,7 @@ def export(
         states.append(state_names(labels, allow_numerals=file_format.allows_numerals))
         names.states[variable.name] = dict(zip(variable.states, states[-1], strict=False))
     families = [_family(table, nodes, states) for table in _parents_first(tables)]
-    _write_atomically(path, "\n".join([*file_format.lines(families), ""]).encode("ascii"))
+    write_atomically(path, "\n".join([*file_format.lines(families), ""]).encode("ascii"))
     return names
 
 
