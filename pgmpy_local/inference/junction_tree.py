@@ -16,7 +16,7 @@ from pgmpy.factors.discrete import DiscreteFactor
 from pgmpy.models import DiscreteBayesianNetwork
 
 from pgmpy_local._pgmpy import import_inference, states_of, values_of
-from pgmpy_local._typing import Floats
+from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import TooLargeError, quoted
 from pgmpy_local.data.limits import MAX_TABLE_CELLS
 from pgmpy_local.data.states import MISSING
@@ -64,6 +64,8 @@ class JunctionTreeInference(import_inference()):  # type: ignore[misc]
         self.model, self.variables = model, model.nodes()
         self._everything = np.arange(len(self._tables))
         self._index = self._schema.index(self._everything)
+        self._groups = _rounding_groups(self._tables)
+        self._group_of_state = self._groups.repeat(self._schema.n_states)
         self._planned = Propagator(self._tables, self._everything >= 0, MAX_TABLE_CELLS)
 
     def posteriors(
@@ -77,8 +79,13 @@ class JunctionTreeInference(import_inference()):  # type: ignore[misc]
 
         They are in the model's order. An observed state has probability 1.
         """
+        values = np.empty(len(self._index))
         with self._ask(self._everything, evidence, virtual_evidence, do) as (propagator, codes):
-            values = propagator.posteriors(codes, self._everything)[0]
+            for group in range(self._groups.max() + 1):
+                targets = np.flatnonzero(self._groups == group)
+                values[self._group_of_state == group] = propagator.posteriors(
+                    codes.copy(), targets
+                )[0]
         return pd.Series(values, self._index, name="probability", copy=False)
 
     def query(
@@ -241,3 +248,19 @@ class JunctionTreeInference(import_inference()):  # type: ignore[misc]
     def _factor(self, variables: list[int], values: Floats) -> DiscreteFactor:
         states = {self._schema.names[v]: self._schema.states[v].copy() for v in variables}
         return DiscreteFactor(list(states), values.shape, values, states)
+
+
+def _rounding_groups(tables: list[Table]) -> Ints:
+    """Give variables the same number if they descend from the same tables that were rounded.
+
+    A published table's columns may not quite sum to one. That must not move the posterior of a
+    variable that it has no bearing on, so each group gets a pass that leaves out the others'
+    tables. A network that was not rounded is a single group.
+    """
+    rounded: dict[int, frozenset[int]] = {}
+    for child in ancestral_order(tables):
+        (_, *parents), values = tables[child]
+        own = [child] if np.abs(values.sum(axis=0) - 1).max() > 1e-10 else []
+        rounded[child] = frozenset(own).union(*(rounded[parent] for parent in parents))
+    numbers: dict[frozenset[int], int] = {}
+    return np.array([numbers.setdefault(rounded[v], len(numbers)) for v in range(len(tables))])

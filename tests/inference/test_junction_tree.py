@@ -70,7 +70,7 @@ def test_answers_match_enumeration(seed):
     assert engine.map_query(**known) == best
 
 
-@pytest.mark.parametrize("name", ["alarm", "hailfinder", "win95pts"])
+@pytest.mark.parametrize("name", ["alarm", "hailfinder", "hepar2", "win95pts"])
 def test_posteriors_match_pgmpy(name):
     model = example_network(name)
     evidence = sample(model, 1, seed=0).iloc[0].sample(5, random_state=0).to_dict()
@@ -78,9 +78,9 @@ def test_posteriors_match_pgmpy(name):
         JunctionTreeInference(model).posteriors(evidence),
         VariableElimination(model),
     )
-    for node in list(set(model) - set(evidence))[:20]:
+    for node in sorted(set(model) - set(evidence)):
         np.testing.assert_allclose(
-            posteriors[node], theirs.query([node], evidence).values, atol=1e-9
+            posteriors[node], theirs.query([node], evidence).values, rtol=0, atol=1e-12
         )
 
 
