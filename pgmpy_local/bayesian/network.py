@@ -66,11 +66,12 @@ class DecisionGraphNetwork(DiscreteBayesianNetwork):
         seed: int | None = None,
         **kwargs: Any,
     ) -> pd.DataFrame:
-        """Return the rows, sorted by their index, with every node's column and no gap.
+        """Return the rows, sorted by their index, with every node's column filled.
 
         The absent columns and missing cells of a row get the states that are most probable
         together, or if `stochastic` a draw from their posterior. Among numbers, a bin is written as
-        its median. With `algo` or further options, this is pgmpy's own method.
+        its median. A node that has a state for gaps takes a missing cell for that state. With
+        `algo` or further options, this is pgmpy's own method.
         """
         if algo is not None or kwargs:
             return super().predict(data, algo, stochastic, n_jobs, seed, **kwargs)

@@ -77,8 +77,9 @@ class Variable(NamedTuple):
         """Return the position of a state, or of the interval that holds a number."""
         if cell is None or pd.isna(cell) is True:
             return self.states.index(GAP_STATE) if GAP_STATE in self.states else MISSING
-        if isinstance(cell, Hashable) and cell in self.states:
-            return self.states.index(cell)
+        codes: dict[object, int] = {state: code for code, state in enumerate(self.states)}
+        if isinstance(cell, Hashable) and cell in codes:
+            return codes[cell]
         for code, state in enumerate(self.states if isinstance(cell, Real) else ()):
             if isinstance(state, pd.Interval) and isinstance(state.left, Real) and cell in state:
                 return code
@@ -237,9 +238,14 @@ class Schema:
         return np.array([variable.is_ordered for variable in self.variables])
 
     def index(self, variables: Iterable[int]) -> pd.MultiIndex:
-        """Return a label for each state of some variables: the variable's name, and the state."""
+        """Return a label for each state of some variables: the variable's name, and the state.
+
+        An index takes True for 1. If both are states, it shows 1, which misleads less.
+        """
         names, states = zip(*(self.variables[variable][:2] for variable in variables), strict=True)
         codes, distinct = pd.factorize(np.fromiter(chain(*states), dtype=object))
+        numbers = {state: state for state in chain(*states) if not isinstance(state, bool)}
+        distinct = [numbers.get(state, state) for state in distinct]
         levels = [
             pd.Index(labels, dtype=object, tupleize_cols=False) for labels in (names, distinct)
         ]

@@ -14,14 +14,14 @@ from pgmpy_local.data.limits import MAX_TABLE_CELLS
 from pgmpy_local.inference.planning import check_plan, plan_elimination
 from pgmpy_local.inference.tables import Table
 
+_REMEDY = "Use JunctionTreeInference, which leaves out what a query does not need"
+
 
 def build_junction_tree(schema: Schema, tables: list[Table]) -> JunctionTree:
     """Return the tree of our elimination order, with the product of some CPDs in each clique."""
     n_states = schema.n_states.tolist()
     plan = plan_elimination((table.variables for table in tables), n_states, MAX_TABLE_CELLS)
-    check_plan(
-        plan, schema, "Use JunctionTreeInference, which leaves out what a query does not need"
-    )
+    check_plan(plan, schema, _REMEDY)
     turn = np.argsort(plan.order).item
     firsts = [min(table.variables, key=turn) for table in tables]
     members = {variable: {variable} for variable in plan.order}
@@ -47,6 +47,8 @@ def build_junction_tree(schema: Schema, tables: list[Table]) -> JunctionTree:
         links.append((hub, root))
 
     cliques = {clique: sorted(members[clique]) for clique in holder.values()}
+    n_cells = sum(map(schema.n_configurations, cliques.values()))
+    check_plan(plan._replace(n_cells=n_cells), schema, _REMEDY)
     potentials = {clique: np.ones(schema.shape(own)) for clique, own in cliques.items()}
     for first, table in zip(firsts, tables, strict=True):
         potentials[holder[first]] *= table.aligned(cliques[holder[first]])

@@ -17,7 +17,7 @@ from pgmpy.models import DiscreteBayesianNetwork
 
 from pgmpy_local._pgmpy import import_inference, states_of, values_of
 from pgmpy_local._typing import Floats, Ints
-from pgmpy_local.data import TooLargeError, quoted
+from pgmpy_local.data import TooLargeError, quoted, sorted_labels
 from pgmpy_local.data.limits import MAX_TABLE_CELLS
 from pgmpy_local.data.states import MISSING
 from pgmpy_local.inference.planning import check_plan, fits
@@ -60,12 +60,11 @@ class JunctionTreeInference(import_inference()):  # type: ignore[misc]
 
     def __init__(self, model: DiscreteBayesianNetwork) -> None:
         # The base class would check the model in quadratic time, and `read_network` has done that.
-        self._schema, self._tables = read_network(model)
+        self.schema, self._tables = read_network(model)
         self.model, self.variables = model, model.nodes()
         self._everything = np.arange(len(self._tables))
-        self._index = self._schema.index(self._everything)
+        self._index = self.schema.index(self._everything)
         self._groups = _rounding_groups(self._tables)
-        self._group_of_state = self._groups.repeat(self._schema.n_states)
         self._planned = Propagator(self._tables, self._everything >= 0, MAX_TABLE_CELLS)
 
     def posteriors(
@@ -79,13 +78,7 @@ class JunctionTreeInference(import_inference()):  # type: ignore[misc]
 
         They are in the model's order. An observed state has probability 1.
         """
-        values = np.empty(len(self._index))
-        with self._ask(self._everything, evidence, virtual_evidence, do) as (propagator, codes):
-            for group in range(self._groups.max() + 1):
-                targets = np.flatnonzero(self._groups == group)
-                values[self._group_of_state == group] = propagator.posteriors(
-                    codes.copy(), targets
-                )[0]
+        values = self._marginals(self._everything, evidence, virtual_evidence, do)
         return pd.Series(values, self._index, name="probability", copy=False)
 
     def query(
@@ -97,14 +90,15 @@ class JunctionTreeInference(import_inference()):  # type: ignore[misc]
         show_progress: bool = False,
         *,
         do: Evidence | None = None,
+        elimination_order: object = None,
     ) -> DiscreteFactor | dict[Hashable, DiscreteFactor]:
         """Return the distribution of the variables: together, or unless `joint` a dict of each.
 
-        `show_progress` is ignored.
+        `show_progress` and `elimination_order` are ignored.
         """
         targets = self._targets(variables, evidence, do)
         if joint and len(targets) > 1:
-            if (n_cells := self._schema.n_configurations(targets)) > MAX_TABLE_CELLS:
+            if (n_cells := self.schema.n_configurations(targets)) > MAX_TABLE_CELLS:
                 raise TooLargeError(
                     f"The joint distribution has {n_cells:,} cells, past the limit of "
                     f"{MAX_TABLE_CELLS:,}. Ask for fewer variables, or pass joint=False."
@@ -112,12 +106,9 @@ class JunctionTreeInference(import_inference()):  # type: ignore[misc]
             with self._ask(targets, evidence, virtual_evidence, do, targets) as (propagator, codes):
                 return self._factor(targets, propagator.joint(codes, targets))
 
-        with self._ask(targets, evidence, virtual_evidence, do) as (propagator, codes):
-            values = propagator.posteriors(codes, np.array(targets))[0]
-        parts = zip(
-            targets, np.split(values, self._schema.n_states[targets].cumsum()), strict=False
-        )
-        factors = {self._schema.names[v]: self._factor([v], own) for v, own in parts}
+        values = self._marginals(np.array(targets), evidence, virtual_evidence, do)
+        parts = zip(targets, np.split(values, self.schema.n_states[targets].cumsum()), strict=False)
+        factors = {self.schema.names[v]: self._factor([v], own) for v, own in parts}
         return factors.popitem()[1] if joint else factors
 
     def map_query(
@@ -128,18 +119,19 @@ class JunctionTreeInference(import_inference()):  # type: ignore[misc]
         show_progress: bool = False,
         *,
         do: Evidence | None = None,
+        elimination_order: object = None,
     ) -> dict[Hashable, Hashable]:
         """Return the states of the variables that are most probable together.
 
         By default those are all that are not known. Otherwise the others are summed out, which can
-        need far larger tables. `show_progress` is ignored.
+        need far larger tables. `show_progress` and `elimination_order` are ignored.
         """
         unknown = np.flatnonzero(self._codes(evidence, do) == MISSING).tolist()
         targets = unknown if variables is None else self._targets(variables, evidence, do)
         last = targets if len(targets) < len(unknown) else []
         with self._ask(targets, evidence, virtual_evidence, do, last) as (propagator, codes):
             best = propagator.maximum(codes, np.array(targets, dtype=np.intp))
-        return {self._schema.names[v]: self._schema.states[v][best.item(v)] for v in targets}
+        return {self.schema.names[v]: self.schema.states[v][best.item(v)] for v in targets}
 
     def evidence_probability(
         self,
@@ -154,6 +146,23 @@ class JunctionTreeInference(import_inference()):  # type: ignore[misc]
             log_probability = propagator.log_likelihoods(codes).item()
         return log_probability if log else math.exp(log_probability)
 
+    def _marginals(
+        self,
+        targets: Ints,
+        evidence: Evidence | None,
+        virtual_evidence: VirtualEvidence | None,
+        do: Evidence | None,
+    ) -> Floats:
+        """Return the targets' distributions, side by side."""
+        groups = self._groups[targets]
+        group_of_state = groups.repeat(self.schema.n_states[targets])
+        values = np.empty(len(group_of_state))
+        with self._ask(targets, evidence, virtual_evidence, do) as (propagator, codes):
+            for group in set(groups.tolist()):
+                found = propagator.posteriors(codes.copy(), targets[groups == group])
+                values[group_of_state == group] = found[0]
+        return values
+
     @contextmanager
     def _ask(
         self,
@@ -165,11 +174,13 @@ class JunctionTreeInference(import_inference()):  # type: ignore[misc]
     ) -> Iterator[tuple[Propagator, Codes]]:
         """Yield what can answer about the targets, and the row to ask it. Name what fails."""
         codes, propagator = self._codes(evidence, do), self._planned
+        if isinstance(virtual_evidence, DiscreteFactor):
+            raise TypeError("virtual_evidence must be a list, also of a single factor.")
         likelihoods = list(map(self._likelihood, virtual_evidence or ()))
         if do or likelihoods or last or not fits(propagator.plan):
-            set_by_hand = [v for v in self._schema.positions(do or ()) if codes[v] != MISSING]
+            set_by_hand = self.schema.positions(do or ())
             propagator = self._replanned(targets, codes, set_by_hand, likelihoods, last)
-            check_plan(propagator.plan, self._schema, "Observe more of them, or ask for fewer")
+            check_plan(propagator.plan, self.schema, "Observe more of them, ask about fewer")
         try:
             yield propagator, codes
         except RowError as error:
@@ -185,7 +196,7 @@ class JunctionTreeInference(import_inference()):  # type: ignore[misc]
         last: Sequence[int],
     ) -> Propagator:
         """Plan for one question alone, without the variables that have no bearing on it."""
-        tables, n_states = self._tables.copy(), self._schema.n_states
+        tables, n_states = self._tables.copy(), self.schema.n_states
         for variable in set_by_hand:
             tables[variable] = Table((variable,), np.ones(n_states[variable]))
         weighted = [likelihood.variables[0] for likelihood in likelihoods]
@@ -211,17 +222,20 @@ class JunctionTreeInference(import_inference()):  # type: ignore[misc]
                 raise TypeError(f"{option} must be a dict from nodes to states, not {cells!r:.60}.")
         if both := [name for name in do or () if name in (evidence or ())]:
             raise ValueError(f"Both evidence and do name {quoted(both)}. Choose one.")
-        return self._schema.transform_row({**(evidence or {}), **(do or {})})
+        codes = self.schema.transform_row({**(evidence or {}), **(do or {})})
+        if unset := [name for name in do or () if codes[self.schema.position[name]] == MISSING]:
+            raise ValueError(f"do gives {quoted(unset)} no state.")
+        return codes
 
     def _targets(
         self, variables: Iterable[Hashable], evidence: Evidence | None, do: Evidence | None
     ) -> list[int]:
-        targets, codes = self._schema.positions(variables), self._codes(evidence, do)
+        targets, codes = self.schema.positions(variables), self._codes(evidence, do)
         if not targets or len(set(targets)) < len(targets):
             raise ValueError(
                 f"variables must list one or more nodes, each once, not {variables!r}."
             )
-        if known := [self._schema.names[v] for v in targets if codes[v] != MISSING]:
+        if known := [self.schema.names[v] for v in targets if codes[v] != MISSING]:
             raise ValueError(f"{quoted(known)} is asked about, but also given. Leave one out.")
         return targets
 
@@ -230,13 +244,19 @@ class JunctionTreeInference(import_inference()):  # type: ignore[misc]
         if not isinstance(factor, DiscreteFactor) or len(factor.variables) != 1:
             raise TypeError("virtual_evidence must list TabularCPDs or factors over one node each.")
         [variable], [(name, given)] = (
-            self._schema.positions(factor.variables),
+            self.schema.positions(factor.variables),
             states_of(factor).items(),
         )
-        states, values = self._schema.states[variable], values_of(factor)
-        if set(given) == set(states):
+        states, values = self.schema.states[variable], values_of(factor)
+        is_unnamed = repr(given) == repr(list(range(len(states))))  # False and True are names.
+        if is_unnamed and repr(sorted_labels(states)) == repr(given) and states != given:
+            raise ValueError(
+                f"The virtual evidence for {name!r} could be by position or by state. Give it the "
+                f"state_names {states!r}, in that order."
+            )
+        if not is_unnamed and set(given) == set(states):
             values = values[[given.index(state) for state in states]]
-        elif given != list(range(len(states))):
+        elif not is_unnamed:
             raise ValueError(
                 f"The virtual evidence for {name!r} has the states {quoted(given)}, but the node "
                 f"has {quoted(states)}."
@@ -246,7 +266,7 @@ class JunctionTreeInference(import_inference()):  # type: ignore[misc]
         return Table((variable,), values)
 
     def _factor(self, variables: list[int], values: Floats) -> DiscreteFactor:
-        states = {self._schema.names[v]: self._schema.states[v].copy() for v in variables}
+        states = {self.schema.names[v]: self.schema.states[v].copy() for v in variables}
         return DiscreteFactor(list(states), values.shape, values, states)
 
 

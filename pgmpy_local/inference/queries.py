@@ -1,6 +1,7 @@
 """Likelihoods, class probabilities and imputation for a DataFrame."""
 
 from collections.abc import Callable, Collection, Hashable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -56,7 +57,9 @@ def log_likelihood(
     codes = schema.transform(data, unseen=unseen)
     if by_node:
         nodes = pd.Index(schema.names, tupleize_cols=False)
-        return pd.DataFrame(_terms(tables, codes, data.index).T, data.index, nodes)
+        return pd.DataFrame(
+            answer(partial(_terms, tables), tables, codes, data.index), data.index, nodes
+        )
     values = answer(Propagator.log_likelihoods, tables, codes, data.index)
     return pd.Series(values, data.index, name="log_likelihood")
 
@@ -167,22 +170,24 @@ def medians_of(model: object) -> Mapping[Hashable, list[float]]:
     return getattr(model, "medians", {})
 
 
-def _terms(tables: list[Table], codes: Codes, index: pd.Index) -> Floats:
+def _terms(tables: list[Table], propagator: Propagator, codes: Codes) -> Floats:
     """Split each row's log-likelihood by the chain rule, with parents before their children."""
     terms, earlier = np.full(codes.shape, np.nan), np.full_like(codes, MISSING)
+    so_far = np.zeros(codes.shape[1])
     for child in ancestral_order(tables):
-        family, values = tables[child]
+        (family, values), earlier[child] = tables[child], codes[child]
         is_known = codes[list(family)] != MISSING
-        rows = np.flatnonzero(is_known.all(axis=0))
-        with np.errstate(divide="ignore", invalid="ignore"):
-            terms[child, rows] = np.log(values[tuple(codes[v, rows] for v in family)])
-            earlier[child] = codes[child]
-            if len(rows := np.flatnonzero(is_known[0] & ~is_known.all(axis=0))):
-                so_far = answer(
-                    Propagator.log_likelihoods, tables, earlier.take(rows, axis=1), index[rows]
-                )
-                terms[child, rows] = so_far - np.nansum(terms[:, rows], axis=0)
-    return terms
+        direct = np.flatnonzero(is_known.all(axis=0))
+        with np.errstate(divide="ignore"):
+            terms[child, direct] = np.log(values[tuple(codes[v, direct] for v in family)])
+        if len(rows := np.flatnonzero(is_known[0] & ~is_known.all(axis=0))):
+            try:
+                totals = propagator.log_likelihoods(earlier.take(rows, axis=1))
+            except RowError as error:
+                raise RowError(rows[error.row], str(error)) from None
+            terms[child, rows] = totals - np.where(totals == -np.inf, 0, so_far[rows])
+        so_far += np.where(is_known[0], terms[child], 0)
+    return terms.T
 
 
 def answer(

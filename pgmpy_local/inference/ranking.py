@@ -8,7 +8,6 @@ from pgmpy.models import DiscreteBayesianNetwork
 from scipy.special import rel_entr
 
 from pgmpy_local._pgmpy import values_of
-from pgmpy_local.inference.tables import read_network
 
 _COLUMNS = ["mutual_information", "range", "state", "lowest", "highest"]
 
@@ -40,7 +39,7 @@ def influence(
     """
     from pgmpy_local.inference.junction_tree import JunctionTreeInference  # Slow to import.
 
-    (schema, _), engine = read_network(model), JunctionTreeInference(model)
+    schema = (engine := JunctionTreeInference(model)).schema
     prior = values_of(engine.query([target], evidence))
     states = schema.states[schema.position[target]]
     # The target's states side by side, with a row for each state of each variable.

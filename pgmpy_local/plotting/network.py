@@ -10,10 +10,10 @@ import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
 from pgmpy.models import DiscreteBayesianNetwork
 
+from pgmpy_local._pgmpy import values_of
 from pgmpy_local.data import TooLargeError, sorted_labels
 from pgmpy_local.data.states import MISSING
 from pgmpy_local.graphs.conditions import text, texts
-from pgmpy_local.inference.tables import read_network
 from pgmpy_local.plotting.drawing import Drawing, label_size
 from pgmpy_local.plotting.layout import lay_out
 from pgmpy_local.plotting.lettering import NOTE_SIZE, measure, wrap
@@ -42,19 +42,13 @@ def draw_posteriors(
     """Draw some of a network's nodes, each with its posterior or its observed value."""
     from pgmpy_local.inference.junction_tree import JunctionTreeInference  # Slow to import.
 
-    posteriors = JunctionTreeInference(model).posteriors(evidence).to_numpy()
-    (schema, _), cards = read_network(model), name_cards(graph, target)
-    is_known = schema.transform_row(evidence)[:, 0] != MISSING
-    by_node = np.split(posteriors, schema.n_states.cumsum()[:-1])
-    for (name, states, *_), posterior, known in zip(
-        schema.variables, by_node, is_known, strict=True
-    ):
-        if name in cards:
-            card = cards[name]
-            cards[name] = (
-                card.observed(evidence[name]) if known else card.with_bars(states, posterior)
-            )
-    hidden = [name for name in compress(schema.names, is_known) if name not in cards]
+    engine, cards = JunctionTreeInference(model), name_cards(graph, target)
+    known = list(compress(engine.schema.names, engine.schema.transform_row(evidence) != MISSING))
+    if unknown := [name for name in cards if name not in known]:
+        for name, factor in engine.query(unknown, evidence, joint=False).items():
+            cards[name] = cards[name].with_bars(factor.state_names[name], values_of(factor))
+    cards |= {name: cards[name].observed(evidence[name]) for name in known if name in cards}
+    hidden = [name for name in known if name not in cards]
     given = ", ".join(f"{text(name)} = {text(evidence[name])}" for name in hidden)
     return draw_network(graph, cards, given and f"Also given: {given}")
 

@@ -12,13 +12,12 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-import networkx as nx
 import numpy as np
 from pgmpy.models import DiscreteBayesianNetwork
 from sklearn.base import BaseEstimator
 
 from pgmpy_local._typing import Floats
-from pgmpy_local.inference.tables import Table, read_network
+from pgmpy_local.inference.tables import Table, ancestral_order, read_network
 from pgmpy_local.storage.files import write_atomically
 from pgmpy_local.storage.naming import node_names, state_names
 
@@ -104,7 +103,7 @@ def export(
             labels = [*labels, "impossible"]
         states.append(state_names(labels, allow_numerals=file_format.allows_numerals))
         names.states[variable.name] = dict(zip(variable.states, states[-1], strict=False))
-    families = [_family(table, nodes, states) for table in _parents_first(tables)]
+    families = [_family(tables[node], nodes, states) for node in ancestral_order(tables)]
     write_atomically(path, "\n".join([*file_format.lines(families), ""]).encode("ascii"))
     return names
 
@@ -130,12 +129,6 @@ def _network_of(model: object) -> DiscreteBayesianNetwork:
             "network."
         )
     return model
-
-
-def _parents_first(tables: list[Table]) -> list[Table]:
-    """Sort the tables topologically, so that a reader meets no parent before it is defined."""
-    graph = nx.DiGraph({i: table.variables[1:] for i, table in enumerate(tables)}).reverse()
-    return [tables[i] for i in nx.lexicographical_topological_sort(graph)]
 
 
 def _family(table: Table, nodes: list[str], states: list[list[str]]) -> _Family:

@@ -8,7 +8,7 @@ import pytest
 from pgmpy.inference import BeliefPropagation, VariableElimination
 from pgmpy.models import DiscreteBayesianNetwork
 
-from pgmpy_local import DecisionGraphCPD, K2Search
+from pgmpy_local import DecisionGraphCPD, DecisionGraphNetwork, K2Search
 from tests.examples import assert_same_network, random_frame
 from tests.naive import search as naive
 
@@ -28,7 +28,7 @@ def model(data):
 
 
 def test_is_a_standard_network(model):
-    assert type(model) is DiscreteBayesianNetwork
+    assert type(model) is DecisionGraphNetwork
     assert model.check_model()
 
 

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from pgmpy.factors.discrete import DiscreteFactor, TabularCPD
 from pgmpy.inference import Inference, VariableElimination
+from pgmpy.models import DiscreteBayesianNetwork
 
 from pgmpy_local import JunctionTreeInference, K2Search, influence
 from tests.examples import example_network, random_network, sample
@@ -129,6 +130,8 @@ def test_evidence_may_be_a_number_or_missing():
         ({"evidence": {"tub": "no"}, "do": {"tub": "yes"}}, "Both evidence and do name 'tub'"),
         ({"evidence": {"lung": "yes", "either": "no"}}, "'either': 'no'} is impossible"),
         ({"virtual_evidence": [TabularCPD("tub", 3, [[1], [0], [0]])]}, "'tub' has the states"),
+        ({"do": {"tub": None}}, "do gives 'tub' no state"),
+        ({"virtual_evidence": ASIA.get_cpds("asia")}, "must be a list"),
         ({"virtual_evidence": [ASIA.get_cpds("tub")]}, "over one node each"),
     ],
 )
@@ -172,3 +175,29 @@ def test_influence_matches_enumeration(seed):
         moved = posteriors[row["state"]]
         expected = [information, np.ptp(posteriors, axis=0).max(), moved.min(), moved.max()]
         assert row.drop("state").tolist() == pytest.approx(expected, abs=1e-12)
+
+
+def unrelated(**states):
+    model = DiscreteBayesianNetwork()
+    model.add_nodes_from(states)
+    for node, own in states.items():
+        values = np.arange(1.0, len(own) + 1)[:, None]
+        model.add_cpds(TabularCPD(node, len(own), values / values.sum(), state_names={node: own}))
+    return JunctionTreeInference(model)
+
+
+def test_booleans_beside_numbers():
+    engine = unrelated(flag=[True, False], count=[0, 1, 2], code=[1, 0])
+    posteriors = engine.posteriors(virtual_evidence=[TabularCPD("flag", 2, [[1], [0]])])
+    assert (posteriors["flag", True], posteriors["flag"][False]) == (1, 0)
+    assert repr(posteriors["count"].index.tolist()) == "[0, 1, 2]"
+    with pytest.raises(ValueError, match="by position or by state"):
+        engine.posteriors(virtual_evidence=[TabularCPD("code", 2, [[1], [0]])])
+
+
+def test_a_rounded_table_does_not_move_its_parents():
+    model = ASIA.copy()
+    model.get_cpds("tub").values[:, 0] *= 0.995
+    engine, expected = JunctionTreeInference(model), ASIA.get_cpds("asia").values
+    np.testing.assert_allclose(engine.posteriors()["asia"], expected)
+    np.testing.assert_allclose(engine.query(["tub", "asia"], joint=False)["asia"].values, expected)

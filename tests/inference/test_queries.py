@@ -244,3 +244,10 @@ def test_terms_by_node_add_up_and_are_the_cpds_where_families_are_known(seed):
             if set(cpd.variables) <= set(row.dropna().index):
                 value = cpd.get_value(**row[cpd.variables])
                 assert terms.loc[label, cpd.variable] == pytest.approx(np.log(value))
+
+
+def test_only_a_missing_cell_has_no_term():
+    row = pd.DataFrame({"lung": ["yes"], "either": ["no"], "tub": ["no"], "dysp": ["no"]})
+    terms = log_likelihood(ASIA, row, by_node=True).iloc[0]
+    assert set(terms.dropna().index) == set(row)
+    assert terms["either"] == terms.sum() == -np.inf

@@ -5,6 +5,7 @@ from pgmpy.inference import VariableElimination
 
 from pgmpy_local import K2Search, RegressionSearch, plot
 from tests.examples import example_network
+from tests.inference.test_queries import tangle
 from tests.plotting.pictures import Picture, middle
 
 ASIA = example_network("asia")
@@ -78,3 +79,9 @@ def test_a_gaussian_network_has_no_bars():
     search = RegressionSearch().fit(pd.DataFrame(np.random.default_rng(0).normal(size=(50, 2))))
     with pytest.raises(TypeError, match="must be a DiscreteBayesianNetwork"):
         plot(search, evidence={})
+
+
+def test_a_blanket_needs_no_inference_about_the_rest():
+    model, _ = tangle(30)
+    picture = Picture(plot(model, evidence={}, target="c0c1", markov_blanket=True))
+    assert words_by_node(picture)["c0"] == ["0", "50%", "1", "50%"]

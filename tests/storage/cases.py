@@ -10,7 +10,12 @@ from pgmpy.factors.continuous import LinearGaussianCPD
 from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork, LinearGaussianBayesianNetwork
 
-from pgmpy_local import DecisionGraphCPD, PossibilisticFactor, PossibilisticNetwork
+from pgmpy_local import (
+    DecisionGraphCPD,
+    DecisionGraphNetwork,
+    PossibilisticFactor,
+    PossibilisticNetwork,
+)
 from pgmpy_local.regression.gaussian import GaussianNetwork
 
 VERSION_1 = Path(__file__).parent / "version_1"
@@ -75,7 +80,8 @@ def contents(model):
         rest = [model.missing_values, model.state_sets, *map(_table, model.get_factors())]
     else:
         rest = list(map(_table, model.cpds))
-    return type(model), typed([model.name, graph, rest])
+    kind = DecisionGraphNetwork if type(model) is DiscreteBayesianNetwork else type(model)
+    return kind, typed([model.name, graph, rest])
 
 
 def _table(table):

@@ -121,8 +121,10 @@ def test_awkward_names(labels, path, pyagrum):
 
 def test_xdsl_is_plain_to_an_xml_parser(model, tmp_path):
     export(model, tmp_path / "model.xdsl")
-    *_, child = nodes = ElementTree.parse(tmp_path / "model.xdsl").findall("nodes/cpt")[:4]
-    assert [node.get("id") for node in nodes] == ["b", "c", "a", "y"]
+    nodes = ElementTree.parse(tmp_path / "model.xdsl").findall("nodes/cpt")
+    names = [node.get("id") for node in nodes]
+    assert all(names.index(parent) < names.index(child) for parent, child in model.edges)
+    child = nodes[names.index("y")]
     assert [part.tag for part in child] == ["state", "state", "parents", "probabilities"]
     assert child.findtext("parents") == "b c a"
 

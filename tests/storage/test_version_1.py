@@ -4,16 +4,16 @@ import numpy as np
 import pandas as pd
 import pytest
 from pgmpy.factors.discrete import TabularCPD
-from pgmpy.models import DiscreteBayesianNetwork, LinearGaussianBayesianNetwork
+from pgmpy.models import LinearGaussianBayesianNetwork
 
-from pgmpy_local import DecisionGraphCPD, PossibilisticNetwork, load, save
+from pgmpy_local import DecisionGraphCPD, DecisionGraphNetwork, PossibilisticNetwork, load, save
 from pgmpy_local.regression.gaussian import GaussianNetwork
 from tests.storage.cases import LABELS, VERSION_1, typed
 
 
 def test_discrete():
     model = load(VERSION_1 / "discrete.json")
-    assert (type(model), model.name) == (DiscreteBayesianNetwork, "garden")
+    assert (type(model), model.name) == (DecisionGraphNetwork, "garden")
     assert list(model) == ["rain", "heat", "Rasen", 7]
     assert list(model.edges) == [("rain", "Rasen"), ("heat", "Rasen"), (7, "heat")]
     assert model.medians["heat"] == [18.5, 34.0]
