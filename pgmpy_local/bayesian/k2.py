@@ -139,7 +139,8 @@ class K2Search(BayesianLearner):
         measure, constant = measures.get(self.measure, "probabilistic"), data.constant_variables()
         constraints = Constraints(data.names, self.expert_knowledge, self.max_indegree, constant)
         along = constraints.along(self.order)
-        check_required(data.schema, along.required, self.max_clique_cells)
+        if data.gaps is not None:  # EM would take long before the search refused them.
+            check_required(data.schema, along.required, self.max_clique_cells)
         settings = GreedySettings.of(self)
 
         em, quiet = StructuralEM(data, self.random_state), settings._replace(show_progress=False)

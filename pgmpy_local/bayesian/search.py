@@ -208,7 +208,8 @@ class DecisionGraphSearch(BayesianLearner):
         constant = data.constant_variables()
         constraints = Constraints(data.names, self.expert_knowledge, self.max_indegree, constant)
         settings = self._settings(constraints)
-        check_required(data.schema, constraints.required, self.max_clique_cells)
+        if data.gaps is not None:  # EM would take long before the search refused them.
+            check_required(data.schema, constraints.required, self.max_clique_cells)
 
         em = StructuralEM(data, self.random_state, settings.deadline(_EM_SHARE_OF_TIME))
         order, brief = None, settings._replace(n_restarts=0, show_progress=False)

@@ -138,8 +138,10 @@ def is_missing(column: pd.Series, markers: frozenset[Hashable]) -> Bools:
 
 def missing_cells(frame: pd.DataFrame, missing_values: Collection[Hashable] | None) -> Bools:
     """Say, by row and column, which cells are missing. A wholly empty column is an error."""
-    markers = missing_markers(missing_values)
-    missing = np.array([is_missing(column, markers) for _, column in frame.items()]).T
+    missing, markers = frame.isna().to_numpy(bool, copy=True), missing_markers(missing_values)
+    for variable, dtype in enumerate(frame.dtypes):
+        if markers or (dtype.kind == "f" and not isinstance(dtype, np.dtype)):
+            missing[:, variable] = is_missing(frame.iloc[:, variable], markers)
     if empty := frame.columns[missing.all(axis=0)].tolist():
         raise ValueError(f"There are no values in column {quoted(empty)}. Drop it.")
     return missing

@@ -8,6 +8,7 @@ A leaf with counts n_y, total n and r states adds, in nats,
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy.special import gammaln
@@ -84,9 +85,12 @@ class AdaptiveDirichlet(SummedMeasure):
     """
 
     @staticmethod
+    @cache
     def alphas(n_states: int) -> Floats:
         """Return the values of alpha for a child with that many states."""
-        return np.geomspace(1 / (8 * n_states), 1 / 2, 4)
+        alphas = np.geomspace(1 / (8 * n_states), 1 / 2, 4)
+        alphas.flags.writeable = False
+        return alphas
 
     def leaf_terms(self, counts: Floats, sizes: Floats, family: Family) -> Sequence[Floats]:
         measures = map(PenalizedDirichlet, self.alphas(family.n_states))
