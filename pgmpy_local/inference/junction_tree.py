@@ -9,6 +9,7 @@ elimination, so they are planned anew.
 import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -26,6 +27,15 @@ from pgmpy_local.inference.tables import Table, ancestral_order, read_network
 
 Evidence = Mapping[Hashable, object]
 VirtualEvidence = Iterable[DiscreteFactor]
+
+
+class _Given(NamedTuple):
+    """What a question takes as known. The `codes` are one row, of evidence and interventions."""
+
+    evidence: Evidence
+    codes: Codes
+    set_by_hand: list[int]
+    likelihoods: list[Table]
 
 
 class JunctionTreeInference(import_inference()):  # type: ignore[misc]
@@ -78,7 +88,7 @@ class JunctionTreeInference(import_inference()):  # type: ignore[misc]
 
         They are in the model's order. An observed state has probability 1.
         """
-        values = self._marginals(self._everything, evidence, virtual_evidence, do)
+        values = self._marginals(self._everything, self._read(evidence, virtual_evidence, do))
         return pd.Series(values, self._index, name="probability", copy=False)
 
     def query(
@@ -96,17 +106,18 @@ class JunctionTreeInference(import_inference()):  # type: ignore[misc]
 
         `show_progress` and `elimination_order` are ignored.
         """
-        targets = self._targets(variables, evidence, do)
+        given = self._read(evidence, virtual_evidence, do)
+        targets = self._targets(variables, given)
         if joint and len(targets) > 1:
             if (n_cells := self.schema.n_configurations(targets)) > MAX_TABLE_CELLS:
                 raise TooLargeError(
                     f"The joint distribution has {n_cells:,} cells, past the limit of "
                     f"{MAX_TABLE_CELLS:,}. Ask for fewer variables, or pass joint=False."
                 )
-            with self._ask(targets, evidence, virtual_evidence, do, targets) as (propagator, codes):
-                return self._factor(targets, propagator.joint(codes, targets))
+            with self._ask(targets, given, last=targets) as propagator:
+                return self._factor(targets, propagator.joint(given.codes, targets))
 
-        values = self._marginals(np.array(targets), evidence, virtual_evidence, do)
+        values = self._marginals(np.array(targets), given)
         parts = zip(targets, np.split(values, self.schema.n_states[targets].cumsum()), strict=False)
         factors = {self.schema.names[v]: self._factor([v], own) for v, own in parts}
         return factors.popitem()[1] if joint else factors
@@ -126,11 +137,12 @@ class JunctionTreeInference(import_inference()):  # type: ignore[misc]
         By default those are all that are not known. Otherwise the others are summed out, which can
         need far larger tables. `show_progress` and `elimination_order` are ignored.
         """
-        unknown = np.flatnonzero(self._codes(evidence, do) == MISSING).tolist()
-        targets = unknown if variables is None else self._targets(variables, evidence, do)
+        given = self._read(evidence, virtual_evidence, do)
+        unknown = np.flatnonzero(given.codes == MISSING).tolist()
+        targets = unknown if variables is None else self._targets(variables, given)
         last = targets if len(targets) < len(unknown) else []
-        with self._ask(targets, evidence, virtual_evidence, do, last) as (propagator, codes):
-            best = propagator.maximum(codes, np.array(targets, dtype=np.intp))
+        with self._ask(targets, given, last) as propagator:
+            best = propagator.maximum(given.codes, np.array(targets, dtype=np.intp))
         return {self.schema.names[v]: self.schema.states[v][best.item(v)] for v in targets}
 
     def evidence_probability(
@@ -142,69 +154,48 @@ class JunctionTreeInference(import_inference()):  # type: ignore[misc]
         log: bool = False,
     ) -> float:
         """Return the probability of the evidence, or its `log`. Impossible evidence has 0."""
-        with self._ask([], evidence, virtual_evidence, do) as (propagator, codes):
-            log_probability = propagator.log_likelihoods(codes).item()
+        given = self._read(evidence, virtual_evidence, do)
+        with self._ask([], given) as propagator:
+            log_probability = propagator.log_likelihoods(given.codes).item()
         return log_probability if log else math.exp(log_probability)
 
-    def _marginals(
-        self,
-        targets: Ints,
-        evidence: Evidence | None,
-        virtual_evidence: VirtualEvidence | None,
-        do: Evidence | None,
-    ) -> Floats:
+    def _marginals(self, targets: Ints, given: _Given) -> Floats:
         """Return the targets' distributions, side by side."""
         groups = self._groups[targets]
         group_of_state = groups.repeat(self.schema.n_states[targets])
         values = np.empty(len(group_of_state))
-        with self._ask(targets, evidence, virtual_evidence, do) as (propagator, codes):
+        with self._ask(targets, given) as propagator:
             for group in set(groups.tolist()):
-                found = propagator.posteriors(codes.copy(), targets[groups == group])
+                found = propagator.posteriors(given.codes.copy(), targets[groups == group])
                 values[group_of_state == group] = found[0]
         return values
 
     @contextmanager
     def _ask(
-        self,
-        targets: Iterable[int],
-        evidence: Evidence | None,
-        virtual_evidence: VirtualEvidence | None,
-        do: Evidence | None,
-        last: Sequence[int] = (),
-    ) -> Iterator[tuple[Propagator, Codes]]:
-        """Yield what can answer about the targets, and the row to ask it. Name what fails."""
-        codes, propagator = self._codes(evidence, do), self._planned
-        if isinstance(virtual_evidence, DiscreteFactor):
-            raise TypeError("virtual_evidence must be a list, also of a single factor.")
-        likelihoods = list(map(self._likelihood, virtual_evidence or ()))
-        if do or likelihoods or last or not fits(propagator.plan):
-            set_by_hand = self.schema.positions(do or ())
-            propagator = self._replanned(targets, codes, set_by_hand, likelihoods, last)
+        self, targets: Iterable[int], given: _Given, last: Sequence[int] = ()
+    ) -> Iterator[Propagator]:
+        """Yield what can answer about the targets, and name what fails."""
+        propagator = self._planned
+        if given.set_by_hand or given.likelihoods or last or not fits(propagator.plan):
+            propagator = self._replanned(targets, given, last)
             check_plan(propagator.plan, self.schema, "Observe more of them, ask about fewer")
         try:
-            yield propagator, codes
+            yield propagator
         except RowError as error:
-            soft = " with the virtual evidence" if likelihoods else ""
-            raise ValueError(f"The evidence {dict(evidence or {})!r}{soft} {error}.") from None
+            soft = " with the virtual evidence" if given.likelihoods else ""
+            raise ValueError(f"The evidence {dict(given.evidence)!r}{soft} {error}.") from None
 
-    def _replanned(
-        self,
-        targets: Iterable[int],
-        codes: Codes,
-        set_by_hand: list[int],
-        likelihoods: list[Table],
-        last: Sequence[int],
-    ) -> Propagator:
+    def _replanned(self, targets: Iterable[int], given: _Given, last: Sequence[int]) -> Propagator:
         """Plan for one question alone, without the variables that have no bearing on it."""
         tables, n_states = self._tables.copy(), self.schema.n_states
-        for variable in set_by_hand:
+        for variable in given.set_by_hand:
             tables[variable] = Table((variable,), np.ones(n_states[variable]))
-        weighted = [likelihood.variables[0] for likelihood in likelihoods]
-        for variable, likelihood in zip(weighted, likelihoods, strict=True):
+        weighted = [likelihood.variables[0] for likelihood in given.likelihoods]
+        for variable, likelihood in zip(weighted, given.likelihoods, strict=True):
             family, values = tables[variable]
             tables[variable] = Table(family, values * likelihood.aligned(family))
 
-        is_gap = codes[:, 0] == MISSING
+        is_gap = given.codes[:, 0] == MISSING
         is_relevant = ~is_gap
         is_relevant[[*targets, *weighted]] = True
         for variable in reversed(ancestral_order(tables)):
@@ -216,7 +207,12 @@ class JunctionTreeInference(import_inference()):  # type: ignore[misc]
             tables, is_gap & is_relevant, MAX_TABLE_CELLS, last=last, weighted=weighted
         )
 
-    def _codes(self, evidence: Evidence | None, do: Evidence | None) -> Codes:
+    def _read(
+        self,
+        evidence: Evidence | None,
+        virtual_evidence: VirtualEvidence | None,
+        do: Evidence | None,
+    ) -> _Given:
         for option, cells in ("evidence", evidence), ("do", do):
             if not isinstance(cells, Mapping | None):
                 raise TypeError(f"{option} must be a dict from nodes to states, not {cells!r:.60}.")
@@ -225,17 +221,18 @@ class JunctionTreeInference(import_inference()):  # type: ignore[misc]
         codes = self.schema.transform_row({**(evidence or {}), **(do or {})})
         if unset := [name for name in do or () if codes[self.schema.position[name]] == MISSING]:
             raise ValueError(f"do gives {quoted(unset)} no state.")
-        return codes
+        if isinstance(virtual_evidence, DiscreteFactor):
+            raise TypeError("virtual_evidence must be a list, also of a single factor.")
+        likelihoods = list(map(self._likelihood, virtual_evidence or ()))
+        return _Given(evidence or {}, codes, self.schema.positions(do or ()), likelihoods)
 
-    def _targets(
-        self, variables: Iterable[Hashable], evidence: Evidence | None, do: Evidence | None
-    ) -> list[int]:
-        targets, codes = self.schema.positions(variables), self._codes(evidence, do)
+    def _targets(self, variables: Iterable[Hashable], given: _Given) -> list[int]:
+        targets = self.schema.positions(variables)
         if not targets or len(set(targets)) < len(targets):
             raise ValueError(
                 f"variables must list one or more nodes, each once, not {variables!r}."
             )
-        if known := [self.schema.names[v] for v in targets if codes[v] != MISSING]:
+        if known := [self.schema.names[v] for v in targets if given.codes[v] != MISSING]:
             raise ValueError(f"{quoted(known)} is asked about, but also given. Leave one out.")
         return targets
 

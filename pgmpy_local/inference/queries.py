@@ -91,8 +91,7 @@ def predict_proba(
     """Return each row's distribution of the node `target`, with a column for each of its states.
 
     For a list of targets, the columns are labelled by variable and state. The targets' own columns
-    are ignored. An impossible row is an error. The other parameters are
-    those of `log_likelihood`.
+    are ignored. An impossible row is an error. The other parameters are those of `log_likelihood`.
 
     Examples
     --------
