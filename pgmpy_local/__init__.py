@@ -14,7 +14,7 @@ from pgmpy_local.bayesian import (
 )
 from pgmpy_local.bootstrap import EdgeConfidence, edge_confidence
 from pgmpy_local.granger import GrangerSearch
-from pgmpy_local.inference import impute, influence, log_likelihood, predict_proba
+from pgmpy_local.inference import impute, influence, log_likelihood, predict_proba, sample
 from pgmpy_local.plotting import plot
 from pgmpy_local.possibilistic import (
     PossibilisticFactor,
@@ -54,6 +54,7 @@ __all__ = [
     "measures",
     "plot",
     "predict_proba",
+    "sample",
     "save",
 ]
 

@@ -4,6 +4,7 @@ No other module reaches past pgmpy's documented interface. Contract tests hold e
 against what that interface gives, so a new pgmpy breaks them first.
 """
 
+import traceback
 import warnings
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from copy import deepcopy
@@ -11,12 +12,11 @@ from typing import Any, NamedTuple, TypeVar
 
 import networkx as nx
 import numpy as np
-import pandas as pd
 import pgmpy
-from numpy.typing import ArrayLike
 from pgmpy.base import DAG
 from pgmpy.causal_discovery import ExpertKnowledge
 from pgmpy.factors.discrete import TabularCPD
+from pgmpy.parameter_estimator import DiscreteEM
 
 from pgmpy_local._typing import Floats, Parents, StateNames
 
@@ -170,27 +170,17 @@ def find_metric(name: str) -> Any:
     raise ValueError(f"pgmpy has no metric named {name!r}.")
 
 
-def latent_columns(
-    data: pd.DataFrame, states: Mapping[Hashable, list[Hashable]], sample_weight: ArrayLike | None
-) -> list[Hashable]:
-    """Recognise the latent variables in a table from `DiscreteEM`, which does not name them.
+def calling_em() -> DiscreteEM | None:
+    """Return the `DiscreteEM` whose M step is running on this thread, if any.
 
-    It repeats each row for every configuration of them, appends them as integer columns, indexes
-    the copies by that configuration's position, and shares the row's count out among them.
+    It rebuilds its estimator for every step, and tells it nothing but the states. So only the stack
+    shows that weights are expected counts, and which columns are latent.
     """
-    weights = np.asarray(1 if sample_weight is None else sample_weight, dtype=float)
-    if not (weights % 1).any():
-        return []
-    names, positions, n_copies = [], 0, 1
-    for name in data.columns[:0:-1]:
-        if name not in states or data[name].dtype != np.dtype(int):
-            break
-        names.append(name)
-        positions = positions + n_copies * data[name].to_numpy()
-        n_copies *= len(states[name])
-        if len(data) % n_copies:
-            break
-        if np.array_equal(positions, data.index):
-            row_counts = weights.reshape(-1, n_copies).sum(axis=1)
-            return names if np.allclose(row_counts, row_counts.round(), rtol=1e-9) else []
-    return []
+    frames = (frame for frame, _ in traceback.walk_stack(None))
+    steps = (frame for frame in frames if frame.f_code is DiscreteEM._fit_parameters.__code__)
+    return next((frame.f_locals["self"] for frame in steps), None)
+
+
+def latents_of(em: DiscreteEM) -> set[Hashable]:
+    """Return the latent variables of the model that is being fitted."""
+    return set(em._model.latents)

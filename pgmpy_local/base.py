@@ -17,7 +17,9 @@ from sklearn.utils.validation import check_is_fitted
 from pgmpy_local._options import Rules, check_options
 from pgmpy_local._pgmpy import Arc, add_structure, find_metric, parent_positions
 from pgmpy_local._typing import Parents
-from pgmpy_local.data import Schema
+from pgmpy_local.data import Schema, WeightType
+from pgmpy_local.data.frames import select
+from pgmpy_local.data.weights import as_counts, read_weights
 from pgmpy_local.local.scoring import without
 from pgmpy_local.structure.metrics import evaluate_metric
 
@@ -67,6 +69,7 @@ class Learner(BaseEstimator, ABC):
 
     _rules: ClassVar[Rules]
     _schema: Schema
+    weight_type: WeightType = "frequency"  # An option, in learners to which the scale matters.
 
     def __sklearn_tags__(self) -> Tags:
         return takes_any_cells(super().__sklearn_tags__())
@@ -89,9 +92,9 @@ class Learner(BaseEstimator, ABC):
         y
             Ignored.
         sample_weight
-            One weight for each row. Weight k counts as k copies of the row.
+            One weight for each row, read as `weight_type` says. A Series is matched by its index.
         """
-        self._fit(as_frame(X), sample_weight)
+        self._fit(as_frame(X, sample_weight), sample_weight)
         return self
 
     def _fit(self, frame: pd.DataFrame, sample_weight: ArrayLike | None, **more: Any) -> Findings:
@@ -146,7 +149,7 @@ class Learner(BaseEstimator, ABC):
         if metric is None and true_graph is None:
             if X is None:
                 raise ValueError("score needs X or true_graph.")
-            return self._score_rows(as_frame(X), sample_weight)
+            return self._score_rows(as_frame(X, sample_weight), sample_weight)
 
         if metric is None or isinstance(metric, str):
             metric = find_metric(metric or "SHD")
@@ -156,11 +159,21 @@ class Learner(BaseEstimator, ABC):
             raise ValueError(f"{type(metric).__name__} needs {needed}.")
         if compares_graphs:
             return metric.evaluate(true_graph, self.causal_graph_)
-        return evaluate_metric(metric, self.causal_graph_, self._schema, as_frame(X), sample_weight)
+        frame = as_frame(X, sample_weight)
+        if sample_weight is not None:
+            weights = read_weights(sample_weight, select(frame, None))
+            sample_weight = as_counts(weights, frame, self.weight_type)
+        return evaluate_metric(metric, self.causal_graph_, self._schema, frame, sample_weight)
 
 
-def as_frame(X: Any) -> pd.DataFrame:
-    """Name the columns of a matrix. Anything else is left for the encoder to check."""
-    if isinstance(X, np.ndarray) and X.ndim == 2:
-        return pd.DataFrame(X, columns=[f"x{i}" for i in range(X.shape[1])])
-    return X
+def as_frame(X: Any, sample_weight: ArrayLike | None = None) -> pd.DataFrame:
+    """Name the columns of a matrix, and its rows as their weights are named.
+
+    Anything else is left for the encoder to check.
+    """
+    if not (isinstance(X, np.ndarray) and X.ndim == 2):
+        return X
+    frame = pd.DataFrame(X, columns=[f"x{i}" for i in range(X.shape[1])])
+    if isinstance(sample_weight, pd.Series) and len(sample_weight) == len(X):
+        frame.index = sample_weight.index
+    return frame

@@ -16,6 +16,8 @@ from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork, LinearGaussianBayesianNetwork
 from pgmpy.readwrite import BIFReader
 
+from pgmpy_local import log_likelihood
+
 # Borgelt and Kruse's Tables 2 to 4: the leaf of (a1, b1), (a1, b2), (a2, b1) and so on.
 PAPER_TABLES = {2: [0, 0, 2, 3, 1, 1], 3: [0, 0, 1, 2, 1, 3], 4: [0, 0, 1, 2, 2, 3]}
 # The splice data's codes for uncertain bases.
@@ -152,13 +154,13 @@ def n_parameters(model):
     return sum(getattr(cpd, "n_parameters", cpd.values[1:].size) for cpd in model.get_cpds())
 
 
-def assert_same_network(first, second):
+def assert_same_network(first, second, rtol=1e-12):
     assert list(first.nodes) == list(second.nodes)
     assert set(first.edges) == set(second.edges)
     for node in first:
         a, b = first.get_cpds(node), second.get_cpds(node)
         assert (a.variables, a.state_names) == (b.variables, b.state_names)
-        np.testing.assert_allclose(a.values, b.values, rtol=1e-12)
+        np.testing.assert_allclose(a.values, b.values, rtol=rtol)
 
 
 def random_network(rng, n_nodes, density=0.4, most_states=3, zeros=0.0):
@@ -176,3 +178,7 @@ def random_network(rng, n_nodes, density=0.4, most_states=3, zeros=0.0):
         own = {v: states[v] for v in (name, *parents)}
         model.add_cpds(TabularCPD(name, shape[0], values / values.sum(0), parents, shape[1:], own))
     return model
+
+
+def mean_log_likelihood(model, frame):
+    return log_likelihood(model, frame).mean()

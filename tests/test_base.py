@@ -37,8 +37,8 @@ def test_score_is_the_mean_log_likelihood(search, asia):
     assert search.score(rows, sample_weight=weights) == pytest.approx(
         logs @ weights / weights.sum()
     )
-    with pytest.raises(ValueError, match="'smoke' holds 'pipe'"):
-        search.score(rows.assign(smoke="pipe"))
+    with pytest.warns(UserWarning, match="Nothing in column 'smoke' matches.*'pipe'"):
+        assert search.score(rows.assign(smoke="pipe")) < logs.mean()
 
 
 def test_score_gives_pgmpys_metrics(search, asia):

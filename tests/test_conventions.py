@@ -21,7 +21,6 @@ SEARCHES = [kind for kind in PUBLIC if isinstance(kind, type) and issubclass(kin
 SHARED_OPTIONS = {
     "expert_knowledge": None,
     "max_clique_cells": "auto",
-    "bins": None,
     "state_names": None,
     "missing_values": None,
     "n_jobs": 1,
@@ -42,14 +41,16 @@ def test_options(search):
     options = inspect.signature(search).parameters
     assert {option.kind for option in options.values()} == {inspect.Parameter.KEYWORD_ONLY}
     assert search().get_params().items() >= SHARED_OPTIONS.items()
+    assert search().bins == ("auto" if search is pgmpy_local.DecisionGraphSearch else None)
     assert search().get_params().get("random_state", 0) == 0
     assert [name for name in options if name not in search.__doc__] == []
 
 
-def test_attributes(search, data):
+@pytest.mark.parametrize("bins", [2, "auto", {}])
+def test_attributes(search, data, bins):
     with pytest.raises(NotFittedError):
         search().score(data)
-    fitted = pickle.loads(pickle.dumps(clone(search(bins=2)).fit(data)))
+    fitted = pickle.loads(pickle.dumps(clone(search(bins=bins)).fit(data)))
     assert type(fitted.causal_graph_) is DAG
     assert list(fitted.adjacency_matrix_) == list(fitted.causal_graph_)
     assert fitted.adjacency_matrix_.to_numpy().sum() == len(fitted.causal_graph_.edges)

@@ -104,18 +104,19 @@ def test_every_metric_is_found_by_its_name():
         assert type(_pgmpy.find_metric(kind.get_class_tag("name"))) is kind
 
 
-def test_the_latent_columns_of_em_are_recognised():
+def test_an_m_step_finds_its_em_and_the_latent_variables():
     found = []
 
     class Spy(DiscreteMLE):
         def fit(self, model, data, sample_weight=None):
-            found.append(set(_pgmpy.latent_columns(data, self.state_names, sample_weight)))
+            found.append(_pgmpy.latents_of(_pgmpy.calling_em()))
             return super().fit(model, data, sample_weight)
 
     data = pd.DataFrame(np.random.default_rng(0).integers(2, size=(50, 2)), columns=["a", "b"])
     model = DiscreteBayesianNetwork([("g", "a"), ("h", "a"), ("h", "b")], latents={"g", "h"})
     model.fit(data, DiscreteEM(m_step_estimator=Spy(), max_iter=1, seed=0, show_progress=False))
-    assert found == [set(), {"g", "h"}]
+    assert found == [{"g", "h"}] * 2
+    assert _pgmpy.calling_em() is None
 
 
 def test_no_other_module_imports_pgmpys_internals():

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Hashable
 
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from pgmpy.models import DiscreteBayesianNetwork
@@ -9,9 +10,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from pgmpy_local._typing import Floats, StateNames
 from pgmpy_local.base import Learner, as_frame
-from pgmpy_local.data import Bins, Dataset, Missing, encode
-from pgmpy_local.data.frames import select
-from pgmpy_local.inference.queries import log_likelihood, mean_log_likelihood
+from pgmpy_local.data import Bins, Dataset, Missing, WeightType, encode
+from pgmpy_local.data.frames import blank_rows, select_weighted
+from pgmpy_local.inference.densities import log_densities
 
 
 class BayesianLearner(Learner):
@@ -21,26 +22,38 @@ class BayesianLearner(Learner):
     bins: Bins | None
     state_names: StateNames | None
     missing_values: Collection[Hashable] | None
+    weight_type: WeightType
     model_: DiscreteBayesianNetwork
 
     def score_samples(self, X: pd.DataFrame) -> Floats:
-        """Return each row's log-likelihood, in nats, with missing cells summed out."""
+        """Return each row's log-likelihood, in nats, with missing cells summed out.
+
+        A number counts by its density, so fits with different bins can be compared. A value that
+        was never seen, or a number far from all that were, scores below every known one.
+        """
         check_is_fitted(self, "model_")
-        frame = select(as_frame(X), self.model_)
-        by_row = log_likelihood(self.model_, frame, missing_values=self.missing_values)
-        return by_row.to_numpy(copy=True)
+        return log_densities(self.model_, as_frame(X), self._n_rows, self.missing_values)
 
     def _score_rows(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:
-        return mean_log_likelihood(
-            self.model_, frame, sample_weight=sample_weight, missing_values=self.missing_values
-        )
+        rows = select_weighted(frame, self.model_, sample_weight)
+        is_blank = blank_rows(rows.whole, self.missing_values)
+        if is_blank.all():
+            raise ValueError("The data is empty: every cell is missing.")
+        by_row = self.score_samples(rows.frame)
+        return float(np.average(by_row, weights=~is_blank * rows.row_weights))
 
-    def _encode(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> Dataset:
-        return encode(
+    def _encode(
+        self, frame: pd.DataFrame, sample_weight: ArrayLike | None, target: Hashable | None = None
+    ) -> Dataset:
+        data = encode(
             frame,
             state_names=self.state_names,
             sample_weight=sample_weight,
+            weight_type=self.weight_type,
             missing_values=self.missing_values,
             missing=self.missing,
             bins=self.bins,
+            target=target,
         )
+        self._schema, self._n_rows = data.schema, data.n_rows
+        return data

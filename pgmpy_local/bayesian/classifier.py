@@ -14,18 +14,22 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from pgmpy_local._typing import Floats, StateNames
 from pgmpy_local.base import as_frame, fitting, takes_any_cells
+from pgmpy_local.bayesian.discriminative import CLASS, tune
 from pgmpy_local.bayesian.search import DecisionGraphSearch
-from pgmpy_local.data import Bins, Missing
-from pgmpy_local.data.frames import missing_markers
-from pgmpy_local.data.numeric import holds_numbers
+from pgmpy_local.bayesian.stages import Grown, Settings
+from pgmpy_local.data import Bins, Counter, Dataset, Missing, WeightType
+from pgmpy_local.data.frames import check_split, missing_markers
+from pgmpy_local.data.numeric import LARGEST_EXACT, holds_numbers
+from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.inference import predict_proba
-from pgmpy_local.structure import MaxCliqueCells
+from pgmpy_local.structure import Constraints, MaxCliqueCells
 
 
 class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
     """Learns a network over the class and the features, and predicts by exact inference.
 
     The class comes first in the order, so it is a parent of each feature that it helps to explain.
+    The bins are chosen to keep the classes apart, and the CPDs are tuned to predict the class.
     Features may be text, categories or numbers, and may have gaps. When predicting, a value that
     was not seen in fitting counts as missing, or if it is a number as the nearest one that was.
 
@@ -35,13 +39,18 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
         With more than 1, each node averages that many graphs, grown on subsamples. That predicts
         better, above all on densely dependent data, but its rules are too many to read. Try 30.
     bins
-        The number of equally filled bins for every continuous feature; or, for the features that it
-        names, that number or their cut points.
+        "auto" learns the cut points of every continuous column, a number makes that many equally
+        filled bins, and None leaves whole numbers as states. A dict gives some columns one of
+        those or their cut points, and the others get "auto".
     missing
         What to do with missing cells: "em" infers them, "state" makes them a state of their own,
         and "drop" leaves their rows out of fitting.
     missing_values
         Values that mark a missing cell, besides NaN, None and ``pd.NA``.
+    weight_type
+        Whether `sample_weight` holds a "frequency" for each row, or a "relative" weight, as in a
+        survey. "auto" takes whole numbers for the former and fractions for the latter, and asks if
+        it cannot tell.
     max_indegree
         The most parents that a feature may have, counting the class.
     max_leaves
@@ -78,9 +87,10 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
         self,
         *,
         n_estimators: int = 1,
-        bins: Bins | None = 5,
+        bins: Bins | None = "auto",
         missing: Missing = "em",
         missing_values: Collection[Hashable] | None = None,
+        weight_type: WeightType = "auto",
         max_indegree: int | None = None,
         max_leaves: int | None = None,
         min_samples_leaf: float | None = None,
@@ -92,6 +102,7 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
         self.bins = bins
         self.missing = missing
         self.missing_values = missing_values
+        self.weight_type = weight_type
         self.max_indegree = max_indegree
         self.max_leaves = max_leaves
         self.min_samples_leaf = min_samples_leaf
@@ -103,7 +114,7 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
         return takes_any_cells(super().__sklearn_tags__())
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Learn the network. Weight k counts as k copies of a row."""
+        """Learn the network. A Series of weights is matched to a DataFrame by its index."""
         with fitting(self, {}):  # The search checks the options.
             self._fit(X, y, sample_weight)
         return self
@@ -115,6 +126,7 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
         labels = validate_data(self, y=y.to_numpy() if isinstance(y, pd.Series) else y)
         check_classification_targets(labels)
         features = self._frame(X, reset=True)
+        check_split(features)
         check_consistent_length(features, labels)
         self.classes_ = np.unique(labels)
         classes = self.classes_.tolist()
@@ -125,8 +137,10 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
             self.target_ = f"{self.target_}_"
 
         rows = features.copy(deep=False)
+        if isinstance(sample_weight, pd.Series) and not isinstance(X, pd.DataFrame):
+            sample_weight = sample_weight.to_numpy()
         rows.insert(0, self.target_, pd.Categorical(labels, classes))
-        search = DecisionGraphSearch(
+        search = _ClassSearch(
             expert_knowledge=ExpertKnowledge(temporal_order=[[self.target_], list(features)]),
             state_names={self.target_: classes},
             show_progress=False,
@@ -164,14 +178,34 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
         return as_frame(validate_data(self, X, reset=reset, dtype=dtype, ensure_all_finite=False))
 
 
+class _ClassSearch(DecisionGraphSearch):
+    """The search whose bins and CPDs serve the first column."""
+
+    def _encode(
+        self, frame: pd.DataFrame, sample_weight: ArrayLike | None, target: Hashable | None = None
+    ) -> Dataset:
+        return super()._encode(frame, sample_weight, frame.columns[0])
+
+    def _settings(self, constraints: Constraints) -> Settings:
+        return super()._settings(constraints)._replace(reserved=CLASS)
+
+    def _estimate(
+        self, counter: Counter, grown: Grown, settings: Settings
+    ) -> tuple[list[DecisionGraph], float]:
+        graphs, cost = super()._estimate(counter, grown, settings)
+        rng = np.random.default_rng(settings.random_state)
+        return tune(graphs, counter.data, settings.limits, grown.budget, rng), cost
+
+
 def _at_nearest_states(
     features: pd.DataFrame, states: StateNames, missing_values: Collection[Hashable] | None
 ) -> pd.DataFrame:
     """Move each number to the nearest state, in the features that had too few values to bin."""
     features, markers = features.copy(deep=False), missing_markers(missing_values)
     for place, (name, column) in enumerate(features.items()):
-        seen = np.sort([state for state in states[name] if type(state) in (int, float)])
-        if len(seen) and holds_numbers(column):
+        seen = np.sort(np.array([s for s in states[name] if type(s) in (int, float)], dtype=float))
+        # Larger numbers are codes, which floats could not tell apart.
+        if len(seen) and np.abs(seen).max() < LARGEST_EXACT and holds_numbers(column):
             numbers = column.mask(column.isin(markers)).to_numpy(float, na_value=np.nan)
             nearest = seen[((seen[1:] + seen[:-1]) / 2).searchsorted(numbers)]
             features.isetitem(place, np.where(np.isnan(numbers), np.nan, nearest))

@@ -10,14 +10,24 @@ from pgmpy.parameter_estimator import DiscreteParameterEstimator
 
 from pgmpy_local import measures
 from pgmpy_local._options import FLAG, N_JOBS, RANDOM_STATE, Rules
-from pgmpy_local._pgmpy import latent_columns, parent_positions
+from pgmpy_local._pgmpy import calling_em, latents_of, parent_positions
 from pgmpy_local._threads import map_nodes
 from pgmpy_local._typing import StateNames
 from pgmpy_local.base import fitting
 from pgmpy_local.bayesian.em import StructuralEM
 from pgmpy_local.bayesian.network import build_cpds
-from pgmpy_local.data import Bins, Counter, Dataset, Missing, encode, quoted, sorted_labels
-from pgmpy_local.data.dataset import MISSING_RULE
+from pgmpy_local.data import (
+    Bins,
+    Counter,
+    Dataset,
+    Missing,
+    WeightType,
+    encode,
+    quoted,
+    sorted_labels,
+)
+from pgmpy_local.data.encoding import MISSING_RULE
+from pgmpy_local.data.frames import missing_markers
 from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.local import MERGING_RULE, Fitter, Merging
 from pgmpy_local.measures import Measure
@@ -43,12 +53,17 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
         What to do with missing cells: "em" infers them, "state" makes them a state of their own,
         and "drop" leaves out their rows.
     bins
-        The number of equally filled bins for every continuous column; or, for the columns that it
-        names, that number or their cut points.
+        "auto" learns the cut points of every continuous column, a number makes that many equally
+        filled bins, and None leaves whole numbers as states. A dict gives some columns one of
+        those or their cut points, and the others get "auto".
     state_names
         For some variables, all their states in order. By default, those in the data.
     missing_values
         Values that mark a missing cell, besides NaN, None and ``pd.NA``.
+    weight_type
+        Whether `sample_weight` holds a "frequency" for each row, or a "relative" weight, as in a
+        survey. "auto" takes whole numbers for the former and fractions for the latter, and asks if
+        it cannot tell.
     random_state
         The seed of the draws that stand in for missing cells.
     n_jobs
@@ -95,6 +110,7 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
         bins: Bins | None = None,
         state_names: StateNames | None = None,
         missing_values: Collection[Hashable] | None = None,
+        weight_type: WeightType = "auto",
         random_state: int | None = 0,
         n_jobs: int | None = 1,
     ) -> None:
@@ -102,6 +118,7 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
         self.merging = merging
         self.splitting = splitting
         self.missing_values = missing_values
+        self.weight_type = weight_type
         self.missing = missing
         self.bins = bins
         self.random_state = random_state
@@ -111,10 +128,12 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
     def fit(self, model: DAG, data: pd.DataFrame, sample_weight: ArrayLike | None = None) -> Self:
         """Estimate a CPD for each node of `model`, which is left as it is.
 
-        Columns that are not nodes are ignored. Weight k counts as k copies of a row.
+        Columns that are not nodes are ignored. A Series of weights is matched by its index.
         """
         with fitting(self, self._rules):
-            rows = self._encode(model, data, sample_weight)
+            outer = calling_em()
+            hidden = set() if outer is None else latents_of(outer)
+            rows = self._encode(model, data, sample_weight, is_m_step=outer is not None)
             schema, measure = rows.schema, measures.get(self.measure, "probabilistic")
             parents = parent_positions(model, schema.names)
             check_sizes(schema, parents)
@@ -126,9 +145,6 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
                 em.settle([fitter.fit(*family) for family in enumerate(parents)])
 
             fitter = Fitter(Counter(em.expected_rows()), measure, self.merging, self.splitting)
-            hidden = (
-                latent_columns(data, schema.state_names, sample_weight) if self.state_names else []
-            )
 
             def fit_node(child: int) -> DecisionGraph:
                 latent = tuple(p for p in parents[child] if schema.names[p] in hidden)
@@ -144,7 +160,9 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
             self.n_passes_ = sum(fitter.n_passes.get(graph.child, 1) for graph in graphs)
         return self
 
-    def _encode(self, model: DAG, data: pd.DataFrame, sample_weight: ArrayLike | None) -> Dataset:
+    def _encode(
+        self, model: DAG, data: pd.DataFrame, sample_weight: ArrayLike | None, *, is_m_step: bool
+    ) -> Dataset:
         if not isinstance(model, DAG):
             raise TypeError(f"model must be a pgmpy DAG or network, not {type(model).__name__}.")
         if model.latents:
@@ -152,12 +170,34 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
                 f"The model has the latent variables {quoted(sorted_labels(model.latents))}. Use "
                 "DiscreteEM(m_step_estimator=DecisionGraphEstimator())."
             )
+        if is_m_step:
+            self._check_m_step()
         return encode(
             data,
             columns=list(model.nodes()),
             state_names=self.state_names,
             sample_weight=sample_weight,
+            weight_type="frequency" if is_m_step else self.weight_type,
             missing_values=self.missing_values,
             missing=self.missing,
             bins=self.bins,
         )
+
+    def _check_m_step(self) -> None:
+        """Refuse the options that `DiscreteEM` would defeat, since it reads the table itself."""
+        if self.bins is not None:
+            raise ValueError(
+                "bins cannot work inside DiscreteEM, which takes every value for a state. Leave it "
+                "out, and bin the columns first, for example with pandas.qcut."
+            )
+        if self.missing == "state":
+            raise ValueError(
+                "missing='state' cannot work inside DiscreteEM, which drops the rows that have "
+                "gaps. Leave it out, and use fillna first."
+            )
+        markers = missing_markers(self.missing_values)
+        if marked := [name for name, states in self.state_names.items() if markers & set(states)]:
+            raise ValueError(
+                "missing_values cannot work inside DiscreteEM, which takes the markers in column "
+                f"{quoted(marked)} for states. Replace them with NaN first."
+            )

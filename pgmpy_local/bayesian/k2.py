@@ -14,8 +14,8 @@ from pgmpy_local.base import Findings
 from pgmpy_local.bayesian.base import BayesianLearner
 from pgmpy_local.bayesian.em import StructuralEM
 from pgmpy_local.bayesian.network import build_network
-from pgmpy_local.data import Bins, Counter, Missing
-from pgmpy_local.data.dataset import MISSING_RULE
+from pgmpy_local.data import Bins, Counter, Missing, WeightType
+from pgmpy_local.data.encoding import MISSING_RULE
 from pgmpy_local.local import Fitter, Merging
 from pgmpy_local.measures import Measure
 from pgmpy_local.structure import Constraints, MaxCliqueCells
@@ -59,12 +59,17 @@ class K2Search(BayesianLearner):
         What to do with missing cells: "em" infers them, "state" makes them a state of their own,
         and "drop" leaves out their rows.
     bins
-        The number of equally filled bins for every continuous column; or, for the columns that it
-        names, that number or their cut points.
+        "auto" learns the cut points of every continuous column, a number makes that many equally
+        filled bins, and None leaves whole numbers as states. A dict gives some columns one of
+        those or their cut points, and the others get "auto".
     state_names
         For some variables, all their states in order. By default, those in the data.
     missing_values
         Values that mark a missing cell, besides NaN, None and ``pd.NA``.
+    weight_type
+        Whether `sample_weight` holds a "frequency" for each row, or a "relative" weight, as in a
+        survey. "auto" takes whole numbers for the former and fractions for the latter, and asks if
+        it cannot tell.
     random_state
         The seed of the draws that stand in for missing cells.
     n_jobs
@@ -114,6 +119,7 @@ class K2Search(BayesianLearner):
         bins: Bins | None = None,
         state_names: StateNames | None = None,
         missing_values: Collection[Hashable] | None = None,
+        weight_type: WeightType = "auto",
         random_state: int | None = 0,
         n_jobs: int | None = 1,
         show_progress: bool = True,
@@ -128,6 +134,7 @@ class K2Search(BayesianLearner):
         self.max_clique_cells = max_clique_cells
         self.state_names = state_names
         self.missing_values = missing_values
+        self.weight_type = weight_type
         self.missing = missing
         self.bins = bins
         self.random_state = random_state
@@ -152,6 +159,6 @@ class K2Search(BayesianLearner):
 
         fitter = Fitter(Counter(em.expected_rows()), measure, self.merging)
         graphs, self.removed_edges_, scorer = search_greedily(fitter, along, settings)
-        self._schema, self.order_ = data.schema, along.order
+        self.order_ = along.order
         self.model_ = build_network(data.schema, graphs, plain=not self.merging)
         return Findings(self.model_, scorer.score)

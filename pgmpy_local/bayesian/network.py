@@ -1,7 +1,6 @@
 """The network that discrete learners return, and the last stage of a fit, which builds it."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from copy import deepcopy
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +12,8 @@ from pgmpy_local._pgmpy import Arc, CPDFactory, add_structure, copy_graph, set_c
 from pgmpy_local.bayesian.cpd import DecisionGraphCPD
 from pgmpy_local.data import Schema, quoted, sorted_labels
 from pgmpy_local.data.frames import check_frame
-from pgmpy_local.data.states import MISSING
+from pgmpy_local.data.histogram import Histogram
+from pgmpy_local.data.states import MISSING, is_bin
 from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.inference.cliques import build_junction_tree
 from pgmpy_local.inference.filling import fill
@@ -29,8 +29,10 @@ class DecisionGraphNetwork(DiscreteBayesianNetwork):
 
     Attributes
     ----------
-    medians : dict
-        For each binned node, the median of the numbers that it was learned from in each bin.
+    dtypes : dict
+        The dtype of each column that it was learned from.
+    histograms : dict
+        For each binned node, where the numbers that it was learned from lie.
 
     Examples
     --------
@@ -40,17 +42,28 @@ class DecisionGraphNetwork(DiscreteBayesianNetwork):
     >>> model.predict(pd.DataFrame({"age": [7.0, None]}))
         age  adult
     0   7.0  False
-    1  58.5   True
+    1  58.8   True
     """
 
     def __init__(self, ebunch: Iterable[Arc] | None = None, *args: Any, **roles: Any) -> None:
         super().__init__(ebunch, *args, **roles)
-        self.medians: dict[Hashable, list[float]] = {}
+        self.dtypes: dict[Hashable, Any] = {}
+        self.histograms: dict[Hashable, Histogram] = {}
+
+    @property
+    def medians(self) -> dict[Hashable, list[float]]:
+        """For each binned node, the median of each bin."""
+        states = self.states
+        return {
+            name: [histogram.within(s).quantiles(0.5).item() for s in states[name] if is_bin(s)]
+            for name, histogram in self.histograms.items()
+            if name in states
+        }
 
     def copy(self) -> Self:
-        """Return an independent copy of the same class, with its name, roles and medians."""
+        """Return an independent copy of the same class, with its name, roles and columns."""
         copy = set_cpds(copy_graph(self), (cpd.copy() for cpd in self.cpds))
-        copy.medians = deepcopy(self.medians)
+        copy.dtypes, copy.histograms = self.dtypes.copy(), self.histograms.copy()
         return copy
 
     def to_junction_tree(self) -> JunctionTree:
@@ -96,8 +109,9 @@ class DecisionGraphNetwork(DiscreteBayesianNetwork):
             if name in absent:
                 columns[name] = pd.Series(states).array.take(own)
             elif gaps[variable].any():
-                medians = self.medians.get(name, [])
-                columns[name] = fill(data[name], gaps[variable], own, states, medians).array
+                columns[name] = fill(
+                    data[name], gaps[variable], own, schema.variables[variable]
+                ).array
             else:
                 columns[name] = data[name].array
         return pd.DataFrame(columns, data.index).sort_index(kind="stable")
@@ -127,7 +141,8 @@ def build_network(
 ) -> DecisionGraphNetwork:
     """Build the network from a graph for each variable."""
     model = add_structure(DecisionGraphNetwork(), schema.names, [g.parents for g in graphs])
-    model.medians = {v.name: list(v.medians) for v in schema.variables if v.medians}
+    model.dtypes = {v.name: v.dtype for v in schema.variables if v.dtype is not None}
+    model.histograms = {v.name: v.histogram for v in schema.variables if v.histogram}
     return set_cpds(model, build_cpds(schema, graphs, plain=plain))
 
 

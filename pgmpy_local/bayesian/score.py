@@ -12,7 +12,7 @@ from pgmpy.structure_score import BaseStructureScore
 from pgmpy_local import measures
 from pgmpy_local._options import FLAG, Rules, check_options
 from pgmpy_local._typing import StateNames
-from pgmpy_local.data import Bins, Counter, encode, quoted
+from pgmpy_local.data import Bins, Counter, WeightType, encode, quoted
 from pgmpy_local.local import MERGING_RULE, Fitter, Merging
 from pgmpy_local.measures import Measure
 
@@ -36,14 +36,19 @@ class DecisionGraphScore(BaseStructureScore):
         Whether to grow each graph from one leaf, by Chickering's splits and, unless `merging` is
         None, mergers.
     bins
-        The number of equally filled bins for every continuous column; or, for the columns that it
-        names, that number or their cut points.
+        "auto" learns the cut points of every continuous column, a number makes that many equally
+        filled bins, and None leaves whole numbers as states. A dict gives some columns one of
+        those or their cut points, and the others get "auto".
     state_names
         For some variables, all their states in order. By default, those in the data.
     sample_weight
-        One weight for each row. Weight k counts as k copies of the row.
+        One weight for each row. A Series is matched by its index.
     missing_values
         Values that mark a missing cell, besides NaN, None and ``pd.NA``.
+    weight_type
+        Whether `sample_weight` holds a "frequency" for each row, or a "relative" weight, as in a
+        survey. "auto" takes whole numbers for the former and fractions for the latter, and asks if
+        it cannot tell.
 
     Attributes
     ----------
@@ -74,6 +79,7 @@ class DecisionGraphScore(BaseStructureScore):
         state_names: StateNames | None = None,
         sample_weight: ArrayLike | None = None,
         missing_values: Collection[Hashable] | None = None,
+        weight_type: WeightType = "auto",
     ) -> None:
         # The base class would copy the frame, and set up a cache that cannot be pickled.
         self.data = data
@@ -84,12 +90,14 @@ class DecisionGraphScore(BaseStructureScore):
         self.state_names = state_names
         self.sample_weight = sample_weight
         self.missing_values = missing_values
+        self.weight_type = weight_type
 
         check_options(self, self._rules)
         encoded = encode(
             data,
             state_names=state_names,
             sample_weight=sample_weight,
+            weight_type=weight_type,
             missing_values=missing_values,
             bins=bins,
         )

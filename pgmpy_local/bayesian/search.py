@@ -18,9 +18,10 @@ from pgmpy_local.base import Findings
 from pgmpy_local.bayesian.base import BayesianLearner
 from pgmpy_local.bayesian.em import StructuralEM
 from pgmpy_local.bayesian.network import build_network
-from pgmpy_local.bayesian.stages import Settings, average, estimate_all, find_order, grow
-from pgmpy_local.data import Bins, Counter, Missing
-from pgmpy_local.data.dataset import MISSING_RULE
+from pgmpy_local.bayesian.stages import Grown, Settings, average, estimate_all, find_order, grow
+from pgmpy_local.data import Bins, Counter, Missing, WeightType
+from pgmpy_local.data.encoding import MISSING_RULE
+from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.local import Limits
 from pgmpy_local.structure import Constraints, MaxCliqueCells
 from pgmpy_local.structure.budget import check_required
@@ -83,7 +84,7 @@ def _counted(count: int, thing: str) -> str:
 
 
 class DecisionGraphSearch(BayesianLearner):
-    """Learns a compact Bayesian network from discrete columns in any order.
+    """Learns a compact Bayesian network from a table, with its columns in any order.
 
     It searches for an order of the variables. Each node then gets the better of a table and a
     binary tree over its predecessors, with merged leaves and a prior chosen from its own counts.
@@ -114,12 +115,17 @@ class DecisionGraphSearch(BayesianLearner):
         What to do with missing cells: "em" infers them, "state" makes them a state of their own,
         and "drop" leaves out their rows.
     bins
-        The number of equally filled bins for every continuous column; or, for the columns that it
-        names, that number or their cut points.
+        "auto" learns the cut points of every continuous column, a number makes that many equally
+        filled bins, and None leaves whole numbers as states. A dict gives some columns one of
+        those or their cut points, and the others get "auto".
     state_names
         For some variables, all their states in order. By default, those in the data.
     missing_values
         Values that mark a missing cell, besides NaN, None and ``pd.NA``.
+    weight_type
+        Whether `sample_weight` holds a "frequency" for each row, or a "relative" weight, as in a
+        survey. "auto" takes whole numbers for the former and fractions for the latter, and asks if
+        it cannot tell.
     random_state
         The seed of the search, and of the draws that stand in for missing cells.
     n_jobs
@@ -175,9 +181,10 @@ class DecisionGraphSearch(BayesianLearner):
         n_restarts: int = 0,
         time_limit: float | None = None,
         missing: Missing = "em",
-        bins: Bins | None = None,
+        bins: Bins | None = "auto",
         state_names: StateNames | None = None,
         missing_values: Collection[Hashable] | None = None,
+        weight_type: WeightType = "auto",
         random_state: int | None = 0,
         n_jobs: int | None = 1,
         show_progress: bool = True,
@@ -192,6 +199,7 @@ class DecisionGraphSearch(BayesianLearner):
         self.time_limit = time_limit
         self.state_names = state_names
         self.missing_values = missing_values
+        self.weight_type = weight_type
         self.missing = missing
         self.bins = bins
         self.random_state = random_state
@@ -221,16 +229,21 @@ class DecisionGraphSearch(BayesianLearner):
         counter = Counter(em.expected_rows())
         found = find_order(counter, constraints, settings, start=order)
         grown = grow(counter, constraints, found, settings)
-        if self.n_estimators == 1:
-            graphs, cost = estimate_all(grown), grown.cost
-        else:
-            graphs, cost = average(counter, grown, int(self.n_estimators), settings)
+        graphs, cost = self._estimate(counter, grown, settings)
 
-        self._schema, self._bound_cost = data.schema, cost / data.n_rows
+        self._bound_cost = cost / data.n_rows
         self.order_ = grown.along.order
         self.removed_edges_ = grown.budget.refused_arcs(graphs)
         self.model_ = build_network(data.schema, graphs)
         return Findings(self.model_, grown.score)
+
+    def _estimate(
+        self, counter: Counter, grown: Grown, settings: Settings
+    ) -> tuple[list[DecisionGraph], float]:
+        """Return each node's graph of probabilities, and what the budget cost."""
+        if self.n_estimators == 1:
+            return estimate_all(grown), grown.cost
+        return average(counter, grown, int(self.n_estimators), settings)
 
     def _settings(self, constraints: Constraints) -> Settings:
         return Settings(

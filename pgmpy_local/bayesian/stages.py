@@ -41,6 +41,8 @@ class Settings(NamedTuple):
         When the fit began on the monotonic clock, and its seconds.
     sample_rows
         Of twice as many rows or more, the search for an order sees a sample of this many.
+    reserved
+        A variable that every clique keeps room for.
     """
 
     limits: Limits = Limits()
@@ -52,6 +54,7 @@ class Settings(NamedTuple):
     started: float = 0.0
     time_limit: float = math.inf
     sample_rows: int = 10_000
+    reserved: int | None = None
 
     def deadline(self, share: float = 1.0) -> float:
         """Return when that share of the time limit has passed."""
@@ -124,7 +127,9 @@ def find_order(
 
 def grow(counter: Counter, constraints: Constraints, found: Found, settings: Settings) -> Grown:
     """Learn each node over all its predecessors, and again where the budget refuses a parent."""
-    budget = Budget(counter.schema, constraints.required, settings.max_clique_cells)
+    budget = Budget(
+        counter.schema, constraints.required, settings.max_clique_cells, reserved=settings.reserved
+    )
     learner = _Nodes(counter, constraints, found, settings)
     wishes = map_nodes(learner.wish, len(found.order), settings.n_jobs, settings.show_progress)
     nodes = budget.share(wishes, learner)

@@ -27,6 +27,7 @@ from pgmpy_local.bayesian import DecisionGraphSearch
 from pgmpy_local.bootstrap.confidence import EdgeConfidence, link_strengths, tabulate
 from pgmpy_local.bootstrap.equivalence import reversible_arcs
 from pgmpy_local.bootstrap.resampling import is_in_time_order, refit
+from pgmpy_local.data.weights import read_weights, type_of_weights
 from pgmpy_local.granger import GrangerSearch
 from pgmpy_local.regression import RegressionSearch
 from pgmpy_local.structure import Constraints
@@ -95,7 +96,7 @@ def edge_confidence(
     if block_length and sample_weight is not None:
         raise ValueError("Blocks are of consecutive rows, so they take no sample_weight.")
 
-    frame, fitted = as_frame(data), clone(learner).set_params(show_progress=False)
+    frame, fitted = as_frame(data, sample_weight), clone(learner).set_params(show_progress=False)
     losses = fitted._fit(frame, sample_weight).losses()
     if block_length is None and is_in_time_order(fitted):
         block_length = math.ceil(2 * len(frame) ** (1 / 3))
@@ -103,8 +104,11 @@ def edge_confidence(
         raise ValueError(
             f"block_length is {block_length:,}, but may be at most half of the {len(frame):,} rows."
         )
-    weights = None if sample_weight is None else np.array(sample_weight, dtype=float)
-    template = clone(fitted).set_params(**_settled_options(fitted))
+    template, weights = clone(fitted).set_params(**_settled_options(fitted)), None
+    if sample_weight is not None:
+        weights = read_weights(sample_weight, frame)
+        if "weight_type" in template.get_params():
+            template.set_params(weight_type=type_of_weights(weights, frame, fitted.weight_type))
     seeds = np.random.default_rng(random_state).integers(2**63, size=n_replicates).tolist()
 
     # The frame is an argument of its own, so that Dask sends it to each worker only once.

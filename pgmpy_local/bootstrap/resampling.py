@@ -52,7 +52,10 @@ def refit(
         return learner.fit(spaced.reindex(range(spaced.index[-1] + 1)))
 
     is_blank = blank_rows(data, learner.missing_values)
-    amounts = np.where(is_blank, 0.0, 1.0 if weights is None else weights)
+    # A row with a relative weight was seen once, so it is drawn as one row, and keeps its weight.
+    given = np.ones(len(data)) if weights is None else weights
+    counts, scales = (given > 0, given) if learner.weight_type == "relative" else (given, 1.0)
+    amounts = np.where(is_blank, 0.0, counts)
     drawn = _redrawn(amounts, rng) if repeats else thinned(amounts, _SHARE_DRAWN, rng)
     for is_known in ~missing_cells(data, learner.missing_values).T & (amounts > 0):
         if not drawn[is_known].any():  # An empty column would be an error.
@@ -60,7 +63,7 @@ def refit(
             drawn[row] = min(amounts[row], 1)
     if weights is None:
         return learner.fit(data.iloc[np.arange(len(data)).repeat(drawn.astype(np.intp))])
-    return learner.fit(data, sample_weight=drawn)
+    return learner.fit(data, sample_weight=drawn * scales)
 
 
 def is_in_time_order(learner: Learner) -> bool:

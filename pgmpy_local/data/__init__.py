@@ -2,10 +2,12 @@
 
 from pgmpy_local.data.binning import Bins
 from pgmpy_local.data.counting import Counter, Counts, strides
-from pgmpy_local.data.dataset import Dataset, Missing, encode, encode_mixed
+from pgmpy_local.data.dataset import Dataset
+from pgmpy_local.data.encoding import Missing, encode, encode_mixed
 from pgmpy_local.data.labels import first_positions, label_tuples, quoted, sorted_labels
 from pgmpy_local.data.limits import TooLargeError, check_table_size, naming
 from pgmpy_local.data.schema import Schema, Variable
+from pgmpy_local.data.weights import WeightType
 
 __all__ = [
     "Bins",
@@ -16,6 +18,7 @@ __all__ = [
     "Schema",
     "TooLargeError",
     "Variable",
+    "WeightType",
     "check_table_size",
     "encode",
     "encode_mixed",

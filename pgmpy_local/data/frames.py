@@ -10,6 +10,9 @@ from numpy.typing import ArrayLike
 
 from pgmpy_local._typing import Bools, Floats, StateNames
 from pgmpy_local.data.labels import quoted, sorted_labels
+from pgmpy_local.data.weights import WeightType, as_counts, read_weights
+
+_FEW_VALUES = 20  # A column with no more is never taken for an identifier.
 
 
 class WeightedRows(NamedTuple):
@@ -30,9 +33,15 @@ class WeightedRows(NamedTuple):
     weights: Floats | None
 
     @property
-    def n_observations(self) -> float:
-        """The rows, or their weight if that is more."""
-        return max(len(self.frame), 0 if self.weights is None else self.weights.sum())
+    def most_values(self) -> float:
+        """The most different values that a column can have without looking like an identifier.
+
+        A table of frequencies has fewer rows than it stands for, so it may have more. But a column
+        that tells apart nearly all rows of other columns is an identifier, whatever their weights.
+        """
+        n_rows, n_columns = self.whole.shape
+        most = n_rows if n_columns == 1 else 0.9 * n_rows
+        return max(_FEW_VALUES, np.clip(self.row_weights.sum() / 2, n_rows / 2, most))
 
     @property
     def row_weights(self) -> Floats:
@@ -49,12 +58,17 @@ class WeightedRows(NamedTuple):
 
 
 def select_weighted(
-    frame: pd.DataFrame, columns: Collection[Hashable] | None, sample_weight: ArrayLike | None
+    frame: pd.DataFrame,
+    columns: Collection[Hashable] | None,
+    sample_weight: ArrayLike | None,
+    weight_type: WeightType = "frequency",
 ) -> WeightedRows:
     """Select the `columns`, by default all, of the rows whose weight is not 0."""
     selected = select(frame, columns)
-    weights = None if sample_weight is None else _checked_weights(sample_weight, len(frame))
-    if weights is None or weights.all():
+    if sample_weight is None:
+        return WeightedRows(selected, frame, None)
+    weights = as_counts(read_weights(sample_weight, frame), frame, weight_type)
+    if weights.all():
         return WeightedRows(selected, frame, weights)
     return WeightedRows(selected[weights > 0], frame[weights > 0], weights[weights > 0])
 
@@ -87,9 +101,21 @@ def check_frame(frame: object) -> None:
         raise TypeError(f"The data must be a pandas DataFrame, not {type(frame).__name__}.")
 
 
+def check_split(frame: pd.DataFrame, nodes: Container[Hashable] = ()) -> None:
+    """Refuse a file that was read as one column, unless that is a known node."""
+    if frame.shape[1] == 1 and isinstance(label := frame.columns[0], str) and label not in nodes:
+        for separator in ";\t":
+            if separator in label:
+                raise ValueError(
+                    f"The data has a single column, {label!r:.80}. If it comes from a file, read "
+                    f"that with sep={separator!r}."
+                )
+
+
 def select(frame: pd.DataFrame, columns: Collection[Hashable] | None) -> pd.DataFrame:
     """Return those columns, or all, in the frame's order and with usable labels."""
     check_frame(frame)
+    check_split(frame, () if columns is None else columns)
     if columns is not None:
         wanted, labels = dict.fromkeys(columns), frame.columns.tolist()
         present = set(labels)
@@ -145,23 +171,3 @@ def missing_cells(frame: pd.DataFrame, missing_values: Collection[Hashable] | No
     if empty := frame.columns[missing.all(axis=0)].tolist():
         raise ValueError(f"There are no values in column {quoted(empty)}. Drop it.")
     return missing
-
-
-def _checked_weights(sample_weight: ArrayLike, n_rows: int) -> Floats:
-    try:
-        weights = np.array(sample_weight, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise ValueError("sample_weight must hold one number for each row.") from error
-    if weights.shape != (n_rows,):
-        raise ValueError(
-            f"sample_weight has shape {weights.shape}, but the data has {n_rows} rows."
-        )
-    invalid = np.flatnonzero(~np.isfinite(weights) | (weights < 0))
-    if len(invalid):
-        raise ValueError(
-            f"sample_weight must be finite and not negative, but is {weights[invalid[0]]} "
-            f"at position {invalid[0]}."
-        )
-    if not weights.any():
-        raise ValueError("sample_weight is zero for every row.")
-    return weights

@@ -5,16 +5,22 @@ from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from pandas.api.types import infer_dtype
 
 from pgmpy_local._typing import Floats
 from pgmpy_local.data.frames import check_columns, is_missing, missing_cells
 from pgmpy_local.data.labels import quoted
+from pgmpy_local.data.states import MAX_STATES, factorize, is_bin
 
 VariableType = Literal["continuous", "nominal"]
 VariableTypes = VariableType | Mapping[Hashable, VariableType]
 
 MAX_NOMINAL_INTEGERS = 10
+LARGEST_EXACT = 2**53
+"""Past this, floats cannot tell whole numbers apart."""
+
+_TEXT = "string", "mixed", "mixed-integer"
 
 
 def find_types(
@@ -33,10 +39,8 @@ def find_types(
             f"{invalid[0]!r}."
         )
     given: dict[Hashable, VariableType] = {**dict.fromkeys(declared, "nominal"), **chosen}
-    types = {
-        name: given.get(name) or infer_type(column[~gaps] if gaps.any() else column)
-        for (name, column), gaps in zip(frame.items(), missing_cells(frame, markers).T, strict=True)
-    }
+    missing_cells(frame, markers)  # It refuses empty columns.
+    types = {name: given.get(name) or infer_type(column, markers) for name, column in frame.items()}
     # A constant number takes the type of the rest, so that it does not make the data mixed.
     rest: VariableType = "continuous" if "continuous" in types.values() else "nominal"
     return {name: kind or rest for name, kind in types.items()}
@@ -47,6 +51,19 @@ def read_numbers(column: pd.Series, markers: frozenset[Hashable]) -> Floats:
     numbers, is_known = np.full(len(column), np.nan), ~is_missing(column, markers)
     numbers[is_known] = _as_numbers(column if is_known.all() else column[is_known])
     return numbers
+
+
+def raw_numbers(
+    column: pd.Series, codes: NDArray[np.integer], states: list[Hashable]
+) -> Floats | None:
+    """Return the numbers that the `codes` of bins were found from, with NaN elsewhere, if any."""
+    are_bins = np.array([*map(is_bin, states), False])  # The code of a gap points at the last.
+    if not are_bins.any():
+        return None
+    cells = column if column.dtype.kind in "iuf" else column.astype(object)
+    numbers = pd.to_numeric(cells, errors="coerce").to_numpy(float, na_value=np.nan)
+    numbers = np.where(are_bins[codes], numbers, np.nan)
+    return numbers if np.isfinite(numbers).any() else None
 
 
 def standardised(values: Floats, weights: Floats | None = None) -> Floats:
@@ -64,17 +81,46 @@ def holds_numbers(column: pd.Series) -> bool:
     return infer_dtype(column) in ("floating", "integer", "mixed-integer-float", "decimal")
 
 
-def infer_type(column: pd.Series) -> VariableType | None:
-    """Return the type of a column without gaps, or None for a constant number."""
-    if holds_numbers(column):
-        distinct = pd.unique(_as_numbers(column))
-        if len(distinct) == 1:
-            return None
-        is_nominal = len(distinct) <= MAX_NOMINAL_INTEGERS and not (distinct % 1).any()
-        return "nominal" if is_nominal else "continuous"
-    if infer_dtype(column) in ("string", "mixed", "mixed-integer"):
-        _check_not_numbers_as_text(column)
-    return "nominal"
+def infer_type(column: pd.Series, markers: frozenset[Hashable]) -> VariableType | None:
+    """Return the type of a column, or None for a constant number."""
+    values = _distinct_numbers(column, markers)
+    if values is not None and len(values) == 1:
+        return None
+    return "nominal" if values is None or _are_states(values, column) else "continuous"
+
+
+def is_measurement(column: pd.Series, markers: frozenset[Hashable]) -> bool:
+    """Say whether a column holds fractions, or many different whole numbers."""
+    values = _distinct_numbers(column, markers)
+    return values is not None and not _are_states(values, column)
+
+
+def counts_rows(column: pd.Series, markers: frozenset[Hashable], most_values: float) -> bool:
+    """Say whether many whole numbers never repeat, though they lie so close that others would."""
+    numbers = read_numbers(column, markers)
+    numbers = numbers[~np.isnan(numbers)]
+    is_dense = len(numbers) > max(most_values, np.ptp(numbers / 2))
+    return is_dense and not (numbers % 1).any() and len(np.unique(numbers)) == len(numbers)
+
+
+def _are_states(values: Floats, column: pd.Series) -> bool:
+    """Say whether a column has few whole numbers, or 64-bit codes, which are huge and repeat."""
+    are_codes = column.dtype.kind != "f" and np.abs(values).max() >= LARGEST_EXACT
+    most = max(MAX_NOMINAL_INTEGERS, min(MAX_STATES, len(column) / 2) * are_codes)
+    return len(values) <= most and not (values % 1).any()
+
+
+def _distinct_numbers(column: pd.Series, markers: frozenset[Hashable]) -> Floats | None:
+    """Return a number for each different value, unless the column is no column of numbers."""
+    if isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.kind not in "iufOU":
+        return None
+    is_plain = column.dtype.kind in "iuf"
+    values = column.unique() if is_plain else factorize(column.name, column.array)[1]
+    distinct = pd.Series(values, dtype=None if is_plain else object, name=column.name)
+    distinct = distinct[~is_missing(distinct, markers)]
+    if len(distinct) and (holds_numbers(distinct) or _are_numbers_as_text(distinct)):
+        return _as_numbers(distinct)
+    return None
 
 
 def _as_numbers(column: pd.Series) -> Floats:
@@ -96,13 +142,22 @@ def _as_numbers(column: pd.Series) -> Floats:
     return numbers
 
 
-def _check_not_numbers_as_text(column: pd.Series) -> None:
-    texts = column.astype(str).drop_duplicates()
+def _are_numbers_as_text(distinct: pd.Series) -> bool:
+    """Say whether text spells many numbers. With leading zeros, they are codes."""
+    if len(distinct) <= MAX_NOMINAL_INTEGERS or infer_dtype(distinct) not in _TEXT:
+        return False
+    texts = distinct.astype(str)
     is_number = texts.str.fullmatch(r"\s*[-+]?[\d.,]*\d([eE][-+]?\d+)?\s*")
-    if is_number.sum() > max(MAX_NOMINAL_INTEGERS, len(texts) / 2):
-        others = texts[~is_number].tolist()
+    if (
+        is_number.sum() <= max(MAX_NOMINAL_INTEGERS, len(texts) / 2)
+        or texts.str.match(r"0\d").any()
+    ):
+        return False
+    if others := texts[pd.to_numeric(texts, errors="coerce").isna()].tolist():
         raise ValueError(
-            f"Column {column.name!r} holds numbers as text, such as {texts[is_number].iloc[0]!r}"
-            f"{f', beside {quoted(others)}' if others else ''}. Convert it with "
-            "pandas.to_numeric, or use astype('category') if each value is a state."
+            f"Column {distinct.name!r} holds numbers as text, such as "
+            f"{texts[is_number].iloc[0]!r}, beside {quoted(others)}. List what marks a gap in "
+            "missing_values, convert the column with pandas.to_numeric, or use "
+            "astype('category') if each value is a state."
         )
+    return True

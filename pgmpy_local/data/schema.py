@@ -20,21 +20,24 @@ from numpy.typing import NDArray
 
 from pgmpy_local._options import Choice, check
 from pgmpy_local._typing import Bools, Floats, Ints, StateNames
-from pgmpy_local.data.binning import Bins, Cuts, bin_medians, check_bins, cut, wanted_cuts
+from pgmpy_local._warn import warn
 from pgmpy_local.data.frames import (
     WeightedRows,
     check_frame,
-    declared_states,
+    check_split,
     missing_markers,
     select,
 )
+from pgmpy_local.data.histogram import Histogram
 from pgmpy_local.data.labels import quoted
-from pgmpy_local.data.numeric import VariableType, read_numbers
+from pgmpy_local.data.numeric import VariableType, raw_numbers, read_numbers
 from pgmpy_local.data.states import (
     GAP_STATE,
     MISSING,
+    UNSEEN,
     encode_column,
     has_order,
+    is_bin,
     match_states,
     unknown_states,
 )
@@ -56,22 +59,17 @@ class Variable(NamedTuple):
         In the order of their codes. A continuous variable has none, and a binned one has intervals.
     is_ordered
         Whether that order means something, as it does for numbers, bins and ordered categories.
-    medians
-        If it was binned, a typical number for each bin that had any.
+    histogram
+        If it was binned, where its numbers lie.
+    dtype
+        That of the column that it was found in, if any.
     """
 
     name: Hashable
     states: list[Hashable]
     is_ordered: bool = False
-    medians: Sequence[float] = ()
-
-    @classmethod
-    def binned(
-        cls, name: Hashable, numbers: Floats, weights: Floats | None, cuts: Cuts
-    ) -> tuple[Self, Ints]:
-        """Cut numbers into intervals, and return the variable and the codes."""
-        intervals, codes, medians = cut(name, numbers, weights, cuts)
-        return cls(name, intervals, True, medians), codes
+    histogram: Histogram | None = None
+    dtype: Any = None
 
     def code(self, cell: object) -> int:
         """Return the position of a state, or of the interval that holds a number."""
@@ -81,7 +79,7 @@ class Variable(NamedTuple):
         if isinstance(cell, Hashable) and cell in codes:
             return codes[cell]
         for code, state in enumerate(self.states if isinstance(cell, Real) else ()):
-            if isinstance(state, pd.Interval) and isinstance(state.left, Real) and cell in state:
+            if is_bin(state) and cell in state:
                 return code
         raise ValueError(
             f"Node {self.name!r} has no state {cell!r}. Its states are {quoted(self.states)}."
@@ -112,43 +110,34 @@ class Schema:
     def fit_transform(
         cls,
         selection: WeightedRows,
+        declared: StateNames,
+        markers: frozenset[Hashable],
+        continuous: Collection[Hashable] = (),
         *,
-        state_names: StateNames | None,
-        missing_values: Collection[Hashable] | None,
-        bins: Bins | None = None,
-        types: Mapping[Hashable, VariableType] | None = None,
-    ) -> tuple[Self, NDArray[Any]]:
-        """Find the schema of some rows, and return it with their values by variable and row.
+        allows_fractions: bool = False,
+    ) -> tuple[Self, NDArray[np.int16]]:
+        """Find the schema of some rows, and return it with their codes by variable and row.
 
-        Those are codes, with `MISSING` for a gap. With `types`, they are floats, with NaN.
+        A gap is `MISSING`, and so is every cell of a `continuous` variable.
         """
-        (frame, whole, weights), markers = selection, missing_markers(missing_values)
-        declared, n_observations = declared_states(state_names, selection), selection.n_observations
-        check_bins(bins, whole, declared)
-        variables, values = [], np.empty(frame.shape[::-1], np.float64 if types else np.int16)
-        for row, (name, column) in zip(values, frame.items(), strict=True):
-            if types and types[name] == "continuous":
-                variable, row[:] = Variable(name, []), read_numbers(column, markers)
-            elif name not in declared and (cuts := wanted_cuts(bins, column, markers)) is not None:
-                variable, row[:] = Variable.binned(
-                    name, read_numbers(column, markers), weights, cuts
-                )
-            else:
-                codes, states = encode_column(
-                    name,
-                    column.array,
-                    declared=declared.get(name),
-                    missing_values=markers,
-                    n_observations=n_observations,
-                    allows_fractions=bool(types),
-                )
-                has_own_bins = (
-                    bins is not None and name in declared and isinstance(states[0], pd.Interval)
-                )
-                medians = bin_medians(column, codes, weights) if has_own_bins else []
-                variable = Variable(name, states, has_order(column.array, states), medians)
-                row[:] = as_floats(codes) if types else codes
-            variables.append(variable)
+        (frame, _, weights), most_values = selection, selection.most_values
+        variables, values = [], np.full(frame.shape[::-1], MISSING, np.int16)
+        for codes, (name, column) in zip(values, frame.items(), strict=True):
+            if name in continuous:
+                variables.append(Variable(name, [], dtype=column.dtype))
+                continue
+            codes[:], states = encode_column(
+                name,
+                column.array,
+                declared=declared.get(name),
+                missing_values=markers,
+                most_values=most_values,
+                allows_fractions=allows_fractions,
+            )
+            numbers = raw_numbers(column, codes, states) if name in declared else None
+            histogram = None if numbers is None else Histogram.of(numbers, weights)
+            is_ordered = has_order(column.array, states)
+            variables.append(Variable(name, states, is_ordered, histogram, column.dtype))
         return cls(variables, markers), values
 
     def transform(
@@ -156,6 +145,12 @@ class Schema:
     ) -> NDArray[np.int32]:
         """Return the codes by variable and row. Absent and `hidden` columns are `MISSING`."""
         check("unseen", unseen, Choice(get_args(Unseen)))
+        return self.match(frame, hidden, unseen)
+
+    def match(
+        self, frame: pd.DataFrame, hidden: Collection[Hashable] = (), unseen: Unseen | None = None
+    ) -> NDArray[np.int32]:
+        """Do as `transform`, but by default give a value that is no state the code `UNSEEN`."""
         check_frame(frame)
         codes = np.full((len(self.variables), len(frame)), MISSING, dtype=np.int32)
         if frame.empty:
@@ -166,7 +161,9 @@ class Schema:
                 row[:], unknown = match_states(name, columns[name].array, states, self.markers)
                 if unknown and unseen == "error":
                     raise unknown_states(name, unknown, states, _REMEDY)
-                _check_not_retyped(name, unknown, states)
+                if unknown:
+                    _check_unseen(name, row, unknown, states)
+                    row[row == UNSEEN] = MISSING if unseen else UNSEEN
                 if GAP_STATE in states:
                     row[row == MISSING] = states.index(GAP_STATE)
         return codes
@@ -191,9 +188,13 @@ class Schema:
 
     def transform_mixed(self, frame: pd.DataFrame) -> Floats:
         """Return the codes and the continuous variables' numbers, with NaN for a gap."""
-        frame, continuous = select(frame, self.names), self.of_type("continuous")
-        values = as_floats(self.transform(frame, hidden=continuous))
-        for name in continuous:
+        frame = select(frame, self.names)
+        return self.with_numbers(self.transform(frame, hidden=self.of_type("continuous")), frame)
+
+    def with_numbers(self, codes: NDArray[np.integer], frame: pd.DataFrame) -> Floats:
+        """Return the codes of a frame as floats, with its numbers for the continuous variables."""
+        values = as_floats(codes)
+        for name in self.of_type("continuous"):
             values[self.position[name]] = read_numbers(frame[name], self.markers)
         return values
 
@@ -209,6 +210,7 @@ class Schema:
                     f"{absent[spelling]!r}. Rename it."
                 )
         if present.isdisjoint(known):
+            check_split(frame)
             raise ValueError(f"The data has none of the network's columns: {quoted(known)}.")
         return dict(select(frame, [label for label in labels if label in known]).items())
 
@@ -265,7 +267,7 @@ class Schema:
     @property
     def intervals(self) -> dict[Hashable, pd.IntervalIndex]:
         """The bins by label, of the variables that were binned."""
-        return {v.name: pd.IntervalIndex(v.states) for v in self.variables if v.medians}
+        return {v.name: pd.IntervalIndex(v.states) for v in self.variables if v.histogram}
 
     def of_type(self, kind: VariableType) -> list[Hashable]:
         """Return the labels of the continuous, or of the nominal variables."""
@@ -294,15 +296,22 @@ def as_floats(codes: NDArray[np.integer]) -> Floats:
     return np.where(codes == MISSING, np.nan, codes)
 
 
-def _check_not_retyped(name: Hashable, unknown: list[Hashable], states: list[Hashable]) -> None:
-    """Refuse to take for a gap what is surely a state, such as "1" for 1."""
-    by_text = {_as_text(state): state for state in states} if unknown else {}
+def _check_unseen(
+    name: Hashable, codes: NDArray[np.int32], unknown: list[Hashable], states: list[Hashable]
+) -> None:
+    """Refuse what is surely a state, such as "1" for 1, and warn if nothing at all is one."""
+    by_text = {_as_text(state): state for state in states}
     for value in unknown:
         if (text := _as_text(value)) in by_text:
             raise ValueError(
                 f"Column {name!r} holds {value!r}, but the network has that state as "
                 f"{by_text[text]!r}. Read or convert the column as it was for fitting."
             )
+    if codes.max() < 0 and np.count_nonzero(codes == UNSEEN) > 1:
+        warn(
+            f"Nothing in column {name!r} matches the network: it holds {quoted(unknown)}, but its "
+            f"states are {quoted(states)}. Read or convert the column as it was for fitting."
+        )
 
 
 def _as_text(value: Hashable) -> str:

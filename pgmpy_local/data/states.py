@@ -2,23 +2,23 @@
 
 import datetime
 import numbers
+import unicodedata
 from collections.abc import Collection, Hashable, Iterable
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.extensions import ExtensionArray
 
+from pgmpy_local._warn import warn
 from pgmpy_local.data.labels import first_positions, quoted, sorted_labels
 
-MISSING = -1
+MISSING, UNSEEN = -1, -2
 MAX_STATES = 1_000
 GAP_STATE = "_missing_"
 """The state of missing cells under ``missing="state"``. No ordinary column is likely to have it."""
 
-# A column with this few values is never taken for an identifier, however short the frame.
-_FEW_STATES = 20
 _TIMES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, pd.Period)
 
 
@@ -28,7 +28,7 @@ def encode_column(
     *,
     declared: Iterable[Hashable] | None,
     missing_values: Collection[Hashable],
-    n_observations: float,
+    most_values: float,
     allows_fractions: bool = False,
 ) -> tuple[NDArray[np.integer], list[Hashable]]:
     """Return each cell's position among the column's states, or `MISSING`, and those states.
@@ -51,7 +51,7 @@ def encode_column(
     are_numbers = allows_fractions and all(isinstance(state, numbers.Number) for state in states)
     if not is_categorical and not are_numbers:
         _check_discrete(name, states)
-    _check_repeated(name, codes, len(states), n_observations)
+    _check_repeated(name, codes, len(states), most_values)
     _check_n_states(name, states)
     if not is_categorical:
         _check_spelling(name, states)
@@ -73,10 +73,15 @@ def has_order(cells: ExtensionArray, states: list[Hashable]) -> bool:
     return states == sorted_labels(states)
 
 
+def is_bin(state: object) -> TypeGuard[pd.Interval]:
+    """Say whether a state is an interval of numbers."""
+    return isinstance(state, pd.Interval) and isinstance(state.left, numbers.Real)
+
+
 def match_states(
     name: Hashable, cells: ExtensionArray, states: list[Hashable], markers: Collection[Hashable]
 ) -> tuple[NDArray[np.integer], list[Hashable]]:
-    """Return each cell's position among known states or `MISSING`, and the values that are none."""
+    """Return each cell's position among known states, `MISSING` or `UNSEEN`, and those unseen."""
     codes, values = factorize_binned(name, cells, states, markers)
     known = set(states)
     unknown = [i for i, v in enumerate(values) if v not in known and not _is_gap(v, markers)]
@@ -84,7 +89,10 @@ def match_states(
         unknown = np.intersect1d(unknown, codes).tolist()
     if markers:
         values = [None if value in markers else value for value in values]
-    return _recode(codes, values, states), [values[code] for code in unknown]
+    positions = _recode(codes, values, states)
+    if unknown:
+        positions[np.isin(codes, unknown)] = UNSEEN
+    return positions, [values[code] for code in unknown]
 
 
 def unknown_states(
@@ -102,9 +110,7 @@ def factorize_binned(
     name: Hashable, cells: ExtensionArray, states: list[Hashable], markers: Collection[Hashable]
 ) -> tuple[NDArray[np.integer], list[Hashable]]:
     """Do as `factorize`, but take a number for the interval among `states` that holds it."""
-    intervals = sorted(
-        s for s in states if isinstance(s, pd.Interval) and isinstance(s.left, numbers.Real)
-    )
+    intervals = sorted(filter(is_bin, states))
     if not intervals:
         return factorize(name, cells)
     if cells.dtype.kind in "iuf":  # These are mostly distinct, so too many to list.
@@ -212,7 +218,7 @@ def _check_discrete(name: Hashable, states: list[Any]) -> None:
                 "that repeats, such as the month or the weekday, or drop it."
             )
         if isinstance(state, numbers.Number) and not _is_whole(state):
-            remedy = "Give it bins, as in bins=4"
+            remedy = "Give it bins, as in bins='auto'"
             if texts := [other for other in states if isinstance(other, str)]:
                 remedy = f"To bin it, list {quoted(texts)} in missing_values"
             raise ValueError(
@@ -226,19 +232,18 @@ def _is_whole(number: Any) -> bool:
 
 
 def _check_repeated(
-    name: Hashable, codes: NDArray[np.integer], n_states: int, n_observations: float
+    name: Hashable, codes: NDArray[np.integer], n_states: int, most_values: float
 ) -> None:
-    most = max(_FEW_STATES, n_observations / 2)
-    if n_states > most and (n_used := len(np.unique(codes[codes != MISSING]))) > most:
+    if n_states > most_values and (n_used := len(np.unique(codes[codes != MISSING]))) > most_values:
         raise ValueError(
             f"Column {name!r} looks like an identifier or a measurement: it has {n_used:,} "
-            f"different values in {n_observations:,.0f} rows. Drop it, or group its values, as "
-            "bins does for numbers. If each is a state, a search takes them as state_names."
+            f"different values in {len(codes):,} rows. Drop it or group its values, or if they are "
+            "numbers, name it in bins. If each is a state, a search takes them as state_names."
         )
 
 
 def _check_spelling(name: Hashable, states: list[Hashable]) -> None:
-    """Refuse to split what is surely one state, such as 1 and "1", or "yes" and "yes "."""
+    """Refuse to split what is surely one state, such as 1 and "1". Warn of "yes" and "Yes"."""
     by_text: dict[str, Hashable] = {}
     for state in states:
         first = by_text.setdefault(str(state).strip(), state)
@@ -247,3 +252,14 @@ def _check_spelling(name: Hashable, states: list[Hashable]) -> None:
                 f"Column {name!r} holds both {first!r} and {state!r}. Spell them alike, for "
                 "example with astype(str).str.strip(), or use astype('category') if they differ."
             )
+    by_letters: dict[str, list[str]] = {}
+    for state in states:
+        if isinstance(state, str):
+            letters = unicodedata.normalize("NFKC", state).strip().casefold()
+            by_letters.setdefault(letters, []).append(state)
+    if twins := [state for alike in by_letters.values() if len(alike) > 1 for state in alike]:
+        warn(
+            f"Column {name!r} holds {quoted(twins)}, which differ only in case or Unicode form, "
+            "but count as different states. Spell them alike, for example with "
+            "str.normalize('NFKC').str.casefold(), or use astype('category') if they differ."
+        )

@@ -28,6 +28,7 @@ from pgmpy_local._typing import StateNames
 from pgmpy_local._warn import warn
 from pgmpy_local.base import Findings, Learner, as_frame
 from pgmpy_local.data import Bins, Dataset, encode_mixed, quoted
+from pgmpy_local.data.binning import binned
 from pgmpy_local.data.frames import select
 from pgmpy_local.data.numeric import VariableTypes
 from pgmpy_local.granger.autoregression import Autoregression
@@ -318,7 +319,7 @@ class GrangerSearch(Learner):
             missing_values=self.missing_values,
         )
         self.variable_types_ = data.schema.types
-        data = data.binned(self.bins)
+        data = binned(data, self.bins)
         self._schema, self.intervals_ = data.schema, data.schema.intervals
         nominal, continuous = data.schema.of_type("nominal"), data.schema.of_type("continuous")
         if nominal and continuous:

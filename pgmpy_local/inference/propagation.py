@@ -82,19 +82,28 @@ class Propagator:
         self._fill(codes, kernels.POSTERIOR, self._marks(targets), results)
         return results.posteriors
 
-    def joint(self, codes: Codes, targets: list[int]) -> Floats:
-        """Return the distribution of the `last` variables together, in a single row.
+    def conditionals(self, codes: Codes, targets: list[int]) -> list[Table]:
+        """Return the posterior of some variables in a single row, by the chain rule.
 
-        After the pass up, each of their cliques holds its variable's distribution given others of
-        them. So the joint one is the product of those cliques.
+        Each table is the distribution of its first variable, given some of those before it: its
+        clique after the pass up. The targets must be `last`, or all the gaps that the row needs.
         """
         forest, columns = self._forest(), self._network.columns
         self._fill(codes, kernels.LIKELIHOOD, self._marks(targets), self._results(codes), forest)
-        joint = np.ones(self._n_states[targets])
-        for v in np.flatnonzero(self._marks(targets)[columns] & (self._network.n_states > 1)):
-            members = columns[forest.cliques[v, : forest.widths[v]]][::-1]
+        is_drawn = self._marks(targets)[columns] & (self._network.n_states > 1)
+        _check_size((forest.starts[is_drawn] == kernels.NONE).any(keepdims=True), slice(0, 1))
+        tables = []
+        for v in np.flatnonzero(is_drawn)[::-1]:
+            members = columns[forest.cliques[v, : forest.widths[v]]]
             cells = forest.cells[forest.starts[v] :][: self._n_states[members].prod()]
-            joint *= Table(tuple(members), cells.reshape(self._n_states[members])).aligned(targets)
+            tables.append(Table(tuple(members), cells.reshape(self._n_states[members], order="F")))
+        return tables
+
+    def joint(self, codes: Codes, targets: list[int]) -> Floats:
+        """Return the distribution of the `last` variables together, in a single row."""
+        joint = np.ones(self._n_states[targets])
+        for table in self.conditionals(codes, targets):
+            joint *= table.aligned(targets)
         return joint
 
     def maximum(self, codes: Codes, targets: Ints) -> Codes:

@@ -1,20 +1,19 @@
 """Likelihoods, class probabilities and imputation for a DataFrame."""
 
-from collections.abc import Callable, Collection, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from pgmpy.models import DiscreteBayesianNetwork
 
 from pgmpy_local._typing import Floats
 from pgmpy_local.data import first_positions, label_tuples
-from pgmpy_local.data.frames import blank_rows, select_weighted
 from pgmpy_local.data.schema import Unseen
 from pgmpy_local.data.states import GAP_STATE, MISSING
-from pgmpy_local.inference.filling import fill
+from pgmpy_local.inference.filling import fill, median_bins, takes_numbers
 from pgmpy_local.inference.propagation import Codes, Propagator, RowError
 from pgmpy_local.inference.tables import Table, ancestral_order, read_network
 
@@ -62,22 +61,6 @@ def log_likelihood(
         )
     values = answer(Propagator.log_likelihoods, tables, codes, data.index)
     return pd.Series(values, data.index, name="log_likelihood")
-
-
-def mean_log_likelihood(
-    model: DiscreteBayesianNetwork,
-    frame: pd.DataFrame,
-    *,
-    sample_weight: ArrayLike | None = None,
-    missing_values: Collection[Hashable] | None = None,
-) -> float:
-    """Return the mean log probability of the rows that are not blank, in nats."""
-    selection = select_weighted(frame, model, sample_weight)
-    by_row = log_likelihood(model, selection.frame, missing_values=missing_values).to_numpy()
-    is_blank = blank_rows(selection.whole, missing_values)
-    if is_blank.all():
-        raise ValueError("The data is empty: every cell is missing.")
-    return float(np.average(by_row, weights=~is_blank * selection.row_weights))
 
 
 def predict_proba(
@@ -128,8 +111,8 @@ def impute(
     """Return a copy of `data` with each missing cell at its most probable state, given its row.
 
     Cells whose states would all but exclude one another are chosen in turn. Where a column holds
-    numbers and its states are intervals, a cell gets the most probable interval's median: among the
-    rows that a search with `bins` learned from, or else in this column. No column is added. An
+    numbers and its states are bins, a cell gets its posterior median. Within a bin, numbers lie as
+    in the table that a search learned from, or else as in this column. No column is added. An
     impossible row is an error. The parameters are those of `log_likelihood`.
 
     Examples
@@ -144,29 +127,30 @@ def impute(
     """
     schema, tables = read_network(model, missing_values)
     codes = schema.transform(data, unseen=unseen)
-    labels = data.columns.tolist()
-    is_wanted = np.array([name in data.columns for name in schema.names])
-    for variable, own in enumerate(schema.states):
-        if GAP_STATE in own:  # The question is what such a cell would be, if it were not missing.
-            codes[variable, codes[variable] == own.index(GAP_STATE)] = MISSING
-            if is_wanted[variable]:
-                values = tables[variable].values.copy()
-                values[own.index(GAP_STATE)] = 0
-                tables[variable] = tables[variable]._replace(values=values)
-    best = answer(lambda on, rows: on.most_probable(rows, is_wanted).T, tables, codes, data.index)
+    columns = {schema.position[name]: own for name, own in data.items() if name in schema.position}
+    for v, states in enumerate(schema.states):
+        if GAP_STATE in states:  # The question is what such a cell would be if it were not missing.
+            codes[v, codes[v] == states.index(GAP_STATE)] = MISSING
+            if v in columns:
+                tables[v] = tables[v]._replace(values=tables[v].values.copy())
+                tables[v].values[states.index(GAP_STATE)] = 0
+    gaps = {v: rows for v in columns if (rows := codes[v] == MISSING).any()}
+    numeric = [v for v in gaps if takes_numbers(columns[v][~gaps[v]], schema.states[v])]
 
-    filled = data.copy()
-    for variable, (name, own) in enumerate(schema.state_names.items()):
-        if is_wanted[variable] and (gaps := codes[variable] == MISSING).any():
-            place = labels.index(name)
-            medians = medians_of(model).get(name, [])
-            filled.isetitem(place, fill(data.iloc[:, place], gaps, best[:, variable], own, medians))
+    ask = partial(answer, tables=tables, codes=codes, index=data.index)
+    is_nominal = np.isin(range(len(tables)), [v for v in gaps if v not in numeric])
+    best, shares = ask(lambda on, rows: on.most_probable(rows, is_nominal).T), {}
+    if numeric:
+        found = ask(lambda on, rows: on.posteriors(rows.copy(), np.array(numeric)))
+        parts = np.hsplit(found, schema.n_states[numeric].cumsum()[:-1])
+        for v, posteriors in zip(numeric, parts, strict=True):
+            best[gaps[v], v], shares[v] = median_bins(posteriors[gaps[v]], schema.states[v])
+
+    filled, labels = data.copy(), data.columns.tolist()
+    for v, rows in gaps.items():
+        column = fill(columns[v], rows, best[:, v], schema.variables[v], shares.get(v, 0.5))
+        filled.isetitem(labels.index(schema.names[v]), column)
     return filled
-
-
-def medians_of(model: object) -> Mapping[Hashable, list[float]]:
-    """Return a typical number for each bin, by node. Only a `DecisionGraphNetwork` knows any."""
-    return getattr(model, "medians", {})
 
 
 def _terms(tables: list[Table], propagator: Propagator, codes: Codes) -> Floats:

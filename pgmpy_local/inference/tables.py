@@ -10,7 +10,8 @@ from pgmpy.base import DAG
 from pgmpy.models import DiscreteBayesianNetwork
 
 from pgmpy_local._pgmpy import parents_of, states_of, values_of
-from pgmpy_local.data import Schema, quoted
+from pgmpy_local.data import Schema, Variable, quoted
+from pgmpy_local.data.frames import missing_markers
 
 _ROUNDING = 0.01  # What pgmpy allows in a column's sum.
 
@@ -63,7 +64,9 @@ def read_tables(
     if lacking := [node for node in nodes if node not in by_node]:
         raise ValueError(f"Node {quoted(lacking)} has no {kind}. Use fit or add_{kind.lower()}s.")
     states = {node: states_of(by_node[node]) for node in nodes}
-    schema, tables = Schema.of({node: states[node][node] for node in nodes}, missing_values), []
+    histograms, dtypes = getattr(model, "histograms", {}), getattr(model, "dtypes", {})
+    own = [Variable(n, list(states[n][n]), False, histograms.get(n), dtypes.get(n)) for n in nodes]
+    schema, tables = Schema(own, missing_markers(missing_values)), []
     for node in nodes:
         variables, parents = by_node[node].variables, parents_of(model, node)
         if set(variables[1:]) != set(parents):

@@ -52,13 +52,19 @@ def estimate(graph: DecisionGraph, *, merge: bool = True) -> DecisionGraph:
     >>> estimate(DecisionGraph(1, (0,), np.arange(3), counts)).leaf_of
     array([0, 1, 0])
     """
-    counts, means = graph.values, posterior_means(graph.values)
-    if not merge:
-        return graph._replace(values=means)
+    estimated = graph._replace(values=posterior_means(graph.values))
+    return merge_leaves(estimated, graph.values) if merge else estimated
+
+
+def merge_leaves(
+    graph: DecisionGraph, counts: Floats, tolerance: float = _TOLERANCE
+) -> DecisionGraph:
+    """Merge the leaves whose distributions all but agree, given the counts behind them."""
+    means = graph.values
     # Leaves that are sure of their only state differ by nothing but the prior's share in them.
     is_sure = (np.count_nonzero(counts, axis=1) == 1) & (means.max(axis=1) > _SURE)
     sure_of, weights = np.where(is_sure, means.argmax(axis=1), -1), counts.sum(axis=1) + 1
-    pool_of, values = _pool(means, weights, sure_of, (-weights).argsort(kind="stable"))
+    pool_of, values = _pool(means, weights, sure_of, (-weights).argsort(kind="stable"), tolerance)
     return graph._replace(leaf_of=np.asarray(pool_of[graph.leaf_of]), values=values)
 
 
@@ -140,7 +146,9 @@ def _posterior_means(counts: Floats, alphas: Floats, fits: Floats) -> Floats:
 
 
 @kernel
-def _pool(means: Floats, weights: Floats, sure_of: Ints, order: Ints) -> tuple[Ints, Floats]:
+def _pool(
+    means: Floats, weights: Floats, sure_of: Ints, order: Ints, tolerance: float
+) -> tuple[Ints, Floats]:
     """Put each leaf with the pool's first member that loses its rows least, if that is little."""
     n_leaves, n_states = means.shape
     pool_of, n_pools = np.empty(n_leaves, np.intp), 0
@@ -151,7 +159,7 @@ def _pool(means: Floats, weights: Floats, sure_of: Ints, order: Ints) -> tuple[I
             logs[n_pools, state] = math.log(means[leaf, state])
         # More rows make a near tie likelier to be a true one. A few say no more for many states.
         n_parameters = min(n_states - 1, weights[leaf])
-        best, least = n_pools, _TOLERANCE * math.log1p(weights[leaf]) * math.sqrt(n_parameters)
+        best, least = n_pools, tolerance * math.log1p(weights[leaf]) * math.sqrt(n_parameters)
         founders[n_pools] = leaf
         for pool in range(n_pools):
             if sure_of[leaf] >= 0 and sure_of[leaf] == sure_of[founders[pool]]:

@@ -14,9 +14,18 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pgmpy_local._typing import Bools, Floats, StateNames, StateSets
-from pgmpy_local.data import Bins, Dataset, Schema, Variable, quoted
-from pgmpy_local.data.binning import check_bins, wanted_cuts
+from pgmpy_local.data import Bins, Dataset, Schema, quoted
+from pgmpy_local.data.binning import (
+    Cuts,
+    check_bins,
+    cut_points,
+    given_cuts,
+    intervals,
+    is_auto,
+    wanted_cuts,
+)
 from pgmpy_local.data.frames import (
+    WeightedRows,
     check_columns,
     declared_states,
     missing_markers,
@@ -24,6 +33,7 @@ from pgmpy_local.data.frames import (
     select_weighted,
 )
 from pgmpy_local.data.numeric import read_numbers
+from pgmpy_local.data.states import MAX_STATES
 from pgmpy_local.possibilistic.set_cells import SetColumn, SetReader, unknown_column
 
 
@@ -79,13 +89,21 @@ def encode_imprecise(
     declared = declared_states(state_names, selection)
     check_bins(bins, frame, declared)
     reader, series = SetReader(markers, state_sets), dict(selection.frame.items())
-    if bins is not None:
-        others = (column for name, column in series.items() if name not in declared)
-        declared = {**declared, **_intervals(others, bins, selection.weights, markers)}
     if not declared.keys() >= series.keys():  # Otherwise a code that is left unread is an error.
         check_columns("state_sets", reader.by_column, frame)
-    names = selection.frame.columns.tolist() if columns is None else list(columns)
-    read = [reader.read(series[n], declared.get(n), selection.n_observations) for n in names]
+
+    def read_column(name: Hashable, states: Iterable[Hashable] | None) -> SetColumn:
+        return reader.read(series[name], states, selection.most_values)
+
+    free = [column for name, column in series.items() if name not in declared]
+    wanted, numbers = _to_bin(free, bins, selection, markers)
+    found = {name: read_column(name, declared.get(name)) for name in series if name not in wanted}
+    # Cuts are learned from which set each other cell holds. Sets too rare to count are pooled.
+    others = {name: column.codes.clip(max=MAX_STATES) for name, column in found.items()}
+    for name, points in cut_points(wanted, numbers, others, selection.weights).items():
+        found[name] = read_column(name, intervals(points))
+    names = list(series if columns is None else columns)
+    read = [found[name] for name in names]
     filled = selection.filled_rows(np.any([column.has_value for column in read], axis=0), markers)
     if not filled.any():
         raise ValueError("The data is empty: every cell is missing.")
@@ -117,20 +135,25 @@ def transform_imprecise(
     return _assemble(schema, read, None)
 
 
-def _intervals(
-    columns: Iterable[pd.Series], bins: Bins, weights: Floats | None, markers: frozenset[Hashable]
-) -> StateNames:
-    """Return the states of the columns that are to be binned. A set's members count as values."""
-    intervals = {}
-    for column in columns:
-        members = column.reset_index(drop=True).explode()
-        if (cuts := wanted_cuts(bins, members, markers)) is not None:
-            amounts = None if weights is None else weights[members.index]
-            variable, _ = Variable.binned(
-                column.name, read_numbers(members, markers), amounts, cuts
-            )
-            intervals[column.name] = variable.states
-    return intervals
+def _to_bin(
+    columns: list[pd.Series],
+    bins: Bins | None,
+    selection: WeightedRows,
+    markers: frozenset[Hashable],
+) -> tuple[dict[Hashable, Cuts], dict[Hashable, Floats]]:
+    """Return the cuts of the columns that are to be binned, and the mean number of each cell.
+
+    In filling bins equally, each member of a set counts as a value.
+    """
+    wanted, means = dict[Hashable, Cuts](), {}
+    for column in () if bins is None else columns:
+        name, members = column.name, column.reset_index(drop=True).explode()
+        if (cuts := wanted_cuts(bins, members, markers, selection.most_values)) is not None:
+            numbers = read_numbers(members, markers)
+            amounts = selection.row_weights[members.index]
+            wanted[name] = cuts if is_auto(cuts) else given_cuts(name, numbers, amounts, cuts)
+            means[name] = pd.Series(numbers).groupby(members.index).mean().to_numpy()
+    return wanted, means
 
 
 def _assemble(schema: Schema, columns: list[SetColumn], weights: Floats | None) -> ImpreciseDataset:

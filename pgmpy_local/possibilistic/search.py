@@ -67,8 +67,9 @@ class PossibilisticSearch(Learner):
         The largest table that variable elimination may need. If not all arcs fit, those that gain
         most are kept. "auto" keeps pgmpy's queries quick, and None lifts the bound.
     bins
-        The number of equally filled bins for every continuous column; or, for the columns that it
-        names, that number or their cut points.
+        "auto" learns the cut points of every continuous column, a number makes that many equally
+        filled bins, and None leaves whole numbers as states. A dict gives some columns one of
+        those or their cut points, and the others get "auto".
     state_names
         For some variables, all their states in order. By default, those that the data mentions.
     missing_values

@@ -60,7 +60,7 @@ class SetReader:
         self.by_column = {k: _checked_codes(v) for k, v in entries.items() if _is_map(v)}
 
     def read(
-        self, column: pd.Series, declared: Iterable[Hashable] | None, n_observations: float
+        self, column: pd.Series, declared: Iterable[Hashable] | None, most_values: float
     ) -> SetColumn:
         """Find the column's states, unless they are `declared`, and each cell's set of them."""
         name, cells = column.name, _with_frozen_sets(column)
@@ -94,7 +94,7 @@ class SetReader:
                 found.array if len(found) else pd.Categorical([]),
                 declared=None if declared is None else known,
                 missing_values=self._markers,
-                n_observations=n_observations,
+                most_values=most_values,
             )
         if not states or (declared is None and not used):
             raise ValueError(f"There are no values in column {name!r}. Drop it.")

@@ -26,10 +26,11 @@ from pgmpy_local._typing import Floats, Ints, Parents, StateNames
 from pgmpy_local._warn import warn
 from pgmpy_local.base import Findings, Learner
 from pgmpy_local.bayesian.network import build_network
-from pgmpy_local.data import Bins, Dataset, encode_mixed, quoted
+from pgmpy_local.data import Bins, Dataset, WeightType, encode_mixed, quoted
+from pgmpy_local.data.binning import binned
 from pgmpy_local.data.frames import missing_cells, select_weighted
 from pgmpy_local.data.numeric import VariableTypes
-from pgmpy_local.inference import log_likelihood
+from pgmpy_local.inference import densities
 from pgmpy_local.regression.discrete import fit_discrete
 from pgmpy_local.regression.gaussian import fit_gaussian, log_densities
 from pgmpy_local.regression.gram import Coding, Gram
@@ -75,8 +76,8 @@ class RegressionSearch(Learner):
         "continuous" or "nominal", for all columns or by column. By default numbers are continuous,
         unless they are whole and have at most 10 values.
     bins
-        Makes `model_` discrete: the number of equally filled bins for every continuous column, or
-        for each of them that number or its cut points. The search still uses the raw values.
+        Makes `model_` discrete: "auto" or the number of equally filled bins for every continuous
+        column, or for some of them that or their cut points. The search still uses the raw values.
     expert_knowledge
         pgmpy's required and forbidden edges, search space and temporal order.
     max_clique_cells
@@ -86,6 +87,10 @@ class RegressionSearch(Learner):
         For some nominal variables, all their states in order. By default, those in the data.
     missing_values
         Values that mark a missing cell, besides NaN, None and ``pd.NA``. Its row is left out.
+    weight_type
+        Whether `sample_weight` holds a "frequency" for each row, or a "relative" weight, as in a
+        survey. "auto" takes whole numbers for the former and fractions for the latter, and asks if
+        it cannot tell.
     random_state
         The seed of the search for an order.
     n_jobs
@@ -156,6 +161,7 @@ class RegressionSearch(Learner):
         max_clique_cells: MaxCliqueCells = "auto",
         state_names: StateNames | None = None,
         missing_values: Collection[Hashable] | None = None,
+        weight_type: WeightType = "auto",
         random_state: int | None = 0,
         n_jobs: int | None = 1,
         show_progress: bool = True,
@@ -175,6 +181,7 @@ class RegressionSearch(Learner):
         self.max_clique_cells = max_clique_cells
         self.state_names = state_names
         self.missing_values = missing_values
+        self.weight_type = weight_type
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.show_progress = show_progress
@@ -192,7 +199,9 @@ class RegressionSearch(Learner):
     def _learn(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> Findings:
         if self.orientation == "granger" and not (self.order is None and sample_weight is None):
             raise ValueError("orientation='granger' takes neither order nor sample_weight.")
-        complete, weights, rows, self.n_dropped_rows_ = self._complete_rows(frame, sample_weight)
+        complete, weights, rows, self.n_dropped_rows_ = self._complete_rows(
+            frame, sample_weight, self.weight_type
+        )
         data = encode_mixed(
             complete,
             variable_types=self.variable_types,
@@ -208,9 +217,9 @@ class RegressionSearch(Learner):
         has_times = isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex)
         if has_times or self.orientation == "granger":
             warn_if_persistent(data)
-        binned = data.binned(self.bins)
-        self._schema = binned.schema
-        self.variable_types_, self.intervals_ = data.schema.types, binned.schema.intervals
+        discrete = binned(data, self.bins)
+        self._schema, self._n_rows = discrete.schema, data.n_rows
+        self.variable_types_, self.intervals_ = data.schema.types, discrete.schema.intervals
 
         constant = data.constant_variables()
         constraints = Constraints(data.names, self.expert_knowledge, self.max_indegree, constant)
@@ -227,7 +236,7 @@ class RegressionSearch(Learner):
         parents, along = self._search(data.names, gram, tests, constraints, directions)
 
         self.order_ = along.order
-        parents = self._fit_model(binned, parents, gram, along)
+        parents = self._fit_model(discrete, parents, gram, along)
         self.tests_ = tests.report(parents)
         if directions:
             arcs = np.array([(p, c) for c, family in enumerate(parents) for p in family], np.intp)
@@ -299,9 +308,9 @@ class RegressionSearch(Learner):
 
     def _score_rows(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:
         model, schema = self.model_, self._schema
-        frame, weights, _, _ = self._complete_rows(frame, sample_weight, schema.names)
+        frame, weights, _, _ = self._complete_rows(frame, sample_weight, "frequency", schema.names)
         if schema.of_type("nominal"):
-            by_row = log_likelihood(model, frame).to_numpy()
+            by_row = densities.log_densities(model, frame, self._n_rows)
         else:
             columns = zip(schema.names, schema.transform_mixed(frame), strict=True)
             by_row = log_densities(model.cpds, dict(columns))
@@ -311,10 +320,11 @@ class RegressionSearch(Learner):
         self,
         frame: pd.DataFrame,
         sample_weight: ArrayLike | None,
+        weight_type: WeightType,
         columns: Collection[Hashable] | None = None,
     ) -> tuple[pd.DataFrame, Floats | None, Ints, int]:
         """Return the complete rows, their weights and positions, and how many others had values."""
-        frame, _, weights = select_weighted(frame, columns, sample_weight)
+        frame, _, weights = select_weighted(frame, columns, sample_weight, weight_type)
         missing = missing_cells(frame, self.missing_values)
         rows = np.flatnonzero(~missing.any(axis=1))
         if n_dropped := int(np.count_nonzero(~missing.all(axis=1))) - len(rows):

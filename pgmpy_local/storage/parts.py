@@ -97,6 +97,10 @@ class Part(NamedTuple):
         self.expect(is_number, "a finite number")
         return float(self.form)
 
+    def numbers(self, length: int | None = None) -> list[float]:
+        """Return a list of finite numbers."""
+        return [item.number() for item in self.items(length)]
+
     def matrix(self, width: int, *, whole: bool, most: float) -> NDArray[Any]:
         """Return one or more lists of `width` numbers from 0 to `most`."""
         self.expect(isinstance(self.form, list) and self.form, "a list of lists")

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 from pgmpy.base import DAG
 from pgmpy.factors.continuous import LinearGaussianCPD
 from pgmpy.factors.discrete import TabularCPD
@@ -16,6 +17,7 @@ from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.bayesian import DecisionGraphNetwork
 from pgmpy_local.data import Schema
 from pgmpy_local.data.frames import missing_markers
+from pgmpy_local.data.histogram import MAX_DECIMALS, Histogram
 from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.possibilistic import PossibilisticFactor, PossibilisticNetwork
 from pgmpy_local.possibilistic.factor import build_factor
@@ -28,6 +30,7 @@ from pgmpy_local.storage.text import excerpt
 _MAX_PARENTS = 63  # A NumPy array has at most 64 axes.
 _SLACK = 0.02  # Published tables are rounded. pgmpy's check_model allows a little over 0.01.
 _NETWORK_FIELDS = "format", "version", "class", "name", "nodes", "edges"
+_COLUMN_FIELDS = {1: ["medians"], 2: ["dtype", "histogram"]}  # By version.
 _TABLE_FIELDS = "variable", "parents", "states", "parent_states", "leaves", "diagram"
 
 
@@ -90,16 +93,14 @@ def _read_graph(document: Part, model: DAG) -> None:
     if "name" in document.form:
         model.name = document.field("name").label()
     for entry in document.field("nodes").items():
-        entry.allow("name", "roles", "medians")
+        entry.allow("name", "roles", *_COLUMN_FIELDS[document.form["version"]])
         name = entry.field("name")
         name.expect(name.form is not None, "a label")
         model.add_node(node := name.new_label(model))
         for role in entry.field("roles").labels() if "roles" in entry.form else []:
             model.with_role(role, [node], inplace=True)
-        if "medians" in entry.form:
-            medians = [item.number() for item in entry.field("medians").items()]
-            if isinstance(model, DecisionGraphNetwork):  # No other kind has bins.
-                model.medians[node] = medians
+        if isinstance(model, DecisionGraphNetwork):  # No other kind knows its columns.
+            _read_column(entry, model, node)
     edges = document.field("edges")
     for edge in edges.items():
         arc = [_node(end, model) for end in edge.items(2)]
@@ -110,6 +111,39 @@ def _read_graph(document: Part, model: DAG) -> None:
     for nodes in nx.strongly_connected_components(as_digraph(model)):
         if len(nodes) > 1 or model.has_edge(*nodes, *nodes):
             edges.fail(f"form a cycle among {excerpt(encode([n for n in model if n in nodes]))}")
+
+
+def _read_column(entry: Part, model: DecisionGraphNetwork, node: Hashable) -> None:
+    if "medians" in entry.form and (medians := entry.field("medians").numbers()):
+        model.histograms[node] = Histogram.of_points(medians)
+    if "histogram" in entry.form:
+        model.histograms[node] = _histogram(entry.field("histogram"))
+    if "dtype" in entry.form:
+        model.dtypes[node] = _dtype(entry.field("dtype"))
+
+
+def _histogram(part: Part) -> Histogram:
+    part.allow(*Histogram._fields)
+    edges, counts, decimals = map(part.field, Histogram._fields)
+    points = edges.numbers()
+    edges.expect(len(points) > 1 and points == sorted(set(points)), "two or more rising numbers")
+    weights = counts.numbers(len(points) - 1)
+    counts.expect(min(weights) >= 0 and 0 < sum(weights) < math.inf, "0 or more, and not all 0")
+    is_few = type(decimals.form) is int and 0 <= decimals.form <= MAX_DECIMALS
+    decimals.expect(is_few or decimals.form is None, f"null or from 0 to {MAX_DECIMALS}")
+    return Histogram(tuple(points), tuple(weights), decimals.form)
+
+
+def _dtype(part: Part) -> pd.CategoricalDtype | str:
+    """Return categories, or else a name, which may need a package that this machine lacks."""
+    if isinstance(part.form, str):
+        return part.form
+    part.allow("categories", "ordered")
+    categories, ordered = part.field("categories"), part.field("ordered")
+    ordered.expect(isinstance(ordered.form, bool), "true or false")
+    labels = pd.Index(categories.labels(), tupleize_cols=False)
+    categories.expect(not labels.hasnans, "a list without null or NaN")
+    return pd.CategoricalDtype(labels, ordered.form)
 
 
 def _node(part: Part, model: DAG) -> Hashable:
@@ -145,7 +179,7 @@ def _families(entries: Part, model: DAG, *fields: str) -> list[_Family]:
 
 
 def _regression(family: _Family) -> LinearGaussianCPD:
-    beta = [item.number() for item in family.entry.field("beta").items(1 + len(family.parents))]
+    beta = family.entry.field("beta").numbers(1 + len(family.parents))
     std = family.entry.field("std")
     std.expect(std.number() >= 0, "0 or more")
     return LinearGaussianCPD(family.variable, beta, std.number(), family.parents)

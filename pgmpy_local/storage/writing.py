@@ -5,6 +5,7 @@ from typing import Any
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 from pgmpy.base import DAG
 from pgmpy.factors.continuous import LinearGaussianCPD
 from pgmpy.factors.discrete import TabularCPD
@@ -12,10 +13,10 @@ from pgmpy.models import LinearGaussianBayesianNetwork
 
 from pgmpy_local._pgmpy import as_digraph, states_of, values_of
 from pgmpy_local._typing import Ints
+from pgmpy_local.bayesian import DecisionGraphNetwork
 from pgmpy_local.data import first_positions, label_tuples
 from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.graphs.from_table import from_table
-from pgmpy_local.inference.queries import medians_of
 from pgmpy_local.possibilistic import PossibilisticFactor, PossibilisticNetwork
 from pgmpy_local.storage.format import CPDS, FORMAT, NETWORKS, VERSION
 from pgmpy_local.storage.labels import encode
@@ -61,8 +62,19 @@ def _node(model: DAG, node: Hashable) -> Fields:
     fields = {"name": _encode(node, "the name of node", node)}
     if roles := model.nodes[node].get("roles"):
         fields["roles"] = sorted(_encode(list(roles), "the roles of", node), key=one_line)
-    if medians := medians_of(model).get(node):
-        fields["medians"] = _encode(list(medians), "the medians of", node)
+    if isinstance(model, DecisionGraphNetwork):
+        if isinstance(dtype := model.dtypes.get(node), pd.CategoricalDtype):
+            categories = _encode(dtype.categories.tolist(), "the categories of", node)
+            fields["dtype"] = {"categories": categories, "ordered": bool(dtype.ordered)}
+        elif dtype is not None:
+            fields["dtype"] = str(dtype)
+        if histogram := model.histograms.get(node):
+            edges, counts, decimals = histogram
+            fields["histogram"] = {
+                "edges": list(edges),
+                "counts": list(counts),
+                "decimals": decimals,
+            }
     return fields
 
 

@@ -14,7 +14,7 @@ goes next. So a new parent is passed along that chain, until it changes nothing.
 import heapq
 import math
 from collections.abc import Mapping, Sequence
-from itertools import combinations
+from itertools import combinations, compress
 from typing import Literal, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -104,7 +104,10 @@ class Cliques:
 
 
 class Budget:
-    """The room in one network's cliques and tables. Required arcs that pass it are refused."""
+    """The room in one network's cliques and tables. Required arcs that pass it are refused.
+
+    If it can, every clique keeps room for a `reserved` variable, which may become a parent later.
+    """
 
     def __init__(
         self,
@@ -112,6 +115,7 @@ class Budget:
         required: Sequence[Parents],
         max_clique_cells: MaxCliqueCells,
         max_network_cells: int = MAX_NETWORK_CELLS,
+        reserved: int | None = None,
     ) -> None:
         check_sizes(schema, required)
         names, n_states = schema.names, schema.n_states.tolist()
@@ -134,7 +138,16 @@ class Budget:
                 self._sizes = n_states
             else:
                 plan = padded
-        self._held, self._elimination = list(required), plan.order
+        self._held, self._elimination, self._reserved_states = list(required), plan.order, math.inf
+        if reserved is not None:
+            sizes, max_cells = list(self._sizes), self._max_cells / self._sizes[reserved]
+            sizes[reserved] = 1
+            if max(sizes) <= max_cells:
+                self._sizes, self._max_cells, self._reserved_states = (
+                    sizes,
+                    max_cells,
+                    n_states[reserved],
+                )
 
     def share(self, wishes: Sequence[N], learner: NodeLearner[N]) -> list[N]:
         """Return the nodes that the budget affords. Their arcs then count as required."""
@@ -147,6 +160,12 @@ class Budget:
         for refused, parents, held in zip(self._refused, wanted, self._held, strict=True):
             refused += [parent for parent in parents if parent not in (*held, *refused)]
         return nodes
+
+    def with_room(self, children: Sequence[int]) -> list[int]:
+        """Return the first so many children as there is room to give the reserved parent."""
+        n_cells = np.array(_n_cells(self._schema, self._held))[list(children)]
+        is_afforded = n_cells.cumsum() * (self._reserved_states - 1) <= self._room(self._held)
+        return list(compress(children, is_afforded))
 
     def refused_arcs(self, nodes: Sequence[HasParents]) -> list[Arc]:
         """Return the arcs that were refused, and that these final nodes lack."""

@@ -105,7 +105,7 @@ def test_no_loss_where_one_graph_is_right(gains_where_one_graph_is_right):
 @pytest.mark.parametrize("weight", [None, 0.01, 1e18])
 def test_tiny_data_and_odd_weights(n_rows, weight):
     data = random_frame(np.random.default_rng(n_rows), [2, 3, 4], n_rows)
-    model = averaged(data, weight and np.full(n_rows, weight)).model_
+    model = averaged(data, weight and np.full(n_rows, weight), weight_type="frequency").model_
     assert model.check_model()
     assert all(cpd.values.min() > 0 for cpd in model.cpds)
 

@@ -4,6 +4,7 @@ import pytest
 from pgmpy.inference import VariableElimination
 from sklearn.datasets import load_iris
 from sklearn.decomposition import PCA
+from sklearn.ensemble import AdaBoostClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import (
@@ -75,3 +76,34 @@ def test_integer_labels_lists_and_nullable_classes():
     assert (predicted.dtype, predicted.tolist()) == (bool, y.tolist())
     rows = [["u", 0.5], ["v", 1.5], [np.nan, 2.5], ["u", 3.5]] * 10
     assert DecisionGraphClassifier().fit(rows, y).model_.states["x0"] == ["u", "v"]
+
+
+def test_a_rare_class_far_away_is_predicted():
+    rng = np.random.default_rng(0)
+    y = rng.random(4_000) < 0.02
+    X = pd.DataFrame({"amount": rng.normal(size=4_000) + 20 * y})
+    assert DecisionGraphClassifier().fit(X[:2_000], y[:2_000]).score(X[2_000:], y[2_000:]) == 1
+
+
+@pytest.mark.parametrize(("first", "n_codes"), [(0, 50), (2**60, 2), (2**60, 50)])
+def test_codes_stay_apart(first, n_codes):
+    codes = first + np.random.default_rng(0).integers(n_codes, size=2_000)
+    for X in pd.DataFrame({"code": codes}), codes[:, None]:
+        assert DecisionGraphClassifier().fit(X, codes % 2).score(X, codes % 2) == 1
+
+
+def test_a_column_in_which_nothing_matches_is_named():
+    X = pd.DataFrame({"said": ["yes", "no"] * 20})
+    classifier = DecisionGraphClassifier().fit(X, [1, 0] * 20)
+    with pytest.warns(UserWarning, match="Nothing in column 'said' matches.*'yes!'"):
+        classifier.predict(X + "!")
+    with pytest.raises(ValueError, match="sep=';'"):
+        DecisionGraphClassifier().fit(X.add_suffix(";age"), [1, 0] * 20)
+
+
+def test_boosting_improves_on_a_weak_classifier():
+    X = np.random.default_rng(0).normal(size=(1_200, 4))
+    y, weak = X.sum(axis=1) > 0, DecisionGraphClassifier(max_leaves=2, max_indegree=1)
+    alone = weak.fit(X[:600], y[:600]).score(X[600:], y[600:])
+    boosted = AdaBoostClassifier(weak, n_estimators=15).fit(X[:600], y[:600])
+    assert boosted.score(X[600:], y[600:]) > alone + 0.03

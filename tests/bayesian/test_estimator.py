@@ -137,12 +137,6 @@ def test_five_parents_of_twenty_states():
     assert (fitted > 0.9).mean() > 0.99
 
 
-@pytest.mark.parametrize("weights", [[90, 88, 10, 10, 12, 90], [90.5, 88, 10, 10, 12.25, 90]])
-def test_a_repeated_index_is_not_mistaken_for_ems(weights):
-    data = pd.concat(pd.DataFrame({"y": y, "x": [0, 1, 2]}) for y in ("no", "yes"))
-    assert fit([("x", "y")], data, weights, state_names={"x": range(3)}).get_cpds("y").n_leaves == 2
-
-
 def test_sixteen_such_parents_are_refused():
     data = wide_family(16, 5_000)
     with pytest.raises(ValueError, match=f"Node 'y' is too large.*{2 * 20**16:,} cells"):

@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 from pgmpy.inference import BeliefPropagation, VariableElimination
 from pgmpy.models import DiscreteBayesianNetwork
+from pgmpy.parameter_estimator import DiscreteEM
 
-from pgmpy_local import DecisionGraphCPD, DecisionGraphNetwork, K2Search
+from pgmpy_local import DecisionGraphCPD, DecisionGraphEstimator, DecisionGraphNetwork, K2Search
 from tests.examples import assert_same_network, random_frame
 from tests.naive import search as naive
 
@@ -93,3 +94,22 @@ def test_fit_update(model, data):
         updated = model.get_cpds(cpd.variable)
         assert updated.variables == cpd.variables
         np.testing.assert_allclose(updated.values, posterior / posterior.sum(axis=0))
+
+
+def fit_by_em(data, **options):
+    model = DiscreteBayesianNetwork([("h", "a"), ("h", "b")], latents={"h"})
+    step = DecisionGraphEstimator(**options)
+    return model.fit(data, DiscreteEM(m_step_estimator=step, max_iter=3, seed=0))
+
+
+@pytest.mark.parametrize("option", [{"bins": 3}, {"missing": "state"}, {"missing_values": ["?"]}])
+def test_em_refuses_the_options_that_it_would_defeat(option):
+    data = pd.DataFrame({"a": ["x", "?"] * 10, "b": np.arange(20) / 3})
+    with pytest.raises(ValueError, match=f"^{next(iter(option))}.* cannot work inside DiscreteEM"):
+        fit_by_em(data, **option)
+
+
+def test_ems_expected_counts_stay_counts():
+    data = pd.DataFrame({"a": [0] * 999 + [1], "b": [0, 1] * 500})
+    # Scaled to an effective size of a few rows, the prior would give the rare state a tenth.
+    assert fit_by_em(data).get_cpds("a").values[1].max() < 0.01

@@ -44,7 +44,9 @@ def test_max_leaves(frame, max_leaves, required):
 @pytest.mark.parametrize(("least", "weight"), [(30, 1), (300, 1), (75.5, 0.25)])
 def test_min_samples_leaf(frame, least, weight, required):
     knowledge = ExpertKnowledge(required_edges=required)
-    search = DecisionGraphSearch(min_samples_leaf=least, expert_knowledge=knowledge)
+    search = DecisionGraphSearch(
+        min_samples_leaf=least, expert_knowledge=knowledge, weight_type="frequency"
+    )
     model = search.fit(frame, sample_weight=np.full(len(frame), weight)).model_
     free = DecisionGraphSearch(expert_knowledge=knowledge).fit(frame).model_
     assert lightest_leaf(free, frame, weight) < least <= lightest_leaf(model, frame, weight)

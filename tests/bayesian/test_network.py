@@ -103,7 +103,7 @@ def test_predictions_take_numbers_and_gaps(model, people):
     assert filled[["age", "works"]].to_numpy().tolist() == [
         [30.5, True],
         [70, False],
-        [middle, True],
+        [pytest.approx(middle, abs=0.5), True],
     ]
 
 

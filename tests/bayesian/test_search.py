@@ -91,7 +91,7 @@ def test_finds_next_to_nothing_in_noise_with_many_states(n_states, n_rows):
 
 
 def test_huge_weights_and_scikit_learns_random_state(asia):
-    search = DecisionGraphSearch(random_state=np.random.RandomState(0))
+    search = DecisionGraphSearch(random_state=np.random.RandomState(0), weight_type="frequency")
     model = search.fit(asia[:300], sample_weight=np.full(300, 1e11)).model_
     for cpd in model.cpds:
         np.testing.assert_allclose(cpd.values.sum(axis=0), 1)

@@ -7,8 +7,13 @@ import numpy as np
 import pandas as pd
 
 from pgmpy_local import K2Search
-from pgmpy_local.inference.queries import mean_log_likelihood
-from tests.examples import example_network, independent_columns, n_parameters, sample
+from tests.examples import (
+    example_network,
+    independent_columns,
+    mean_log_likelihood,
+    n_parameters,
+    sample,
+)
 
 METHODS = {
     '`measure="k2", merging=None`': {"measure": "k2", "merging": None},

@@ -12,10 +12,16 @@ import pandas as pd
 from pgmpy.models import DiscreteBayesianNetwork
 
 from pgmpy_local import DecisionGraphEstimator, DecisionGraphSearch, measures
-from pgmpy_local.inference.queries import mean_log_likelihood
 from tests.benchmarks import peers
 from tests.benchmarks.timing import timed, timed_within
-from tests.examples import example_network, independent_columns, n_parameters, sample, shuffled
+from tests.examples import (
+    example_network,
+    independent_columns,
+    mean_log_likelihood,
+    n_parameters,
+    sample,
+    shuffled,
+)
 
 NETWORKS = ["child", "alarm", "hailfinder", "hepar2", "win95pts"]
 SEEDS, TIME_LIMIT = range(10, 13), 15

@@ -46,8 +46,8 @@ def cut(people, cuts=CUTS, **options):
 )
 def test_bins_do_what_pandas_cut_does(people, learn):
     assert_same_network(learn(people, bins={"height": [160, 175]}), learn(cut(people)))
-    with pytest.raises(ValueError, match=r"'height'.*bins=4"):
-        learn(people)
+    with pytest.raises(ValueError, match=r"'height'.*bins='auto'"):
+        learn(people, bins=None)
 
 
 def test_the_score_takes_bins(people):
@@ -117,26 +117,28 @@ def test_rules_over_bins_are_comparisons_that_hold(closed):
 
 def test_networks_from_regression_take_raw_numbers(people):
     search = RegressionSearch(bins=3).fit(people)
-    assert log_likelihood(search.model_, people).mean() == pytest.approx(search.score(people))
+    binned = cut(people, search.intervals_["height"])
+    assert log_likelihood(search.model_, people).equals(log_likelihood(search.model_, binned))
 
 
 @pytest.mark.parametrize("search", [K2Search, DecisionGraphSearch, RegressionSearch])
 @pytest.mark.parametrize("dtype", [object, float, "Int64"])
-def test_imputed_numbers_are_the_medians_of_the_fitted_rows(people, search, dtype, tmp_path):
+def test_imputed_numbers_are_like_the_fitted_rows(people, search, dtype, tmp_path):
     people = people.round()
     save(search(bins={"height": [170]}).fit(people).model_, tmp_path / "model.json")
     rows = pd.DataFrame(
         {"tall": [False, True, True], "height": pd.Series([None, None, 999], dtype=dtype)}
     )
-    medians = people.groupby(people["height"] > 170)["height"].quantile(interpolation="lower")
-    assert impute(load(tmp_path / "model.json"), rows)["height"].tolist() == [*medians, 999]
+    medians = people.groupby("tall")["height"].median()
+    filled = impute(load(tmp_path / "model.json"), rows)["height"].tolist()
+    assert filled == pytest.approx([*medians, 999], abs=1)
 
 
-def test_without_medians_numbers_come_from_the_column_or_the_bin(people):
+def test_without_a_histogram_numbers_come_from_the_column_or_the_bin(people):
     model = K2Search().fit(cut(people, [-np.inf, 170, np.inf])).model_
     rows = pd.DataFrame({"tall": [False] * 4 + [True], "height": [150, 155, 169, None, None]})
     heights, high = impute(model, rows)["height"], model.states["height"][1]
-    assert (heights.dtype, heights[3], heights[4] in high) == (float, 155, True)
+    assert (heights.dtype, 150 < heights[3] < 169, heights[4] in high) == (float, True, True)
     assert impute(model, rows.astype({"height": "Int64"}))["height"][4] == 171
     assert impute(model, cut(rows, [-np.inf, 170, np.inf]))["height"][4] == high
     assert np.isfinite(log_likelihood(model, pd.DataFrame({"height": [-np.inf, np.inf]}))).all()
@@ -157,7 +159,7 @@ def test_bad_bins_are_named(people, options, message):
         encode(people, **options)
 
 
-def test_reused_bins_have_medians_too(people):
+def test_reused_bins_have_a_histogram_too(people):
     first = K2Search(bins=3).fit(people).model_
     second = K2Search(bins=3, state_names={"height": first.states["height"]}).fit(people).model_
     rows = people.assign(height=np.nan)[:50].astype({"height": "Float64"})

@@ -1,4 +1,6 @@
 import datetime
+import io
+import re
 from decimal import Decimal
 
 import numpy as np
@@ -103,7 +105,7 @@ def test_equal_text_in_separate_objects_is_one_state():
 
 def test_rows_of_weight_zero_do_not_exist():
     frame = pd.DataFrame({"x": ["a", "rare", "b"], "y": [1, np.nan, 2]}, index=[7, 7, 7])
-    data = encode(frame, sample_weight=pd.Series([1, 0, 2]))
+    data = encode(frame, sample_weight=pd.Series([1, 0, 2], frame.index))
     assert data.schema.states == [["a", "b"], [1, 2]]
 
 
@@ -126,7 +128,7 @@ def test_nothing_passed_in_is_changed():
     ("column", "message"),
     [
         ([None, None], "no values in column 'bad'"),
-        ([1.0, 2.5], "'bad'.*not whole, such as 2.5.*bins=4"),
+        ([1.0, 2.5], "'bad'.*not whole, such as 2.5.*bins='auto'"),
         ([1.0, np.inf], "'bad'.*not whole"),
         (["a", Decimal("0.1")], "'bad'.*not whole"),
         (pd.date_range("2020", periods=3), "'bad' holds dates.*month"),
@@ -174,3 +176,23 @@ def test_bad_frames():
         encode(pd.DataFrame([[1, 2]], columns=["x", None]))
     with pytest.raises(TypeError, match="DataFrame, not dict"):
         encode({"x": [1]})
+
+
+@pytest.mark.parametrize(
+    "twins", [("Yes", "yes"), ("caf\u00e9", "cafe\u0301"), ("STRASSE", "straße")]
+)
+def test_near_twins_are_named(twins):
+    frame = pd.DataFrame({"said": [*twins, "tea"]})
+    with pytest.warns(UserWarning, match="'said'.*differ only in case or Unicode form") as caught:
+        assert encode(frame).schema.n_states.tolist() == [3]
+    assert [word in str(caught[0].message) for word in (*twins, "tea")] == [True, True, False]
+    encode(frame.astype("category"))  # That says that they differ, so there is no warning.
+
+
+@pytest.mark.parametrize("sep", [";", "\t"])
+def test_a_file_that_was_not_split_points_to_sep(sep):
+    frame = pd.read_csv(io.StringIO(pd.DataFrame({"a": [1, 2], "b": "x"}).to_csv(sep=sep)))
+    for columns in None, ["a"]:
+        with pytest.raises(ValueError, match=re.escape(f"sep={sep!r}")):
+            encode(frame, columns=columns)
+    assert len(encode(frame.assign(c=1)).names) == 2

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from pgmpy_local.data import encode_mixed
+from pgmpy_local.data.binning import binned
 
 TEN, ELEVEN = np.arange(44) % 10, np.arange(44) % 11
 
@@ -72,23 +73,23 @@ def test_refuses_by_name(column, options, message):
 def test_bins_are_those_of_qcut_with_open_ends(scale):
     values = np.random.default_rng(0).normal(size=200) * scale
     data = encoded(values)
-    binned = data.binned(4)
-    assert binned.values[0].tolist() == pd.qcut(values, 4, labels=False).tolist()
-    later = binned.schema.transform_mixed(pd.DataFrame({"x": [-1e30, np.nan, 1e30]}))
+    cut = binned(data, 4)
+    assert cut.values[0].tolist() == pd.qcut(values, 4, labels=False).tolist()
+    later = cut.schema.transform_mixed(pd.DataFrame({"x": [-1e30, np.nan, 1e30]}))
     np.testing.assert_array_equal(later[0], [0, np.nan, 3])
 
 
 def test_weights_bin_as_copies_do():
     rng = np.random.default_rng(0)
     values, weights = rng.random(50), rng.integers(1, 9, 50)
-    weighted = encoded(values, weights=weights.astype(float)).binned(5).schema.intervals
-    assert weighted["x"].equals(encoded(values.repeat(weights)).binned(5).schema.intervals["x"])
+    weighted = binned(encoded(values, weights=weights.astype(float)), 5).schema.intervals
+    assert weighted["x"].equals(binned(encoded(values.repeat(weights)), 5).schema.intervals["x"])
 
 
 @pytest.mark.parametrize("common", [0.5, 9.5])
 def test_a_common_value_gets_a_bin_and_none_is_empty(common):
     data = encoded([common] * 90 + [1.5, 2.5, 3.5])
-    assert sorted(np.bincount(data.binned(3).values[0].astype(int))) == [
+    assert sorted(np.bincount(binned(data, 3).values[0].astype(int))) == [
         3,
         90,
     ]
@@ -96,7 +97,7 @@ def test_a_common_value_gets_a_bin_and_none_is_empty(common):
 
 def test_cut_points_close_bins_on_the_right():
     data = encoded([0.5, 1.0, 1.5])
-    assert data.binned({"x": [1, np.inf]}).values[0].tolist() == [0, 0, 1]
+    assert binned(data, {"x": [1, np.inf]}).values[0].tolist() == [0, 0, 1]
 
 
 @pytest.mark.parametrize(
@@ -104,11 +105,11 @@ def test_cut_points_close_bins_on_the_right():
     [
         (1, "whole number from 2"),
         ([0, 1], "whole number from 2"),
-        ({}, "leaves out the continuous column 'x'"),
+        ({"x": None}, "must cut the continuous columns"),
         ({"x": 2, "y": 2}, "names 'y'"),
         ({"x": [2, 1]}, "cut points that increase"),
     ],
 )
 def test_refuses_bad_bins(bins, message):
     with pytest.raises(ValueError, match=message):
-        encoded([0.5, 1.5]).binned(bins)
+        binned(encoded([0.5, 1.5]), bins)

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from pgmpy_local.data import encode, encode_mixed
+from pgmpy_local.data.binning import binned
 
 
 @pytest.fixture
@@ -23,7 +24,8 @@ def test_a_fitted_schema_knows_states_order_bins_and_markers(table):
     assert schema.states[:3] == [["Hof", "Ulm"], ["S", "L"], [1, 2, 3]]
     assert schema.is_ordered.tolist() == [False, True, True, True]
     assert schema.intervals["area"].right.tolist() == [33, 66, np.inf]
-    assert schema.variables[3].medians == [16.5, 49.5, 82.5]
+    assert schema.variables[3].histogram == ((0.4, 98.5), (99,), 1)
+    assert [variable.dtype for variable in schema.variables] == table.dtypes.tolist()
     assert schema.markers == {"?"}
 
 
@@ -40,5 +42,5 @@ def test_transform_gives_the_codes_of_fitting(table, missing):
 @pytest.mark.parametrize("bins", [None, 3])
 def test_transform_gives_the_mixed_values_of_fitting(table, bins):
     table.loc[::7, "area"] = np.nan
-    data = encode_mixed(table, missing_values=["?"]).binned(bins)
+    data = binned(encode_mixed(table, missing_values=["?"]), bins)
     np.testing.assert_array_equal(data.schema.transform_mixed(table.iloc[:, ::-1]), data.values)

@@ -326,6 +326,6 @@ def test_refuses_too_few_rows(genes):
     with pytest.raises(ValueError, match="at least 3 complete rows"):
         RegressionSearch().fit(genes[:2])
     with pytest.raises(ValueError, match="or that much weight"):
-        RegressionSearch().fit(genes, sample_weight=np.full(400, 1 / 400))
+        RegressionSearch(weight_type="frequency").fit(genes, sample_weight=np.full(400, 1 / 400))
     with pytest.raises(ValueError, match="2 of 2 rows have missing cells"):
         RegressionSearch().fit(pd.DataFrame({"a": [0.5, None], "b": [None, 0.5]}))

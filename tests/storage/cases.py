@@ -19,6 +19,7 @@ from pgmpy_local import (
 from pgmpy_local.regression.gaussian import GaussianNetwork
 
 VERSION_1 = Path(__file__).parent / "version_1"
+VERSION_2 = Path(__file__).parent / "version_2"
 KINDS = [
     DiscreteBayesianNetwork,
     PossibilisticNetwork,
@@ -79,7 +80,8 @@ def contents(model):
     elif isinstance(model, PossibilisticNetwork):
         rest = [model.missing_values, model.state_sets, *map(_table, model.get_factors())]
     else:
-        rest = list(map(_table, model.cpds))
+        dtypes = {name: str(dtype) for name, dtype in getattr(model, "dtypes", {}).items()}
+        rest = [*map(_table, model.cpds), dtypes, getattr(model, "histograms", {})]
     kind = DecisionGraphNetwork if type(model) is DiscreteBayesianNetwork else type(model)
     return kind, typed([model.name, graph, rest])
 

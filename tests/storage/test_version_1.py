@@ -6,9 +6,9 @@ import pytest
 from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import LinearGaussianBayesianNetwork
 
-from pgmpy_local import DecisionGraphCPD, DecisionGraphNetwork, PossibilisticNetwork, load, save
+from pgmpy_local import DecisionGraphCPD, DecisionGraphNetwork, PossibilisticNetwork, load, sample
 from pgmpy_local.regression.gaussian import GaussianNetwork
-from tests.storage.cases import LABELS, VERSION_1, typed
+from tests.storage.cases import LABELS, VERSION_1, contents, typed
 
 
 def test_discrete():
@@ -63,6 +63,12 @@ def test_labels():
 
 
 @pytest.mark.parametrize("file", sorted(VERSION_1.iterdir()), ids=lambda file: file.name)
-def test_save_still_writes_this_version(file, path):
-    save(load(file), path)
-    assert path.read_text(encoding="utf-8") == file.read_text(encoding="utf-8")
+def test_it_is_saved_again_whole(file, reloaded):
+    assert contents(reloaded(load(file))) == contents(load(file))
+
+
+def test_medians_are_all_that_it_knows_of_the_numbers():
+    model = load(VERSION_1 / "discrete.json")
+    model.add_cpds(TabularCPD(7, 2, [[1], [0]]))
+    rows = sample(model, 50, random_state=0)
+    assert set(rows["heat"]) == {18.5, 34.0, "missing"}

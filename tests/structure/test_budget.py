@@ -183,7 +183,7 @@ def test_tables_that_are_too_large_together_are_refused_at_once(learner):
         if learner is DecisionGraphEstimator:
             return DiscreteBayesianNetwork(arcs).fit(frame, estimator=learner())
         knowledge = ExpertKnowledge(required_edges=arcs)
-        return learner(expert_knowledge=knowledge, max_clique_cells=None).fit(frame)
+        return learner(expert_knowledge=knowledge, max_clique_cells=None, bins=None).fit(frame)
 
     started = time.process_time()
     with pytest.raises(ValueError, match=r"320,000,100 cells together.*'v', 'w', 'x'"):

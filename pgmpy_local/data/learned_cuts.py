@@ -1,0 +1,271 @@
+"""Cut points that keep what a column says about the others.
+
+This is leaf merging among neighbours. A column starts as narrow *cells*. Its *partners* are the few
+columns that depend on those cells most. Cells then merge into the bins under which the partners are
+likeliest, with a price for each cut. Dynamic programming finds those bins exactly. See Fayyad and
+Irani, "Multi-interval discretization of continuous-valued attributes" (1993), for one partner.
+"""
+
+import heapq
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import gammaln, rel_entr
+
+from pgmpy_local._typing import Bools, Floats, Ints
+from pgmpy_local.data.counting import Counter
+from pgmpy_local.data.dataset import Dataset
+from pgmpy_local.data.schema import Schema
+from pgmpy_local.data.states import MAX_STATES, MISSING
+
+Codes = NDArray[np.integer]
+
+_N_CELLS, _ROWS_PER_VALUE = 32, 5
+_HEAVY_SHARE, _HEAVY_RATIO = 0.1, 3
+_N_PARTNERS, _PARTNER_BINS, _LEAST_Z = 3, 12, 3
+_NEGLIGIBLE_PER_ROW, _NEGLIGIBLE_SHARE = 0.002, 0.3
+_TOLERANCE = 2  # In nats, for rounding a cut.
+_MAX_TERMS = 2**24  # Of a partner's evidence, over all runs of cells.
+
+
+class _Column:
+    """A column of numbers.
+
+    Cells and bins are given by their *starts*: the positions of their first values, except for 0.
+
+    Attributes
+    ----------
+    values, totals
+        Its distinct numbers in order, and the weight of each.
+    positions
+        Each row's position among them. Gaps come after all values.
+    rows, first_rows
+        The rows in that order, and where each value's begin.
+    """
+
+    def __init__(self, numbers: Floats, weights: Floats) -> None:
+        self.weights, self.rows = weights, numbers.argsort()
+        known = numbers[self.rows[: np.count_nonzero(~np.isnan(numbers))]]
+        self.values, firsts = np.unique(known, return_index=True)
+        self.first_rows = np.append(firsts, len(known))
+        self.totals = np.add.reduceat(weights[self.rows[: len(known)]], firsts)
+        self.positions = np.empty(len(numbers), dtype=np.intp)
+        n_rows = np.diff(self.first_rows, append=len(numbers))
+        self.positions[self.rows] = np.arange(len(n_rows)).repeat(n_rows)
+
+    def codes(self, starts: Ints) -> Ints:
+        """Return each row's bin. Gaps have one of their own, at the end."""
+        is_start = np.zeros(len(self.values) + 1, dtype=np.intp)
+        is_start[starts] = is_start[-1] = 1
+        return is_start.cumsum()[self.positions]
+
+    def tables(self, starts: Ints, partners: list[Ints]) -> list[Floats]:
+        """Count each partner, by bin and state."""
+        bins, shapes = self.codes(starts), [(len(starts) + 2, p.max() + 1) for p in partners]
+        return [
+            np.bincount(bins * shape[1] + codes, self.weights, math.prod(shape))
+            .reshape(shape)[:-1]
+            .astype(float)
+            for codes, shape in zip(partners, shapes, strict=True)
+        ]
+
+    def around_heavy(self) -> Ints:
+        """Set apart each value that is common, and far more so than its neighbours."""
+        padded = np.concatenate([[0], self.totals, [0]])
+        least = np.maximum(padded[:-2], padded[2:]) * _HEAVY_RATIO
+        heavy = np.flatnonzero(self.totals > least.clip(_HEAVY_SHARE * self.totals.sum()))
+        starts = np.union1d(heavy, heavy + 1)
+        return starts[(starts > 0) & (starts < len(self.values))]
+
+    def at_shares(self, shares: Floats) -> Ints:
+        """Cut at quantiles, in which no one value counts for more than a bin."""
+        below = self.totals.clip(max=self.totals.sum() / (len(shares) + 1)).cumsum()
+        starts = below.searchsorted(shares * below[-1]) + 1
+        return np.union1d(starts[starts < len(below)], self.around_heavy())
+
+    def even(self, n_bins: int) -> Ints:
+        """Cut into bins that are about equally filled."""
+        return self.at_shares(np.arange(1, n_bins) / n_bins)
+
+    def cells(self) -> Ints:
+        """Give each value a cell if they repeat enough. Else take quantiles, finer in the tails."""
+        if len(self.values) <= np.clip(self.totals.sum() / _ROWS_PER_VALUE, _N_CELLS, MAX_STATES):
+            return np.arange(1, len(self.values))
+        return self.at_shares(np.sin(np.arange(1, _N_CELLS) / _N_CELLS * np.pi / 2) ** 2)
+
+
+def learn_cuts(
+    numbers: Sequence[Floats], others: Sequence[Codes], weights: Floats | None, target: int | None
+) -> list[list[float]]:
+    """Return the cut points of each column of numbers, given the codes of the other columns.
+
+    The `target`, a position among the others, is a partner of every column.
+
+    >>> age = np.random.default_rng(0).uniform(0, 90, 2_000)
+    >>> learn_cuts([age], [(age > 18) * 1, (age > 65) * 1], None, None)
+    [[18.0, 65.0]]
+    """
+    row_weights = np.ones(len(numbers[0])) if weights is None else weights
+    columns = [_Column(column, row_weights) for column in numbers]
+    cells = [column.cells() for column in columns]
+    # A column of numbers is counted twice: in a few bins as a partner, and then by its cells.
+    codes = np.empty((len(others) + 2 * len(columns), len(numbers[0])), dtype=np.uint16)
+    n_variables = len(others) + len(columns)
+    for row, own in enumerate(others):
+        codes[row] = np.where(own == MISSING, own.max() + 1, own)
+    for row, (column, starts) in enumerate(zip(columns, cells, strict=True), len(others)):
+        codes[row] = column.codes(column.even(_PARTNER_BINS))
+        codes[row + len(columns)] = column.codes(starts)
+    schema = Schema.of(dict(enumerate(map(range, codes.max(axis=1) + 1))))
+    counter, cuts = Counter(Dataset(schema, codes, weights)), []
+
+    for row, (column, starts) in enumerate(zip(columns, cells, strict=True), len(others)):
+        candidates = np.delete(np.arange(n_variables), row)
+        partners = _partners(counter, row + len(columns), len(starts) + 1, candidates, target)
+        found = _merged(column, starts, partners, has_target=target is not None)
+        cuts.append(found or _quartiles(column))
+    return cuts
+
+
+def best_bins(tables: Sequence[Floats], price: float, is_forced: Bools) -> list[int]:
+    """Return the first cells of the bins that have the most evidence, less a price for each.
+
+    Each table has a row for each cell and a column for each state of a partner. A bin begins at
+    every cell that `is_forced`.
+    """
+    priors = [prior(table) for table in tables]
+    # A partner's evidence is a sum of terms for its states, less a like term for their total.
+    counts = np.column_stack([*tables, *(table.sum(axis=1) for table in tables)])
+    alphas = np.hstack([*priors, *map(np.sum, priors)])
+    signs = np.where(np.arange(len(alphas)) < len(alphas) - len(tables), 1.0, -1.0)
+    below = np.vstack([np.zeros(len(alphas)), counts.cumsum(axis=0)])
+    price += gammaln(alphas) @ signs
+
+    best, last_firsts, earliest = np.zeros(len(below)), np.zeros(len(below), dtype=np.intp), 0
+    for stop in range(1, len(below)):
+        earliest = stop - 1 if is_forced[stop - 1] else earliest
+        fits = best[earliest:stop] + gammaln(below[stop] - below[earliest:stop] + alphas) @ signs
+        best[stop], last_firsts[stop] = fits.max() - price, earliest + fits.argmax()
+    firsts = [len(counts)]
+    while firsts[-1]:
+        firsts.append(int(last_firsts[firsts[-1]]))
+    return firsts[:0:-1]
+
+
+def prior(table: Floats) -> Floats:
+    """Return half a row for each of a partner's states, shared out as its rows are."""
+    marginal = table.sum(axis=0) + 1
+    return len(marginal) / 2 * marginal / marginal.sum()
+
+
+def _partners(
+    counter: Counter, variable: int, n_cells: int, candidates: Ints, target: int | None
+) -> list[Ints]:
+    """Return the codes of the `target`, and of those whose chi-square is farthest from chance."""
+    clarity: dict[int, float] = {}
+    for batch, tables, starts in counter.tabulate_additions(variable, (), candidates):
+        observed = tables[:, :n_cells]
+        by_state, by_cell = observed.sum(axis=1), observed[: starts[1]].sum(axis=0)
+        ratios = observed**2 @ (1 / by_cell) / np.where(by_state, by_state, 1)
+        chi_squares = by_cell.sum() * (np.add.reduceat(ratios, starts[:-1]) - 1)
+        n_free = (np.add.reduceat(by_state > 0, starts[:-1]) - 1) * (n_cells - 1)
+        z_scores = (chi_squares - n_free) / np.sqrt(2 * n_free + 1)
+        clarity |= zip(batch.tolist(), z_scores.round(6).tolist(), strict=True)
+    if target is not None:
+        clarity[target] = math.inf
+    clear = (other for other in clarity if clarity[other] > _LEAST_Z)
+
+    partners = []
+    for other in heapq.nlargest(_N_PARTNERS, clear, key=clarity.__getitem__):
+        codes, weights = counter.data.values[other], counter.data.weights
+        # Time grows with the states and the squared cells. Past a bound, rare states are pooled.
+        ranks = (-np.bincount(codes, weights)).argsort(kind="stable").argsort()
+        partners.append(ranks.clip(max=2 * _MAX_TERMS // n_cells**2)[codes])
+    return partners
+
+
+def _merged(
+    column: _Column, starts: Ints, partners: list[Ints], *, has_target: bool
+) -> list[float]:
+    """Return the cuts between the best bins, if there are several.
+
+    A cell that straddles a sharp threshold first becomes a bin of its own. Once the cuts have moved
+    it is like its neighbour, so bins are merged twice. The second time, a cut must also gain more
+    than a negligible amount, or large tables would get ever more bins.
+    """
+    naming, cuts = math.log(len(starts) + 1), list[float]()
+    for is_second in (False, True) if partners else ():
+        cells, tables = np.array([0, *starts]), column.tables(starts, partners)
+        is_forced = np.isin(cells, column.around_heavy())
+        # The target goes first, so that no other partner outvotes a cut between its classes.
+        for some in [tables[:1], tables] if has_target else [tables]:
+            firsts = best_bins(some, naming + is_second * _negligible(some), is_forced)
+            is_forced[firsts] = True
+        cuts = _placed(
+            column, cells[firsts], partners, [np.add.reduceat(t, firsts) for t in tables]
+        )
+        starts = column.values.searchsorted(cuts, side="right")
+    return cuts
+
+
+def _negligible(tables: list[Floats]) -> float:
+    """Return a gain that is small both for each row, and beside that of the average bin."""
+    gain = 0.0
+    for table in tables:
+        gain += rel_entr(table, np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()).sum()
+    return min(_NEGLIGIBLE_PER_ROW * tables[0].sum(), _NEGLIGIBLE_SHARE * gain / len(tables[0]))
+
+
+def _placed(column: _Column, bins: Ints, partners: list[Ints], tables: list[Floats]) -> list[float]:
+    """Move each cut in turn to where the distributions of its two bins explain the rows best."""
+    means = (table + prior(table) for table in tables)
+    logs = [np.log(mean / mean.sum(axis=1, keepdims=True)) for mean in means]
+    starts, fixed, cuts = [*bins.tolist(), len(column.values)], column.around_heavy(), []
+    for upper in range(1, len(bins)):
+        low, start, high = starts[upper - 1 : upper + 2]
+        rows = column.rows[column.first_rows[low] : column.first_rows[high]]
+        gains = sum(
+            (log[upper - 1] - log[upper])[codes[rows]]
+            for log, codes in zip(logs, partners, strict=True)
+        )
+        fits = np.bincount(column.positions[rows] - low, gains * column.weights[rows]).cumsum()[:-1]
+        if start in fixed:
+            fits[start - low - 1] = np.inf
+        cuts.append(_round_cut(column.values[low:high], fits))
+        starts[upper] = int(column.values.searchsorted(cuts[-1], side="right"))
+    return cuts
+
+
+def _quartiles(column: _Column) -> list[float]:
+    """Return round quartiles, in which a search can still find what takes two columns to see."""
+    shares, fixed = column.totals.cumsum()[:-1] / column.totals.sum(), column.around_heavy()
+    cuts = set()
+    for start in column.even(4):
+        fits = -np.abs(shares - shares[start - 1]) * (_TOLERANCE / 0.05)  # Within five percent.
+        if start in fixed:
+            fits[start - 1] = np.inf
+        cuts.add(_round_cut(column.values, fits))
+    return sorted(cuts)
+
+
+def _round_cut(values: Floats, fits: Floats) -> float:
+    """Return the roundest cut that fits almost best, given the fit of a cut after each value."""
+    best = int(fits.argmax())
+    is_good = np.concatenate([[False], fits >= fits[best] - _TOLERANCE, [False]])
+    low, high = values[best : best + 2].tolist()
+    for cut in _roundings(low / 2 + high / 2):
+        if is_good[n_below := values.searchsorted(cut, side="right")]:
+            # Between whole numbers, 39 reads better than 39.5.
+            return float(math.floor(cut)) if values[n_below - 1] % 1 == 0 else cut
+    return low
+
+
+def _roundings(number: float) -> Iterator[float]:
+    """Yield ever closer roundings: 0, and then multiples of, say, 10, 5, 1, 0.5 and so on."""
+    yield 0.0
+    magnitude = math.floor(math.log10(abs(number))) if number else 0
+    for decimals in range(-magnitude, 16 - magnitude):
+        yield round(number, decimals)
+        yield round(2 * number, decimals) / 2

@@ -1,0 +1,116 @@
+"""Synthetic rows that look like the table that a network was learned from."""
+
+from collections.abc import Hashable, Mapping
+from contextlib import suppress
+from numbers import Real
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+from pandas.api.extensions import ExtensionArray
+from pandas.api.types import pandas_dtype
+from pgmpy.models import DiscreteBayesianNetwork
+
+from pgmpy_local import _options as options
+from pgmpy_local.data import Variable
+from pgmpy_local.data.states import GAP_STATE, MISSING, is_bin
+from pgmpy_local.inference.filling import as_cells
+from pgmpy_local.inference.propagation import Codes, Propagator, RowError
+from pgmpy_local.inference.tables import Table, ancestral_order, read_network
+
+_CELLS_AT_ONCE = 2**20
+
+
+def sample(
+    model: DiscreteBayesianNetwork,
+    n: int,
+    evidence: Mapping[Hashable, object] | None = None,
+    random_state: int | np.random.Generator | None = None,
+) -> pd.DataFrame:
+    """Return independent rows, drawn exactly from a network or from its posterior.
+
+    The rows of a learned network have the columns and dtypes of its table. A binned column holds
+    numbers, which are spread within each bin as the table's were, and have as many decimals.
+
+    Parameters
+    ----------
+    model
+        Any discrete network with its CPDs.
+    n
+        The number of rows.
+    evidence
+        The states that some nodes have in every row. A binned node takes a number, which every row
+        then holds, or one of its bins.
+    random_state
+        The seed of the draws.
+
+    Examples
+    --------
+    >>> from pgmpy_local import DecisionGraphSearch
+    >>> age = np.random.default_rng(0).integers(90, size=2_000)
+    >>> people = pd.DataFrame({"age": age, "votes": age >= 18})
+    >>> model = DecisionGraphSearch(show_progress=False).fit(people).model_
+    >>> sample(model, 1_000, {"votes": False}, random_state=0)["age"].agg(["min", "max"]).tolist()
+    [0, 17]
+    """
+    options.check("n", n, options.COUNT)
+    options.check("random_state", random_state, options.RANDOM_STATE)
+    if not isinstance(evidence, Mapping | pd.Series | None):
+        raise TypeError(f"evidence must map nodes to their states, but is {evidence!r:.60}.")
+    (schema, tables), given = read_network(model), {} if evidence is None else dict(evidence)
+    row, rng = schema.transform_row(given), np.random.default_rng(random_state)
+
+    # Evidence changes the distribution of its ancestors. All other nodes follow their own CPDs.
+    is_open = row[:, 0] == MISSING
+    ancestors = {v for name in given for v in schema.positions(nx.ancestors(model, name))}
+    targets = sorted(v for v in ancestors if is_open[v])
+    try:
+        steps = Propagator(tables, is_open).conditionals(row.copy(), targets) if given else []
+    except RowError as error:
+        raise ValueError(f"The evidence {error}.") from None
+    steps += [tables[v] for v in ancestral_order(tables) if is_open[v] and v not in ancestors]
+
+    codes = row.clip(0).repeat(int(n), axis=1)
+    for table in steps:
+        _draw(table, codes, rng)
+    columns = {
+        variable.name: _column(variable, own, given.get(variable.name), rng)
+        for variable, own in zip(schema.variables, codes, strict=True)
+    }
+    return pd.DataFrame(columns, columns=pd.Index(schema.names, tupleize_cols=False))
+
+
+def _draw(table: Table, codes: Codes, rng: np.random.Generator) -> None:
+    """Draw the first variable of a table in every row, given its others."""
+    (child, *parents), below = table.variables, np.moveaxis(table.values.cumsum(axis=0), 0, -1)
+    n_rows = max(1, _CELLS_AT_ONCE // below.shape[-1])
+    for first in range(0, codes.shape[1], n_rows):
+        rows = codes[:, first : first + n_rows]
+        own = below[tuple(rows[parents])]
+        rows[child] = (own <= rng.random((rows.shape[1], 1)) * own[..., -1:]).sum(axis=1)
+
+
+def _column(
+    variable: Variable, codes: Codes, given: object, rng: np.random.Generator
+) -> ExtensionArray:
+    """Return the cells that some codes stand for, in the variable's dtype if they fit it."""
+    states = [None if state == GAP_STATE else state for state in variable.states]
+    if not any(map(is_bin, states)):
+        return _typed(pd.Series(states, dtype=object), variable).take(codes)
+    cells = as_cells(codes, states, variable.histogram, 1 - rng.random(len(codes)))
+    if isinstance(given, Real) and not pd.isna(given):
+        cells[:] = given
+    return _typed(pd.Series(cells, dtype=object), variable)
+
+
+def _typed(cells: pd.Series, variable: Variable) -> ExtensionArray:
+    if variable.dtype is not None:
+        with suppress(TypeError, ValueError, OverflowError, ImportError):
+            dtype = pandas_dtype(variable.dtype)
+            is_category = isinstance(dtype, pd.CategoricalDtype)
+            if not is_category or cells.dropna().isin(dtype.categories).all():
+                typed = cells.astype(dtype)
+                # NumPy would cut a fraction off, and take a gap for False.
+                if dtype.kind not in "iub" or typed.dropna().tolist() == cells.dropna().tolist():
+                    return typed.array
+    return cells.infer_objects().array
