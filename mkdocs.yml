@@ -32,6 +32,7 @@ nav:
   - Bayesian networks:
       - learning.md
       - reading.md
+      - numbers.md
       - missing.md
       - inference.md
       - prediction.md

@@ -12,15 +12,14 @@ from pgmpy_local import DecisionGraphSearch
 with warnings.catch_warnings(action="ignore", category=FutureWarning):
     from pgmpy.inference import VariableElimination  # It imports modules that pgmpy deprecates.
 
-survey = fair.load_pandas().data
-women = survey[["rate_marriage", "children"]].astype(int).assign(affair=survey["affairs"] > 0)
+women = fair.load_pandas().data
 
 search = DecisionGraphSearch().fit(women)
 print(search.summary(), end="\n\n")
 
 model = search.model_  # A pgmpy DiscreteBayesianNetwork.
-print("How many children they have:")
-print(model.get_cpds("children").rules(women), end="\n\n")
+print("How they rate their marriage, from 1 to 5:")
+print(model.get_cpds("rate_marriage").rules(women), end="\n\n")
 
-print("The chance of an affair at a rating of 2:")
-print(VariableElimination(model).query(["affair"], evidence={"rate_marriage": 2}))
+print("The ratings of the strongly religious:")
+print(VariableElimination(model).query(["rate_marriage"], evidence={"religious": 4}))

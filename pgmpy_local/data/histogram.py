@@ -158,7 +158,7 @@ def number_in(interval: pd.Interval, *, is_whole: bool = False) -> float:
 def _round_up(numbers: Floats, decimals: int | None) -> Floats:
     """Return the least numbers with so many decimals that are not below these."""
     if decimals is None:
-        return numbers
+        return numbers + 0  # That turns -0.0 into 0.0.
     nearest = _round(numbers, decimals)
     return np.where(nearest >= numbers, nearest, _round(nearest + 10.0**-decimals, decimals)) + 0
 
