@@ -9,6 +9,11 @@ algorithm" (1998).
 
 EM is slow where most of a column is missing, and dependence that a completion lacks is slow to come
 back. So the first completion is made with care, from the cells that each column does have.
+
+Drawn cells also confirm the network that they were drawn from: its order of the variables, and
+every arc that makes up for a wrong order. So a search for an order *anneals*. It takes many rounds
+of one step each, and sees only a sample of each completion: at first so small that it holds little
+evidence for the last order, and then ever larger.
 """
 
 import math
@@ -20,12 +25,14 @@ import numpy as np
 from pgmpy_local._threads import has_passed, progress
 from pgmpy_local._typing import Bools, Parents
 from pgmpy_local.data import Counter, Dataset
+from pgmpy_local.data.dataset import thinned
 from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.inference import Propagator, Table
 from pgmpy_local.local import Limits, NodeSearch, estimate
 from pgmpy_local.local.priors import posterior_means
 
-_MAX_ROUNDS = 10
+_MAX_ROUNDS, _MAX_SAMPLED_ROUNDS = 10, 90
+_COOLING = 0.95  # The size of a sample, relative to the next.
 _REMEMBERED = 0.1  # Of a round's starting point, after its steps.
 _STEPS, _CELLS_PER_ROUND = (4, 100), 2**22
 _MAX_COMPLETIONS = 16
@@ -37,20 +44,22 @@ class StructuralEM:
     """The current completion of some rows, and the network that it was drawn from.
 
     A learner takes each of `rounds`, and gives `settle` the network that it learns from those rows.
-    It then learns its result from `expected_rows`. Rows without gaps have no rounds.
+    One that searches for an order takes `annealing_rounds` and `step` instead. Either then learns
+    its result from `expected_rows`. Rows without gaps have no rounds.
     """
 
     def __init__(self, data: Dataset, random_state: int | None, deadline: float = math.inf) -> None:
         self._data = data = _spread_out(data)
         self._rng, self._deadline = np.random.default_rng(random_state), deadline
         self._graphs: list[DecisionGraph] = []
-        self._n_rounds = 0
-        if (gaps := data.gaps) is not None:
+        self._n_rounds, self._share_missing = 0, 0.0
+        self._drawn = gaps = data.gaps
+        if gaps is not None:
             self._data = _first_completion(replace(data, gaps=None), gaps, self._rng, deadline)
             self._incomplete = np.flatnonzero(gaps.any(axis=0))
             self._gaps = gaps.take(self._incomplete, axis=1)
-            share_missing = np.average(gaps.mean(axis=0), weights=data.weights)
-            self._n_rounds = min(math.ceil(12 * math.sqrt(share_missing)), _MAX_ROUNDS)
+            self._share_missing = np.average(gaps.mean(axis=0), weights=data.weights)
+            self._n_rounds = min(math.ceil(12 * math.sqrt(self._share_missing)), _MAX_ROUNDS)
 
     def rounds(self, show_progress: bool = False) -> Iterator[Dataset]:
         """Yield the completion at the start of each round."""
@@ -58,6 +67,27 @@ class StructuralEM:
             if has_passed(self._deadline):
                 return
             yield self._data
+
+    def annealing_rounds(self, show_progress: bool = False) -> Iterator[tuple[Dataset, Dataset]]:
+        """Yield each round's completion, with its `gaps` marked, and a sample to find an order on.
+
+        Where many cells are missing, further rounds come first, whose samples grow toward all rows.
+        After the last round, the leaves settle under the last structure.
+        """
+        n_sampled = min(int(300 * self._share_missing**2), _MAX_SAMPLED_ROUNDS)
+        n_rounds = n_sampled + self._n_rounds
+        for number in progress(range(n_rounds), "round", show_progress and n_rounds > 0):
+            if has_passed(self._deadline):
+                return
+            share = _COOLING ** max(0, n_sampled - number)
+            yield replace(self._data, gaps=self._drawn), _sample(self._data, share, self._rng)
+        if n_rounds:
+            self.settle(self._graphs)
+
+    def step(self, graphs: Sequence[DecisionGraph]) -> None:
+        """Take a single step under a new structure."""
+        self._graphs = list(graphs)
+        self._step()
 
     def settle(self, graphs: Sequence[DecisionGraph]) -> None:
         """Take steps under a new structure: as many as its slowest leaf needs, within bounds."""
@@ -136,6 +166,14 @@ def _first_completion(
         graph = estimate(search.best(len(given), (), (), np.arange(len(given))).graph)
         data.values[child, rows] = graph.draw(family.values.take(rows, axis=1), rng)
     return data
+
+
+def _sample(data: Dataset, share: float, rng: np.random.Generator) -> Dataset:
+    """Keep each copy of a row by that chance, or all if that would leave none."""
+    weights = thinned(data.row_weights, share, rng)
+    if not len(rows := np.flatnonzero(weights)):
+        return data
+    return replace(data.take(rows), weights=None if data.weights is None else weights[rows])
 
 
 def _spread_out(data: Dataset) -> Dataset:

@@ -213,9 +213,10 @@ class DecisionGraphSearch(BayesianLearner):
 
         em = StructuralEM(data, self.random_state, settings.deadline(_EM_SHARE_OF_TIME))
         order, brief = None, settings._replace(n_restarts=0, show_progress=False)
-        for counter in map(Counter, em.rounds(self.show_progress)):
-            found = find_order(counter, constraints, brief, start=order)
-            em.settle(estimate_all(grow(counter, constraints, found, brief)))
+        for number, (rows, sample) in enumerate(em.annealing_rounds(self.show_progress)):
+            brief = brief._replace(random_state=number)  # Each round tries other perturbations.
+            found = find_order(Counter(sample), constraints, brief, start=order)
+            em.step([node.graph for node in grow(Counter(rows), constraints, found, brief).nodes])
             order = found.order
 
         counter = Counter(em.expected_rows())

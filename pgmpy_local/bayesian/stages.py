@@ -5,7 +5,7 @@
 3. `estimate_all` turns their counts into distributions, and merges the leaves that agree.
 4. `average`, with several estimators, mixes each node with a forest.
 
-Each takes complete rows. If cells are missing, `em` has the first three run once for each round.
+Each takes completed rows. If cells are missing, `em` has the first two run once for each round.
 """
 
 import math
@@ -123,7 +123,10 @@ def find_order(
 
 
 def grow(counter: Counter, constraints: Constraints, found: Found, settings: Settings) -> Grown:
-    """Learn each node over all its predecessors, and again where the budget refuses a parent."""
+    """Learn each node over all its predecessors, and again where the budget refuses a parent.
+
+    If the rows mark their drawn cells as `gaps`, a node is learned from those that observe it.
+    """
     budget = Budget(counter.schema, constraints.required, settings.max_clique_cells)
     learner = _Nodes(counter, constraints, found, settings)
     wishes = map_nodes(learner.wish, len(found.order), settings.n_jobs, settings.show_progress)
@@ -169,7 +172,9 @@ class _Nodes:
         self._deadline = settings.deadline()
         # The fewer of all pairs are joined, the surer each arc must be.
         n_pairs, n_arcs = len(found.order) ** 2 / 2, sum(map(len, found.parents))
-        self._search = NodeSearch(counter, settings.limits, math.log1p(n_pairs / (n_arcs + 1)))
+        price = math.log1p(n_pairs / (n_arcs + 1))
+        self._new_search = partial(NodeSearch, limits=settings.limits, parent_price=price)
+        self._data, self._search = counter.data, self._new_search(counter)
         interactions = Interactions(counter.data, np.random.default_rng(settings.random_state))
         self._starts = [
             self._search.with_pair(
@@ -188,7 +193,11 @@ class _Nodes:
     def learn(self, child: int, candidates: Ints) -> Node:
         start = tuple(parent for parent in self._starts[child] if parent in candidates)
         candidates = np.array(start, dtype=np.intp) if has_passed(self._deadline) else candidates
-        return self._search.best(child, self.along.required[child], start, candidates)
+        search, required, gaps = self._search, self.along.required[child], self._data.gaps
+        if gaps is not None and gaps[child].any():
+            # A drawn child would only confirm the parents that it was drawn from.
+            search = self._new_search(Counter(self._data.take(np.flatnonzero(~gaps[child]))))
+        return search.best(child, required, start, candidates)
 
     def gains(self, child: int, node: Node) -> dict[int, float]:
         if node.gains is not None:

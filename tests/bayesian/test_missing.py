@@ -20,6 +20,7 @@ from tests.examples import (
     independent_columns,
     public_table,
     sample,
+    shuffled,
 )
 
 
@@ -97,6 +98,16 @@ def test_a_fifth_missing_costs_little_fit(learn):
         for model in (truth, learn(train), learn(blank(train, 0.2, seed=0)))
     )
     assert best - blanked < 2 * (best - whole)
+
+
+def test_with_half_missing_the_search_comes_near_the_true_graph():
+    truth = example_network("alarm")
+    train, test = blank(shuffled(truth, 1_500, seed=0), 0.5, seed=0), sample(truth, 10_000, seed=1)
+    found, known = searched(train), DiscreteBayesianNetwork(truth.edges)
+    known.fit(train, DecisionGraphEstimator())
+    best, ours, theirs = (log_likelihood(model, test).mean() for model in (truth, found, known))
+    assert best - ours < 2 * (best - theirs)
+    assert len(set(map(frozenset, found.edges)) - set(map(frozenset, truth.edges))) <= 6
 
 
 @pytest.mark.parametrize("learn", [k2, searched])

@@ -37,15 +37,27 @@ def fit(data, **options):
 
 
 def gaps():
-    print("| Cells missing | Excess loss | Ratio to complete data | Time |\n" + "|---" * 4 + "|")
+    print(
+        "| Cells missing | Excess loss | Ratio to complete data | Excess loss on the true graph "
+        "| Ratio to the true graph | False arcs | Time |\n" + "|---" * 7 + "|"
+    )
     test, whole = sample(ALARM, 50_000, seed=1_000), None
-    best = log_likelihood(ALARM, test).mean()
+    best, pairs = log_likelihood(ALARM, test).mean(), ALARM.to_undirected()
+
+    def measure(data):
+        (model, seconds), known = timed(fit, data), DiscreteBayesianNetwork(ALARM.edges)
+        known.fit(data, DecisionGraphEstimator())
+        losses = (best - log_likelihood(network, test).mean() for network in (model, known))
+        return *losses, sum(not pairs.has_edge(*arc) for arc in model.edges), seconds
+
     for rate in 0, 0.05, 0.2, 0.5:
-        samples = (shuffled(ALARM, 5_000, seed) for seed in range(5))
-        runs = [timed(fit, blank(data, rate, seed)) for seed, data in enumerate(samples, 100)]
-        loss = np.mean([best - log_likelihood(model, test).mean() for model, _ in runs])
-        whole, seconds = whole or loss, np.mean([seconds for _, seconds in runs])
-        print(f"| {rate:.0%} | {loss:.4f} | {loss / whole:.2f} | {seconds:.1f} s |", flush=True)
+        runs = [measure(blank(shuffled(ALARM, 5_000, seed), rate, seed + 100)) for seed in range(5)]
+        loss, least, n_false, seconds = np.mean(runs, axis=0)
+        whole = whole or loss
+        ratios = f"{loss / whole:.2f} | {least:.4f} | {loss / least:.2f}"
+        print(
+            f"| {rate:.0%} | {loss:.4f} | {ratios} | {n_false:.1f} | {seconds:.1f} s |", flush=True
+        )
     print()
 
 
