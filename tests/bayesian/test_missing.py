@@ -100,14 +100,15 @@ def test_a_fifth_missing_costs_little_fit(learn):
     assert best - blanked < 2 * (best - whole)
 
 
-def test_with_half_missing_the_search_comes_near_the_true_graph():
+def test_many_gaps_confirm_no_wrong_graph():
     truth = example_network("alarm")
-    train, test = blank(shuffled(truth, 1_500, seed=0), 0.5, seed=0), sample(truth, 10_000, seed=1)
-    found, known = searched(train), DiscreteBayesianNetwork(truth.edges)
-    known.fit(train, DecisionGraphEstimator())
-    best, ours, theirs = (log_likelihood(model, test).mean() for model in (truth, found, known))
-    assert best - ours < 2 * (best - theirs)
-    assert len(set(map(frozenset, found.edges)) - set(map(frozenset, truth.edges))) <= 6
+    train, test = shuffled(truth, 2_000, seed=0), sample(truth, 10_000, seed=1)
+    found = searched(blank(train, 0.4, seed=0))
+    best, whole, blanked = (
+        log_likelihood(model, test).mean() for model in (truth, searched(train), found)
+    )
+    assert best - blanked < 2.5 * (best - whole)
+    assert len(set(map(frozenset, found.edges)) - set(map(frozenset, truth.edges))) <= 3
 
 
 @pytest.mark.parametrize("learn", [k2, searched])
