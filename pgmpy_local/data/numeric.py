@@ -112,11 +112,14 @@ def _are_states(values: Floats, column: pd.Series) -> bool:
 
 def _distinct_numbers(column: pd.Series, markers: frozenset[Hashable]) -> Floats | None:
     """Return a number for each different value, unless the column is no column of numbers."""
-    if isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.kind not in "iufOU":
+    if column.dtype.kind == "f":
+        numbers = pd.unique(read_numbers(column, markers))
+        return None if np.isnan(numbers).all() else numbers[~np.isnan(numbers)]
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iu" and not markers:
+        return pd.unique(column.to_numpy()).astype(float)
+    if isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.kind not in "iuOU":
         return None
-    is_plain = column.dtype.kind in "iuf"
-    values = column.unique() if is_plain else factorize(column.name, column.array)[1]
-    distinct = pd.Series(values, dtype=None if is_plain else object, name=column.name)
+    distinct = pd.Series(factorize(column.name, column.array)[1], dtype=object, name=column.name)
     distinct = distinct[~is_missing(distinct, markers)]
     if len(distinct) and (holds_numbers(distinct) or _are_numbers_as_text(distinct)):
         return _as_numbers(distinct)
