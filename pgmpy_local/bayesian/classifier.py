@@ -20,6 +20,7 @@ from pgmpy_local.bayesian.stages import Grown, Settings
 from pgmpy_local.data import Bins, Counter, Dataset, Missing, WeightType
 from pgmpy_local.data.frames import check_split, missing_markers
 from pgmpy_local.data.numeric import LARGEST_EXACT, holds_numbers
+from pgmpy_local.data.weights import read_weights
 from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.inference import predict_proba
 from pgmpy_local.structure import Constraints, MaxCliqueCells
@@ -137,8 +138,6 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
             self.target_ = f"{self.target_}_"
 
         rows = features.copy(deep=False)
-        if isinstance(sample_weight, pd.Series) and not isinstance(X, pd.DataFrame):
-            sample_weight = sample_weight.to_numpy()
         rows.insert(0, self.target_, pd.Categorical(labels, classes))
         search = _ClassSearch(
             expert_knowledge=ExpertKnowledge(temporal_order=[[self.target_], list(features)]),
@@ -146,7 +145,7 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
             show_progress=False,
             **self.get_params(deep=False),
         )
-        self.model_ = search.fit(rows, sample_weight=sample_weight).model_
+        self.model_ = search.fit(rows, sample_weight=_weights(X, sample_weight)).model_
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Return each row's probability of each of `classes_`."""
@@ -170,10 +169,15 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Return the accuracy. The weights are matched as in `fit`."""
+        return super().score(X, y, _weights(X, sample_weight))
+
     def _frame(self, X: Any, *, reset: bool) -> pd.DataFrame:
         """Check the features' number and names. A DataFrame keeps its dtypes."""
         if isinstance(X, pd.DataFrame):
-            return validate_data(self, X, reset=reset, skip_check_array=True)
+            validate_data(self, X, reset=reset, skip_check_array=True)
+            return X.set_axis(X.columns.to_flat_index(), axis=1)
         dtype = object if isinstance(X, list | tuple) else None  # Or NumPy makes all cells text.
         return as_frame(validate_data(self, X, reset=reset, dtype=dtype, ensure_all_finite=False))
 
@@ -195,6 +199,15 @@ class _ClassSearch(DecisionGraphSearch):
         graphs, cost = super()._estimate(counter, grown, settings)
         rng = np.random.default_rng(settings.random_state)
         return tune(graphs, counter.data, settings.limits, grown.budget, rng), cost
+
+
+def _weights(X: Any, sample_weight: ArrayLike | None) -> ArrayLike | None:
+    """Put a Series of weights in the order of the rows. Only a DataFrame's have labels."""
+    if not isinstance(sample_weight, pd.Series):
+        return sample_weight
+    return (
+        read_weights(sample_weight, X) if isinstance(X, pd.DataFrame) else sample_weight.to_numpy()
+    )
 
 
 def _at_nearest_states(

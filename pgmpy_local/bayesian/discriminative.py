@@ -37,7 +37,7 @@ _STRENGTHS = 2.0 ** np.arange(1, 12)
 _BACKOFF, _BACKOFF_ROWS = 0.3, 10  # The share of naive Bayes in an empty leaf, and what halves it.
 _TOLERANCE = 0.02  # For merging, in nats. Faint effects add up, so it is less than elsewhere.
 _MAX_MERGED = 4096
-_MAX_CELLS = 2**23  # Of the rows that the adjustments are fitted to.
+_MAX_TERMS = 2**24  # Rows times variables times classes, in fitting the adjustments.
 
 
 def tune(
@@ -53,8 +53,8 @@ def tune(
     allowed = [v for v, feature in features.items() if feature.is_within(limits)]
     if not allowed or data.schema.n_states[CLASS] == 1:
         return list(graphs)
-    if data.values.size > _MAX_CELLS:
-        data = data.sample(max(1, _MAX_CELLS // len(graphs)), rng)
+    if data.values.shape[1] > (n_rows := _MAX_TERMS // (len(graphs) * root.values.size) + 1):
+        data = data.sample(n_rows, rng)
 
     children = [v for v in allowed if CLASS in graphs[v].parents]
     residuals = _Likelihood(root.values[0], [*features.values()], [], data).residuals()

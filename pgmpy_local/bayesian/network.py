@@ -5,15 +5,18 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork, JunctionTree
 
 from pgmpy_local._pgmpy import Arc, CPDFactory, add_structure, copy_graph, set_cpds
 from pgmpy_local.bayesian.cpd import DecisionGraphCPD
 from pgmpy_local.data import Schema, quoted, sorted_labels
-from pgmpy_local.data.frames import check_frame
+from pgmpy_local.data.frames import check_frame, missing_markers
 from pgmpy_local.data.histogram import Histogram
-from pgmpy_local.data.states import MISSING, is_bin
+from pgmpy_local.data.numeric import raw_numbers
+from pgmpy_local.data.states import MISSING, is_bin, match_states
+from pgmpy_local.data.weights import as_counts, read_weights
 from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.inference.cliques import build_junction_tree
 from pgmpy_local.inference.filling import fill
@@ -65,6 +68,24 @@ class DecisionGraphNetwork(DiscreteBayesianNetwork):
         copy = set_cpds(copy_graph(self), (cpd.copy() for cpd in self.cpds))
         copy.dtypes, copy.histograms = self.dtypes.copy(), self.histograms.copy()
         return copy
+
+    def fit(
+        self, data: pd.DataFrame, estimator: Any = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Estimate the CPDs as pgmpy does, and keep the dtypes and histograms of these rows."""
+        super().fit(data, estimator, sample_weight)
+        markers = missing_markers(getattr(estimator, "missing_values", None))
+        columns = {name: column for name, column in data.items() if name in self}
+        self.dtypes, self.histograms = {name: own.dtype for name, own in columns.items()}, {}
+        for name, states in self.states.items():
+            if name in columns and any(map(is_bin, states)):
+                codes, _ = match_states(name, columns[name].array, states, markers)
+                if (numbers := raw_numbers(columns[name], codes.clip(MISSING), states)) is not None:
+                    weights = None if sample_weight is None else read_weights(sample_weight, data)
+                    if weights is not None:  # The histogram is then as fine as the rows allow.
+                        weights = as_counts(weights, data, "relative")
+                    self.histograms[name] = Histogram.of(numbers, weights)
+        return self
 
     def to_junction_tree(self) -> JunctionTree:
         """Return a junction tree. It is connected, even if the network is not."""

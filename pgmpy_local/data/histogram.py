@@ -26,6 +26,7 @@ def tally(numbers: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
     if weights is None:
         values, counts = np.unique(numbers[is_known], return_counts=True)
         return values, counts.astype(float)
+    is_known &= weights > 0
     values, positions = np.unique(numbers[is_known], return_inverse=True)
     return values, np.bincount(positions, weights[is_known]).astype(float)
 
@@ -110,7 +111,8 @@ class Histogram(NamedTuple):
     def log_densities(self, numbers: Floats, interval: pd.Interval) -> Floats:
         """Return the log density of numbers, given that they lie in a bin.
 
-        Among whole numbers that is a probability, as it is for a fraction with a cell of its own.
+        Among whole numbers that is a probability. So it is for a value with a cell of its own,
+        among numbers with many `decimals`.
         One more row is spread over the whole line, so that no number is impossible.
         """
         edges, limits = np.array(self.edges), np.array(self._limits(interval))

@@ -4,11 +4,13 @@ This is leaf merging among neighbours. A column starts as narrow *cells*. Its *p
 columns that depend on those cells most. Cells then merge into the bins under which the partners are
 likeliest, with a price for each cut. Dynamic programming finds those bins exactly. See Fayyad and
 Irani, "Multi-interval discretization of continuous-valued attributes" (1993), for one partner.
+Whole numbers may also be mere codes, so a bin for every value competes with the result.
 """
 
 import heapq
 import math
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +28,7 @@ _N_CELLS, _ROWS_PER_VALUE = 32, 5
 _HEAVY_SHARE, _HEAVY_RATIO = 0.1, 3
 _N_PARTNERS, _PARTNER_BINS, _LEAST_Z = 3, 12, 3
 _NEGLIGIBLE_PER_ROW, _NEGLIGIBLE_SHARE = 0.002, 0.3
+_CODES_SHARE = 0.1  # Of the evidence: what bins must lose, for every value to be kept apart.
 _TOLERANCE = 2  # In nats, for rounding a cut.
 _MAX_TERMS = 2**24  # Of a partner's evidence, over all runs of cells.
 
@@ -89,10 +92,19 @@ class _Column:
         """Cut into bins that are about equally filled."""
         return self.at_shares(np.arange(1, n_bins) / n_bins)
 
+    def apart(self) -> Ints:
+        """Give each value a bin."""
+        return np.arange(1, len(self.values))
+
+    def may_be_codes(self) -> bool:
+        """Say whether these are whole numbers that repeat, and few enough to be states."""
+        is_few = len(self.values) <= min(self.totals.sum() / 2, MAX_STATES)
+        return is_few and not (self.values % 1).any()
+
     def cells(self) -> Ints:
         """Give each value a cell if they repeat enough. Else take quantiles, finer in the tails."""
         if len(self.values) <= np.clip(self.totals.sum() / _ROWS_PER_VALUE, _N_CELLS, MAX_STATES):
-            return np.arange(1, len(self.values))
+            return self.apart()
         return self.at_shares(np.sin(np.arange(1, _N_CELLS) / _N_CELLS * np.pi / 2) ** 2)
 
 
@@ -110,21 +122,39 @@ def learn_cuts(
     row_weights = np.ones(len(numbers[0])) if weights is None else weights
     columns = [_Column(column, row_weights) for column in numbers]
     cells = [column.cells() for column in columns]
-    # A column of numbers is counted twice: in a few bins as a partner, and then by its cells.
-    codes = np.empty((len(others) + 2 * len(columns), len(numbers[0])), dtype=np.uint16)
-    n_variables = len(others) + len(columns)
+    # Numbers are counted in a few bins as partners, and then by their cells and by their values.
+    layers = [
+        [column.even(_PARTNER_BINS) for column in columns],
+        cells,
+        [
+            column.apart() if column.may_be_codes() else own
+            for column, own in zip(columns, cells, strict=True)
+        ],
+    ]
+    codes = np.empty((len(others) + 3 * len(columns), len(row_weights)), dtype=np.uint16)
     for row, own in enumerate(others):
         codes[row] = np.where(own == MISSING, own.max() + 1, own)
-    for row, (column, starts) in enumerate(zip(columns, cells, strict=True), len(others)):
-        codes[row] = column.codes(column.even(_PARTNER_BINS))
-        codes[row + len(columns)] = column.codes(starts)
+    for row, (column, starts) in enumerate(
+        zip(columns * 3, chain(*layers), strict=True), len(others)
+    ):
+        codes[row] = column.codes(starts)
     schema = Schema.of(dict(enumerate(map(range, codes.max(axis=1) + 1))))
     counter, cuts = Counter(Dataset(schema, codes, weights)), []
 
     for row, (column, starts) in enumerate(zip(columns, cells, strict=True), len(others)):
-        candidates = np.delete(np.arange(n_variables), row)
+        candidates = np.delete(np.arange(len(others) + len(columns)), row)
         partners = _partners(counter, row + len(columns), len(starts) + 1, candidates, target)
         found = _merged(column, starts, partners, has_target=target is not None)
+        if column.may_be_codes():
+            if len(starts) + 1 < len(column.values):
+                partners = _partners(
+                    counter, row + 2 * len(columns), len(column.values), candidates, target
+                )
+            found = (
+                column.values[:-1].tolist()
+                if partners and _are_codes(column, found, partners)
+                else found
+            )
         cuts.append(found or _quartiles(column))
     return cuts
 
@@ -208,6 +238,22 @@ def _merged(
         )
         starts = column.values.searchsorted(cuts, side="right")
     return cuts
+
+
+def _are_codes(column: _Column, cuts: list[float], partners: list[Ints]) -> bool:
+    """Say whether a bin for every value, which takes nothing to name, clearly beats the cuts."""
+
+    def evidence(starts: Ints) -> float:
+        total = 0.0
+        for table in column.tables(starts, partners):
+            alphas = prior(table)
+            total += (gammaln(table + alphas) - gammaln(alphas)).sum()
+            total -= (gammaln(table.sum(axis=1) + alphas.sum()) - gammaln(alphas.sum())).sum()
+        return total
+
+    starts, naming = column.values.searchsorted(cuts, "right"), math.log(len(column.values))
+    binned, apart = evidence(starts) - naming * len(cuts), evidence(column.apart())
+    return apart - binned > _CODES_SHARE * abs(apart - evidence(starts[:0]))
 
 
 def _negligible(tables: list[Floats]) -> float:

@@ -106,7 +106,7 @@ def counts_rows(column: pd.Series, markers: frozenset[Hashable], most_values: fl
 def _are_states(values: Floats, column: pd.Series) -> bool:
     """Say whether a column has few whole numbers, or 64-bit codes, which are huge and repeat."""
     are_codes = column.dtype.kind != "f" and np.abs(values).max() >= LARGEST_EXACT
-    most = max(MAX_NOMINAL_INTEGERS, min(MAX_STATES, len(column) / 2) * are_codes)
+    most = max(MAX_NOMINAL_INTEGERS, len(column) / 2 * are_codes)
     return len(values) <= most and not (values % 1).any()
 
 
@@ -121,7 +121,7 @@ def _distinct_numbers(column: pd.Series, markers: frozenset[Hashable]) -> Floats
         return None
     distinct = pd.Series(factorize(column.name, column.array)[1], dtype=object, name=column.name)
     distinct = distinct[~is_missing(distinct, markers)]
-    if len(distinct) and (holds_numbers(distinct) or _are_numbers_as_text(distinct)):
+    if len(distinct) and (holds_numbers(distinct) or _are_numbers_as_text(distinct, markers)):
         return _as_numbers(distinct)
     return None
 
@@ -145,7 +145,7 @@ def _as_numbers(column: pd.Series) -> Floats:
     return numbers
 
 
-def _are_numbers_as_text(distinct: pd.Series) -> bool:
+def _are_numbers_as_text(distinct: pd.Series, markers: frozenset[Hashable]) -> bool:
     """Say whether text spells many numbers. With leading zeros, they are codes."""
     if len(distinct) <= MAX_NOMINAL_INTEGERS or infer_dtype(distinct) not in _TEXT:
         return False
@@ -156,10 +156,15 @@ def _are_numbers_as_text(distinct: pd.Series) -> bool:
         or texts.str.match(r"0\d").any()
     ):
         return False
-    if others := texts[pd.to_numeric(texts, errors="coerce").isna()].tolist():
+    numbers = pd.to_numeric(texts, errors="coerce")
+    is_odd = numbers.isna() | numbers.astype(object).isin(markers)
+    # "3.1" and "3.10" are versions rather than numbers. Many measurements may just be untidy.
+    if others := texts[
+        is_odd | (numbers.duplicated(keep=False) & (len(texts) <= MAX_STATES))
+    ].tolist():
         raise ValueError(
             f"Column {distinct.name!r} holds numbers as text, such as "
-            f"{texts[is_number].iloc[0]!r}, beside {quoted(others)}. List what marks a gap in "
+            f"{texts[is_number].iloc[0]!r}, beside {quoted(others)}. List text that marks a gap in "
             "missing_values, convert the column with pandas.to_numeric, or use "
             "astype('category') if each value is a state."
         )

@@ -20,7 +20,7 @@ from pgmpy_local.data.labels import label_tuples, quoted
 WeightType = Literal["auto", "frequency", "relative"]
 
 _SMALL_COUNT = 10
-_FEW_ROWS = 32
+_FEW_CELLS = 200
 _TELLING_REPEATS = 3  # With this many expected, 95% of samples have one.
 
 
@@ -69,8 +69,8 @@ def type_of_weights(weights: Floats, frame: pd.DataFrame, weight_type: WeightTyp
         return weight_type
     if not np.allclose(weights, weights.round(), rtol=1e-12, atol=0):
         return "relative"
-    typical = np.median(weights[weights > 0])
-    if typical <= _SMALL_COUNT or len(frame) <= _FEW_ROWS or _is_tabulated(frame, weights):
+    typical = np.average(weights, weights=weights / weights.max())  # That of a typical observation.
+    if typical <= _SMALL_COUNT or frame.size <= _FEW_CELLS or _is_tabulated(frame, weights):
         return "frequency"
     raise ValueError(
         f"sample_weight holds whole numbers around {typical:,.0f}, which may be frequencies or "
@@ -80,7 +80,11 @@ def type_of_weights(weights: Floats, frame: pd.DataFrame, weight_type: WeightTyp
 
 
 def _is_tabulated(frame: pd.DataFrame, weights: Floats) -> bool:
-    """Say whether no row repeats, although among so many individuals some would."""
+    """Say whether no row repeats, and the table is sparse in the way of counts, or else dense.
+
+    In a sparse table most counts are 1, and some are 2. In a dense one, the rows of so many
+    individuals would repeat.
+    """
     others = (
         column
         for _, column in frame.items()
@@ -89,6 +93,9 @@ def _is_tabulated(frame: pd.DataFrame, weights: Floats) -> bool:
     columns = [column.astype(str).factorize(use_na_sentinel=False)[0] for column in others]
     if not columns or label_tuples(columns).max() + 1 < len(frame):
         return False
+    counts, n_rows = np.unique(weights[weights > 0], return_counts=True)
+    if counts[:2].tolist() == [1, 2] and n_rows.argmax() == 0:
+        return True
     n_pairs = comb(len(frame), 2)
     agreements = [comb(np.bincount(codes), 2).sum() / n_pairs for codes in columns]
     return len(columns) == 1 or bool(n_pairs * np.prod(agreements) >= _TELLING_REPEATS)

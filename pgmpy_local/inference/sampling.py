@@ -105,7 +105,7 @@ def _column(
 
 def _typed(cells: pd.Series, variable: Variable) -> ExtensionArray:
     if variable.dtype is not None:
-        with suppress(TypeError, ValueError, OverflowError, ImportError):
+        with suppress(TypeError, ValueError, OverflowError, ImportError, NotImplementedError):
             dtype = pandas_dtype(variable.dtype)
             is_category = isinstance(dtype, pd.CategoricalDtype)
             if not is_category or cells.dropna().isin(dtype.categories).all():

@@ -107,3 +107,8 @@ def test_boosting_improves_on_a_weak_classifier():
     alone = weak.fit(X[:600], y[:600]).score(X[600:], y[600:])
     boosted = AdaBoostClassifier(weak, n_estimators=15).fit(X[:600], y[:600])
     assert boosted.score(X[600:], y[600:]) > alone + 0.03
+
+
+def test_columns_may_have_several_levels():
+    X = pd.DataFrame({("a", 1): [0, 1] * 20, ("a", 2): "x"})
+    assert DecisionGraphClassifier().fit(X, [0, 1] * 20).score(X, [0, 1] * 20) == 1

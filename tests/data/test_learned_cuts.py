@@ -162,3 +162,17 @@ def test_row_numbers_are_refused_unless_they_are_named(rng):
 def test_tiny_and_extreme_columns(x):
     frame = pd.DataFrame({"x": x * 3, "y": range(3 * len(x))})
     assert np.isfinite(DecisionGraphSearch().fit(frame).score(frame))
+
+
+@pytest.mark.parametrize(("n_codes", "n_rows"), [(300, 1_200), (900, 20_000)])
+def test_many_codes_with_few_rows_stay_apart(rng, n_codes, n_rows):
+    x = rng.integers(n_codes, size=n_rows)
+    y = (rng.random(n_codes) < 0.5)[x] ^ (rng.random(n_rows) < 0.05)
+    assert cuts(pd.DataFrame({"x": x, "y": y})) == np.unique(x)[:-1].tolist()
+
+
+@pytest.mark.parametrize(("odd", "markers"), [("3.10", None), ("-999", [-999])])
+def test_text_is_not_read_as_numbers_where_that_would_lose_something(odd, markers):
+    frame = pd.DataFrame({"x": [*(f"{n / 10}" for n in range(25, 45)), odd] * 5})
+    with pytest.raises(ValueError, match=f"numbers as text.*beside.*'{odd}'"):
+        cuts(frame, missing_values=markers)

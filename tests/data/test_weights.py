@@ -148,3 +148,23 @@ def test_edge_confidence_draws_respondents(rows, survey, repeats):
     whole = confidence(pd.Series(survey.round())[::-1], weight_type="relative")
     pd.testing.assert_frame_equal(whole, confidence(survey.round() / survey.sum()))
     assert repeats or set(whole["from"]) == {"u", "v"}
+
+
+@pytest.mark.parametrize("choices", [range(1, 20), [1, 5, 50], [1] * 49 + [49]])
+@pytest.mark.parametrize("rows_differ", [False, True])
+def test_design_and_class_weights_are_not_taken_for_counts(rows, survey, choices, rows_differ):
+    weights = np.random.default_rng(0).choice(choices, 2_000)
+    with pytest.raises(ValueError, match="weight_type"):
+        K2Search(bins=2).fit(rows.assign(z=survey * rows_differ), sample_weight=weights)
+
+
+def test_a_sparse_table_with_some_large_counts_is_one_of_frequencies():
+    table = pd.DataFrame(np.random.default_rng(0).random((5_000, 30)) < 0.03).value_counts()
+    data = encode(table.index.to_frame(index=False), sample_weight=table, weight_type="auto")
+    assert data.n_rows == 5_000
+
+
+def test_the_classifiers_accuracy_matches_a_series_too(rows, survey):
+    X, y = rows.drop(columns="u"), rows["u"]
+    classifier = DecisionGraphClassifier().fit(X, y)
+    assert classifier.score(X, y, pd.Series(survey)[::-1]) == classifier.score(X, y, survey)

@@ -6,6 +6,7 @@ import pytest
 from scipy import stats
 
 from pgmpy_local import (
+    DecisionGraphEstimator,
     DecisionGraphSearch,
     K2Search,
     RegressionSearch,
@@ -151,7 +152,7 @@ def test_bins_themselves_have_no_width(search, table):
 
 @pytest.mark.parametrize(
     ("name", "new"),
-    [("town", "Aue"), ("senior", "?"), ("age", 900), ("pay", -1e4), ("bonus", 1e300)],
+    [("town", "Aue"), ("senior", "?"), ("age", 900), ("pay", "?"), ("pay", -1e4), ("bonus", 1e300)],
 )
 @pytest.mark.parametrize("share_missing", [0, 0.3])
 def test_what_was_never_seen_scores_below_all_that_was(search, table, name, new, share_missing):
@@ -170,3 +171,10 @@ def test_what_was_never_seen_scores_below_all_that_was(search, table, name, new,
 def test_an_unrelated_new_value_costs_as_much_as_half_a_row(search, table):
     summed_out, new = search.score_samples(table.iloc[[0, 0]].assign(town=[None, "Aue"]))
     assert np.exp(new - summed_out) == pytest.approx(0.5 / 4_000, rel=0.01)
+
+
+def test_a_refit_forgets_the_earlier_numbers(search, table):
+    later = table.assign(pay=table["pay"] / 1_000, age=table["age"] + 0.5)
+    rows = sample(search.model_.copy().fit(later, DecisionGraphEstimator(bins=4)), 4_000, None, 0)
+    assert rows.dtypes.equals(later.dtypes)
+    assert stats.ks_2samp(rows["pay"], later["pay"], method="asymp").statistic < 0.04
