@@ -136,10 +136,11 @@ def _settled_options(fitted: Learner) -> dict[str, Any]:
     if isinstance(fitted, GrangerSearch):
         return {
             "variable_types": fitted.variable_types_,
-            "lags": fitted.lags_,
+            "lags": fitted.tested_lags_,
             "trend": fitted.trend_,
             "period": "auto" if fitted.cycles_ else fitted.period_,
             "run_levels": fitted.run_levels_,
+            "time_effects": fitted.time_effects_,
         }
     return (
         {"variable_types": fitted.variable_types_} if isinstance(fitted, RegressionSearch) else {}

@@ -39,7 +39,9 @@ def refit(
         labels = np.zeros(len(frame), dtype=np.intp) if runs is None else runs.factorize()[0]
         by_run = labels.argsort(kind="stable")
         # A block begins with the lags of its first step, and one more for integrated series.
-        rows, blocks = _blocks(len(frame), block_length, (learner.lags or 0) + 1, repeats, rng)
+        rows, blocks = _blocks(
+            len(frame), block_length, np.max(learner.lags or 0) + 1, repeats, rng
+        )
         rows = by_run[rows]
         return learner.fit(frame.iloc[rows], groups=blocks * (labels.max() + 1) + labels[rows])
 

@@ -9,20 +9,19 @@ oldest lags carry their joint distribution, which matters when not all of them a
 """
 
 from collections.abc import Hashable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from pgmpy.factors.continuous import LinearGaussianCPD
-from scipy.linalg import solve_triangular
-from scipy.special import ndtri
+from scipy.special import ndtri, stdtr
 
 from pgmpy_local._typing import Bools, Floats, Ints
-from pgmpy_local.granger.links import by_node, node_names
-from pgmpy_local.granger.terms import Detrender, Terms
+from pgmpy_local.granger.links import by_node, node_names, step_by_step
+from pgmpy_local.granger.terms import Detrender, Steps, Terms
 from pgmpy_local.regression.gaussian import GaussianNetwork, least_squares, log_normal
 from pgmpy_local.regression.gram import Gram, qr_factor
-from pgmpy_local.series.lagging import Moment, Series
+from pgmpy_local.series.lagging import Series
 
 
 class _RecursiveSystem(NamedTuple):
@@ -32,103 +31,176 @@ class _RecursiveSystem(NamedTuple):
     stds: Floats
 
 
+class Lagged:
+    """Each node of one step and its lags, on the rows that have them, without the terms.
+
+    As in `node_names`, nodes go step by step from the oldest lag.
+
+    Attributes
+    ----------
+    past, present
+        A short row for each node. These have the same products as its values have.
+    df
+        The degrees of freedom that the terms leave.
+    """
+
+    def __init__(self, series: Series, n_lags: int, terms: Terms) -> None:
+        windows, n_series = series.windows(n_lags), len(series.data.names)
+        detrend = Detrender(terms, series, windows)
+        values = series.data.values[:, windows[::-1]].swapaxes(0, 1).reshape(-1, windows.shape[1])
+        self.baseline, self.df = detrend.baseline(values), windows.shape[1] - detrend.n_terms
+        detrended, series_of = detrend(values), np.arange(len(values)) % n_series
+        detrended[np.isin(series_of, series.data.constant_variables())] = 0
+        self.past, self.present = np.split(qr_factor(detrended).T, [-n_series])
+
+
 class Autoregression:
     """Fits each series on the lags that `has_term` marks by effect, cause and lag less one.
 
-    Arcs of the two other kinds are kept where significant at `level`, and all of them at 1.
+    Arcs of the two other kinds follow the `order`. They are kept where significant at `level`, and
+    all of them at 1.
+
+    Attributes
+    ----------
+    slopes
+        By effect and lag node.
+    same_step
+        For each pair of series, the partial correlation of their residuals and its p-value.
     """
 
-    def __init__(self, series: Series, has_term: Bools, terms: Terms, level: float) -> None:
-        self._names = series.data.names
-        n_series, _, self._n_lags = has_term.shape
-        self._terms, uses = terms, by_node(has_term)
-        detrend, values, detrended = self._lagged(series)
-        # A triangular factor has the products of all those rows, and is much shorter.
-        past, present = np.split(qr_factor(detrended).T, [-n_series])
-
-        df = values.shape[1] - detrend.n_terms
-        self._slopes, residuals = np.zeros(uses.shape), np.empty_like(present)
-        for effect, used in enumerate(uses):
-            self._slopes[effect, used], residuals[effect] = least_squares(
-                past[used], present[effect]
+    def __init__(
+        self, series: Series, whole: Lagged, has_term: Bools, order: Ints, level: float
+    ) -> None:
+        self._names, self._whole, uses = series.data.names, whole, by_node(has_term)
+        (n_series, _, self._n_lags), terms = has_term.shape, whole.baseline.terms
+        self.slopes, self._intercepts = (
+            np.zeros(uses.shape),
+            whole.baseline.mixed(np.zeros((n_series, uses.shape[1] + n_series))),
+        )
+        # A series with rows of its own gets a residual that is independent of the others'.
+        residuals, df_left = np.zeros((n_series, whole.past.shape[1] + n_series)), np.ones(n_series)
+        for effects, rows in series.equations():
+            is_own = rows.effect is not None and rows.windows(self._n_lags).size > 0
+            lagged = Lagged(rows, self._n_lags, terms) if is_own else whole
+            for effect in effects.tolist():
+                used = uses[effect]
+                self.slopes[effect, used], left = least_squares(
+                    lagged.past[used], lagged.present[effect]
+                )
+                df_left[effect] = max(lagged.df - used.sum(), 1)
+                place = effect - n_series if is_own else slice(len(left))
+                residuals[effect, place] = np.linalg.norm(left) if is_own else left
+            own = lagged.baseline.mixed(np.hstack([-self.slopes, np.eye(n_series)])[effects])
+            self._intercepts.slopes[effects], self._intercepts.levels[effects] = (
+                own.slopes,
+                own.levels,
             )
-        df_left = np.maximum(df - uses.sum(axis=1, keepdims=True), 1)
-        self._noise = _recursive_system(residuals / np.sqrt(df_left), df_left.min(), level)
-        self._past = _recursive_system(past / np.sqrt(df), df, level)
-        baseline = detrend.baseline(values)
-        self._past_means = baseline.mixed(np.eye(len(past), len(values)))
-        self._intercepts = baseline.mixed(np.hstack([-self._slopes, np.eye(n_series)]))
 
-    def unroll(self, horizon: int, start: Moment) -> GaussianNetwork:
-        """Return the network of that many steps from `start` on, and of the lags before them."""
-        nodes = node_names(self._names, self._n_lags, horizon)
-        means = self._past_means.at(*start.ahead(1))[:, 0]
+        df = int(df_left[series.is_seen.all(axis=1)].min(initial=whole.df))
+        self._noise = _recursive_system(residuals / np.sqrt(df_left)[:, None], order, df, level)
+        self.same_step = _partial_correlations(residuals, df)
+        self.same_step[~series.is_seen.all(axis=1)] = self.same_step[
+            :, ~series.is_seen.all(axis=1)
+        ] = np.nan
+        oldest_first = step_by_step(order, self._n_lags)
+        self._past = _recursive_system(
+            whole.past / np.sqrt(whole.df), oldest_first, whole.df, level
+        )
+
+    def var_process(self, steps: Steps) -> Any:
+        """Return it as statsmodels' `VARProcess`, with the constant of the first of some steps."""
+        from statsmodels.tsa.vector_ar.var_model import VARProcess  # Slow to import.
+
+        n_series = len(self._names)
+        by_lag = self.slopes.reshape(n_series, self._n_lags, n_series).swapaxes(0, 1)[::-1]
+        shocks = np.linalg.solve(np.eye(n_series) - self._noise.weights, np.diag(self._noise.stds))
+        constants = self._intercepts.at(steps)[:, :1]
+        process = VARProcess(by_lag, constants, shocks @ shocks.T, self._names, {"k_trend": 1})
+        process.trend, process.exog, process.n_totobs = "c", None, 0  # Its forecasts ask for these.
+        return process
+
+    def unroll(self, steps: Steps) -> GaussianNetwork:
+        """Return the network of some steps, and of the lags before them."""
+        nodes = node_names(self._names, self._n_lags, len(steps.ticks))
+        means = self._whole.baseline.at(steps)[: -len(self._names), 0]
         cpds = _cpds(nodes, means - self._past.weights @ means, *self._past)
         unmix = np.eye(len(self._names)) - self._noise.weights
-        weights = np.hstack([unmix @ self._slopes, self._noise.weights])
-        for step, intercepts in enumerate(self._intercepts.at(*start.ahead(horizon)).T):
+        weights = np.hstack([unmix @ self.slopes, self._noise.weights])
+        for step, intercepts in enumerate(self._intercepts.at(steps).T):
             window = nodes[step * len(self._names) :]
             cpds += _cpds(window, unmix @ intercepts, weights, self._noise.stds)
         return GaussianNetwork.from_cpds(cpds)
 
-    def forecast(self, horizon: int, start: Moment, past: Floats, coverage: float) -> pd.DataFrame:
+    def forecast(self, steps: Steps, past: Floats, coverage: float) -> pd.DataFrame:
         """Continue `past`, which has a row for each step, with normal intervals."""
-        n_series, state = len(self._names), past.ravel()
-        unmix = np.eye(n_series) - self._noise.weights
-        response = solve_triangular(
-            unmix, np.diag(self._noise.stds), lower=True, unit_diagonal=True
+        from statsmodels.tsa.vector_ar.var_model import forecast
+
+        process, horizon = self.var_process(steps), len(steps.ticks)
+        means = forecast(
+            past, process.coefs, np.eye(process.neqs), horizon, self._intercepts.at(steps).T
         )
-        responses = np.zeros((len(state), n_series))
-        means, variances = np.empty((2, horizon, n_series))
-        for step, intercepts in enumerate(self._intercepts.at(*start.ahead(horizon)).T):
-            means[step] = intercepts + self._slopes @ state
-            variances[step] = (response**2).sum(axis=1)
-            state = np.append(state[n_series:], means[step])
-            responses = np.vstack([responses[n_series:], response])
-            response = self._slopes @ responses
-        stds = np.sqrt(variances.cumsum(axis=0))
+        stds = np.sqrt(process.mse(horizon).diagonal(axis1=1, axis2=2))
         reach = ndtri((1 + coverage) / 2) * stds
         parts = {"mean": means, "std": stds, "lower": means - reach, "upper": means + reach}
-        columns = pd.Index(self._names, tupleize_cols=False)
-        return pd.concat({k: pd.DataFrame(v, columns=columns) for k, v in parts.items()}, axis=1)
+        return pd.concat({part: self._table(values) for part, values in parts.items()}, axis=1)
+
+    def predict(self, series: Series) -> pd.DataFrame:
+        """Return the mean of each row that has its lags, given those."""
+        windows = series.windows(self._n_lags)
+        return self._table((series.data.values[:, windows[0]] - self.errors(series)).T)
+
+    def errors(self, series: Series) -> Floats:
+        """Return what the lags leave of each row that has them, by series and row."""
+        windows, values = series.windows(self._n_lags), series.data.values
+        errors = values[:, windows[0]] - self._intercepts.at(Steps.of(series, windows))
+        for slopes, rows in zip(np.hsplit(self.slopes, self._n_lags), windows[:0:-1], strict=True):
+            errors -= slopes @ values[:, rows]
+        return errors
 
     def log_likelihoods(self, series: Series) -> Floats:
-        """Return the log density of each row that has its lags, given those."""
-        windows = series.windows(self._n_lags)
-        now, values = windows[0], series.data.values
-        past = values[:, windows[:0:-1]].swapaxes(0, 1).reshape(-1, len(now))
-        intercepts = self._intercepts.at(series.ticks[now], series.run_labels[series.runs[now]])
-        errors = values[:, now] - intercepts - self._slopes @ past
-        own = errors - self._noise.weights @ errors
-        by_series = zip(own, self._noise.stds, values, strict=True)
-        return np.sum([log_normal(error, std, [scale]) for error, std, scale in by_series], axis=0)
+        """Return the log density of what was seen in each row that has its lags, given those."""
+        errors = self.errors(series)
+        by_series = zip(
+            errors - self._noise.weights @ errors, self._noise.stds, series.data.values, strict=True
+        )
+        logs = [log_normal(error, std, [scale]) for error, std, scale in by_series]
+        return np.sum(logs, axis=0, where=series.is_seen[:, series.windows(self._n_lags)[0]])
 
     def scorer(self, series: Series) -> Gram:
-        """Return what scores families of the nodes of one step, beside the trend and season."""
-        detrend, _, detrended = self._lagged(series)
-        n_rows = detrended.shape[1] - detrend.n_terms + 1
-        return Gram.of_columns(detrended, n_rows)
+        """Return what scores families of the nodes of one step, beside the terms."""
+        return Gram.of_columns(
+            np.vstack([self._whole.past, self._whole.present]), self._whole.df + 1
+        )
 
-    def _lagged(self, series: Series) -> tuple[Detrender, Floats, Floats]:
-        """Return the fit of trend and season, and each node's values before and after it."""
-        windows = series.windows(self._n_lags)
-        detrend = Detrender(self._terms, series, windows[0])
-        # As in `node_names`, variables go step by step from the oldest lag.
-        values = series.data.values[:, windows[::-1]].swapaxes(0, 1).reshape(-1, windows.shape[1])
-        detrended, series_of = detrend(values), np.arange(len(values)) % len(self._names)
-        detrended[np.isin(series_of, series.data.constant_variables())] = 0
-        return detrend, values, detrended
+    def _table(self, rows: Floats) -> pd.DataFrame:
+        return pd.DataFrame(rows, columns=pd.Index(self._names, tupleize_cols=False))
 
 
-def _recursive_system(columns: Floats, df: int, level: float) -> _RecursiveSystem:
-    """Factorise the distribution whose covariance is ``columns @ columns.T``."""
-    gram = Gram.of_columns(columns, df + 1)
+def _partial_correlations(residuals: Floats, df: int) -> Floats:
+    """Correlate each pair, given all other series if there are rows enough, and test that."""
+    norms = np.linalg.norm(residuals, axis=1)
+    scaled = residuals / np.where(norms, norms, 1)[:, None]
+    correlations, df = scaled @ scaled.T, df - 1
+    if df > 2 * len(scaled):
+        precision = np.linalg.inv(correlations + 1e-12 * np.eye(len(scaled)))
+        correlations = -precision / np.sqrt(np.outer(*[precision.diagonal()] * 2))
+        df -= int(np.count_nonzero(norms)) - 2
+    t = np.abs(correlations) * np.sqrt(max(df, 1) / np.maximum(1 - correlations**2, 1e-300))
+    tests = np.dstack([correlations, 2 * stdtr(max(df, 1), -t)])
+    return np.where(np.outer(norms > 0, norms > 0)[..., None], tests, np.nan)
+
+
+def _recursive_system(columns: Floats, order: Ints, df: int, level: float) -> _RecursiveSystem:
+    """Factorise the distribution whose covariance is ``columns @ columns.T``, in an order."""
+    gram = Gram.of_columns(columns[order], df + 1)
     system = _RecursiveSystem(np.zeros((len(columns),) * 2), np.empty(len(columns)))
-    for variable, column in enumerate(columns):
-        parents: Ints = np.arange(variable)
-        if level < 1 and variable:
-            parents = gram.forward(variable, range(variable), level / variable)
-        system.weights[variable, parents], residual = least_squares(columns[parents], column)
+    for place, variable in enumerate(order.tolist()):
+        parents = order[:place]
+        if level < 1 and place:
+            parents = order[gram.forward(place, range(place), level / place)]
+        system.weights[variable, parents], residual = least_squares(
+            columns[parents], columns[variable]
+        )
         system.stds[variable] = np.linalg.norm(residual)
     return system
 

@@ -1,10 +1,10 @@
-"""Choosing how many lags to test.
+"""Choosing the lags to test.
 
 The usual criteria charge a further lag for all its coefficients, of which most are 0, and so miss
 deep links among many series. The extended BIC, "ebic", selects single terms in each equation
-instead. A term must raise twice the log-likelihood by ln(rows) + 2 ln(all coefficients), and the
-deepest one that does sets the order. See Chen and Chen, "Extended Bayesian information criteria
-for model selection with large model spaces" (2008).
+instead. A term must raise twice the log-likelihood by ln(rows) + 2 ln(all coefficients). See Chen
+and Chen, "Extended Bayesian information criteria for model selection with large model spaces"
+(2008). The deepest *near* term that does sets the order of all series. A later one is added alone.
 
 Variables are numbered ``lag * n_series + series``. Every order is judged on the same rows.
 """
@@ -14,9 +14,10 @@ from typing import Literal
 
 import numpy as np
 
-from pgmpy_local._typing import Floats
+from pgmpy_local._typing import Bools, Floats
 from pgmpy_local.data import Counter
-from pgmpy_local.granger.terms import Detrender, Terms, may_be_integrated
+from pgmpy_local.granger.terms import Detrender, Terms
+from pgmpy_local.granger.unit_roots import may_have_root
 from pgmpy_local.regression.g_test import GTester
 from pgmpy_local.regression.gram import Gram, qr_factor
 from pgmpy_local.regression.selection import Selection
@@ -24,30 +25,55 @@ from pgmpy_local.series.lagging import Series
 
 Criterion = Literal["ebic", "aic", "bic", "hqic"]
 
+NEAR = 6
+"""The deepest near lag."""
 
-def linear_lags(series: Series, max_lag: int, terms: Terms, criterion: Criterion) -> int:
-    """Return the lag order of standardised series, from 1 to `max_lag`."""
+_MAX_LAG, _MAX_COLUMNS, _MAX_CELLS = 60, 512, 2**24  # Of the default search beyond the near lags.
+_STEPS_PER_NEAR_LAG, _STEPS_PER_FAR_LAG = 8, 20
+_FEW_EVENTS = 3
+
+
+def affordable_lags(series: Series, terms: Terms, criterion: Criterion) -> int:
+    """Return the most lags that the runs' length allows, and that keep two thirds of the rows."""
+    n_series, sizes = len(series.data.names), np.bincount(series.runs)
+    length = sizes @ sizes / sizes.sum()  # Of the run that a typical row is in.
+    most = min(length / _STEPS_PER_NEAR_LAG, NEAR)
+    if criterion == "ebic" and not series.is_nominal:
+        n_columns = min(_MAX_COLUMNS, _MAX_CELLS / sizes.sum())
+        most = max(most, min(length / _STEPS_PER_FAR_LAG, n_columns / n_series, _MAX_LAG))
+
+    depths = np.arange(1, max(1, int(most)) + 1)
+    n_rows = np.bincount(series.depths)[::-1].cumsum()[::-1] - terms.by_run * len(sizes)
+    n_rows = np.pad(n_rows, (0, len(depths)))[depths]
+    rows_per_lag = 10 if criterion == "ebic" else max(10, 3 * n_series)
+    return depths[n_rows >= np.maximum(2 / 3 * n_rows[0], rows_per_lag * depths)].max(initial=1)
+
+
+def linear_lags(series: Series, max_lag: int, terms: Terms, criterion: Criterion) -> Bools:
+    """Mark the lags of standardised series that are to be tested, by series and lag less one."""
     windows = series.windows(max_lag)
-    detrend = Detrender(terms, series, windows[0])
-    values = detrend(series.data.values[:, windows]).swapaxes(0, 1)
+    detrend = Detrender(terms, series, windows)
+    values = detrend(series.data.values[:, windows].swapaxes(0, 1))
     _, n_series, n_rows = values.shape
     df = n_rows - detrend.n_terms
     if criterion != "ebic":
-        return _by_full_model(values.reshape(-1, n_rows), n_series, df, criterion)
+        order = _by_full_model(values.reshape(-1, n_rows), n_series, df, criterion)
+        return np.ones((n_series, order), dtype=bool)
 
     # An integrated series acts through its changes, which no single lag of its level shows.
-    is_integrated = may_be_integrated(series, max_lag - 1, terms)
+    is_integrated = may_have_root(series, min(max_lag, NEAR) - 1, terms)
     changes = values[:-1, is_integrated] - values[1:, is_integrated]
     values[0, is_integrated], values[2:, is_integrated] = changes[0], changes[1:]
-    columns = values.reshape(-1, n_rows)
-    gram = Gram.of_columns(columns, df + 1)
-    penalty, past, deepest = _penalty(n_series, max_lag, n_rows), range(n_series, len(columns)), 1
-    for effect in range(n_series):
+    columns, is_chosen = values.reshape(-1, n_rows), np.zeros((max_lag + 1, n_series), dtype=bool)
+    gram, past = Gram.of_columns(columns, df + 1), range(n_series, len(columns))
+    penalty, is_chosen[1] = _penalty(n_series, max_lag, n_rows), True
+    for effect in np.flatnonzero(series.is_seen.all(axis=1)).tolist():
         chosen = gram.forward(effect, past, _level(penalty))
-        if chosen.max(initial=0) // n_series > deepest:
-            holds = _robust_squares(columns[chosen], columns[effect]) > penalty
-            deepest = int(np.max(chosen[holds] // n_series, initial=deepest))
-    return deepest
+        if not is_chosen.flat[chosen].all():
+            is_chosen.flat[chosen[_holds(columns[chosen], columns[effect], penalty)]] = True
+            is_chosen[: np.flatnonzero(is_chosen[: NEAR + 1].any(axis=1))[-1] + 1] = True
+    is_chosen[:-1, is_integrated] |= is_chosen[1:, is_integrated]  # A change takes two levels.
+    return is_chosen[1 : np.flatnonzero(is_chosen.any(axis=1))[-1] + 1].T.copy()
 
 
 def nominal_lags(series: Series, max_lag: int) -> int:
@@ -69,12 +95,13 @@ def _level(penalty: float) -> float:
     return math.erfc(math.sqrt(penalty / 2))
 
 
-def _robust_squares(regressors: Floats, target: Floats) -> Floats:
-    """Return the squared t statistics by White's errors, which changing variance cannot inflate."""
+def _holds(regressors: Floats, target: Floats, penalty: float) -> Bools:
+    """Say which terms pay under White's errors too, and rest on more than a few rows."""
     estimators = np.linalg.pinv(regressors.T)
-    slopes = estimators @ target
-    variances = estimators**2 @ (target - slopes @ regressors) ** 2
-    return slopes**2 / np.maximum(variances, 1e-30)
+    slopes, shares = estimators @ target, estimators**2
+    variances = shares @ (target - slopes @ regressors) ** 2
+    is_broad = shares.sum(axis=1) ** 2 > _FEW_EVENTS * (shares**2).sum(axis=1)
+    return is_broad & (slopes**2 > penalty * variances)
 
 
 def _by_full_model(columns: Floats, n_series: int, df: int, criterion: Criterion) -> int:

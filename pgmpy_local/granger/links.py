@@ -7,21 +7,26 @@ series, and may have cycles. The *unrolled* graph has a node for each series and
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 
-from pgmpy_local._typing import Bools, Floats, Parents
+from pgmpy_local._typing import Bools, Floats, Ints, Parents
 from pgmpy_local.data import quoted
+from pgmpy_local.data.numeric import standardised
+from pgmpy_local.series.lagging import Series
 from pgmpy_local.structure import Constraints
 
 Method = Literal["conditional", "pairwise", "stepwise"]
-Map = Callable[[Callable[[int], tuple[Floats, Bools]], int], list[tuple[Floats, Bools]]]
+Map = Callable[[Callable[[int], Any], int], list[Any]]
 """Runs a job for each effect, as `map_nodes` does."""
 
 Correction = Literal["fdr_bh", "fdr_by", "holm", "bonferroni"]
+
+
+_RARE = 5  # Events.
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,55 +44,78 @@ class Pairs:
             required[effect, list(causes)] = allowed[effect, constraints.candidates(effect)] = True
         return cls(allowed | required, required)
 
-    def among(self, series: Sequence[int]) -> "Pairs":
-        """Return the pairs of some series."""
-        return Pairs(self.allowed[series][:, series], self.required[series][:, series])
+    def among(self, owners: Ints) -> "Pairs":
+        """Return the pairs of variables, given their series. Those of one require each other."""
+        are_kin = (owners[:, None] == owners) & ~np.eye(len(owners), dtype=bool)
+        return Pairs(
+            *(own[np.ix_(owners, owners)] | are_kin for own in (self.allowed, self.required))
+        )
 
-
-@dataclass(frozen=True, eq=False)
-class PairTests:
-    """A test for each pair.
-
-    Attributes
-    ----------
-    results
-        By effect and cause: the statistic, its two degrees of freedom, and the p-value.
-    candidates
-        By effect, cause and lag less one: the terms that a model may have if the pair is linked.
-    n_rows
-        The rows behind every test.
-    """
-
-    results: Floats
-    candidates: Bools
-    n_rows: int
-
-    def decide(
-        self, names: Sequence[Hashable], pairs: Pairs, level: float, correction: Correction | None
-    ) -> tuple[pd.DataFrame, Bools]:
-        """Return the table of tests, and the terms of the links and of each series' own past."""
-        from statsmodels.stats.multitest import multipletests  # Slow to import.
-
-        causes, effects = np.nonzero(pairs.allowed.T)
-        statistic, df1, df2, p_values = self.results[effects, causes].T
-        adjusted = p_values
-        if correction and len(p_values):
-            adjusted = multipletests(p_values, method=correction)[1]
-        is_linked = np.eye(len(names), dtype=bool) | pairs.required
-        is_linked[effects, causes] |= adjusted <= level
-        labels = pd.Series(list(names))
-        table = {
-            "cause": labels.array[causes],
-            "effect": labels.array[effects],
-            "statistic": statistic,
-            "df1": df1,
-            "df2": df2,
-            "p_value": p_values,
-            "adjusted_p_value": adjusted,
-            "link": is_linked[effects, causes],
-            "n_rows": self.n_rows,
+    def order(self, names: Sequence[Hashable]) -> Ints:
+        """Order the series by what is known of which drives which, and otherwise by their names."""
+        leads = (self.allowed & ~self.allowed.T) | (self.required & ~self.required.T)
+        groups = nx.condensation(nx.DiGraph(leads.T))
+        members = {
+            group: sorted((str(names[series]), series) for series in own)
+            for group, own in groups.nodes(data="members")
         }
-        return pd.DataFrame(table), self.candidates & is_linked[:, :, None]
+        ordered = nx.lexicographical_topological_sort(groups, key=members.get)
+        return np.array([series for group in ordered for _, series in members[group]])
+
+
+def pooled(tests: Floats, owners: Ints, n_series: int) -> Floats:
+    """Give each pair of series the best test among its variables', with Bonferroni's correction.
+
+    A series that has no variable gets NaN.
+    """
+    effects, causes = np.indices(tests.shape[:2]).reshape(2, -1)
+    pairs, flat = owners[effects] * n_series + owners[causes], tests.reshape(len(effects), -1)
+    by_p_value = flat[:, -1].argsort(kind="stable")
+    found, firsts, sizes = np.unique(pairs[by_p_value], return_index=True, return_counts=True)
+    result = np.full((n_series**2, flat.shape[1]), np.nan)
+    result[found] = flat[by_p_value[firsts]]
+    result[found, -1] = np.minimum(result[found, -1] * sizes, 1)
+    return result.reshape(n_series, n_series, -1)
+
+
+def tabulate(
+    tests: Floats,
+    wanted: Bools,
+    names: Sequence[Hashable],
+    labels: list[str],
+    correction: Correction | None,
+) -> pd.DataFrame:
+    """Return a row for each wanted pair that has a test, indexed by the positions of its series.
+
+    The `labels` are those of the two series, and then of all that a test holds before its p-value.
+    """
+    from statsmodels.stats.multitest import multipletests  # Slow to import.
+
+    firsts, seconds = np.nonzero((wanted & ~np.isnan(tests[..., -1])).T)
+    *others, p_values = tests[seconds, firsts].T
+    adjusted = (
+        multipletests(p_values, method=correction)[1] if correction and len(firsts) else p_values
+    )
+    series = pd.Series(list(names)).array
+    columns = dict(zip(labels, [series[firsts], series[seconds], *others], strict=True))
+    columns |= {"p_value": p_values, "adjusted_p_value": adjusted}
+    return pd.DataFrame(columns, firsts * len(names) + seconds)
+
+
+def least_p_values(series: Series, n_lags: Ints) -> Floats:
+    """Return by effect and cause the chance that their rare events would meet by luck alone.
+
+    Two alarms that each ring once fit perfectly if one follows the other, which among so many steps
+    has a chance of one in so many for each lag. Series that vary all the time get about 0.
+    """
+    values = series.data.values
+    if series.is_nominal:
+        n_events = np.array([len(row) - np.bincount(row.astype(np.intp)).max() for row in values])
+    else:
+        squares = standardised(values) ** 2
+        n_events = np.floor(squares.sum(axis=1) ** 2 / (squares**2).sum(axis=1))
+    most, fewest = np.maximum.outer(n_events, n_events), np.minimum.outer(n_events, n_events)
+    return np.minimum(n_lags * (most / values.shape[1]) ** fewest, 1) * (fewest <= _RARE)
 
 
 def node_names(series: Sequence[Hashable], n_lags: int, horizon: int) -> list[str]:
@@ -107,6 +135,11 @@ def node_names(series: Sequence[Hashable], n_lags: int, horizon: int) -> list[st
     return nodes.tolist()
 
 
+def step_by_step(order: Ints, n_steps: int) -> Ints:
+    """Return the nodes of so many steps, with those of each in an order of the series."""
+    return np.add.outer(len(order) * np.arange(n_steps), order).ravel()
+
+
 def by_node(has_term: Bools) -> Bools:
     """Turn marks by effect, cause and lag less one into marks by effect and lag node."""
     return has_term[:, :, ::-1].swapaxes(1, 2).reshape(len(has_term), -1)
@@ -116,14 +149,3 @@ def lag_parents(has_term: Bools) -> list[Parents]:
     """Return the parents that these marks give each node of one step and its lags."""
     terms = by_node(has_term)
     return [()] * terms.shape[1] + [tuple(np.flatnonzero(row).tolist()) for row in terms]
-
-
-def summary_graph(names: list[Hashable], has_term: Bools, tests: pd.DataFrame) -> nx.DiGraph:
-    """Return the links between different series, with their lags and adjusted p-values."""
-    graph, position = nx.DiGraph(), {name: series for series, name in enumerate(names)}
-    graph.add_nodes_from(names)
-    links = tests.loc[tests["link"], ["cause", "effect", "adjusted_p_value"]]
-    for cause, effect, p_value in links.itertuples(index=False):
-        if lags := (np.flatnonzero(has_term[position[effect], position[cause]]) + 1).tolist():
-            graph.add_edge(cause, effect, lags=lags, p_value=p_value)
-    return graph

@@ -1,12 +1,13 @@
 """Granger tests between nominal series, by likelihood ratios."""
 
 from collections.abc import Hashable
+from functools import partial
 
 import numpy as np
 
 from pgmpy_local._typing import Bools, Floats, Parents
 from pgmpy_local.data import Counter
-from pgmpy_local.granger.links import Map, Method, Pairs, PairTests
+from pgmpy_local.granger.links import Map, Method, Pairs
 from pgmpy_local.regression.g_test import GTest, GTester, g_test
 from pgmpy_local.regression.selection import Selection
 from pgmpy_local.series.lagging import Series
@@ -14,7 +15,24 @@ from pgmpy_local.series.lagging import Series
 _MIN_ROWS_PER_STRATUM = 5
 
 
-class NominalTests:
+def nominal_tests(
+    series: Series, n_lags: int, method: Method, pairs: Pairs, level: float, map_effects: Map
+) -> tuple[Floats, Bools]:
+    """Return the tests as `linear_tests` does, and the lags that each pair has if it is linked."""
+    n_series = len(series.data.names)
+    tests, lags = (
+        np.full((n_series, n_series, 5), np.nan),
+        np.zeros((n_series, n_series, n_lags), bool),
+    )
+    for effects, rows in series.equations():
+        if n_rows := rows.windows(n_lags).shape[1]:
+            test = partial(_Tables(rows, n_lags).run, method, pairs, level, effects.tolist())
+            found, lags[effects] = zip(*map_effects(test, len(effects)), strict=True)
+            tests[effects] = np.insert(found, 3, n_rows, axis=2)
+    return tests, lags
+
+
+class _Tables:
     """The counts of nominal series and their lags, and tests among them."""
 
     def __init__(self, series: Series, n_lags: int) -> None:
@@ -24,22 +42,20 @@ class NominalTests:
         self._counter = Counter(lagged.discrete())
         self._selection = Selection(GTester(self._counter))
 
-    def run(self, method: Method, pairs: Pairs, level: float, map_effects: Map) -> PairTests:
-        """Test the allowed pairs. Stepwise selection adds a lag at that `level`."""
-
-        def test(effect: int) -> tuple[Floats, Bools]:
-            if method == "stepwise":
-                return self._stepwise(effect, pairs, level)
-            results = np.full((len(self._names), 4), np.nan)
-            for cause in np.flatnonzero(pairs.allowed[effect]).tolist():
-                others = [s for s in range(len(self._names)) if s != cause]
-                given = self._past([effect] if method == "pairwise" else others)
-                self._check_rows(effect, (*given, *self._past([cause])), method)
-                results[cause] = _row(g_test(self._counter, effect, given, self._past([cause])))
-            return results, np.ones((len(self._names), self._n_lags), dtype=bool)
-
-        results, lags = zip(*map_effects(test, len(self._names)), strict=True)
-        return PairTests(np.array(results), np.array(lags), self._n_rows)
+    def run(
+        self, method: Method, pairs: Pairs, level: float, effects: list[int], place: int
+    ) -> tuple[Floats, Bools]:
+        """Test the allowed causes of one effect. Stepwise selection adds a lag at that `level`."""
+        effect = effects[place]
+        if method == "stepwise":
+            return self._stepwise(effect, pairs, level)
+        results = np.full((len(self._names), 4), np.nan)
+        for cause in np.flatnonzero(pairs.allowed[effect]).tolist():
+            others = [s for s in range(len(self._names)) if s != cause]
+            given = self._past([effect] if method == "pairwise" else others)
+            self._check_rows(effect, (*given, *self._past([cause])), method)
+            results[cause] = _row(g_test(self._counter, effect, given, self._past([cause])))
+        return results, np.ones((len(self._names), self._n_lags), dtype=bool)
 
     def _stepwise(self, effect: int, pairs: Pairs, level: float) -> tuple[Floats, Bools]:
         """Choose single lags, and test each cause by its best lag, given the other series' chosen.

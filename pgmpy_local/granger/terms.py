@@ -1,36 +1,43 @@
-"""The deterministic terms of a regression in time, and the test for a unit root.
+"""The terms of a regression in time that are no lags: levels, trends, seasons and known inputs.
 
-Series that share a trend or a season seem to predict each other, so levels, trends and seasons are
-regressed out first. A random walk misleads in the same way, but no such term removes it: it has a
-*unit root*. See Dickey and Fuller, "Distribution of the estimators for autoregressive time series
-with a unit root" (1979).
-
-Both are judged from each series' own past, since other series could stand in for a shared term.
+Series that share a trend, a season, a holiday or a bad year seem to predict each other, so those
+are regressed out first.
 """
 
 import math
 from dataclasses import dataclass, replace
-from functools import cache
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import brentq
-from scipy.special import fdtrc
+from scipy import sparse
 
-from pgmpy_local._typing import Bools, Floats, Ints
+from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import check_table_size, naming
-from pgmpy_local.regression.gram import qr_factor
 from pgmpy_local.series.lagging import Series
 
 TRENDS = ("c", "ct", "ctt")  # statsmodels' names, by degree.
-_HARMONICS = (1, 2, 3, 4)
 
-_UNIT_ROOT_LEVEL = 0.01
-_TERM_LEVEL = 1e-3
-_TREND_LEVEL_UNDER_A_UNIT_ROOT = 1e-8  # A random walk often seems to follow a trend or a wave.
-_ENOUGH_DF = 30
-_TINY = 1e-20
+_NEGLIGIBLE = 1e-11  # Of a term's squares.
+_MAX_SWEEPS = 200
+
+
+class Steps(NamedTuple):
+    """Some steps in time, with their runs, and `exog` by input, lag and step.
+
+    In a forecast, `origin` is the last tick that was seen.
+    """
+
+    ticks: Ints
+    runs: pd.Index
+    exog: Floats
+    origin: float = math.inf
+
+    @classmethod
+    def of(cls, series: Series, windows: Ints) -> Self:
+        """Return the steps that some windows end in."""
+        runs = series.run_labels[series.runs[windows[0]]]
+        return cls(series.ticks[windows[0]], runs, series.exog[:, windows])
 
 
 @dataclass(frozen=True)
@@ -39,36 +46,61 @@ class Terms:
 
     Attributes
     ----------
-    degree
-        That of a polynomial in time.
+    degree, reach
+        The degree of a polynomial in time. A trend that was not asked for has a finite reach: it
+        goes on in a straight line, and levels off in forecasts, after that share of its span.
     period
         The steps in a season, each with its own level; 1 for no season.
-    cycles
-        The steps in each long cycle, which gets a few sine waves.
-    by_run
-        Whether each run has its own level.
+    waves
+        The steps in each long cycle, and how many sine waves it gets.
+    by_run, by_time
+        Whether each run, and each step that runs share, has its own level.
+    n_exog_lags
+        The lags of the known inputs. They undo what an input left in the lags of the series.
     """
 
     degree: int = 0
+    reach: float = math.inf
     period: int = 1
-    cycles: tuple[float, ...] = ()
+    waves: tuple[tuple[float, int], ...] = ()
     by_run: bool = False
+    by_time: bool = False
+    n_exog_lags: int = 0
 
-    def columns(self, ticks: Ints, span: tuple[int, int]) -> Floats:
+    def columns(self, steps: Steps, span: tuple[int, int]) -> Floats:
         """Return a row for each term but the levels. Time runs from 0 to 1 over `span`."""
         with naming("season"):
-            check_table_size(self.period * len(ticks))
-        time = (ticks - span[0]) / max(1, span[1] - span[0])
-        powers = time ** np.arange(1, self.degree + 1)[:, None]
-        seasons = ticks % self.period == np.arange(1, self.period)[:, None]
-        turns = np.outer(_HARMONICS, np.reciprocal(np.array(self.cycles, dtype=float)))
-        angles = 2 * np.pi * turns.reshape(-1, 1) * ticks
-        return np.vstack([powers, seasons, np.sin(angles), np.cos(angles)])
+            check_table_size(self.period * len(steps.ticks))
+        seasons = steps.ticks % self.period == np.arange(1, self.period)[:, None]
+        turns = [harmonic / length for length, harmonic in self._harmonics()]
+        angles = 2 * np.pi * np.outer(turns, steps.ticks)
+        inputs = steps.exog[:, : self.n_exog_lags + 1].reshape(-1, len(steps.ticks))
+        return np.vstack(
+            [self._trend(steps, span), seasons, np.sin(angles), np.cos(angles), inputs]
+        )
 
-    def plus(self, other: "Terms") -> "Terms":
-        """Return the terms of both."""
-        degree, period = max(self.degree, other.degree), max(self.period, other.period)
-        return Terms(degree, period, self.cycles + other.cycles, self.by_run or other.by_run)
+    def labels(self, exog_names: list[str]) -> list[str]:
+        """Name the `columns`."""
+        lags = ["", *(f"_lag{lag}" for lag in range(1, self.n_exog_lags + 1))]
+        return [
+            *["trend", "trend_squared"][: self.degree],
+            *(f"season[{step}]" for step in range(1, self.period)),
+            *(f"{f}({k}, {n:g})" for f in ("sin", "cos") for n, k in self._harmonics()),
+            *(name + lag for name in exog_names for lag in lags),
+        ]
+
+    def _harmonics(self) -> list[tuple[float, int]]:
+        return [(length, k + 1) for length, n_waves in self.waves for k in range(n_waves)]
+
+    def _trend(self, steps: Steps, span: tuple[int, int]) -> Floats:
+        length, degrees = max(1, span[1] - span[0]), np.arange(1, self.degree + 1)[:, None]
+        time = (steps.ticks - span[0]) / length
+        if self.reach == math.inf:
+            return time**degrees
+        ahead = np.maximum(steps.ticks - max(steps.origin, span[1]), 0) / length
+        time += self.reach * np.tanh(ahead / self.reach) - ahead
+        inside = time.clip(0, 1)
+        return inside**degrees + degrees * inside ** (degrees - 1) * (time - inside)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,19 +110,19 @@ class Baseline:
     terms: Terms
     span: tuple[int, int]
     slopes: Floats
-    levels: Floats  # A column for each of the `runs`.
+    levels: Floats  # A column for each of the `runs`, or one for all.
     runs: pd.Index
 
-    def at(self, ticks: Ints, runs: pd.Index) -> Floats:
+    def at(self, steps: Steps) -> Floats:
         """Return a row for each variable."""
-        known = self.runs.get_indexer(runs) if self.terms.by_run else np.zeros(1, np.intp)
+        known = self.runs.get_indexer(steps.runs) if self.terms.by_run else np.zeros(1, np.intp)
         if (known < 0).any():
             raise ValueError(
-                f"The model has no level for the run {runs[known < 0].tolist()[0]!r}, since each "
-                "fitted run has its own. Give the data its groups, or fit with run_levels=False."
+                f"The model has no level for the run {steps.runs[known < 0].tolist()[0]!r}, since "
+                "each fitted run has its own. Give the data its groups, or fit with "
+                "run_levels=False."
             )
-        levels = self.levels[:, known]
-        return levels + self.slopes @ self.terms.columns(ticks, self.span)
+        return self.levels[:, known] + self.slopes @ self.terms.columns(steps, self.span)
 
     def mixed(self, weights: Floats) -> Self:
         """Return the baseline of these weighted sums of the variables, one a row."""
@@ -98,7 +130,7 @@ class Baseline:
 
 
 class Detrender:
-    """Removes the terms from values on some rows of a series.
+    """Removes the terms from values on the rows that some windows end in.
 
     Attributes
     ----------
@@ -108,85 +140,67 @@ class Detrender:
         Each row's share of those.
     """
 
-    def __init__(self, terms: Terms, series: Series, rows: Ints) -> None:
-        runs = series.runs[rows] if terms.by_run else np.zeros(len(rows), dtype=np.intp)
-        self._starts = np.flatnonzero(np.diff(runs, prepend=-1))
-        self._sizes = np.diff(self._starts, append=len(rows))
-        self._labels = series.run_labels[runs[self._starts]]
-        ticks = series.ticks[rows]
-        self._terms, self._span = terms, (ticks.min(), ticks.max())
-        self._columns = terms.columns(ticks, self._span)
-        directions, sizes, _ = np.linalg.svd(self._demeaned(self._columns).T, full_matrices=False)
-        self._basis = directions[:, sizes > 1e-10]
-        self.n_terms = len(self._starts) + self._basis.shape[1]
-        self.leverage = (1 / self._sizes).repeat(self._sizes) + (self._basis**2).sum(axis=1)
+    def __init__(self, terms: Terms, series: Series, windows: Ints) -> None:
+        steps, runs = Steps.of(series, windows), series.runs[windows[0]]
+        self._terms, self._span, self._labels = terms, series.span, series.run_labels
+        self._factors = [_Factor(runs * terms.by_run)]
+        self._factors += [_Factor(steps.ticks)] if terms.by_time else []
+        self._columns = terms.columns(steps, self._span)
+
+        centred = self._columns - self._columns[:, :1]
+        norms = np.linalg.norm(centred, axis=1, keepdims=True).clip(np.finfo(float).tiny)
+        scaled = self._demeaned(centred) / norms
+        squares, directions = np.linalg.eigh(scaled @ scaled.T)
+        whitening = directions[:, squares > _NEGLIGIBLE] / np.sqrt(squares[squares > _NEGLIGIBLE])
+        self._basis, self._slopes = scaled.T @ whitening, whitening / norms
+
+        # Two factors share the constant. Their leverages add up exactly if the panel is balanced.
+        self.n_terms = self._basis.shape[1] + 1 + sum(len(f.sizes) - 1 for f in self._factors)
+        self.leverage = (self._basis**2).sum(axis=1) - terms.by_time / len(runs)
+        self.leverage += sum(1 / factor.sizes[factor.codes] for factor in self._factors)
 
     def __call__(self, values: Floats) -> Floats:
         """Return the residuals. The rows are the last axis."""
-        residuals = self._demeaned(values)
+        residuals = self._demeaned(values.reshape(-1, values.shape[-1]))
         if self._basis.size:
             residuals -= residuals @ self._basis @ self._basis.T
-        return residuals
+        return residuals.reshape(values.shape)
 
     def baseline(self, values: Floats) -> Baseline:
-        """Return the fit of each row of `values`."""
-        columns = self._demeaned(self._columns)
-        slopes = np.linalg.lstsq(columns.T, self._demeaned(values).T, rcond=1e-10)[0].T
-        levels = self._means(values - slopes @ self._columns)
-        return Baseline(self._terms, self._span, slopes.astype(float), levels, self._labels)
-
-    def _means(self, values: Floats) -> Floats:
-        return np.add.reduceat(values, self._starts, axis=-1) / self._sizes
+        """Return the fit of each row of `values`. A run that has no rows gets the mean level."""
+        slopes = self._demeaned(values) @ self._basis @ self._slopes.T
+        rest, runs = values - slopes @ self._columns, self._factors[0]
+        levels = rest.mean(axis=1, keepdims=True).repeat(len(self._labels) ** self._terms.by_run, 1)
+        levels[:, runs.labels] = runs.means(rest)
+        return Baseline(self._terms, self._span, slopes, levels, self._labels)
 
     def _demeaned(self, values: Floats) -> Floats:
-        means = self._means(values)
-        return values - (means.repeat(self._sizes, axis=-1) if len(self._sizes) > 1 else means)
+        """Take out each factor's means. Two take turns, until none are left."""
+        first, *others = self._factors
+        values = values - first.spread(first.means(values))
+        for factor in others * _MAX_SWEEPS:
+            means = factor.means(values)
+            if np.abs(means).max(initial=0) <= 1e-10 * np.abs(values).max(initial=0):
+                break
+            values -= factor.spread(means)
+            values -= first.spread(first.means(values))
+        return values
 
 
-def choose_terms(series: Series, n_lags: int, given: Terms, options: list[Terms]) -> Terms:
-    """Add each of the `options` to the `given` terms, in turn, if some series clearly needs it."""
-    windows, n_series = series.windows(n_lags), len(series.data.names)
-    values = series.data.values[:, windows[::-1]]  # The present comes last.
+class _Factor:
+    """Groups of rows that each have a level."""
 
-    def fit(terms: Terms) -> tuple[Floats, int]:
-        detrend = Detrender(terms, series, windows[0])
-        squares = qr_factor(detrend(values))[:, -1, -1] ** 2
-        return np.maximum(squares, _TINY), windows.shape[1] - detrend.n_terms - n_lags
+    def __init__(self, labels: Ints) -> None:
+        self.codes, self.labels = pd.factorize(labels)
+        self.sizes = np.bincount(self.codes)
+        if len(self.sizes) > 1:
+            shares = 1 / self.sizes[self.codes], (self.codes, np.arange(len(labels)))
+            self._averaging = sparse.csr_array(shares)
 
-    terms, (squares, df) = given, fit(given)
-    series.require_rows(n_lags, windows.shape[1] - df + n_lags + 3)
-    for option in options:
-        richer = terms.plus(option)
-        less, df_left = fit(richer)
-        if not min(df / 2, _ENOUGH_DF) <= df_left < df:
-            continue
-        statistics = np.maximum(squares / less - 1, 0) * df_left / (df - df_left)
-        p_values = fdtrc(df - df_left, df_left, statistics) * n_series
-        is_needed = p_values < _TERM_LEVEL
-        if is_needed.any() and (option.degree or option.cycles):
-            is_stationary = ~may_be_integrated(series, n_lags - 1, richer, n_tests=n_series)
-            is_needed &= is_stationary | (p_values < _TREND_LEVEL_UNDER_A_UNIT_ROOT)
-        if is_needed.any():
-            terms, squares, df = richer, less, df_left
-    return terms
+    def means(self, values: Floats) -> Floats:
+        if len(self.sizes) == 1:
+            return values.mean(axis=1, keepdims=True)
+        return (self._averaging @ values.T).T
 
-
-def may_be_integrated(series: Series, n_lags: int, terms: Terms, n_tests: int = 1) -> Bools:
-    """Say where the Dickey-Fuller test, with `n_lags` differences, leaves a unit root possible."""
-    if terms.by_run:  # The test's tables do not cover a level for each run.
-        return np.ones(len(series.data.names), dtype=bool)
-    windows = series.windows(n_lags + 1)
-    values, detrend = series.data.values[:, windows], Detrender(terms, series, windows[0])
-    changes = values[:, :-1] - values[:, 1:]
-    columns = np.concatenate([changes[:, 1:], values[:, 1:2], changes[:, :1]], axis=1)
-    (level, explained), (_, left) = qr_factor(detrend(columns))[:, -2:, -2:].transpose(1, 2, 0)
-    df = max(1, windows.shape[1] - detrend.n_terms - n_lags - 1)
-    statistics = explained * np.sign(level) / np.maximum(np.abs(left), _TINY) * math.sqrt(df)
-    return statistics > _critical_value(terms.degree, _UNIT_ROOT_LEVEL / n_tests)
-
-
-@cache
-def _critical_value(degree: int, level: float) -> float:
-    from statsmodels.tsa.adfvalues import mackinnonp  # Slow to import.
-
-    return brentq(lambda statistic: mackinnonp(statistic, TRENDS[degree]) - level, -15, 0)
+    def spread(self, means: Floats) -> Floats:
+        return means if len(self.sizes) == 1 else means[:, self.codes]

@@ -46,15 +46,26 @@ def fit_discrete(
     required: Sequence[Parents],
     score: Callable[[int, Parents], float],
     max_clique_cells: MaxCliqueCells,
+    afforded: list[Parents] | None = None,
 ) -> tuple[list[DecisionGraph], list[Arc]]:
-    """Return each variable's graph within the budget, and the arcs that the budget refused."""
+    """Return each variable's graph within the budget, and the arcs that the budget refused.
+
+    If only some of the parents are `afforded` to begin with, the others count as refused.
+    """
+    wanted, parents, names = parents, afforded or parents, data.names
     budget = Budget(data.schema, required, max_clique_cells)
     nodes = budget.share(list(map(_Node, parents)), _TestedNodes(parents, required, score))
     # These arcs passed a test, so to leave one out changes a finding and not only the fit.
-    if removed := budget.refused_arcs(nodes):
+    removed = [
+        (names[p], names[child])
+        for child, own in enumerate(wanted)
+        for p in own
+        if p not in nodes[child].parents
+    ]
+    if removed:
         warn(
             f"To keep inference within max_clique_cells={max_clique_cells!r}, the search removed "
-            f"{len(removed):,} of {sum(map(len, parents)):,} arcs; see removed_edges_. Pass "
+            f"{len(removed):,} of {sum(map(len, wanted)):,} arcs; see removed_edges_. Pass "
             "max_clique_cells=None to keep them."
         )
     check_sizes(data.schema, [node.parents for node in nodes])

@@ -119,21 +119,6 @@ class Gram:
             self._gram, child, candidates.start, candidates.stop, self.n_rows, least_f, most
         )
 
-    def backward(self, child: int, chosen: Ints, level: float) -> Ints:
-        """Drop the weakest of some independent single columns, until all are significant."""
-        inverse = np.linalg.inv(self._gram[np.ix_(chosen, chosen)])
-        while len(chosen):
-            covariances, df = self._gram[child, chosen], self.n_rows - 1 - len(chosen)
-            slopes = inverse @ covariances
-            losses = slopes**2 / inverse.diagonal()
-            weakest = losses.argmin()
-            if losses[weakest] * df >= stdtrit(df, level / 2) ** 2 * (1 - slopes @ covariances):
-                break
-            kept, row = np.arange(len(chosen)) != weakest, inverse[weakest]
-            inverse = (inverse - np.outer(row, row) / row[weakest])[np.ix_(kept, kept)]
-            chosen = chosen[kept]
-        return chosen
-
     def rank(self, variables: Parents) -> int:
         """Return the number of independent columns among the variables'."""
         given = np.array(variables, dtype=np.intp)

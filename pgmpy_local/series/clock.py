@@ -95,6 +95,12 @@ class Clock:
         steps = self.cycles[0] if self.cycles else np.inf
         return int(steps) if steps <= _MAX_STEPS_IN_A_SEASON and steps.is_integer() else None
 
+    @property
+    def week(self) -> int | None:
+        """The steps in a week, if they are shorter than a day and fill it."""
+        steps = 7 * _DAY / self.step
+        return int(steps) if self.unit == "second" and steps > 7 and steps.is_integer() else None
+
     def ticks(self, index: pd.Index, runs: Ints) -> Ints:
         """Return each row's tick, or say what is wrong with the index."""
         starts = np.flatnonzero(np.diff(runs, prepend=-1))

@@ -8,13 +8,14 @@ or the end of a run.
 import re
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from pgmpy_local._typing import Floats, Ints
+from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.data import Dataset
 from pgmpy_local.data.frames import select
 from pgmpy_local.data.numeric import standardised
@@ -23,6 +24,7 @@ from pgmpy_local.series.clock import Clock, time_index
 Groups = Hashable | ArrayLike
 """The column or index level that tells runs apart, or each row's run."""
 
+_BY_ROW = "runs", "ticks", "positions", "exog", "is_seen"
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -61,17 +63,6 @@ def _is_time(column: pd.Series) -> bool:
     return all(isinstance(cell, str) and _DATE.match(cell) for cell in column.iloc[:3])
 
 
-class Moment(NamedTuple):
-    """A step of one run, whose label is the only one in `run`."""
-
-    run: pd.Index
-    tick: int
-
-    def ahead(self, n_steps: int) -> tuple[Ints, pd.Index]:
-        """Return the ticks and the runs of that many steps from here on."""
-        return self.tick + np.arange(n_steps), self.run.repeat(n_steps)
-
-
 @dataclass(frozen=True, eq=False)
 class Series:
     """Complete rows, run by run.
@@ -86,8 +77,16 @@ class Series:
         How the index is read, and each row's time step.
     n_missing
         The steps that are absent within a run, or were left out for their missing cells.
+    positions
+        Where each row is in the frame that it was read from.
+    exog
+        The values of inputs that are known in advance, by input and row.
+    is_seen
+        By series and row, whether a value was seen and not carried forward.
     is_placed
         Whether the ticks tell when a row is, and not only which rows follow each other.
+    effect
+        If given, only the rows in which this series was seen are to be explained.
     """
 
     data: Dataset
@@ -97,7 +96,11 @@ class Series:
     clock: Clock
     ticks: Ints
     n_missing: int
+    positions: Ints
+    exog: Floats
+    is_seen: Bools
     is_placed: bool = True
+    effect: int | None = None
 
     @classmethod
     def of(
@@ -106,6 +109,8 @@ class Series:
         index: pd.Index,
         groups: pd.Index | None = None,
         fitted: "Series | None" = None,
+        exog: Floats | None = None,
+        is_seen: Bools | None = None,
     ) -> Self:
         """Check the index of rows that may have missing cells, and keep the complete ones.
 
@@ -140,10 +145,21 @@ class Series:
             ticks = ticks - ticks[starts][runs]
 
         n_steps = (np.maximum.reduceat(ticks, starts) - ticks[starts] + 1).sum()
-        kept = is_missing[:, rows].sum(axis=0) == 0
+        exog = np.empty((0, len(index))) if exog is None else exog
+        is_seen = ~is_missing if is_seen is None else is_seen
+        kept = ~(is_missing[:, rows].any(axis=0) | np.isnan(exog[:, rows]).any(axis=0))
         rows, n_missing = rows[kept], int(n_steps - kept.sum())
         series = cls(
-            data.take(rows), index[rows], runs[kept], run_labels, clock, ticks[kept], n_missing
+            data.take(rows),
+            index[rows],
+            runs[kept],
+            run_labels,
+            clock,
+            ticks[kept],
+            n_missing,
+            rows,
+            exog[:, rows],
+            is_seen[:, rows],
         )
         return series._placed_among(fitted) if fitted and is_relative else series
 
@@ -160,14 +176,66 @@ class Series:
     def _labels(self) -> Iterator[tuple[Hashable, Hashable]]:
         return zip(self.run_labels[self.runs], self.index, strict=True)
 
+    @property
+    def is_nominal(self) -> bool:
+        """Whether the series have states."""
+        return bool(self.data.schema.n_states.any())
+
+    @property
+    def span(self) -> tuple[int, int]:
+        """The first tick and the last."""
+        return int(self.ticks.min()), int(self.ticks.max())
+
+    @cached_property
+    def depths(self) -> Ints:
+        """How many steps of its run each row directly follows."""
+        rows = np.arange(len(self.runs))
+        follows = (np.diff(self.runs, prepend=-1) == 0) & (np.diff(self.ticks, prepend=0) == 1)
+        return rows - np.maximum.accumulate(np.where(follows, 0, rows))
+
     def windows(self, n_lags: int) -> Ints:
         """Return the rows that have that many lags, and below them the rows of each lag."""
-        now = np.arange(n_lags, len(self.runs))
-        then = now - n_lags
-        is_whole = (self.runs[now] == self.runs[then]) & (
-            self.ticks[now] - self.ticks[then] == n_lags
+        is_wanted = True if self.effect is None else self.is_seen[self.effect]
+        return np.flatnonzero((self.depths >= n_lags) & is_wanted) - np.arange(n_lags + 1)[:, None]
+
+    def equations(self) -> Iterator[tuple[Ints, Self]]:
+        """Yield the series that are explained on the same rows, and what selects those rows."""
+        is_whole = self.is_seen.all(axis=1)
+        if is_whole.any():
+            yield np.flatnonzero(is_whole), self
+        for effect in np.flatnonzero(~is_whole).tolist():
+            yield np.array([effect]), replace(self, effect=effect)
+
+    def select(self, series: list[int]) -> Self:
+        """Return some of the series."""
+        return replace(self, data=self.data.select(series), is_seen=self.is_seen[series])
+
+    def take(self, rows: Ints) -> Self:
+        """Return some of the rows."""
+        by_row = {name: getattr(self, name)[..., rows] for name in _BY_ROW}
+        return replace(self, data=self.data.take(rows), index=self.index[rows], **by_row)
+
+    def by_run(self) -> Iterator[Self]:
+        """Yield each run that has rows."""
+        for rows in np.split(np.arange(len(self.runs)), np.flatnonzero(np.diff(self.runs)) + 1):
+            yield self.take(rows)
+
+    def after(self, earlier: Self) -> Self:
+        """Put each run of `earlier` before the run that directly continues it, at position -1."""
+        firsts, lasts = (
+            pd.Series(series.ticks).groupby(series.runs).agg(end)
+            for series, end in ((self, "min"), (earlier, "max"))
         )
-        return now[is_whole] - np.arange(n_lags + 1)[:, None]
+        runs = self.run_labels.get_indexer(earlier.run_labels)[earlier.runs]
+        is_continued = firsts.reindex(runs).to_numpy() == lasts[earlier.runs].to_numpy() + 1
+        earlier = replace(earlier, runs=runs, positions=np.full(len(runs), -1))
+        earlier = earlier.take(np.flatnonzero(is_continued & self.is_placed))
+        by_row: dict[str, Any] = {
+            n: np.hstack([getattr(earlier, n), getattr(self, n)]) for n in _BY_ROW
+        }
+        data = replace(self.data, values=np.hstack([earlier.data.values, self.data.values]))
+        both = replace(self, data=data, index=earlier.index.append(self.index), **by_row)
+        return both.take(both.runs.argsort(kind="stable"))
 
     def lagged(self, n_lags: int) -> Dataset:
         """Return a variable for each series and lag, at ``lag * n_series + series``."""
@@ -190,17 +258,11 @@ class Series:
                 "or longer runs."
             )
 
-    def last(self, n_steps: int) -> Floats:
-        """Return a row for each of the last steps."""
-        rows = self.windows(n_steps - 1)[::-1, -1:].ravel()
-        if len(rows) == 0 or rows[-1] != len(self.runs) - 1:
+    def last(self, n_steps: int) -> Self:
+        """Return the last steps, which must follow each other."""
+        if not len(self.runs) or self.depths[-1] < n_steps - 1:
             raise ValueError(
                 f"A forecast starts from {n_steps} complete steps in a row, but the data does not "
                 "end with that many. Fill the gap, or pass data that ends before it."
             )
-        return self.data.values[:, rows].T
-
-    def next_moment(self) -> Moment:
-        """Return the step after the last complete row."""
-        self.require_rows(0, 1)
-        return Moment(self.run_labels[self.runs[-1:]], int(self.ticks[-1]) + 1)
+        return self.take(np.arange(len(self.runs) - n_steps, len(self.runs)))

@@ -1,0 +1,98 @@
+"""The fitted equations in the user's hands: as statsmodels results, and what they leave."""
+
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.fft import irfft, next_fast_len, rfft
+
+from pgmpy_local._typing import Bools, Floats
+from pgmpy_local._warn import warn
+from pgmpy_local.data import check_table_size, naming
+from pgmpy_local.granger.terms import Steps, Terms
+from pgmpy_local.regression.gram import qr_factor
+from pgmpy_local.series.lagging import Series
+
+_MAX_LAG, _LEAST_Z, _LEAST_CORRELATION = 400, 5, 0.15
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Equations(Mapping[Hashable, Any]):
+    """By series, statsmodels' `OLS` result for its equation, fitted when it is asked for."""
+
+    series: Series
+    has_term: Bools
+    terms: Terms
+    exog_names: list[str]
+
+    def __getitem__(self, name: Hashable) -> Any:
+        from statsmodels.regression.linear_model import OLS  # Slow to import.
+
+        effect, series = self.series.data.schema.position[name], self.series
+        windows = replace(series, effect=effect).windows(self.has_term.shape[2])
+        steps, values, index = (
+            Steps.of(series, windows),
+            series.data.values,
+            series.index[windows[0]],
+        )
+        columns: dict[str, Any] = {"const": np.ones(len(index))}
+        if len(series.run_labels) > 1:
+            index = pd.MultiIndex.from_arrays([steps.runs, index])
+        if self.terms.by_run:
+            with naming(name):
+                check_table_size(len(series.run_labels) * len(index))
+            columns |= {f"run[{run}]": steps.runs == run for run in steps.runs.unique()[1:]}
+        labels = self.terms.labels(self.exog_names)
+        columns |= zip(labels, self.terms.columns(steps, series.span), strict=True)
+        for cause, lag in np.argwhere(self.has_term[effect]):
+            columns[f"{series.data.names[cause]}_lag{lag + 1}"] = values[cause, windows[lag + 1]]
+
+        design = pd.DataFrame(columns, index, dtype=float)
+        # statsmodels' default method, and its guess at the rank, go wrong on unlike scales.
+        norms = np.linalg.norm(design, axis=0)
+        pivots = qr_factor((design.to_numpy() / np.where(norms, norms, 1)).T).diagonal()
+        design = design.iloc[:, np.flatnonzero(np.abs(pivots) > 1e-11)]
+        model = OLS(pd.Series(values[effect, windows[0]], index, name=name), design)
+        model.df_model, model.df_resid = design.shape[1] - 1.0, len(design) - design.shape[1]
+        return model.fit(method="qr")
+
+    def __iter__(self) -> Iterator[Hashable]:
+        return iter(self.series.data.names)
+
+    def __len__(self) -> int:
+        return len(self.series.data.names)
+
+    def __repr__(self) -> str:
+        return f"<statsmodels results for {len(self)} series>"
+
+
+def warn_of_patterns(series: Series, errors: Floats, n_lags: int) -> None:
+    """Name the series whose errors are most clearly correlated in time, if any are."""
+    rows = series.windows(n_lags)[0]
+    max_lag = min(int(np.median(np.bincount(series.runs[rows]))) // 4, _MAX_LAG)
+    if max_lag < 3:  # In short runs, a run's own constant makes errors correlated.
+        return
+    # Runs and long gaps are kept so far apart that no lag spans them.
+    is_new = np.diff(series.runs[rows], prepend=-1) != 0
+    places = np.where(
+        is_new, max_lag + 1, np.diff(series.ticks[rows], prepend=0).clip(max=max_lag + 1)
+    ).cumsum()
+    grid = np.zeros((len(errors), next_fast_len(int(places[-1]) + 1, real=True)))
+    norms = np.linalg.norm(errors := errors * series.is_seen[:, rows], axis=1, keepdims=True)
+    norms[series.data.constant_variables()] = np.inf
+    grid[:, places] = errors / np.where(norms, norms, 1)
+    correlations, variances = (
+        irfft(np.abs(rfft(terms)) ** 2, grid.shape[1])[:, 1 : max_lag + 1]
+        for terms in (grid, grid**2)
+    )
+    z_scores = np.abs(correlations) / np.sqrt(variances.clip(1e-12))
+    z_scores[np.abs(correlations) < _LEAST_CORRELATION] = 0
+    worst, lag = np.unravel_index(z_scores.argmax(), z_scores.shape)
+    if z_scores[worst, lag] > _LEAST_Z:
+        warn(
+            f"The residuals of {series.data.names[worst]!r} are still correlated, by "
+            f"{correlations[worst, lag]:.2f} at lag {lag + 1}, so links and intervals may mislead. "
+            "If that is a season, give its period or an index of times. Otherwise allow more lags."
+        )
