@@ -20,6 +20,7 @@ from tests.examples import (
     independent_columns,
     public_table,
     sample,
+    shuffled,
 )
 
 
@@ -97,6 +98,17 @@ def test_a_fifth_missing_costs_little_fit(learn):
         for model in (truth, learn(train), learn(blank(train, 0.2, seed=0)))
     )
     assert best - blanked < 2 * (best - whole)
+
+
+def test_many_gaps_confirm_no_wrong_graph():
+    truth = example_network("alarm")
+    train, test = shuffled(truth, 2_000, seed=0), sample(truth, 10_000, seed=1)
+    found = searched(blank(train, 0.4, seed=0))
+    best, whole, blanked = (
+        log_likelihood(model, test).mean() for model in (truth, searched(train), found)
+    )
+    assert best - blanked < 2.5 * (best - whole)
+    assert len(set(map(frozenset, found.edges)) - set(map(frozenset, truth.edges))) <= 3
 
 
 @pytest.mark.parametrize("learn", [k2, searched])
