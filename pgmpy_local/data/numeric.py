@@ -48,6 +48,8 @@ def find_types(
 
 def read_numbers(column: pd.Series, markers: frozenset[Hashable]) -> Floats:
     """Return a column's finite numbers, with NaN where a cell is missing."""
+    if column.dtype == float and not markers and not np.isinf(numbers := column.to_numpy()).any():
+        return numbers
     numbers, is_known = np.full(len(column), np.nan), ~is_missing(column, markers)
     numbers[is_known] = _as_numbers(column if is_known.all() else column[is_known])
     return numbers

@@ -11,7 +11,7 @@ from scipy.fft import irfft, next_fast_len, rfft
 from pgmpy_local._typing import Bools, Floats
 from pgmpy_local._warn import warn
 from pgmpy_local.data import check_table_size, naming
-from pgmpy_local.granger.terms import Steps, Terms
+from pgmpy_local.granger.terms import Detrender, Steps, Terms
 from pgmpy_local.regression.gram import qr_factor
 from pgmpy_local.series.lagging import Series
 
@@ -68,9 +68,10 @@ class Equations(Mapping[Hashable, Any]):
         return f"<statsmodels results for {len(self)} series>"
 
 
-def warn_of_patterns(series: Series, errors: Floats, n_lags: int) -> None:
+def warn_of_patterns(series: Series, errors: Floats, n_lags: int, terms: Terms) -> None:
     """Name the series whose errors are most clearly correlated in time, if any are."""
-    rows = series.windows(n_lags)[0]
+    rows = (windows := series.windows(n_lags))[0]
+    errors = Detrender(terms, series, windows)(errors) if terms.by_time else errors
     max_lag = min(int(np.median(np.bincount(series.runs[rows]))) // 4, _MAX_LAG)
     if max_lag < 3:  # In short runs, a run's own constant makes errors correlated.
         return
@@ -84,8 +85,8 @@ def warn_of_patterns(series: Series, errors: Floats, n_lags: int) -> None:
     norms[series.data.constant_variables()] = np.inf
     grid[:, places] = errors / np.where(norms, norms, 1)
     correlations, variances = (
-        irfft(np.abs(rfft(terms)) ** 2, grid.shape[1])[:, 1 : max_lag + 1]
-        for terms in (grid, grid**2)
+        irfft(np.abs(rfft(cells)) ** 2, grid.shape[1])[:, 1 : max_lag + 1]
+        for cells in (grid, grid**2)
     )
     z_scores = np.abs(correlations) / np.sqrt(variances.clip(1e-12))
     z_scores[np.abs(correlations) < _LEAST_CORRELATION] = 0

@@ -27,7 +27,6 @@ from pgmpy_local.granger.specification import Specification
 from pgmpy_local.granger.term_choice import no_noise
 from pgmpy_local.granger.terms import Detrender
 from pgmpy_local.granger.unit_roots import error_corrections
-from pgmpy_local.local.scoring import without
 from pgmpy_local.regression.gram import Gram, qr_factor
 from pgmpy_local.regression.selection import Selection
 from pgmpy_local.series.lagging import Series
@@ -70,10 +69,10 @@ class _Regressions:
     """The detrended present and lags of standardised series on some rows, and tests among them."""
 
     def __init__(self, series: Series, spec: Specification) -> None:
-        self._tested = [np.flatnonzero(own) + 1 for own in spec.lags]
+        self._tested = [(np.flatnonzero(own) + 1).tolist() for own in spec.lags]
         # A series' untested lags come first. They follow each run of tested ones.
         self._lags = [
-            np.append(np.setdiff1d(tested[:, None] + np.arange(n_roots + 1), tested), tested)
+            sorted({lag + k for lag in tested for k in range(n_roots + 1)} - {*tested}) + tested
             for tested, n_roots in zip(self._tested, spec.n_roots, strict=True)
         ]
         self._widths = np.array(list(map(len, self._lags)))
@@ -110,7 +109,7 @@ class _Regressions:
                 f"are {self.n_rows:,}. {remedy}."
             )
         if method == "conditional":
-            return self._conditional(effects)
+            return self._conditional(effects, range(len(self._names)))
         if method == "pairwise":
             test = partial(self._pairwise, pairs)
         else:
@@ -152,8 +151,8 @@ class _Regressions:
         is_close[list(sources)] = False
         for causes in self._batches(np.flatnonzero(is_close)):
             results[causes] = self._added(effect, sources, causes)
-        for source in sources:
-            results[source] = self._added(effect, without(sources, source), [source])
+        if sources:
+            results[list(sources)] = self._conditional([effect], (effect, *sources), first=1)[0]
         return results
 
     def _batches(self, causes: Ints) -> Iterator[list[int]]:
@@ -165,9 +164,9 @@ class _Regressions:
             step = max(1, _BATCH_CELLS // (self.n_rows * width))
             yield from (alike[first : first + step] for first in range(0, len(alike), step))
 
-    def _conditional(self, effects: list[int]) -> Floats:
-        """Test every pair in the one regression on all series' past."""
-        basis, factor = self._factorise(range(len(self._names)))
+    def _conditional(self, effects: list[int], causes: Sequence[int], first: int = 0) -> Floats:
+        """Regress on the past of all the causes, and test each from the `first` on."""
+        basis, factor = self._factorise(causes)
         present = self._present[effects]
         residuals = present - present @ basis @ basis.T
         self._check_noise(residuals, effects)
@@ -176,15 +175,18 @@ class _Regressions:
         variances = self._variances(residuals, (basis**2).sum(axis=1), df)
         # A coefficient is the product of its row here with the effect's values.
         estimators = np.linalg.inv(factor) @ basis.T
-        results = np.empty((len(effects), len(self._names), 4))
-        for cause, stop in enumerate(self._widths.cumsum()):
+        results = np.empty((len(effects), len(causes) - first, 4))
+        stops = self._widths[list(causes)].cumsum()
+        for place, (cause, stop) in enumerate(zip(causes[first:], stops[first:], strict=True)):
             own = estimators[stop - (n_lags := len(self._tested[cause])) : stop]
             products = (own[:, None] * own).reshape(-1, self.n_rows)
             covariances = (variances @ products.T).reshape(-1, n_lags, n_lags)
             coefficients = present @ own.T
             classical = _wald(coefficients, own @ own.T) / common
             statistics = np.minimum(_wald(coefficients, covariances), classical)
-            results[:, cause] = self._stricter_by_run(_results(statistics, n_lags, df), coefficients, own, residuals)
+            results[:, place] = self._stricter_by_run(
+                _results(statistics, n_lags, df), coefficients, own, residuals
+            )
         return results
 
     def _added(self, effect: int, sources: Parents, causes: list[int]) -> Floats:

@@ -5,8 +5,8 @@ from scipy.special import stdtrit
 
 from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.granger.autoregression import Lagged
-from pgmpy_local.granger.links import by_node
 
+_RIDGE = 1e-13
 _NEEDLESS_SHARE = 0.2  # Of the significance level: the chance that a link keeps a needless lag.
 
 
@@ -16,49 +16,38 @@ def prune(
     """Drop an equation's weakest lag for as long as it is not significant.
 
     `has_term` marks its lags by variable and lag less one. Each of its series keeps one, and the
-    effect's own keeps all that are near.
+    effect's own keeps all that are near. At a `level` of 1, all stay.
 
     Returns
     -------
     has_term
         The lags that are left.
     shares
-        By series, the share of what the others leave of the effect's variance that it explains.
+        By series, the share that it explains of what the others leave of the effect's variance.
     """
-    n_variables, n_lags = has_term.shape
-    nodes = np.flatnonzero(by_node(has_term[None]))
-    steps, variables = np.divmod(nodes, n_variables)
-    is_fixed = (owners[variables] == owners[effect]) & (n_lags - steps <= n_near)
-    columns = lagged.past[nodes]
-    columns = columns / np.linalg.norm(columns, axis=1, keepdims=True).clip(np.finfo(float).tiny)
-    estimators = np.linalg.pinv(columns.T)
-    inverse, slopes = estimators @ estimators.T, estimators @ lagged.present[effect]
-    left = ((lagged.present[effect] - slopes @ columns) ** 2).sum()
+    (n_variables, n_lags), (variables, lags) = has_term.shape, np.nonzero(has_term)
+    series, target = owners[variables], lagged.present[effect]
+    columns = lagged.past[(n_lags - 1 - lags) * n_variables + variables]
+    columns /= np.linalg.norm(columns, axis=1, keepdims=True) + np.finfo(float).tiny
+    inverse = np.linalg.inv(columns @ columns.T + _RIDGE * np.eye(len(columns)))
+    slopes = inverse @ (columns @ target)
+    left, df = ((target - slopes @ columns) ** 2).sum(), max(1, lagged.df - len(columns))
+    least = stdtrit(df, _NEEDLESS_SHARE * level / np.bincount(variables).max() / 2) ** 2
 
-    is_kept, chance = (
-        np.ones(len(nodes), dtype=bool),
-        _NEEDLESS_SHARE * level / has_term.sum(axis=1).max(),
-    )
-    while level < 1:
-        n_kept = np.bincount(owners[variables[is_kept]], minlength=owners.max() + 1)
-        if not len(free := np.flatnonzero(is_kept & ~is_fixed & (n_kept[owners[variables]] > 1))):
+    kept, n_kept = has_term.copy(), np.bincount(series)
+    is_free = ((series != owners[effect]) | (lags >= n_near)) & (level < 1)
+    while len(free := np.flatnonzero(is_free & (n_kept[series] > 1))):
+        losses = slopes[free] ** 2 / inverse[free, free]
+        weakest, loss = free[losses.argmin()], losses.min()
+        if loss * df >= least * left:
             break
-        losses, df = (
-            slopes[free] ** 2 / inverse.diagonal()[free].clip(1e-300),
-            max(1, lagged.df - is_kept.sum()),
-        )
-        if losses.min() * df >= stdtrit(df, chance / 2) ** 2 * left:
-            break
-        weakest = free[losses.argmin()]
-        row = inverse[weakest] / max(inverse[weakest, weakest], 1e-300)
-        slopes, inverse = slopes - row * slopes[weakest], inverse - np.outer(row, inverse[weakest])
-        left, is_kept[weakest] = left + losses.min(), False
+        row = inverse[weakest] / inverse[weakest, weakest]
+        slopes, inverse = slopes - row * slopes[weakest], inverse - row[:, None] * inverse[weakest]
+        left, df, n_kept[series[weakest]] = left + loss, df + 1, n_kept[series[weakest]] - 1
+        is_free[weakest] = kept[variables[weakest], lags[weakest]] = False
 
-    shares = np.zeros(owners.max() + 1)
-    for series in set(owners[variables].tolist()) - {owners[effect]}:
-        own = np.flatnonzero(is_kept & (owners[variables] == series))
-        gain = slopes[own] @ np.linalg.lstsq(inverse[np.ix_(own, own)], slopes[own])[0]
-        shares[series] = gain / (gain + left)
-    kept = np.zeros_like(has_term)
-    kept[variables[is_kept], n_lags - 1 - steps[is_kept]] = True
-    return kept, shares
+    gains, is_kept = np.zeros(owners[-1] + 1), kept[variables, lags]
+    for cause in set(series.tolist()) - {owners[effect]}:
+        own = is_kept & (series == cause)
+        gains[cause] = slopes[own] @ np.linalg.solve(inverse[own][:, own], slopes[own])
+    return kept, gains / (gains + left + np.finfo(float).tiny)

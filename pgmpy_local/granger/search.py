@@ -375,7 +375,7 @@ class GrangerSearch(Learner):
         if isinstance(process, Autoregression):
             self.regressions_ = Equations(series, fitted.has_term, spec.terms, reader.exog_names)
             if spec.is_robust:
-                warn_of_patterns(series, process.errors(series), self.lags_)
+                warn_of_patterns(series, process.errors(series), self.lags_, spec.terms)
         scorer: Callable[[], Any] = cache(partial(process.scorer, series))
         graph = add_structure(DAG(), nodes, lag_parents(fitted.has_term))
         return Findings(graph, lambda *family: scorer().score(*family))

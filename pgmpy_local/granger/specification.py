@@ -114,7 +114,9 @@ def _given_terms(request: Request) -> Terms:
 
 def _options(series: Series, request: Request) -> list[Addition]:
     """Return the terms that are left to the data. Those that forecasts can use come first."""
-    options = [*calendar_terms(series, seasons=request.period == "auto", trends=request.trend == "auto")]
+    options = [
+        *calendar_terms(series, seasons=request.period == "auto", trends=request.trend == "auto")
+    ]
     if request.time_effects == "auto" and len(series.run_labels) >= _MIN_RUNS_FOR_TIME:
         options.append(partial(replace, by_time=True))
     return options

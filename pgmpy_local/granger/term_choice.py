@@ -64,9 +64,9 @@ def calendar_terms(series: Series, *, seasons: bool, trends: bool) -> Iterator[A
     """Yield the calendar's cycles, and a line and a curve in time.
 
     A short cycle goes by steps, and a longer one by waves, unless it is a week that those miss.
-    Until a cycle was seen twice, waves and trends can stand in for each other, which forecasts would
-    not survive. So it gets one wave beside a line, or several alone. And since a trend may then be
-    part of that cycle, it does not reach far.
+    Until a cycle was seen twice, waves and trends can stand in for each other, which forecasts
+    would not survive. So it gets one wave beside a line, or several alone. And since a trend may
+    then be part of that cycle, it does not reach far.
     """
     clock, n_steps = series.clock, np.ptp(series.ticks) + 1
     lengths = [n for n in clock.cycles if n != clock.period and 8 < n <= n_steps / _LEAST_COVERED]
@@ -88,7 +88,11 @@ def calendar_terms(series: Series, *, seasons: bool, trends: bool) -> Iterator[A
         yield partial(replace, degree=1, reach=_SHORT_REACH if is_short else _LONG_REACH)
         yield lambda t: t if has_new_cycle(t) else replace(t, degree=2, reach=_SHORT_REACH)
     if seasons and lengths and lengths[-1] <= n_steps + 1:
-        yield lambda t: t if t.degree or not has_new_cycle(t) else _with_waves(lengths[-1], _N_WAVES, t)
+        yield (
+            lambda t: (
+                t if t.degree or not has_new_cycle(t) else _with_waves(lengths[-1], _N_WAVES, t)
+            )
+        )
 
 
 def no_noise(name: object) -> ValueError:

@@ -66,12 +66,9 @@ def error_corrections(
     products = rest.T @ rest
 
     for own, effect in enumerate(wandering.tolist()):
-        candidates = np.flatnonzero(allowed[effect, wandering]).tolist()
-        chosen, n_choices = [own], 1.0
-        while candidates and len(chosen) <= min(_MAX_PARTNERS, df - 3):
-            n_choices *= len(candidates) / len(chosen)
-            best, t = _best_addition(products, len(wandering) + own, chosen, candidates, df)
-            chosen.append(candidates.pop(best))
+        for chosen, n_choices, t in _forward(products, own, allowed[effect, wandering], df):
+            if t[0] > _quantile(terms.degree, _LEVEL):  # It would not pass even without partners.
+                continue
             p_value = n_choices * _p_value(t[0], terms.degree, len(chosen))
             if p_value <= _LEVEL / (len(chosen) - 1):
                 for partner, square in zip(chosen[1:], t[1:] ** 2, strict=True):
@@ -84,17 +81,28 @@ def error_corrections(
                 break
 
 
-def _best_addition(
-    products: Floats, target: int, chosen: list[int], candidates: list[int], df: int
-) -> tuple[int, Floats]:
-    """Return the position of the candidate that leaves least, and the t statistics with it."""
-    sets = np.array([[*chosen, candidate] for candidate in candidates])
-    inverses = np.linalg.pinv(products[sets[:, :, None], sets[:, None]], hermitian=True)
-    slopes = np.einsum("cij,cj->ci", inverses, products[target, sets])
-    left = products[target, target] - (slopes * products[target, sets]).sum(axis=1)
-    best = int(left.argmin())
-    variances = inverses[best].diagonal() * left[best] / (df - sets.shape[1])
-    return best, slopes[best] / np.sqrt(variances.clip(_TINY))
+def _forward(
+    products: Floats, own: int, is_allowed: Bools, df: int
+) -> Iterator[tuple[list[int], float, Floats]]:
+    """Add the levels that explain most of a change, after its own, by sweeping their products.
+
+    Yields the levels so far, the number of ways to choose them, and their t statistics.
+    """
+    rows = [*range(len(is_allowed)), len(is_allowed) + own]
+    swept, is_open, chosen = products[rows][:, rows], is_allowed.copy(), [own]
+    for n_partners in range(min(_MAX_PARTNERS, is_allowed.sum(), df - 3) + 1):
+        if n_partners:
+            gains = swept[-1, :-1] ** 2 / swept.diagonal()[:-1].clip(_TINY)
+            chosen.append(int(np.where(is_open, gains, -1).argmax()))
+        last, is_open[chosen[-1]] = chosen[-1], False
+        pivot, row = max(swept[last, last], _TINY), swept[last].copy()
+        swept -= np.outer(row, row / pivot)
+        swept[last] = swept[:, last] = row / pivot
+        swept[last, last] = -1 / pivot
+        if n_partners:
+            variances = -swept.diagonal()[chosen] * swept[-1, -1] / (df - len(chosen))
+            t = swept[-1, chosen] / np.sqrt(variances.clip(_TINY))
+            yield chosen, math.comb(is_allowed.sum(), n_partners), t
 
 
 def _dickey_fuller(series: Series, n_lags: int, terms: Terms, n_differences: int = 0) -> Floats:

@@ -126,6 +126,8 @@ def fit_gaussian(data: Dataset, parents: Sequence[Parents]) -> GaussianNetwork:
 
 def least_squares(regressors: Floats, targets: Floats) -> tuple[Floats, Floats]:
     """Fit rows of `targets` by rows of `regressors`, of any scale; return weights and residuals."""
+    if not len(regressors):
+        return np.zeros((*targets.shape[:-1], 0)), targets
     norms = np.linalg.norm(regressors, axis=1)
     norms[norms == 0] = 1
     weights = np.linalg.lstsq(regressors.T / norms, targets.T, rcond=_EXACT)[0].T / norms

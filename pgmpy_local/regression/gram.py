@@ -66,7 +66,8 @@ class Gram:
         self._first_column = np.cumsum([0, *widths], dtype=np.intp)
         variances = covariance.diagonal()
         scales = 1 / np.sqrt(np.where(variances > 0, variances, np.inf))
-        self._gram = gram = np.ascontiguousarray(covariance * scales * scales[:, None])
+        self._gram = gram = np.ascontiguousarray(covariance * scales)
+        gram *= scales[:, None]
         for start, stop in pairwise(self._first_column.tolist()):
             if stop - start > 1:
                 block = slice(start, stop)

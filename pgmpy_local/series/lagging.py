@@ -58,6 +58,8 @@ def split_runs(frame: pd.DataFrame, groups: Groups) -> tuple[pd.DataFrame, pd.In
 
 
 def _is_time(column: pd.Series) -> bool:
+    if column.dtype.kind in "biuf":
+        return False
     if column.dtype.kind in "mM" or isinstance(column.dtype, pd.PeriodDtype):
         return True
     return all(isinstance(cell, str) and _DATE.match(cell) for cell in column.iloc[:3])

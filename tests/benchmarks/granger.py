@@ -1,12 +1,16 @@
-"""GrangerSearch on simulated and public series, beside tigramite's PCMCI.
+"""GrangerSearch on simulated and public series, beside tigramite's PCMCI and statsmodels' VAR.
 
-PGMPY_LOCAL_DATA=... uv run --group benchmarks python -m tests.benchmarks.granger
+PGMPY_LOCAL_DATA=... uv run --group benchmarks python -m tests.benchmarks.granger [part ...]
 """
 
+import sys
 import tracemalloc
+import warnings
 
 import numpy as np
 import pandas as pd
+from scipy.stats import gmean
+from statsmodels.tsa.api import VAR
 from tigramite.data_processing import DataFrame
 from tigramite.independence_tests.parcorr import ParCorr
 from tigramite.pcmci import PCMCI
@@ -102,9 +106,64 @@ def public():
             print(f"| {name} | {learner} | {counts} | {f1(found, truth):.2f} |")
 
 
+def daily_weather():
+    hours = public_table("beijing", "series", parse_dates=["time"], index_col="time")
+    return hours[["TEMP", "DEWP", "PRES"]].resample("D").mean()
+
+
+def nulls():
+    states = public_table("produc", "series", index_col=["state", "year"]).drop(columns="region")
+    print("\n| Produc, each column from another state | Links |\n|---|---|")
+    for name, panel in {"As published": states, "Logarithms": np.log(states)}.items():
+        counts, rng = [], np.random.default_rng(0)
+        for _ in range(100):
+            mixed = panel.apply(
+                lambda own, rng=rng: rng.permutation(own.to_numpy().reshape(48, -1)).ravel()
+            )
+            counts.append(len(ours(mixed, {"groups": "state"})))
+        print(f"| {name} | {np.mean(counts):.2f} |")
+
+    print("\n| Year | Temperatures seen | Forecast for 180 days |\n" + "|---" * 3 + "|")
+    for year, days in daily_weather().groupby(lambda day: day.year):
+        forecast = GrangerSearch(show_progress=False).fit(days).forecast(180)["mean"]
+        spans = (f"{t['TEMP'].min():.0f} to {t['TEMP'].max():.0f} °C" for t in (days, forecast))
+        print(f"| {year} | {' | '.join(spans)} |")
+
+
+def forecasts():
+    def read(name, **options):
+        return public_table(name, "series", index_col=0, **options)
+
+    cases = {name: (read(name), 4) for name in ("canada", "chickegg", "lutkepohl_e1")}
+    cases["elecdaily"] = read("elecdaily", parse_dates=True).drop(columns="WorkDay"), 7
+    cases["beijing, daily"] = daily_weather(), 7
+    cases["fmri_feedback1"] = public_table("fmri_feedback1", "series")[:500].drop(columns="run"), 4
+    print("\n| Data | Error over VAR's, by AIC | By BIC | Our coverage | VAR's, by AIC |")
+    print("|---" * 5 + "|")
+    rows = {}
+    for name, (data, horizon) in cases.items():
+        errors, covered = [], []
+        for end in np.linspace(0.6 * len(data), len(data) - horizon, 20).astype(int):
+            past, actual = data.to_numpy()[:end], data.to_numpy()[end : end + horizon]
+            found = GrangerSearch(show_progress=False).fit(data[:end]).forecast(horizon)
+            parts = [[found[part].to_numpy() for part in ("mean", "lower", "upper")]]
+            for criterion in "aic", "bic":
+                order = VAR(past).select_order(min(8, end // 12)).selected_orders[criterion]
+                parts.append(VAR(past).fit(max(order, 1)).forecast_interval(past, horizon))
+            errors.append([(mean - actual) ** 2 for mean, _, _ in parts])
+            covered.append([(low <= actual) & (actual <= high) for _, low, high in parts])
+        own, *peers = np.sqrt(np.mean(errors, axis=(0, 2)))
+        rows[name] = [*gmean(own / peers, axis=1), *np.mean(covered, axis=(0, 2, 3))[:2]]
+    table = np.array([*rows.values()])
+    rows["Mean"] = [*gmean(table[:, :2]), *table[:, 2:].mean(axis=0)]
+    for name, (aic, bic, our_share, its_share) in rows.items():
+        print(f"| {name} | {aic:.2f} | {bic:.2f} | {our_share:.0%} | {its_share:.0%} |")
+
+
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", UserWarning)
     ours(pd.DataFrame(np.random.default_rng(0).normal(size=(99, 2))))  # Load the kernels.
-    simulated()
-    traps()
-    large()
-    public()
+    parts = simulated, traps, large, public, nulls, forecasts
+    for part in parts:
+        if part.__name__ in sys.argv or len(sys.argv) == 1:
+            part()

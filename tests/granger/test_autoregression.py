@@ -102,7 +102,7 @@ def test_each_run_is_forecast_at_its_own_level():
         run=np.repeat([*"xyz"], 100)
     )
     search = GrangerSearch(groups="run").fit(data)
-    assert search.forecast(9)["mean", 0].iloc[-1] == pytest.approx(20, abs=0.5)
+    assert search.forecast(9)["mean", 0].iloc[8::9].tolist() == pytest.approx([0, 50, 20], abs=0.5)
     assert search.forecast(9, data[100:200])["mean", 0].iloc[-1] == pytest.approx(50, abs=0.5)
     with pytest.raises(ValueError, match="level for the run 'new'"):
         search.forecast(1, data[:50].assign(run="new"))

@@ -89,8 +89,9 @@ def test_trend_season_and_run_levels_are_regressors(system):
     options = {"lags": 1, "trend": "ctt", "period": 4, "run_levels": True}
     search = GrangerSearch(**options).fit(data, groups=run)
     terms = np.column_stack([time, time**2, np.eye(4)[time % 4, 1:], np.eye(3)[run]])
-    terms[time < 2] = np.nan
-    expected = min(by_ols(data, "s0", "s1", dict.fromkeys(data, 2), 1, e, terms) for e in ERRORS)
+    terms[time < 1] = np.nan
+    assert search.integrated_ == []
+    expected = min(by_ols(data, "s0", "s1", dict.fromkeys(data, 1), 1, e, terms) for e in ERRORS)
     np.testing.assert_allclose(pair(search, "s0", "s1")[COLUMNS].tolist(), expected, rtol=1e-6)
 
 
@@ -132,6 +133,7 @@ def test_series_may_outnumber_rows():
         GrangerSearch(method="conditional").fit(data)
 
 
+@pytest.mark.filterwarnings("ignore:Lag")
 @pytest.mark.parametrize("name", TRAPS)
 def test_defaults_resist_what_fools_the_classical_test(name):
     frames = [trap(name, 360, 8, seed) for seed in range(20)]
@@ -165,7 +167,8 @@ def test_runs_at_different_levels_make_no_links():
     rng, run = np.random.default_rng(0), np.arange(600) // 60
     data = pd.DataFrame(rng.normal(size=(600, 4)) + rng.normal(size=(10, 1))[run]).assign(run=run)
     assert not links(data, groups="run")
-    assert links(data, groups="run", run_levels=False)
+    with pytest.warns(UserWarning, match="Lag 6 matters"):
+        assert links(data, groups="run", run_levels=False)
 
 
 def test_units_and_threads_change_nothing(system):

@@ -122,7 +122,7 @@ def test_a_trend_goes_on_from_known_labels_and_never_starts_again(data, groups):
     else:
         rising.index = [f"week {i}" for i in range(200)]
     search = GrangerSearch(groups=groups).fit(rising[:190])
-    np.testing.assert_allclose(search.forecast(2, rising[180:190]), search.forecast(2))
+    np.testing.assert_allclose(search.forecast(2, rising[180:190]), search.forecast(2)[-2:])
     assert search.score(rising[185:]) > -10
     with pytest.raises(ValueError, match="does not say when"):
         search.forecast(2, rising[192:])

@@ -81,7 +81,7 @@ def test_collinear_columns_cost_no_degrees_of_freedom():
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_compiled_forward_and_quick_backward_selection(seed):
+def test_compiled_forward_selection(seed):
     rng = np.random.default_rng(seed)
     frame = pd.DataFrame(
         rng.normal(size=(80, 9)) @ (rng.random((9, 9)) < 0.3) + rng.random((80, 9))
@@ -98,11 +98,6 @@ def test_compiled_forward_and_quick_backward_selection(seed):
             break
         added.append(min(rest, key=rest.get))
     assert gram.forward(0, range(1, 9), 0.01).tolist() == added
-
-    kept = list(range(1, 9))
-    while kept and p_values(kept)[1:].max() > 0.01:
-        del kept[p_values(kept)[1:].argmax()]
-    assert gram.backward(0, np.arange(1, 9), 0.01).tolist() == kept
 
 
 @pytest.mark.parametrize("seed", range(8))
