@@ -66,7 +66,8 @@ class Gram:
         self._first_column = np.cumsum([0, *widths], dtype=np.intp)
         variances = covariance.diagonal()
         scales = 1 / np.sqrt(np.where(variances > 0, variances, np.inf))
-        self._gram = gram = np.ascontiguousarray(covariance * scales * scales[:, None])
+        self._gram = gram = np.ascontiguousarray(covariance * scales)
+        gram *= scales[:, None]
         for start, stop in pairwise(self._first_column.tolist()):
             if stop - start > 1:
                 block = slice(start, stop)
@@ -118,21 +119,6 @@ class Gram:
         return _select_columns(
             self._gram, child, candidates.start, candidates.stop, self.n_rows, least_f, most
         )
-
-    def backward(self, child: int, chosen: Ints, level: float) -> Ints:
-        """Drop the weakest of some independent single columns, until all are significant."""
-        inverse = np.linalg.inv(self._gram[np.ix_(chosen, chosen)])
-        while len(chosen):
-            covariances, df = self._gram[child, chosen], self.n_rows - 1 - len(chosen)
-            slopes = inverse @ covariances
-            losses = slopes**2 / inverse.diagonal()
-            weakest = losses.argmin()
-            if losses[weakest] * df >= stdtrit(df, level / 2) ** 2 * (1 - slopes @ covariances):
-                break
-            kept, row = np.arange(len(chosen)) != weakest, inverse[weakest]
-            inverse = (inverse - np.outer(row, row) / row[weakest])[np.ix_(kept, kept)]
-            chosen = chosen[kept]
-        return chosen
 
     def rank(self, variables: Parents) -> int:
         """Return the number of independent columns among the variables'."""
