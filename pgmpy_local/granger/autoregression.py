@@ -18,7 +18,7 @@ from scipy.special import ndtri, stdtr
 
 from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.granger.links import by_node, node_names, step_by_step
-from pgmpy_local.granger.terms import Detrender, Steps, Terms
+from pgmpy_local.granger.terms import Baseline, Detrender, Steps, Terms
 from pgmpy_local.regression.gaussian import GaussianNetwork, least_squares, log_normal
 from pgmpy_local.regression.gram import Gram, qr_factor
 from pgmpy_local.series.lagging import Series
@@ -71,37 +71,29 @@ class Autoregression:
     def __init__(
         self, series: Series, whole: Lagged, has_term: Bools, order: Ints, level: float
     ) -> None:
-        self._names, self._whole, uses = series.data.names, whole, by_node(has_term)
-        (n_series, _, self._n_lags), terms = has_term.shape, whole.baseline.terms
-        self.slopes, self._intercepts = (
-            np.zeros(uses.shape),
-            whole.baseline.mixed(np.zeros((n_series, uses.shape[1] + n_series))),
-        )
-        # A series with rows of its own gets a residual that is independent of the others'.
-        residuals, df_left = np.zeros((n_series, whole.past.shape[1] + n_series)), np.ones(n_series)
+        self._names, self._whole, self._n_lags = series.data.names, whole, has_term.shape[2]
+        uses, is_whole = by_node(has_term), np.logical_and.reduce(series.is_seen, axis=1)
+        rows_of = [whole] * len(uses)
         for effects, rows in series.equations():
-            is_own = rows.effect is not None and rows.windows(self._n_lags).size > 0
-            lagged = Lagged(rows, self._n_lags, terms) if is_own else whole
-            for effect in effects.tolist():
-                used = uses[effect]
-                self.slopes[effect, used], left = least_squares(
-                    lagged.past[used], lagged.present[effect]
-                )
-                df_left[effect] = max(lagged.df - used.sum(), 1)
-                place = effect - n_series if is_own else slice(len(left))
-                residuals[effect, place] = np.linalg.norm(left) if is_own else left
-            own = lagged.baseline.mixed(np.hstack([-self.slopes, np.eye(n_series)])[effects])
-            self._intercepts.slopes[effects], self._intercepts.levels[effects] = (
-                own.slopes,
-                own.levels,
-            )
+            if rows is not series and rows.windows(self._n_lags).size:
+                rows_of[effects.item()] = Lagged(rows, self._n_lags, whole.baseline.terms)
 
-        df = int(df_left[series.is_seen.all(axis=1)].min(initial=whole.df))
-        self._noise = _recursive_system(residuals / np.sqrt(df_left)[:, None], order, df, level)
-        self.same_step = _partial_correlations(residuals, df)
-        self.same_step[~series.is_seen.all(axis=1)] = self.same_step[
-            :, ~series.is_seen.all(axis=1)
-        ] = np.nan
+        self.slopes, residuals, stds = np.zeros(uses.shape), np.zeros(whole.present.shape), []
+        df = np.maximum([lagged.df for lagged in rows_of] - uses.sum(axis=1), 1)
+        for effect, (used, lagged) in enumerate(zip(uses, rows_of, strict=True)):
+            self.slopes[effect, used], left = least_squares(
+                lagged.past[used], lagged.present[effect]
+            )
+            stds.append(np.linalg.norm(left) / np.sqrt(df[effect]))
+            if is_whole[effect]:  # The others have rows of their own, and count as independent.
+                residuals[effect] = left / np.sqrt(df[effect])
+        weights = np.hstack([-self.slopes, np.eye(len(uses))])
+        self._intercepts = Baseline.stacked([lagged.baseline for lagged in rows_of], weights)
+
+        least_df = int(df[is_whole].min(initial=whole.df))
+        self.same_step = _partial_correlations(residuals, least_df)
+        self._noise = _recursive_system(residuals, order, least_df, level)
+        np.copyto(self._noise.stds, stds, where=~is_whole)
         oldest_first = step_by_step(order, self._n_lags)
         self._past = _recursive_system(
             whole.past / np.sqrt(whole.df), oldest_first, whole.df, level
@@ -136,10 +128,14 @@ class Autoregression:
         from statsmodels.tsa.vector_ar.var_model import forecast
 
         process, horizon = self.var_process(steps), len(steps.ticks)
-        means = forecast(
-            past, process.coefs, np.eye(process.neqs), horizon, self._intercepts.at(steps).T
-        )
-        stds = np.sqrt(process.mse(horizon).diagonal(axis1=1, axis2=2))
+
+        def means_at(steps: Steps) -> Floats:
+            intercepts = self._intercepts.at(steps).T
+            return forecast(past, process.coefs, np.eye(process.neqs), horizon, intercepts)
+
+        means, stds = means_at(steps), np.sqrt(process.mse(horizon).diagonal(axis1=1, axis2=2))
+        if self._intercepts.terms.reach < np.inf:  # The trend may just as well go on.
+            stds = np.hypot(stds, means - means_at(steps._replace(origin=np.inf)))
         reach = ndtri((1 + coverage) / 2) * stds
         parts = {"mean": means, "std": stds, "lower": means - reach, "upper": means + reach}
         return pd.concat({part: self._table(values) for part, values in parts.items()}, axis=1)
@@ -166,7 +162,7 @@ class Autoregression:
         logs = [log_normal(error, std, [scale]) for error, std, scale in by_series]
         return np.sum(logs, axis=0, where=series.is_seen[:, series.windows(self._n_lags)[0]])
 
-    def scorer(self, series: Series) -> Gram:
+    def scorer(self) -> Gram:
         """Return what scores families of the nodes of one step, beside the terms."""
         return Gram.of_columns(
             np.vstack([self._whole.past, self._whole.present]), self._whole.df + 1

@@ -40,10 +40,15 @@ class Equations(Mapping[Hashable, Any]):
         columns: dict[str, Any] = {"const": np.ones(len(index))}
         if len(series.run_labels) > 1:
             index = pd.MultiIndex.from_arrays([steps.runs, index])
-        if self.terms.by_run:
+        factors = {
+            "run": (self.terms.by_run, steps.runs),
+            "time": (self.terms.by_time, pd.Index(steps.ticks)),
+        }
+        for kind, (is_used, own) in factors.items():
+            codes, levels = own.factorize()
             with naming(name):
-                check_table_size(len(series.run_labels) * len(index))
-            columns |= {f"run[{run}]": steps.runs == run for run in steps.runs.unique()[1:]}
+                check_table_size(is_used * len(levels) * len(index))
+            columns |= {f"{kind}[{levels[k]}]": codes == k for k in range(1, len(levels) * is_used)}
         labels = self.terms.labels(self.exog_names)
         columns |= zip(labels, self.terms.columns(steps, series.span), strict=True)
         for cause, lag in np.argwhere(self.has_term[effect]):
@@ -90,6 +95,8 @@ def warn_of_patterns(series: Series, errors: Floats, n_lags: int, terms: Terms) 
     )
     z_scores = np.abs(correlations) / np.sqrt(variances.clip(1e-12))
     z_scores[np.abs(correlations) < _LEAST_CORRELATION] = 0
+    if terms.period > 1:  # A season's own levels make its errors oppose each other.
+        z_scores[(correlations < 0) & (np.arange(1, max_lag + 1) % terms.period == 0)] = 0
     worst, lag = np.unravel_index(z_scores.argmax(), z_scores.shape)
     if z_scores[worst, lag] > _LEAST_Z:
         warn(

@@ -30,7 +30,6 @@ NEAR = 6
 
 _MAX_LAG, _MAX_COLUMNS, _MAX_CELLS = 60, 512, 2**24  # Of the default search beyond the near lags.
 _STEPS_PER_NEAR_LAG, _STEPS_PER_FAR_LAG = 8, 20
-_FEW_EVENTS = 3
 
 
 def affordable_lags(series: Series, terms: Terms, criterion: Criterion) -> int:
@@ -51,27 +50,30 @@ def affordable_lags(series: Series, terms: Terms, criterion: Criterion) -> int:
 
 def linear_lags(series: Series, max_lag: int, terms: Terms, criterion: Criterion) -> Bools:
     """Mark the lags of standardised series that are to be tested, by series and lag less one."""
-    windows = series.windows(max_lag)
-    detrend = Detrender(terms, series, windows)
-    values = detrend(series.data.values[:, windows].swapaxes(0, 1))
-    _, n_series, n_rows = values.shape
-    df = n_rows - detrend.n_terms
+    n_series = len(series.data.names)
     if criterion != "ebic":
-        order = _by_full_model(values.reshape(-1, n_rows), n_series, df, criterion)
+        values, df = _detrended(series, max_lag, terms)
+        order = _by_full_model(np.vstack(list(values)), n_series, df, criterion)
         return np.ones((n_series, order), dtype=bool)
 
-    # An integrated series acts through its changes, which no single lag of its level shows.
     is_integrated = may_have_root(series, min(max_lag, NEAR) - 1, terms)
-    changes = values[:-1, is_integrated] - values[1:, is_integrated]
-    values[0, is_integrated], values[2:, is_integrated] = changes[0], changes[1:]
-    columns, is_chosen = values.reshape(-1, n_rows), np.zeros((max_lag + 1, n_series), dtype=bool)
-    gram, past = Gram.of_columns(columns, df + 1), range(n_series, len(columns))
-    penalty, is_chosen[1] = _penalty(n_series, max_lag, n_rows), True
-    for effect in np.flatnonzero(series.is_seen.all(axis=1)).tolist():
-        chosen = gram.forward(effect, past, _level(penalty))
-        if not is_chosen.flat[chosen].all():
-            is_chosen.flat[chosen[_holds(columns[chosen], columns[effect], penalty)]] = True
-            is_chosen[: np.flatnonzero(is_chosen[: NEAR + 1].any(axis=1))[-1] + 1] = True
+    is_chosen = np.zeros((max_lag + 1, n_series), dtype=bool)
+    is_chosen[1] = True
+    for effects, rows in series.equations():
+        if (n_rows := rows.windows(max_lag).shape[1]) < 2 * max_lag + 4:
+            continue
+        # An integrated series acts through its changes, which no single lag of its level shows.
+        values, df = _detrended(rows, max_lag, terms)
+        changes = values[:-1, is_integrated] - values[1:, is_integrated]
+        values[0, is_integrated], values[2:, is_integrated] = changes[0], changes[1:]
+        columns, penalty = values.reshape(-1, n_rows), _penalty(n_series, max_lag, n_rows)
+        gram = Gram.of_columns(columns, df + 1)
+        for effect in effects.tolist():
+            chosen = gram.forward(effect, range(n_series, len(columns)), _level(penalty))
+            if not is_chosen.flat[chosen].all():
+                holds = _robust_squares(columns[chosen], columns[effect]) > penalty
+                is_chosen.flat[chosen[holds]] = True
+                is_chosen[: np.flatnonzero(is_chosen[: NEAR + 1].any(axis=1))[-1] + 1] = True
     is_chosen[:-1, is_integrated] |= is_chosen[1:, is_integrated]  # A change takes two levels.
     return is_chosen[1 : np.flatnonzero(is_chosen.any(axis=1))[-1] + 1].T.copy()
 
@@ -86,6 +88,13 @@ def nominal_lags(series: Series, max_lag: int) -> int:
     return max((term // n_series for terms in chosen for term in terms), default=1)
 
 
+def _detrended(series: Series, max_lag: int, terms: Terms) -> tuple[Floats, int]:
+    """Return the values by lag, series and row, without the terms, and the freedom that is left."""
+    detrend = Detrender(terms, series, windows := series.windows(max_lag))
+    values = detrend(series.data.values[:, windows].swapaxes(0, 1))
+    return values, windows.shape[1] - detrend.n_terms
+
+
 def _penalty(n_series: int, max_lag: int, n_rows: float) -> float:
     return math.log(n_rows) + 2 * math.log(n_series**2 * max_lag)
 
@@ -95,13 +104,12 @@ def _level(penalty: float) -> float:
     return math.erfc(math.sqrt(penalty / 2))
 
 
-def _holds(regressors: Floats, target: Floats, penalty: float) -> Bools:
-    """Say which terms pay under White's errors too, and rest on more than a few rows."""
+def _robust_squares(regressors: Floats, target: Floats) -> Floats:
+    """Return the squared t statistics by White's errors, which changing variance cannot inflate."""
     estimators = np.linalg.pinv(regressors.T)
-    slopes, shares = estimators @ target, estimators**2
-    variances = shares @ (target - slopes @ regressors) ** 2
-    is_broad = shares.sum(axis=1) ** 2 > _FEW_EVENTS * (shares**2).sum(axis=1)
-    return is_broad & (slopes**2 > penalty * variances)
+    slopes = estimators @ target
+    variances = estimators**2 @ (target - slopes @ regressors) ** 2
+    return slopes**2 / np.maximum(variances, 1e-30)
 
 
 def _by_full_model(columns: Floats, n_series: int, df: int, criterion: Criterion) -> int:

@@ -15,7 +15,6 @@ import pandas as pd
 
 from pgmpy_local._typing import Bools, Floats, Ints, Parents
 from pgmpy_local.data import quoted
-from pgmpy_local.data.numeric import standardised
 from pgmpy_local.series.lagging import Series
 from pgmpy_local.structure import Constraints
 
@@ -102,18 +101,15 @@ def tabulate(
     return pd.DataFrame(columns, firsts * len(names) + seconds)
 
 
-def least_p_values(series: Series, n_lags: Ints) -> Floats:
+def least_p_values(series: Series, n_lags: int) -> Floats:
     """Return by effect and cause the chance that their rare events would meet by luck alone.
 
     Two alarms that each ring once fit perfectly if one follows the other, which among so many steps
-    has a chance of one in so many for each lag. Series that vary all the time get about 0.
+    has a chance of one in so many for each lag. Series that vary more often get 0.
     """
     values = series.data.values
-    if series.is_nominal:
-        n_events = np.array([len(row) - np.bincount(row.astype(np.intp)).max() for row in values])
-    else:
-        squares = standardised(values) ** 2
-        n_events = np.floor(squares.sum(axis=1) ** 2 / (squares**2).sum(axis=1))
+    # A value that nearly all rows have is their median.
+    n_events = (values != np.median(values, axis=1, keepdims=True)).sum(axis=1)
     most, fewest = np.maximum.outer(n_events, n_events), np.minimum.outer(n_events, n_events)
     return np.minimum(n_lags * (most / values.shape[1]) ** fewest, 1) * (fewest <= _RARE)
 

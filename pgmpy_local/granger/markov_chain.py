@@ -52,7 +52,7 @@ class MarkovChain:
         max_clique_cells: MaxCliqueCells,
     ) -> None:
         self._schema, self._max_cells = series.data.schema, most_cells(max_clique_cells)
-        n_series, _, self._n_lags = has_term.shape
+        self._series, (n_series, _, self._n_lags) = series, has_term.shape
         data, n_past = self._unrolled(series), n_series * self._n_lags
         tester, nodes = GTester(counter := Counter(data)), step_by_step(order, self._n_lags + 1)
 
@@ -159,9 +159,9 @@ class MarkovChain:
             axis=0
         )
 
-    def scorer(self, series: Series) -> GTester:
+    def scorer(self) -> GTester:
         """Return what scores families of the nodes of one step."""
-        return GTester(Counter(self._unrolled(series)))
+        return GTester(Counter(self._unrolled(self._series)))
 
     def _unrolled(self, series: Series) -> Dataset:
         """Return a variable for each node of one step, in the order of `node_names`."""

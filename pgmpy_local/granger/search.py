@@ -313,11 +313,9 @@ class GrangerSearch(Learner):
     @property
     def var_process_(self) -> Any:
         """The fitted system as statsmodels' `VARProcess`."""
-        if not isinstance(
-            process := getattr(self, "model_", None) and self._process, Autoregression
-        ):
+        if not hasattr(self, "model_") or not isinstance(self._process, Autoregression):
             raise AttributeError("Only a fit to continuous series has a var_process_.")
-        return process.var_process(self._next_steps(self._reader.fitted, 1, None))
+        return self._process.var_process(self._next_steps(self._reader.fitted, 1, None))
 
     def _learn(
         self,
@@ -327,7 +325,7 @@ class GrangerSearch(Learner):
         exog: Exog = None,
     ) -> Findings:
         _refuse_weights(sample_weight)
-        listed = [*self.lags] if isinstance(self.lags, list | tuple | range) else []
+        listed = [*self.lags] if isinstance(self.lags, list | tuple | range | np.ndarray) else []
         for lag in listed or [self.lags]:
             options.check(
                 "lags", lag, options.POSITIVE_COUNT if listed else options.POSITIVE_COUNT_OR_NONE
@@ -372,11 +370,11 @@ class GrangerSearch(Learner):
                 f"{series.n_missing:,} time steps are absent or have missing cells. No lag crosses "
                 f"such a gap, which leaves {series.windows(self.lags_).shape[1]:,} rows."
             )
-        if isinstance(process, Autoregression):
+        if isinstance(fitted.as_tested, Autoregression):
             self.regressions_ = Equations(series, fitted.has_term, spec.terms, reader.exog_names)
             if spec.is_robust:
-                warn_of_patterns(series, process.errors(series), self.lags_, spec.terms)
-        scorer: Callable[[], Any] = cache(partial(process.scorer, series))
+                warn_of_patterns(series, fitted.as_tested.errors(series), self.lags_, spec.terms)
+        scorer: Callable[[], Any] = cache(fitted.as_tested.scorer)
         graph = add_structure(DAG(), nodes, lag_parents(fitted.has_term))
         return Findings(graph, lambda *family: scorer().score(*family))
 
@@ -416,7 +414,7 @@ class GrangerSearch(Learner):
         inputs = self._reader.future_inputs(series, n_lags, horizon, exog)
         windows = n_lags + np.arange(horizon) - np.arange(n_lags + 1)[:, None]
         runs = series.run_labels[series.runs[-1:]].repeat(horizon)
-        return Steps(last + 1 + np.arange(horizon), runs, inputs[:, windows], last)
+        return Steps(last + 1 + np.arange(horizon), series.clock, runs, inputs[:, windows], last)
 
 
 def _refuse_weights(sample_weight: ArrayLike | None) -> None:

@@ -1,6 +1,6 @@
 """What the data says about the regressions to run: their terms, lags and unit roots."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Literal, NamedTuple
@@ -48,12 +48,15 @@ class Specification(NamedTuple):
         By series and lag less one: whether that lag is tested.
     n_near
         The lags up to which all are tested. Later ones are single.
+    n_tried
+        The lags that those were chosen from.
     n_roots
         The unit roots that each series may have. It gets an untested lag for each.
     """
 
     lags: Bools
     n_near: int
+    n_tried: int
     method: Method | Literal["auto"]
     terms: Terms
     n_roots: Ints
@@ -99,8 +102,13 @@ def specify(series: Series, request: Request) -> Specification:
     if is_robust and not series.is_nominal:
         series.require_rows(lags.shape[1] + 1, 2 * n_near + 6)
         n_roots = count_roots(series, n_near, terms)
-    lags[series.is_seen.mean(axis=1) < 0.5] = np.arange(lags.shape[1]) == 0  # They mostly repeat.
-    return Specification(lags, n_near, request.method, terms, n_roots, is_robust)
+    # The lags of a series that is seldom seen twice in a row only repeat its last value.
+    is_stale = 2 * (series.is_seen[:, 1:] & series.is_seen[:, :-1]).sum(
+        axis=1
+    ) < series.is_seen.sum(axis=1)
+    lags[is_stale], n_roots[is_stale] = np.arange(lags.shape[1]) == 0, 0
+    n_tried = deepest if given is None else int(given.sum())
+    return Specification(lags, n_near, n_tried, request.method, terms, n_roots, is_robust)
 
 
 def _given_terms(request: Request) -> Terms:
@@ -124,6 +132,6 @@ def _options(series: Series, request: Request) -> list[Addition]:
 
 def _listed(lags: int | Sequence[int]) -> Bools:
     """Mark the lags that the option names."""
-    if isinstance(lags, Sequence):
+    if isinstance(lags, Iterable):
         return np.isin(np.arange(1, max(lags) + 1), [*lags])
     return np.ones(int(lags), dtype=bool)

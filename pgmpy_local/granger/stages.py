@@ -47,9 +47,13 @@ class Links(NamedTuple):
 
 
 class Fitted(NamedTuple):
-    """A process, the lags that it has, and by effect and cause the share that a link explains."""
+    """A process, the lags that it has, and by effect and cause the share that a link explains.
+
+    Effects of time are unknown in the future, so `process` has none. `as_tested` does.
+    """
 
     process: Autoregression | MarkovChain
+    as_tested: Autoregression | MarkovChain
     has_term: Bools
     shares: Floats
 
@@ -77,7 +81,7 @@ def find_links(
         (tests, methods), lags = linear_tests(series, spec, among, level, map_effects), spec.lags
         method = next(iter(methods), method)
     if spec.is_robust:
-        tests[..., -1] = np.maximum(tests[..., -1], least_p_values(series, spec.lags.sum(axis=1)))
+        tests[..., -1] = np.maximum(tests[..., -1], least_p_values(series, spec.n_tried))
 
     labels = ["cause", "effect", "statistic", "df1", "df2", "n_rows"]
     table = tabulate(pooled(tests, owners, len(names)), pairs.allowed, names, labels, correction)
@@ -107,19 +111,20 @@ def fit_process(
             -links.table["statistic"] / links.table["n_rows"]
         )
         chain = MarkovChain(series, has_term, pairs.required, order, level, max_clique_cells)
-        return Fitted(chain, chain.has_term, shares)
+        return Fitted(chain, chain, chain.has_term, shares)
 
-    # Effects of time are unknown in the future. They judge the lags, and then count as noise.
-    n_lags, terms = has_term.shape[2], replace(spec.terms, by_time=False)
-    whole = Lagged(series, n_lags, terms)
+    whole = Lagged(series, n_lags := has_term.shape[2], spec.terms)
     for effects, rows in series.equations():
         if rows.windows(n_lags).size:
-            is_alike = rows is series and terms == spec.terms
-            lagged = whole if is_alike else Lagged(rows, n_lags, spec.terms)
+            lagged = whole if rows is series else Lagged(rows, n_lags, spec.terms)
             for v in effects[has_term[effects].any(axis=(1, 2))]:
                 has_term[v], own = prune(lagged, v, has_term[v], owners, spec.n_near, level)
                 shares[owners[v]] = np.maximum(shares[owners[v]], own)
-    return Fitted(Autoregression(series, whole, has_term, order, level), has_term, shares)
+    process = as_tested = Autoregression(series, whole, has_term, order, level)
+    if spec.terms.by_time:
+        whole = Lagged(series, n_lags, replace(spec.terms, by_time=False))
+        process = Autoregression(series, whole, has_term, order, level)
+    return Fitted(process, as_tested, has_term, shares)
 
 
 def summary_graph(reader: Reader, links: Links, fitted: Fitted) -> nx.DiGraph:
@@ -142,7 +147,7 @@ def same_step_table(
 ) -> pd.DataFrame:
     """Return the tests of dependence within a step, with each pair in the network's order."""
     names, rank = reader.schema.names, pairs.order(reader.schema.names).argsort()
-    tests = pooled(fitted.process.same_step, reader.owners, len(names))
+    tests = pooled(fitted.as_tested.same_step, reader.owners, len(names))
     table = tabulate(
         tests, rank[:, None] > rank, names, ["first", "second", "correlation"], correction
     )

@@ -65,8 +65,8 @@ def calendar_terms(series: Series, *, seasons: bool, trends: bool) -> Iterator[A
 
     A short cycle goes by steps, and a longer one by waves, unless it is a week that those miss.
     Until a cycle was seen twice, waves and trends can stand in for each other, which forecasts
-    would not survive. So it gets one wave beside a line, or several alone. And since a trend may
-    then be part of that cycle, it does not reach far.
+    would not survive. So it gets one wave beside a line, or several alone. A trend that may be
+    part of a cycle does not reach far.
     """
     clock, n_steps = series.clock, np.ptp(series.ticks) + 1
     lengths = [n for n in clock.cycles if n != clock.period and 8 < n <= n_steps / _LEAST_COVERED]
@@ -84,8 +84,10 @@ def calendar_terms(series: Series, *, seasons: bool, trends: bool) -> Iterator[A
         return any(2 * length > n_steps for length, _ in terms.waves)
 
     if trends:
-        is_short = n_steps < 2 * max(clock.cycles, default=0)
-        yield partial(replace, degree=1, reach=_SHORT_REACH if is_short else _LONG_REACH)
+        is_short = n_steps < max(clock.cycles, default=0)
+        yield lambda t: replace(
+            t, degree=1, reach=_SHORT_REACH if is_short or has_new_cycle(t) else _LONG_REACH
+        )
         yield lambda t: t if has_new_cycle(t) else replace(t, degree=2, reach=_SHORT_REACH)
     if seasons and lengths and lengths[-1] <= n_steps + 1:
         yield (

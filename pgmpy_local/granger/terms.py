@@ -5,6 +5,7 @@ are regressed out first.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -14,6 +15,7 @@ from scipy import sparse
 
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import check_table_size, naming
+from pgmpy_local.series.clock import Clock
 from pgmpy_local.series.lagging import Series
 
 TRENDS = ("c", "ct", "ctt")  # statsmodels' names, by degree.
@@ -29,6 +31,7 @@ class Steps(NamedTuple):
     """
 
     ticks: Ints
+    clock: Clock
     runs: pd.Index
     exog: Floats
     origin: float = math.inf
@@ -37,7 +40,7 @@ class Steps(NamedTuple):
     def of(cls, series: Series, windows: Ints) -> Self:
         """Return the steps that some windows end in."""
         runs = series.run_labels[series.runs[windows[0]]]
-        return cls(series.ticks[windows[0]], runs, series.exog[:, windows])
+        return cls(series.ticks[windows[0]], series.clock, runs, series.exog[:, windows])
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,9 @@ class Terms:
         """Return a row for each term but the levels. Time runs from 0 to 1 over `span`."""
         with naming("season"):
             check_table_size(self.period * len(steps.ticks))
-        seasons = steps.ticks % self.period == np.arange(1, self.period)[:, None]
+        # The week is made by people, whose clocks change in summer.
+        ticks = steps.clock.local(steps.ticks) if self.period == steps.clock.week else steps.ticks
+        seasons = ticks % self.period == np.arange(1, self.period)[:, None]
         turns = [harmonic / length for length, harmonic in self._harmonics()]
         angles = 2 * np.pi * np.outer(turns, steps.ticks)
         inputs = steps.exog[:, : self.n_exog_lags + 1].reshape(-1, len(steps.ticks))
@@ -98,7 +103,7 @@ class Terms:
         if self.reach == math.inf:
             return time**degrees
         ahead = np.maximum(steps.ticks - max(steps.origin, span[1]), 0) / length
-        time += self.reach * np.tanh(ahead / self.reach) - ahead
+        time += ahead / (1 + (ahead / self.reach) ** 4) ** 0.25 - ahead
         inside = time.clip(0, 1)
         return inside**degrees + degrees * inside ** (degrees - 1) * (time - inside)
 
@@ -124,9 +129,15 @@ class Baseline:
             )
         return self.levels[:, known] + self.slopes @ self.terms.columns(steps, self.span)
 
-    def mixed(self, weights: Floats) -> Self:
-        """Return the baseline of these weighted sums of the variables, one a row."""
-        return replace(self, slopes=weights @ self.slopes, levels=weights @ self.levels)
+    @classmethod
+    def stacked(cls, baselines: Sequence[Self], weights: Floats) -> Self:
+        """Return the baseline of a weighted sum of each one's variables."""
+        by_row = [
+            (row @ own.slopes, row @ own.levels)
+            for own, row in zip(baselines, weights, strict=True)
+        ]
+        slopes, levels = map(np.array, zip(*by_row, strict=True))
+        return replace(baselines[0], slopes=slopes, levels=levels)
 
 
 class Detrender:

@@ -13,7 +13,7 @@ from functools import cache
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import fdtrc
+from scipy.special import chdtrc, fdtrc
 
 from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.granger.terms import TRENDS, Detrender, Terms
@@ -21,16 +21,20 @@ from pgmpy_local.regression.gram import qr_factor
 from pgmpy_local.series.lagging import Series
 
 _LEVEL, _SECOND_ROOT_LEVEL = 0.01, 0.05
-_MANY_RUNS = 5  # Over so many, the tests' statistics are about normal, even under a unit root.
+_RUNS_FOR_NORMALITY = 5
 _BIAS_PER_RUN = math.sqrt(1.5)  # Of the Dickey-Fuller statistic, over the root of the runs.
 _MAX_PARTNERS = 3
 _TINY = 1e-20
 
 
 def count_roots(series: Series, n_lags: int, terms: Terms) -> Ints:
-    """Return how many unit roots each series may have, up to two, that the tests must allow for."""
-    if terms.by_run and len(series.run_labels) >= _MANY_RUNS:
-        return np.zeros(len(series.data.names), dtype=np.intp)
+    """Return how many unit roots each series may have, up to two, that the tests must allow for.
+
+    Over several runs with their own constants, statistics are about normal even under a unit root.
+    But those constants bias the tests between series whose shocks are correlated, as a root does.
+    """
+    if terms.by_run and len(series.run_labels) >= _RUNS_FOR_NORMALITY:
+        return _shares_shocks(series, n_lags, terms).astype(np.intp)
     has_root = may_have_root(series, n_lags, terms)
     if not has_root.any():
         return has_root.astype(np.intp)
@@ -103,6 +107,16 @@ def _forward(
             variances = -swept.diagonal()[chosen] * swept[-1, -1] / (df - len(chosen))
             t = swept[-1, chosen] / np.sqrt(variances.clip(_TINY))
             yield chosen, math.comb(is_allowed.sum(), n_partners), t
+
+
+def _shares_shocks(series: Series, n_lags: int, terms: Terms) -> Bools:
+    """Say which series' residuals, given their own past, are correlated with another's."""
+    windows, n_series = series.windows(n_lags), len(series.data.names)
+    values = Detrender(terms, series, windows)(series.data.values[:, windows[::-1]])
+    shocks = np.linalg.qr(values.swapaxes(1, 2))[0][:, :, -1]
+    squares = (shocks @ shocks.T) ** 2 / (shocks**2 @ shocks.T**2).clip(_TINY)
+    np.fill_diagonal(squares, 0)
+    return chdtrc(1, squares.max(axis=1)) < _LEVEL / n_series
 
 
 def _dickey_fuller(series: Series, n_lags: int, terms: Terms, n_differences: int = 0) -> Floats:

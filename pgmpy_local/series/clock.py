@@ -130,6 +130,14 @@ class Clock:
         elapsed = lengths.round().cumsum()
         return (times.round()[first_of_run] + elapsed - elapsed[first_of_run]).astype(np.intp)
 
+    def local(self, ticks: Ints) -> Ints:
+        """Return ticks of seconds as the clock on the wall counts them."""
+        if getattr(self.origin, "tz", None) is None:
+            return ticks
+        times = self.origin + pd.to_timedelta(ticks * self.step, "s")
+        seconds = (times.tz_localize(None) - self.origin.tz_localize(None)).total_seconds()
+        return np.round(seconds.to_numpy() / self.step).astype(np.intp)
+
     def following(self, index: pd.Index, n_steps: int) -> pd.Index:
         """Return the labels of the steps after the last of `index`."""
         steps, times = np.arange(1, n_steps + 1), _stamps(index)

@@ -1,7 +1,8 @@
 """From a DataFrame to a `Series`: runs, known inputs, categories among numbers, sparse columns."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -12,16 +13,14 @@ from pgmpy_local._warn import warn
 from pgmpy_local.data import Bins, Dataset, Schema, Variable, encode_mixed, quoted
 from pgmpy_local.data.binning import binned
 from pgmpy_local.data.frames import check_columns, select
-from pgmpy_local.data.numeric import VariableTypes
+from pgmpy_local.data.numeric import VariableType, VariableTypes
 from pgmpy_local.series.clock import time_index
 from pgmpy_local.series.lagging import Groups, Series, split_runs
 
 Exog: TypeAlias = Hashable | Collection[Hashable] | pd.DataFrame | pd.Series
 """The columns that are known in advance, or a table of them."""
 
-_FEW_GAPS = (
-    0.1  # With a smaller share, a value that is carried forward passes for one that was seen.
-)
+_SPARSE = 0.51  # A column that has at most this share of its values would cost too many rows.
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +36,8 @@ class Reader:
     owners
         The column that each variable of a `Series` comes from. Among continuous series, a nominal
         one becomes an indicator for each of its states but the first.
-    is_carried
-        The columns whose gaps take their last known value.
+    is_carried, last_values
+        The sparse columns, whose gaps take their last known value, and the last in the fitted data.
     fitted
         The fitted data.
     """
@@ -48,6 +47,7 @@ class Reader:
     types: dict[Hashable, Any]
     group_label: Hashable
     is_carried: Bools
+    last_values: Floats
     owners: Ints
     fitted: Series = field(init=False)
 
@@ -66,23 +66,35 @@ class Reader:
         """Find out how to read a table."""
         frame, inputs = joined(frame, exog)
         frame, runs = split_runs(frame, groups)
-        whole = encode_mixed(
-            frame,
-            variable_types=variable_types,
-            state_names=state_names,
-            missing_values=missing_values,
+        encode = partial(
+            encode_mixed, frame, state_names=state_names, missing_values=missing_values
         )
+        whole = encode(variable_types=variable_types)
+        # Among measurements, and as inputs, a few whole numbers are counts rather than categories.
+        has_numbers = bins is None and set(whole.schema.of_type("continuous")) - set(inputs)
+        kinds = dict.fromkeys(frame, "iuf" if has_numbers else "") | dict.fromkeys(inputs, "iufb")
+        counts = [
+            name
+            for name in whole.schema.of_type("nominal")
+            if frame[name].dtype.kind in kinds[name] and name not in (state_names or ())
+        ]
+        if counts and not isinstance(variable_types, str):
+            as_numbers: dict[Hashable, VariableType] = dict.fromkeys(counts, "continuous")
+            whole = encode(variable_types={**as_numbers, **(variable_types or {})})
         check_columns("exog", inputs, frame)
         known = whole.schema.positions(inputs)
         if not (own := np.setdiff1d(range(len(whole.names)), known).tolist()):
             raise ValueError("exog names every column, so there is nothing to predict.")
         data = binned(whole.select(own), bins)
+        is_known = ~np.isnan(data.values)
+        is_sparse = is_known[:, is_known.any(axis=0)].mean(axis=1) <= _SPARSE
         reader = cls(
             data.schema,
             whole.schema.select(known),
             whole.schema.select(own).types,
             groups if isinstance(groups, Hashable) else None,
-            _costly(np.isnan(data.values)),
+            is_sparse,
+            pd.DataFrame(data.values[is_sparse].T).ffill().to_numpy()[-1],
             np.arange(len(own)) if data.schema.n_states.all() else _indicators(data.schema)[0],
         )
         object.__setattr__(reader, "fitted", reader._series(data, frame, runs, None))
@@ -128,6 +140,12 @@ class Reader:
         future = self.inputs(_future_rows(pd.DataFrame(exog), run, labels, self.group_label))
         if np.isnan(future).any():
             raise ValueError("exog has missing cells among the steps to forecast.")
+        fitted = self.fitted.exog
+        if (is_new := (np.ptp(fitted, axis=1) == 0) & (future != fitted[:, :1]).any(axis=1)).any():
+            warn(
+                f"The input {self.exog_names[is_new.argmax()]!r} never varied in the fitted data, "
+                "so the forecast cannot show its effect."
+            )
         return np.hstack([series.last(n_lags).exog, future])
 
     def _series(
@@ -135,10 +153,11 @@ class Reader:
     ) -> Series:
         is_missing = np.isnan(data.values)
         is_seen = ~is_missing | ~self.is_carried[:, None]
-        is_seen[is_missing[:, ~is_missing.all(axis=0)].mean(axis=1) < _FEW_GAPS] = True
         values = data.values.copy()
         if self.is_carried.any():
-            values[self.is_carried] = _carried(values[self.is_carried], runs)
+            values[self.is_carried] = _carried(
+                values[self.is_carried], runs, None if fitted is None else self.last_values
+            )
             values[:, is_missing.all(axis=0)] = np.nan
         if not self.schema.n_states.all():
             variables = [Variable(name, []) for name in _indicators(self.schema)[1]]
@@ -161,19 +180,29 @@ class Reader:
             name for name, on in zip(self.schema.names, self.is_carried, strict=True) if on
         ]:
             warn(
-                f"The gaps in {quoted(sparse)} would cost the other series over a third of their "
-                "rows. So where one is a cause, its last known value stands in for a gap."
+                f"The gaps in {quoted(sparse)} would cost the other series most of their rows, so "
+                "the last known value stands in for a gap. A series that merely knows more recent "
+                "values can then seem to be a cause."
             )
 
 
 def joined(frame: pd.DataFrame, exog: Exog) -> tuple[pd.DataFrame, list[Hashable]]:
     """Return the frame with the columns of `exog`, and their labels."""
-    if isinstance(exog, pd.Series | pd.DataFrame):
-        table, frame = pd.DataFrame(exog), select(frame, None)
-        table = table if table.index.equals(frame.index) else table.reindex(frame.index)
-        others = frame.drop(columns=table.columns, errors="ignore")
-        return pd.concat([others, table], axis=1), table.columns.tolist()
-    return frame, [] if exog is None else [exog] if isinstance(exog, Hashable) else list(exog)
+    if not isinstance(exog, pd.Series | pd.DataFrame | Mapping):
+        return frame, [] if exog is None else [exog] if isinstance(exog, Hashable) else list(exog)
+    frame = select(frame, None)
+    table = pd.DataFrame(exog, frame.index if isinstance(exog, Mapping) else None)
+    if not table.index.equals(labels := frame.index):
+        if set(table.index.names) <= set(labels.names) - {None}:  # Such as the times of a panel.
+            labels = labels.to_frame().set_index(table.index.names).index
+        if not labels.isin(table.index).any() or not table.index.is_unique:
+            raise ValueError(
+                "exog is matched to the rows by its index, which repeats labels or has none of "
+                "theirs. Give it the data's index, or some of its levels with their names."
+            )
+        table = table.reindex(labels).set_axis(frame.index)
+    others = frame.drop(columns=table.columns, errors="ignore")
+    return pd.concat([others, table], axis=1), table.columns.tolist()
 
 
 def _future_rows(
@@ -186,7 +215,10 @@ def _future_rows(
     table = table.set_axis(time_index(table.index))
     if table.index.is_unique and labels.isin(table.index).all():
         return table.loc[labels]
-    if len(table) == len(labels) and table.index.dtype.kind in "iu":
+    is_numbered = table.index.dtype.kind in "iu" and (
+        labels.dtype.kind not in "iuf" or (table.index.name is None and table.index.min() == 0)
+    )
+    if len(table) == len(labels) and is_numbered:
         return table
     raise ValueError(
         f"exog must have a row for each step from {labels[0]} to {labels[-1]}, with those labels "
@@ -212,23 +244,14 @@ def _as_numbers(schema: Schema, values: Floats) -> Floats:
     return np.vstack(blocks)
 
 
-def _costly(is_missing: Bools) -> Bools:
-    """Mark the emptiest columns, until two thirds of the rows that had two lags keep them."""
+def _carried(values: Floats, runs: pd.Index | None, before: Floats | None) -> Floats:
+    """Fill each gap with its run's last value. Those at the start take what came `before`.
 
-    def n_usable(is_there: Bools) -> int:
-        return int(np.sum(is_there[2:] & is_there[1:-1] & is_there[:-2]))
-
-    is_filled, is_costly = np.logical_or.reduce(~is_missing), np.zeros(len(is_missing), dtype=bool)
-    n_gaps = is_missing.sum(axis=0)
-    for column in (-is_missing.sum(axis=1)).argsort(kind="stable"):
-        if n_usable(is_filled & (n_gaps == 0)) >= 2 / 3 * n_usable(is_filled):
-            break
-        is_costly[column], n_gaps = True, n_gaps - is_missing[column]
-    return is_costly
-
-
-def _carried(values: Floats, runs: pd.Index | None) -> Floats:
-    """Fill gaps with the run's last value, or before its first with that, or else with any."""
+    In the fitted data that is the run's first value, or else any.
+    """
     labels = np.zeros(values.shape[1]) if runs is None else runs.to_numpy()
-    filled = pd.DataFrame(values.T).groupby(labels).ffill().groupby(labels).bfill()
+    filled = pd.DataFrame(values.T).groupby(labels).ffill()
+    if before is not None:
+        return filled.fillna(pd.Series(before)).to_numpy().T
+    filled = filled.groupby(labels).bfill()
     return filled.fillna(filled.quantile(interpolation="lower")).to_numpy().T

@@ -133,3 +133,18 @@ def test_the_system_is_a_var_process(system):
     np.testing.assert_allclose(ours.forecast(system.to_numpy(), 4), search.forecast(4)["mean"])
     assert not hasattr(GrangerSearch(), "var_process_")
     assert not hasattr(GrangerSearch(bins=2, lags=1).fit(system), "var_process_")
+
+
+def test_a_panel_takes_a_table_of_inputs_by_time(system):
+    index = pd.MultiIndex.from_product([list("wxyz"), range(1900, 2000)], names=["unit", "year"])
+    data, years = system.set_axis(index), pd.RangeIndex(1900, 2003, name="year")
+    inputs = pd.DataFrame({"tax": years % 4, "law": years > 2000}, years)
+    search = GrangerSearch(groups="unit").fit(data, exog=inputs)
+    expected = GrangerSearch(groups="unit", exog=["tax", "law"]).fit(data.join(inputs))
+    pd.testing.assert_frame_equal(search.tests_, expected.tests_)
+    with pytest.warns(UserWarning, match="'law' never varied"):
+        assert len(search.forecast(2, exog=inputs.assign(tax=9))) == 8
+    with pytest.raises(ValueError, match="a row for each step from 2000 to 2001"):
+        search.forecast(2, exog=inputs[-2:])
+    with pytest.raises(ValueError, match="exog is matched to the rows by its index"):
+        search.fit(data, exog=inputs.reset_index(drop=True))

@@ -64,8 +64,9 @@ def test_units_with_their_own_constants_keep_their_power(rng):
     assert (search.run_levels_, list(search.summary_graph_.edges)) == (True, [("s0", "s1")])
 
 
-def test_office_hours_make_no_links_and_are_forecast(rng):
-    hours = pd.date_range("2024", periods=168 * 9, freq="h")
+@pytest.mark.parametrize("zone", [None, "Europe/Berlin"])
+def test_office_hours_make_no_links_and_are_forecast(rng, zone):
+    hours = pd.date_range("2024-03", periods=168 * 9, freq="h", tz=zone)
     busy = 8 * ((hours.day_of_week < 5) & (hours.hour >= 8) & (hours.hour < 18))
     data = pd.DataFrame(busy[:, None] + memory(rng, len(hours), 4), hours)
     search = GrangerSearch().fit(data[:-168])
@@ -91,6 +92,14 @@ def test_only_a_trend_that_was_asked_for_goes_on_for_ever(rng):
         data["arc"].iloc[-1], 0.05
     )
     assert chosen.forecast(1_000)["mean", "arc"].between(-1.5, -0.9).all()
+
+
+def test_a_clear_line_goes_on_and_its_interval_allows_for_that_for_ever(rng):
+    days = pd.date_range("2020", periods=600)
+    line = pd.DataFrame({"y": rng.normal(np.arange(600), 1)}, days)
+    forecast, truth = GrangerSearch().fit(line).forecast(900), np.arange(600, 1_500)
+    np.testing.assert_allclose(forecast["mean", "y"][:90], truth[:90], atol=1)
+    assert (np.abs(forecast["mean", "y"] - truth) < 1.96 * forecast["std", "y"]).all()
 
 
 def test_a_season_that_is_left_in_the_residuals_is_named(rng):
@@ -246,3 +255,56 @@ def test_three_small_nominal_series_unroll():
     search = GrangerSearch().fit(data)
     assert "smog_lead2" in search.unroll(3)
     assert search.summary_graph_.has_edge("wind", "smog")
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_shocks_that_are_correlated_within_units_make_no_links(rng):
+    def draw():
+        shocks = rng.normal(size=(100, 12, 2)) + 1.5 * rng.normal(size=(100, 12, 1))
+        values = np.dstack([shocks[..., 0].cumsum(axis=0), shocks[..., 1]])
+        return panel(values + 9 * rng.normal(size=(12, 2)))
+
+    assert sum(bool(links(draw(), groups="unit")) for _ in range(20)) <= 3
+
+
+@pytest.mark.filterwarnings("ignore:Lag")
+def test_results_allow_for_effects_of_time_as_the_tests_do(rng):
+    x, shared = memory(rng, 30, 20), 2 * memory(rng, 30, 1, root=0.8)
+    y = 0.3 * np.roll(x + shared, 1, axis=0) + rng.normal(size=(30, 20)) - shared
+    search = GrangerSearch(groups="unit").fit(panel(np.dstack([x + shared, y])))
+    assert search.regressions_["s1"].params["s0_lag1"] == pytest.approx(0.3, abs=0.1)
+    assert not search.same_step_["dependent"].any()
+
+
+@pytest.mark.parametrize("name", ["x", "y"])
+@pytest.mark.parametrize("is_missing", [np.arange(700) < 450, np.arange(700) % 23 == 0])
+def test_a_series_that_starts_late_or_has_gaps_keeps_its_lags(rng, name, is_missing):
+    x = rng.normal(size=700)
+    data = pd.DataFrame({"x": x, "y": np.roll(x, 3) + rng.normal(size=700)})
+    with pytest.warns(UserWarning, match="gap"):
+        found = links(data.assign(**{name: data[name].mask(is_missing)}))
+    assert {pair: link["lags"] for pair, link in found.items()} == {("x", "y"): [3]}
+
+
+@pytest.mark.filterwarnings("ignore:The gaps")
+def test_a_quarterly_walk_in_a_monthly_table_leaks_nothing(rng):
+    gdp = np.where(np.arange(600) % 3 == 1, rng.normal(size=600).cumsum(), np.nan)
+    data = pd.DataFrame({"gdp": gdp, "x": memory(rng, 600)})
+    search = GrangerSearch().fit(data[:540])
+    pd.testing.assert_frame_equal(search.predict(data[540:]), search.predict(data)[540:])
+
+
+def test_one_huge_value_hides_no_link(rng):
+    x = rng.normal(size=500) + 40 * (np.arange(500) == 100)
+    found = links(pd.DataFrame({"x": x, "y": np.roll(x, 3) + rng.normal(size=500)}))
+    assert found["x", "y"]["lags"] == [3]
+
+
+def test_small_counts_among_measurements_are_numbers(rng):
+    x = rng.normal(size=300)
+    data = pd.DataFrame({"x": x, "count": rng.poisson(np.exp(0.3 + 0.25 * np.roll(x, 1)))})
+    search = GrangerSearch().fit(data)
+    assert (search.variable_types_["count"], list(search.summary_graph_.edges)) == (
+        "continuous",
+        [("x", "count")],
+    )
