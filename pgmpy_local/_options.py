@@ -63,6 +63,16 @@ class _Threads:
         return "a whole number other than 0, such as -1 for every core, or None"
 
 
+class _Lags:
+    def allows(self, value: Any) -> bool:
+        if isinstance(value, list | tuple | range | np.ndarray):
+            return len(value) > 0 and all(map(POSITIVE_COUNT.allows, value))
+        return POSITIVE_COUNT_OR_NONE.allows(value)
+
+    def __str__(self) -> str:
+        return f"{POSITIVE_COUNT}, a list of such, or None"
+
+
 class _Seed:
     def allows(self, value: Any) -> bool:
         with suppress(TypeError, ValueError):
@@ -73,7 +83,7 @@ class _Seed:
         return "an integer from 0 up, another seed that NumPy takes, or None"
 
 
-Rule = Choice | Number | _Threads | _Seed
+Rule = Choice | Number | _Threads | _Lags | _Seed
 Rules = Mapping[str, Rule]
 
 COUNT = Number(0, whole=True)
@@ -83,7 +93,7 @@ POSITIVE_COUNT_OR_NONE = POSITIVE_COUNT._replace(others=[None])
 MAX_CLIQUE_CELLS = POSITIVE_COUNT._replace(others=["auto", None])
 FLAG = Choice([True, False])
 LEVEL = Number(0, 1, closed="right")
-N_JOBS, RANDOM_STATE = _Threads(), _Seed()
+N_JOBS, LAGS, RANDOM_STATE = _Threads(), _Lags(), _Seed()
 
 
 def check(option: str, value: object, rule: Rule) -> None:

@@ -16,6 +16,7 @@ import pandas as pd
 from pgmpy.factors.continuous import LinearGaussianCPD
 from scipy.special import ndtri, stdtr
 
+from pgmpy_local._pgmpy import Arc
 from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.granger.links import by_node, node_names, step_by_step
 from pgmpy_local.granger.terms import Baseline, Detrender, Steps, Terms
@@ -72,6 +73,7 @@ class Autoregression:
         self, series: Series, whole: Lagged, has_term: Bools, order: Ints, level: float
     ) -> None:
         self._names, self._whole, self._n_lags = series.data.names, whole, has_term.shape[2]
+        self.removed_edges: list[Arc] = []  # It has no budget to keep.
         uses, is_whole = by_node(has_term), np.logical_and.reduce(series.is_seen, axis=1)
         rows_of = [whole] * len(uses)
         for effects, rows in series.equations():

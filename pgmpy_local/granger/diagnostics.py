@@ -11,6 +11,8 @@ from scipy.fft import irfft, next_fast_len, rfft
 from pgmpy_local._typing import Bools, Floats
 from pgmpy_local._warn import warn
 from pgmpy_local.data import check_table_size, naming
+from pgmpy_local.granger.autoregression import Autoregression
+from pgmpy_local.granger.specification import Specification
 from pgmpy_local.granger.terms import Detrender, Steps, Terms
 from pgmpy_local.regression.gram import qr_factor
 from pgmpy_local.series.lagging import Series
@@ -73,7 +75,18 @@ class Equations(Mapping[Hashable, Any]):
         return f"<statsmodels results for {len(self)} series>"
 
 
-def warn_of_patterns(series: Series, errors: Floats, n_lags: int, terms: Terms) -> None:
+def warn_of_problems(series: Series, spec: Specification, process: object) -> None:
+    """Say what gaps cost, and what a robust fit has left in its residuals."""
+    if series.n_missing:
+        warn(
+            f"{series.n_missing:,} time steps are absent or have missing cells. No lag crosses "
+            f"such a gap, which leaves {series.windows(spec.n_lags).shape[1]:,} rows."
+        )
+    if spec.is_robust and isinstance(process, Autoregression):
+        _warn_of_patterns(series, process.errors(series), spec.n_lags, spec.terms)
+
+
+def _warn_of_patterns(series: Series, errors: Floats, n_lags: int, terms: Terms) -> None:
     """Name the series whose errors are most clearly correlated in time, if any are."""
     rows = (windows := series.windows(n_lags))[0]
     errors = Detrender(terms, series, windows)(errors) if terms.by_time else errors

@@ -4,10 +4,11 @@ One series *Granger-causes* another if its past improves the prediction of the o
 of the past. So each series is regressed on lags, and the lags of one cause are tested together. See
 Granger, "Investigating causal relations by econometric models and cross-spectral methods" (1969).
 
-A `Reader` turns the table into series, and `stages` takes them from there to a fitted process.
+A `Reader` turns the table into series, `stages` takes them from there to a fitted process, and a
+`Forecaster` answers with that.
 """
 
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from functools import cache, partial
 from typing import Any, ClassVar, Literal, Self, get_args
 
@@ -21,23 +22,28 @@ from sklearn.utils.validation import check_is_fitted
 from pgmpy_local import _options as options
 from pgmpy_local._pgmpy import add_structure
 from pgmpy_local._threads import map_nodes
-from pgmpy_local._typing import Ints, StateNames
-from pgmpy_local._warn import warn
+from pgmpy_local._typing import StateNames
 from pgmpy_local.base import Findings, Learner, as_frame
-from pgmpy_local.data import Bins, quoted
+from pgmpy_local.data import Bins
 from pgmpy_local.data.numeric import VariableTypes
 from pgmpy_local.granger.autoregression import Autoregression
-from pgmpy_local.granger.diagnostics import Equations, warn_of_patterns
+from pgmpy_local.granger.diagnostics import Equations, warn_of_problems
+from pgmpy_local.granger.forecasting import Forecaster
 from pgmpy_local.granger.lag_order import Criterion
 from pgmpy_local.granger.links import Correction, Method, Pairs, lag_parents, node_names
 from pgmpy_local.granger.specification import Request, Specification, specify
-from pgmpy_local.granger.stages import find_links, fit_process, same_step_table, summary_graph
-from pgmpy_local.granger.terms import TRENDS, Steps
-from pgmpy_local.series.lagging import Groups, Series
+from pgmpy_local.granger.stages import (
+    find_links,
+    fit_process,
+    same_step_table,
+    summary_graph,
+    tests_table,
+)
+from pgmpy_local.granger.terms import TRENDS
+from pgmpy_local.series.lagging import Groups
 from pgmpy_local.series.reading import Exog, Reader, joined
 from pgmpy_local.structure import Constraints, MaxCliqueCells
 
-_MIN_ROWS = 8
 _HORIZON = options.Number(1, 10_000, whole=True, closed="both")
 
 
@@ -131,6 +137,7 @@ class GrangerSearch(Learner):
     """
 
     _rules: ClassVar[options.Rules] = {
+        "lags": options.LAGS,
         "max_lag": options.POSITIVE_COUNT_OR_NONE,
         "criterion": options.Choice(get_args(Criterion)),
         "significance_level": options.LEVEL,
@@ -228,19 +235,11 @@ class GrangerSearch(Learner):
         `exog`, the known inputs are at their means.
         """
         options.check("horizon", horizon, _HORIZON)
-        series = self._history(data)
-        return self._process.unroll(self._next_steps(series, int(horizon), exog))
+        return self._fitted().unroll(int(horizon), as_frame(data), exog)
 
     def evidence(self, data: pd.DataFrame | None = None) -> dict[str, Hashable]:
         """Return the last steps of `data`, by default that of `fit`, as values of the lag nodes."""
-        last = self._history(data).last(self.lags_).data
-        nodes, values = node_names(last.names, self.lags_, 0), last.values.T.ravel().tolist()
-        return {
-            node: known[int(value)] if known else value
-            for node, value, known in zip(
-                nodes, values, last.schema.states * self.lags_, strict=False
-            )
-        }
+        return self._fitted().evidence(as_frame(data))
 
     def forecast(
         self,
@@ -273,28 +272,7 @@ class GrangerSearch(Learner):
         """
         options.check("coverage", coverage, options.Number(0, 1, closed="neither"))
         options.check("horizon", horizon, _HORIZON)
-        series, horizon = self._history(data), int(horizon)
-        if exog is None and len(series.exog):
-            raise ValueError(
-                f"Pass exog, with the future values of {quoted(self._reader.exog_schema.names)}."
-            )
-
-        def continued(run: Series) -> pd.DataFrame:
-            past = run.last(self.lags_).data.values.T
-            found = self._process.forecast(self._next_steps(run, horizon, exog), past, coverage)
-            return found.set_axis(run.clock.following(run.index, horizon))
-
-        runs = {series.run_labels[run.runs[0]]: run for run in series.by_run()}
-        ready = {label: run for label, run in runs.items() if run.depths[-1] >= self.lags_ - 1}
-        if len(runs) == 1 or not ready:
-            return continued(series)
-        if others := [label for label in runs if label not in ready]:
-            warn(
-                f"The runs {quoted(others)} do not end with {self.lags_} complete steps, and "
-                "are left out."
-            )
-        names = [series.run_labels.name or self._reader.group_label]
-        return pd.concat({label: continued(run) for label, run in ready.items()}, names=names)
+        return self._fitted().forecast(int(horizon), as_frame(data), exog, coverage)
 
     def predict(self, X: pd.DataFrame, *, exog: pd.DataFrame | None = None) -> pd.DataFrame:
         """Predict each row of `X` from the steps before it.
@@ -303,19 +281,14 @@ class GrangerSearch(Learner):
         that lacks its lags, or a cell, gets NaN. The columns are the means of `forecast`, or its
         probabilities. `exog` is needed only if `X` lacks those columns.
         """
-        frame, _ = joined(as_frame(X), exog)
-        series = self._history(frame).after(self._reader.fitted)
-        series.require_rows(self.lags_, 1)
-        positions = series.positions[series.windows(self.lags_)[0]]
-        found = self._process.predict(series).set_axis(positions)[positions >= 0]
-        return found.reindex(range(len(frame))).set_axis(frame.index)
+        return self._fitted().predict(joined(as_frame(X), exog)[0])
 
     @property
     def var_process_(self) -> Any:
         """The fitted system as statsmodels' `VARProcess`."""
-        if not hasattr(self, "model_") or not isinstance(self._process, Autoregression):
+        if not isinstance(process := self._fitted().process, Autoregression):
             raise AttributeError("Only a fit to continuous series has a var_process_.")
-        return self._process.var_process(self._next_steps(self._reader.fitted, 1, None))
+        return process.var_process(self._forecaster.next_steps(self._forecaster.reader.fitted, 1))
 
     def _learn(
         self,
@@ -325,12 +298,7 @@ class GrangerSearch(Learner):
         exog: Exog = None,
     ) -> Findings:
         _refuse_weights(sample_weight)
-        listed = [*self.lags] if isinstance(self.lags, list | tuple | range | np.ndarray) else []
-        for lag in listed or [self.lags]:
-            options.check(
-                "lags", lag, options.POSITIVE_COUNT if listed else options.POSITIVE_COUNT_OR_NONE
-            )
-        self._reader = reader = Reader.fit(
+        reader = Reader.fit(
             frame,
             self.groups if groups is None else groups,
             self.exog if exog is None else exog,
@@ -339,82 +307,54 @@ class GrangerSearch(Learner):
             missing_values=self.missing_values,
             bins=self.bins,
         )
-        series, pairs = (
-            reader.fitted,
-            Pairs.of(Constraints(reader.schema.names, self.expert_knowledge)),
-        )
-        series.require_rows(1, _MIN_ROWS)
-        varying = np.delete(np.arange(len(reader.owners)), series.data.constant_variables())
-        if not len(varying):
-            raise ValueError("Every series is constant, so there is nothing to predict.")
-
+        pairs = Pairs.of(Constraints(reader.schema.names, self.expert_knowledge))
         request = Request(*(getattr(self, option) for option in Request._fields))
-        spec = specify(series.select(varying.tolist()), request)
-        nodes, level = node_names(series.data.names, spec.lags.shape[1], 1), self.significance_level
+        level, correction = self.significance_level, self.correction
         map_effects = partial(map_nodes, n_jobs=self.n_jobs, show_progress=self.show_progress)
-        links = find_links(reader, varying, spec, pairs, level, self.correction, map_effects)
-        fitted = fit_process(reader, links, spec, pairs, level, self.max_clique_cells)
 
-        self._process = process = fitted.process
-        self._describe(spec, reader.owners[varying])
-        self.method_, self.summary_graph_ = links.method, summary_graph(reader, links, fitted)
-        sizes = pd.Series(fitted.shares.T.flat[links.table.index], links.table.index)
-        self.tests_ = links.table.assign(effect_size=sizes[links.table["link"]]).reset_index(
-            drop=True
-        )
-        self.same_step_ = same_step_table(reader, fitted, pairs, level, self.correction)
-        self.model_ = process.unroll(self._next_steps(series, 1, None))
-        self.removed_edges_ = [] if isinstance(process, Autoregression) else process.removed_edges
-        if series.n_missing:
-            warn(
-                f"{series.n_missing:,} time steps are absent or have missing cells. No lag crosses "
-                f"such a gap, which leaves {series.windows(self.lags_).shape[1]:,} rows."
+        spec = specify(reader.fitted.select(reader.varying), request)
+        nodes = node_names(reader.fitted.data.names, spec.n_lags, 1)
+        links = find_links(reader, spec, pairs, level, correction, map_effects)
+        fitted = fit_process(reader, links, spec, pairs, level, self.max_clique_cells)
+        warn_of_problems(reader.fitted, spec, fitted.as_tested)
+
+        self._forecaster = Forecaster(reader, fitted.process, spec.terms, spec.n_lags)
+        self._describe(reader, spec)
+        self.method_, self.tests_ = links.method, tests_table(links, fitted)
+        self.summary_graph_ = summary_graph(reader, links, fitted)
+        self.same_step_ = same_step_table(reader, fitted, pairs, level, correction)
+        self.model_, self.removed_edges_ = self._forecaster.unroll(1), fitted.process.removed_edges
+        if not reader.fitted.is_nominal:
+            self.regressions_ = Equations(
+                reader.fitted, fitted.has_term, spec.terms, reader.exog_names
             )
-        if isinstance(fitted.as_tested, Autoregression):
-            self.regressions_ = Equations(series, fitted.has_term, spec.terms, reader.exog_names)
-            if spec.is_robust:
-                warn_of_patterns(series, fitted.as_tested.errors(series), self.lags_, spec.terms)
-        scorer: Callable[[], Any] = cache(fitted.as_tested.scorer)
-        graph = add_structure(DAG(), nodes, lag_parents(fitted.has_term))
+        graph, scorer = (
+            add_structure(DAG(), nodes, lag_parents(fitted.has_term)),
+            cache(fitted.as_tested.scorer),
+        )
         return Findings(graph, lambda *family: scorer().score(*family))
 
-    def _describe(self, spec: Specification, owners: Ints) -> None:
+    def _describe(self, reader: Reader, spec: Specification) -> None:
         """Set the attributes that say what was used."""
-        schema, terms = self._reader.schema, spec.terms
-        self._schema, self._n_exog_lags = schema, terms.n_exog_lags
-        self.variable_types_, self.intervals_ = self._reader.types, schema.intervals
-        self.lags_ = spec.lags.shape[1]
-        self.tested_lags_ = (np.flatnonzero(spec.lags.any(axis=0)) + 1).tolist()
+        self._schema, terms = reader.schema, spec.terms
+        self.variable_types_, self.intervals_ = reader.types, reader.schema.intervals
+        self.lags_, self.tested_lags_ = (
+            spec.n_lags,
+            (np.flatnonzero(spec.lags.any(axis=0)) + 1).tolist(),
+        )
         self.trend_, self.period_ = TRENDS[terms.degree], terms.period if terms.period > 1 else None
         self.cycles_ = [length for length, _ in terms.waves]
         self.run_levels_, self.time_effects_ = terms.by_run, terms.by_time
-        self.integrated_ = [schema.names[s] for s in np.unique(owners[spec.n_roots > 0])]
+        integrated = np.unique(reader.owners[reader.varying][spec.n_roots > 0])
+        self.integrated_ = [reader.schema.names[series] for series in integrated]
 
     def _score_rows(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:
         _refuse_weights(sample_weight)
-        series = self._history(frame)
-        series.require_rows(self.lags_, 1)
-        return float(self._process.log_likelihoods(series).mean())
+        return self._forecaster.score(frame)
 
-    def _history(self, frame: pd.DataFrame | None) -> Series:
-        """Return the fitted data, or other data read in the same way."""
+    def _fitted(self) -> Forecaster:
         check_is_fitted(self, "model_")
-        series = self._reader.read(None if frame is None else as_frame(frame))
-        if not series.is_placed and (self.trend_ != "c" or self.period_ or self.cycles_):
-            raise ValueError(
-                "The model has a trend or a season, but this data's index does not say when its "
-                "rows are. Give both it and the data to fit an index of times."
-            )
-        series.require_rows(0, 1)
-        return series
-
-    def _next_steps(self, series: Series, horizon: int, exog: pd.DataFrame | None) -> Steps:
-        """Return the steps after the last row."""
-        n_lags, last = self._n_exog_lags, int(series.ticks[-1])
-        inputs = self._reader.future_inputs(series, n_lags, horizon, exog)
-        windows = n_lags + np.arange(horizon) - np.arange(n_lags + 1)[:, None]
-        runs = series.run_labels[series.runs[-1:]].repeat(horizon)
-        return Steps(last + 1 + np.arange(horizon), series.clock, runs, inputs[:, windows], last)
+        return self._forecaster
 
 
 def _refuse_weights(sample_weight: ArrayLike | None) -> None:

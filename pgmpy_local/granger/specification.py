@@ -62,6 +62,11 @@ class Specification(NamedTuple):
     n_roots: Ints
     is_robust: bool
 
+    @property
+    def n_lags(self) -> int:
+        """The deepest lag."""
+        return self.lags.shape[1]
+
 
 def specify(series: Series, request: Request) -> Specification:
     """Settle the terms and lags that are "auto" or None, for series that are not constant."""

@@ -14,7 +14,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from pgmpy_local._typing import Bools, Floats, Ints
+from pgmpy_local._typing import Bools, Floats
 from pgmpy_local.granger.autoregression import Autoregression, Lagged
 from pgmpy_local.granger.linear_tests import linear_tests
 from pgmpy_local.granger.links import (
@@ -60,20 +60,16 @@ class Fitted(NamedTuple):
 
 def find_links(
     reader: Reader,
-    varying: Ints,
     spec: Specification,
     pairs: Pairs,
     level: float,
     correction: Correction | None,
     map_effects: Map,
 ) -> Links:
-    """Test the allowed pairs among the `varying` variables."""
-    series, owners, names = (
-        reader.fitted.select(varying.tolist()),
-        reader.owners[varying],
-        reader.schema.names,
-    )
-    n_lags, among = spec.lags.shape[1], pairs.among(owners)
+    """Test the allowed pairs among the variables that vary."""
+    varying, names = reader.varying, reader.schema.names
+    series, owners = reader.fitted.select(varying), reader.owners[varying]
+    n_lags, among = spec.n_lags, pairs.among(owners)
     method: Method = "stepwise" if spec.method == "auto" else spec.method
     if series.is_nominal:
         tests, lags = nominal_tests(series, n_lags, method, among, level, map_effects)
@@ -125,6 +121,12 @@ def fit_process(
         whole = Lagged(series, n_lags, replace(spec.terms, by_time=False))
         process = Autoregression(series, whole, has_term, order, level)
     return Fitted(process, as_tested, has_term, shares)
+
+
+def tests_table(links: Links, fitted: Fitted) -> pd.DataFrame:
+    """Return the table of tests, with the effect size of each link."""
+    sizes = np.where(links.table["link"], fitted.shares.T.flat[links.table.index], np.nan)
+    return links.table.assign(effect_size=sizes).reset_index(drop=True)
 
 
 def summary_graph(reader: Reader, links: Links, fitted: Fitted) -> nx.DiGraph:

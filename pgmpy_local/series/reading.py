@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -20,6 +20,7 @@ from pgmpy_local.series.lagging import Groups, Series, split_runs
 Exog: TypeAlias = Hashable | Collection[Hashable] | pd.DataFrame | pd.Series
 """The columns that are known in advance, or a table of them."""
 
+_MIN_ROWS = 8
 _SPARSE = 0.51  # A column that has at most this share of its values would cost too many rows.
 
 
@@ -101,6 +102,11 @@ class Reader:
         reader._check()
         return reader
 
+    @cached_property
+    def varying(self) -> list[int]:
+        """The variables of the fitted data that are not constant."""
+        return np.delete(range(len(self.owners)), self.fitted.data.constant_variables()).tolist()
+
     @property
     def exog_names(self) -> list[str]:
         """The names of the rows of a series' `exog`."""
@@ -166,7 +172,10 @@ class Reader:
         return Series.of(data, frame.index, runs, fitted, self.inputs(frame), is_seen[self.owners])
 
     def _check(self) -> None:
-        """Refuse a category that labels stretches of numbers, and name what is carried forward."""
+        """Refuse series that cannot be predicted, and name those that are carried forward."""
+        self.fitted.require_rows(1, _MIN_ROWS)
+        if not self.varying:
+            raise ValueError("Every series is constant, so there is nothing to predict.")
         for name in self.schema.of_type("nominal") if not self.fitted.is_nominal else ():
             own = self.fitted.data.values[self.owners == self.schema.position[name]]
             n_changes, n_states = np.diff(own).any(axis=0).sum(), np.unique(own, axis=1).shape[1]
@@ -195,7 +204,8 @@ def joined(frame: pd.DataFrame, exog: Exog) -> tuple[pd.DataFrame, list[Hashable
     if not table.index.equals(labels := frame.index):
         if set(table.index.names) <= set(labels.names) - {None}:  # Such as the times of a panel.
             labels = labels.to_frame().set_index(table.index.names).index
-        if not labels.isin(table.index).any() or not table.index.is_unique:
+        is_alike = labels.nlevels == table.index.nlevels and table.index.is_unique
+        if not (is_alike and labels.isin(table.index).any()):
             raise ValueError(
                 "exog is matched to the rows by its index, which repeats labels or has none of "
                 "theirs. Give it the data's index, or some of its levels with their names."

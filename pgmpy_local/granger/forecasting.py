@@ -1,0 +1,97 @@
+"""Putting a fitted process to a user's data: its history, its runs and its known inputs."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pgmpy.base import DAG
+
+from pgmpy_local._warn import warn
+from pgmpy_local.data import quoted
+from pgmpy_local.granger.autoregression import Autoregression
+from pgmpy_local.granger.links import node_names
+from pgmpy_local.granger.markov_chain import MarkovChain
+from pgmpy_local.granger.terms import Steps, Terms
+from pgmpy_local.series.lagging import Series
+from pgmpy_local.series.reading import Reader
+
+
+@dataclass(frozen=True, eq=False)
+class Forecaster:
+    """Answers for `GrangerSearch`, which documents the questions. No frame means the fitted one."""
+
+    reader: Reader
+    process: Autoregression | MarkovChain
+    terms: Terms
+    n_lags: int
+
+    def unroll(self, horizon: int, frame: pd.DataFrame | None = None, exog: Any = None) -> DAG:
+        """Return the network of the next steps."""
+        return self.process.unroll(self.next_steps(self._history(frame), horizon, exog))
+
+    def evidence(self, frame: pd.DataFrame | None) -> dict[str, Hashable]:
+        """Return the last steps as values of the lag nodes."""
+        last = self._history(frame).last(self.n_lags).data
+        nodes, values = node_names(last.names, self.n_lags, 1), last.values.T.ravel().tolist()
+        by_node = zip(nodes, values, last.schema.states * self.n_lags, strict=False)
+        return {node: states[int(value)] if states else value for node, value, states in by_node}
+
+    def forecast(
+        self, horizon: int, frame: pd.DataFrame | None, exog: Any, coverage: float
+    ) -> pd.DataFrame:
+        """Continue each run that ends with enough complete steps."""
+        series = self._history(frame)
+        if exog is None and len(series.exog):
+            inputs = quoted(self.reader.exog_schema.names)
+            raise ValueError(f"Pass exog, with the future values of {inputs}.")
+
+        def continued(run: Series) -> pd.DataFrame:
+            past = run.last(self.n_lags).data.values.T
+            found = self.process.forecast(self.next_steps(run, horizon, exog), past, coverage)
+            return found.set_axis(run.clock.following(run.index, horizon))
+
+        runs = {series.run_labels[run.runs[0]]: run for run in series.by_run()}
+        ready = {label: run for label, run in runs.items() if run.depths[-1] >= self.n_lags - 1}
+        if len(runs) == 1 or not ready:
+            return continued(series)
+        if others := [label for label in runs if label not in ready]:
+            warn(
+                f"The runs {quoted(others)} do not end with {self.n_lags} complete steps, and are "
+                "left out."
+            )
+        names = [series.run_labels.name or self.reader.group_label]
+        return pd.concat({label: continued(run) for label, run in ready.items()}, names=names)
+
+    def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Predict each row from those before it, which may be the last of the fitted data."""
+        series = self._history(frame).after(self.reader.fitted)
+        series.require_rows(self.n_lags, 1)
+        positions = series.positions[series.windows(self.n_lags)[0]]
+        found = self.process.predict(series).set_axis(positions)[positions >= 0]
+        return found.reindex(range(len(frame))).set_axis(frame.index)
+
+    def score(self, frame: pd.DataFrame) -> float:
+        """Return the mean log-likelihood of the rows that have their lags."""
+        series = self._history(frame)
+        series.require_rows(self.n_lags, 1)
+        return float(self.process.log_likelihoods(series).mean())
+
+    def next_steps(self, series: Series, horizon: int, exog: Any = None) -> Steps:
+        """Return the steps after the last row."""
+        n_lags, last = self.terms.n_exog_lags, int(series.ticks[-1])
+        inputs = self.reader.future_inputs(series, n_lags, horizon, exog)
+        windows = n_lags + np.arange(horizon) - np.arange(n_lags + 1)[:, None]
+        runs = series.run_labels[series.runs[-1:]].repeat(horizon)
+        return Steps(last + 1 + np.arange(horizon), series.clock, runs, inputs[:, windows], last)
+
+    def _history(self, frame: pd.DataFrame | None) -> Series:
+        series, terms = self.reader.read(frame), self.terms
+        if not series.is_placed and (terms.degree or terms.period > 1 or terms.waves):
+            raise ValueError(
+                "The model has a trend or a season, but this data's index does not say when its "
+                "rows are. Give both it and the data to fit an index of times."
+            )
+        series.require_rows(0, 1)
+        return series
