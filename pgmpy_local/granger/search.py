@@ -8,7 +8,7 @@ A `Reader` turns the table into series, `stages` takes them from there to a fitt
 `Forecaster` answers with that.
 """
 
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from functools import cache, partial
 from typing import Any, ClassVar, Literal, Self, get_args
 
@@ -328,10 +328,8 @@ class GrangerSearch(Learner):
             self.regressions_ = Equations(
                 reader.fitted, fitted.has_term, spec.terms, reader.exog_names
             )
-        graph, scorer = (
-            add_structure(DAG(), nodes, lag_parents(fitted.has_term)),
-            cache(fitted.as_tested.scorer),
-        )
+        graph = add_structure(DAG(), nodes, lag_parents(fitted.has_term))
+        scorer: Callable[[], Any] = cache(fitted.as_tested.scorer)
         return Findings(graph, lambda *family: scorer().score(*family))
 
     def _describe(self, reader: Reader, spec: Specification) -> None:

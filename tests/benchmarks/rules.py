@@ -9,7 +9,7 @@ from pgmpy_local import DecisionGraphSearch
 from tests.examples import public_table
 
 IDENTIFIERS = {"adult": ["fnlwgt"], "telco": ["customerID"], "bfi": []}
-OPTIONS = {"Default": {}, "`max_leaves=12`": {"max_leaves": 12}}
+OPTIONS = {"Default": {}, "`bins=5`": {"bins": 5}, "`max_leaves=12`": {"max_leaves": 12}}
 
 
 def table(name):
@@ -22,8 +22,7 @@ def measure(rows, seed, options):
     """Return the rules of all nodes, those of the longest, and the loss on a held-out quarter."""
     rows = rows.sample(frac=1, random_state=seed)
     train, test = rows[len(rows) // 4 :], rows[: len(rows) // 4]
-    bins = {name: 5 for name in rows.select_dtypes("number") if rows[name].nunique() > 10}
-    search = DecisionGraphSearch(bins=bins, show_progress=False, **options).fit(train)
+    search = DecisionGraphSearch(show_progress=False, **options).fit(train)
     n_rules = [len(cpd.rules()) for cpd in search.model_.cpds]
     return sum(n_rules), max(n_rules), -search.score(test)
 
