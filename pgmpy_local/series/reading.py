@@ -3,6 +3,7 @@
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import compress
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -24,7 +25,7 @@ _MIN_ROWS = 8
 _SPARSE = 0.51  # A column that has at most this share of its values would cost too many rows.
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Reader:
     """Reads later data as the fitted data was read.
 
@@ -67,22 +68,14 @@ class Reader:
         """Find out how to read a table."""
         frame, inputs = joined(frame, exog)
         frame, runs = split_runs(frame, groups)
+        check_columns("exog", inputs, frame)
         encode = partial(
             encode_mixed, frame, state_names=state_names, missing_values=missing_values
         )
         whole = encode(variable_types=variable_types)
-        # Among measurements, and as inputs, a few whole numbers are counts rather than categories.
-        has_numbers = bins is None and set(whole.schema.of_type("continuous")) - set(inputs)
-        kinds = dict.fromkeys(frame, "iuf" if has_numbers else "") | dict.fromkeys(inputs, "iufb")
-        counts = [
-            name
-            for name in whole.schema.of_type("nominal")
-            if frame[name].dtype.kind in kinds[name] and name not in (state_names or ())
-        ]
+        counts = _counts(whole.schema, inputs, state_names or {}, is_binned=bins is not None)
         if counts and not isinstance(variable_types, str):
-            as_numbers: dict[Hashable, VariableType] = dict.fromkeys(counts, "continuous")
-            whole = encode(variable_types={**as_numbers, **(variable_types or {})})
-        check_columns("exog", inputs, frame)
+            whole = encode(variable_types={**counts, **(variable_types or {})})
         known = whole.schema.positions(inputs)
         if not (own := np.setdiff1d(range(len(whole.names)), known).tolist()):
             raise ValueError("exog names every column, so there is nothing to predict.")
@@ -98,7 +91,7 @@ class Reader:
             pd.DataFrame(data.values[is_sparse].T).ffill().to_numpy()[-1],
             np.arange(len(own)) if data.schema.n_states.all() else _indicators(data.schema)[0],
         )
-        object.__setattr__(reader, "fitted", reader._series(data, frame, runs, None))
+        reader.fitted = reader._series(data, frame, runs, None)
         reader._check()
         return reader
 
@@ -139,10 +132,8 @@ class Reader:
             return np.empty((0, n_lags + horizon))
         if exog is None:
             return self.fitted.exog.mean(axis=1, keepdims=True).repeat(n_lags + horizon, axis=1)
-        run, labels = (
-            series.run_labels[series.runs[-1]],
-            series.clock.following(series.index, horizon),
-        )
+        run = series.run_labels[series.runs[-1]]
+        labels = series.clock.following(series.index, horizon)
         future = self.inputs(_future_rows(pd.DataFrame(exog), run, labels, self.group_label))
         if np.isnan(future).any():
             raise ValueError("exog has missing cells among the steps to forecast.")
@@ -185,9 +176,7 @@ class Reader:
                     "tells runs apart, name it in groups. If it marks an intervention, name it in "
                     "exog. Otherwise drop it."
                 )
-        if sparse := [
-            name for name, on in zip(self.schema.names, self.is_carried, strict=True) if on
-        ]:
+        if sparse := list(compress(self.schema.names, self.is_carried)):
             warn(
                 f"The gaps in {quoted(sparse)} would cost the other series most of their rows, so "
                 "the last known value stands in for a gap. A series that merely knows more recent "
@@ -234,6 +223,20 @@ def _future_rows(
         f"exog must have a row for each step from {labels[0]} to {labels[-1]}, with those labels "
         f"or numbered, but has {len(table):,} others."
     )
+
+
+def _counts(
+    schema: Schema, inputs: list[Hashable], declared: StateNames, *, is_binned: bool
+) -> dict[Hashable, VariableType]:
+    """Return the columns of a few whole numbers that are quantities: as inputs, or among others."""
+    has_numbers = not is_binned and set(schema.of_type("continuous")).difference(inputs)
+    return {
+        name: "continuous"
+        for name, states, *_, dtype in schema.variables
+        if states
+        and name not in declared
+        and dtype.kind in ("iufb" if name in inputs else "iuf" if has_numbers else "")
+    }
 
 
 def _indicators(schema: Schema) -> tuple[Ints, list[Hashable]]:
