@@ -9,6 +9,7 @@ oldest lags carry their joint distribution, which matters when not all of them a
 """
 
 from collections.abc import Hashable
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,11 +19,14 @@ from scipy.special import ndtri, stdtr
 
 from pgmpy_local._pgmpy import Arc
 from pgmpy_local._typing import Bools, Floats, Ints
+from pgmpy_local._warn import warn
 from pgmpy_local.granger.links import by_node, node_names, step_by_step
 from pgmpy_local.granger.terms import Baseline, Detrender, Steps, Terms
 from pgmpy_local.regression.gaussian import GaussianNetwork, least_squares, log_normal
 from pgmpy_local.regression.gram import Gram, qr_factor
 from pgmpy_local.series.lagging import Series
+
+_MAX_COMPANION = 600
 
 
 class _RecursiveSystem(NamedTuple):
@@ -113,6 +117,15 @@ class Autoregression:
         process.trend, process.exog, process.n_totobs = "c", None, 0  # Its forecasts ask for these.
         return process
 
+    @cached_property
+    def growth(self) -> float:
+        """The factor by which a shock can grow at each step, or 1 if that would be slow to find."""
+        n_series, n_nodes = len(self._names), len(self._names) * self._n_lags
+        if n_nodes > _MAX_COMPANION:
+            return 1.0
+        companion = np.vstack([np.eye(n_nodes - n_series, n_nodes, n_series), self.slopes])
+        return float(np.abs(np.linalg.eigvals(companion)).max())
+
     def unroll(self, steps: Steps) -> GaussianNetwork:
         """Return the network of some steps, and of the lags before them."""
         nodes = node_names(self._names, self._n_lags, len(steps.ticks))
@@ -130,6 +143,11 @@ class Autoregression:
         from statsmodels.tsa.vector_ar.var_model import forecast
 
         process, horizon = self.var_process(steps), len(steps.ticks)
+        if self.growth > 2 ** (1 / horizon):
+            warn(
+                "The fitted system is explosive: a shock more than doubles within this forecast. "
+                "Forecast fewer steps, or fit more of a season, or logarithms of what grows."
+            )
 
         def means_at(steps: Steps) -> Floats:
             intercepts = self._intercepts.at(steps).T

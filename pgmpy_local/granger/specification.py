@@ -97,11 +97,8 @@ def specify(series: Series, request: Request) -> Specification:
         lags = np.ones((n_series, nominal_lags(series, deepest)), dtype=bool)
     else:
         lags = linear_lags(series, deepest, terms, request.criterion)
-    if given is None and lags.shape[1] == deepest > 1:
-        warn(
-            f"Lag {deepest} matters, and is the deepest that was tried. Deeper ones may matter "
-            "too, so raise max_lag if the series are long enough."
-        )
+    if given is None:
+        _warn_if_bound(series, terms, request, lags.shape[1], deepest)
     n_near = max(1, int(np.append(lags.all(axis=0), False).argmin()))
     terms = replace(terms, n_exog_lags=n_near)
     if is_robust and not series.is_nominal:
@@ -114,6 +111,20 @@ def specify(series: Series, request: Request) -> Specification:
     lags[is_stale], n_roots[is_stale] = np.arange(lags.shape[1]) == 0, 0
     n_tried = deepest if given is None else int(given.sum())
     return Specification(lags, n_near, n_tried, request.method, terms, n_roots, is_robust)
+
+
+def _warn_if_bound(series: Series, terms: Terms, request: Request, n_lags: int, bound: int) -> None:
+    """Say so if the deepest lag that was allowed matters, or one that the data affords beyond."""
+    deeper = affordable_lags(series, terms, request.criterion)
+    if deeper > bound and not series.is_nominal and request.criterion == "ebic":
+        n_lags = max(n_lags, linear_lags(series, deeper, terms, "ebic").shape[1])
+    if n_lags > bound:
+        warn(f"Lag {n_lags} matters, but max_lag is {bound}. Raise it, or leave it out.")
+    elif n_lags == bound > 1:
+        warn(
+            f"Lag {bound} matters, and is the deepest that was tried. Deeper ones may matter too, "
+            "so raise max_lag if the series are long enough."
+        )
 
 
 def _given_terms(request: Request) -> Terms:

@@ -124,6 +124,8 @@ def test_a_far_lag_is_tested_alone_and_a_bound_that_binds_is_named(rng):
     data = pd.DataFrame({"x": x, "y": np.roll(x, 12) + rng.normal(size=600)})
     with pytest.warns(UserWarning, match="Lag 12 matters.*raise max_lag"):
         assert GrangerSearch(max_lag=12).fit(data).tests_["df1"].tolist() == [2, 1]
+    with pytest.warns(UserWarning, match="Lag 12 matters, but max_lag is 4"):
+        assert not links(data, max_lag=4)
     listed = GrangerSearch(lags=[1, 12]).fit(data)
     assert (listed.tested_lags_, listed.lags_, listed.tests_["df1"].tolist()) == (
         [1, 12],
@@ -308,3 +310,10 @@ def test_small_counts_among_measurements_are_numbers(rng):
         "continuous",
         [("x", "count")],
     )
+
+
+def test_an_explosive_forecast_says_so(rng):
+    search = GrangerSearch(trend="c", lags=1).fit(pd.DataFrame({"x": memory(rng, 150, root=1.03)}))
+    search.forecast(20)  # 1.03^20 is under 2.
+    with pytest.warns(UserWarning, match="explosive"):
+        search.forecast(30)
