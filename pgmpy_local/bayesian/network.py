@@ -77,14 +77,16 @@ class DecisionGraphNetwork(DiscreteBayesianNetwork):
         markers = missing_markers(getattr(estimator, "missing_values", None))
         columns = {name: column for name, column in data.items() if name in self}
         self.dtypes, self.histograms = {name: own.dtype for name, own in columns.items()}, {}
-        for name, states in self.states.items():
-            if name in columns and any(map(is_bin, states)):
-                codes, _ = match_states(name, columns[name].array, states, markers)
-                if (numbers := raw_numbers(columns[name], codes.clip(MISSING), states)) is not None:
-                    weights = None if sample_weight is None else read_weights(sample_weight, data)
-                    if weights is not None:  # The histogram is then as fine as the rows allow.
-                        weights = as_counts(weights, data, "relative")
-                    self.histograms[name] = Histogram.of(numbers, weights)
+        binned = {
+            n: own for n, own in self.states.items() if n in columns and any(map(is_bin, own))
+        }
+        weights = None
+        if binned and sample_weight is not None:  # A histogram is then as fine as the rows allow.
+            weights = as_counts(read_weights(sample_weight, data), data, "relative")
+        for name, states in binned.items():
+            codes, _ = match_states(name, columns[name].array, states, markers)
+            if (numbers := raw_numbers(columns[name], codes.clip(MISSING), states)) is not None:
+                self.histograms[name] = Histogram.of(numbers, weights)
         return self
 
     def to_junction_tree(self) -> JunctionTree:

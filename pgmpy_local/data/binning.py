@@ -4,10 +4,10 @@ The outer intervals are open, so every later value has a state.
 """
 
 import math
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Container, Hashable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral, Number
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -30,10 +30,12 @@ Bins = Literal["auto"] | int | Mapping[Hashable, Cuts | None]
 """The option: the cuts of every continuous column, or of those whose cuts are not learned."""
 
 
-def check_bins(bins: Bins | None, frame: pd.DataFrame, declared: Collection[Hashable]) -> None:
-    """Refuse bins that do not suit a frame, some of whose states are `declared`."""
+def check_bins(
+    bins: Bins | None, columns: Container[Hashable], declared: Collection[Hashable]
+) -> None:
+    """Refuse bins that do not suit the columns, some of whose states are `declared`."""
     if isinstance(bins, Mapping):
-        check_columns("bins", bins, frame)
+        check_columns("bins", bins, columns)
         if twice := [name for name in bins if name in declared and bins[name] is not None]:
             raise ValueError(f"Both bins and state_names name {quoted(twice)}. Choose one.")
     elif not (bins is None or is_auto(bins)):
@@ -61,7 +63,7 @@ def binned(data: Dataset, bins: Bins | None) -> Dataset:
     if bins is None:
         return data
     continuous = data.schema.of_type("continuous")
-    check_bins(bins, pd.DataFrame(columns=pd.Index(data.names, tupleize_cols=False)), ())
+    check_bins(bins, data.schema.position, ())
     named = bins if isinstance(bins, Mapping) else dict.fromkeys(continuous, bins)
     if others := [name for name in named if (name in continuous) == (named[name] is None)]:
         raise ValueError(
@@ -69,7 +71,7 @@ def binned(data: Dataset, bins: Bins | None) -> Dataset:
             "variable_types."
         )
     numbers = {name: data.values[data.schema.position[name]] for name in continuous}
-    wanted = {name: "auto" if (cuts := named.get(name)) is None else cuts for name in continuous}
+    wanted: dict[Hashable, Any] = {name: named.get(name, "auto") for name in continuous}
     codes = np.full(data.values.shape, MISSING, dtype=np.int16)
     for variable in data.schema.positions(data.schema.of_type("nominal")):
         codes[variable] = np.nan_to_num(data.values[variable], nan=MISSING)

@@ -10,7 +10,7 @@ Whole numbers may also be mere codes, so a bin for every value competes with the
 import heapq
 import math
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -74,8 +74,9 @@ class _Column:
             for codes, shape in zip(partners, shapes, strict=True)
         ]
 
+    @cached_property
     def around_heavy(self) -> Ints:
-        """Set apart each value that is common, and far more so than its neighbours."""
+        """The starts that set apart each value that is common, and far more than its neighbours."""
         padded = np.concatenate([[0], self.totals, [0]])
         least = np.maximum(padded[:-2], padded[2:]) * _HEAVY_RATIO
         heavy = np.flatnonzero(self.totals > least.clip(_HEAVY_SHARE * self.totals.sum()))
@@ -86,7 +87,7 @@ class _Column:
         """Cut at quantiles, in which no one value counts for more than a bin."""
         below = self.totals.clip(max=self.totals.sum() / (len(shares) + 1)).cumsum()
         starts = below.searchsorted(shares * below[-1]) + 1
-        return np.union1d(starts[starts < len(below)], self.around_heavy())
+        return np.union1d(starts[starts < len(below)], self.around_heavy)
 
     def even(self, n_bins: int) -> Ints:
         """Cut into bins that are about equally filled."""
@@ -121,40 +122,32 @@ def learn_cuts(
     """
     row_weights = np.ones(len(numbers[0])) if weights is None else weights
     columns = [_Column(column, row_weights) for column in numbers]
-    cells = [column.cells() for column in columns]
-    # Numbers are counted in a few bins as partners, and then by their cells and by their values.
-    layers = [
-        [column.even(_PARTNER_BINS) for column in columns],
-        cells,
-        [
-            column.apart() if column.may_be_codes() else own
-            for column, own in zip(columns, cells, strict=True)
-        ],
-    ]
-    codes = np.empty((len(others) + 3 * len(columns), len(row_weights)), dtype=np.uint16)
-    for row, own in enumerate(others):
-        codes[row] = np.where(own == MISSING, own.max() + 1, own)
-    for row, (column, starts) in enumerate(
-        zip(columns * 3, chain(*layers), strict=True), len(others)
-    ):
-        codes[row] = column.codes(starts)
-    schema = Schema.of(dict(enumerate(map(range, codes.max(axis=1) + 1))))
-    counter, cuts = Counter(Dataset(schema, codes, weights)), []
+    # First come all that can be partners, among which numbers have a few even bins.
+    codes = [np.where(own == MISSING, own.max() + 1, own).astype(np.uint16) for own in others]
+    codes += [column.codes(column.even(_PARTNER_BINS)).astype(np.uint16) for column in columns]
+    n_variables, cells = len(codes), [column.cells() for column in columns]
 
-    for row, (column, starts) in enumerate(zip(columns, cells, strict=True), len(others)):
-        candidates = np.delete(np.arange(len(others) + len(columns)), row)
-        partners = _partners(counter, row + len(columns), len(starts) + 1, candidates, target)
+    def counted(column: _Column, starts: Ints) -> int:
+        codes.append(column.codes(starts).astype(np.uint16))
+        return len(codes) - 1
+
+    by_cell = list(map(counted, columns, cells))
+    by_value = {
+        place: counted(column, column.apart())
+        for place, column in enumerate(columns)
+        if column.may_be_codes() and len(cells[place]) + 1 < len(column.values)
+    }
+    schema = Schema.of({row: range(int(own.max()) + 1) for row, own in enumerate(codes)})
+    counter, cuts = Counter(Dataset(schema, np.array(codes), weights)), []
+
+    for place, (column, starts) in enumerate(zip(columns, cells, strict=True)):
+        candidates = np.delete(np.arange(n_variables), len(others) + place)
+        partners = _partners(counter, by_cell[place], len(starts) + 1, candidates, target)
         found = _merged(column, starts, partners, has_target=target is not None)
-        if column.may_be_codes():
-            if len(starts) + 1 < len(column.values):
-                partners = _partners(
-                    counter, row + 2 * len(columns), len(column.values), candidates, target
-                )
-            found = (
-                column.values[:-1].tolist()
-                if partners and _are_codes(column, found, partners)
-                else found
-            )
+        if place in by_value:
+            partners = _partners(counter, by_value[place], len(column.values), candidates, target)
+        if column.may_be_codes() and partners and _are_codes(column, found, partners):
+            found = column.values[:-1].tolist()
         cuts.append(found or _quartiles(column))
     return cuts
 
@@ -228,10 +221,11 @@ def _merged(
     naming, cuts = math.log(len(starts) + 1), list[float]()
     for is_second in (False, True) if partners else ():
         cells, tables = np.array([0, *starts]), column.tables(starts, partners)
-        is_forced = np.isin(cells, column.around_heavy())
+        is_forced = np.isin(cells, column.around_heavy)
         # The target goes first, so that no other partner outvotes a cut between its classes.
         for some in [tables[:1], tables] if has_target else [tables]:
-            firsts = best_bins(some, naming + is_second * _negligible(some), is_forced)
+            price = naming + _negligible(some) if is_second else naming
+            firsts = best_bins(some, price, is_forced)
             is_forced[firsts] = True
         cuts = _placed(
             column, cells[firsts], partners, [np.add.reduceat(t, firsts) for t in tables]
@@ -268,7 +262,7 @@ def _placed(column: _Column, bins: Ints, partners: list[Ints], tables: list[Floa
     """Move each cut in turn to where the distributions of its two bins explain the rows best."""
     means = (table + prior(table) for table in tables)
     logs = [np.log(mean / mean.sum(axis=1, keepdims=True)) for mean in means]
-    starts, fixed, cuts = [*bins.tolist(), len(column.values)], column.around_heavy(), []
+    starts, fixed, cuts = [*bins.tolist(), len(column.values)], column.around_heavy, []
     for upper in range(1, len(bins)):
         low, start, high = starts[upper - 1 : upper + 2]
         rows = column.rows[column.first_rows[low] : column.first_rows[high]]
@@ -286,7 +280,7 @@ def _placed(column: _Column, bins: Ints, partners: list[Ints], tables: list[Floa
 
 def _quartiles(column: _Column) -> list[float]:
     """Return round quartiles, in which a search can still find what takes two columns to see."""
-    shares, fixed = column.totals.cumsum()[:-1] / column.totals.sum(), column.around_heavy()
+    shares, fixed = column.totals.cumsum()[:-1] / column.totals.sum(), column.around_heavy
     cuts = set()
     for start in column.even(4):
         fits = -np.abs(shares - shares[start - 1]) * (_TOLERANCE / 0.05)  # Within five percent.

@@ -59,11 +59,20 @@ class Lagged:
         self.past, self.present = np.split(qr_factor(detrended).T, [-n_series])
 
 
+def lagged_by_effect(series: Series, whole: Lagged) -> list[Lagged]:
+    """Return what each series is explained on: the `whole` rows, or if it is sparse its own."""
+    found, n_lags = [whole] * len(whole.present), len(whole.past) // len(whole.present)
+    for effects, rows in series.equations():
+        if rows is not series and rows.windows(n_lags).size:
+            found[effects.item()] = Lagged(rows, n_lags, whole.baseline.terms)
+    return found
+
+
 class Autoregression:
     """Fits each series on the lags that `has_term` marks by effect, cause and lag less one.
 
-    Arcs of the two other kinds follow the `order`. They are kept where significant at `level`, and
-    all of them at 1.
+    Each is fitted on its entry of `rows_of`, from `lagged_by_effect`. Arcs of the two other kinds
+    follow the `order`. They are kept where significant at `level`, and all of them at 1.
 
     Attributes
     ----------
@@ -74,16 +83,17 @@ class Autoregression:
     """
 
     def __init__(
-        self, series: Series, whole: Lagged, has_term: Bools, order: Ints, level: float
+        self,
+        series: Series,
+        whole: Lagged,
+        rows_of: list[Lagged],
+        has_term: Bools,
+        order: Ints,
+        level: float,
     ) -> None:
         self._names, self._whole, self._n_lags = series.data.names, whole, has_term.shape[2]
         self.removed_edges: list[Arc] = []  # It has no budget to keep.
         uses, is_whole = by_node(has_term), np.logical_and.reduce(series.is_seen, axis=1)
-        rows_of = [whole] * len(uses)
-        for effects, rows in series.equations():
-            if rows is not series and rows.windows(self._n_lags).size:
-                rows_of[effects.item()] = Lagged(rows, self._n_lags, whole.baseline.terms)
-
         self.slopes, residuals, stds = np.zeros(uses.shape), np.zeros(whole.present.shape), []
         df = np.maximum([lagged.df for lagged in rows_of] - uses.sum(axis=1), 1)
         for effect, (used, lagged) in enumerate(zip(uses, rows_of, strict=True)):

@@ -15,6 +15,7 @@ from pgmpy_local.granger.autoregression import Autoregression
 from pgmpy_local.granger.specification import Specification
 from pgmpy_local.granger.terms import Detrender, Steps, Terms
 from pgmpy_local.regression.gram import qr_factor
+from pgmpy_local.regression.results import fit_ols
 from pgmpy_local.series.lagging import Series
 
 _MAX_LAG, _LEAST_Z, _LEAST_CORRELATION = 400, 5, 0.15
@@ -30,40 +31,27 @@ class Equations(Mapping[Hashable, Any]):
     exog_names: list[str]
 
     def __getitem__(self, name: Hashable) -> Any:
-        from statsmodels.regression.linear_model import OLS  # Slow to import.
-
         effect, series = self.series.data.schema.position[name], self.series
         windows = replace(series, effect=effect).windows(self.has_term.shape[2])
-        steps, values, index = (
-            Steps.of(series, windows),
-            series.data.values,
-            series.index[windows[0]],
-        )
-        columns: dict[str, Any] = {"const": np.ones(len(index))}
+        steps, values = Steps.of(series, windows), series.data.values
+        index = series.index[windows[0]]
         if len(series.run_labels) > 1:
             index = pd.MultiIndex.from_arrays([steps.runs, index])
-        factors = {
-            "run": (self.terms.by_run, steps.runs),
-            "time": (self.terms.by_time, pd.Index(steps.ticks)),
-        }
-        for kind, (is_used, own) in factors.items():
-            codes, levels = own.factorize()
-            with naming(name):
-                check_table_size(is_used * len(levels) * len(index))
-            columns |= {f"{kind}[{levels[k]}]": codes == k for k in range(1, len(levels) * is_used)}
+
+        columns: dict[str, Any] = {"const": np.ones(len(index))}
+        with naming(name):
+            columns |= _dummies("run", steps.runs) if self.terms.by_run else {}
+            columns |= _dummies("time", pd.Index(steps.ticks)) if self.terms.by_time else {}
         labels = self.terms.labels(self.exog_names)
         columns |= zip(labels, self.terms.columns(steps, series.span), strict=True)
         for cause, lag in np.argwhere(self.has_term[effect]):
             columns[f"{series.data.names[cause]}_lag{lag + 1}"] = values[cause, windows[lag + 1]]
 
         design = pd.DataFrame(columns, index, dtype=float)
-        # statsmodels' default method, and its guess at the rank, go wrong on unlike scales.
         norms = np.linalg.norm(design, axis=0)
         pivots = qr_factor((design.to_numpy() / np.where(norms, norms, 1)).T).diagonal()
-        design = design.iloc[:, np.flatnonzero(np.abs(pivots) > 1e-11)]
-        model = OLS(pd.Series(values[effect, windows[0]], index, name=name), design)
-        model.df_model, model.df_resid = design.shape[1] - 1.0, len(design) - design.shape[1]
-        return model.fit(method="qr")
+        independent = design.iloc[:, np.flatnonzero(np.abs(pivots) > 1e-11)]
+        return fit_ols(pd.Series(values[effect, windows[0]], index, name=name), independent)
 
     def __iter__(self) -> Iterator[Hashable]:
         return iter(self.series.data.names)
@@ -73,6 +61,13 @@ class Equations(Mapping[Hashable, Any]):
 
     def __repr__(self) -> str:
         return f"<statsmodels results for {len(self)} series>"
+
+
+def _dummies(kind: str, labels: pd.Index) -> dict[str, Bools]:
+    """Return a column for each label but the first."""
+    codes, levels = labels.factorize()
+    check_table_size(len(levels) * len(labels))
+    return {f"{kind}[{levels[code]}]": codes == code for code in range(1, len(levels))}
 
 
 def warn_of_problems(series: Series, spec: Specification, process: object) -> None:

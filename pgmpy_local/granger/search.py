@@ -322,7 +322,7 @@ class GrangerSearch(Learner):
         self._describe(reader, spec)
         self.method_, self.tests_ = links.method, tests_table(links, fitted)
         self.summary_graph_ = summary_graph(reader, links, fitted)
-        self.same_step_ = same_step_table(reader, fitted, pairs, level, correction)
+        self.same_step_ = same_step_table(reader, fitted, level, correction)
         self.model_, self.removed_edges_ = self._forecaster.unroll(1), fitted.process.removed_edges
         if not reader.fitted.is_nominal:
             self.regressions_ = Equations(

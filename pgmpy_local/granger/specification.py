@@ -105,9 +105,8 @@ def specify(series: Series, request: Request) -> Specification:
         series.require_rows(lags.shape[1] + 1, 2 * n_near + 6)
         n_roots = count_roots(series, n_near, terms)
     # The lags of a series that is seldom seen twice in a row only repeat its last value.
-    is_stale = 2 * (series.is_seen[:, 1:] & series.is_seen[:, :-1]).sum(
-        axis=1
-    ) < series.is_seen.sum(axis=1)
+    n_in_a_row = (series.is_seen[:, 1:] & series.is_seen[:, :-1]).sum(axis=1)
+    is_stale = 2 * n_in_a_row < series.is_seen.sum(axis=1)
     lags[is_stale], n_roots[is_stale] = np.arange(lags.shape[1]) == 0, 0
     n_tried = deepest if given is None else int(given.sum())
     return Specification(lags, n_near, n_tried, request.method, terms, n_roots, is_robust)
@@ -115,8 +114,8 @@ def specify(series: Series, request: Request) -> Specification:
 
 def _warn_if_bound(series: Series, terms: Terms, request: Request, n_lags: int, bound: int) -> None:
     """Say so if the deepest lag that was allowed matters, or one that the data affords beyond."""
-    deeper = affordable_lags(series, terms, request.criterion)
-    if deeper > bound and not series.is_nominal and request.criterion == "ebic":
+    may_look_deeper = request.max_lag and request.criterion == "ebic" and not series.is_nominal
+    if may_look_deeper and (deeper := affordable_lags(series, terms, "ebic")) > bound:
         n_lags = max(n_lags, linear_lags(series, deeper, terms, "ebic").shape[1])
     if n_lags > bound:
         warn(f"Lag {n_lags} matters, but max_lag is {bound}. Raise it, or leave it out.")

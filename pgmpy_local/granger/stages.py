@@ -14,8 +14,8 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from pgmpy_local._typing import Bools, Floats
-from pgmpy_local.granger.autoregression import Autoregression, Lagged
+from pgmpy_local._typing import Bools, Floats, Ints
+from pgmpy_local.granger.autoregression import Autoregression, Lagged, lagged_by_effect
 from pgmpy_local.granger.linear_tests import linear_tests
 from pgmpy_local.granger.links import (
     Correction,
@@ -49,13 +49,15 @@ class Links(NamedTuple):
 class Fitted(NamedTuple):
     """A process, the lags that it has, and by effect and cause the share that a link explains.
 
-    Effects of time are unknown in the future, so `process` has none. `as_tested` does.
+    Effects of time are unknown in the future, so `process` has none. `as_tested` does. `rank` is
+    each series' place within a step.
     """
 
     process: Autoregression | MarkovChain
     as_tested: Autoregression | MarkovChain
     has_term: Bools
     shares: Floats
+    rank: Ints
 
 
 def find_links(
@@ -100,27 +102,28 @@ def fit_process(
 ) -> Fitted:
     """Estimate the process that has the links."""
     series, owners, has_term = reader.fitted, reader.owners, links.has_term.copy()
-    order = np.argsort(pairs.order(reader.schema.names).argsort()[owners], kind="stable")
+    rank = pairs.order(reader.schema.names).argsort()
+    order = np.argsort(rank[owners], kind="stable")
     shares = np.zeros(pairs.allowed.shape)
     if series.is_nominal:
         shares.T.flat[links.table.index] = -np.expm1(
             -links.table["statistic"] / links.table["n_rows"]
         )
         chain = MarkovChain(series, has_term, pairs.required, order, level, max_clique_cells)
-        return Fitted(chain, chain, chain.has_term, shares)
+        return Fitted(chain, chain, chain.has_term, shares, rank)
 
     whole = Lagged(series, n_lags := has_term.shape[2], spec.terms)
-    for effects, rows in series.equations():
-        if rows.windows(n_lags).size:
-            lagged = whole if rows is series else Lagged(rows, n_lags, spec.terms)
-            for v in effects[has_term[effects].any(axis=(1, 2))]:
-                has_term[v], own = prune(lagged, v, has_term[v], owners, spec.n_near, level)
-                shares[owners[v]] = np.maximum(shares[owners[v]], own)
-    process = as_tested = Autoregression(series, whole, has_term, order, level)
+    rows_of = lagged_by_effect(series, whole)
+    has_rows = series.is_seen[:, series.windows(n_lags)[0]].any(axis=1)
+    for v in np.flatnonzero(has_rows & has_term.any(axis=(1, 2))).tolist():
+        has_term[v], own = prune(rows_of[v], v, has_term[v], owners, spec.n_near, level)
+        shares[owners[v]] = np.maximum(shares[owners[v]], own)
+    process = as_tested = Autoregression(series, whole, rows_of, has_term, order, level)
     if spec.terms.by_time:
         whole = Lagged(series, n_lags, replace(spec.terms, by_time=False))
-        process = Autoregression(series, whole, has_term, order, level)
-    return Fitted(process, as_tested, has_term, shares)
+        rows_of = lagged_by_effect(series, whole)
+        process = Autoregression(series, whole, rows_of, has_term, order, level)
+    return Fitted(process, as_tested, has_term, shares, rank)
 
 
 def tests_table(links: Links, fitted: Fitted) -> pd.DataFrame:
@@ -145,10 +148,10 @@ def summary_graph(reader: Reader, links: Links, fitted: Fitted) -> nx.DiGraph:
 
 
 def same_step_table(
-    reader: Reader, fitted: Fitted, pairs: Pairs, level: float, correction: Correction | None
+    reader: Reader, fitted: Fitted, level: float, correction: Correction | None
 ) -> pd.DataFrame:
     """Return the tests of dependence within a step, with each pair in the network's order."""
-    names, rank = reader.schema.names, pairs.order(reader.schema.names).argsort()
+    names, rank = reader.schema.names, fitted.rank
     tests = pooled(fitted.as_tested.same_step, reader.owners, len(names))
     table = tabulate(
         tests, rank[:, None] > rank, names, ["first", "second", "correlation"], correction

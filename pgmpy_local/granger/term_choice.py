@@ -83,18 +83,21 @@ def calendar_terms(series: Series, *, seasons: bool, trends: bool) -> Iterator[A
     def has_new_cycle(terms: Terms) -> bool:
         return any(2 * length > n_steps for length, _ in terms.waves)
 
+    def with_line(terms: Terms) -> Terms:
+        may_be_cycle = n_steps < max(clock.cycles, default=0) or has_new_cycle(terms)
+        return replace(terms, degree=1, reach=_SHORT_REACH if may_be_cycle else _LONG_REACH)
+
+    def with_curve(terms: Terms) -> Terms:
+        return terms if has_new_cycle(terms) else replace(terms, degree=2, reach=_SHORT_REACH)
+
+    def with_more_waves(terms: Terms) -> Terms:
+        is_alone = has_new_cycle(terms) and not terms.degree
+        return _with_waves(lengths[-1], _N_WAVES, terms) if is_alone else terms
+
     if trends:
-        is_short = n_steps < max(clock.cycles, default=0)
-        yield lambda t: replace(
-            t, degree=1, reach=_SHORT_REACH if is_short or has_new_cycle(t) else _LONG_REACH
-        )
-        yield lambda t: t if has_new_cycle(t) else replace(t, degree=2, reach=_SHORT_REACH)
+        yield from (with_line, with_curve)
     if seasons and lengths and lengths[-1] <= n_steps + 1:
-        yield (
-            lambda t: (
-                t if t.degree or not has_new_cycle(t) else _with_waves(lengths[-1], _N_WAVES, t)
-            )
-        )
+        yield with_more_waves
 
 
 def no_noise(name: object) -> ValueError:

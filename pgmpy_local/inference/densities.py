@@ -33,10 +33,12 @@ def log_densities(
     codes, totals = schema.match(frame), np.zeros(len(frame))
     columns = dict(frame.items())
     for own, (name, states, _, histogram, _) in zip(codes, schema.variables, strict=True):
-        if histogram:  # Text among numbers is no likelier than a number that is far away.
+        if not histogram:
+            continue
+        if (own == UNSEEN).any():  # Text among numbers is no likelier than a far number.
             far = np.array([3 * histogram.edges[-1] - 2 * histogram.edges[0]])
             totals[own == UNSEEN] += histogram.log_densities(far, _WHOLE_LINE)
-        if histogram and (numbers := raw_numbers(columns[name], own, states)) is not None:
+        if (numbers := raw_numbers(columns[name], own, states)) is not None:
             is_far = histogram.is_far(numbers)
             totals[is_far] += histogram.log_densities(numbers[is_far], _WHOLE_LINE)
             own[is_far] = UNSEEN

@@ -28,7 +28,6 @@ class Regressions(Mapping[Hashable, Any]):
         # Importing these takes most of a second.
         from statsmodels.genmod.generalized_linear_model import GLM
         from statsmodels.multivariate.multivariate_ols import MultivariateLS
-        from statsmodels.regression.linear_model import OLS
 
         child, weights = self._position[node], self._data.weights
         outputs, design = self._columns(child), self._design(child)
@@ -45,10 +44,7 @@ class Regressions(Mapping[Hashable, Any]):
             outputs, design = outputs.take(rows), design.take(rows)
         if is_multivariate:
             return MultivariateLS(outputs, design).fit()
-        model = OLS(outputs, design)
-        # The default method, and its guess at the rank, go wrong on columns of unlike scale.
-        model.df_model, model.df_resid = design.shape[1] - 1.0, len(design) - design.shape[1]
-        return model.fit(method="qr")
+        return fit_ols(outputs, design)
 
     def __iter__(self) -> Iterator[Hashable]:
         return iter(self._position)
@@ -82,6 +78,16 @@ class Regressions(Mapping[Hashable, Any]):
             ]
         design = pd.concat([constant, *blocks], axis=1)
         return design.iloc[:, [0, *_independent(design.to_numpy().T)]]
+
+
+def fit_ols(outputs: pd.DataFrame | pd.Series, design: pd.DataFrame) -> Any:
+    """Return statsmodels' result for a design of independent columns, the first a constant."""
+    from statsmodels.regression.linear_model import OLS  # Slow to import.
+
+    model = OLS(outputs, design)
+    # The default method, and its guess at the rank, go wrong on columns of unlike scale.
+    model.df_model, model.df_resid = design.shape[1] - 1.0, len(design) - design.shape[1]
+    return model.fit(method="qr")
 
 
 def _standardised(block: pd.DataFrame) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from scipy.signal import lfilter
 from statsmodels.tsa.api import VAR
 
 from pgmpy_local import GrangerSearch, edge_confidence
+from tests.examples import public_table
 from tests.simulated_series import simulate_system
 
 
@@ -148,3 +149,14 @@ def test_a_panel_takes_a_table_of_inputs_by_time(system):
         search.forecast(2, exog=inputs[-2:])
     with pytest.raises(ValueError, match="exog is matched to the rows by its index"):
         search.fit(data, exog=inputs.reset_index(drop=True))
+
+
+def test_electricity_demand_is_forecast_with_its_working_days():
+    days = public_table("elecdaily", "series", index_col="date", parse_dates=True)
+    search = GrangerSearch(exog="WorkDay").fit(days)
+    assert list(search.summary_graph_) == ["Demand", "Temperature"]
+    off, on = (
+        search.forecast(1, exog={"WorkDay": [day]})["mean", "Demand"].item() for day in (0, 1)
+    )
+    assert on - off == pytest.approx(search.regressions_["Demand"].params["WorkDay"])
+    assert on > off
