@@ -14,11 +14,11 @@ from pgmpy_local.data import check_table_size, naming
 from pgmpy_local.granger.autoregression import Autoregression
 from pgmpy_local.granger.specification import Specification
 from pgmpy_local.granger.terms import Detrender, Steps, Terms
-from pgmpy_local.regression.gram import qr_factor
-from pgmpy_local.regression.results import fit_ols
+from pgmpy_local.regression.results import independent_columns
 from pgmpy_local.series.lagging import Series
 
 _MAX_LAG, _LEAST_Z, _LEAST_CORRELATION = 400, 5, 0.15
+_NEGLIGIBLE = 1e-14  # Of a column's variance. A steep trend leaves a lag little of its own.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,6 +31,8 @@ class Equations(Mapping[Hashable, Any]):
     exog_names: list[str]
 
     def __getitem__(self, name: Hashable) -> Any:
+        from pgmpy_local.regression.least_squares import OLS  # Slow to import.
+
         effect, series = self.series.data.schema.position[name], self.series
         windows = replace(series, effect=effect).windows(self.has_term.shape[2])
         steps, values = Steps.of(series, windows), series.data.values
@@ -48,10 +50,10 @@ class Equations(Mapping[Hashable, Any]):
             columns[f"{series.data.names[cause]}_lag{lag + 1}"] = values[cause, windows[lag + 1]]
 
         design = pd.DataFrame(columns, index, dtype=float)
-        norms = np.linalg.norm(design, axis=0)
-        pivots = qr_factor((design.to_numpy() / np.where(norms, norms, 1)).T).diagonal()
-        independent = design.iloc[:, np.flatnonzero(np.abs(pivots) > 1e-11)]
-        return fit_ols(pd.Series(values[effect, windows[0]], index, name=name), independent)
+        # In rows that are a whole period apart, a wave varies by rounding alone.
+        design = design.drop(columns=[t for t in self.terms.labels([]) if np.ptp(design[t]) < 1e-9])
+        design = design.iloc[:, independent_columns(design.to_numpy(), _NEGLIGIBLE)]
+        return OLS(pd.Series(values[effect, windows[0]], index, name=name), design).fit()
 
     def __iter__(self) -> Iterator[Hashable]:
         return iter(self.series.data.names)
