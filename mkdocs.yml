@@ -44,6 +44,7 @@ nav:
       - possibility.md
       - possibilistic-reference.md
       - regression.md
+      - gaussian.md
       - granger.md
   - In practice:
       - input.md

@@ -22,7 +22,8 @@ from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local._warn import warn
 from pgmpy_local.granger.links import by_node, node_names, step_by_step
 from pgmpy_local.granger.terms import Baseline, Detrender, Steps, Terms
-from pgmpy_local.regression.gaussian import GaussianNetwork, least_squares, log_normal
+from pgmpy_local.inference.linear import least_squares
+from pgmpy_local.regression.gaussian import GaussianNetwork, log_normal
 from pgmpy_local.regression.gram import Gram, qr_factor
 from pgmpy_local.series.lagging import Series
 

@@ -1,4 +1,4 @@
-"""Exact answers from any discrete Bayesian network, for one question or for many rows at once."""
+"""Exact answers from discrete and Gaussian networks, for one question or many rows at once."""
 
 from pgmpy_local.inference.propagation import Propagator
 from pgmpy_local.inference.queries import impute, log_likelihood, predict_proba

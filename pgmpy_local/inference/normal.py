@@ -38,7 +38,8 @@ class Batch(NamedTuple):
 
     def solve(self, precision: Floats, centred: Floats) -> tuple[Floats, Floats]:
         """Return the gaps' means by row and their covariance by pattern. Gaps must hold 0."""
-        covariances = np.linalg.inv(precision[self.patterns[:, :, None], self.patterns[:, None]])
+        blocks = precision[self.patterns[:, :, None], self.patterns[:, None]]
+        covariances = np.linalg.inv(blocks).astype(np.float64, copy=False)
         pulls = (centred[:, self.rows].T @ precision)[
             np.arange(len(self.rows))[:, None], self.patterns[self.pattern_of]
         ]
@@ -49,10 +50,15 @@ class Batch(NamedTuple):
 
 def batches(gaps: np.ndarray) -> Iterator[Batch]:
     """Yield the rows that have any of the `gaps`, which are marked by variable and row."""
+    if not gaps.any():
+        return
     n_gaps, labels = gaps.sum(axis=0), label_tuples(gaps.view(np.uint8))
-    for count in np.unique(n_gaps[n_gaps > 0]).tolist():
-        rows = np.flatnonzero(n_gaps == count)
-        rows = rows[labels[rows].argsort(kind="stable")]
+    # A pattern that would fill a mixed batch goes alone, or it would be solved again in each.
+    is_common = np.bincount(labels)[labels] * n_gaps**2 > _CELLS_AT_ONCE
+    groups = np.where(is_common, -1 - labels, n_gaps)
+    for group in np.unique(groups[n_gaps > 0]).tolist():
+        rows = np.flatnonzero(groups == group)
+        rows, count = rows[labels[rows].argsort(kind="stable")], int(n_gaps[rows[0]])
         size = len(gaps) if labels[rows[0]] == labels[rows[-1]] else max(count**2, len(gaps))
         step = max(1, _CELLS_AT_ONCE // size)
         for some in np.split(rows, range(step, len(rows), step)):

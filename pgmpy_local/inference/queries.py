@@ -7,19 +7,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pgmpy.models import DiscreteBayesianNetwork
+from pgmpy.models import DiscreteBayesianNetwork, LinearGaussianBayesianNetwork
 
 from pgmpy_local._typing import Floats
 from pgmpy_local.data import first_positions, label_tuples
 from pgmpy_local.data.schema import Unseen
 from pgmpy_local.data.states import GAP_STATE, MISSING
+from pgmpy_local.inference import gaussian
 from pgmpy_local.inference.filling import fill, median_bins, takes_numbers
 from pgmpy_local.inference.propagation import Codes, Propagator, RowError
 from pgmpy_local.inference.tables import Table, ancestral_order, read_network
 
 
 def log_likelihood(
-    model: DiscreteBayesianNetwork,
+    model: DiscreteBayesianNetwork | LinearGaussianBayesianNetwork,
     data: pd.DataFrame,
     *,
     missing_values: Collection[Hashable] | None = None,
@@ -31,14 +32,15 @@ def log_likelihood(
     Parameters
     ----------
     model
-        Any discrete network with its CPDs.
+        Any discrete or linear Gaussian network with its CPDs. A Gaussian one gives log densities.
     data
         Missing cells, and nodes without a column, are summed out exactly. Other columns are
         ignored. Where a node's states are intervals, its cells may be numbers.
     missing_values
         Values that mark a missing cell, besides NaN, None and ``pd.NA``.
     unseen
-        Whether a value that is no state of its node is an "error", or counts as "missing".
+        Whether a value that is no state of its node is an "error", or counts as "missing". It has
+        no effect on a Gaussian network.
     by_node
         Whether to return a column for each node, to show which cells make a row odd. It holds the
         log probability of the cell given its parents, or NaN if the cell is missing. If a parent is
@@ -52,6 +54,8 @@ def log_likelihood(
     >>> np.exp(log_likelihood(model, pd.DataFrame({"sky": ["sun", None]}))).round(2).tolist()
     [0.5, 1.0]
     """
+    if isinstance(model, LinearGaussianBayesianNetwork):
+        return gaussian.log_likelihood(model, data, missing_values, by_node)
     schema, tables = read_network(model, missing_values)
     codes = schema.transform(data, unseen=unseen)
     if by_node:
@@ -102,18 +106,22 @@ def predict_proba(
 
 
 def impute(
-    model: DiscreteBayesianNetwork,
+    model: DiscreteBayesianNetwork | LinearGaussianBayesianNetwork,
     data: pd.DataFrame,
     *,
     missing_values: Collection[Hashable] | None = None,
     unseen: Unseen = "error",
-) -> pd.DataFrame:
+    return_std: bool = False,
+) -> pd.DataFrame | tuple[pd.DataFrame, pd.DataFrame]:
     """Return a copy of `data` with each missing cell at its most probable state, given its row.
 
     Cells whose states would all but exclude one another are chosen in turn. Where a column holds
     numbers and its states are bins, a cell gets its posterior median. Within a bin, numbers lie as
     in the table that a search learned from, or else as in this column. No column is added. An
-    impossible row is an error. The parameters are those of `log_likelihood`.
+    impossible row is an error. The other parameters are those of `log_likelihood`.
+
+    A Gaussian network fills in conditional means, also in an impossible row. With `return_std`, it
+    returns a second frame too, with the standard deviation of each cell in the nodes' columns.
 
     Examples
     --------
@@ -125,7 +133,12 @@ def impute(
     0   sun   dry
     1  rain   wet
     """
+    if isinstance(model, LinearGaussianBayesianNetwork):
+        means, stds = gaussian.impute(model, data, missing_values)
+        return (means, stds) if return_std else means
     schema, tables = read_network(model, missing_values)
+    if return_std:
+        raise ValueError("return_std needs a Gaussian network. For this one, use predict_proba.")
     codes = schema.transform(data, unseen=unseen)
     columns = {schema.position[name]: own for name, own in data.items() if name in schema.position}
     for v, states in enumerate(schema.states):

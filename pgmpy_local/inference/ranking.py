@@ -4,30 +4,33 @@ from collections.abc import Hashable, Mapping
 
 import numpy as np
 import pandas as pd
-from pgmpy.models import DiscreteBayesianNetwork
+from pgmpy.models import DiscreteBayesianNetwork, LinearGaussianBayesianNetwork
 from scipy.special import rel_entr
 
 from pgmpy_local._pgmpy import values_of
+from pgmpy_local.inference import gaussian
 
 _COLUMNS = ["mutual_information", "range", "state", "lowest", "highest"]
 
 
 def influence(
-    model: DiscreteBayesianNetwork,
+    model: DiscreteBayesianNetwork | LinearGaussianBayesianNetwork,
     target: Hashable,
     evidence: Mapping[Hashable, object] | None = None,
 ) -> pd.DataFrame:
     """Rank the other variables by what observing each would tell about `target`.
 
     That is association, given the `evidence`. For the effect of setting a variable, use the `do` of
-    `JunctionTreeInference`.
+    `JunctionTreeInference`, or of a Gaussian network.
 
     Returns
     -------
     pandas.DataFrame
         A row for each variable that is not known, sorted by its "mutual_information" with the
         target, in nats. "state" is the target's state whose probability it can move furthest, from
-        "lowest" to "highest", and "range" is their difference.
+        "lowest" to "highest", and "range" is their difference. A Gaussian network has other columns
+        for these four: the "correlation" with the target, the "slope" of the target's mean on the
+        variable, and the "std" that the target keeps once the variable is known.
 
     Examples
     --------
@@ -37,6 +40,16 @@ def influence(
     >>> influence(model, "grass").loc["sky"].iloc[:3].to_dict()  # doctest: +ELLIPSIS
     {'mutual_information': 0.6..., 'range': 0.99..., 'state': 'wet'}
     """
+    if isinstance(model, LinearGaussianBayesianNetwork):
+        ranking = gaussian.influence(model, target, {} if evidence is None else dict(evidence))
+    else:
+        ranking = _discrete_influence(model, target, evidence)
+    return ranking.sort_values(_COLUMNS[0], ascending=False, kind="stable")
+
+
+def _discrete_influence(
+    model: DiscreteBayesianNetwork, target: Hashable, evidence: Mapping[Hashable, object] | None
+) -> pd.DataFrame:
     from pgmpy_local.inference.junction_tree import JunctionTreeInference  # Slow to import.
 
     schema = (engine := JunctionTreeInference(model)).schema
@@ -60,5 +73,4 @@ def influence(
             ends = posteriors[:, state].min(), posteriors[:, state].max()
             rows[name] = information, ranges[state], states[state], *ends
     index = pd.Index(list(rows), name="variable", tupleize_cols=False)
-    ranking = pd.DataFrame(list(rows.values()), index, _COLUMNS)
-    return ranking.sort_values(_COLUMNS[0], ascending=False, kind="stable")
+    return pd.DataFrame(list(rows.values()), index, _COLUMNS)

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
 from pandas.api.types import pandas_dtype
-from pgmpy.models import DiscreteBayesianNetwork
+from pgmpy.models import DiscreteBayesianNetwork, LinearGaussianBayesianNetwork
 
 from pgmpy_local import _options as options
 from pgmpy_local.data import Variable
 from pgmpy_local.data.states import GAP_STATE, MISSING, is_bin
+from pgmpy_local.inference import gaussian
 from pgmpy_local.inference.filling import as_cells
 from pgmpy_local.inference.propagation import Codes, Propagator, RowError
 from pgmpy_local.inference.tables import Table, ancestral_order, read_network
@@ -22,7 +23,7 @@ _CELLS_AT_ONCE = 2**20
 
 
 def sample(
-    model: DiscreteBayesianNetwork,
+    model: DiscreteBayesianNetwork | LinearGaussianBayesianNetwork,
     n: int,
     evidence: Mapping[Hashable, object] | None = None,
     random_state: int | np.random.Generator | None = None,
@@ -35,12 +36,12 @@ def sample(
     Parameters
     ----------
     model
-        Any discrete network with its CPDs.
+        Any discrete or linear Gaussian network with its CPDs. A Gaussian one gives floats.
     n
         The number of rows.
     evidence
-        The states that some nodes have in every row. A binned node takes a number, which every row
-        then holds, or one of its bins.
+        The states or numbers that some nodes have in every row. A binned node takes a number, which
+        every row then holds, or one of its bins.
     random_state
         The seed of the draws.
 
@@ -57,8 +58,11 @@ def sample(
     options.check("random_state", random_state, options.RANDOM_STATE)
     if not isinstance(evidence, Mapping | pd.Series | None):
         raise TypeError(f"evidence must map nodes to their states, but is {evidence!r:.60}.")
-    (schema, tables), given = read_network(model), {} if evidence is None else dict(evidence)
-    row, rng = schema.transform_row(given), np.random.default_rng(random_state)
+    given, rng = {} if evidence is None else dict(evidence), np.random.default_rng(random_state)
+    if isinstance(model, LinearGaussianBayesianNetwork):
+        return gaussian.sample(model, int(n), given, rng)
+    schema, tables = read_network(model)
+    row = schema.transform_row(given)
 
     # Evidence changes the distribution of its ancestors. All other nodes follow their own CPDs.
     is_open = row[:, 0] == MISSING

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from pgmpy.base import DAG
-from pgmpy.models import DiscreteBayesianNetwork
+from pgmpy.models import DiscreteBayesianNetwork, LinearGaussianBayesianNetwork
 
 from pgmpy_local._pgmpy import parents_of, states_of, values_of
 from pgmpy_local.data import Schema, Variable, quoted
@@ -44,6 +44,11 @@ def read_network(
     """
     if not isinstance(model, DiscreteBayesianNetwork):
         hint = " Pass the learner's model_." if hasattr(model, "model_") else ""
+        if isinstance(model, LinearGaussianBayesianNetwork):
+            hint = (
+                " A Gaussian network has no states to give probabilities of. For means and standard"
+                " deviations, use its predict method, or impute with return_std=True."
+            )
         raise TypeError(
             f"model must be a DiscreteBayesianNetwork, not {type(model).__name__}.{hint}"
         )
@@ -58,22 +63,14 @@ def read_tables(
     model: DAG, owned: Iterable[Any], kind: str, missing_values: Collection[Hashable] | None
 ) -> tuple[Schema, list[Table]]:
     """Return a network's schema and tables, given what it owns of that `kind`: CPDs or factors."""
-    if not (nodes := list(model.nodes())):
-        raise ValueError("The network has no nodes.")
-    by_node = {table.variable: table for table in owned}
-    if lacking := [node for node in nodes if node not in by_node]:
-        raise ValueError(f"Node {quoted(lacking)} has no {kind}. Use fit or add_{kind.lower()}s.")
+    nodes, by_node = list(model.nodes()), owned_by_node(model, owned, kind)
     states = {node: states_of(by_node[node]) for node in nodes}
     histograms, dtypes = getattr(model, "histograms", {}), getattr(model, "dtypes", {})
     own = [Variable(n, list(states[n][n]), False, histograms.get(n), dtypes.get(n)) for n in nodes]
     schema, tables = Schema(own, missing_markers(missing_values)), []
     for node in nodes:
-        variables, parents = by_node[node].variables, parents_of(model, node)
-        if set(variables[1:]) != set(parents):
-            raise ValueError(
-                f"Node {node!r} has the parents [{quoted(parents)}], but its {kind} has "
-                f"[{quoted(variables[1:])}]. Fit again, or replace the {kind}."
-            )
+        variables = by_node[node].variables
+        check_parents(model, node, variables[1:], kind)
         if unlike := [v for v, listed in states[node].items() if listed != states[v][v]]:
             raise ValueError(
                 f"The {kind} of {node!r} lists other states for {quoted(unlike)} than that node's "
@@ -83,3 +80,22 @@ def read_tables(
             Table(tuple(map(schema.position.__getitem__, variables)), values_of(by_node[node]))
         )
     return schema, tables
+
+
+def owned_by_node(model: DAG, owned: Iterable[Any], kind: str) -> dict[Hashable, Any]:
+    """Return each node's CPD or factor. A node without one is an error."""
+    if not (nodes := list(model.nodes())):
+        raise ValueError("The network has no nodes.")
+    by_node = {table.variable: table for table in owned}
+    if lacking := [node for node in nodes if node not in by_node]:
+        raise ValueError(f"Node {quoted(lacking)} has no {kind}. Use fit or add_{kind.lower()}s.")
+    return by_node
+
+
+def check_parents(model: DAG, node: Hashable, listed: Sequence[Hashable], kind: str) -> None:
+    """Refuse a CPD or factor that lists other parents than the arcs give its node."""
+    if set(listed) != set(parents := parents_of(model, node)):
+        raise ValueError(
+            f"Node {node!r} has the parents [{quoted(parents)}], but its {kind} has "
+            f"[{quoted(listed)}]. Fit again, or replace the {kind}."
+        )

@@ -1,35 +1,38 @@
-"""Linear Gaussian networks that are right in any units.
+"""A linear Gaussian network that is right in any units, and whose CPDs follow its arcs.
 
-Each node is a linear function of its parents plus normal noise, so the joint distribution is normal
-too. One triangular solve writes every node in terms of the noises alone, and means, covariances and
-predictions follow from that. See Shachter and Kenley, "Gaussian influence diagrams" (1989).
+The mathematics is in `inference/linear.py` and `inference/conditioning.py`.
 """
 
 import math
-from collections import defaultdict
-from collections.abc import Hashable, Sequence
-from copy import deepcopy
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import networkx as nx
 import numpy as np
 import pandas as pd
+from pgmpy.base import DAG
 from pgmpy.factors.continuous import LinearGaussianCPD
 from pgmpy.models import LinearGaussianBayesianNetwork
-from scipy.linalg import solve_triangular
+from pgmpy.parameter_estimator import LinearGaussianMLE
 
-from pgmpy_local._pgmpy import add_structure, as_digraph, set_cpds
+from pgmpy_local._pgmpy import add_arcs, add_structure, as_digraph, copy_graph, parents_of, set_cpds
 from pgmpy_local._typing import Floats, Parents
 from pgmpy_local.data import Dataset, quoted
+from pgmpy_local.data.frames import check_frame, select
+from pgmpy_local.inference import gaussian, log_likelihood, sample
+from pgmpy_local.inference.conditioning import marginal
+from pgmpy_local.inference.linear import least_squares, read_system
 
 _EXACT = 1e-12  # Residuals below this share of the values are rounding.
 
 
 class GaussianNetwork(LinearGaussianBayesianNetwork):
-    """pgmpy's `LinearGaussianBayesianNetwork`, for columns of any scale.
+    """pgmpy's `LinearGaussianBayesianNetwork`, for columns of any scale and rows with gaps.
 
-    pgmpy rounds the joint distribution to eight decimals, and cannot condition on variables that
-    are constant or collinear. This class mends both, and stores nothing more.
+    pgmpy rounds the joint distribution to eight decimals, cannot condition on variables that are
+    constant or collinear, and keeps CPDs whose arcs are gone. This class mends that, and stores
+    nothing more. After an arc is added or removed, queries raise an error until its child has a new
+    CPD.
     """
 
     @classmethod
@@ -40,71 +43,216 @@ class GaussianNetwork(LinearGaussianBayesianNetwork):
         parents = [tuple(position[parent] for parent in cpd.evidence) for cpd in cpds]
         return set_cpds(add_structure(cls(), names, parents), cpds)
 
+    def __eq__(self, other: object) -> bool:
+        """Compare as pgmpy does, but without taking all numbers below 1e-8 for equal."""
+        if not (isinstance(other, LinearGaussianBayesianNetwork) and DAG.__eq__(self, other)):
+            return False
+        ours, theirs = ({cpd.variable: cpd for cpd in model.cpds} for model in (self, other))
+        return ours.keys() == theirs.keys() and all(_agree(ours[n], theirs[n]) for n in ours)
+
+    __hash__ = LinearGaussianBayesianNetwork.__hash__
+
     def copy(self) -> Self:
         """Return an independent copy of the same class."""
-        return deepcopy(self)
+        return set_cpds(copy_graph(self), (cpd.copy() for cpd in self.cpds))
+
+    def check_model(self) -> bool:
+        """Return True if every node has a valid CPD over its parents, or else raise an error."""
+        read_system(self)
+        return True
+
+    def add_edge(self, u: Hashable, v: Hashable, weight: float | None = None) -> None:
+        """Add an arc, unless it would close a cycle."""
+        if u == v or (u in self and v in self and nx.has_path(as_digraph(self), v, u)):
+            raise ValueError(f"An arc from {u!r} to {v!r} would close a cycle.")
+        super().add_edge(u, v, weight)
+
+    def remove_node(self, node: Hashable) -> None:
+        """Integrate a node out, as `remove_nodes_from` does."""
+        if node not in self:
+            raise nx.NetworkXError(f"The network has no node {node!r}.")
+        self.remove_nodes_from([node])
+
+    def remove_nodes_from(self, nodes: Iterable[Hashable]) -> None:
+        """Integrate nodes out, so that the others keep their joint distribution.
+
+        Their children get new CPDs, and the arcs that those need: from the removed nodes' parents,
+        and from earlier children and their parents.
+        """
+        gone = {node for node in nodes if node in self}
+        orphans = {child for node in gone for child in self.get_children(node)} - gone
+        if any(cpd.variable in orphans for cpd in self.cpds):
+            system = read_system(self)
+            rest = marginal(system, np.array([name not in gone for name in system.names]))
+            cpds = []
+            for child in np.sort(rest.positions(orphans)):
+                name, slopes = rest.names[child], rest.slopes[child]
+                old = rest.positions(set(parents_of(self, name)) - gone)
+                parents = np.union1d(old, np.flatnonzero(slopes))
+                beta = [rest.means[child] - slopes @ rest.means, *slopes[parents]]
+                evidence = [rest.names[parent] for parent in parents]
+                cpds.append(LinearGaussianCPD(name, beta, float(rest.stds[child]), evidence))
+            self._replace(cpds)
+        set_cpds(self, (cpd for cpd in self.cpds if cpd.variable not in gone))
+        super().remove_nodes_from(gone)
+
+    def clear(self) -> None:
+        """Remove all nodes, arcs and CPDs."""
+        super().clear()
+        set_cpds(self, [])
+
+    def do(self, nodes: Any, inplace: bool = False) -> Self:
+        """Cut the arcs into a node or several, so that evidence on them is an intervention.
+
+        Each keeps its marginal distribution. A constant gets a standard deviation of 1, so that it
+        can be set to another value.
+        """
+        is_one = nodes in self or isinstance(nodes, str)
+        names = list(nodes) if isinstance(nodes, Iterable) and not is_one else [nodes]
+        if not self.cpds:
+            return super().do(names, inplace)
+        system, model = read_system(self), self if inplace else self.copy()
+        model._replace(
+            LinearGaussianCPD(system.names[v], [system.means[v]], float(system.spreads[v]) or 1.0)
+            for v in system.positions(names)
+        )
+        return model
+
+    def fit(self, data: pd.DataFrame, estimator: Any = None) -> Self:
+        """Estimate the CPDs from complete rows, by default by least squares in any units."""
+        estimator = LinearGaussianMLE() if estimator is None else estimator
+        kind = estimator.std_estimator if type(estimator) is LinearGaussianMLE else None
+        if kind not in ("unbiased", "mle"):
+            return super().fit(data, estimator)
+        nodes = list(self.nodes())
+        columns = dict(zip(nodes, gaussian.read_columns(select(data, nodes), nodes), strict=True))
+        if with_gaps := [node for node in nodes if np.isnan(columns[node]).any()]:
+            raise ValueError(
+                f"Column {quoted(with_gaps)} has missing cells, but fit needs complete rows. Drop "
+                "those rows, or fill them."
+            )
+        families = ((node, parents_of(self, node)) for node in nodes)
+        return set_cpds(self, [_regress(*own, columns, kind == "unbiased") for own in families])
 
     def to_joint_gaussian(self) -> tuple[Floats, Floats]:
         """Return the mean and the covariance, in the order of `networkx.topological_sort`."""
-        _, mean, loadings = self._reduced_form()
-        return mean, loadings @ loadings.T
+        order = (system := read_system(self)).positions(self._sorted_nodes())
+        return system.means[order], system.loadings[order] @ system.loadings[order].T
+
+    def predict(
+        self, data: pd.DataFrame, return_std: bool = False
+    ) -> pd.DataFrame | tuple[pd.DataFrame, pd.DataFrame]:
+        """Return the means of the nodes without a column, given each row's observed cells.
+
+        With `return_std`, return a second frame too, with their standard deviations.
+        """
+        absent, means, variances = self._predict(data, joint=False)
+        found = pd.DataFrame(means, data.index, absent)
+        return (
+            (found, pd.DataFrame(np.sqrt(variances), data.index, absent)) if return_std else found
+        )
 
     def predict_probability(self, data: pd.DataFrame) -> tuple[list[Hashable], Floats, Floats]:
-        """Return the nodes without a column, their means in each row, and their covariance."""
-        nodes, mean, loadings = self._reduced_form()
-        is_given = np.array([node in data.columns for node in nodes])
-        if is_given.all():
-            raise ValueError("The data has a column for every node, so none is left to predict.")
-        given = data[[node for node in nodes if node in data.columns]].to_numpy(np.float64)
-        weights, residuals = least_squares(loadings[is_given], loadings[~is_given])
-        means = mean[~is_given] + (given - mean[is_given]) @ weights.T
-        return [node for node in nodes if node not in data.columns], means, residuals @ residuals.T
+        """Return the nodes without a column, their means in each row, and their covariance.
+
+        Complete rows share one covariance. If any row has a gap, there is one for each row.
+        """
+        return self._predict(data, joint=True)
 
     def log_likelihood(self, data: pd.DataFrame) -> float:
-        """Return the log density of all rows together. A node without noise adds 0 or -inf."""
+        """Return the log density of all observed cells. A determined cell adds 0 or -inf."""
+        check_frame(data)
         if absent := [node for node in self if node not in data.columns]:
-            raise ValueError(f"The data has no column for {quoted(absent)}.")
-        return float(log_densities(self.cpds, {n: data[n].to_numpy(float) for n in self}).sum())
+            raise ValueError(
+                f"The data has no column for {quoted(absent)}. To integrate nodes out, use "
+                "pgmpy_local.log_likelihood."
+            )
+        return float(log_likelihood(self, data).to_numpy().sum())
 
     def simulate(
         self,
         n_samples: int = 1000,
-        do: dict[Hashable, float] | None = None,
-        evidence: dict[Hashable, float] | None = None,
-        virtual_intervention: list[LinearGaussianCPD] | None = None,
-        *args: Any,
-        **options: Any,
+        do: Mapping[Hashable, float] | None = None,
+        evidence: Mapping[Hashable, float] | None = None,
+        virtual_intervention: Iterable[LinearGaussianCPD] | None = None,
+        include_latents: bool = False,
+        seed: int | None = None,
+        missing_prob: Mapping[Hashable, float] | None = None,
     ) -> pd.DataFrame:
-        """Simulate as pgmpy does. It is run in units of each node's spread, to lose no digits."""
-        nodes, _, loadings = self._reduced_form()
-        # Powers of two, so that given values come back unchanged.
-        units = np.ldexp(1.0, np.frexp(np.linalg.norm(loadings, axis=1))[1])
-        unit = defaultdict(lambda: 1.0, zip(nodes, units.tolist(), strict=True))
+        """Draw rows given the `evidence`, after the interventions. The options are pgmpy's.
 
-        def rescaled(cpd: LinearGaussianCPD) -> LinearGaussianCPD:
-            beta = cpd.beta * [1, *(unit[parent] for parent in cpd.evidence)] / unit[cpd.variable]
-            return LinearGaussianCPD(cpd.variable, beta, cpd.std / unit[cpd.variable], cpd.evidence)
+        A CPD in `virtual_intervention` replaces its node's own, and may have any parents.
+        """
+        do, evidence, rng = do or {}, evidence or {}, np.random.default_rng(seed)
+        if both := [node for node in do if node in evidence]:
+            raise ValueError(f"Node {quoted(both)} cannot be in both do and evidence.")
+        fixed = [LinearGaussianCPD(node, [value], 0.0) for node, value in do.items()]
+        model = self.copy()
+        model._replace([*(virtual_intervention or []), *fixed])
+        rows = sample(model, n_samples, {**evidence, **do}, rng)
+        hidden = set() if include_latents else self.latents
+        rows = rows.reindex(columns=[node for node in self._sorted_nodes() if node not in hidden])
+        if not isinstance(missing_prob, Mapping | None):
+            raise ValueError(f"missing_prob must map nodes to probabilities, not {missing_prob!r}.")
+        for node, chance in (missing_prob or {}).items():
+            if node not in rows.columns or not 0 <= chance <= 1:
+                raise ValueError(
+                    f"missing_prob has {node!r}: {chance!r}, but must map nodes that are returned "
+                    "to probabilities between 0 and 1."
+                )
+            rows[node] = rows[node].mask(rng.random(len(rows)) < chance)
+        return rows
 
-        model = set_cpds(self.copy(), map(rescaled, self.cpds))
-        fixed = ({n: v / unit[n] for n, v in (values or {}).items()} for values in (do, evidence))
-        replaced = list(map(rescaled, virtual_intervention or []))
-        sample = super(GaussianNetwork, model).simulate(
-            n_samples, *fixed, replaced, *args, **options
-        )
-        return sample * [unit[node] for node in sample.columns]
+    def _predict(self, data: pd.DataFrame, *, joint: bool) -> tuple[list[Hashable], Floats, Floats]:
+        system = read_system(self)
+        check_frame(data)
+        present = set(data.columns)
+        if not (absent := [node for node in self._sorted_nodes() if node not in present]):
+            raise ValueError(
+                "The data has a column for every node, so none is left to predict. To fill missing "
+                "cells, use pgmpy_local.impute."
+            )
+        return absent, *gaussian.predict(system, data, system.positions(absent), joint=joint)
 
-    def _reduced_form(self) -> tuple[list[Hashable], Floats, Floats]:
-        """Write each node as its mean plus loadings on independent standard normal noises."""
-        nodes = list(nx.topological_sort(as_digraph(self)))
-        cpds = {cpd.variable: cpd for cpd in self.cpds}
-        position = {node: i for i, node in enumerate(nodes)}
-        system, sources = np.eye(len(nodes)), np.zeros((len(nodes), 1 + len(nodes)))
-        for i, node in enumerate(nodes):
-            cpd = cpds[node]
-            system[i, [position[parent] for parent in cpd.evidence]] = -cpd.beta[1:]
-            sources[i, [0, 1 + i]] = cpd.beta[0], cpd.std
-        solved = solve_triangular(system, sources, lower=True, unit_diagonal=True)
-        return nodes, solved[:, 0], solved[:, 1:]
+    def _sorted_nodes(self) -> list[Hashable]:
+        """Return the nodes in the order of pgmpy's answers."""
+        return list(nx.topological_sort(as_digraph(self)))
+
+    def _replace(self, cpds: Iterable[LinearGaussianCPD]) -> None:
+        """Put CPDs in the place of their nodes' own, and make the arcs follow."""
+        new = {cpd.variable: cpd for cpd in cpds}
+        if unknown := [n for cpd in new.values() for n in cpd.variables if n not in self]:
+            raise ValueError(f"The network has no node {quoted(unknown)}.")
+        for node, cpd in new.items():
+            old = parents_of(self, node)
+            self.remove_edges_from([(parent, node) for parent in old if parent not in cpd.evidence])
+            add_arcs(self, [(parent, node) for parent in cpd.evidence if parent not in old])
+        set_cpds(self, ({cpd.variable: cpd for cpd in self.cpds} | new).values())
+
+
+def _regress(
+    node: Hashable, parents: list[Hashable], columns: dict[Hashable, Floats], is_unbiased: bool
+) -> LinearGaussianCPD:
+    """Fit one CPD. pgmpy's solver drops a parent whose scale is far below another's."""
+    values = np.array([columns[name] for name in [node, *parents]])
+    shifted = values - values[:, :1]  # This makes a constant exactly 0, which its mean may not.
+    centred, means = shifted - shifted.mean(axis=1, keepdims=True), values.mean(axis=1)
+    slopes, residuals = least_squares(centred[1:], centred[0])
+    std = np.linalg.norm(residuals) / math.sqrt(max(len(residuals) - is_unbiased * len(values), 1))
+    is_exact = std < _EXACT * np.abs(values[0]).max()
+    beta = [means[0] - slopes @ means[1:], *slopes]
+    return LinearGaussianCPD(node, beta, 0.0 if is_exact else float(std), parents)
+
+
+def _agree(first: LinearGaussianCPD, second: LinearGaussianCPD) -> bool:
+    """Say whether two CPDs of one node have the same numbers, to five digits."""
+    slopes = dict(zip(second.evidence, second.beta[1:], strict=False))
+    theirs = [second.std, *(slopes.get(parent, math.nan) for parent in first.evidence)]
+    return (
+        len(first.evidence) == len(slopes)
+        and np.allclose([first.std, *first.beta[1:]], theirs, atol=0)
+        and np.allclose(first.beta[0], second.beta[0], atol=1e-8 * first.std)
+    )
 
 
 def fit_gaussian(data: Dataset, parents: Sequence[Parents]) -> GaussianNetwork:
@@ -122,16 +270,6 @@ def fit_gaussian(data: Dataset, parents: Sequence[Parents]) -> GaussianNetwork:
         evidence = [data.names[parent] for parent in family]
         cpds.append(LinearGaussianCPD(data.names[child], beta, float(std), evidence))
     return GaussianNetwork.from_cpds(cpds)
-
-
-def least_squares(regressors: Floats, targets: Floats) -> tuple[Floats, Floats]:
-    """Fit rows of `targets` by rows of `regressors`, of any scale; return weights and residuals."""
-    if not len(regressors):
-        return np.zeros((*targets.shape[:-1], 0)), targets
-    norms = np.linalg.norm(regressors, axis=1)
-    norms[norms == 0] = 1
-    weights = np.linalg.lstsq(regressors.T / norms, targets.T, rcond=_EXACT)[0].T / norms
-    return weights, targets - weights @ regressors
 
 
 def log_densities(cpds: Sequence[LinearGaussianCPD], columns: dict[Hashable, Floats]) -> Floats:
