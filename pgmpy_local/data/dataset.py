@@ -79,8 +79,13 @@ class Dataset:
         return replace(self.take(first_positions(labels)), weights=weights)
 
     def discrete(self) -> Self:
-        """Return complete rows of nominal variables as integer codes."""
-        return replace(self, values=self.values.astype(np.uint16))
+        """Return rows of nominal variables as integer codes, with any NaN among the `gaps`."""
+        if not (gaps := np.isnan(self.values)).any():
+            return replace(self, values=self.values.astype(np.uint16))
+        highest = np.fmax.reduce(self.values, axis=1, keepdims=True)  # Constants stay constant.
+        return replace(
+            self, values=np.where(gaps, highest, self.values).astype(np.uint16), gaps=gaps
+        )
 
 
 def thinned(weights: Floats, share: float, rng: np.random.Generator) -> Floats:

@@ -8,6 +8,7 @@ correlation of its residuals, without which forecasts would have the wrong varia
 oldest lags carry their joint distribution, which matters when not all of them are given.
 """
 
+import math
 from collections.abc import Hashable
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -23,7 +24,7 @@ from pgmpy_local._warn import warn
 from pgmpy_local.granger.links import by_node, node_names, step_by_step
 from pgmpy_local.granger.terms import Baseline, Detrender, Steps, Terms
 from pgmpy_local.inference.linear import least_squares
-from pgmpy_local.regression.gaussian import GaussianNetwork, log_normal
+from pgmpy_local.regression.gaussian import GaussianNetwork
 from pgmpy_local.regression.gram import Gram, qr_factor
 from pgmpy_local.series.lagging import Series
 
@@ -190,7 +191,7 @@ class Autoregression:
         by_series = zip(
             errors - self._noise.weights @ errors, self._noise.stds, series.data.values, strict=True
         )
-        logs = [log_normal(error, std, [scale]) for error, std, scale in by_series]
+        logs = [_log_normal(error, std, scale) for error, std, scale in by_series]
         return np.sum(logs, axis=0, where=series.is_seen[:, series.windows(self._n_lags)[0]])
 
     def scorer(self) -> Gram:
@@ -241,3 +242,10 @@ def _cpds(
         parents: list[Hashable] = [nodes[parent] for parent in np.flatnonzero(row)]
         cpds.append(LinearGaussianCPD(node, [intercept, *row[row != 0]], float(std), parents))
     return cpds
+
+
+def _log_normal(residuals: Floats, std: float, sizes: Floats) -> Floats:
+    """Return the log density. Without noise it is 0 if residuals are the `sizes`' rounding."""
+    if std:
+        return -((residuals / std) ** 2) / 2 - math.log(std * math.sqrt(2 * math.pi))
+    return np.where(np.abs(residuals) <= 1e-9 * np.abs(sizes).max(), 0.0, -np.inf)

@@ -8,9 +8,10 @@ import numpy as np
 from pgmpy_local._pgmpy import Arc
 from pgmpy_local._typing import Ints, Parents
 from pgmpy_local._warn import warn
+from pgmpy_local.bayesian.em import StructuralEM
 from pgmpy_local.data import Counter, Dataset
 from pgmpy_local.graphs import DecisionGraph
-from pgmpy_local.local import Fitter
+from pgmpy_local.local import Fitter, Limits, NodeSearch, estimate
 from pgmpy_local.local.scoring import forward_gains
 from pgmpy_local.measures import AdaptiveDirichlet
 from pgmpy_local.structure import Budget, MaxCliqueCells
@@ -69,5 +70,18 @@ def fit_discrete(
             "max_clique_cells=None to keep them."
         )
     check_sizes(data.schema, [node.parents for node in nodes])
-    fitter = Fitter(Counter(data), AdaptiveDirichlet(), "unrestricted")
-    return [fitter.fit_chosen(child, own, keep=own) for child, (own,) in enumerate(nodes)], removed
+    kept = [node.parents for node in nodes]
+    em = StructuralEM(data, random_state=0)
+    em.settle_tables(kept)
+    counter = Counter(em.expected_rows())
+    return [_fit(counter, child, own) for child, own in enumerate(kept)], removed
+
+
+def _fit(counter: Counter, child: int, parents: Parents) -> DecisionGraph:
+    """Merge the leaves of a table. Bins have an order, so with those a tree may do better."""
+    if any(counter.schema.variables[parent].histogram for parent in parents):
+        search = NodeSearch(counter, Limits(), parent_price=0)
+        return estimate(search.best(child, parents, (), np.empty(0, dtype=np.intp)).graph)
+    return Fitter(counter, AdaptiveDirichlet(), "unrestricted").fit_chosen(
+        child, parents, keep=parents
+    )

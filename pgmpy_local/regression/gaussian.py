@@ -15,15 +15,24 @@ from pgmpy.factors.continuous import LinearGaussianCPD
 from pgmpy.models import LinearGaussianBayesianNetwork
 from pgmpy.parameter_estimator import LinearGaussianMLE
 
-from pgmpy_local._pgmpy import add_arcs, add_structure, as_digraph, copy_graph, parents_of, set_cpds
-from pgmpy_local._typing import Floats, Parents
-from pgmpy_local.data import Dataset, quoted
+from pgmpy_local._pgmpy import (
+    add_arcs,
+    add_structure,
+    as_digraph,
+    copy_graph,
+    parent_positions,
+    parents_of,
+    set_cpds,
+)
+from pgmpy_local._typing import Floats
+from pgmpy_local.data import encode_mixed, quoted
 from pgmpy_local.data.frames import check_frame, select
 from pgmpy_local.inference import gaussian, log_likelihood, sample
 from pgmpy_local.inference.conditioning import marginal
-from pgmpy_local.inference.linear import least_squares, read_system
-
-_EXACT = 1e-12  # Residuals below this share of the values are rounding.
+from pgmpy_local.inference.linear import read_system
+from pgmpy_local.regression.continuous import fit_continuous
+from pgmpy_local.regression.design import Design
+from pgmpy_local.regression.gaps import NormalEM
 
 
 class GaussianNetwork(LinearGaussianBayesianNetwork):
@@ -119,20 +128,15 @@ class GaussianNetwork(LinearGaussianBayesianNetwork):
         return model
 
     def fit(self, data: pd.DataFrame, estimator: Any = None) -> Self:
-        """Estimate the CPDs from complete rows, by default by least squares in any units."""
+        """Estimate the CPDs: by default by least squares in any units, with EM for any gaps."""
         estimator = LinearGaussianMLE() if estimator is None else estimator
         kind = estimator.std_estimator if type(estimator) is LinearGaussianMLE else None
         if kind not in ("unbiased", "mle"):
             return super().fit(data, estimator)
-        nodes = list(self.nodes())
-        columns = dict(zip(nodes, gaussian.read_columns(select(data, nodes), nodes), strict=True))
-        if with_gaps := [node for node in nodes if np.isnan(columns[node]).any()]:
-            raise ValueError(
-                f"Column {quoted(with_gaps)} has missing cells, but fit needs complete rows. Drop "
-                "those rows, or fill them."
-            )
-        families = ((node, parents_of(self, node)) for node in nodes)
-        return set_cpds(self, [_regress(*own, columns, kind == "unbiased") for own in families])
+        rows = encode_mixed(select(data, self).dropna(how="all"), variable_types="continuous")
+        em, parents = NormalEM(Design(rows, "dummy")), parent_positions(self, rows.names)
+        cpds = {cpd.variable: cpd for cpd in fit_continuous(em, parents, kind == "unbiased")}
+        return set_cpds(self, map(cpds.get, self.nodes()))
 
     def to_joint_gaussian(self) -> tuple[Floats, Floats]:
         """Return the mean and the covariance, in the order of `networkx.topological_sort`."""
@@ -230,20 +234,6 @@ class GaussianNetwork(LinearGaussianBayesianNetwork):
         set_cpds(self, ({cpd.variable: cpd for cpd in self.cpds} | new).values())
 
 
-def _regress(
-    node: Hashable, parents: list[Hashable], columns: dict[Hashable, Floats], is_unbiased: bool
-) -> LinearGaussianCPD:
-    """Fit one CPD. pgmpy's solver drops a parent whose scale is far below another's."""
-    values = np.array([columns[name] for name in [node, *parents]])
-    shifted = values - values[:, :1]  # This makes a constant exactly 0, which its mean may not.
-    centred, means = shifted - shifted.mean(axis=1, keepdims=True), values.mean(axis=1)
-    slopes, residuals = least_squares(centred[1:], centred[0])
-    std = np.linalg.norm(residuals) / math.sqrt(max(len(residuals) - is_unbiased * len(values), 1))
-    is_exact = std < _EXACT * np.abs(values[0]).max()
-    beta = [means[0] - slopes @ means[1:], *slopes]
-    return LinearGaussianCPD(node, beta, 0.0 if is_exact else float(std), parents)
-
-
 def _agree(first: LinearGaussianCPD, second: LinearGaussianCPD) -> bool:
     """Say whether two CPDs of one node have the same numbers, to five digits."""
     slopes = dict(zip(second.evidence, second.beta[1:], strict=False))
@@ -253,37 +243,3 @@ def _agree(first: LinearGaussianCPD, second: LinearGaussianCPD) -> bool:
         and np.allclose([first.std, *first.beta[1:]], theirs, atol=0)
         and np.allclose(first.beta[0], second.beta[0], atol=1e-8 * first.std)
     )
-
-
-def fit_gaussian(data: Dataset, parents: Sequence[Parents]) -> GaussianNetwork:
-    """Fit each node by least squares, with the unbiased estimate of its variance."""
-    means = np.average(data.values, axis=1, weights=data.weights)
-    centred = (data.values - means[:, None]) * np.sqrt(data.row_weights)
-    centred[data.constant_variables()] = 0
-    cpds = []
-    for child, family in enumerate(map(list, parents)):
-        slopes, residuals = least_squares(centred[family], centred[child])
-        std = np.linalg.norm(residuals) / math.sqrt(max(data.n_rows - len(family) - 1, 1))
-        if std < _EXACT * np.abs(data.values[child]).max():
-            std = 0.0
-        beta = [means[child] - slopes @ means[family], *slopes]
-        evidence = [data.names[parent] for parent in family]
-        cpds.append(LinearGaussianCPD(data.names[child], beta, float(std), evidence))
-    return GaussianNetwork.from_cpds(cpds)
-
-
-def log_densities(cpds: Sequence[LinearGaussianCPD], columns: dict[Hashable, Floats]) -> Floats:
-    """Return each row's log density under the CPDs."""
-    total: Any = 0.0
-    for cpd in cpds:
-        values = columns[cpd.variable]
-        terms = [b * columns[parent] for b, parent in zip(cpd.beta[1:], cpd.evidence, strict=True)]
-        total = total + log_normal(values - cpd.beta[0] - sum(terms), cpd.std, [values, *terms])
-    return total
-
-
-def log_normal(residuals: Floats, std: float, terms: Sequence[Floats]) -> Floats:
-    """Return the log density. Without noise it is 0 if residuals are the `terms`' rounding."""
-    if std:
-        return -((residuals / std) ** 2) / 2 - math.log(std * math.sqrt(2 * math.pi))
-    return np.where(np.abs(residuals) <= 1e-9 * np.abs(terms).max(), 0.0, -np.inf)

@@ -1,31 +1,24 @@
 """Every regression among some variables, from one matrix of their covariances.
 
-The rows are read once. Each variable is a block of columns: one for a number, and one for each
-state but the first under dummy coding. A block is made orthonormal, so no result depends on units.
-It runs from ``first_column[variable]`` to the next variable's first column. A regression is then a
-Cholesky factorisation of a few blocks, which is compiled.
+The rows are read once. Each variable's block of columns is made orthonormal, so that units do not
+matter. It runs from ``first_column[variable]`` to the next variable's first column. A regression is
+then a Cholesky factorisation of a few blocks, which is compiled.
 """
 
 import copy
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
-from typing import Literal, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 from scipy.linalg import solve_triangular
 from scipy.special import fdtrc, stdtrit
 
 from pgmpy_local._kernel import kernel
 from pgmpy_local._typing import Floats, Ints, Parents
-from pgmpy_local.data import Dataset, TooLargeError
-from pgmpy_local.data.numeric import standardised
-
-Coding = Literal["dummy", "ordinal"]
-
-MAX_COLUMNS = 8_192
-_CHUNK_CELLS = 2**21
+from pgmpy_local.data import Dataset
+from pgmpy_local.regression.design import Coding, Design
 
 NEGLIGIBLE = 1e-10
 """A column with less than this share of its variance left is taken to have none."""
@@ -78,12 +71,8 @@ class Gram:
     @classmethod
     def of(cls, data: Dataset, coding: Coding = "dummy") -> Self:
         """Read complete rows."""
-        design = _Design(data, coding)
-        weights = data.row_weights
-        covariance = np.zeros((design.n_columns,) * 2)
-        for rows, columns in design.chunks():
-            columns *= np.sqrt(weights[rows] / data.n_rows)
-            covariance += columns @ columns.T
+        design = Design(data, coding)
+        _, covariance = design.moments(np.arange(data.values.shape[1]))
         return cls(covariance, design.widths, data.n_rows)
 
     @classmethod
@@ -91,9 +80,18 @@ class Gram:
         """Take each row of `columns`, which are centred, for a variable of its own."""
         return cls(columns @ columns.T, [1] * len(columns), n_rows)
 
-    def f_tests(self, child: int, parents: Parents, candidates: Ints) -> FTests:
-        """Test each candidate as one more parent. For a child of several columns, by Pillai."""
-        statistic, df1, df2, gain = self._run(_f_tests, child, parents, candidates)
+    def f_tests(
+        self, child: int, parents: Parents, candidates: Ints, n_rows: Floats | None = None
+    ) -> FTests:
+        """Test each candidate as one more parent, perhaps on its own number of rows.
+
+        For a child of several columns, the test is Pillai's.
+        """
+        n_rows = np.full(len(candidates), self.n_rows) if n_rows is None else n_rows
+        given = np.array(parents, dtype=np.intp)
+        statistic, df1, df2, gain = _f_tests(
+            self._gram, self._first_column, child, given, candidates, n_rows
+        )
         p_value = fdtrc(np.maximum(df1, 1), np.maximum(df2, 1), statistic)
         return FTests(statistic, df1, df2, p_value, gain)
 
@@ -110,7 +108,8 @@ class Gram:
 
     def score_additions(self, child: int, parents: Parents, candidates: Ints) -> Floats:
         """Score the family with each candidate as one more parent."""
-        return self._run(_scores, child, parents, candidates)
+        given = np.array(parents, dtype=np.intp)
+        return _scores(self._gram, self._first_column, child, given, candidates, self.n_rows)
 
     def forward(self, child: int, candidates: range, level: float) -> Ints:
         """Select forward at that level, all in one kernel. Every variable must be one column."""
@@ -132,50 +131,10 @@ class Gram:
         joined._first_column = self._first_column[np.cumsum([0, *sizes])]
         return joined
 
-    def _run(
-        self, kernel: Callable[..., Floats], child: int, parents: Parents, candidates: Ints
-    ) -> Floats:
-        given = np.array(parents, dtype=np.intp)
-        return kernel(self._gram, self._first_column, child, given, candidates, self.n_rows)
-
 
 def qr_factor(columns: Floats) -> Floats:
     """Return R of the QR factorisation of columns that are given as rows, or of a stack of such."""
     return np.asarray(np.linalg.qr(columns.swapaxes(-1, -2), mode="r"))
-
-
-class _Design:
-    """The centred columns of the variables, made a few rows at a time."""
-
-    def __init__(self, data: Dataset, coding: Coding) -> None:
-        self._n_rows = data.values.shape[1]
-        self._variables: list[tuple[Floats | Ints, Floats | None]] = []
-        for values, states in zip(data.values, data.schema.states, strict=True):
-            if not states or coding == "ordinal":
-                self._variables.append((standardised(values, data.weights), None))
-            else:  # States are numbered by first appearance, so not even rounding sees their names.
-                codes = pd.factorize(values)[0]
-                shares = np.bincount(codes, data.weights) / data.n_rows
-                self._variables.append((codes, np.delete(shares, 0)))
-        self.widths = [1 if shares is None else len(shares) for _, shares in self._variables]
-        self.n_columns = sum(self.widths)
-        if self.n_columns > MAX_COLUMNS:
-            raise TooLargeError(
-                f"The regressions need {self.n_columns:,} columns, past the limit of "
-                f"{MAX_COLUMNS:,}. Use fewer variables, or fewer states."
-            )
-
-    def chunks(self) -> Iterator[tuple[slice, Floats]]:
-        step = max(256, _CHUNK_CELLS // max(1, self.n_columns))
-        for first in range(0, self._n_rows, step):
-            rows = slice(first, first + step)
-            blocks = [
-                values[None, rows]
-                if shares is None
-                else (values[rows] == np.arange(1, len(shares) + 1)[:, None]) - shares[:, None]
-                for values, shares in self._variables
-            ]
-            yield rows, np.concatenate(blocks)
 
 
 @kernel
@@ -256,7 +215,7 @@ def _scores(
 
 @kernel
 def _f_tests(
-    gram: Floats, first_column: Ints, child: int, parents: Ints, candidates: Ints, n_rows: float
+    gram: Floats, first_column: Ints, child: int, parents: Ints, candidates: Ints, sizes: Floats
 ) -> Floats:
     """Return rows with Pillai's F, its two degrees of freedom, and the gain in adjusted R².
 
@@ -265,9 +224,9 @@ def _f_tests(
     fits = _regress(gram, first_column, child, parents, candidates)
     before = _regress(gram, first_column, child, parents, np.full(1, NO_CANDIDATE))
     n_outputs, child_rank = first_column[child + 1] - first_column[child], before[CHILD_RANK, 0]
-    variance = before[UNEXPLAINED, 0] / (n_rows - 1 - before[N_REGRESSORS, 0])
     results = np.zeros((4, len(candidates)))
-    for i in range(len(candidates)):
+    for i, n_rows in enumerate(sizes):
+        variance = before[UNEXPLAINED, 0] / (n_rows - 1 - before[N_REGRESSORS, 0])
         df, pillai = n_rows - 1 - fits[N_REGRESSORS, i], fits[PILLAI, i]
         n_correlations = min(fits[RANK, i], child_rank)
         if n_correlations and df >= child_rank:

@@ -17,7 +17,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-import patsy  # type: ignore[import-untyped]
+import patsy
 from statsmodels import formula
 from statsmodels.base.data import PandasData
 from statsmodels.genmod import generalized_linear_model as glm

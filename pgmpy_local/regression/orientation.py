@@ -17,7 +17,8 @@ from pgmpy_local._typing import Floats
 from pgmpy_local._warn import warn
 from pgmpy_local.data import Dataset, quoted
 from pgmpy_local.data.numeric import standardised
-from pgmpy_local.regression.gram import Coding, Gram
+from pgmpy_local.regression.design import Coding
+from pgmpy_local.regression.gram import Gram
 from pgmpy_local.series.lagging import Series
 from pgmpy_local.structure import Constraints
 
@@ -59,9 +60,12 @@ def granger_tests(series: Series, n_lags: int, coding: Coding) -> Directions:
 
 def warn_if_persistent(data: Dataset) -> None:
     """Warn if rows in time order follow trends, between which regressions are spurious."""
-    changes = np.diff(standardised(data.values), axis=1)
-    is_persistent = (changes**2).mean(axis=1) < 2 * (1 - _HIGH_AUTOCORRELATION)
-    is_persistent[data.constant_variables()] = False
+    is_persistent = np.zeros(len(data.names), dtype=bool)
+    for variable, values in enumerate(data.values):
+        changes = np.diff(scores := standardised(values[~np.isnan(values)]))
+        is_persistent[variable] = (
+            changes @ changes < 2 * (1 - _HIGH_AUTOCORRELATION) * scores @ scores
+        )
     if is_persistent.sum() > 1:
         warn(
             f"The columns {quoted(compress(data.names, is_persistent))} change slowly from row to "

@@ -12,7 +12,8 @@ from pgmpy_local.data import Dataset, quoted
 from pgmpy_local.data.limits import MAX_TABLE_CELLS
 from pgmpy_local.data.numeric import standardised
 from pgmpy_local.data.schema import Variable
-from pgmpy_local.regression.gram import NEGLIGIBLE, Coding, qr_factor
+from pgmpy_local.regression.design import Coding
+from pgmpy_local.regression.gram import NEGLIGIBLE, qr_factor
 
 
 class Regressions(Mapping[Hashable, Any]):

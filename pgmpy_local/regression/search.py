@@ -6,12 +6,12 @@ every parent. See Santana, Francês and Costa, "Algorithm for graphical Bayesian
 multiple regressions".
 
 A fit finds the order, by a search or by `orientation`; chooses parents by `selection`; and then
-estimates a `gaussian` or a `discrete` network.
+estimates a `continuous` or a `discrete` network. If there are `gaps`, the first two steps repeat.
 """
 
 from collections.abc import Collection, Hashable, Iterable
 from dataclasses import replace
-from typing import Any, ClassVar, Literal, get_args
+from typing import ClassVar, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -22,26 +22,31 @@ from pgmpy.causal_discovery import ExpertKnowledge
 from pgmpy_local import _options as options
 from pgmpy_local._pgmpy import Arc, add_structure
 from pgmpy_local._threads import map_nodes
-from pgmpy_local._typing import Floats, Ints, Parents, StateNames
-from pgmpy_local._warn import warn
+from pgmpy_local._typing import Ints, Parents, StateNames
 from pgmpy_local.base import Findings, Learner
 from pgmpy_local.bayesian.network import build_network
-from pgmpy_local.data import Bins, Dataset, WeightType, encode_mixed, quoted
+from pgmpy_local.data import Bins, Dataset, WeightType, encode_mixed
 from pgmpy_local.data.binning import binned
-from pgmpy_local.data.frames import missing_cells, select_weighted
+from pgmpy_local.data.frames import blank_rows, select_weighted
 from pgmpy_local.data.numeric import VariableTypes
-from pgmpy_local.inference import densities
+from pgmpy_local.inference import log_likelihood
+from pgmpy_local.inference.densities import log_densities
+from pgmpy_local.regression.arc_tests import ArcTests
+from pgmpy_local.regression.continuous import fit_continuous
+from pgmpy_local.regression.design import Coding, Design
 from pgmpy_local.regression.discrete import fit_discrete
-from pgmpy_local.regression.gaussian import fit_gaussian, log_densities
-from pgmpy_local.regression.gram import Coding, Gram
+from pgmpy_local.regression.gaps import NormalEM
+from pgmpy_local.regression.gaussian import GaussianNetwork
 from pgmpy_local.regression.orientation import Directions, granger_tests, orient, warn_if_persistent
+from pgmpy_local.regression.reading import Missing, Rows, usable_rows, with_whole_numbers_settled
 from pgmpy_local.regression.results import Regressions
-from pgmpy_local.regression.selection import ArcTests, Selection
+from pgmpy_local.regression.selection import Selection
 from pgmpy_local.series.lagging import Series
 from pgmpy_local.structure import Constraints, MaxCliqueCells, OrderSearch
 
 _MIN_ROWS = 3
 _ROWS_PER_VARIABLE = 10
+_FURTHER_SEARCHES = 2  # With gaps, each on the covariances that the last one's network infers.
 
 
 class RegressionSearch(Learner):
@@ -74,10 +79,14 @@ class RegressionSearch(Learner):
         The least gain in adjusted R² for which a node has a parent.
     variable_types
         "continuous" or "nominal", for all columns or by column. By default numbers are continuous,
-        unless they are whole and have at most 10 values.
+        unless they are whole and have at most 10 values. Those are too if all others are, and are
+        no fewer.
     bins
         Makes `model_` discrete: "auto" or the number of equally filled bins for every continuous
-        column, or for some of them that or their cut points. The search still uses the raw values.
+        column, or for some of them that or their cut points. Mixed columns get "auto" by default.
+        The search still uses the raw values.
+    missing
+        What to do with missing cells: "em" infers them, and "drop" leaves out their rows.
     expert_knowledge
         pgmpy's required and forbidden edges, search space and temporal order.
     max_clique_cells
@@ -86,7 +95,7 @@ class RegressionSearch(Learner):
     state_names
         For some nominal variables, all their states in order. By default, those in the data.
     missing_values
-        Values that mark a missing cell, besides NaN, None and ``pd.NA``. Its row is left out.
+        Values that mark a missing cell, besides NaN, None and ``pd.NA``.
     weight_type
         Whether `sample_weight` holds a "frequency" for each row, or a "relative" weight, as in a
         survey. "auto" takes whole numbers for the former and fractions for the latter, and asks if
@@ -101,7 +110,7 @@ class RegressionSearch(Learner):
     Attributes
     ----------
     model_ : LinearGaussianBayesianNetwork or DecisionGraphNetwork
-        The fitted network. Mixed columns have one only with `bins`.
+        The fitted network: Gaussian if all columns are continuous and none is binned.
     causal_graph_ : pgmpy.base.DAG
         Its structure alone.
     adjacency_matrix_ : pandas.DataFrame
@@ -117,7 +126,7 @@ class RegressionSearch(Learner):
     intervals_ : dict
         The bins of each continuous column, if any.
     n_dropped_rows_ : int
-        The rows left out for their missing cells.
+        The rows that ``missing="drop"`` left out.
     removed_edges_ : list of tuple
         The arcs that `max_clique_cells` refused.
 
@@ -138,6 +147,7 @@ class RegressionSearch(Learner):
         "lags": options.POSITIVE_COUNT,
         "max_indegree": options.COUNT_OR_NONE,
         "min_improvement": options.Number(0),
+        "missing": options.Choice(get_args(Missing)),
         "max_clique_cells": options.MAX_CLIQUE_CELLS,
         "random_state": options.RANDOM_STATE,
         "n_jobs": options.N_JOBS,
@@ -157,6 +167,7 @@ class RegressionSearch(Learner):
         min_improvement: float = 0.0,
         variable_types: VariableTypes | None = None,
         bins: Bins | None = None,
+        missing: Missing = "em",
         expert_knowledge: ExpertKnowledge | None = None,
         max_clique_cells: MaxCliqueCells = "auto",
         state_names: StateNames | None = None,
@@ -177,6 +188,7 @@ class RegressionSearch(Learner):
         self.min_improvement = min_improvement
         self.variable_types = variable_types
         self.bins = bins
+        self.missing = missing
         self.expert_knowledge = expert_knowledge
         self.max_clique_cells = max_clique_cells
         self.state_names = state_names
@@ -186,91 +198,105 @@ class RegressionSearch(Learner):
         self.n_jobs = n_jobs
         self.show_progress = show_progress
 
-    def __getattr__(self, name: str) -> Any:
-        if name == "model_" and "causal_graph_" in vars(self):
-            continuous = [n for n, kind in self.variable_types_.items() if kind == "continuous"]
-            raise AttributeError(
-                "There is no model_, since pgmpy has no network for mixed columns, and only "
-                f"{quoted(continuous)} are continuous. Use causal_graph_, pass bins to get a "
-                "discrete network, or set variable_types."
-            )
-        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
-
     def _learn(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> Findings:
         if self.orientation == "granger" and not (self.order is None and sample_weight is None):
             raise ValueError("orientation='granger' takes neither order nor sample_weight.")
-        complete, weights, rows, self.n_dropped_rows_ = self._complete_rows(
-            frame, sample_weight, self.weight_type
-        )
-        data = encode_mixed(
-            complete,
-            variable_types=self.variable_types,
-            state_names=self.state_names,
-            missing_values=self.missing_values,
-            weights=weights,
-        )
-        if data.n_rows < _MIN_ROWS:
-            raise ValueError(
-                f"A regression needs at least {_MIN_ROWS} complete rows, or that much weight, but "
-                f"the data has {data.n_rows:g}."
-            )
-        has_times = isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex)
-        if has_times or self.orientation == "granger":
-            warn_if_persistent(data)
-        discrete = binned(data, self.bins)
-        self._schema, self._n_rows = discrete.schema, data.n_rows
-        self.variable_types_, self.intervals_ = data.schema.types, discrete.schema.intervals
+        selection = select_weighted(frame, None, sample_weight, self.weight_type)
+        rows = usable_rows(selection, self.missing, self.missing_values)
+        data = self._encode(rows)
+        has_own_bins = self.bins is None and len(set(data.schema.types.values())) > 1
+        modelled = binned(data, "auto" if has_own_bins else self.bins)
 
         constant = data.constant_variables()
         constraints = Constraints(data.names, self.expert_knowledge, self.max_indegree, constant)
-        gram = Gram.of(data, self.coding)
-        tests = ArcTests(
-            data, gram, confirm=self.coding == "dummy" and self.significance_level is not None
-        )
-        directions = None
-        if self.orientation == "granger":
-            values = np.full((len(data.names), len(frame)), np.nan)  # Rows left out are gaps.
-            values[:, rows] = data.values
-            series = Series.of(replace(data, values=values), frame.index)
-            directions = granger_tests(series, int(self.lags), self.coding)
-        parents, along = self._search(data.names, gram, tests, constraints, directions)
+        directions = self._directions(data, rows.positions, frame.index)
+        em = NormalEM(Design(data, self.coding))
+        parents, along, tests = self._search(em, None, constraints, directions)
+        for _ in range(_FURTHER_SEARCHES * em.has_gaps):
+            parents, along, tests = self._search(em, parents, constraints, directions)
+        self.tests_ = tests.report(parents, directions)  # Before EM moves on.
 
-        self.order_ = along.order
-        parents = self._fit_model(discrete, parents, gram, along)
-        self.tests_ = tests.report(parents)
-        if directions:
-            arcs = np.array([(p, c) for c, family in enumerate(parents) for p in family], np.intp)
-            causes, effects = arcs.reshape(-1, 2).T
-            self.tests_["granger_p_value"] = directions.p_values[causes, effects]
-            self.tests_["reverse_p_value"] = directions.p_values[effects, causes]
-        self.regressions_ = Regressions(data, parents, self.coding)
-        return Findings(add_structure(DAG(), data.names, parents), gram.score)
+        self.removed_edges_: list[Arc] = []
+        if modelled.schema.of_type("continuous"):
+            self.model_ = GaussianNetwork.from_cpds(fit_continuous(em, parents))
+        else:
+            graphs, self.removed_edges_ = fit_discrete(
+                modelled.discrete(),
+                parents,
+                along.required,
+                tests.gram.score,
+                self.max_clique_cells,
+            )
+            self.model_ = build_network(modelled.schema, graphs)
+            if (
+                self.removed_edges_ and not has_own_bins
+            ):  # Bins that nobody asked for cost no finding.
+                parents = [graph.parents for graph in graphs]
+                self.tests_ = tests.report(parents, directions)
+
+        self._schema, self._n_rows = modelled.schema, data.n_rows
+        self.variable_types_, self.intervals_ = data.schema.types, modelled.schema.intervals
+        self.order_, self.n_dropped_rows_ = along.order, rows.n_dropped
+        self.regressions_ = Regressions(data, parents, self.coding, rows.frame.index)
+        return Findings(add_structure(DAG(), data.names, parents), tests.gram.score)
+
+    def _encode(self, rows: Rows) -> Dataset:
+        data = encode_mixed(
+            rows.frame,
+            variable_types=self.variable_types,
+            state_names=self.state_names,
+            missing_values=self.missing_values,
+            weights=rows.weights,
+        )
+        if data.n_rows < _MIN_ROWS:
+            raise ValueError(
+                f"A regression needs at least {_MIN_ROWS} rows, or that much weight, but the data "
+                f"has {data.n_rows:g}."
+            )
+        if self.bins is None:
+            data = with_whole_numbers_settled(data, self.variable_types, self.state_names)
+        has_times = isinstance(rows.frame.index, pd.DatetimeIndex | pd.PeriodIndex)
+        if has_times or self.orientation == "granger":
+            warn_if_persistent(data)
+        return data
+
+    def _directions(self, data: Dataset, rows: Ints, index: pd.Index) -> Directions | None:
+        if self.orientation != "granger":
+            return None
+        values = np.full((len(data.names), len(index)), np.nan)  # Rows left out are gaps.
+        values[:, rows] = data.values
+        series = Series.of(replace(data, values=values), index)
+        return granger_tests(series, int(self.lags), self.coding)
 
     def _search(
         self,
-        names: list[Hashable],
-        gram: Gram,
-        tests: ArcTests,
+        em: NormalEM,
+        previous: list[Parents] | None,
         constraints: Constraints,
         directions: Directions | None,
-    ) -> tuple[list[Parents], Constraints]:
-        """Return each variable's parents, and the constraints of the order that they follow."""
+    ) -> tuple[list[Parents], Constraints, ArcTests]:
+        """Return each variable's parents, the constraints of their order, and their tests."""
+        names, gram = em.design.data.names, em.gram(previous)
+        confirms = self.coding == "dummy" and self.significance_level is not None
+        tests = ArcTests(em, gram, confirms=confirms)
         variables, is_stepwise = range(len(names)), self.selection == "stepwise"
         selection = Selection(tests, is_stepwise, self.max_indegree, self.min_improvement)
         start: list[Parents] = [()] * len(names)
-        order = self.order
+        order, fewest_tests = self.order, 1.0
         if directions:
             unbounded = replace(selection, max_indegree=None)
             everyone, level = np.arange(len(names)), self._level(len(names) - 1)
             related = [unbounded.parents(v, np.delete(everyone, v), level) for v in variables]
             pairs = sorted({(min(a, b), max(a, b)) for a in variables for b in related[a]})
             order = [names[variable] for variable in orient(pairs, directions, constraints)]
-            constraints = constraints.among(pairs)
+            # Pairs that were picked out of all variables have been tested that many times.
+            constraints, fewest_tests = constraints.among(pairs), len(names) - 1
         elif order is None:
             rng = np.random.default_rng(self.random_state)
             search = OrderSearch(gram, constraints, rng)
             found = search.run(n_perturbations=max(30, len(names) // 2))
-            order = [names[variable] for variable in found.order]
+            # It may put a chance pair first, where a node has few candidates.
+            order, fewest_tests = [names[variable] for variable in found.order], len(names) / 2
             # With few rows, its parents are picked from so many that they would pass any test.
             if is_stepwise and gram.n_rows >= _ROWS_PER_VARIABLE * len(names):
                 start = found.parents
@@ -278,60 +304,28 @@ class RegressionSearch(Learner):
 
         def choose_parents(child: int) -> Parents:
             candidates, required = along.candidates(child), along.required[child]
-            # Pairs that were picked out of all variables have been tested that many times.
-            level = self._level(len(names) - 1 if directions else len(candidates))
+            level = self._level(max(len(candidates), fewest_tests))
             return selection.parents(
                 child, candidates, level, required=required, start=start[child]
             )
 
-        return map_nodes(choose_parents, len(names), self.n_jobs, self.show_progress), along
+        return map_nodes(choose_parents, len(names), self.n_jobs, self.show_progress), along, tests
 
-    def _level(self, n_tests: int) -> float:
+    def _level(self, n_tests: float) -> float:
         if self.significance_level is None:
             return 1.0
         return self.significance_level / (max(1, n_tests) if self.correction else 1)
 
-    def _fit_model(
-        self, data: Dataset, parents: list[Parents], gram: Gram, along: Constraints
-    ) -> list[Parents]:
-        """Set `model_` if there can be one, and return the parents that its bound leaves."""
-        self.removed_edges_: list[Arc] = []
-        if not data.schema.of_type("nominal"):
-            self.model_ = fit_gaussian(data, parents)
-        elif not data.schema.of_type("continuous"):
-            graphs, self.removed_edges_ = fit_discrete(
-                data.discrete(), parents, along.required, gram.score, self.max_clique_cells
-            )
-            self.model_ = build_network(data.schema, graphs)
-            return [graph.parents for graph in graphs]
-        return parents
-
     def _score_rows(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:
-        model, schema = self.model_, self._schema
-        frame, weights, _, _ = self._complete_rows(frame, sample_weight, "frequency", schema.names)
-        if schema.of_type("nominal"):
-            by_row = densities.log_densities(model, frame, self._n_rows)
+        selection = select_weighted(frame, self._schema.names, sample_weight)
+        frame, weights = selection.frame, selection.row_weights
+        if self.missing == "drop":
+            kept = usable_rows(selection, "drop", self.missing_values).positions
+            frame, weights = frame.iloc[kept], weights[kept]
+        if (is_blank := blank_rows(frame, self.missing_values)).all():
+            raise ValueError("The data is empty: every cell is missing.")
+        if self._schema.of_type("nominal"):
+            by_row = log_densities(self.model_, frame, self._n_rows, self.missing_values)
         else:
-            columns = zip(schema.names, schema.transform_mixed(frame), strict=True)
-            by_row = log_densities(model.cpds, dict(columns))
-        return float(np.average(by_row, weights=weights))
-
-    def _complete_rows(
-        self,
-        frame: pd.DataFrame,
-        sample_weight: ArrayLike | None,
-        weight_type: WeightType,
-        columns: Collection[Hashable] | None = None,
-    ) -> tuple[pd.DataFrame, Floats | None, Ints, int]:
-        """Return the complete rows, their weights and positions, and how many others had values."""
-        frame, _, weights = select_weighted(frame, columns, sample_weight, weight_type)
-        missing = missing_cells(frame, self.missing_values)
-        rows = np.flatnonzero(~missing.any(axis=1))
-        if n_dropped := int(np.count_nonzero(~missing.all(axis=1))) - len(rows):
-            worst = frame.columns.tolist()[missing.sum(axis=0).argmax()]
-            problem = f"{n_dropped:,} of {n_dropped + len(rows):,} rows have missing cells"
-            if not len(rows):
-                raise ValueError(f"{problem}, most often in column {worst!r}. Drop or fill it.")
-            warn(f"{problem}, most often in {worst!r}, and are left out.")
-        complete = frame if len(rows) == len(frame) else frame.iloc[rows]
-        return complete, None if weights is None else weights[rows], rows, n_dropped
+            by_row = log_likelihood(self.model_, frame, missing_values=self.missing_values)
+        return float(np.average(by_row, weights=weights * ~is_blank))

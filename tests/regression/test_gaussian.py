@@ -188,8 +188,7 @@ def test_gaps(chain):
     model, data = fit(chain), chain.assign(b=chain["b"].mask(chain.index < 5))
     expected = log_likelihood(model, chain[:5][["a", "c"]]).sum() + model.log_likelihood(chain[5:])
     assert model.log_likelihood(data) == pytest.approx(expected)
-    with pytest.raises(ValueError, match="'b' has missing cells"):
-        model.fit(data)
+    assert model.copy().fit(data).get_cpds("c").beta == pytest.approx([-1, 2], abs=0.3)
 
 
 def test_simulates_interventions_with_evidence(chain):

@@ -162,7 +162,7 @@ def test_units_state_names_and_threads_change_no_arc(genes, child, mixed, has_or
             return (column + 7) * 10.0 ** rng.choice([-9, 9])
         states = column.unique()
         return column.astype(object).map(
-            dict(zip(states, rng.permutation(len(states)), strict=True))
+            dict(zip(states, rng.permutation(len(states)).astype(str), strict=True))
         )
 
     for data in genes, child, mixed:
@@ -170,7 +170,7 @@ def test_units_state_names_and_threads_change_no_arc(genes, child, mixed, has_or
         assert arcs(data.apply(disguised), order=order, n_jobs=2) == arcs(data, order=order)
 
 
-def test_mixed_data_has_a_model_only_with_bins(mixed):
+def test_mixed_data_takes_given_bins(mixed):
     search = RegressionSearch(bins=3).fit(mixed)
     assert set(search.model_.edges) == {("soil", "crop"), ("rain", "crop")}
     assert list(search.variable_types_.values()) == [
@@ -186,11 +186,6 @@ def test_mixed_data_has_a_model_only_with_bins(mixed):
     chances = [inference.query(["crop"], {"rain": r}).get_value(crop=best) for r in (dry, wet)]
     assert chances[0] + 0.3 < chances[1]
     assert search.score(mixed.assign(rain=1e6)) < search.score(mixed) < 0
-
-    search.set_params(bins=None).fit(mixed)
-    assert len(search.causal_graph_.edges) == 2
-    with pytest.raises(AttributeError, match="pass bins"):
-        search.score(mixed)
 
 
 @pytest.mark.parametrize("name", ["genes", "child"])
@@ -217,7 +212,7 @@ def test_incomplete_rows_are_left_out_once_and_counted(genes):
     holes = genes.reindex(range(len(genes) + 5))  # Blank rows go unmentioned.
     holes.iloc[:30, 2], holes.iloc[25:35, 4] = np.nan, -999
     with pytest.warns(UserWarning, match=f"35 of 400 rows .* in '{genes.columns[2]}'") as caught:
-        search = RegressionSearch(missing_values=[-999]).fit(holes)
+        search = RegressionSearch(missing="drop", missing_values=[-999]).fit(holes)
     assert (search.n_dropped_rows_, caught[0].filename) == (35, __file__)
     pd.testing.assert_frame_equal(search.tests_, RegressionSearch().fit(genes[35:]).tests_)
 
@@ -312,6 +307,7 @@ def test_granger_objects_to_independent_rows(name, request):
     [
         ({"significance_level": 0}, "significance_level must"),
         ({"selection": "backward"}, "selection must"),
+        ({"missing": "state"}, "missing must"),
         ({"coding": "effect"}, "coding must"),
         ({"orientation": "granger", "order": ["soil"]}, "neither order"),
         ({"order": ["soil"]}, "leaves out 'rain'"),
@@ -323,9 +319,9 @@ def test_refuses_bad_options(mixed, options, message):
 
 
 def test_refuses_too_few_rows(genes):
-    with pytest.raises(ValueError, match="at least 3 complete rows"):
+    with pytest.raises(ValueError, match="at least 3 rows"):
         RegressionSearch().fit(genes[:2])
     with pytest.raises(ValueError, match="or that much weight"):
         RegressionSearch(weight_type="frequency").fit(genes, sample_weight=np.full(400, 1 / 400))
     with pytest.raises(ValueError, match="2 of 2 rows have missing cells"):
-        RegressionSearch().fit(pd.DataFrame({"a": [0.5, None], "b": [None, 0.5]}))
+        RegressionSearch(missing="drop").fit(pd.DataFrame({"a": [0.5, None], "b": [None, 0.5]}))

@@ -1,0 +1,63 @@
+"""Linear Gaussian CPDs for a structure that tests have chosen."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from pgmpy.factors.continuous import LinearGaussianCPD
+
+from pgmpy_local._typing import Floats, Parents
+from pgmpy_local.data import Dataset
+from pgmpy_local.inference.linear import least_squares
+from pgmpy_local.regression.gaps import NormalEM
+
+_EXACT = 1e-12  # Residuals below this share of the values are rounding.
+_NEARLY_EXACT = 1e-3  # Of the spread.
+
+
+def fit_continuous(
+    em: NormalEM, parents: Sequence[Parents], is_unbiased: bool = True
+) -> list[LinearGaussianCPD]:
+    """Fit each node by least squares, on its expected moments if its family has gaps."""
+    em.settle(parents)
+    data, cpds = em.design.data, []
+    for child, own in enumerate(parents):
+        family = [child, *own]
+        rows = np.flatnonzero(em.is_seen[family].all(axis=0))
+        are_enough = len(rows) == data.values.shape[1]
+        if are_enough or len(rows) > len(family) or not own:
+            means, factor = _observed(data.select(family).take(rows))
+            beta, std = _regress(means, factor)
+            # EM only approaches an exact relation, which the complete rows give to the last digit.
+            are_enough |= bool(std <= _NEARLY_EXACT * np.linalg.norm(factor[0]))
+        if not are_enough:
+            beta, std = _regress(*_expected(em, family))
+        n_seen = data.row_weights @ em.is_seen[child]
+        std *= math.sqrt(n_seen / max(n_seen - is_unbiased * len(family), 1))
+        cpds.append(LinearGaussianCPD(data.names[child], beta, std, [data.names[p] for p in own]))
+    return cpds
+
+
+def _regress(means: Floats, factor: Floats) -> tuple[list[float], float]:
+    """Regress the first variable on the others. Their covariance is ``factor @ factor.T``."""
+    slopes, residuals = least_squares(factor[1:], factor[0])
+    std = float(np.linalg.norm(residuals))
+    is_exact = std < _EXACT * (abs(means[0]) + np.linalg.norm(factor[0]))
+    return [means[0] - slopes @ means[1:], *slopes], 0.0 if is_exact else std
+
+
+def _observed(data: Dataset) -> tuple[Floats, Floats]:
+    """Return the means of complete rows, and a factor of their covariance."""
+    means = np.average(data.values, axis=1, weights=data.weights)
+    factor = (data.values - means[:, None]) * np.sqrt(data.row_weights / data.n_rows)
+    factor[data.constant_variables()] = 0
+    return means, factor
+
+
+def _expected(em: NormalEM, family: list[int]) -> tuple[Floats, Floats]:
+    """Return what `_observed` does, from the moments of EM, which are in standard units."""
+    data = em.design.data
+    alone = [_observed(data.select([v]).take(np.flatnonzero(em.is_seen[v]))) for v in family]
+    centres, units = np.array([(mean[0], np.linalg.norm(factor)) for mean, factor in alone]).T
+    variances, axes = np.linalg.eigh(em.covariance[np.ix_(family, family)])
+    return centres + units * em.means[family], units[:, None] * axes * np.sqrt(variances.clip(0))

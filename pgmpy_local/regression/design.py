@@ -1,0 +1,78 @@
+"""The columns that regressions see.
+
+Each variable is a *block* of centred columns: one for a number, which is standardised, and one for
+each state but the first under dummy coding. Blocks are made when they are asked for, since all
+dummy columns together can be far larger than the table.
+"""
+
+from collections.abc import Iterable
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from pgmpy_local._typing import Floats, Ints
+from pgmpy_local.data import Dataset, TooLargeError
+from pgmpy_local.data.numeric import standardised
+
+Coding = Literal["dummy", "ordinal"]
+
+MAX_COLUMNS = 8_192
+_CHUNK_CELLS = 2**21
+
+
+class Design:
+    """The blocks of some rows, with NaN for a gap.
+
+    Attributes
+    ----------
+    widths
+        The number of columns of each variable.
+    """
+
+    def __init__(self, data: Dataset, coding: Coding) -> None:
+        self.data = data
+        self._variables: list[tuple[Floats | Ints, Floats | None]] = []
+        for values, gaps, states in zip(
+            data.values, np.isnan(data.values), data.schema.states, strict=True
+        ):
+            seen = ~gaps if gaps.any() else slice(None)
+            weights = None if data.weights is None else data.weights[seen]
+            if not states or coding == "ordinal":
+                numbers = values.copy()
+                numbers[seen] = standardised(values[seen], weights)
+                self._variables.append((numbers, None))
+            else:  # States are numbered by first appearance, so not even rounding sees their names.
+                codes = pd.factorize(values)[0]
+                counts = np.bincount(codes[seen], weights)
+                self._variables.append((codes, counts[1:] / counts.sum()))
+        self.widths = [1 if shares is None else len(shares) for _, shares in self._variables]
+        if sum(self.widths) > MAX_COLUMNS:
+            raise TooLargeError(
+                f"The regressions need {sum(self.widths):,} columns, past the limit of "
+                f"{MAX_COLUMNS:,}. Use fewer variables, or fewer states."
+            )
+
+    def columns(self, rows: Ints, variables: Iterable[int] | None = None) -> Floats:
+        """Return the blocks of some variables, by default all, by column and row."""
+        blocks: list[Floats | Ints] = [np.empty((0, len(rows)))]
+        for variable in range(len(self.widths)) if variables is None else variables:
+            values, shares = self._variables[variable]
+            own = values[None, rows]
+            if shares is not None:
+                dummies = (own == np.arange(1, len(shares) + 1)[:, None]) - shares[:, None]
+                own = np.where(own < 0, np.nan, dummies)
+            blocks.append(own)
+        return np.concatenate(blocks)
+
+    def moments(self, rows: Ints) -> tuple[Floats, Floats]:
+        """Return what some complete rows add to the means of the columns and of their products."""
+        n_columns, shares = sum(self.widths), self.data.row_weights / self.data.n_rows
+        means, products = np.zeros(n_columns), np.zeros((n_columns, n_columns))
+        step = max(256, _CHUNK_CELLS // max(1, n_columns))
+        for some in np.split(rows, range(step, len(rows), step)):
+            columns = self.columns(some)
+            means += columns @ shares[some]
+            columns *= np.sqrt(shares[some])
+            products += columns @ columns.T
+        return means, products

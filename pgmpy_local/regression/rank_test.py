@@ -1,0 +1,105 @@
+"""A test of two residuals that keeps its level, whatever their distributions.
+
+The F test holds if either residual is normal. If both are skewed or have outliers, two extreme
+values that meet in one row pass for dependence. So this test replaces a residual by the *normal
+scores* of its ranks, as in van der Waerden's test. Ties and states leave some skewness, and a gamma
+tail allows for that. See Zhou and Wright, "Hypothesis testing at the extremes" (2015).
+"""
+
+import math
+
+import numpy as np
+from scipy.special import fdtrc, gammaincc, ndtri
+
+from pgmpy_local._typing import Floats, Ints
+from pgmpy_local.regression.design import Design
+from pgmpy_local.regression.gram import NEGLIGIBLE
+
+_HARMLESS = 0.05  # Skewness or excess kurtosis that moves a p-value of 0.001 by about a tenth.
+_MANY_TIES = 0.25  # Of the rows, at one value.
+_SAMPLE_ROWS = 2**13
+_DECISIVE = 1e-12  # If a sample's p-value is less, the other rows need not be ranked.
+
+
+def rank_p_value(design: Design, rows: Ints, first: int, second: int, given: list[int]) -> float:
+    """Test two variables in some complete rows, or return NaN if the F test holds for them.
+
+    The first must be continuous.
+    """
+    for step in dict.fromkeys([math.ceil(len(rows) / _SAMPLE_ROWS), 1]):
+        some = rows[::step]
+        residuals = _Residuals(design.columns(some, given), design.data.row_weights[some])
+        ours, theirs = design.columns(some, [first]), design.columns(some, [second])
+        left = residuals(ours), residuals(theirs)
+        if not all(map(len, left)):  # With enough rows, that is an exact relation.
+            p_value = 1.0 if residuals.df > 1 else math.nan
+            continue
+        if residuals.suit_f_test(*left):
+            return math.nan
+        scores = residuals if design.data.schema.states[second] else residuals.normal_scores
+        if (
+            p_value := residuals.p_value(residuals.normal_scores(ours), scores(theirs))
+        ) < _DECISIVE:
+            break
+    return p_value
+
+
+class _Residuals:
+    """Takes out of any columns what a constant and the `given` ones explain."""
+
+    def __init__(self, given: Floats, weights: Floats) -> None:
+        self.n_rows, self._shares = weights.sum(), weights / weights.sum()
+        self._basis = self._orthonormal(given - (given @ self._shares)[:, None])
+        self.df = self.n_rows - 1 - len(self._basis)
+
+    def __call__(self, columns: Floats) -> Floats:
+        """Return uncorrelated residuals of variance 1, without those that vanish."""
+        centred = columns - (columns @ self._shares)[:, None]
+        return self._orthonormal(centred - (centred * self._shares) @ self._basis.T @ self._basis)
+
+    def suit_f_test(self, first: Floats, second: Floats) -> bool:
+        """Say whether two residuals, if independent, would have a normal correlation."""
+        (skewness, kurtosis), theirs = self._shape(first), self._shape(second)
+        skewness, kurtosis = skewness * theirs[0], kurtosis * theirs[1]
+        return max(skewness / math.sqrt(self.n_rows), kurtosis / self.n_rows) < _HARMLESS
+
+    def normal_scores(self, column: Floats) -> Floats:
+        """Return what is left of the normal scores of a single column's residual.
+
+        Where many rows tie, any slope would rank them by the given columns. So then the scores are
+        those of the column itself.
+        """
+        ranks, shares = self._ranks(column)
+        if shares.max() < _MANY_TIES:
+            ranks, shares = self._ranks(self(column).round(9))
+        return self(ndtri((shares.cumsum() - shares / 2).clip(max=1 - 1e-16))[ranks])
+
+    def p_value(self, first: Floats, second: Floats) -> float:
+        """Test whether two residuals are correlated. The first is at most one column."""
+        df = self.df - len(second)
+        correlations = (first * self._shares) @ second.T
+        if df <= 0 or not (explained := float((correlations**2).sum())):
+            return 1.0
+        statistic = df / len(second) * explained / max(1 - explained, NEGLIGIBLE)
+        p_value = float(fdtrc(len(second), df, statistic))
+        fitted = correlations[0] @ second / math.sqrt(explained)
+        skewness = (first[0] ** 3 @ self._shares) * (fitted**3 @ self._shares)
+        if skewness < 1e-3 * math.sqrt(self.n_rows):  # In this direction the tail is no heavier.
+            return p_value
+        shape = 4 * self.n_rows / skewness**2
+        return max(p_value, gammaincc(shape, shape - ndtri(p_value / 2) * math.sqrt(shape)))
+
+    def _ranks(self, column: Floats) -> tuple[Ints, Floats]:
+        ranks = np.unique(column[0], return_inverse=True)[1]
+        return ranks[None], np.bincount(ranks, self._shares).astype(float)
+
+    def _shape(self, residuals: Floats) -> tuple[float, float]:
+        """Return the greatest skewness and excess kurtosis of any residual."""
+        squares = residuals * residuals
+        skewness, kurtosis = (squares * residuals) @ self._shares, (squares**2) @ self._shares - 3
+        return np.abs(skewness).max(), kurtosis.max()
+
+    def _orthonormal(self, columns: Floats) -> Floats:
+        variances, axes = np.linalg.eigh((columns * self._shares) @ columns.T)
+        is_kept = variances > NEGLIGIBLE / 100
+        return (axes[:, is_kept] / np.sqrt(variances[is_kept])).T @ columns
