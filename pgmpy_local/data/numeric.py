@@ -113,9 +113,12 @@ def _are_states(values: Floats, column: pd.Series) -> bool:
 
 
 def _distinct_numbers(column: pd.Series, markers: frozenset[Hashable]) -> Floats | None:
-    """Return a number for each different value, unless the column is no column of numbers."""
+    """Return the different numbers, or enough to show a measurement. None if there are none."""
     if column.dtype.kind == "f":
-        numbers = pd.unique(read_numbers(column, markers))
+        numbers = read_numbers(column, markers)
+        if len(fractions := np.unique(numbers[:32][numbers[:32] % 1 > 0])) > 1:
+            return fractions
+        numbers = pd.unique(numbers)
         return None if np.isnan(numbers).all() else numbers[~np.isnan(numbers)]
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iu" and not markers:
         return pd.unique(column.to_numpy()).astype(float)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from pgmpy.factors.continuous import LinearGaussianCPD
 
-from pgmpy_local._typing import Floats, Parents
+from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local.data import Dataset
 from pgmpy_local.inference.linear import least_squares
 from pgmpy_local.regression.gaps import NormalEM
@@ -26,7 +26,7 @@ def fit_continuous(
         rows = np.flatnonzero(em.is_seen[family].all(axis=0))
         are_enough = len(rows) == data.values.shape[1]
         if are_enough or len(rows) > len(family) or not own:
-            means, factor = _observed(data.select(family).take(rows))
+            means, factor = _observed(data, family, rows)
             beta, std = _regress(means, factor)
             # EM only approaches an exact relation, which the complete rows give to the last digit.
             are_enough |= bool(std <= _NEARLY_EXACT * np.linalg.norm(factor[0]))
@@ -46,18 +46,19 @@ def _regress(means: Floats, factor: Floats) -> tuple[list[float], float]:
     return [means[0] - slopes @ means[1:], *slopes], 0.0 if is_exact else std
 
 
-def _observed(data: Dataset) -> tuple[Floats, Floats]:
-    """Return the means of complete rows, and a factor of their covariance."""
-    means = np.average(data.values, axis=1, weights=data.weights)
-    factor = (data.values - means[:, None]) * np.sqrt(data.row_weights / data.n_rows)
-    factor[data.constant_variables()] = 0
-    return means, factor
+def _observed(data: Dataset, family: list[int], rows: Ints) -> tuple[Floats, Floats]:
+    """Return the means of some complete rows, and a factor of their covariance."""
+    values, shares = data.values[family].take(rows, axis=1), data.row_weights[rows]
+    shares /= shares.sum()
+    shifted = values - values[:, :1]  # This makes a constant exactly 0, which its mean may not.
+    means = shifted @ shares
+    return values[:, 0] + means, (shifted - means[:, None]) * np.sqrt(shares)
 
 
 def _expected(em: NormalEM, family: list[int]) -> tuple[Floats, Floats]:
     """Return what `_observed` does, from the moments of EM, which are in standard units."""
     data = em.design.data
-    alone = [_observed(data.select([v]).take(np.flatnonzero(em.is_seen[v]))) for v in family]
+    alone = [_observed(data, [v], np.flatnonzero(em.is_seen[v])) for v in family]
     centres, units = np.array([(mean[0], np.linalg.norm(factor)) for mean, factor in alone]).T
     variances, axes = np.linalg.eigh(em.covariance[np.ix_(family, family)])
     return centres + units * em.means[family], units[:, None] * axes * np.sqrt(variances.clip(0))

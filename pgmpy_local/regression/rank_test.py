@@ -9,6 +9,7 @@ tail allows for that. See Zhou and Wright, "Hypothesis testing at the extremes" 
 import math
 
 import numpy as np
+from numpy.linalg import eigh
 from scipy.special import fdtrc, gammaincc, ndtri
 
 from pgmpy_local._typing import Floats, Ints
@@ -100,6 +101,7 @@ class _Residuals:
         return np.abs(skewness).max(), kurtosis.max()
 
     def _orthonormal(self, columns: Floats) -> Floats:
-        variances, axes = np.linalg.eigh((columns * self._shares) @ columns.T)
+        products = (columns * self._shares) @ columns.T
+        variances, axes = (products[0], np.ones((1, 1))) if len(columns) == 1 else eigh(products)
         is_kept = variances > NEGLIGIBLE / 100
         return (axes[:, is_kept] / np.sqrt(variances[is_kept])).T @ columns
