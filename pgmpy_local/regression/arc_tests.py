@@ -2,8 +2,7 @@
 
 The F test rejects far too often when states are rare or both residuals are skewed. It also takes an
 interaction among the parents for the effect of any candidate that reflects it. So between nominal
-variables a G test must confirm it, and between others a test of ranks. Those see the rows that
-observe the whole family.
+variables a G test must confirm it, and between others a test of ranks.
 """
 
 import math
@@ -73,17 +72,21 @@ class ArcTests:
         return table.astype(dict.fromkeys(numbers, float))
 
     def _f_tests(self, child: int, parents: Parents, candidates: Ints) -> FTests:
-        n_rows = self._em.n_rows(child, parents, candidates)
-        return self.gram.f_tests(child, parents, candidates, n_rows)
+        if not self._em.has_gaps:
+            return self.gram.f_tests(child, parents, candidates)
+        n_rows, shares = (
+            self._em.n_rows(child, parents, candidates),
+            self._em.narrowing(child, candidates),
+        )
+        return self.gram.f_tests(child, parents, candidates, n_rows, shares)
 
     def _confirm(self, child: int, parents: frozenset[int], candidate: int) -> tuple[float, ...]:
         """Return the figures of the second test, of which the last is its p-value, or NaN."""
         pair = sorted([child, candidate], key=self._is_nominal.item)
-        is_counted = self._is_nominal[pair[0]]
-        given = [parent for parent in sorted(parents) if self._is_nominal[parent] or not is_counted]
+        if not self._is_nominal[pair[0]]:
+            return (rank_p_value(self._em, pair[0], pair[1], sorted(parents)),)
+        given = [parent for parent in sorted(parents) if self._is_nominal[parent]]
         if not len(rows := np.flatnonzero(self._em.is_seen[pair + given].all(axis=0))):
             return (math.nan,)
-        if not is_counted:
-            return (rank_p_value(self._em.design, rows, pair[0], pair[1], given),)
         counter = Counter(self._data.select(pair + given).take(rows).discrete())
         return g_test(counter, 0, tuple(range(2, 2 + len(given))), (1,))

@@ -7,6 +7,7 @@ import numpy as np
 from pgmpy.factors.continuous import LinearGaussianCPD
 
 from pgmpy_local._typing import Floats, Ints, Parents
+from pgmpy_local._warn import warn
 from pgmpy_local.data import Dataset
 from pgmpy_local.inference.linear import least_squares
 from pgmpy_local.regression.gaps import NormalEM
@@ -19,23 +20,32 @@ def fit_continuous(
     em: NormalEM, parents: Sequence[Parents], is_unbiased: bool = True
 ) -> list[LinearGaussianCPD]:
     """Fit each node by least squares, on its expected moments if its family has gaps."""
-    em.settle(parents)
+    if not em.settle(parents):
+        warn(
+            "EM has not converged, since the gaps hide nearly all that is known of some relation. "
+            "Leave out the columns that are seldom seen, or distrust their CPDs."
+        )
     data, cpds = em.design.data, []
     for child, own in enumerate(parents):
         family = [child, *own]
-        rows = np.flatnonzero(em.is_seen[family].all(axis=0))
-        are_enough = len(rows) == data.values.shape[1]
-        if are_enough or len(rows) > len(family) or not own:
-            means, factor = _observed(data, family, rows)
-            beta, std = _regress(means, factor)
-            # EM only approaches an exact relation, which the complete rows give to the last digit.
-            are_enough |= bool(std <= _NEARLY_EXACT * np.linalg.norm(factor[0]))
-        if not are_enough:
-            beta, std = _regress(*_expected(em, family))
+        beta, std = _regress(*_moments(em, family))
         n_seen = data.row_weights @ em.is_seen[child]
         std *= math.sqrt(n_seen / max(n_seen - is_unbiased * len(family), 1))
         cpds.append(LinearGaussianCPD(data.names[child], beta, std, [data.names[p] for p in own]))
     return cpds
+
+
+def _moments(em: NormalEM, family: list[int]) -> tuple[Floats, Floats]:
+    """Return a family's means and a factor of its covariance, from EM only where that is needed."""
+    data, rows = em.design.data, np.flatnonzero(em.is_seen[family].all(axis=0))
+    if len(rows) == data.values.shape[1]:
+        return _observed(data, family, rows)
+    if len(rows) > len(family) > 1:
+        # EM only approaches an exact relation, which the complete rows give to the last digit.
+        means, factor = _observed(data, family, rows)
+        if _regress(means, factor)[1] < _NEARLY_EXACT * np.linalg.norm(factor[0]):
+            return means, factor
+    return _expected(em, family)
 
 
 def _regress(means: Floats, factor: Floats) -> tuple[list[float], float]:

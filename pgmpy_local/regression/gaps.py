@@ -7,6 +7,10 @@ observed cells alone. See Little and Rubin, "Statistical analysis with missing d
 Gaps that are filled from all other columns take on their noise, and gaps that are filled from a
 sparse network only confirm its arcs. So the steps of a search take a blend of both distributions,
 and the network's own parameters then come from steps under the network alone.
+
+Where gaps hide most of the information, each step is a tiny part of the way. So pairs of steps are
+extrapolated, as in Varadhan and Roland, "Simple and globally convergent methods for accelerating
+the convergence of any EM algorithm" (2008).
 """
 
 from collections.abc import Sequence
@@ -21,8 +25,8 @@ from pgmpy_local.regression.design import Design
 from pgmpy_local.regression.gram import Gram
 
 _NETWORK_SHARE = 0.3  # Of the blend.
-_MAX_STEPS = 50
-_TOLERANCE = 0.05  # Of a step's largest change, in standard errors.
+_MAX_LEAPS, _SEARCH_LEAPS = 200, 15
+_TOLERANCE = 0.1  # Of the way that is left, in standard errors of complete rows.
 _RIDGE = 1e-8  # It gives collinear columns a precision matrix that keeps half its digits.
 _MAX_WORK = 2**36  # The cubes of the gaps, over all patterns: some seconds for each step.
 
@@ -59,11 +63,10 @@ class NormalEM:
         work = sum(batch.patterns.size * batch.patterns.shape[1] ** 2 for batch in self._batches)
         self._check_size(work / _MAX_WORK)
         shares = data.row_weights / data.n_rows
-        self._shares, self._seen_together = (
-            shares[self._rows],
-            self.is_seen * shares @ self.is_seen.T,
-        )
+        self._shares, seen = shares[self._rows], self.is_seen * shares
+        self._seen_together = seen @ self.is_seen.T
         self._n_scored *= self._seen_together.diagonal().mean()
+        self._spreads = np.array([self._spread(v, seen) for v in range(len(seen))])
         self.means, self.covariance = np.zeros(len(self._owner)), np.eye(len(self._owner))
 
     def gram(self, parents: Sequence[Parents] | None = None) -> Gram:
@@ -75,27 +78,51 @@ class NormalEM:
             self.settle(parents, _NETWORK_SHARE)
         return Gram(self.covariance, self.design.widths, self._n_scored)
 
-    def settle(self, parents: Sequence[Parents], network_share: float = 1.0) -> None:
-        """Take steps until the covariance stands still."""
-        for _ in range(_MAX_STEPS * self.has_gaps):
-            before = self.covariance
-            blend = before + network_share * (self._under_network(parents) - before)
-            scales, axes = np.linalg.eigh(blend)
-            whitening = axes / np.sqrt(scales.clip(0) + _RIDGE)
-            self._step(whitening @ whitening.T)
-            change = whitening.T @ (self.covariance - before) @ whitening
-            if np.abs(change).max() < _TOLERANCE / np.sqrt(min(self.design.data.n_rows, 1e6)):
-                break
+    def settle(self, parents: Sequence[Parents], network_share: float = 1.0) -> bool:
+        """Take steps until the moments stand still, and say whether they came to."""
+        reach, tolerance = 4.0, _TOLERANCE / np.sqrt(min(self.design.data.n_rows, 1e6))
+        for _ in range((_MAX_LEAPS if network_share == 1 else _SEARCH_LEAPS) * self.has_gaps):
+            start = np.vstack([self.means, self.covariance])
+            whitening, first = self._step(parents, network_share)
+            _, second = self._step(parents, network_share)
+            change, bend = first - start, second - 2 * first + start
+            sizes = [
+                np.vstack([part[:1], whitening.T @ part[1:]]) @ whitening for part in (change, bend)
+            ]
+            length = max(1.0, float(np.linalg.norm(sizes[0]) / (np.linalg.norm(sizes[1]) + 1e-12)))
+            if length * np.abs(sizes[0]).max() < tolerance:
+                return True
+            length, reach = (length, reach) if length < reach else (reach, 4 * reach)
+            while length > 1.1:
+                leap = start + 2 * length * change + length**2 * bend
+                # No variance may all but vanish in one leap, since EM could not bring it back.
+                if np.linalg.eigvalsh(leap[1:] - second[1:] / 4).min() > -_RIDGE:
+                    self.means, self.covariance = leap[0], leap[1:]
+                    break
+                length = (length + 1) / 2
+            self._step(parents, network_share)
+        return not self.has_gaps
 
-    def n_rows(self, child: int, parents: Parents, candidates: Ints) -> Floats | None:
-        """Return the rows that each candidate's test is worth, if there are gaps.
+    def columns(self, rows: Ints, variables: Sequence[int]) -> Floats:
+        """Return what `Design.columns` does, with each gap at its expectation."""
+        columns = self.design.columns(rows, variables)
+        if self.has_gaps:
+            own = np.concatenate([self._columns([v]) for v in variables] or [self._columns([])])
+            gaps, places = np.nonzero(np.isnan(columns))
+            columns[gaps, places] = self._filled[own[gaps], self._rows.searchsorted(rows[places])]
+        return columns
+
+    def narrowing(self, child: int, candidates: Ints) -> Floats:
+        """Return the share of F that is left, if two variables vary less where both are seen."""
+        return self._spreads[child, candidates] * self._spreads[candidates, child]
+
+    def n_rows(self, child: int, parents: Parents, candidates: Ints) -> Floats:
+        """Return the rows that each candidate's test is worth.
 
         Those are the rows that observe it and the child, or fewer if parents are missing there. A
         test multiplies two residuals, and its variance grows with the share of each that gaps hide.
         If a column is seen by chance p and nothing predicts it, that growth is 1 / p.
         """
-        if not self.has_gaps:
-            return None
         tested, seen = np.append(candidates, child), self._seen_together.diagonal()
         own, given = self._columns(tested), self._columns(parents)
         slopes = self._slopes(own, given)
@@ -112,7 +139,20 @@ class NormalEM:
         inflation = seen[child] * growth[-1] * seen[candidates] * growth[:-1]
         return self.design.data.n_rows * together / np.maximum(1, inflation)
 
-    def _step(self, precision: Floats) -> None:
+    def _spread(self, variable: int, seen: Floats) -> Floats:
+        """Return the share of a variable's variance in the rows that observe each other one."""
+        rows = np.flatnonzero(self.is_seen[variable])
+        block, totals = self.design.columns(rows, [variable]), self._seen_together[variable]
+        shares = seen[:, rows].T / totals.clip(1e-300)
+        variances = (block**2 @ shares - (block @ shares) ** 2).sum(axis=0)
+        return (variances / max(variances[variable], _RIDGE)).clip(0, 1)
+
+    def _step(self, parents: Sequence[Parents], network_share: float) -> tuple[Floats, Floats]:
+        """Return a root of the precision that it used, and the means above the covariance."""
+        blend = self.covariance + network_share * (self._under_network(parents) - self.covariance)
+        scales, axes = np.linalg.eigh(blend)
+        whitening = axes / np.sqrt(scales.clip(0) + _RIDGE)
+        precision = whitening @ whitening.T
         centred = np.where(self._gaps, 0, self._filled - self.means[:, None])
         size = len(precision)
         hidden = np.zeros(size**2)
@@ -128,6 +168,7 @@ class NormalEM:
         self.covariance = products - np.outer(self.means, self.means)
         roots = np.sqrt(self._seen_together.diagonal()[self._owner])
         self._hidden = hidden.reshape(size, size) / np.outer(roots, roots)
+        return whitening, np.vstack([self.means, self.covariance])
 
     def _under_network(self, parents: Sequence[Parents]) -> Floats:
         """Return the covariance of the nearest network that has these parents."""

@@ -210,6 +210,8 @@ class GaussianNetwork(LinearGaussianBayesianNetwork):
     def _predict(self, data: pd.DataFrame, *, joint: bool) -> tuple[list[Hashable], Floats, Floats]:
         system = read_system(self)
         check_frame(data)
+        if not data.empty:
+            system.schema.columns(data)  # It refuses misspelt labels.
         present = set(data.columns)
         if not (absent := [node for node in self._sorted_nodes() if node not in present]):
             raise ValueError(

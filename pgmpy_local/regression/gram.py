@@ -81,9 +81,14 @@ class Gram:
         return cls(columns @ columns.T, [1] * len(columns), n_rows)
 
     def f_tests(
-        self, child: int, parents: Parents, candidates: Ints, n_rows: Floats | None = None
+        self,
+        child: int,
+        parents: Parents,
+        candidates: Ints,
+        n_rows: Floats | None = None,
+        shares: Floats | float = 1.0,
     ) -> FTests:
-        """Test each candidate as one more parent, perhaps on its own number of rows.
+        """Test each candidate as one more parent, perhaps on its own rows and with a share of F.
 
         For a child of several columns, the test is Pillai's.
         """
@@ -92,6 +97,7 @@ class Gram:
         statistic, df1, df2, gain = _f_tests(
             self._gram, self._first_column, child, given, candidates, n_rows
         )
+        statistic = statistic * np.maximum(shares, 1e-300)
         p_value = fdtrc(np.maximum(df1, 1), np.maximum(df2, 1), statistic)
         return FTests(statistic, df1, df2, p_value, gain)
 
@@ -124,6 +130,12 @@ class Gram:
         given = np.array(variables, dtype=np.intp)
         fit = _regress(self._gram, self._first_column, variables[0], given, _NONE)
         return int(fit[N_REGRESSORS, 0])
+
+    def blurred(self) -> Self:
+        """Give every column a trace of noise, so that an exact relation scores alike every way."""
+        blurred = copy.copy(self)
+        blurred._gram = self._gram + np.diag(10 * NEGLIGIBLE * self._gram.diagonal())
+        return blurred
 
     def joined(self, sizes: Sequence[int]) -> Self:
         """Treat runs of that many variables as one. Only single ones can then be a child."""

@@ -152,6 +152,12 @@ class _Restated:
             r_matrix = parsed.coefs / errors, parsed.constants / errors
         return inherited.wald_test(r_matrix, cov_p, invcov, *args, **options)
 
+    def t_test_pairwise(self, *args: Any, **options: Any) -> Any:
+        """Refuse, since statsmodels needs a formula for it."""
+        raise NotImplementedError(
+            "t_test_pairwise needs a formula. Give t_test the difference of two params."
+        )
+
     def remove_data(self) -> None:
         """Forget the rows, the twin's too."""
         super().remove_data()  # type: ignore[misc]

@@ -13,7 +13,7 @@ from numpy.linalg import eigh
 from scipy.special import fdtrc, gammaincc, ndtri
 
 from pgmpy_local._typing import Floats, Ints
-from pgmpy_local.regression.design import Design
+from pgmpy_local.regression.gaps import NormalEM
 from pgmpy_local.regression.gram import NEGLIGIBLE
 
 _HARMLESS = 0.05  # Skewness or excess kurtosis that moves a p-value of 0.001 by about a tenth.
@@ -22,26 +22,34 @@ _SAMPLE_ROWS = 2**13
 _DECISIVE = 1e-12  # If a sample's p-value is less, the other rows need not be ranked.
 
 
-def rank_p_value(design: Design, rows: Ints, first: int, second: int, given: list[int]) -> float:
-    """Test two variables in some complete rows, or return NaN if the F test holds for them.
+def rank_p_value(em: NormalEM, first: int, second: int, given: list[int]) -> float:
+    """Test two variables, of which the first is continuous, or return NaN if the F test holds.
 
-    The first must be continuous.
+    It takes the rows that observe the given ones too. If those are few, it fills their gaps.
     """
-    for step in dict.fromkeys([math.ceil(len(rows) / _SAMPLE_ROWS), 1]):
-        some = rows[::step]
-        residuals = _Residuals(design.columns(some, given), design.data.row_weights[some])
-        ours, theirs = design.columns(some, [first]), design.columns(some, [second])
-        left = residuals(ours), residuals(theirs)
-        if not all(map(len, left)):  # With enough rows, that is an exact relation.
-            p_value = 1.0 if residuals.df > 1 else math.nan
-            continue
-        if residuals.suit_f_test(*left):
+    rows = np.flatnonzero(em.is_seen[first] & em.is_seen[second])
+    complete = rows[em.is_seen[given].all(axis=0)[rows]] if em.has_gaps else rows
+    samples = (
+        [complete[:: math.ceil(len(complete) / _SAMPLE_ROWS)]]
+        if len(complete) > _SAMPLE_ROWS
+        else []
+    )
+    samples += [complete] * (len(complete) > 0) + [rows] * (2 * len(complete) < len(rows))
+    p_value = math.nan
+    for some in samples:
+        residuals = _Residuals(em.columns(some, given), em.design.data.row_weights[some])
+        ours, theirs = em.columns(some, [first]), em.columns(some, [second])
+        if not all(map(len, left := (residuals(ours), residuals(theirs)))):
+            if residuals.df > 1 and (some is complete or some is rows):
+                return 1.0  # The given variables determine one of the two.
+        elif some is samples[-1] and residuals.suit_f_test(*left):
             return math.nan
-        scores = residuals if design.data.schema.states[second] else residuals.normal_scores
-        if (
-            p_value := residuals.p_value(residuals.normal_scores(ours), scores(theirs))
-        ) < _DECISIVE:
-            break
+        else:
+            scores = residuals if em.design.data.schema.states[second] else residuals.normal_scores
+            if (
+                p_value := residuals.p_value(residuals.normal_scores(ours), scores(theirs))
+            ) < _DECISIVE:
+                break
     return p_value
 
 

@@ -293,7 +293,7 @@ class RegressionSearch(Learner):
             constraints, fewest_tests = constraints.among(pairs), len(names) - 1
         elif order is None:
             rng = np.random.default_rng(self.random_state)
-            search = OrderSearch(gram, constraints, rng)
+            search = OrderSearch(gram.blurred(), constraints, rng)
             found = search.run(n_perturbations=max(30, len(names) // 2))
             # It may put a chance pair first, where a node has few candidates.
             order, fewest_tests = [names[variable] for variable in found.order], len(names) / 2

@@ -53,8 +53,17 @@ class Selection:
         required: Parents = (),
         start: Parents = (),
     ) -> Parents:
-        """Return the required parents and the chosen, beginning from those in `start`."""
-        parents, visited = (*required, *(p for p in start if p not in required)), set()
+        """Return the required parents and the chosen, beginning from those in `start`.
+
+        One of those must be significant by itself. An outlier can make them vouch for each other.
+        """
+        start = tuple(parent for parent in start if parent not in required)
+        if (
+            len(start) > 1
+            and not self._admits(*self.tester(child, required, np.array(start), level), level).any()
+        ):
+            start = ()
+        parents, visited = (*required, *start), set()
         while frozenset(parents) not in visited:
             visited.add(frozenset(parents))
             grown = self._grow(child, parents, candidates, level)

@@ -4,7 +4,7 @@ import pytest
 import statsmodels.api as sm
 from scipy.optimize import minimize
 from scipy.signal import lfilter
-from scipy.stats import multivariate_normal
+from scipy.stats import binom, multivariate_normal
 
 from pgmpy_local import RegressionSearch, impute, log_likelihood
 from pgmpy_local.data import encode_mixed
@@ -142,3 +142,41 @@ def test_too_many_gaps_are_refused_quickly():
     data = blank(pd.DataFrame(np.random.default_rng(0).normal(size=(600, 1_000))), 0.6, seed=1)
     with pytest.raises(ValueError, match="too many gaps to infer"):
         fit(data)
+
+
+@pytest.mark.parametrize("case", ["skewed", "top", "rare"])
+def test_em_converges_where_gaps_hide_nearly_everything(case):
+    rng = np.random.default_rng(0)
+    x = rng.lognormal(size=5_000) if case == "skewed" else rng.normal(size=5_000)
+    is_seen = {"skewed": x < 1, "top": x < -1.3, "rare": rng.random(5_000) < 0.01}[case]
+    data = pd.DataFrame({"x": x, "y": np.where(is_seen, 2 * x + rng.normal(size=5_000) / 2, None)})
+    search = fit(data := data.astype(float), order=["x", "y"])
+    right = sm.OLS(data["y"], sm.add_constant(data["x"]), missing="drop").fit()
+    for model in search.model_, search.model_.copy().fit(data):
+        np.testing.assert_allclose(model.get_cpds("y").beta, right.params, atol=right.bse["x"] / 2)
+        assert model.get_cpds("y").std == pytest.approx(right.scale**0.5, rel=0.02)
+    assert search.tests_["statistic"].item() == pytest.approx(right.fvalue, rel=0.25)
+
+
+@pytest.mark.parametrize("distribution", ["normal", "lognormal"])
+def test_gaps_that_depend_on_another_column_keep_the_level(distribution):
+    n_false = 0
+    for seed in range(60):
+        x, y = getattr(np.random.default_rng(seed), distribution)(size=(2, 500))
+        n_false += len(
+            pairs(fit(pd.DataFrame({"x": x, "y": np.where(x < np.median(x), y, np.nan)})))
+        )
+    assert n_false <= binom.ppf(0.99, 60, 0.02)
+
+
+def test_many_skewed_parents_are_found_though_few_rows_have_them_all():
+    data = pd.DataFrame(np.random.default_rng(1).lognormal(size=(1_000, 16)))
+    data[15] = data.sum(axis=1)
+    assert fit(blank(data, 0.2, seed=2), order=range(16)).model_.in_degree(15) == 15
+
+
+def test_a_column_that_is_constant_in_the_complete_rows_keeps_its_noise():
+    z, noise = np.random.default_rng(0).normal(size=(2, 500))
+    data = pd.DataFrame({"z": z, "y": (z + noise > 1.5) / 2})
+    model = fit(data, order=["z", "y"]).model_.fit(data.assign(z=data["z"].where(data["y"] == 0)))
+    assert model.get_cpds("y").std > data["y"].std() / 2

@@ -191,6 +191,11 @@ def test_gaps(chain):
     assert model.copy().fit(data).get_cpds("c").beta == pytest.approx([-1, 2], abs=0.3)
 
 
+def test_predict_refuses_a_misspelt_column(chain):
+    with pytest.raises(ValueError, match="calls it 'a'"):
+        fit(chain).predict(pd.DataFrame({"A": [3.0]}))
+
+
 def test_simulates_interventions_with_evidence(chain):
     model = fit(chain)
     rows = model.simulate(5_000, do={"b": 0}, evidence={"c": 9}, seed=0)

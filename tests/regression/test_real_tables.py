@@ -30,10 +30,16 @@ def test_independent_columns_get_false_parents_at_the_stated_level(name, rate):
     assert n_false <= binom.ppf(0.99, 8 * 24, 0.02)
 
 
-def test_two_outliers_in_one_row_are_no_arc():
-    data = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 2)))
-    data.iloc[7] = 100
+@pytest.mark.parametrize("shape", [(300, 2), (500, 10), (10_000, 2)])
+def test_outliers_in_one_row_are_no_arc(shape):
+    data = pd.DataFrame(np.random.default_rng(0).normal(size=shape))
+    data.iloc[7] = 999
     assert not fit(data).model_.edges
+
+
+def test_a_total_is_the_child_of_its_terms():
+    data = pd.DataFrame(np.random.default_rng(0).normal(size=(500, 6)), columns=list("abcdef"))
+    assert set(fit(data.assign(t=data.sum(axis=1))).model_.edges) == {(term, "t") for term in data}
 
 
 def test_the_rank_test_is_van_der_waerdens():
