@@ -14,7 +14,14 @@ from pgmpy_local.bayesian import (
 )
 from pgmpy_local.bootstrap import EdgeConfidence, edge_confidence
 from pgmpy_local.granger import GrangerSearch
-from pgmpy_local.inference import impute, influence, log_likelihood, predict_proba, sample
+from pgmpy_local.inference import (
+    class_profiles,
+    impute,
+    influence,
+    log_likelihood,
+    predict_proba,
+    sample,
+)
 from pgmpy_local.plotting import plot
 from pgmpy_local.possibilistic import (
     PossibilisticFactor,
@@ -45,6 +52,7 @@ __all__ = [
     "PossibilisticNetwork",
     "PossibilisticSearch",
     "RegressionSearch",
+    "class_profiles",
     "edge_confidence",
     "export",
     "impute",

@@ -13,6 +13,7 @@ from pgmpy_local.base import Learner, as_frame
 from pgmpy_local.data import Bins, Dataset, Missing, WeightType, encode
 from pgmpy_local.data.frames import blank_rows, select_weighted
 from pgmpy_local.inference.densities import log_densities
+from pgmpy_local.inference.tables import observed_nodes
 
 
 class BayesianLearner(Learner):
@@ -26,7 +27,7 @@ class BayesianLearner(Learner):
     model_: DiscreteBayesianNetwork
 
     def score_samples(self, X: pd.DataFrame) -> Floats:
-        """Return each row's log-likelihood, in nats, with missing cells summed out.
+        """Return each row's log-likelihood, in nats, with gaps and latent nodes summed out.
 
         A number counts by its density, so fits with different bins can be compared. A value that
         was never seen, or a number far from all that were, scores below every known one.
@@ -35,7 +36,7 @@ class BayesianLearner(Learner):
         return log_densities(self.model_, as_frame(X), self._n_rows, self.missing_values)
 
     def _score_rows(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:
-        rows = select_weighted(frame, self.model_, sample_weight)
+        rows = select_weighted(frame, observed_nodes(self.model_), sample_weight)
         is_blank = blank_rows(rows.whole, self.missing_values)
         if is_blank.all():
             raise ValueError("The data is empty: every cell is missing.")

@@ -10,8 +10,8 @@ from pgmpy.factors.discrete import TabularCPD
 
 from pgmpy_local._pgmpy import CPDFactory, states_of, values_of
 from pgmpy_local._typing import Floats
-from pgmpy_local.data import Schema, first_positions, label_tuples, naming
-from pgmpy_local.data.frames import blank_rows, select_weighted
+from pgmpy_local.data import Schema, first_positions, label_tuples, naming, quoted
+from pgmpy_local.data.frames import blank_rows, check_frame, check_split, select_weighted
 from pgmpy_local.graphs import PROBABILITY, Independence, NamedGraph, Rules
 from pgmpy_local.graphs.boxes import Box
 from pgmpy_local.graphs.from_table import average_close_columns, from_table
@@ -90,6 +90,7 @@ class DecisionGraphCPD(TabularCPD):
         ----------
         data
             If given, each rule also shows its support: how many of these rows are known to meet it.
+            A latent parent needs a column too, such as each row's most probable class.
         top
             Keep only this many rules: those with the most support, which come first. Needs `data`.
         min_support
@@ -141,6 +142,15 @@ class DecisionGraphCPD(TabularCPD):
         missing_values: Collection[Hashable] | None,
     ) -> Callable[[Box], float]:
         """Return a function that counts the rows known to lie in a set of parent configurations."""
+        check_frame(data)
+        check_split(data, self.variables)
+        absent = [name for name in self.variables if name not in data.columns]
+        if absent and self.variable not in absent:
+            raise ValueError(
+                f"The data has no column for {quoted(absent)}. For a latent node, add each row's "
+                f"most probable state: data[{absent[0]!r}] = predict_proba(model, data, "
+                f"{absent[0]!r}).idxmax(axis=1)."
+            )
         selection = select_weighted(data, self.variables, sample_weight)
         codes = Schema.of(states_of(self), missing_values).transform(selection.frame)
         amounts = ~blank_rows(selection.whole, missing_values) * selection.row_weights

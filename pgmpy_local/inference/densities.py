@@ -13,7 +13,7 @@ from pgmpy_local.data.states import UNSEEN
 from pgmpy_local.inference.filling import rows_by_bin
 from pgmpy_local.inference.propagation import Propagator
 from pgmpy_local.inference.queries import answer
-from pgmpy_local.inference.tables import Table, read_network
+from pgmpy_local.inference.tables import Table, observed_nodes, read_network
 
 _WHOLE_LINE = pd.Interval(-np.inf, np.inf)
 
@@ -27,13 +27,14 @@ def log_densities(
     """Return each row's log-likelihood, plus the log density of each number within its bin.
 
     A value that none of the `n_learned` rows had, and a number far from theirs, counts as a state
-    of its own, which is less likely than any other.
+    of its own, which is less likely than any other. Latent nodes are summed out.
     """
-    (schema, tables), frame = read_network(model, missing_values), select(frame, model)
+    schema, tables = read_network(model, missing_values)
+    frame = select(frame, observed_nodes(model))
     codes, totals = schema.match(frame), np.zeros(len(frame))
     columns = dict(frame.items())
     for own, (name, states, _, histogram, _) in zip(codes, schema.variables, strict=True):
-        if not histogram:
+        if not histogram or name not in columns:
             continue
         if (own == UNSEEN).any():  # Text among numbers is no likelier than a far number.
             far = np.array([3 * histogram.edges[-1] - 2 * histogram.edges[0]])

@@ -169,10 +169,15 @@ def impute(
 def _terms(tables: list[Table], propagator: Propagator, codes: Codes) -> Floats:
     """Split each row's log-likelihood by the chain rule, with parents before their children."""
     terms, earlier = np.full(codes.shape, np.nan), np.full_like(codes, MISSING)
-    so_far = np.zeros(codes.shape[1])
+    so_far, gaps = np.zeros(codes.shape[1]), codes == MISSING
+    # A latent class is a parent of most nodes, and each of them would sum it out anew.
+    is_done = np.zeros(codes.shape[1], dtype=bool)
+    for root in np.flatnonzero(gaps.all(axis=1)).tolist():
+        if len(tables[root].variables) == 1 and (is_done := gaps.sum(axis=0) == 1).any():
+            terms[:, is_done] = _mixture_terms(tables, root, codes[:, is_done])
     for child in ancestral_order(tables):
         (family, values), earlier[child] = tables[child], codes[child]
-        is_known = codes[list(family)] != MISSING
+        is_known = ~gaps[list(family)] & ~is_done
         direct = np.flatnonzero(is_known.all(axis=0))
         with np.errstate(divide="ignore"):
             terms[child, direct] = np.log(values[tuple(codes[v, direct] for v in family)])
@@ -184,6 +189,25 @@ def _terms(tables: list[Table], propagator: Propagator, codes: Codes) -> Floats:
             terms[child, rows] = totals - np.where(totals == -np.inf, 0, so_far[rows])
         so_far += np.where(is_known[0], terms[child], 0)
     return terms.T
+
+
+def _mixture_terms(tables: list[Table], root: int, codes: Codes) -> Floats:
+    """Return the terms of rows that lack only a root, by keeping the log joint of its states."""
+    terms, before = np.full(codes.shape, np.nan), np.zeros(codes.shape[1])
+    with np.errstate(divide="ignore"):
+        joint = np.tile(np.log(tables[root].values), (codes.shape[1], 1))
+        for child in ancestral_order(tables):
+            family, logs = tables[child].variables, np.log(tables[child].values)
+            cells = tuple(codes[v] for v in family if v != root)
+            if root not in family:
+                terms[child] = logs[cells]
+            elif child != root:
+                joint += np.moveaxis(logs, family.index(root), -1)[cells]
+                # SciPy's logsumexp takes several times as long.
+                top = np.nan_to_num(joint.max(axis=1))
+                total = top + np.log(np.exp(joint - top[:, None]).sum(axis=1))
+                terms[child], before = total - np.where(total == -np.inf, 0, before), total
+    return terms
 
 
 def answer(

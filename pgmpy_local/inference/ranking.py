@@ -8,6 +8,8 @@ from pgmpy.models import DiscreteBayesianNetwork, LinearGaussianBayesianNetwork
 from scipy.special import rel_entr
 
 from pgmpy_local._pgmpy import values_of
+from pgmpy_local._typing import Floats
+from pgmpy_local.data import Schema
 from pgmpy_local.inference import gaussian
 
 _COLUMNS = ["mutual_information", "range", "state", "lowest", "highest"]
@@ -47,30 +49,41 @@ def influence(
     return ranking.sort_values(_COLUMNS[0], ascending=False, kind="stable")
 
 
-def _discrete_influence(
-    model: DiscreteBayesianNetwork, target: Hashable, evidence: Mapping[Hashable, object] | None
-) -> pd.DataFrame:
+def joints_with(
+    model: DiscreteBayesianNetwork,
+    target: Hashable,
+    evidence: Mapping[Hashable, object] | None = None,
+) -> tuple[Schema, Floats, dict[int, Floats]]:
+    """Return the schema, the target's distribution, and its joint with each other unknown variable.
+
+    A joint has a row for each of the variable's states, and a column for each of the target's.
+    """
     from pgmpy_local.inference.junction_tree import JunctionTreeInference  # Slow to import.
 
     schema = (engine := JunctionTreeInference(model)).schema
     prior = values_of(engine.query([target], evidence))
     states = schema.states[schema.position[target]]
-    # The target's states side by side, with a row for each state of each variable.
     joint = np.zeros((schema.n_states.sum(), len(states)))
     for code in np.flatnonzero(prior):
         joint[:, code] = prior[code] * engine.posteriors({**(evidence or {}), target: states[code]})
-
-    rows, codes = {}, schema.transform_row({**(evidence or {}), target: states[0]})
+    codes = schema.transform_row({**(evidence or {}), target: states[0]})
     tables = np.split(joint, schema.n_states.cumsum()[:-1])
-    for name, table, code in zip(schema.names, tables, codes[:, 0], strict=True):
-        if code < 0:
-            table = table[table.any(axis=1)]
-            posteriors = table / table.sum(axis=1, keepdims=True)
-            information = max(0.0, table.sum(axis=1) @ rel_entr(posteriors, prior).sum(axis=1))
-            ranges = np.ptp(posteriors, axis=0)
-            # Both of two states move equally far, and the second is mostly the one of interest.
-            state = np.flatnonzero(ranges >= ranges.max() - 1e-12)[-1]
-            ends = posteriors[:, state].min(), posteriors[:, state].max()
-            rows[name] = information, ranges[state], states[state], *ends
+    return schema, prior, {v: table for v, table in enumerate(tables) if codes[v, 0] < 0}
+
+
+def _discrete_influence(
+    model: DiscreteBayesianNetwork, target: Hashable, evidence: Mapping[Hashable, object] | None
+) -> pd.DataFrame:
+    schema, prior, joints = joints_with(model, target, evidence)
+    rows, states = {}, schema.states[schema.position[target]]
+    for variable, joint in joints.items():
+        table = joint[joint.any(axis=1)]
+        posteriors = table / table.sum(axis=1, keepdims=True)
+        information = max(0.0, table.sum(axis=1) @ rel_entr(posteriors, prior).sum(axis=1))
+        ranges = np.ptp(posteriors, axis=0)
+        # Both of two states move equally far, and the second is mostly the one of interest.
+        state = np.flatnonzero(ranges >= ranges.max() - 1e-12)[-1]
+        ends = posteriors[:, state].min(), posteriors[:, state].max()
+        rows[schema.names[variable]] = information, ranges[state], states[state], *ends
     index = pd.Index(list(rows), name="variable", tupleize_cols=False)
     return pd.DataFrame(list(rows.values()), index, _COLUMNS)

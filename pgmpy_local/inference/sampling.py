@@ -17,7 +17,7 @@ from pgmpy_local.data.states import GAP_STATE, MISSING, is_bin
 from pgmpy_local.inference import gaussian
 from pgmpy_local.inference.filling import as_cells
 from pgmpy_local.inference.propagation import Codes, Propagator, RowError
-from pgmpy_local.inference.tables import Table, ancestral_order, read_network
+from pgmpy_local.inference.tables import Table, ancestral_order, observed_nodes, read_network
 
 _CELLS_AT_ONCE = 2**20
 
@@ -27,6 +27,8 @@ def sample(
     n: int,
     evidence: Mapping[Hashable, object] | None = None,
     random_state: int | np.random.Generator | None = None,
+    *,
+    include_latents: bool = False,
 ) -> pd.DataFrame:
     """Return independent rows, drawn exactly from a network or from its posterior.
 
@@ -44,6 +46,9 @@ def sample(
         every row then holds, or one of its bins.
     random_state
         The seed of the draws.
+    include_latents
+        Whether a discrete network's latent nodes get columns too, as a Gaussian one's always do.
+        They take evidence either way.
 
     Examples
     --------
@@ -56,6 +61,7 @@ def sample(
     """
     options.check("n", n, options.COUNT)
     options.check("random_state", random_state, options.RANDOM_STATE)
+    options.check("include_latents", include_latents, options.FLAG)
     if not isinstance(evidence, Mapping | pd.Series | None):
         raise TypeError(f"evidence must map nodes to their states, but is {evidence!r:.60}.")
     given, rng = {} if evidence is None else dict(evidence), np.random.default_rng(random_state)
@@ -81,7 +87,8 @@ def sample(
         variable.name: _column(variable, own, given.get(variable.name), rng)
         for variable, own in zip(schema.variables, codes, strict=True)
     }
-    return pd.DataFrame(columns, columns=pd.Index(schema.names, tupleize_cols=False))
+    names = schema.names if include_latents else observed_nodes(model)
+    return pd.DataFrame(columns, columns=pd.Index(names, tupleize_cols=False))
 
 
 def _draw(table: Table, codes: Codes, rng: np.random.Generator) -> None:

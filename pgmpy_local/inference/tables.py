@@ -35,6 +35,12 @@ def ancestral_order(tables: Sequence[Table]) -> list[int]:
     return list(TopologicalSorter(parents).static_order())
 
 
+def observed_nodes(model: DAG) -> list[Hashable]:
+    """Return the nodes that are not latent, in the network's order."""
+    latents = model.latents
+    return [node for node in model.nodes() if node not in latents]
+
+
 def read_network(
     model: DiscreteBayesianNetwork, missing_values: Collection[Hashable] | None = None
 ) -> tuple[Schema, list[Table]]:

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from pgmpy.base import DAG
 from pgmpy.factors.discrete import TabularCPD
+from pgmpy.models import DiscreteBayesianNetwork
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
@@ -17,6 +18,8 @@ from pgmpy_local._pgmpy import as_digraph
 from pgmpy_local.bayesian import DecisionGraphCPD
 from pgmpy_local.bootstrap import EdgeConfidence
 from pgmpy_local.data import naming, quoted
+from pgmpy_local.data.frames import check_frame
+from pgmpy_local.inference import class_profiles, predict_proba
 from pgmpy_local.possibilistic import PossibilisticFactor, PossibilisticNetwork
 
 if TYPE_CHECKING:
@@ -35,7 +38,7 @@ def plot(
     missing_values: Collection[Hashable] | None = None,
     ax: "Axes | None" = None,
 ) -> "Axes":
-    """Draw a network, one node's decision graph, or the links between time series.
+    """Draw a network, one node's decision graph, latent classes, or the links between time series.
 
     Parameters
     ----------
@@ -43,9 +46,10 @@ def plot(
         A pgmpy network or any other networkx `DiGraph`, a fitted learner, a `TabularCPD` or a
         `PossibilisticFactor`. A `GrangerSearch` shows its summary graph, and an `EdgeConfidence`
         what most replicates found. Arcs show their attributes "lags", "strength" (0 to 1) and
-        "direction" (no arrowhead below 0.6).
+        "direction" (no arrowhead below 0.6). Latent nodes have a dashed outline.
     node
         Draw this node's decision graph, with each leaf's distribution, in place of the network.
+        A latent node without parents shows its 12 largest classes, as `class_profiles` lists them.
     evidence
         Draw each node of a discrete network with its posterior, given these states or numbers. With
         ``{}``, those are the marginals.
@@ -55,7 +59,8 @@ def plot(
         Whether to show only the target, its parents, its children and their other parents.
     data
         If given, each leaf of a CPD also shows its rows: the support of its rules together, as
-        `DecisionGraphCPD.rules` counts it.
+        `DecisionGraphCPD.rules` counts it. A latent node without a column takes each row's most
+        probable state.
     sample_weight
         One weight for each row of `data`.
     missing_values
@@ -73,6 +78,7 @@ def plot(
         raise ImportError("plot needs matplotlib and pygraphviz: pip install 'pgmpy-local[plot]'.")
     from pgmpy_local.plotting.diagram import draw_diagram
     from pgmpy_local.plotting.network import draw_network, draw_posteriors, name_cards
+    from pgmpy_local.plotting.profiles import draw_profiles
 
     if isinstance(node, pd.DataFrame):
         raise TypeError("node must be a node's name, not a DataFrame. Pass the rows as data=.")
@@ -80,6 +86,7 @@ def plot(
         raise ValueError("sample_weight and missing_values describe data, so pass data= as well.")
     if isinstance(model, EdgeConfidence):
         model = model.consensus() if model.links is None else _likely_links(model.links)
+    latents = getattr(getattr(model, "model_", model), "latents", ())
     if isinstance(model, BaseEstimator):
         model = _learned(model, with_tables=node is not None or evidence is not None)
     is_network = isinstance(model, nx.DiGraph | DAG)
@@ -91,7 +98,7 @@ def plot(
             )
         graph = _part(as_digraph(model), target, markov_blanket)
         if evidence is None:
-            return draw_network(graph, name_cards(graph, target)).show(ax)
+            return draw_network(graph, name_cards(graph, target, latents)).show(ax)
         return draw_posteriors(model, graph, target, evidence).show(ax)
     if evidence is not None or target is not None or markov_blanket:
         raise ValueError(
@@ -99,7 +106,18 @@ def plot(
             "network, and leave node out."
         )
     if is_network:
-        model = _table(model, node)
+        network, model = model, _table(model, node)
+        if isinstance(network, DiscreteBayesianNetwork):
+            hidden = [name for name in model.variables if name in latents]
+            if hidden == [node] == model.variables and len(rows := class_profiles(network, node)):
+                if data is not None:
+                    raise ValueError(
+                        f"The picture of the classes of {node!r} shows the network's own "
+                        "probabilities, and has no leaves to give rows. Leave data out."
+                    )
+                return draw_profiles(rows).show(ax)
+            if data is not None:
+                data = _with_memberships(network, data, hidden, missing_values)
     if isinstance(model, TabularCPD):
         model = DecisionGraphCPD.from_tabular(model)
     if not isinstance(model, DecisionGraphCPD | PossibilisticFactor):
@@ -130,6 +148,22 @@ def _learned(learner: BaseEstimator, *, with_tables: bool) -> Any:
     check_is_fitted(learner)
     results = ["model_"] * with_tables + ["summary_graph_", "causal_graph_", "model_"]
     return next((getattr(learner, name) for name in results if hasattr(learner, name)), learner)
+
+
+def _with_memberships(
+    network: DiscreteBayesianNetwork,
+    data: pd.DataFrame,
+    latents: list[Hashable],
+    missing_values: Collection[Hashable] | None,
+) -> pd.DataFrame:
+    """Add each row's most probable state of the latent nodes that have no column."""
+    check_frame(data)
+    filled = data.copy(deep=False)
+    for node in latents:
+        if node not in data.columns:
+            chances = predict_proba(network, data, node, missing_values=missing_values)
+            filled[node] = chances.idxmax(axis=1)
+    return filled
 
 
 def _part(graph: nx.DiGraph, target: Hashable, markov_blanket: bool) -> nx.DiGraph:

@@ -65,13 +65,24 @@ class Drawing:
         self.box(centre, label_size(label), fill="white", edge="none", rounding=2)
         self.text(centre, label, NOTE_SIZE, colour=INK)
 
-    def box(self, centre: Floats, size: Floats, *, fill: str, edge: str, rounding: float) -> None:
+    def box(
+        self,
+        centre: Floats,
+        size: Floats,
+        *,
+        fill: str,
+        edge: str,
+        rounding: float,
+        is_dashed: bool = False,
+    ) -> None:
         """Add a box with round corners."""
         corner, (width, height) = centre - size / 2, size
         style = f"round,pad=0,rounding_size={rounding}"
         box = FancyBboxPatch(
             tuple(corner), width, height, style, fc=fill, ec=edge, lw=0.7, zorder=2
         )
+        if is_dashed:
+            box.set(linestyle="--", linewidth=1.1)
         self._patches.append(box)
         self._outline += [corner, corner + size]
 

@@ -1,7 +1,7 @@
 """The picture of a network, with any lags and strengths of its arcs, and any posteriors."""
 
 import numbers
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from itertools import compress, groupby
 from typing import Any
 
@@ -26,11 +26,16 @@ SURE_DIRECTION = 0.6
 _SHADES = LinearSegmentedColormap.from_list("strength", ["#cdd1d6", "#22272e"])
 
 
-def name_cards(graph: nx.DiGraph, target: Hashable) -> dict[Hashable, Card]:
+def name_cards(
+    graph: nx.DiGraph, target: Hashable, latents: Collection[Hashable]
+) -> dict[Hashable, Card]:
     """Return a box for each node, in an order that does not change from run to run as pgmpy's."""
     nodes = sorted_labels(graph)
     names = zip(nodes, texts(nodes, in_list=False), strict=True)
-    return {node: Card.named(name, is_target=node == target) for node, name in names}
+    return {
+        node: Card.named(name, is_target=node == target, is_latent=node in latents)
+        for node, name in names
+    }
 
 
 def draw_posteriors(
@@ -42,7 +47,7 @@ def draw_posteriors(
     """Draw some of a network's nodes, each with its posterior or its observed value."""
     from pgmpy_local.inference.junction_tree import JunctionTreeInference  # Slow to import.
 
-    engine, cards = JunctionTreeInference(model), name_cards(graph, target)
+    engine, cards = JunctionTreeInference(model), name_cards(graph, target, model.latents)
     known = list(compress(engine.schema.names, engine.schema.transform_row(evidence) != MISSING))
     if unknown := [name for name in cards if name not in known]:
         for name, factor in engine.query(unknown, evidence, joint=False).items():

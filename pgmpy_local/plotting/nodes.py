@@ -26,11 +26,12 @@ class Card(NamedTuple):
     title: str
     bars: list[tuple[str, float]]
     colours: tuple[str, str, str]
+    is_latent: bool
 
     @classmethod
-    def named(cls, name: str, *, is_target: bool) -> Self:
+    def named(cls, name: str, *, is_target: bool, is_latent: bool) -> Self:
         """Return a box with a name alone."""
-        return cls(wrap(name), [], _TARGET if is_target else _PLAIN)
+        return cls(wrap(name), [], _TARGET if is_target else _PLAIN, is_latent)
 
     def observed(self, value: Hashable) -> Self:
         """Return the box of a node whose value is known."""
@@ -60,7 +61,7 @@ class Card(NamedTuple):
     def draw(self, drawing: Drawing, centre: Floats, size: Floats) -> None:
         """Add the box, which the layout may have widened."""
         fill, edge, colour = self.colours
-        drawing.box(centre, size, fill=fill, edge=edge, rounding=4)
+        drawing.box(centre, size, fill=fill, edge=edge, rounding=4, is_dashed=self.is_latent)
         top, title_height = centre[1] - size[1] / 2, node_size(self.title)[1]
         drawing.text((centre[0], top + title_height / 2), self.title, NAME_SIZE, colour=INK)
         if not self.bars:
@@ -73,7 +74,7 @@ class Card(NamedTuple):
             drawing.bar(left, y, _BAR_LENGTH, _BAR_HEIGHT, "white")
             drawing.bar(left, y, _BAR_LENGTH * probability, _BAR_HEIGHT, colour)
             right = left + _BAR_LENGTH + _PADDING + value_width
-            drawing.text((right, y), _percent(probability), NOTE_SIZE, align="right", colour=INK)
+            drawing.text((right, y), percent(probability), NOTE_SIZE, align="right", colour=INK)
 
     def _label_sizes(self) -> Floats:
         return np.array([measure(label, NOTE_SIZE) for label, _ in self.bars])
@@ -95,10 +96,10 @@ def _label(state: Hashable, plain: str) -> str:
     return f"{low} to {high}"
 
 
-def _percent(probability: float) -> str:
+def percent(probability: float) -> str:
     """Round a probability, but never to certainty.
 
-    >>> [_percent(p) for p in (0, 0.001, 0.256, 0.999, 1)]
+    >>> [percent(p) for p in (0, 0.001, 0.256, 0.999, 1)]
     ['0%', '<1%', '26%', '>99%', '100%']
     """
     if 0 < probability <= 0.005:

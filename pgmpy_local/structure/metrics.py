@@ -10,7 +10,7 @@ from pgmpy.base import DAG
 
 from pgmpy_local._pgmpy import parent_positions
 from pgmpy_local._warn import warn
-from pgmpy_local.data import Counter, Dataset, Schema
+from pgmpy_local.data import Counter, Dataset, Schema, quoted, sorted_labels
 from pgmpy_local.data.frames import select_weighted
 from pgmpy_local.measures.description_length import log_likelihoods
 
@@ -24,6 +24,11 @@ def evaluate_metric(
     states for Gaussian. So it gets them as the schema has them. It takes no weights either, so the
     BIC of nominal variables is computed here.
     """
+    if hidden := sorted_labels(graph.latents):
+        raise ValueError(
+            f"pgmpy's {type(metric).__name__} needs a column for every node, but {quoted(hidden)} "
+            "is latent. Leave metric out to get the log-likelihood, which sums it out."
+        )
     is_bic = metric.get_tag("name") == "structure_score" and metric.scoring_method is None
     if is_bic and not schema.of_type("continuous"):
         return _bic(_complete_rows(graph, schema, frame, sample_weight), graph)
