@@ -1,11 +1,13 @@
-"""Running one job for each node: on threads, behind a progress bar, and by a deadline."""
+"""Running jobs on threads or through joblib, behind a progress bar, and by a deadline."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from joblib import effective_n_jobs
+from joblib.parallel import get_active_backend
+from sklearn.utils.parallel import Parallel, delayed
 from tqdm.auto import tqdm
 
 from pgmpy_local._pgmpy import shows_progress
@@ -23,6 +25,24 @@ def progress(items: Iterable[T], unit: str, show: bool, total: int | None = None
     if show and shows_progress():
         return tqdm(items, total=total, unit=unit, leave=False)
     return items
+
+
+def map_jobs(
+    job: Callable[..., T],
+    arguments: Sequence[Sequence[Any]],
+    n_jobs: int | None,
+    unit: str,
+    show_progress: bool,
+    prefer: str | None = None,
+) -> list[T]:
+    """Return the job's result for each of the arguments, from joblib's active backend."""
+    can_stream = getattr(get_active_backend()[0], "supports_return_generator", False)
+    # Dask may drop the data from a worker that runs out of tasks, so all are sent at once.
+    parallel = Parallel(
+        n_jobs, return_as="generator" if can_stream else "list", pre_dispatch="all", prefer=prefer
+    )
+    results = parallel(delayed(job)(*own) for own in arguments)
+    return list(progress(results, unit, show_progress, len(arguments)))
 
 
 def map_nodes(

@@ -108,6 +108,7 @@ class Learner(BaseEstimator, ABC):
                 for parent in family:
                     adjacency[parent, child] = 1
             self.causal_graph_ = add_structure(DAG(), names, parents)
+            self.causal_graph_.latents = findings.graph.latents
             labels = frame.columns if names == features else pd.Index(names)
             self.adjacency_matrix_ = pd.DataFrame(adjacency, labels, labels, copy=False)
             self.n_features_in_ = len(features)

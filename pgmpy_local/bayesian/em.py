@@ -80,9 +80,14 @@ class StructuralEM:
             if has_passed(self._deadline):
                 return
             share = _COOLING ** max(0, n_sampled - number)
-            yield replace(self._data, gaps=self._drawn), _sample(self._data, share, self._rng)
+            yield self.completion, _sample(self._data, share, self._rng)
         if n_rounds:
             self.settle(self._graphs)
+
+    @property
+    def completion(self) -> Dataset:
+        """The current rows, with the cells that were drawn marked as `gaps`."""
+        return replace(self._data, gaps=self._drawn)
 
     def step(self, graphs: Sequence[DecisionGraph]) -> None:
         """Take a single step under a new structure."""
@@ -135,17 +140,25 @@ class StructuralEM:
         return min(shares.max(), 0.999)
 
     def _step(self) -> None:
-        codes, weights = self._data.values.copy(), self._data.weights
-        tables = []
-        for graph in self._graphs:
-            counts = graph.counts(codes, weights)
-            tables.append(
-                Table(graph.variables, graph._replace(values=posterior_means(counts)).table())
-            )
-        propagator = Propagator(tables, np.logical_or.reduce(self._gaps, axis=1))
-        before = codes.take(self._incomplete, axis=1).astype(np.int32)
-        codes[:, self._incomplete] = propagator.draw(before, self._gaps, self._rng)
-        self._data = replace(self._data, values=codes)
+        codes, weights = self._data.values, self._data.weights
+        graphs = [
+            g._replace(values=posterior_means(g.counts(codes, weights))) for g in self._graphs
+        ]
+        assert self._drawn is not None
+        self._data = drawn_again(self._data, self._drawn, graphs, self._rng)
+
+
+def drawn_again(
+    data: Dataset, gaps: Bools, graphs: Sequence[DecisionGraph], rng: np.random.Generator
+) -> Dataset:
+    """Return completed rows with their `gaps` drawn from a network's posterior."""
+    codes, rows = data.values.copy(), np.flatnonzero(gaps.any(axis=0))
+    propagator = Propagator(
+        [Table(g.variables, g.table()) for g in graphs], np.logical_or.reduce(gaps, axis=1)
+    )
+    before = codes.take(rows, axis=1).astype(np.int32)
+    codes[:, rows] = propagator.draw(before, gaps.take(rows, axis=1), rng)
+    return replace(data, values=codes)
 
 
 def _first_completion(

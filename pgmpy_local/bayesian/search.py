@@ -17,16 +17,19 @@ from pgmpy_local._typing import StateNames
 from pgmpy_local.base import Findings
 from pgmpy_local.bayesian.base import BayesianLearner
 from pgmpy_local.bayesian.em import StructuralEM
+from pgmpy_local.bayesian.latent import ClassSearch, LatentClasses
 from pgmpy_local.bayesian.network import build_network
+from pgmpy_local.bayesian.segments import LATENT, class_schema
 from pgmpy_local.bayesian.stages import Grown, Settings, average, estimate_all, find_order, grow
-from pgmpy_local.data import Bins, Counter, Missing, WeightType
+from pgmpy_local.data import Bins, Counter, Dataset, Missing, WeightType
 from pgmpy_local.data.encoding import MISSING_RULE
+from pgmpy_local.data.states import MAX_STATES
 from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.local import Limits
 from pgmpy_local.structure import Constraints, MaxCliqueCells
 from pgmpy_local.structure.budget import check_required
 
-_EM_SHARE_OF_TIME = 0.4
+_EM_SHARE_OF_TIME = _PLAIN_SHARE_OF_TIME = 0.4
 
 
 @dataclass(frozen=True, repr=False)
@@ -91,9 +94,13 @@ class DecisionGraphSearch(BayesianLearner):
 
     Parameters
     ----------
+    latent_classes
+        Adds the hidden node "latent_class" with that many states, from the largest class down.
+        "auto" finds few where there are few, many where many predict better, and else one.
     n_estimators
-        With more than 1, each node averages that many graphs, grown on subsamples. That predicts
-        better, above all on densely dependent data, but its rules are too many to read. Try 30.
+        With more than 1, each node averages that many graphs, grown on subsamples; try 30. With
+        latent classes, that many runs stand side by side as more states; try 5. Both predict
+        better, above all on densely dependent data, but their rules are too many to read.
     expert_knowledge
         pgmpy's required and forbidden edges, search space and temporal order.
     max_indegree
@@ -157,6 +164,7 @@ class DecisionGraphSearch(BayesianLearner):
     """
 
     _rules: ClassVar[options.Rules] = {
+        "latent_classes": options.Number(1, MAX_STATES, True, "both", ["auto", None]),
         "n_estimators": options.POSITIVE_COUNT,
         "max_indegree": options.COUNT_OR_NONE,
         "max_leaves": options.POSITIVE_COUNT_OR_NONE,
@@ -172,6 +180,7 @@ class DecisionGraphSearch(BayesianLearner):
     def __init__(
         self,
         *,
+        latent_classes: LatentClasses = None,
         n_estimators: int = 1,
         expert_knowledge: ExpertKnowledge | None = None,
         max_indegree: int | None = None,
@@ -189,6 +198,7 @@ class DecisionGraphSearch(BayesianLearner):
         n_jobs: int | None = 1,
         show_progress: bool = True,
     ) -> None:
+        self.latent_classes = latent_classes
         self.n_estimators = n_estimators
         self.expert_knowledge = expert_knowledge
         self.max_indegree = max_indegree
@@ -213,12 +223,40 @@ class DecisionGraphSearch(BayesianLearner):
 
     def _learn(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> Findings:
         data = self._encode(frame, sample_weight)
+        names = [*data.names, LATENT] if (has_class := bool(self.latent_classes)) else data.names
+        if names.count(LATENT) > 1:
+            raise ValueError(f"The class is called {LATENT!r}, and so is a column. Rename that.")
         constant = data.constant_variables()
-        constraints = Constraints(data.names, self.expert_knowledge, self.max_indegree, constant)
-        settings = self._settings(constraints)
+        constraints = Constraints(
+            names, self.expert_knowledge, self.max_indegree, constant, has_class
+        )
+        schema, settings = data.schema, self._settings(constraints)
+
+        if self.latent_classes:
+            hurried = settings._replace(time_limit=settings.time_limit * _PLAIN_SHARE_OF_TIME)
+            em, _, plain = self._grow(data, constraints.without_last(), hurried)
+            rows = data.distinct() if data.gaps is None else em.completion
+            search = ClassSearch(rows, plain, constraints, settings, int(self.n_estimators))
+            graphs, grown = search.run(self.latent_classes)
+            schema, cost = class_schema(schema, graphs[-1].values.size), grown.cost
+            self.order_ = list(dict.fromkeys([LATENT, *grown.along.order]))
+        else:
+            _, counter, grown = self._grow(data, constraints, settings)
+            graphs, cost = self._estimate(counter, grown, settings)
+            self.order_ = grown.along.order
+
+        self._bound_cost = cost / data.n_rows
+        self.removed_edges_ = grown.budget.refused_arcs(graphs[: len(data.names)])
+        self.model_ = build_network(schema, graphs)
+        self.model_.latents = set(names[len(data.names) :])
+        return Findings(self.model_, grown.score)
+
+    def _grow(
+        self, data: Dataset, constraints: Constraints, settings: Settings
+    ) -> tuple[StructuralEM, Counter, Grown]:
+        """Complete the rows, find an order, and grow the nodes along it."""
         if data.gaps is not None:  # EM would take long before the search refused them.
             check_required(data.schema, constraints.required, self.max_clique_cells)
-
         em = StructuralEM(data, self.random_state, settings.deadline(_EM_SHARE_OF_TIME))
         order, brief = None, settings._replace(n_restarts=0, show_progress=False)
         for number, (rows, sample) in enumerate(em.annealing_rounds(self.show_progress)):
@@ -229,14 +267,7 @@ class DecisionGraphSearch(BayesianLearner):
 
         counter = Counter(em.expected_rows())
         found = find_order(counter, constraints, settings, start=order)
-        grown = grow(counter, constraints, found, settings)
-        graphs, cost = self._estimate(counter, grown, settings)
-
-        self._bound_cost = cost / data.n_rows
-        self.order_ = grown.along.order
-        self.removed_edges_ = grown.budget.refused_arcs(graphs)
-        self.model_ = build_network(data.schema, graphs)
-        return Findings(self.model_, grown.score)
+        return em, counter, grow(counter, constraints, found, settings)
 
     def _estimate(
         self, counter: Counter, grown: Grown, settings: Settings

@@ -13,14 +13,12 @@ from typing import Any, NamedTuple
 import networkx as nx
 import numpy as np
 import pandas as pd
-from joblib.parallel import get_active_backend
 from numpy.typing import ArrayLike
 from sklearn.base import clone
-from sklearn.utils.parallel import Parallel, delayed
 
 from pgmpy_local import _options as options
 from pgmpy_local._pgmpy import Arc, as_digraph
-from pgmpy_local._threads import progress
+from pgmpy_local._threads import map_jobs
 from pgmpy_local._typing import Floats
 from pgmpy_local.base import Learner, as_frame
 from pgmpy_local.bayesian import DecisionGraphSearch
@@ -112,17 +110,10 @@ def edge_confidence(
     seeds = np.random.default_rng(random_state).integers(2**63, size=n_replicates).tolist()
 
     # The frame is an argument of its own, so that Dask sends it to each worker only once.
-    task = delayed(_replicate)
-    tasks = (task(template, frame, weights, block_length, bool(repeats), seed) for seed in seeds)
+    jobs = [(template, frame, weights, block_length, bool(repeats), seed) for seed in seeds]
     # The fit to all rows has given the learner's warnings. scikit-learn takes filters to workers.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
-        can_stream = getattr(get_active_backend()[0], "supports_return_generator", False)
-        # Dask may drop the data from a worker that runs out of tasks, so all are sent at once.
-        parallel = Parallel(
-            n_jobs, return_as="generator" if can_stream else "list", pre_dispatch="all"
-        )
-        results = parallel(tasks)
-        replicates = list(progress(results, "replicate", show_progress, n_replicates))
+        replicates = map_jobs(_replicate, jobs, n_jobs, "replicate", show_progress)
 
     nodes, links = list(fitted.causal_graph_), None
     if isinstance(fitted, GrangerSearch):
@@ -171,6 +162,8 @@ def _reversible_arcs(fitted: Learner) -> list[Arc]:
         return []
     graph = nx.convert_node_labels_to_integers(nx.DiGraph(as_digraph(fitted.causal_graph_)))
     nodes = list(fitted.causal_graph_)
-    limits = Constraints(nodes, fitted.expert_knowledge)
+    limits = Constraints(
+        nodes, fitted.expert_knowledge, ends_in_class=bool(fitted.causal_graph_.latents)
+    )
     known = {(a, b) for a, b in graph.edges if a in limits.required[b] or not limits.allows(b, a)}
     return [(nodes[a], nodes[b]) for a, b in reversible_arcs(graph, known)]

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pgmpy_local._typing import Floats, Ints, Parents
-from pgmpy_local.data import Counts, strides
+from pgmpy_local.data import Counts, label_tuples, strides
 
 
 class DecisionGraph(NamedTuple):
@@ -54,6 +54,25 @@ class DecisionGraph(NamedTuple):
         if len(leaf_of) > len(values):
             values = np.vstack([values, np.zeros(values.shape[1])])
         return cls(child, parents, leaf_of.reshape(shape), values)
+
+    @classmethod
+    def root(cls, child: int, values: Floats) -> Self:
+        """Return the graph that has no parents."""
+        return cls(child, (), np.zeros((), np.intp), values[None])
+
+    def without(self, parent: int) -> Self:
+        """Return the graph without a parent, and without counts if it had that one.
+
+        Configurations of the other parents share a leaf if they did for all its states.
+        """
+        if parent not in self.parents:
+            return self
+        by_state = np.moveaxis(self.leaf_of, self.parents.index(parent), 0)
+        leaf_of = label_tuples(by_state.reshape(len(by_state), -1)).reshape(by_state.shape[1:])
+        others = tuple(other for other in self.parents if other != parent)
+        return type(self)(
+            self.child, others, leaf_of, np.zeros((leaf_of.max() + 1, self.values.shape[1]))
+        )
 
     @property
     def variables(self) -> Parents:

@@ -47,8 +47,7 @@ def sample(
     random_state
         The seed of the draws.
     include_latents
-        Whether a discrete network's latent nodes get columns too, as a Gaussian one's always do.
-        They take evidence either way.
+        Whether latent nodes get columns too. They take evidence either way.
 
     Examples
     --------
@@ -66,7 +65,8 @@ def sample(
         raise TypeError(f"evidence must map nodes to their states, but is {evidence!r:.60}.")
     given, rng = {} if evidence is None else dict(evidence), np.random.default_rng(random_state)
     if isinstance(model, LinearGaussianBayesianNetwork):
-        return gaussian.sample(model, int(n), given, rng)
+        rows = gaussian.sample(model, int(n), given, rng)
+        return rows if include_latents else rows.loc[:, [v not in model.latents for v in rows]]
     schema, tables = read_network(model)
     row = schema.transform_row(given)
 

@@ -193,7 +193,7 @@ class GaussianNetwork(LinearGaussianBayesianNetwork):
         fixed = [LinearGaussianCPD(node, [value], 0.0) for node, value in do.items()]
         model = self.copy()
         model._replace([*(virtual_intervention or []), *fixed])
-        rows = sample(model, n_samples, {**evidence, **do}, rng)
+        rows = sample(model, n_samples, {**evidence, **do}, rng, include_latents=True)
         hidden = set() if include_latents else self.latents
         rows = rows.reindex(columns=[node for node in self._sorted_nodes() if node not in hidden])
         if not isinstance(missing_prob, Mapping | None):

@@ -20,7 +20,8 @@ from pgmpy_local.data.frames import check_columns
 class Constraints:
     """pgmpy's `ExpertKnowledge` and perhaps an order, checked and turned into column positions.
 
-    The `isolated` variables get no arcs other than required ones.
+    The `isolated` variables get no arcs other than required ones. If the names end in a hidden
+    class, that gets no parents, and a search space that does not name it leaves its arcs open.
 
     Attributes
     ----------
@@ -36,6 +37,7 @@ class Constraints:
         expert_knowledge: ExpertKnowledge | None = None,
         max_indegree: int | None = None,
         isolated: Iterable[int] = (),
+        ends_in_class: bool = False,
     ) -> None:
         self._names = names
         self._position = {name: position for position, name in enumerate(names)}
@@ -45,7 +47,9 @@ class Constraints:
         self.required: list[Parents] = [()] * len(names)
         self.max_indegree = math.inf if max_indegree is None else max_indegree
         if expert_knowledge is not None:
-            self._apply(read_knowledge(expert_knowledge))
+            knowledge = read_knowledge(expert_knowledge)
+            self._apply(_around_class(knowledge, names) if ends_in_class else knowledge)
+        self._allowed[-1] &= not ends_in_class
         for variable in isolated:
             self._allowed[variable, :] = self._allowed[:, variable] = False
 
@@ -86,6 +90,16 @@ class Constraints:
             is_pair[a, b] = is_pair[b, a] = True
         among._allowed = self._allowed & is_pair
         return among
+
+    def without_last(self) -> Self:
+        """Return the constraints among all variables but the last."""
+        fewer, last = copy.copy(self), len(self._names) - 1
+        fewer._names, fewer._allowed = self._names[:-1], self._allowed[:-1, :-1]
+        fewer._position = {name: position for position, name in enumerate(fewer._names)}
+        fewer._order = self._order[self._order != last]
+        fewer._tier_of = {v: tier for v, tier in self._tier_of.items() if v != last}
+        fewer.required = [tuple(p for p in own if p != last) for own in self.required[:-1]]
+        return fewer
 
     def precedence(self) -> nx.DiGraph:
         """Return a graph with an arc wherever one variable has to come before another.
@@ -175,3 +189,15 @@ class Constraints:
                     f"required_edges gives {name!r} {len(parents)} parents, but max_indegree "
                     f"is {self.max_indegree}."
                 )
+
+
+def _around_class(knowledge: Knowledge, names: Sequence[Hashable]) -> Knowledge:
+    """Make the last variable a root that comes first, and open any search space to its arcs."""
+    *columns, latent = names
+    space, tiers = list(knowledge.search_space), dict(knowledge.tiers)
+    if space and not any(latent in arc for arc in space):
+        space += [(latent, name) for name in columns]
+    tiers.pop(latent, None)
+    return knowledge._replace(
+        search_space=space, tiers=tiers, root_nodes=[*knowledge.root_nodes, latent]
+    )

@@ -1,0 +1,189 @@
+import pickle
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from pgmpy.causal_discovery import ExpertKnowledge
+from pgmpy.inference import VariableElimination
+from pgmpy.readwrite import BIFReader
+
+import pgmpy_local as pl
+from pgmpy_local.inference.planning import plan_elimination
+from pgmpy_local.inference.tables import read_network
+from tests.examples import assert_same_network, blank, example_network, shuffled
+from tests.simulated_classes import accuracy, survey
+
+LATENT = "latent_class"
+FEW, MANY = {"latent_classes": 3}, {"latent_classes": 3, "n_estimators": 2}
+both_ways = pytest.mark.parametrize("options", [FEW, MANY], ids=["few", "side by side"])
+
+
+def fit(data, sample_weight=None, **options):
+    search = pl.DecisionGraphSearch(show_progress=False, **options)
+    return search.fit(data, sample_weight=sample_weight)
+
+
+def n_classes(search):
+    return len(search.model_.states[LATENT])
+
+
+def pairs(arcs):
+    return {frozenset(arc) for arc in arcs if LATENT not in arc}
+
+
+@pytest.fixture(scope="module")
+def people():
+    return survey(3, 1_500, seed=0, n_arcs=3, n_items=10)
+
+
+@pytest.fixture(scope="module")
+def data(people):
+    return people[0]
+
+
+@pytest.mark.parametrize(("k", "n_arcs", "rate"), [(3, 0, 0), (5, 6, 0), (4, 6, 0.15)])
+def test_auto_finds_the_classes_and_the_arcs_within_them(k, n_arcs, rate):
+    full, classes, arcs = survey(k, 2_000, seed=1, n_arcs=n_arcs)
+    model = fit(rows := blank(full, rate, seed=2), latent_classes="auto").model_
+    assert model.states[LATENT] == list(range(k))
+    assert pairs(model.edges) == pairs(arcs)
+    assert not {"noise0", "noise1"} & set(model.get_children(LATENT))
+    # A network that is told the classes can do no better on average.
+    told = fit(full.assign(kind=classes.astype(str))).model_
+    found, best = pl.predict_proba(model, rows, LATENT), pl.predict_proba(told, rows, "kind")
+    assert accuracy(found, classes) > accuracy(best, classes) - 0.02
+
+
+@pytest.mark.parametrize("n_estimators", [1, 2])
+def test_auto_finds_one_class_where_there_are_none(n_estimators):
+    noise = pd.DataFrame(np.random.default_rng(0).integers(3, size=(500, 8)))
+    for rows in noise, shuffled(example_network("child"), 1_000, seed=0):
+        search = fit(rows, latent_classes="auto", n_estimators=n_estimators)
+        assert (n_classes(search), search.model_.get_children(LATENT)) == (1, [])
+        assert search.score(rows) == pytest.approx(fit(rows).score(rows))
+
+
+def test_auto_takes_many_classes_where_they_pay():
+    rng = np.random.default_rng(0)
+    odds = rng.normal(size=(6_000, 4)) @ rng.normal(size=(4, 30))
+    rows = pd.DataFrame(rng.logistic(size=odds.shape) < odds)
+    train, test = rows[:4_000], rows[4_000:]
+    plain, one, three = (
+        fit(train),
+        *(fit(train, latent_classes="auto", n_estimators=n) for n in (1, 3)),
+    )
+    assert (n_classes(one), n_classes(three)) == (32, 96)
+    assert plain.score(test) < one.score(test) < three.score(test)
+
+
+@both_ways
+def test_the_model_is_a_pgmpy_network_with_a_latent_root(data, options):
+    search = pickle.loads(pickle.dumps(fit(data, **options)))
+    model, shares = search.model_, search.model_.get_cpds(LATENT).values
+    assert model.check_model()
+    assert list(model) == [*data, LATENT] == list(search.adjacency_matrix_)
+    assert model.latents == search.causal_graph_.latents == {LATENT} == {search.order_[0]}
+    assert len(shares) == 3 * options.get("n_estimators", 1)
+    assert (np.diff(shares) <= 0).all()
+    assert not {"noise0", "noise1"} & set(model.get_children(LATENT))
+    memberships = pl.predict_proba(model, data, LATENT)
+    np.testing.assert_allclose(memberships.mean(), shares, atol=0.02)
+    answer = VariableElimination(model).query([LATENT], data.iloc[0].to_dict())
+    np.testing.assert_allclose(answer.values, memberships.iloc[0])
+    assert LATENT in str(model.get_cpds(model.get_children(LATENT)[0]).rules())
+    assert search.summary().n_nodes == len(model)
+
+
+@both_ways
+def test_it_scores_fills_samples_and_saves(data, options, tmp_path):
+    table = data.assign(age=np.random.default_rng(0).normal(40 + 8 * data["q1"]).round(1))
+    search = fit(holed := blank(table, 0.1, seed=1), **options)
+    model = search.model_
+    assert search.score(table) > fit(holed, max_indegree=0).score(table)
+    assert pl.impute(model, holed).notna().all(axis=None)
+    assert pl.sample(model, 5, random_state=0).dtypes.equals(holed.dtypes)
+    pl.save(model, tmp_path / "model.json")
+    assert_same_network(loaded := pl.load(tmp_path / "model.json"), model)
+    assert loaded.latents == {LATENT}
+    pl.export(model, tmp_path / "model.bif")
+    assert len(BIFReader(str(tmp_path / "model.bif")).variable_edges) == len(model.edges)
+
+
+@both_ways
+def test_whole_weights_are_copies_and_threads_change_nothing(data, options):
+    weights = np.random.default_rng(0).integers(1, 3, size=len(data))
+    copied = fit(data.loc[data.index.repeat(weights)], **options)
+    assert_same_network(fit(data, weights, n_jobs=2, **options).model_, copied.model_, rtol=1e-6)
+
+
+def test_runs_go_through_joblib(data):
+    with joblib.parallel_config(backend="multiprocessing", n_jobs=2):
+        elsewhere = fit(data, **MANY)
+    assert_same_network(elsewhere.model_, fit(data, **MANY).model_)
+
+
+@both_ways
+def test_expert_knowledge_can_name_the_class(data, options):
+    knowledge = ExpertKnowledge(
+        required_edges=[(LATENT, "noise0"), ("noise1", "q0")], forbidden_edges=[(LATENT, "q1")]
+    )
+    arcs = set(fit(data, expert_knowledge=knowledge, **options).model_.edges)
+    assert arcs >= set(knowledge.required_edges)
+    assert (LATENT, "q1") not in arcs
+    model = fit(
+        data, expert_knowledge=ExpertKnowledge(search_space=[("q0", "q1")]), **options
+    ).model_
+    assert pairs(model.edges) <= pairs([("q0", "q1")])
+    assert model.out_degree(LATENT) >= 8
+
+
+def test_a_single_class_keeps_its_required_arcs(data):
+    knowledge = ExpertKnowledge(required_edges=[(LATENT, "q0")])
+    model = fit(data, latent_classes=1, expert_knowledge=knowledge).model_
+    assert model.check_model()
+    assert model.get_children(LATENT) == ["q0"]
+
+
+@pytest.mark.parametrize("options", [FEW, MANY, {"latent_classes": "auto"}])
+def test_the_limits_count_the_class(data, options):
+    model = fit(data, max_clique_cells=24, **options).model_
+    schema, tables = read_network(model)
+    assert not plan_elimination([table.variables for table in tables], schema.n_states, 24).core
+    assert model.out_degree(LATENT) >= 8
+    model = fit(data, max_indegree=1, **options).model_
+    assert max(degree for _, degree in model.in_degree) == 1
+
+
+def test_a_spent_time_limit_still_gives_a_network(data):
+    for options in FEW, MANY, {"latent_classes": "auto"}:
+        assert np.isfinite(fit(data, time_limit=0, **options).score(data))
+
+
+def test_edge_confidence_directs_the_arcs_of_the_class(data):
+    found = pl.edge_confidence(
+        pl.DecisionGraphSearch(**MANY), data, n_replicates=2, show_progress=False
+    )
+    own = found.pairs[(found.pairs[["from", "to"]] == LATENT).any(axis=1)]
+    assert (own["from"] == LATENT).all()
+    assert (own["direction"] == 1).all()
+    assert (own["loss"].dropna() > 0).all()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"latent_classes": 0}, "latent_classes must"),
+        ({"latent_classes": True}, "latent_classes must"),
+        ({"latent_classes": 500, "n_estimators": 5}, "too many"),
+        ({**FEW, "expert_knowledge": ExpertKnowledge(required_edges=[("q0", LATENT)])}, "root"),
+    ],
+)
+def test_refuses_bad_options(data, options, message):
+    with pytest.raises(ValueError, match=message):
+        fit(data, **options)
+
+
+def test_refuses_a_column_with_the_name_of_the_class(data):
+    with pytest.raises(ValueError, match="Rename"):
+        fit(data.assign(latent_class=1), **FEW)
