@@ -36,6 +36,7 @@ nav:
       - missing.md
       - inference.md
       - prediction.md
+      - latent.md
       - averaging.md
       - k2.md
       - estimator.md

@@ -36,7 +36,7 @@ LatentClasses = int | Literal["auto"] | None
 
 _SOME, _MANY = 8, 32  # The classes that held-out rows compare.
 _HELD_OUT = 0.2
-_CLEARLY = 2.0  # In standard errors.
+_CLEARLY, _SURELY = 2.0, 3.0  # In standard errors.
 _N_STEPS = 25  # More would fit the training rows better, but hardly any others.
 _LEAST_GAIN = 1.0  # In nats, for an arc from the class.
 
@@ -86,8 +86,8 @@ class ClassSearch:
         if n_classes > self._most_classes:
             raise ValueError(
                 f"{self._n_runs:,} runs of {n_classes:,} classes are too many: max_clique_cells "
-                f"and the limit of {MAX_STATES:,} states leave room for {self._most_classes:,} each. "
-                "Lower latent_classes or n_estimators."
+                f"and the limit of {MAX_STATES:,} states leave room for {self._most_classes:,} "
+                "each. Lower latent_classes or n_estimators."
             )
         return self._side_by_side(self._narrowed(n_classes), n_classes)
 
@@ -111,7 +111,7 @@ class ClassSearch:
         many = judge(mixture, self._runs(mixture, n_many))
         pays = _z(many - judge_from(self._plain, np.ones((len(seen), 1))), weights) > _CLEARLY
         # A few classes can be read, so without further runs they have the benefit of the doubt.
-        bar = _CLEARLY if self._n_runs == 1 else 0.0
+        bar = _SURELY if self._n_runs == 1 else 0.0
         # Segments take far longer to find, so they are spared if some classes are surely too few.
         if not pays or _z(many - judge(mixture, self._runs(mixture, _SOME)), weights) <= bar:
             segments = search.likeliest(self._plain)

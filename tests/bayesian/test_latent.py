@@ -66,9 +66,9 @@ def test_auto_finds_one_class_where_there_are_none(n_estimators):
 
 def test_auto_takes_many_classes_where_they_pay():
     rng = np.random.default_rng(0)
-    odds = rng.normal(size=(6_000, 4)) @ rng.normal(size=(4, 30))
+    odds = rng.normal(size=(5_000, 6)) @ rng.normal(size=(6, 50))
     rows = pd.DataFrame(rng.logistic(size=odds.shape) < odds)
-    train, test = rows[:4_000], rows[4_000:]
+    train, test = rows[:3_500], rows[3_500:]
     plain, one, three = (
         fit(train),
         *(fit(train, latent_classes="auto", n_estimators=n) for n in (1, 3)),
