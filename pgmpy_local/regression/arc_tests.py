@@ -15,6 +15,7 @@ import pandas as pd
 from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local.data import Counter
 from pgmpy_local.local.scoring import without
+from pgmpy_local.regression.coverage import Coverage
 from pgmpy_local.regression.g_test import GTest, g_test
 from pgmpy_local.regression.gaps import NormalEM
 from pgmpy_local.regression.gram import FTests, Gram
@@ -31,6 +32,7 @@ class ArcTests:
     def __init__(self, em: NormalEM, gram: Gram, *, confirms: bool) -> None:
         self._em, self._data, self.gram, self._confirms = em, em.design.data, gram, confirms
         self._is_nominal = self._data.schema.n_states > 0
+        self._coverage = Coverage(em) if em.has_gaps else None
         self._confirmation = cache(self._confirm)
 
     def __call__(
@@ -72,12 +74,10 @@ class ArcTests:
         return table.astype(dict.fromkeys(numbers, float))
 
     def _f_tests(self, child: int, parents: Parents, candidates: Ints) -> FTests:
-        if not self._em.has_gaps:
+        if not self._coverage:
             return self.gram.f_tests(child, parents, candidates)
-        n_rows, shares = (
-            self._em.n_rows(child, parents, candidates),
-            self._em.narrowing(child, candidates),
-        )
+        n_rows = self._coverage.n_rows(child, parents, candidates)
+        shares = self._coverage.narrowing(child, candidates)
         return self.gram.f_tests(child, parents, candidates, n_rows, shares)
 
     def _confirm(self, child: int, parents: frozenset[int], candidate: int) -> tuple[float, ...]:

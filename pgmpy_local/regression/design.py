@@ -5,7 +5,7 @@ each state but the first under dummy coding. Blocks are made when they are asked
 dummy columns together can be far larger than the table.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 import numpy as np
@@ -28,6 +28,8 @@ class Design:
     ----------
     widths
         The number of columns of each variable.
+    owners
+        The variable of each column.
     """
 
     def __init__(self, data: Dataset, coding: Coding) -> None:
@@ -47,11 +49,18 @@ class Design:
                 counts = np.bincount(codes[seen], weights)
                 self._variables.append((codes, counts[1:] / counts.sum()))
         self.widths = [1 if shares is None else len(shares) for _, shares in self._variables]
-        if sum(self.widths) > MAX_COLUMNS:
+        self.owners = np.arange(len(self.widths)).repeat(self.widths)
+        if len(self.owners) > MAX_COLUMNS:
             raise TooLargeError(
-                f"The regressions need {sum(self.widths):,} columns, past the limit of "
+                f"The regressions need {len(self.owners):,} columns, past the limit of "
                 f"{MAX_COLUMNS:,}. Use fewer variables, or fewer states."
             )
+
+    def places(self, variables: Sequence[int] | Ints) -> Ints:
+        """Return the positions of some variables' columns, in ascending order."""
+        is_wanted = np.zeros(len(self.widths), dtype=bool)
+        is_wanted[list(variables)] = True
+        return np.flatnonzero(is_wanted[self.owners])
 
     def columns(self, rows: Ints, variables: Iterable[int] | None = None) -> Floats:
         """Return the blocks of some variables, by default all, by column and row."""
@@ -67,7 +76,7 @@ class Design:
 
     def moments(self, rows: Ints) -> tuple[Floats, Floats]:
         """Return what some complete rows add to the means of the columns and of their products."""
-        n_columns, shares = sum(self.widths), self.data.row_weights / self.data.n_rows
+        n_columns, shares = len(self.owners), self.data.row_weights / self.data.n_rows
         means, products = np.zeros(n_columns), np.zeros((n_columns, n_columns))
         step = max(256, _CHUNK_CELLS // max(1, n_columns))
         for some in np.split(rows, range(step, len(rows), step)):

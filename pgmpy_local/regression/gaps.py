@@ -1,4 +1,4 @@
-"""The covariances of rows with gaps, by EM, and how many rows they are worth to a test.
+"""The covariances of rows with gaps, by EM.
 
 A step fills each row's gaps with their expectations under a normal distribution, and adds their
 remaining covariance to that of the filled rows. That is unbiased if the chance of a gap depends on
@@ -27,7 +27,7 @@ from pgmpy_local.regression.gram import Gram
 _NETWORK_SHARE = 0.3  # Of the blend.
 _MAX_LEAPS, _SEARCH_LEAPS = 200, 15
 _TOLERANCE = 0.1  # Of the way that is left, in standard errors of complete rows.
-_RIDGE = 1e-8  # It gives collinear columns a precision matrix that keeps half its digits.
+RIDGE = 1e-8  # It gives collinear columns a precision matrix that keeps half its digits.
 _MAX_WORK = 2**36  # The cubes of the gaps, over all patterns: some seconds for each step.
 
 
@@ -40,6 +40,8 @@ class NormalEM:
         By variable and row, whether the cell is observed.
     means, covariance
         The current estimates.
+    hidden
+        After a step, the part of that covariance which the gaps have beyond their expectations.
     """
 
     def __init__(self, design: Design) -> None:
@@ -49,30 +51,24 @@ class NormalEM:
         self.has_gaps = not is_complete.all()
         self._known = design.moments(np.flatnonzero(is_complete))
         self.means, self.covariance = self._known
-        self._owner = np.arange(len(design.widths)).repeat(design.widths)
-        self._n_scored = data.n_rows
+        self._n_columns = n_columns = len(design.owners)
+        self._n_scored = (self.is_seen @ data.row_weights).mean() if self.has_gaps else data.n_rows
         if not self.has_gaps:
             return
         self._rows = np.flatnonzero(~is_complete)
-        self._check_size(
-            len(self._owner) * len(self._rows) / max(MAX_NETWORK_CELLS, data.values.size)
-        )
+        self._check_size(n_columns * len(self._rows) / max(MAX_NETWORK_CELLS, data.values.size))
         self._filled = design.columns(self._rows)
         self._gaps = np.isnan(self._filled)
         self._batches = list(batches(self._gaps))
         work = sum(batch.patterns.size * batch.patterns.shape[1] ** 2 for batch in self._batches)
         self._check_size(work / _MAX_WORK)
-        shares = data.row_weights / data.n_rows
-        self._shares, seen = shares[self._rows], self.is_seen * shares
-        self._seen_together = seen @ self.is_seen.T
-        self._n_scored *= self._seen_together.diagonal().mean()
-        self._spreads = np.array([self._spread(v, seen) for v in range(len(seen))])
-        self.means, self.covariance = np.zeros(len(self._owner)), np.eye(len(self._owner))
+        self._shares = data.row_weights[self._rows] / data.n_rows
+        self.means, self.covariance = np.zeros(n_columns), np.eye(n_columns)
 
     def gram(self, parents: Sequence[Parents] | None = None) -> Gram:
         """Return the regressions for a search, given any parents that the last one found."""
         if parents is None:  # As if there were one more row for each column, and no dependence.
-            share = len(self._owner) / (len(self._owner) + self.design.data.n_rows)
+            share = self._n_columns / (self._n_columns + self.design.data.n_rows)
             self.settle([()] * len(self.is_seen), share)
         else:
             self.settle(parents, _NETWORK_SHARE)
@@ -96,7 +92,7 @@ class NormalEM:
             while length > 1.1:
                 leap = start + 2 * length * change + length**2 * bend
                 # No variance may all but vanish in one leap, since EM could not bring it back.
-                if np.linalg.eigvalsh(leap[1:] - second[1:] / 4).min() > -_RIDGE:
+                if np.linalg.eigvalsh(leap[1:] - second[1:] / 4).min() > -RIDGE:
                     self.means, self.covariance = leap[0], leap[1:]
                     break
                 length = (length + 1) / 2
@@ -104,54 +100,24 @@ class NormalEM:
         return not self.has_gaps
 
     def columns(self, rows: Ints, variables: Sequence[int]) -> Floats:
-        """Return what `Design.columns` does, with each gap at its expectation."""
+        """Return the columns of some ascending variables, with each gap at its expectation."""
         columns = self.design.columns(rows, variables)
         if self.has_gaps:
-            own = np.concatenate([self._columns([v]) for v in variables] or [self._columns([])])
+            own = self.design.places(variables)
             gaps, places = np.nonzero(np.isnan(columns))
             columns[gaps, places] = self._filled[own[gaps], self._rows.searchsorted(rows[places])]
         return columns
 
-    def narrowing(self, child: int, candidates: Ints) -> Floats:
-        """Return the share of F that is left, if two variables vary less where both are seen."""
-        return self._spreads[child, candidates] * self._spreads[candidates, child]
-
-    def n_rows(self, child: int, parents: Parents, candidates: Ints) -> Floats:
-        """Return the rows that each candidate's test is worth.
-
-        Those are the rows that observe it and the child, or fewer if parents are missing there. A
-        test multiplies two residuals, and its variance grows with the share of each that gaps hide.
-        If a column is seen by chance p and nothing predicts it, that growth is 1 / p.
-        """
-        tested, seen = np.append(candidates, child), self._seen_together.diagonal()
-        own, given = self._columns(tested), self._columns(parents)
-        slopes = self._slopes(own, given)
-
-        def variances(matrix: Floats) -> Floats:
-            cross = matrix[np.ix_(given, given)] @ slopes - 2 * matrix[np.ix_(given, own)]
-            by_column = matrix[own, own] + (slopes * cross).sum(axis=0)
-            return np.bincount(self._owner[own], by_column, len(seen))[tested]
-
-        growth = 1 + variances(self._hidden).clip(0) / variances(self.covariance).clip(_RIDGE)
-        # However well they are predicted, gaps hide no more than the rows that have them.
-        growth = np.minimum(growth, 1 / (seen[tested] * seen[list(parents)].prod()))
-        together = self._seen_together[child, candidates]
-        inflation = seen[child] * growth[-1] * seen[candidates] * growth[:-1]
-        return self.design.data.n_rows * together / np.maximum(1, inflation)
-
-    def _spread(self, variable: int, seen: Floats) -> Floats:
-        """Return the share of a variable's variance in the rows that observe each other one."""
-        rows = np.flatnonzero(self.is_seen[variable])
-        block, totals = self.design.columns(rows, [variable]), self._seen_together[variable]
-        shares = seen[:, rows].T / totals.clip(1e-300)
-        variances = (block**2 @ shares - (block @ shares) ** 2).sum(axis=0)
-        return (variances / max(variances[variable], _RIDGE)).clip(0, 1)
+    def slopes(self, own: Ints, given: Ints) -> Floats:
+        """Return the coefficients of some columns on others, by given column and own."""
+        among = self.covariance[given[:, None], given] + RIDGE * np.eye(len(given))
+        return np.asarray(np.linalg.solve(among, self.covariance[given[:, None], own]), float)
 
     def _step(self, parents: Sequence[Parents], network_share: float) -> tuple[Floats, Floats]:
         """Return a root of the precision that it used, and the means above the covariance."""
         blend = self.covariance + network_share * (self._under_network(parents) - self.covariance)
         scales, axes = np.linalg.eigh(blend)
-        whitening = axes / np.sqrt(scales.clip(0) + _RIDGE)
+        whitening = axes / np.sqrt(scales.clip(0) + RIDGE)
         precision = whitening @ whitening.T
         centred = np.where(self._gaps, 0, self._filled - self.means[:, None])
         size = len(precision)
@@ -164,37 +130,27 @@ class NormalEM:
         np.add(centred, self.means[:, None], out=self._filled, where=self._gaps)
         weighted = self._filled * np.sqrt(self._shares)
         self.means = self._known[0] + self._filled @ self._shares
-        products = self._known[1] + weighted @ weighted.T + hidden.reshape(size, size)
+        self.hidden = hidden.reshape(size, size)
+        products = self._known[1] + weighted @ weighted.T + self.hidden
         self.covariance = products - np.outer(self.means, self.means)
-        roots = np.sqrt(self._seen_together.diagonal()[self._owner])
-        self._hidden = hidden.reshape(size, size) / np.outer(roots, roots)
         return whitening, np.vstack([self.means, self.covariance])
 
     def _under_network(self, parents: Sequence[Parents]) -> Floats:
         """Return the covariance of the nearest network that has these parents."""
-        system, noise = np.eye(len(self._owner)), np.zeros(self.covariance.shape)
+        system, noise = np.eye(self._n_columns), np.zeros(self.covariance.shape)
         for child, family in enumerate(parents):
-            own, given = self._columns([child]), self._columns(family)
-            system[own[:, None], given] = -self._slopes(own, given).T
+            own, given = self.design.places([child]), self.design.places(family)
+            system[own[:, None], given] = -self.slopes(own, given).T
             noise[own[:, None], own] = system[own] @ self.covariance[:, own]
         loadings = np.linalg.inv(system)
         return loadings @ noise @ loadings.T
-
-    def _slopes(self, own: Ints, given: Ints) -> Floats:
-        among = self.covariance[given[:, None], given] + _RIDGE * np.eye(len(given))
-        return np.asarray(np.linalg.solve(among, self.covariance[given[:, None], own]), float)
-
-    def _columns(self, variables: Sequence[int] | Ints) -> Ints:
-        is_wanted = np.zeros(len(self.is_seen), dtype=bool)
-        is_wanted[list(variables)] = True
-        return np.flatnonzero(is_wanted[self._owner])
 
     def _check_size(self, share_of_limit: float) -> None:
         if share_of_limit > 1:
             by_variable = (~self.is_seen).sum(axis=1) * self.design.widths
             raise TooLargeError(
                 f"There are too many gaps to infer, in {len(self._rows):,} rows of "
-                f"{len(self._owner):,} regression columns. Most are in "
+                f"{self._n_columns:,} regression columns. Most are in "
                 f"{self.design.data.names[by_variable.argmax()]!r}. Use fewer variables or states, "
                 "or pass missing='drop'."
             )

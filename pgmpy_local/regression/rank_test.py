@@ -29,27 +29,27 @@ def rank_p_value(em: NormalEM, first: int, second: int, given: list[int]) -> flo
     """
     rows = np.flatnonzero(em.is_seen[first] & em.is_seen[second])
     complete = rows[em.is_seen[given].all(axis=0)[rows]] if em.has_gaps else rows
-    samples = (
-        [complete[:: math.ceil(len(complete) / _SAMPLE_ROWS)]]
-        if len(complete) > _SAMPLE_ROWS
-        else []
-    )
-    samples += [complete] * (len(complete) > 0) + [rows] * (2 * len(complete) < len(rows))
+    attempts = [rows] if 2 * len(complete) < len(rows) else []
+    if len(complete):
+        attempts.insert(0, complete)
+    if len(complete) > _SAMPLE_ROWS:
+        attempts.insert(0, complete[:: math.ceil(len(complete) / _SAMPLE_ROWS)])
     p_value = math.nan
-    for some in samples:
+    for some in attempts:
         residuals = _Residuals(em.columns(some, given), em.design.data.row_weights[some])
         ours, theirs = em.columns(some, [first]), em.columns(some, [second])
         if not all(map(len, left := (residuals(ours), residuals(theirs)))):
-            if residuals.df > 1 and (some is complete or some is rows):
+            if residuals.df > 1 and len(some) >= len(complete):
                 return 1.0  # The given variables determine one of the two.
-        elif some is samples[-1] and residuals.suit_f_test(*left):
+            continue
+        if some is attempts[-1] and residuals.suit_f_test(*left):
             return math.nan
-        else:
-            scores = residuals if em.design.data.schema.states[second] else residuals.normal_scores
-            if (
-                p_value := residuals.p_value(residuals.normal_scores(ours), scores(theirs))
-            ) < _DECISIVE:
-                break
+        scores = (
+            left[1] if em.design.data.schema.states[second] else residuals.normal_scores(theirs)
+        )
+        p_value = residuals.p_value(residuals.normal_scores(ours), scores)
+        if p_value < _DECISIVE:
+            break
     return p_value
 
 

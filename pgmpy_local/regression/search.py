@@ -228,9 +228,8 @@ class RegressionSearch(Learner):
                 self.max_clique_cells,
             )
             self.model_ = build_network(modelled.schema, graphs)
-            if (
-                self.removed_edges_ and not has_own_bins
-            ):  # Bins that nobody asked for cost no finding.
+            # Bins that nobody asked for cost no finding.
+            if self.removed_edges_ and not has_own_bins:
                 parents = [graph.parents for graph in graphs]
                 self.tests_ = tests.report(parents, directions)
 

@@ -8,6 +8,7 @@ from scipy.stats import binom, multivariate_normal
 
 from pgmpy_local import RegressionSearch, impute, log_likelihood
 from pgmpy_local.data import encode_mixed
+from pgmpy_local.regression.coverage import Coverage
 from pgmpy_local.regression.design import Design
 from pgmpy_local.regression.gaps import NormalEM
 from tests.examples import blank, example_network, sample
@@ -94,7 +95,7 @@ def test_a_test_is_worth_the_rows_that_the_variance_of_its_estimate_shows(patter
         em.settle([(), (0,), (0, 1)])
         precision = np.linalg.inv(em.covariance)
         estimates.append(precision[1, 2] / np.sqrt(precision[1, 1] * precision[2, 2]))
-        claimed.append(em.n_rows(2, (0,), np.array([1])))
+        claimed.append(Coverage(em).n_rows(2, (0,), np.array([1])))
     assert np.mean(claimed) * np.var(estimates) == pytest.approx(1, abs=0.3)
 
 
