@@ -7,7 +7,7 @@ variables a G test must confirm it, and between others a test of ranks.
 
 import math
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ from pgmpy_local.regression.g_test import GTest, g_test
 from pgmpy_local.regression.gaps import NormalEM
 from pgmpy_local.regression.gram import FTests, Gram
 from pgmpy_local.regression.orientation import Directions
-from pgmpy_local.regression.rank_test import rank_p_value
+from pgmpy_local.regression.rank_test import looks_normal, rank_p_value
 
 _F_COLUMNS = ["statistic", "df1", "df2", "p_value", "adjusted_r2_gain"]
 _G_COLUMNS = ["g_statistic", "g_df", "g_p_value"]
@@ -34,6 +34,7 @@ class ArcTests:
         self._is_nominal = self._data.schema.n_states > 0
         self._coverage = Coverage(em) if em.has_gaps else None
         self._confirmation = cache(self._confirm)
+        self._looks_normal = cache(partial(looks_normal, em.design))
 
     def __call__(
         self, child: int, parents: Parents, candidates: Ints, level: float
@@ -83,6 +84,8 @@ class ArcTests:
     def _confirm(self, child: int, parents: frozenset[int], candidate: int) -> tuple[float, ...]:
         """Return the figures of the second test, of which the last is its p-value, or NaN."""
         pair = sorted([child, candidate], key=self._is_nominal.item)
+        if all(map(self._looks_normal, (*pair, *parents))):
+            return (math.nan,)
         if not self._is_nominal[pair[0]]:
             return (rank_p_value(self._em, pair[0], pair[1], sorted(parents)),)
         given = [parent for parent in sorted(parents) if self._is_nominal[parent]]

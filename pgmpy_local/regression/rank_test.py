@@ -13,6 +13,7 @@ from numpy.linalg import eigh
 from scipy.special import fdtrc, gammaincc, ndtri
 
 from pgmpy_local._typing import Floats, Ints
+from pgmpy_local.regression.design import Design
 from pgmpy_local.regression.gaps import NormalEM
 from pgmpy_local.regression.gram import NEGLIGIBLE
 
@@ -20,6 +21,16 @@ _HARMLESS = 0.05  # Skewness or excess kurtosis that moves a p-value of 0.001 by
 _MANY_TIES = 0.25  # Of the rows, at one value.
 _SAMPLE_ROWS = 2**13
 _DECISIVE = 1e-12  # If a sample's p-value is less, the other rows need not be ranked.
+
+
+def looks_normal(design: Design, variable: int) -> bool:
+    """Say whether a variable's skewness and kurtosis are within three standard errors of normal."""
+    if design.data.schema.states[variable]:
+        return False
+    rows = np.flatnonzero(~np.isnan(design.data.values[variable]))
+    weights = design.data.row_weights[rows]
+    skewness, kurtosis = _shape(design.columns(rows, [variable]), weights / weights.sum())
+    return weights.sum() * max(skewness**2 / 6, kurtosis**2 / 24) < 9
 
 
 def rank_p_value(em: NormalEM, first: int, second: int, given: list[int]) -> float:
@@ -68,7 +79,7 @@ class _Residuals:
 
     def suit_f_test(self, first: Floats, second: Floats) -> bool:
         """Say whether two residuals, if independent, would have a normal correlation."""
-        (skewness, kurtosis), theirs = self._shape(first), self._shape(second)
+        (skewness, kurtosis), theirs = (_shape(one, self._shares) for one in (first, second))
         skewness, kurtosis = skewness * theirs[0], kurtosis * theirs[1]
         return max(skewness / math.sqrt(self.n_rows), kurtosis / self.n_rows) < _HARMLESS
 
@@ -102,14 +113,14 @@ class _Residuals:
         ranks = np.unique(column[0], return_inverse=True)[1]
         return ranks[None], np.bincount(ranks, self._shares).astype(float)
 
-    def _shape(self, residuals: Floats) -> tuple[float, float]:
-        """Return the greatest skewness and excess kurtosis of any residual."""
-        squares = residuals * residuals
-        skewness, kurtosis = (squares * residuals) @ self._shares, (squares**2) @ self._shares - 3
-        return np.abs(skewness).max(), kurtosis.max()
-
     def _orthonormal(self, columns: Floats) -> Floats:
         products = (columns * self._shares) @ columns.T
         variances, axes = (products[0], np.ones((1, 1))) if len(columns) == 1 else eigh(products)
         is_kept = variances > NEGLIGIBLE / 100
         return (axes[:, is_kept] / np.sqrt(variances[is_kept])).T @ columns
+
+
+def _shape(columns: Floats, shares: Floats) -> tuple[float, float]:
+    """Return the greatest skewness and excess kurtosis of any of some standardised columns."""
+    squares = columns * columns
+    return np.abs((squares * columns) @ shares).max(), ((squares * squares) @ shares).max() - 3
