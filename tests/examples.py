@@ -30,11 +30,18 @@ def paper_cpd(number):
     return TabularCPD("C", 2, [p, 1 - p], ["A", "B"], [3, 2], state_names=states)
 
 
+class QuickBIFReader(BIFReader):
+    """pgmpy builds the same grammar for each file, in a quarter of a second. This does it once."""
+
+    get_variable_grammar = staticmethod(cache(lambda: BIFReader.get_variable_grammar(None)))
+    get_probability_grammar = staticmethod(cache(lambda: BIFReader.get_probability_grammar(None)))
+
+
 @cache
 def example_network(name):
     """Read one of the networks that pgmpy's package holds, without a download."""
     packed = (files("pgmpy") / "utils" / "example_models" / f"{name}.bif.gz").read_bytes()
-    return BIFReader(string=gzip.decompress(packed).decode()).get_model()
+    return QuickBIFReader(string=gzip.decompress(packed).decode()).get_model()
 
 
 @cache

@@ -1,7 +1,7 @@
 """Reading a finished picture back, in pixels with y growing upward."""
 
 import io
-from itertools import combinations
+from itertools import combinations, compress
 from xml.etree import ElementTree
 
 import matplotlib as mpl
@@ -21,10 +21,13 @@ class Picture:
         self.boxes = [f.get_window_extent() for f in frames if f.get_edgecolor()[3]]
         self.labels = [f.get_window_extent() for f in frames if not f.get_edgecolor()[3]]
         self.texts = [(text.get_text(), text.get_window_extent()) for text in ax.texts]
+        self.middles = np.reshape([middle(extent) for _, extent in self.texts], (-1, 2))
+        self.bar_extents = [bar.get_window_extent().frozen() for bar in self.bars]
         self.lines = [ax.transData.transform(trace(a.get_path().vertices)) for a in self.arcs]
 
     def words(self, box):
-        return [text for text, extent in self.texts if box.contains(*middle(extent))]
+        is_inside = ((box.min <= self.middles) & (self.middles <= box.max)).all(axis=1)
+        return [text for text, _ in compress(self.texts, is_inside)]
 
     def nearest_box(self, point):
         distances = [np.hypot(*np.clip(point, b.min, b.max) - point) for b in self.boxes]

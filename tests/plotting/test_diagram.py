@@ -1,6 +1,7 @@
 import re
 from collections import Counter
-from itertools import product
+from functools import lru_cache
+from itertools import compress, product
 
 import numpy as np
 import pandas as pd
@@ -20,8 +21,9 @@ def random_cpd(shape, n_leaves, n_states=3, seed=0):
     return TabularCPD("y", n_states, values, [f"p{i}" for i in range(len(shape))], list(shape))
 
 
+@lru_cache  # Every row asks again at each box on its way.
 def bars_in(picture, leaf):
-    bars = [bar for bar in picture.bars if holds(leaf, bar.get_window_extent())]
+    bars = compress(picture.bars, (holds(leaf, extent) for extent in picture.bar_extents))
     return sorted(bars, key=lambda bar: bar.get_y())
 
 

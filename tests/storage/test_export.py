@@ -6,6 +6,7 @@ import pickle
 import warnings
 from itertools import pairwise
 from pathlib import Path
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -14,12 +15,28 @@ import pytest
 from pgmpy.factors.discrete import TabularCPD
 from pgmpy.inference import VariableElimination
 from pgmpy.models import DiscreteBayesianNetwork, LinearGaussianBayesianNetwork
-from pgmpy.readwrite import BIFReader, NETReader, XDSLReader, XMLBIFReader
+from pgmpy.readwrite import NETReader, XDSLReader, XMLBIFReader
 
 from pgmpy_local import DecisionGraphSearch, PossibilisticNetwork, export
 from pgmpy_local.storage.naming import node_names, state_names
+from tests.examples import QuickBIFReader
 
-READERS = {".bif": BIFReader, ".bifxml": XMLBIFReader, ".net": NETReader, ".xdsl": XDSLReader}
+
+class QuickNETReader(NETReader):
+    """pgmpy scans the whole file for states again for each node. This keeps its first scan."""
+
+    def get_states(self):
+        matches = list(self.state_expr.scan_string(self.network))
+        self.state_expr = SimpleNamespace(scan_string=lambda text: matches)
+        return super().get_states()
+
+
+READERS = {
+    ".bif": QuickBIFReader,
+    ".bifxml": XMLBIFReader,
+    ".net": QuickNETReader,
+    ".xdsl": XDSLReader,
+}
 # pyAgrum parses the numbers of these two formats in single precision.
 PYAGRUM_TOLERANCE = {".bif": 1e-6, ".bifxml": 1e-12, ".net": 1e-6, ".xdsl": 1e-12}
 
