@@ -12,8 +12,6 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 
 from pgmpy_local import K2Search, RegressionSearch, measures
-from pgmpy_local.data import encode_mixed
-from pgmpy_local.structure.metrics import evaluate_metric
 from tests.examples import assert_same_network, example_network, sample
 from tests.naive import search as naive
 
@@ -96,13 +94,8 @@ def test_structure_score_of_mixed_columns_follows_their_types():
     mixed, types = frame.assign(c=(frame["c"] > 0) * 7), {"c": "nominal"}
     fitted = RegressionSearch(variable_types=types).fit(mixed)
     graph, labelled = fitted.causal_graph_, mixed.astype({"c": "category"})
-    bins = {name: pd.cut(mixed[name], fitted.intervals_[name]) for name in "ab"}
-    expected = StructureScore("bic-d").evaluate(labelled.assign(**bins), graph)
+    expected = StructureScore("bic-cg").evaluate(labelled, graph)
     assert fitted.score(mixed, metric="structure_score") == pytest.approx(expected)
-
-    unbinned = encode_mixed(mixed, variable_types=types).schema
-    found = evaluate_metric(StructureScore(), graph, unbinned, mixed, None)
-    assert found == pytest.approx(StructureScore("bic-cg").evaluate(labelled, graph))
 
 
 def test_score_says_what_it_lacks(search, asia):

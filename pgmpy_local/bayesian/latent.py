@@ -14,6 +14,7 @@ import numpy as np
 
 from pgmpy_local._threads import map_jobs
 from pgmpy_local._typing import Floats, Parents
+from pgmpy_local._warn import warn
 from pgmpy_local.bayesian.mixture import Classes, Mixture
 from pgmpy_local.bayesian.segments import (
     MOST_SEGMENTS,
@@ -27,6 +28,7 @@ from pgmpy_local.data import Counter, Dataset
 from pgmpy_local.data.dataset import thinned
 from pgmpy_local.data.states import MAX_STATES
 from pgmpy_local.graphs import DecisionGraph
+from pgmpy_local.local import estimate
 from pgmpy_local.local.scoring import without
 from pgmpy_local.structure import Constraints
 from pgmpy_local.structure.budget import most_cells
@@ -68,12 +70,15 @@ class ClassSearch:
     def run(self, n_classes: int | Literal["auto"]) -> Latent:
         """Return the network, with its classes from the largest down."""
         found = None
-        if n_classes == "auto":
-            found = self._choose() if self._search.children else None
-        elif n_classes > 1 and self._search.children:
-            found = self._given(int(n_classes))
-        if found:
+        if self._search.children and n_classes != 1:
+            found = self._choose() if n_classes == "auto" else self._given(int(n_classes))
+        if found and any(self._latent in graph.parents for graph in found.graphs):
             return found._replace(graphs=_by_size(found.graphs))
+        if n_classes not in (1, "auto"):
+            warn(
+                f"No column depends on any of {n_classes} classes, as far as the data and the "
+                "limits allow, so the network has a single class."
+            )
         graphs = estimate_all(self._plain)
         for child in self._required:
             parents, leaf_of = (*graphs[child].parents, self._latent), graphs[child].leaf_of
@@ -85,9 +90,9 @@ class ClassSearch:
             return self._few(self._search.given(n_classes, self._plain))
         if n_classes > self._most_classes:
             raise ValueError(
-                f"{self._n_runs:,} runs of {n_classes:,} classes are too many: max_clique_cells "
-                f"and the limit of {MAX_STATES:,} states leave room for {self._most_classes:,} "
-                "each. Lower latent_classes or n_estimators."
+                f"latent_classes={n_classes} is too many: with n_estimators={self._n_runs}, "
+                f"max_clique_cells and the limit of {MAX_STATES:,} states leave room for "
+                f"{self._most_classes:,}."
             )
         return self._side_by_side(self._narrowed(n_classes), n_classes)
 
@@ -100,23 +105,18 @@ class ClassSearch:
         rows = np.flatnonzero(seen < weights)
         held_out, weights = self._data.take(rows), (weights - seen)[rows]
 
-        def judge(mixture: Mixture, runs: Sequence[Classes]) -> Floats:
-            return log_likelihoods(mixture.network(runs, search.children), held_out)
+        def lead(rival: Sequence[DecisionGraph]) -> float:
+            return _z(many - log_likelihoods(rival, held_out), weights)
 
-        def judge_from(grown: Grown, memberships: Floats) -> Floats:
-            mixture = search.mixture(grown, seen)
-            return judge(mixture, [mixture.fit(memberships, _N_STEPS)])
-
-        mixture = search.mixture(narrowed := self._narrowed(n_many), seen)
-        many = judge(mixture, self._runs(mixture, n_many))
-        pays = _z(many - judge_from(self._plain, np.ones((len(seen), 1))), weights) > _CLEARLY
-        # A few classes can be read, so without further runs they have the benefit of the doubt.
-        bar = _SURELY if self._n_runs == 1 else 0.0
+        narrowed = self._narrowed(n_many)
+        many = log_likelihoods(self._side_by_side(narrowed, n_many, seen).graphs, held_out)
+        pays = lead(list(map(estimate, search.mixture(self._plain, seen).graphs))) > _CLEARLY
         # Segments take far longer to find, so they are spared if some classes are surely too few.
-        if not pays or _z(many - judge(mixture, self._runs(mixture, _SOME)), weights) <= bar:
+        if not pays or lead(self._side_by_side(narrowed, _SOME, seen).graphs) <= _SURELY:
             segments = search.likeliest(self._plain)
             if pays and segments:
-                pays = _z(many - judge_from(segments.grown, segments.memberships), weights) > bar
+                # Segments can be read, so without further runs they have the benefit of the doubt.
+                pays = lead(search.estimate(segments, seen)) > _SURELY * (self._n_runs == 1)
             if not pays:
                 return self._few(segments) if segments else None
         return self._side_by_side(narrowed, n_many)
@@ -140,17 +140,13 @@ class ClassSearch:
         found = Found(self._search.order(grown), [*starts, ()], 0.0)
         return grow(Counter(rows), self._constraints.among(pairs), found, settings)
 
-    def _runs(self, mixture: Mixture, n_classes: int) -> list[Classes]:
-        seeds = self._rng.integers(2**63, size=self._n_runs).tolist()
+    def _side_by_side(self, grown: Grown, n_classes: int, weights: Floats | None = None) -> Latent:
+        """Return the network of all runs, with an arc from the class wherever that pays."""
+        mixture, children = self._search.mixture(grown, weights), self._search.children
+        jobs = [(mixture, n_classes, seed) for seed in self._rng.integers(2**63, size=self._n_runs)]
         # joblib would ignore a cluster if it were asked for one job.
         n_jobs = None if self._settings.n_jobs == 1 else self._settings.n_jobs
-        jobs = [(mixture, n_classes, seed) for seed in seeds]
-        return map_jobs(_run, jobs, n_jobs, "run", self._settings.show_progress, prefer="threads")
-
-    def _side_by_side(self, grown: Grown, n_classes: int) -> Latent:
-        """Return the network of all runs, with an arc from the class wherever that pays."""
-        mixture, children = self._search.mixture(grown), self._search.children
-        runs = self._runs(mixture, n_classes)
+        runs = map_jobs(_run, jobs, n_jobs, "run", self._settings.show_progress, prefer="threads")
         gains = dict(zip(children, np.mean(list(map(mixture.gains, runs)), axis=0), strict=True))
         wanted = [
             child

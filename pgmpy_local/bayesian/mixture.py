@@ -62,6 +62,8 @@ class Mixture:
 
     Attributes
     ----------
+    graphs
+        Those that were given, with the counts of these rows.
     without_arcs
         The same for graphs that have no parents.
     """
@@ -77,11 +79,11 @@ class Mixture:
         self._children, self._weights = children, weights
         self._expires = deadline - time.monotonic() + time.time()  # Other machines can read this.
         is_seen = np.ones(data.values.shape, bool) if data.gaps is None else ~data.gaps
-        self._graphs = [
+        self.graphs = [
             graph._replace(values=graph.counts(data.values, weights * is_seen[graph.child]))
             for graph in graphs
         ]
-        own = [self._graphs[child] for child in children]
+        own = [self.graphs[child] for child in children]
         self._cells = _Cells(data.values, is_seen, own)
         self._pooled = np.concatenate([posterior_means(g.values) for g in own], axis=None)[:, None]
         self.without_arcs = self
@@ -123,12 +125,12 @@ class Mixture:
 
     def network(self, runs: Sequence[Classes], children: Collection[int]) -> list[DecisionGraph]:
         """Return the graphs with the class as a parent of some `children`, and last its own."""
-        shares, latent = np.concatenate([run.shares for run in runs]) / len(runs), len(self._graphs)
+        shares, latent = np.concatenate([run.shares for run in runs]) / len(runs), len(self.graphs)
         parts = np.split(np.hstack([run.table for run in runs]), self._cells.starts[1:-1])
         tables, graphs = dict(zip(self._children, parts, strict=True)), []
-        for child, parents, leaf_of, counts in self._graphs:
+        for child, parents, leaf_of, counts in self.graphs:
             if child not in children:
-                graphs.append(estimate(self._graphs[child]))
+                graphs.append(estimate(self.graphs[child]))
                 continue
             values = (
                 tables[child].reshape(*counts.shape, -1).swapaxes(1, 2).reshape(-1, counts.shape[1])

@@ -20,6 +20,7 @@ import numpy as np
 
 from pgmpy_local._threads import has_passed, progress
 from pgmpy_local._typing import Floats, Ints
+from pgmpy_local._warn import warn
 from pgmpy_local.bayesian.em import drawn_again
 from pgmpy_local.bayesian.mixture import Classes, Mixture
 from pgmpy_local.bayesian.stages import Grown, Settings, estimate_all, find_order, grow
@@ -38,8 +39,12 @@ MOST_SEGMENTS = 12
 _N_STARTS, _TRIAL_STEPS, _MAX_STEPS, _EXACT_STEPS = 8, 15, 100, 6
 _TOLERANCE = 2e-5  # In nats a row.
 _MAX_ROUNDS = 4
+_MANY_COLUMNS = 50
 _PATIENCE = 2  # The classes in a row that may fail to pay.
 _LEAST_MEMBERSHIP = 0.005
+# In nats. An arc from the class has paid as if the class were seen, and picked from many parents.
+_REFUND = 2.0
+_LEAST_CHILDREN = 3  # With fewer, a class says no more than an arc would.
 
 _by_score = attrgetter("score")
 
@@ -91,19 +96,24 @@ class SegmentSearch:
     def likeliest(self, plain: Grown) -> Segments | None:
         """Add one class at a time while that pays. Return None if one class is best.
 
-        To save time, arcs join only the families of the `plain` nodes.
+        Among many columns, arcs join only the families of the `plain` nodes, to save time.
         """
-        families = ((self._latent, *node.graph.variables) for node in plain.nodes)
-        near = self._constraints.among(pair for own in families for pair in combinations(own, 2))
+        near = self._constraints
+        if self._latent > _MANY_COLUMNS:
+            families = ((self._latent, *node.graph.variables) for node in plain.nodes)
+            near = near.among(pair for own in families for pair in combinations(own, 2))
         found = best = Segments(
             plain, np.ones((len(self._data.row_weights), 1)), self._score(plain)
         )
         most = int(min(MOST_SEGMENTS, most_cells(self._settings.max_clique_cells) / 2))
         for n_classes in progress(range(2, most + 1), "class", self._shows_progress):
-            if n_classes > best.memberships.shape[1] + _PATIENCE or self._is_late():
+            if n_classes > best.memberships.shape[1] + _PATIENCE:
+                break
+            if self._is_late():
+                warn(f"time_limit ran out before {n_classes} classes could be tried.")
                 break
             found = self._find(n_classes, found.grown, found.memberships, near)
-            best = found if found.score > best.score else best
+            best = found if found.score > best.score + 1 else best
         return None if best.grown is plain else best
 
     def refined(self, segments: Segments) -> Segments:
@@ -117,13 +127,16 @@ class SegmentSearch:
                 break
         return segments
 
-    def estimate(self, segments: Segments) -> list[DecisionGraph]:
+    def estimate(self, segments: Segments, weights: Floats | None = None) -> list[DecisionGraph]:
         """Return the graphs of probabilities, after some steps of EM under exactly their leaves."""
         graphs = [node.graph for node in segments.grown.nodes]
+        data = self._data if weights is None else replace(self._data, weights=weights)
         for step in range(0 if self._is_late() else _EXACT_STEPS):
             means = [estimate(graph, merge=False) for graph in graphs]
-            engine, codes = _question(means, self._data)
-            rows = self._expected_rows(engine.posteriors(codes, np.array([self._latent])), means)
+            engine, codes = _question(means, data)
+            rows = self._expected_rows(
+                data, engine.posteriors(codes, np.array([self._latent])), means
+            )
             share = 1 if rows.gaps is None else 1 / (step + 1)  # Drawn cells are noisy.
             for i, graph in enumerate(graphs):
                 counts = graph.counts(rows.values, rows.weights)
@@ -167,7 +180,7 @@ class SegmentSearch:
         self, mixture: Mixture, classes: Classes, start: Grown, constraints: Constraints
     ) -> Grown:
         graphs = [] if self._data.gaps is None else mixture.network([classes], self.children)
-        rows = self._expected_rows(classes.memberships, graphs)
+        rows = self._expected_rows(self._data, classes.memberships, graphs)
         # The search for an order is far quicker on rows without weights, so it gets an even sample.
         n_drawn = math.ceil(min(self._data.n_rows, self._settings.sample_rows))
         totals = rows.row_weights.cumsum()
@@ -176,11 +189,13 @@ class SegmentSearch:
         found = find_order(Counter(drawn), constraints, self._settings, start=self.order(start))
         return grow(Counter(rows), constraints, found, self._settings)
 
-    def _expected_rows(self, memberships: Floats, graphs: Sequence[DecisionGraph]) -> Dataset:
+    def _expected_rows(
+        self, data: Dataset, memberships: Floats, graphs: Sequence[DecisionGraph]
+    ) -> Dataset:
         """Return a copy of each row for each of its classes, with its gaps drawn given that."""
         kept = np.where(memberships < _LEAST_MEMBERSHIP, 0, memberships)
         rows, classes = np.nonzero(kept)
-        stacked = with_class(self._data.take(rows), memberships.shape[1], classes)
+        stacked = with_class(data.take(rows), memberships.shape[1], classes)
         shares = kept[rows, classes] / kept.sum(axis=1)[rows]
         stacked = replace(stacked, weights=stacked.row_weights * shares)
         if stacked.gaps is None:
@@ -188,13 +203,13 @@ class SegmentSearch:
         return drawn_again(stacked, stacked.gaps, graphs, self._rng)
 
     def _score(self, grown: Grown) -> float:
-        """Return about the log evidence of some nodes, less ln(rows) for each further class."""
+        """Return about the log evidence of some nodes."""
         graphs = estimate_all(grown, merge=False)
         score = self._data.row_weights @ log_likelihoods(graphs, self._data)
         for node, graph in zip(grown.nodes, graphs, strict=True):
             score += node.score - (node.graph.values * np.log(graph.values)).sum()
-        n_classes = graphs[-1].values.shape[1] if len(graphs) > self._latent else 1
-        return float(score - (n_classes - 1) * math.log(self._data.n_rows))
+        n_children = sum(self._latent in node.parents for node in grown.nodes)
+        return float(score + _REFUND * n_children * (n_children >= _LEAST_CHILDREN))
 
     def _is_late(self) -> bool:
         return has_passed(self._settings.deadline())

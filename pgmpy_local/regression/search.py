@@ -233,7 +233,7 @@ class RegressionSearch(Learner):
                 parents = [graph.parents for graph in graphs]
                 self.tests_ = tests.report(parents, directions)
 
-        self._schema, self._n_rows = modelled.schema, data.n_rows
+        self._schema, self._n_rows = (data if has_own_bins else modelled).schema, data.n_rows
         self.variable_types_, self.intervals_ = data.schema.types, modelled.schema.intervals
         self.order_, self.n_dropped_rows_ = along.order, rows.n_dropped
         self.regressions_ = Regressions(data, parents, self.coding, rows.frame.index)

@@ -192,12 +192,14 @@ class Constraints:
 
 
 def _around_class(knowledge: Knowledge, names: Sequence[Hashable]) -> Knowledge:
-    """Make the last variable a root that comes first, and open any search space to its arcs."""
+    """Take the last variable out of any tiers, and open any search space to its arcs."""
     *columns, latent = names
     space, tiers = list(knowledge.search_space), dict(knowledge.tiers)
     if space and not any(latent in arc for arc in space):
         space += [(latent, name) for name in columns]
     tiers.pop(latent, None)
-    return knowledge._replace(
-        search_space=space, tiers=tiers, root_nodes=[*knowledge.root_nodes, latent]
-    )
+    if into := [arc for arc in knowledge.required_edges if arc[1] == latent]:
+        raise ValueError(
+            f"The class has no parents, so the edges {quoted(into)} cannot be required."
+        )
+    return knowledge._replace(search_space=space, tiers=tiers)

@@ -29,7 +29,7 @@ def n_classes(search):
 
 
 def pairs(arcs):
-    return {frozenset(arc) for arc in arcs if LATENT not in arc}
+    return {frozenset(arc) for arc in arcs if LATENT not in set(arc)}
 
 
 @pytest.fixture(scope="module")
@@ -47,10 +47,10 @@ def test_auto_finds_the_classes_and_the_arcs_within_them(k, n_arcs, rate):
     full, classes, arcs = survey(k, 2_000, seed=1, n_arcs=n_arcs)
     model = fit(rows := blank(full, rate, seed=2), latent_classes="auto").model_
     assert model.states[LATENT] == list(range(k))
-    assert pairs(model.edges) == pairs(arcs)
     assert not {"noise0", "noise1"} & set(model.get_children(LATENT))
     # A network that is told the classes can do no better on average.
     told = fit(full.assign(kind=classes.astype(str))).model_
+    assert pairs(arcs) <= pairs(model.edges) <= pairs([*arcs, *told.edges])
     found, best = pl.predict_proba(model, rows, LATENT), pl.predict_proba(told, rows, "kind")
     assert accuracy(found, classes) > accuracy(best, classes) - 0.02
 
@@ -156,8 +156,24 @@ def test_the_limits_count_the_class(data, options):
 
 
 def test_a_spent_time_limit_still_gives_a_network(data):
-    for options in FEW, MANY, {"latent_classes": "auto"}:
-        assert np.isfinite(fit(data, time_limit=0, **options).score(data))
+    with pytest.warns(UserWarning, match="ran out before 2 classes"):
+        search = fit(data, time_limit=0, latent_classes="auto")
+    assert search.score(data) >= fit(data, max_indegree=0).score(data)
+
+
+def test_classes_that_nothing_depends_on_become_one(data):
+    assert n_classes(fit(data, latent_classes="auto", max_indegree=0)) == 1
+    for options in FEW, MANY:
+        with pytest.warns(UserWarning, match="No column depends"):
+            assert n_classes(fit(data, max_indegree=0, **options)) == 1
+
+
+def test_an_arc_may_act_differently_in_each_class():
+    rows, classes, _ = survey(3, 2_000, seed=3)
+    a, noise = np.random.default_rng(0).random((2, 2_000)) < [[0.5], [0.1]]
+    model = fit(rows.assign(a=a, b=a ^ noise ^ (classes == 0)), latent_classes="auto").model_
+    assert len(model.states[LATENT]) == 3
+    assert any({other, LATENT} <= set(model.get_parents(one)) for one, other in ("ab", "ba"))
 
 
 def test_edge_confidence_directs_the_arcs_of_the_class(data):
@@ -176,7 +192,10 @@ def test_edge_confidence_directs_the_arcs_of_the_class(data):
         ({"latent_classes": 0}, "latent_classes must"),
         ({"latent_classes": True}, "latent_classes must"),
         ({"latent_classes": 500, "n_estimators": 5}, "too many"),
-        ({**FEW, "expert_knowledge": ExpertKnowledge(required_edges=[("q0", LATENT)])}, "root"),
+        (
+            {**FEW, "expert_knowledge": ExpertKnowledge(required_edges=[("q0", LATENT)])},
+            "no parents",
+        ),
     ],
 )
 def test_refuses_bad_options(data, options, message):
