@@ -142,7 +142,9 @@ def tables():
         for options in rivals.values():
             search, seconds = timed(fit, train, options)
             states = (
-                f"{n_states(search)} states, " if options.get("latent_classes") == "auto" else ""
+                f"{n_states(search)} state{'s' * (n_states(search) > 1)}, "
+                if options.get("latent_classes") == "auto"
+                else ""
             )
             cells.append(f"{search.score(test) - plain:+.3f} ({states}{seconds:.0f} s)")
         print(f"| {name} | {-plain:.3f} | {' | '.join(cells)} |", flush=True)

@@ -4,9 +4,11 @@ from pathlib import Path
 import joblib
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, get_task_stream
 
 from pgmpy_local import DecisionGraphSearch, edge_confidence
+from tests.examples import assert_same_network
+from tests.simulated_classes import survey
 
 
 class Parcel:
@@ -44,6 +46,14 @@ def test_a_dask_cluster_gets_the_data_once_and_agrees_with_one_thread(asia, clie
     assert sorted(map(int, log.read_text().split())) == sorted(client.run(os.getpid).values())
     alone = edge_confidence(DecisionGraphSearch(), asia, n_replicates=24)
     pd.testing.assert_frame_equal(spread.table, alone.table, check_exact=True)
+
+
+def test_runs_of_latent_classes_go_to_the_cluster(client):
+    rows, search = survey(3, 500, seed=0)[0], DecisionGraphSearch(latent_classes=3, n_estimators=4)
+    with joblib.parallel_config(backend="dask"), get_task_stream(client) as stream:
+        spread = search.fit(rows).model_
+    assert stream.data
+    assert_same_network(spread, search.fit(rows).model_)
 
 
 def test_threads_agree_with_one(asia):
