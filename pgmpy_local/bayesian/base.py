@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from pgmpy_local._typing import Floats, StateNames
 from pgmpy_local.base import Learner, as_frame
 from pgmpy_local.data import Bins, Dataset, Missing, WeightType, encode
-from pgmpy_local.data.frames import blank_rows, select_weighted
+from pgmpy_local.data.frames import scored_weights, select_weighted
 from pgmpy_local.inference.densities import log_densities
 from pgmpy_local.inference.tables import observed_nodes
 
@@ -37,11 +37,8 @@ class BayesianLearner(Learner):
 
     def _score_rows(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:
         rows = select_weighted(frame, observed_nodes(self.model_), sample_weight)
-        is_blank = blank_rows(rows.whole, self.missing_values)
-        if is_blank.all():
-            raise ValueError("The data is empty: every cell is missing.")
-        by_row = self.score_samples(rows.frame)
-        return float(np.average(by_row, weights=~is_blank * rows.row_weights))
+        weights = scored_weights(rows.whole, rows.row_weights, self.missing_values)
+        return float(np.average(self.score_samples(rows.frame), weights=weights))
 
     def _encode(
         self, frame: pd.DataFrame, sample_weight: ArrayLike | None, target: Hashable | None = None

@@ -17,7 +17,7 @@ from pgmpy_local.base import as_frame, fitting, takes_any_cells
 from pgmpy_local.bayesian.discriminative import CLASS, tune
 from pgmpy_local.bayesian.search import DecisionGraphSearch
 from pgmpy_local.bayesian.stages import Grown, Settings
-from pgmpy_local.data import Bins, Counter, Dataset, Missing, WeightType
+from pgmpy_local.data import Bins, Counter, Dataset, Missing, WeightType, label_index
 from pgmpy_local.data.frames import check_split, missing_markers
 from pgmpy_local.data.numeric import LARGEST_EXACT, holds_numbers
 from pgmpy_local.data.weights import read_weights
@@ -153,7 +153,7 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
         features = self._frame(X, reset=False)
         names = list(self.model_)[1:]
         if set(features.columns) != set(names):
-            features = features.set_axis(pd.Index(names, tupleize_cols=False), axis=1)
+            features = features.set_axis(label_index(names), axis=1)
         return predict_proba(
             self.model_,
             features

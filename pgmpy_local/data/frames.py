@@ -153,6 +153,15 @@ def blank_rows(frame: pd.DataFrame, missing_values: Collection[Hashable] | None)
     return (missing | frame.isin(markers) if markers else missing).to_numpy(bool).all(axis=1)
 
 
+def scored_weights(
+    frame: pd.DataFrame, weights: Floats, missing_values: Collection[Hashable] | None
+) -> Floats:
+    """Return the weights for a mean score, in which blank rows do not count."""
+    if (is_blank := blank_rows(frame, missing_values)).all():
+        raise ValueError("The data is empty: every cell is missing.")
+    return weights * ~is_blank
+
+
 def is_missing(column: pd.Series, markers: frozenset[Hashable]) -> Bools:
     """Say which cells of a column are missing."""
     if column.dtype.kind == "f":  # Arrow and masked floats can hold NaN beside their own marker.

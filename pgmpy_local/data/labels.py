@@ -1,6 +1,6 @@
 """Finding, ordering and quoting labels, such as those of columns and states."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,11 @@ def first_positions(labels: Ints) -> Ints:
     """
     highest = np.maximum.accumulate(labels)
     return highest.searchsorted(np.arange(highest[-1] + 1 if len(labels) else 0))
+
+
+def label_index(labels: Iterable[Hashable], name: Hashable = None) -> pd.Index:
+    """Return an index in which a tuple is one label."""
+    return pd.Index(list(labels), name=name, tupleize_cols=False)
 
 
 def sorted_labels(labels: Collection[Any]) -> list[Any]:

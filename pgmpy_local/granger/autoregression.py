@@ -8,7 +8,6 @@ correlation of its residuals, without which forecasts would have the wrong varia
 oldest lags carry their joint distribution, which matters when not all of them are given.
 """
 
-import math
 from collections.abc import Hashable
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -21,8 +20,10 @@ from scipy.special import ndtri, stdtr
 from pgmpy_local._pgmpy import Arc
 from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local._warn import warn
+from pgmpy_local.data import label_index
 from pgmpy_local.granger.links import by_node, node_names, step_by_step
 from pgmpy_local.granger.terms import Baseline, Detrender, Steps, Terms
+from pgmpy_local.inference.conditioning import log_normal
 from pgmpy_local.inference.linear import least_squares
 from pgmpy_local.regression.gaussian import GaussianNetwork
 from pgmpy_local.regression.gram import Gram, qr_factor
@@ -188,10 +189,8 @@ class Autoregression:
     def log_likelihoods(self, series: Series) -> Floats:
         """Return the log density of what was seen in each row that has its lags, given those."""
         errors = self.errors(series)
-        by_series = zip(
-            errors - self._noise.weights @ errors, self._noise.stds, series.data.values, strict=True
-        )
-        logs = [_log_normal(error, std, scale) for error, std, scale in by_series]
+        errors, stds = errors - self._noise.weights @ errors, self._noise.stds[:, None]
+        logs = log_normal(errors, stds, 1e-9 * np.abs(series.data.values).max(axis=1)[:, None])
         return np.sum(logs, axis=0, where=series.is_seen[:, series.windows(self._n_lags)[0]])
 
     def scorer(self) -> Gram:
@@ -201,7 +200,7 @@ class Autoregression:
         )
 
     def _table(self, rows: Floats) -> pd.DataFrame:
-        return pd.DataFrame(rows, columns=pd.Index(self._names, tupleize_cols=False))
+        return pd.DataFrame(rows, columns=label_index(self._names))
 
 
 def _partial_correlations(residuals: Floats, df: int) -> Floats:
@@ -242,10 +241,3 @@ def _cpds(
         parents: list[Hashable] = [nodes[parent] for parent in np.flatnonzero(row)]
         cpds.append(LinearGaussianCPD(node, [intercept, *row[row != 0]], float(std), parents))
     return cpds
-
-
-def _log_normal(residuals: Floats, std: float, sizes: Floats) -> Floats:
-    """Return the log density. Without noise it is 0 if residuals are the `sizes`' rounding."""
-    if std:
-        return -((residuals / std) ** 2) / 2 - math.log(std * math.sqrt(2 * math.pi))
-    return np.where(np.abs(residuals) <= 1e-9 * np.abs(sizes).max(), 0.0, -np.inf)

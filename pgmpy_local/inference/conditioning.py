@@ -60,7 +60,7 @@ class _Filtered(NamedTuple):
     def terms(self, batch: Batch) -> Floats:
         """Return each cell's log density given the earlier cells, and 0 for a gap."""
         of = batch.pattern_of
-        terms = _log_normal(self.errors, self.stds[:, of], self.tolerances[:, of])
+        terms = log_normal(self.errors, self.stds[:, of], self.tolerances[:, of])
         terms[batch.patterns[of], np.arange(len(of))[:, None]] = 0
         return terms
 
@@ -170,10 +170,11 @@ def _filter(system: LinearSystem, batch: Batch, rows: Floats) -> _Filtered:
 
 
 def _complete_terms(system: LinearSystem, centred: Floats) -> Floats:
-    return _log_normal(system.residuals(centred), system.stds[:, None], system.tolerances[:, None])
+    return log_normal(system.residuals(centred), system.stds[:, None], system.tolerances[:, None])
 
 
-def _log_normal(errors: Floats, stds: Floats, tolerances: Floats) -> Floats:
+def log_normal(errors: Floats, stds: Floats, tolerances: Floats) -> Floats:
+    """Return log densities. Without noise they are 0 within the tolerance, and -inf beyond it."""
     units = np.where(stds > 0, stds, 1)
     logs = -0.5 * (errors / units) ** 2 - (np.log(units) + _LOG_ROOT_TAU)
     if stds.all():

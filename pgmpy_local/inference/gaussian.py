@@ -1,6 +1,6 @@
 """The answers of the query functions for a Gaussian network, from DataFrames and to DataFrames."""
 
-from collections.abc import Collection, Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from numbers import Real
 from typing import Any
 
@@ -9,7 +9,7 @@ import pandas as pd
 from pgmpy.models import LinearGaussianBayesianNetwork
 
 from pgmpy_local._typing import Bools, Floats, Ints
-from pgmpy_local.data import quoted
+from pgmpy_local.data import label_index, quoted
 from pgmpy_local.data.frames import check_frame, missing_markers, select
 from pgmpy_local.data.numeric import read_numbers
 from pgmpy_local.inference.conditioning import log_densities, log_terms, marginal, posteriors
@@ -28,7 +28,7 @@ def log_likelihood(
     nodes = {node: i for i, node in enumerate(model.nodes())}
     terms = np.full((len(nodes), len(data)), np.nan)
     terms[[nodes[name] for name in system.names]] = log_terms(system, centred)
-    return pd.DataFrame(terms.T, data.index, labels(nodes))
+    return pd.DataFrame(terms.T, data.index, label_index(nodes))
 
 
 def impute(
@@ -92,7 +92,9 @@ def sample(
     weights, left = system.regress(np.flatnonzero(~is_given), is_given)
     means = system.means[~is_given] + weights @ (row - system.means)[is_given]
     values[~is_given] = means[:, None] + left @ rng.standard_normal((n, len(row))).T
-    return pd.DataFrame(values[system.positions(model.nodes())].T, columns=labels(model.nodes()))
+    return pd.DataFrame(
+        values[system.positions(model.nodes())].T, columns=label_index(model.nodes())
+    )
 
 
 def influence(
@@ -117,7 +119,7 @@ def influence(
         "slope": slopes,
         "std": stds,
     }
-    return pd.DataFrame(columns, labels(others).rename("variable"))
+    return pd.DataFrame(columns, label_index(others, "variable"))
 
 
 def read_cells(
@@ -127,22 +129,11 @@ def read_cells(
     present, markers = set(data.columns), missing_markers(missing_values)
     is_present = np.array([name in present for name in system.names])
     names = [name for name in system.names if name in present]
-    return is_present, read_columns(data, names, markers) - system.means[is_present, None]
-
-
-def read_columns(
-    data: pd.DataFrame, names: list[Hashable], markers: frozenset[Hashable] = frozenset()
-) -> Floats:
-    """Return the numbers of some columns, by column and row."""
     if not (names and len(data)):
-        return np.zeros((len(names), len(data)))
+        return is_present, np.zeros((len(names), len(data)))
     columns = dict(select(data, names).items())
-    return np.array([read_numbers(columns[name], markers) for name in names])
-
-
-def labels(names: Iterable[Hashable]) -> pd.Index:
-    """Return an index in which a tuple is one label."""
-    return pd.Index(list(names), tupleize_cols=False)
+    numbers = np.array([read_numbers(columns[name], markers) for name in names])
+    return is_present, numbers - system.means[is_present, None]
 
 
 def _read_table(

@@ -15,10 +15,9 @@ from pgmpy.models import DiscreteBayesianNetwork
 
 from pgmpy_local import _options as options
 from pgmpy_local._typing import Bools, Floats
-from pgmpy_local.data import Variable
+from pgmpy_local.data import Variable, label_index
 from pgmpy_local.data.states import GAP_STATE, has_order
 from pgmpy_local.graphs.conditions import Wording
-from pgmpy_local.inference.gaussian import labels
 from pgmpy_local.inference.ranking import joints_with
 
 _DECIMALS = 12  # Excesses that agree this far are tied.
@@ -78,8 +77,8 @@ def class_profiles(
     classes, places = np.indices(chosen.shape)[0].ravel(), chosen.ravel()
     states = schema.states[schema.position[node]]
     index = [
-        labels(states[code] for code in possible[classes]).rename(node),
-        labels(schema.names[variables[i]] for i in places).rename("variable"),
+        label_index((states[code] for code in possible[classes]), node),
+        label_index((schema.names[variables[i]] for i in places), "variable"),
     ]
     columns = {
         "size": sizes[possible[classes]],

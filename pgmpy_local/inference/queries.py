@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pgmpy.models import DiscreteBayesianNetwork, LinearGaussianBayesianNetwork
 
 from pgmpy_local._typing import Floats
-from pgmpy_local.data import first_positions, label_tuples
+from pgmpy_local.data import first_positions, label_index, label_tuples
 from pgmpy_local.data.schema import Unseen
 from pgmpy_local.data.states import GAP_STATE, MISSING
 from pgmpy_local.inference import gaussian
@@ -59,7 +59,7 @@ def log_likelihood(
     schema, tables = read_network(model, missing_values)
     codes = schema.transform(data, unseen=unseen)
     if by_node:
-        nodes = pd.Index(schema.names, tupleize_cols=False)
+        nodes = label_index(schema.names)
         return pd.DataFrame(
             answer(partial(_terms, tables), tables, codes, data.index), data.index, nodes
         )
@@ -101,7 +101,7 @@ def predict_proba(
     if isinstance(target, list):
         columns = schema.index(targets)
     else:
-        columns = pd.Index(schema.states[targets[0]], name=target, tupleize_cols=False)
+        columns = label_index(schema.states[targets[0]], target)
     return pd.DataFrame(values, data.index, columns)
 
 

@@ -9,7 +9,7 @@ from scipy.special import rel_entr
 
 from pgmpy_local._pgmpy import values_of
 from pgmpy_local._typing import Floats
-from pgmpy_local.data import Schema
+from pgmpy_local.data import Schema, label_index
 from pgmpy_local.inference import gaussian
 
 _COLUMNS = ["mutual_information", "range", "state", "lowest", "highest"]
@@ -85,5 +85,5 @@ def _discrete_influence(
         state = np.flatnonzero(ranges >= ranges.max() - 1e-12)[-1]
         ends = posteriors[:, state].min(), posteriors[:, state].max()
         rows[schema.names[variable]] = information, ranges[state], states[state], *ends
-    index = pd.Index(list(rows), name="variable", tupleize_cols=False)
+    index = label_index(rows, "variable")
     return pd.DataFrame(list(rows.values()), index, _COLUMNS)

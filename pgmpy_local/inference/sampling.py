@@ -12,7 +12,7 @@ from pandas.api.types import pandas_dtype
 from pgmpy.models import DiscreteBayesianNetwork, LinearGaussianBayesianNetwork
 
 from pgmpy_local import _options as options
-from pgmpy_local.data import Variable
+from pgmpy_local.data import Variable, label_index
 from pgmpy_local.data.states import GAP_STATE, MISSING, is_bin
 from pgmpy_local.inference import gaussian
 from pgmpy_local.inference.filling import as_cells
@@ -88,7 +88,7 @@ def sample(
         for variable, own in zip(schema.variables, codes, strict=True)
     }
     names = schema.names if include_latents else observed_nodes(model)
-    return pd.DataFrame(columns, columns=pd.Index(names, tupleize_cols=False))
+    return pd.DataFrame(columns, columns=label_index(names))
 
 
 def _draw(table: Table, codes: Codes, rng: np.random.Generator) -> None:

@@ -15,7 +15,7 @@ from pgmpy.factors.discrete import DiscreteFactor
 
 from pgmpy_local._options import Choice, check
 from pgmpy_local._typing import Bools, Floats
-from pgmpy_local.data import quoted
+from pgmpy_local.data import label_index, quoted
 from pgmpy_local.possibilistic.degrees import (
     IMPOSSIBLE,
     MAX_MIN,
@@ -176,7 +176,7 @@ class PossibilisticInference:
         degrees[:, is_impossible] = np.nan
         if normalize:
             degrees /= degrees.max(axis=0)
-        states = pd.Index(self._states[target], name=target, tupleize_cols=False)
+        states = label_index(self._states[target], target)
         return pd.DataFrame(degrees.T, data.index, states)
 
     def _nodes(self, variables: Iterable[Hashable]) -> list[Hashable]:

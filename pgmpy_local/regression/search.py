@@ -27,7 +27,7 @@ from pgmpy_local.base import Findings, Learner
 from pgmpy_local.bayesian.network import build_network
 from pgmpy_local.data import Bins, Dataset, WeightType, encode_mixed
 from pgmpy_local.data.binning import binned
-from pgmpy_local.data.frames import blank_rows, select_weighted
+from pgmpy_local.data.frames import scored_weights, select_weighted
 from pgmpy_local.data.numeric import VariableTypes
 from pgmpy_local.inference import log_likelihood
 from pgmpy_local.inference.densities import log_densities
@@ -321,10 +321,9 @@ class RegressionSearch(Learner):
         if self.missing == "drop":
             kept = usable_rows(selection, "drop", self.missing_values).positions
             frame, weights = frame.iloc[kept], weights[kept]
-        if (is_blank := blank_rows(frame, self.missing_values)).all():
-            raise ValueError("The data is empty: every cell is missing.")
+        weights = scored_weights(frame, weights, self.missing_values)
         if self._schema.of_type("nominal"):
             by_row = log_densities(self.model_, frame, self._n_rows, self.missing_values)
         else:
             by_row = log_likelihood(self.model_, frame, missing_values=self.missing_values)
-        return float(np.average(by_row, weights=weights * ~is_blank))
+        return float(np.average(by_row, weights=weights))
