@@ -17,9 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 from pgmpy_local._options import Rules, check_options
 from pgmpy_local._pgmpy import Arc, add_structure, find_metric, parent_positions
 from pgmpy_local._typing import Parents
-from pgmpy_local.data import Schema, WeightType
-from pgmpy_local.data.frames import select
-from pgmpy_local.data.weights import as_counts, read_weights
+from pgmpy_local.data import Schema, WeightType, to_pandas
 from pgmpy_local.local.scoring import without
 from pgmpy_local.structure.metrics import evaluate_metric
 
@@ -161,19 +159,15 @@ class Learner(BaseEstimator, ABC):
         if compares_graphs:
             return metric.evaluate(true_graph, self.causal_graph_)
         frame = as_frame(X, sample_weight)
-        if sample_weight is not None:
-            weights = read_weights(sample_weight, select(frame, None))
-            sample_weight = as_counts(weights, frame, self.weight_type)
-        return evaluate_metric(metric, self.causal_graph_, self._schema, frame, sample_weight)
+        return evaluate_metric(
+            metric, self.causal_graph_, self._schema, frame, sample_weight, self.weight_type
+        )
 
 
 def as_frame(X: Any, sample_weight: ArrayLike | None = None) -> pd.DataFrame:
-    """Name the columns of a matrix, and its rows as their weights are named.
-
-    Anything else is left for the encoder to check.
-    """
+    """Return any table as a DataFrame. A matrix gets names, and its rows those of their weights."""
     if not (isinstance(X, np.ndarray) and X.ndim == 2):
-        return X
+        return to_pandas(X)
     frame = pd.DataFrame(X, columns=[f"x{i}" for i in range(X.shape[1])])
     if isinstance(sample_weight, pd.Series) and len(sample_weight) == len(X):
         frame.index = sample_weight.index

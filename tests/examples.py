@@ -17,6 +17,9 @@ from pgmpy.models import DiscreteBayesianNetwork, LinearGaussianBayesianNetwork
 from pgmpy.readwrite import BIFReader
 
 from pgmpy_local import log_likelihood
+from pgmpy_local.data import read_table
+from pgmpy_local.data.mixed import fit_mixed
+from pgmpy_local.data.sets import SetReader
 
 # Borgelt and Kruse's Tables 2 to 4: the leaf of (a1, b1), (a1, b2), (a2, b1) and so on.
 PAPER_TABLES = {2: [0, 0, 2, 3, 1, 1], 3: [0, 0, 1, 2, 1, 3], 4: [0, 0, 1, 2, 2, 3]}
@@ -189,3 +192,11 @@ def random_network(rng, n_nodes, density=0.4, most_states=3, zeros=0.0):
 
 def mean_log_likelihood(model, frame):
     return log_likelihood(model, frame).mean()
+
+
+def read_mixed(frame, weights=None, **options):
+    return fit_mixed(frame, weights, **options)[0]
+
+
+def read_imprecise(frame, state_sets=None, **options):
+    return read_table(frame, set_reader=SetReader(state_sets), **options)

@@ -54,7 +54,7 @@ def test_score_gives_pgmpys_metrics(search, asia):
 
 def test_structure_score_reads_the_columns_as_the_learner_does(search, asia):
     codes, weights = asia.apply(lambda column: column.cat.codes), np.arange(len(asia)) % 3
-    fitted = K2Search().fit(codes)
+    fitted = K2Search(weight_type="frequency").fit(codes)
     repeated = asia.loc[asia.index.repeat(weights)]
     for rows, amounts in (asia, None), (repeated, weights):
         bic = StructureScore("bic-d").evaluate(rows, fitted.causal_graph_)

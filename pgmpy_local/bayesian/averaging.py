@@ -156,5 +156,5 @@ class Averager:
         _, max_leaves, min_samples_leaf = self._limits
         growth = Growth(_ALPHA, 0, price, math.inf, max_leaves, min_samples_leaf, math.inf)
         rng = np.random.default_rng([self._seed, single.child, len(candidates)])
-        leaves = single._replace(parents=tuple(range(len(single.parents)))).leaves(rows.values)
+        leaves = single._replace(parents=tuple(range(len(single.parents)))).leaves(rows.codes)
         return Forest(rows, leaves, growth, n_trees=n_trees, is_proven=is_proven, rng=rng)

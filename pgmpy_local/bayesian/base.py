@@ -10,8 +10,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from pgmpy_local._typing import Floats, StateNames
 from pgmpy_local.base import Learner, as_frame
-from pgmpy_local.data import Bins, Dataset, Missing, WeightType, encode
-from pgmpy_local.data.frames import scored_weights, select_weighted
+from pgmpy_local.data import Bins, Dataset, Missing, WeightType, read_table
+from pgmpy_local.data.frames import select_rows
 from pgmpy_local.inference.densities import log_densities
 from pgmpy_local.inference.tables import observed_nodes
 
@@ -33,17 +33,17 @@ class BayesianLearner(Learner):
         was never seen, or a number far from all that were, scores below every known one.
         """
         check_is_fitted(self, "model_")
-        return log_densities(self.model_, as_frame(X), self._n_rows, self.missing_values)
+        return log_densities(self.model_, as_frame(X), self._n_rows)
 
     def _score_rows(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:
-        rows = select_weighted(frame, observed_nodes(self.model_), sample_weight)
-        weights = scored_weights(rows.whole, rows.row_weights, self.missing_values)
-        return float(np.average(self.score_samples(rows.frame), weights=weights))
+        columns, markers = observed_nodes(self.model_), self._schema.markers
+        rows = select_rows(frame, columns, markers, sample_weight)
+        return float(np.average(self.score_samples(rows.frame), weights=rows.weights))
 
     def _encode(
         self, frame: pd.DataFrame, sample_weight: ArrayLike | None, target: Hashable | None = None
     ) -> Dataset:
-        data = encode(
+        data = read_table(
             frame,
             state_names=self.state_names,
             sample_weight=sample_weight,
@@ -54,4 +54,4 @@ class BayesianLearner(Learner):
             target=target,
         )
         self._schema, self._n_rows = data.schema, data.n_rows
-        return data
+        return data.discrete()

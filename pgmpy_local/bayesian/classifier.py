@@ -12,14 +12,14 @@ from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from pgmpy_local._typing import Floats, StateNames
+from pgmpy_local._typing import Floats
 from pgmpy_local.base import as_frame, fitting, takes_any_cells
 from pgmpy_local.bayesian.discriminative import CLASS, tune
 from pgmpy_local.bayesian.search import DecisionGraphSearch
 from pgmpy_local.bayesian.stages import Grown, Settings
 from pgmpy_local.data import Bins, Counter, Dataset, Missing, WeightType, label_index
-from pgmpy_local.data.frames import check_split, missing_markers
-from pgmpy_local.data.numeric import LARGEST_EXACT, holds_numbers
+from pgmpy_local.data.cells import is_gap, read_markers
+from pgmpy_local.data.frames import check_split, is_table
 from pgmpy_local.data.weights import read_weights
 from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.inference import predict_proba
@@ -31,8 +31,9 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
 
     The class comes first in the order, so it is a parent of each feature that it helps to explain.
     The bins are chosen to keep the classes apart, and the CPDs are tuned to predict the class.
-    Features may be text, categories or numbers, and may have gaps. When predicting, a value that
-    was not seen in fitting counts as missing, or if it is a number as the nearest one that was.
+    Features may be text, categories, numbers or dates, and may have gaps. When predicting, a new
+    number counts as the nearest one that was seen. Any other new value counts as missing, with a
+    warning.
 
     Parameters
     ----------
@@ -45,13 +46,14 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
         those or their cut points, and the others get "auto".
     missing
         What to do with missing cells: "em" infers them, "state" makes them a state of their own,
-        and "drop" leaves their rows out of fitting.
+        and "drop" leaves their rows out of fitting. "auto" infers them, except for those that
+        another column decides, as with a skipped question. Those are a state.
     missing_values
         Values that mark a missing cell, besides NaN, None and ``pd.NA``.
     weight_type
         Whether `sample_weight` holds a "frequency" for each row, or a "relative" weight, as in a
-        survey. "auto" takes whole numbers for the former and fractions for the latter, and asks if
-        it cannot tell.
+        survey. "auto" takes weights for frequencies, as scikit-learn does. Those that add up to
+        less than the rows, as boosting's do, are relative.
     max_indegree
         The most parents that a feature may have, counting the class.
     max_leaves
@@ -89,7 +91,7 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
         *,
         n_estimators: int = 1,
         bins: Bins | None = "auto",
-        missing: Missing = "em",
+        missing: Missing = "auto",
         missing_values: Collection[Hashable] | None = None,
         weight_type: WeightType = "auto",
         max_indegree: int | None = None,
@@ -122,6 +124,7 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
 
     def _fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> None:
         target = getattr(y, "name", None)
+        X = as_frame(X) if is_table(X) else X
         if isinstance(y, pd.Series) and y.hasnans:
             raise ValueError("y has missing values. Drop those rows: only X may have gaps.")
         labels = validate_data(self, y=y.to_numpy() if isinstance(y, pd.Series) else y)
@@ -131,7 +134,8 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
         check_consistent_length(features, labels)
         self.classes_ = np.unique(labels)
         classes = self.classes_.tolist()
-        if marked := [label for label in classes if label in missing_markers(self.missing_values)]:
+        markers = read_markers(self.missing_values)
+        if marked := [label for label in classes if is_gap(label, markers)]:
             raise ValueError(f"y holds {marked[0]!r}, which marks a gap. Drop those rows.")
         self.target_: Hashable = "class" if target is None else target
         while self.target_ in features.columns:
@@ -145,24 +149,19 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
             show_progress=False,
             **self.get_params(deep=False),
         )
-        self.model_ = search.fit(rows, sample_weight=_weights(X, sample_weight)).model_
+        weights = _weights(X, sample_weight)
+        if weights is not None and self.weight_type == "auto":
+            search.weight_type = _type_in_scikit_learn(weights := read_weights(weights, rows))
+        self.model_ = search.fit(rows, sample_weight=weights).model_
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Return each row's probability of each of `classes_`."""
         check_is_fitted(self)
-        features = self._frame(X, reset=False)
+        features = self._frame(as_frame(X) if is_table(X) else X, reset=False)
         names = list(self.model_)[1:]
         if set(features.columns) != set(names):
             features = features.set_axis(label_index(names), axis=1)
-        return predict_proba(
-            self.model_,
-            features
-            if self.bins is None
-            else _at_nearest_states(features, self.model_.states, self.missing_values),
-            self.target_,
-            missing_values=self.missing_values,
-            unseen="missing",
-        ).to_numpy(copy=True)
+        return predict_proba(self.model_, features, self.target_, unseen="warn").to_numpy(copy=True)
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """Return each row's most probable class."""
@@ -210,16 +209,7 @@ def _weights(X: Any, sample_weight: ArrayLike | None) -> ArrayLike | None:
     )
 
 
-def _at_nearest_states(
-    features: pd.DataFrame, states: StateNames, missing_values: Collection[Hashable] | None
-) -> pd.DataFrame:
-    """Move each number to the nearest state, in the features that had too few values to bin."""
-    features, markers = features.copy(deep=False), missing_markers(missing_values)
-    for place, (name, column) in enumerate(features.items()):
-        seen = np.sort(np.array([s for s in states[name] if type(s) in (int, float)], dtype=float))
-        # Larger numbers are codes, which floats could not tell apart.
-        if len(seen) and np.abs(seen).max() < LARGEST_EXACT and holds_numbers(column):
-            numbers = column.mask(column.isin(markers)).to_numpy(float, na_value=np.nan)
-            nearest = seen[((seen[1:] + seen[:-1]) / 2).searchsorted(numbers)]
-            features.isetitem(place, np.where(np.isnan(numbers), np.nan, nearest))
-    return features
+def _type_in_scikit_learn(weights: Floats) -> WeightType:
+    """Weight k is k copies of a row. But boosting's add up to 1, and one row teaches nothing."""
+    mean = weights.sum() / np.count_nonzero(weights)
+    return "frequency" if mean >= 1 or np.isclose(mean, 1) else "relative"

@@ -10,8 +10,8 @@ from pgmpy.factors.discrete import TabularCPD
 
 from pgmpy_local._pgmpy import CPDFactory, states_of, values_of
 from pgmpy_local._typing import Floats
-from pgmpy_local.data import Schema, first_positions, label_tuples, naming, quoted
-from pgmpy_local.data.frames import blank_rows, check_frame, check_split, select_weighted
+from pgmpy_local.data import Schema, first_positions, label_tuples, naming, quoted, to_pandas
+from pgmpy_local.data.frames import check_split
 from pgmpy_local.graphs import PROBABILITY, Independence, NamedGraph, Rules
 from pgmpy_local.graphs.boxes import Box
 from pgmpy_local.graphs.from_table import average_close_columns, from_table
@@ -20,8 +20,9 @@ from pgmpy_local.graphs.from_table import average_close_columns, from_table
 class DecisionGraphCPD(TabularCPD):
     """A `TabularCPD` whose equal columns are the leaves of a decision graph.
 
-    It takes the arguments of `TabularCPD` and stores nothing more. Leaves and rules are derived
-    from the values each time, so they stay right when pgmpy changes the CPD in place.
+    It takes the arguments of `TabularCPD`. Leaves and rules are derived from the values each time,
+    so they stay right when pgmpy changes the CPD in place. A learned one also keeps how its table
+    was read, for `rules` and for any network that it is added to.
 
     Examples
     --------
@@ -43,6 +44,8 @@ class DecisionGraphCPD(TabularCPD):
     [grass is independent of hose when rain = yes]
     """
 
+    schema = Schema([])
+
     @classmethod
     def from_tabular(cls, cpd: TabularCPD, tolerance: float = 0.0) -> Self:
         """Return a copy of any `TabularCPD`, to be read as a decision graph.
@@ -63,7 +66,10 @@ class DecisionGraphCPD(TabularCPD):
         if tolerance:
             table = values.reshape(len(values), -1)
             values = average_close_columns(table, tolerance).reshape(values.shape)
-        return CPDFactory(states_of(cpd)).make(cls, cpd.variables, values)
+        copy = CPDFactory(states_of(cpd)).make(cls, cpd.variables, values)
+        if "schema" in vars(cpd):
+            copy.schema = cpd.schema
+        return copy
 
     @property
     def n_leaves(self) -> int:
@@ -98,7 +104,7 @@ class DecisionGraphCPD(TabularCPD):
         sample_weight
             One weight for each row of `data`.
         missing_values
-            Values that mark a missing cell in `data`, besides NaN, None and ``pd.NA``.
+            Values that mark a missing cell in `data`, besides those that it was learned with.
         """
         support = None
         if data is not None:
@@ -142,8 +148,7 @@ class DecisionGraphCPD(TabularCPD):
         missing_values: Collection[Hashable] | None,
     ) -> Callable[[Box], float]:
         """Return a function that counts the rows known to lie in a set of parent configurations."""
-        check_frame(data)
-        check_split(data, self.variables)
+        check_split(data := to_pandas(data), self.variables)
         absent = [name for name in self.variables if name not in data.columns]
         if absent and self.variable not in absent:
             raise ValueError(
@@ -151,11 +156,13 @@ class DecisionGraphCPD(TabularCPD):
                 f"most probable state: data[{absent[0]!r}] = predict_proba(model, data, "
                 f"{absent[0]!r}).idxmax(axis=1)."
             )
-        selection = select_weighted(data, self.variables, sample_weight)
-        codes = Schema.of(states_of(self), missing_values).transform(selection.frame)
-        amounts = ~blank_rows(selection.whole, missing_values) * selection.row_weights
+        # The other columns are read too if they decide which gaps are a state.
+        states = self.schema.with_deciders(states_of(self), data.columns)
+        rows = self.schema.restated(states, missing_values).encode_sample(data, sample_weight)
+        codes = rows.evidence()[: len(self.variables)]
         labels = label_tuples(codes + 1)
-        parents, totals = codes[1:, first_positions(labels)], np.bincount(labels, amounts)
+        parents = codes[1:, first_positions(labels)]
+        totals = np.bincount(labels, rows.weights).astype(float)
 
         def support(box: Box) -> float:
             conditions = zip(parents, box, self.values.shape[1:], strict=True)

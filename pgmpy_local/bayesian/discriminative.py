@@ -53,7 +53,7 @@ def tune(
     allowed = [v for v, feature in features.items() if feature.is_within(limits)]
     if not allowed or data.schema.n_states[CLASS] == 1:
         return list(graphs)
-    if data.values.shape[1] > (n_rows := _MAX_TERMS // (len(graphs) * root.values.size) + 1):
+    if data.codes.shape[1] > (n_rows := _MAX_TERMS // (len(graphs) * root.values.size) + 1):
         data = data.sample(n_rows, rng)
 
     children = [v for v in allowed if CLASS in graphs[v].parents]
@@ -96,7 +96,7 @@ class _Feature(NamedTuple):
         contexts = DecisionGraph(
             graph.child, others, labels.reshape(by_class.shape[1:]), chances[..., 0]
         )
-        cells = _cells(contexts, data) * n_classes + data.values[CLASS]
+        cells = _cells(contexts, data) * n_classes + data.codes[CLASS]
         counts = np.bincount(cells, data.row_weights, chances.size).astype(float)
         return cls(contexts, chances, counts.reshape(chances.shape))
 
@@ -190,7 +190,7 @@ class _Likelihood:
             (np.ones(cells.size), cells.ravel(), np.arange(len(cells) + 1) * len(features)),
             shape=(len(cells), len(self._logs)),
         )
-        self._truth = np.eye(len(priors))[data.values[CLASS]]
+        self._truth = np.eye(len(priors))[data.codes[CLASS]]
         self._weights = data.row_weights[:, None]
 
     def residuals(self) -> Floats:
@@ -232,7 +232,7 @@ class _Likelihood:
 
 def _cells(contexts: DecisionGraph, data: Dataset) -> Ints:
     """Return a number for each row's context and state."""
-    return contexts.leaves(data.values) * contexts.values.shape[1] + data.values[contexts.child]
+    return contexts.leaves(data.codes) * contexts.values.shape[1] + data.codes[contexts.child]
 
 
 def _trend(data: Dataset, variable: int) -> Floats:
@@ -240,7 +240,7 @@ def _trend(data: Dataset, variable: int) -> Floats:
     n_states = data.schema.n_states[variable]
     if n_states < 3 or not data.schema.is_ordered[variable]:
         return np.zeros(n_states)
-    counts = np.bincount(data.values[variable], data.row_weights, n_states) + 0.5
+    counts = np.bincount(data.codes[variable], data.row_weights, n_states) + 0.5
     ranks = (counts.cumsum() - counts / 2) / counts.sum() - 0.5
     return ranks / np.sqrt(np.average(ranks**2, weights=counts))
 
@@ -254,7 +254,7 @@ def _explaining(residuals: Floats, candidates: list[int], data: Dataset) -> list
 
 def _p_value(residuals: Floats, variable: int, data: Dataset) -> float:
     """Make two score tests, of a feature's states and of its trend, with robust variances."""
-    states, n_states = data.values[variable], data.schema.n_states[variable]
+    states, n_states = data.codes[variable], data.schema.n_states[variable]
 
     def by_state(terms: Floats) -> Floats:
         return np.array(

@@ -25,7 +25,7 @@ import numpy as np
 from pgmpy_local._threads import has_passed, progress
 from pgmpy_local._typing import Bools, Parents
 from pgmpy_local.data import Counter, Dataset
-from pgmpy_local.data.dataset import thinned
+from pgmpy_local.data.weights import thinned
 from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.inference import Propagator, Table
 from pgmpy_local.local import Limits, NodeSearch, estimate
@@ -49,7 +49,7 @@ class StructuralEM:
     """
 
     def __init__(self, data: Dataset, random_state: int | None, deadline: float = math.inf) -> None:
-        self._data = data = _spread_out(data)
+        self._data = data = _spread_out(data.discrete())
         self._rng, self._deadline = np.random.default_rng(random_state), deadline
         self._graphs: list[DecisionGraph] = []
         self._n_rounds, self._share_missing = 0, 0.0
@@ -119,13 +119,13 @@ class StructuralEM:
         n_completions = _MAX_COMPLETIONS  # A power of two keeps sums of weights exact.
         while n_completions > 2 and n_completions * len(rows) > _ENOUGH_ROWS:
             n_completions //= 2
-        codes, shares = [np.delete(self._data.values, rows, axis=1)], [np.delete(weights, rows)]
+        codes, shares = [np.delete(self._data.codes, rows, axis=1)], [np.delete(weights, rows)]
         for _ in range(n_completions):
             self._step()
-            codes.append(self._data.values.take(rows, axis=1))
+            codes.append(self._data.codes.take(rows, axis=1))
             shares.append(weights[rows] / n_completions)
         return replace(
-            self._data, values=np.hstack(codes), weights=np.concatenate(shares)
+            self._data, codes=np.hstack(codes), weights=np.concatenate(shares)
         ).distinct()
 
     def _most_hidden(self, graph: DecisionGraph) -> float:
@@ -133,14 +133,14 @@ class StructuralEM:
 
         A step keeps at most that much of the leaf's last estimate. Tiny leaves count for less.
         """
-        leaves, weights = graph.leaves(self._data.values), self._data.row_weights
+        leaves, weights = graph.leaves(self._data.codes), self._data.row_weights
         rows = self._incomplete[self._gaps[list(graph.variables)].any(axis=0)]
         sizes = np.bincount(leaves, weights)
         shares = np.bincount(leaves[rows], weights[rows], len(sizes)) / (sizes + 10)
         return min(shares.max(), 0.999)
 
     def _step(self) -> None:
-        codes, weights = self._data.values, self._data.weights
+        codes, weights = self._data.codes, self._data.weights
         graphs = [
             g._replace(values=posterior_means(g.counts(codes, weights))) for g in self._graphs
         ]
@@ -152,20 +152,20 @@ def drawn_again(
     data: Dataset, gaps: Bools, graphs: Sequence[DecisionGraph], rng: np.random.Generator
 ) -> Dataset:
     """Return completed rows with their `gaps` drawn from a network's posterior."""
-    codes, rows = data.values.copy(), np.flatnonzero(gaps.any(axis=0))
+    codes, rows = data.codes.copy(), np.flatnonzero(gaps.any(axis=0))
     propagator = Propagator(
         [Table(g.variables, g.table()) for g in graphs], np.logical_or.reduce(gaps, axis=1)
     )
     before = codes.take(rows, axis=1).astype(np.int32)
     codes[:, rows] = propagator.draw(before, gaps.take(rows, axis=1), rng)
-    return replace(data, values=codes)
+    return replace(data, codes=codes)
 
 
 def _first_completion(
     data: Dataset, gaps: Bools, rng: np.random.Generator, deadline: float
 ) -> Dataset:
     """Draw the columns in turn, the fullest first, each given earlier ones where it is observed."""
-    data = replace(data, values=data.values.copy())
+    data = replace(data, codes=data.codes.copy())
     order = (gaps * data.row_weights).sum(axis=1).argsort(kind="stable")
     for place, child in enumerate(order.tolist()):
         if not len(rows := np.flatnonzero(gaps[child])):
@@ -177,7 +177,7 @@ def _first_completion(
         counter = Counter(family.take(np.flatnonzero(~gaps[child])))
         search = NodeSearch(counter, Limits(), parent_price=math.log(len(given) + 1))
         graph = estimate(search.best(len(given), (), (), np.arange(len(given))).graph)
-        data.values[child, rows] = graph.draw(family.values.take(rows, axis=1), rng)
+        data.codes[child, rows] = graph.draw(family.codes.take(rows, axis=1), rng)
     return data
 
 

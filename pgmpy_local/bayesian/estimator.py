@@ -22,12 +22,12 @@ from pgmpy_local.data import (
     Dataset,
     Missing,
     WeightType,
-    encode,
     quoted,
+    read_table,
     sorted_labels,
 )
-from pgmpy_local.data.encoding import MISSING_RULE
-from pgmpy_local.data.frames import missing_markers
+from pgmpy_local.data.cells import is_gap, read_markers
+from pgmpy_local.data.reading import MISSING_RULE
 from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.local import MERGING_RULE, Fitter, Merging
 from pgmpy_local.measures import Measure
@@ -51,7 +51,8 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
         None, mergers.
     missing
         What to do with missing cells: "em" infers them, "state" makes them a state of their own,
-        and "drop" leaves out their rows.
+        and "drop" leaves out their rows. "auto" infers them, except for those that
+        another column decides, as with a skipped question. Those are a state.
     bins
         "auto" learns the cut points of every continuous column, a number makes that many equally
         filled bins, and None leaves whole numbers as states. A dict gives some columns one of
@@ -62,8 +63,8 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
         Values that mark a missing cell, besides NaN, None and ``pd.NA``.
     weight_type
         Whether `sample_weight` holds a "frequency" for each row, or a "relative" weight, as in a
-        survey. "auto" takes whole numbers for the former and fractions for the latter, and asks if
-        it cannot tell.
+        survey. "auto" takes weights as relative, but asks if they add up to clearly more than the
+        rows.
     random_state
         The seed of the draws that stand in for missing cells.
     n_jobs
@@ -106,7 +107,7 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
         measure: str | Measure = "adaptive_dirichlet",
         merging: Merging | None = "unrestricted",
         splitting: bool = False,
-        missing: Missing = "em",
+        missing: Missing = "auto",
         bins: Bins | None = None,
         state_names: StateNames | None = None,
         missing_values: Collection[Hashable] | None = None,
@@ -152,7 +153,6 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
                 return fitter.fit(child, latent + observed, len(latent))
 
             graphs = map_nodes(fit_node, len(parents), self.n_jobs)
-            graphs = [graphs[schema.position[node]] for node in model.nodes()]
             self.parameters_ = build_cpds(
                 schema, graphs, plain=not (self.merging or self.splitting)
             )
@@ -172,7 +172,7 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
             )
         if is_m_step:
             self._check_m_step()
-        return encode(
+        return read_table(
             data,
             columns=list(model.nodes()),
             state_names=self.state_names,
@@ -195,8 +195,9 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
                 "missing='state' cannot work inside DiscreteEM, which drops the rows that have "
                 "gaps. Leave it out, and use fillna first."
             )
-        markers = missing_markers(self.missing_values)
-        if marked := [name for name, states in self.state_names.items() if markers & set(states)]:
+        markers = read_markers(self.missing_values)
+        by_node = self.state_names.items()
+        if marked := [name for name, own in by_node if any(is_gap(s, markers) for s in own)]:
             raise ValueError(
                 "missing_values cannot work inside DiscreteEM, which takes the markers in column "
                 f"{quoted(marked)} for states. Replace them with NaN first."

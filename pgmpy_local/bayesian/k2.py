@@ -15,7 +15,7 @@ from pgmpy_local.bayesian.base import BayesianLearner
 from pgmpy_local.bayesian.em import StructuralEM
 from pgmpy_local.bayesian.network import build_network
 from pgmpy_local.data import Bins, Counter, Missing, WeightType
-from pgmpy_local.data.encoding import MISSING_RULE
+from pgmpy_local.data.reading import MISSING_RULE
 from pgmpy_local.local import Fitter, Merging
 from pgmpy_local.measures import Measure
 from pgmpy_local.structure import Constraints, MaxCliqueCells
@@ -57,7 +57,8 @@ class K2Search(BayesianLearner):
         most are kept. "auto" keeps pgmpy's queries quick, and None lifts the bound.
     missing
         What to do with missing cells: "em" infers them, "state" makes them a state of their own,
-        and "drop" leaves out their rows.
+        and "drop" leaves out their rows. "auto" infers them, except for those that
+        another column decides, as with a skipped question. Those are a state.
     bins
         "auto" learns the cut points of every continuous column, a number makes that many equally
         filled bins, and None leaves whole numbers as states. A dict gives some columns one of
@@ -68,8 +69,8 @@ class K2Search(BayesianLearner):
         Values that mark a missing cell, besides NaN, None and ``pd.NA``.
     weight_type
         Whether `sample_weight` holds a "frequency" for each row, or a "relative" weight, as in a
-        survey. "auto" takes whole numbers for the former and fractions for the latter, and asks if
-        it cannot tell.
+        survey. "auto" takes weights as relative, but asks if they add up to clearly more than the
+        rows.
     random_state
         The seed of the draws that stand in for missing cells.
     n_jobs
@@ -115,7 +116,7 @@ class K2Search(BayesianLearner):
         min_improvement: float = 0.0,
         expert_knowledge: ExpertKnowledge | None = None,
         max_clique_cells: MaxCliqueCells = "auto",
-        missing: Missing = "em",
+        missing: Missing = "auto",
         bins: Bins | None = None,
         state_names: StateNames | None = None,
         missing_values: Collection[Hashable] | None = None,

@@ -25,8 +25,8 @@ from pgmpy_local.bayesian.segments import (
 )
 from pgmpy_local.bayesian.stages import Grown, Settings, estimate_all, grow
 from pgmpy_local.data import Counter, Dataset
-from pgmpy_local.data.dataset import thinned
-from pgmpy_local.data.states import MAX_STATES
+from pgmpy_local.data.limits import MAX_STATES
+from pgmpy_local.data.weights import thinned
 from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.local import estimate
 from pgmpy_local.local.scoring import without

@@ -78,13 +78,13 @@ class Mixture:
     ) -> None:
         self._children, self._weights = children, weights
         self._expires = deadline - time.monotonic() + time.time()  # Other machines can read this.
-        is_seen = np.ones(data.values.shape, bool) if data.gaps is None else ~data.gaps
+        is_seen = ~data.is_missing
         self.graphs = [
-            graph._replace(values=graph.counts(data.values, weights * is_seen[graph.child]))
+            graph._replace(values=graph.counts(data.codes, weights * is_seen[graph.child]))
             for graph in graphs
         ]
         own = [self.graphs[child] for child in children]
-        self._cells = _Cells(data.values, is_seen, own)
+        self._cells = _Cells(data.codes, is_seen, own)
         self._pooled = np.concatenate([posterior_means(g.values) for g in own], axis=None)[:, None]
         self.without_arcs = self
         if any(graph.parents for graph in graphs):

@@ -1,6 +1,6 @@
 """The network that discrete learners return, and the last stage of a fit, which builds it."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -9,19 +9,16 @@ from numpy.typing import ArrayLike
 from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork, JunctionTree
 
-from pgmpy_local._pgmpy import Arc, CPDFactory, add_structure, copy_graph, set_cpds
+from pgmpy_local._pgmpy import CPDFactory, add_structure, copy_graph, set_cpds
 from pgmpy_local.bayesian.cpd import DecisionGraphCPD
-from pgmpy_local.data import Schema, quoted, sorted_labels
-from pgmpy_local.data.frames import check_frame, missing_markers
+from pgmpy_local.data import MISSING, Schema, Variable, quoted, sorted_labels, to_pandas
 from pgmpy_local.data.histogram import Histogram
-from pgmpy_local.data.numeric import raw_numbers
-from pgmpy_local.data.states import MISSING, is_bin, match_states
-from pgmpy_local.data.weights import as_counts, read_weights
+from pgmpy_local.data.scales import Scale
+from pgmpy_local.data.steps import Step
 from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.inference.cliques import build_junction_tree
-from pgmpy_local.inference.filling import fill
 from pgmpy_local.inference.queries import answer, predict_proba
-from pgmpy_local.inference.tables import read_network
+from pgmpy_local.inference.tables import kept_schema, read_network
 
 
 class DecisionGraphNetwork(DiscreteBayesianNetwork):
@@ -29,13 +26,7 @@ class DecisionGraphNetwork(DiscreteBayesianNetwork):
 
     It takes the same arguments and any tabular CPDs. It gives `BeliefPropagation` a small and
     connected junction tree, and predicts for all rows at once, from numbers as well as their bins.
-
-    Attributes
-    ----------
-    dtypes : dict
-        The dtype of each column that it was learned from.
-    histograms : dict
-        For each binned node, where the numbers that it was learned from lie.
+    It keeps how the table that it was learned from was read: its markers, dtypes and numbers.
 
     Examples
     --------
@@ -45,48 +36,67 @@ class DecisionGraphNetwork(DiscreteBayesianNetwork):
     >>> model.predict(pd.DataFrame({"age": [7.0, None]}))
         age  adult
     0   7.0  False
-    1  58.8   True
+    1  58.5   True
     """
 
-    def __init__(self, ebunch: Iterable[Arc] | None = None, *args: Any, **roles: Any) -> None:
-        super().__init__(ebunch, *args, **roles)
-        self.dtypes: dict[Hashable, Any] = {}
-        self.histograms: dict[Hashable, Histogram] = {}
+    schema = Schema([])
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Unpickle a network. One from release 0.2.0 has dtypes and histograms, and no schema."""
+        dtypes, histograms = state.pop("dtypes", {}), state.pop("histograms", {})
+        self.__dict__.update(state)
+        variables = []
+        for name in dtypes | histograms:
+            old: Any = histograms.get(name)
+            step = Step(old and old.step)  # That field held the decimals.
+            histogram = old and old._replace(step=step)
+            variables.append(
+                Variable(name, [], dtypes.get(name), scale=Scale(0, step), histogram=histogram)
+            )
+        if variables:
+            self.schema = Schema(variables)
 
     @property
-    def medians(self) -> dict[Hashable, list[float]]:
+    def dtypes(self) -> dict[Hashable, Any]:
+        """The dtype of each column that it was learned from."""
+        return {v.name: v.dtype for v in kept_schema(self).variables if v.dtype is not None}
+
+    @property
+    def histograms(self) -> dict[Hashable, Histogram]:
+        """For each binned node, where the numbers that it was learned from lie."""
+        return {v.name: v.histogram for v in kept_schema(self).variables if v.histogram}
+
+    @property
+    def medians(self) -> dict[Hashable, list[Any]]:
         """For each binned node, the median of each bin."""
-        states = self.states
-        return {
-            name: [histogram.within(s).quantiles(0.5).item() for s in states[name] if is_bin(s)]
-            for name, histogram in self.histograms.items()
-            if name in states
-        }
+        medians = {}
+        for variable in kept_schema(self).restated(self.states).variables:
+            if (numbers := variable.quantiles(np.array(list(variable.bins)), 0.5)) is not None:
+                cells = variable.scale.write(numbers) if variable.scale.is_time else numbers
+                medians[variable.name] = cells.tolist()
+        return medians
 
     def copy(self) -> Self:
         """Return an independent copy of the same class, with its name, roles and columns."""
         copy = set_cpds(copy_graph(self), (cpd.copy() for cpd in self.cpds))
-        copy.dtypes, copy.histograms = self.dtypes.copy(), self.histograms.copy()
+        copy.schema = self.schema
         return copy
 
     def fit(
         self, data: pd.DataFrame, estimator: Any = None, sample_weight: ArrayLike | None = None
     ) -> Self:
-        """Estimate the CPDs as pgmpy does, and keep the dtypes and histograms of these rows."""
-        super().fit(data, estimator, sample_weight)
-        markers = missing_markers(getattr(estimator, "missing_values", None))
-        columns = {name: column for name, column in data.items() if name in self}
-        self.dtypes, self.histograms = {name: own.dtype for name, own in columns.items()}, {}
-        binned = {
-            n: own for n, own in self.states.items() if n in columns and any(map(is_bin, own))
-        }
-        weights = None
-        if binned and sample_weight is not None:  # A histogram is then as fine as the rows allow.
-            weights = as_counts(read_weights(sample_weight, data), data, "relative")
-        for name, states in binned.items():
-            codes, _ = match_states(name, columns[name].array, states, markers)
-            if (numbers := raw_numbers(columns[name], codes.clip(MISSING), states)) is not None:
-                self.histograms[name] = Histogram.of(numbers, weights)
+        """Estimate the CPDs as pgmpy does, and keep how these rows were read."""
+        super().fit(data := to_pandas(data), estimator, sample_weight)
+        # pgmpy's estimators take each value for a state. Ours leave their schema with the CPDs.
+        states = self.states
+        self.schema = Schema(
+            [
+                Variable(name, states[name], dtype, scale=Scale.of(states[name]))
+                for name, dtype in data.dtypes.items()
+                if name in states
+            ]
+        )
+        self.schema = kept_schema(self)
         return self
 
     def to_junction_tree(self) -> JunctionTree:
@@ -110,9 +120,10 @@ class DecisionGraphNetwork(DiscreteBayesianNetwork):
         `algo` or further options, this is pgmpy's own method.
         """
         if algo is not None or kwargs:
-            return super().predict(data, algo, stochastic, n_jobs, seed, **kwargs)
-        absent, (schema, tables) = self._absent(data), read_network(self)
-        gaps = (codes := schema.transform(data)) == MISSING
+            return super().predict(to_pandas(data), algo, stochastic, n_jobs, seed, **kwargs)
+        absent = self._absent(data := to_pandas(data))
+        schema, tables = read_network(self)
+        gaps = (codes := schema.encode(data).evidence()) == MISSING
         if not absent and not gaps.any():
             raise ValueError("No variable is missing in the data, so there is nothing to predict.")
         rng, everything = np.random.default_rng(seed), np.arange(len(tables))
@@ -125,33 +136,22 @@ class DecisionGraphNetwork(DiscreteBayesianNetwork):
             data.index,
             is_random=stochastic,
         )
-        columns = {}
-        for name in [*data.columns, *absent]:
-            variable = schema.position[name]
-            states, own = schema.states[variable], best[:, variable]
-            if name in absent:
-                columns[name] = pd.Series(states).array.take(own)
-            elif gaps[variable].any():
-                columns[name] = fill(
-                    data[name], gaps[variable], own, schema.variables[variable]
-                ).array
-            else:
-                columns[name] = data[name].array
-        return pd.DataFrame(columns, data.index).sort_index(kind="stable")
+        unknown = schema.positions(absent)
+        added = schema.select(unknown).decode(best.T[unknown], index=data.index)
+        return pd.concat([schema.fill(data, gaps, best.T), added], axis=1).sort_index(kind="stable")
 
     def predict_probability(self, data: pd.DataFrame) -> pd.DataFrame:
         """Return each row's distribution of each node without a column, as "node_state".
 
         Missing cells are summed out.
         """
-        if not (absent := self._absent(data)):
+        if not (absent := self._absent(data := to_pandas(data))):
             raise ValueError("No variable is missing in the data, so there is nothing to predict.")
         found, states = predict_proba(self, data, absent), self.states
         return found.set_axis([f"{n}_{state}" for n in absent for state in states[n]], axis=1)
 
     def _absent(self, data: pd.DataFrame) -> list[Hashable]:
         """Return the nodes without a column. As in pgmpy, a column that is no node is an error."""
-        check_frame(data)
         if others := [label for label in data.columns if label not in self]:
             raise ValueError(
                 f"The data has the column {quoted(others)}, which is not in the model."
@@ -164,8 +164,7 @@ def build_network(
 ) -> DecisionGraphNetwork:
     """Build the network from a graph for each variable."""
     model = add_structure(DecisionGraphNetwork(), schema.names, [g.parents for g in graphs])
-    model.dtypes = {v.name: v.dtype for v in schema.variables if v.dtype is not None}
-    model.histograms = {v.name: v.histogram for v in schema.variables if v.histogram}
+    model.schema = schema
     return set_cpds(model, build_cpds(schema, graphs, plain=plain))
 
 
@@ -181,4 +180,5 @@ def build_cpds(schema: Schema, graphs: Sequence[DecisionGraph], *, plain: bool) 
             leaf_of=graph.leaf_of.transpose([axis_of[p] for p in parents])
         ).table()
         cpds.append(factory.make(kind, [schema.names[graph.child], *parents], table))
+        cpds[-1].schema = schema  # A plain pgmpy network gets nothing from an estimator but these.
     return cpds

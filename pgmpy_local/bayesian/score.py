@@ -12,7 +12,7 @@ from pgmpy.structure_score import BaseStructureScore
 from pgmpy_local import measures
 from pgmpy_local._options import FLAG, Rules, check_options
 from pgmpy_local._typing import StateNames
-from pgmpy_local.data import Bins, Counter, WeightType, encode, quoted
+from pgmpy_local.data import Bins, Counter, WeightType, quoted, read_table
 from pgmpy_local.local import MERGING_RULE, Fitter, Merging
 from pgmpy_local.measures import Measure
 
@@ -47,8 +47,8 @@ class DecisionGraphScore(BaseStructureScore):
         Values that mark a missing cell, besides NaN, None and ``pd.NA``.
     weight_type
         Whether `sample_weight` holds a "frequency" for each row, or a "relative" weight, as in a
-        survey. "auto" takes whole numbers for the former and fractions for the latter, and asks if
-        it cannot tell.
+        survey. "auto" takes weights as relative, but asks if they add up to clearly more than the
+        rows.
 
     Attributes
     ----------
@@ -93,7 +93,7 @@ class DecisionGraphScore(BaseStructureScore):
         self.weight_type = weight_type
 
         check_options(self, self._rules)
-        encoded = encode(
+        encoded = read_table(
             data,
             state_names=state_names,
             sample_weight=sample_weight,
@@ -111,7 +111,7 @@ class DecisionGraphScore(BaseStructureScore):
         self.variables = encoded.names
         self.state_names_ = encoded.schema.state_names
         found = measures.get(measure, "probabilistic")
-        self._fitter = Fitter(Counter(encoded), found, merging, splitting)
+        self._fitter = Fitter(Counter(encoded.discrete()), found, merging, splitting)
         self._position = encoded.schema.position
         self._scores: dict[tuple[Hashable, tuple[Hashable, ...]], float] = {}
 

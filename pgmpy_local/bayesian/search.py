@@ -22,8 +22,8 @@ from pgmpy_local.bayesian.network import build_network
 from pgmpy_local.bayesian.segments import LATENT, class_schema
 from pgmpy_local.bayesian.stages import Grown, Settings, average, estimate_all, find_order, grow
 from pgmpy_local.data import Bins, Counter, Dataset, Missing, WeightType
-from pgmpy_local.data.encoding import MISSING_RULE
-from pgmpy_local.data.states import MAX_STATES
+from pgmpy_local.data.limits import MAX_STATES
+from pgmpy_local.data.reading import MISSING_RULE
 from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.local import Limits
 from pgmpy_local.structure import Constraints, MaxCliqueCells
@@ -120,7 +120,8 @@ class DecisionGraphSearch(BayesianLearner):
         longer, and the result then depends on the machine.
     missing
         What to do with missing cells: "em" infers them, "state" makes them a state of their own,
-        and "drop" leaves out their rows.
+        and "drop" leaves out their rows. "auto" infers them, except for those that
+        another column decides, as with a skipped question. Those are a state.
     bins
         "auto" learns the cut points of every continuous column, a number makes that many equally
         filled bins, and None leaves whole numbers as states. A dict gives some columns one of
@@ -131,8 +132,8 @@ class DecisionGraphSearch(BayesianLearner):
         Values that mark a missing cell, besides NaN, None and ``pd.NA``.
     weight_type
         Whether `sample_weight` holds a "frequency" for each row, or a "relative" weight, as in a
-        survey. "auto" takes whole numbers for the former and fractions for the latter, and asks if
-        it cannot tell.
+        survey. "auto" takes weights as relative, but asks if they add up to clearly more than the
+        rows.
     random_state
         The seed of the search, and of the draws that stand in for missing cells.
     n_jobs
@@ -189,7 +190,7 @@ class DecisionGraphSearch(BayesianLearner):
         max_clique_cells: MaxCliqueCells = "auto",
         n_restarts: int = 0,
         time_limit: float | None = None,
-        missing: Missing = "em",
+        missing: Missing = "auto",
         bins: Bins | None = "auto",
         state_names: StateNames | None = None,
         missing_values: Collection[Hashable] | None = None,

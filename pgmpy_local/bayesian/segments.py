@@ -24,8 +24,7 @@ from pgmpy_local._warn import warn
 from pgmpy_local.bayesian.em import drawn_again
 from pgmpy_local.bayesian.mixture import Classes, Mixture
 from pgmpy_local.bayesian.stages import Grown, Settings, estimate_all, find_order, grow
-from pgmpy_local.data import Counter, Dataset, Schema, Variable
-from pgmpy_local.data.states import MISSING
+from pgmpy_local.data import MISSING, Counter, Dataset, Schema, Variable
 from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.inference import Propagator, Table
 from pgmpy_local.inference.propagation import Codes
@@ -79,7 +78,7 @@ class SegmentSearch:
             rows = with_class(data, grown.nodes[latent].graph.values.shape[1])
             is_open = np.pad(data.gaps, ((0, 1), (0, 0)), constant_values=True)
             rows = drawn_again(rows, is_open, estimate_all(grown, merge=False), self._rng)
-            data = replace(data, values=rows.values[:latent])
+            data = replace(data, codes=rows.codes[:latent])
         graphs = [node.graph.without(latent) for node in grown.nodes[:latent]]
         weights = data.row_weights if weights is None else weights
         return Mixture(data, graphs, self.children, weights, self._settings.deadline())
@@ -139,7 +138,7 @@ class SegmentSearch:
             )
             share = 1 if rows.gaps is None else 1 / (step + 1)  # Drawn cells are noisy.
             for i, graph in enumerate(graphs):
-                counts = graph.counts(rows.values, rows.weights)
+                counts = graph.counts(rows.codes, rows.weights)
                 graphs[i] = graph._replace(values=graph.values + share * (counts - graph.values))
         return list(map(estimate, graphs))
 
@@ -222,9 +221,9 @@ def class_schema(schema: Schema, n_classes: int) -> Schema:
 
 def with_class(data: Dataset, n_classes: int, codes: Ints | int = 0) -> Dataset:
     """Return the rows with the class as their last variable."""
-    values = np.vstack([data.values, np.full(data.values.shape[1], codes, np.uint16)])
+    stacked = np.vstack([data.codes, np.full(data.codes.shape[1], codes, np.uint16)])
     gaps = None if data.gaps is None else np.pad(data.gaps, ((0, 1), (0, 0)))
-    return Dataset(class_schema(data.schema, n_classes), values, data.weights, gaps)
+    return Dataset(class_schema(data.schema, n_classes), stacked, data.weights, gaps)
 
 
 def log_likelihoods(graphs: Sequence[DecisionGraph], data: Dataset) -> Floats:
@@ -235,8 +234,8 @@ def log_likelihoods(graphs: Sequence[DecisionGraph], data: Dataset) -> Floats:
 
 def _question(graphs: Sequence[DecisionGraph], data: Dataset) -> tuple[Propagator, Codes]:
     """Return the engine of a network, and the rows with their gaps and any class missing."""
-    codes = np.full((len(graphs), data.values.shape[1]), MISSING, np.int32)
-    np.copyto(codes[: len(data.values)], data.values, where=data.gaps is None or ~data.gaps)
+    codes = np.full((len(graphs), data.codes.shape[1]), MISSING, np.int32)
+    codes[: len(data.codes)] = data.evidence()
     tables = [Table(graph.variables, graph.table()) for graph in graphs]
     return Propagator(tables, (codes == MISSING).any(axis=1)), codes
 

@@ -95,7 +95,7 @@ def find_order(
     )
     sampling, *rngs = map(np.random.default_rng, seeds)
     scorer = quick = table_scorer(counter)
-    if min(data.values.shape[1], data.n_rows) >= 2 * settings.sample_rows:
+    if min(data.codes.shape[1], data.n_rows) >= 2 * settings.sample_rows:
         quick = table_scorer(Counter(data.sample(settings.sample_rows, sampling)))
     n_perturbations = min(max(10, n_variables), _MAX_PERTURBATIONS)
     deadline = settings.deadline(_ORDERS_SHARE_OF_TIME)

@@ -106,7 +106,7 @@ def edge_confidence(
     if sample_weight is not None:
         weights = read_weights(sample_weight, frame)
         if "weight_type" in template.get_params():
-            template.set_params(weight_type=type_of_weights(weights, frame, fitted.weight_type))
+            template.set_params(weight_type=type_of_weights(weights, fitted.weight_type))
     seeds = np.random.default_rng(random_state).integers(2**63, size=n_replicates).tolist()
 
     # The frame is an argument of its own, so that Dask sends it to each worker only once.

@@ -16,8 +16,8 @@ from sklearn.base import clone
 
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.base import Learner
-from pgmpy_local.data.dataset import thinned
-from pgmpy_local.data.frames import blank_rows, missing_cells
+from pgmpy_local.data.cells import find_gaps, read_markers
+from pgmpy_local.data.weights import thinned
 from pgmpy_local.granger import GrangerSearch
 from pgmpy_local.series.lagging import split_runs
 
@@ -53,13 +53,14 @@ def refit(
         # No lag crosses the blank row between two blocks.
         return learner.fit(spaced.reindex(range(spaced.index[-1] + 1)))
 
-    is_blank = blank_rows(data, learner.missing_values)
+    markers = read_markers(learner.missing_values)
+    is_seen = ~np.array([find_gaps(column, markers) for _, column in data.items()])
     # A row with a relative weight was seen once, so it is drawn as one row, and keeps its weight.
     given = np.ones(len(data)) if weights is None else weights
     counts, scales = (given > 0, given) if learner.weight_type == "relative" else (given, 1.0)
-    amounts = np.where(is_blank, 0.0, counts)
+    amounts = np.where(is_seen.any(axis=0), counts, 0.0)
     drawn = _redrawn(amounts, rng) if repeats else thinned(amounts, _SHARE_DRAWN, rng)
-    for is_known in ~missing_cells(data, learner.missing_values).T & (amounts > 0):
+    for is_known in is_seen & (amounts > 0):
         if not drawn[is_known].any():  # An empty column would be an error.
             row = rng.choice(np.flatnonzero(is_known))
             drawn[row] = min(amounts[row], 1)

@@ -1,29 +1,27 @@
-"""Cutting columns of numbers into ordered intervals.
+"""Cutting continuous variables into ordered intervals.
 
+Bins are a view of a number: the variable gets states and its cells get codes, but the numbers stay.
 The outer intervals are open, so every later value has a state.
 """
 
-import math
 from collections.abc import Collection, Container, Hashable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral, Number
 from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 
 from pgmpy_local._typing import Floats
-from pgmpy_local.data.dataset import Dataset
 from pgmpy_local.data.frames import check_columns
 from pgmpy_local.data.histogram import Histogram, tally
 from pgmpy_local.data.labels import quoted
 from pgmpy_local.data.learned_cuts import learn_cuts
-from pgmpy_local.data.numeric import counts_rows, is_measurement
-from pgmpy_local.data.schema import Schema, as_floats
-from pgmpy_local.data.states import MAX_STATES, MISSING
+from pgmpy_local.data.limits import MAX_STATES
+from pgmpy_local.data.scales import Scale
+from pgmpy_local.data.schema import Dataset
+from pgmpy_local.data.variable import Variable
 
-Cuts = Literal["auto"] | int | Sequence[float]
+Cuts = Literal["auto"] | int | Sequence[Any]
 """Learned cut points, the number of equally filled bins, or given cut points."""
 
 Bins = Literal["auto"] | int | Mapping[Hashable, Cuts | None]
@@ -38,129 +36,73 @@ def check_bins(
         check_columns("bins", bins, columns)
         if twice := [name for name in bins if name in declared and bins[name] is not None]:
             raise ValueError(f"Both bins and state_names name {quoted(twice)}. Choose one.")
-    elif not (bins is None or is_auto(bins)):
+    elif not (bins is None or _is_auto(bins)):
         _check_count(bins)
 
 
-def wanted_cuts(
-    bins: Bins | None, column: pd.Series, markers: frozenset[Hashable], most_values: float
-) -> Cuts | None:
-    """Return the cuts of a column, or None if it is not to be binned.
+def binned(data: Dataset, bins: Bins, target: Hashable | None = None) -> Dataset:
+    """Return the rows with every continuous variable cut into intervals.
 
-    No cuts are learned for row numbers past `most_values`, so those are refused as identifiers.
+    Learned cuts always heed the `target`.
     """
-    if isinstance(bins, Mapping):
-        if column.name in bins:
-            return bins[column.name]
-        bins = "auto"
-    if bins is None or not is_measurement(column, markers):
-        return None
-    return None if is_auto(bins) and counts_rows(column, markers, most_values) else bins
-
-
-def binned(data: Dataset, bins: Bins | None) -> Dataset:
-    """Return mixed rows with every continuous variable cut into intervals, given `bins`."""
-    if bins is None:
-        return data
-    continuous = data.schema.of_type("continuous")
-    check_bins(bins, data.schema.position, ())
-    named = bins if isinstance(bins, Mapping) else dict.fromkeys(continuous, bins)
-    if others := [name for name in named if (name in continuous) == (named[name] is None)]:
+    schema = data.schema
+    named = bins if isinstance(bins, Mapping) else dict.fromkeys(schema.of_type("continuous"), bins)
+    is_continuous = dict(zip(schema.names, schema.n_states == 0, strict=True))
+    if others := [
+        name for name, cuts in named.items() if is_continuous.get(name) == (cuts is None)
+    ]:
         raise ValueError(
             f"bins names {quoted(others)}, but must cut the continuous columns and no others. See "
             "variable_types."
         )
-    numbers = {name: data.values[data.schema.position[name]] for name in continuous}
-    wanted: dict[Hashable, Any] = {name: named.get(name, "auto") for name in continuous}
-    codes = np.full(data.values.shape, MISSING, dtype=np.int16)
-    for variable in data.schema.positions(data.schema.of_type("nominal")):
-        codes[variable] = np.nan_to_num(data.values[variable], nan=MISSING)
-    schema = bin_columns(data.schema, codes, numbers, wanted, data.weights)
-    return replace(data, schema=schema, values=as_floats(codes))
-
-
-def bin_columns(
-    schema: Schema,
-    codes: NDArray[np.int16],
-    numbers: Mapping[Hashable, Floats],
-    wanted: Mapping[Hashable, Cuts],
-    weights: Floats | None,
-    target: Hashable | None = None,
-) -> Schema:
-    """Write the `codes` of the variables that have `numbers`, and return the schema with bins."""
-    variables = schema.variables.copy()
-    others = {
-        name: own for name, own in zip(schema.names, codes, strict=True) if name not in wanted
-    }
-    for name, points in cut_points(wanted, numbers, others, weights, target).items():
-        place = schema.position[name]
-        codes[place] = _codes(numbers[name], points)
-        variables[place] = variables[place]._replace(
-            states=intervals(points),
-            is_ordered=True,
-            histogram=Histogram.of(numbers[name], weights),
+    given = {
+        variable: _given_cuts(
+            schema.variables[variable], data.numbers[variable], data.weights, cuts
         )
-    return replace(schema, variables=variables)
-
-
-def cut_points(
-    wanted: Mapping[Hashable, Cuts],
-    numbers: Mapping[Hashable, Floats],
-    others: Mapping[Hashable, NDArray[np.integer]],
-    weights: Floats | None,
-    target: Hashable | None = None,
-) -> dict[Hashable, list[float]]:
-    """Return the cut points of the columns of `numbers`, given the codes of the `others`.
-
-    Learned cuts always heed the `target`, which is one of those.
-    """
-    if empty := [name for name in wanted if np.isnan(numbers[name]).all()]:
-        raise ValueError(f"There are no values in column {quoted(empty)}. Drop it.")
-    learned = [name for name, cuts in wanted.items() if is_auto(cuts)]
-    points = {
-        name: given_cuts(name, numbers[name], weights, cuts)
-        for name, cuts in wanted.items()
-        if not is_auto(cuts)
+        for variable in np.flatnonzero(schema.n_states == 0).tolist()
+        if not _is_auto(cuts := named.get(schema.names[variable], "auto"))
     }
-    if learned:
-        partners = [*others.values(), *(_codes(numbers[name], points[name]) for name in points)]
-        place = None if target is None else list(others).index(target)
-        found = learn_cuts([numbers[name] for name in learned], partners, weights, place)
-        points |= zip(learned, found, strict=True)
-    return points
+    data = _cut(data, given)  # These go first, so that learned cuts can heed them.
+    return _cut(data, learn_cuts(data, None if target is None else schema.position[target]))
 
 
-def given_cuts(name: Hashable, values: Floats, weights: Floats | None, cuts: Cuts) -> list[float]:
+def _cut(data: Dataset, cuts: Mapping[int, list[float]]) -> Dataset:
+    if not cuts:
+        return data
+    codes, changed = data.codes.copy(), {}
+    for place, points in cuts.items():
+        variable, numbers = data.schema.variables[place], data.numbers[place]
+        codes[place] = np.searchsorted(points, numbers)
+        # The numbers of sets are means, which no row had.
+        histogram = None if data.sets else Histogram.of(numbers, data.weights, variable.scale.step)
+        changed[place] = replace(variable, states=variable.scale.bins(points), histogram=histogram)
+    return replace(data, schema=data.schema.updated(changed), codes=codes)
+
+
+def _given_cuts(
+    variable: Variable, numbers: Floats, weights: Floats | None, cuts: Any
+) -> list[float]:
     """Return the cut points that are not learned: as they are listed, or at quantiles.
 
-    >>> ages = np.array([18.2, 23.9, 31.4, 38.7, 45.1, 70.3])
-    >>> print(*intervals(given_cuts("age", ages, None, 3)))
-    (-inf, 30.0] (30.0, 40.0] (40.0, inf]
+    >>> _given_cuts(Variable("age"), np.array([18.2, 23.9, 31.4, 38.7, 45.1, 70.3]), None, 3)
+    [30.0, 40.0]
     """
     if isinstance(cuts, Number):
-        return _quantile_cuts(*tally(values, weights), _check_count(cuts))
-    points = np.asarray(cuts)
-    if points.ndim != 1 or points.dtype.kind not in "iuf" or not (points[1:] > points[:-1]).all():
+        return _quantile_cuts(*tally(numbers, weights), _check_count(cuts), variable.scale)
+    points = np.array(list(map(variable.scale.number, cuts if np.ndim(cuts) == 1 else [None])))
+    if np.isnan(points).any() or not (points[1:] > points[:-1]).all():
         raise ValueError(
-            f"bins[{name!r}] must be 'auto', None, a number of bins, or cut points that increase."
+            f"bins[{variable.name!r}] must be 'auto', None, a number of bins, or cut points that "
+            "increase."
         )
     points = points[np.isfinite(points)]
     _check_count(len(points) + 1)
     return points.tolist()
 
 
-def intervals(points: Sequence[float]) -> list[Hashable]:
-    """Return the bins that some cut points make."""
-    return pd.IntervalIndex.from_breaks([-math.inf, *points, math.inf]).tolist()
-
-
-def is_auto(cuts: object) -> bool:
+def _is_auto(cuts: object) -> bool:
     """Say whether cuts are to be learned. Others may be an array, which ``==`` would not answer."""
     return isinstance(cuts, str) and cuts == "auto"
-
-
-def _codes(numbers: Floats, points: list[float]) -> NDArray[np.integer]:
-    return np.where(np.isnan(numbers), MISSING, np.searchsorted(points, numbers))
 
 
 def _check_count(count: object) -> int:
@@ -172,17 +114,16 @@ def _check_count(count: object) -> int:
     return int(count)
 
 
-def _quantile_cuts(values: Floats, totals: Floats, n_bins: int) -> list[float]:
+def _quantile_cuts(values: Floats, totals: Floats, n_bins: int, scale: Scale) -> list[float]:
     """Cut into bins that are filled evenly. Equal values stay together, so there may be fewer."""
     shares = totals.cumsum()[:-1] / totals.sum()
     if not len(shares):
         return []
     halfway = (shares[:-1] + shares[1:]) / 2
     below = np.unique(halfway.searchsorted(np.arange(1, n_bins) / n_bins - 1e-12))
-    return [_roundest(*values[i : i + 2].tolist()) for i in below]
+    return [_roundest(values.item(i), values.item(i + 1), scale) for i in below]
 
 
-def _roundest(low: float, high: float) -> float:
-    """Return a number with few digits that is at least `low`, and less than `high`."""
-    candidates = (float(f"{low / 2 + high / 2:.{digits}g}") for digits in range(1, 16))
-    return next((cut for cut in candidates if low <= cut < high), low)
+def _roundest(low: float, high: float, scale: Scale) -> float:
+    """Return a round number that is at least `low`, and less than `high`."""
+    return next((cut for cut in scale.roundings(low / 2 + high / 2) if low <= cut < high), low)

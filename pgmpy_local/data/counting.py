@@ -21,8 +21,8 @@ from numpy.typing import NDArray
 from pgmpy_local._kernel import inner_kernel, kernel
 from pgmpy_local._typing import Floats, Ints, Parents, Words
 from pgmpy_local.data.bits import lowest_bit, popcount
-from pgmpy_local.data.dataset import Dataset
 from pgmpy_local.data.limits import check_table_size
+from pgmpy_local.data.schema import Dataset
 
 _MAX_BITSET_STATES = 32  # Up to here a variable's bitsets take at most twice its codes' memory.
 _MAX_BITSET_CELLS = 1024
@@ -73,7 +73,7 @@ class Counter:
 
     def __init__(self, data: Dataset, batch_cells: int = BATCH_CELLS) -> None:
         self.data, self.schema, self._batch_cells = data, data.schema, batch_cells
-        self._codes, self._weights, self._n_states = data.values, data.weights, data.schema.n_states
+        self._codes, self._weights, self._n_states = data.codes, data.weights, data.schema.n_states
         self._most_states = int(self._n_states.max())
         is_packed = (self._n_states <= _MAX_BITSET_STATES) & (self._weights is None)
         self._n_bitsets: list[int] = (self._n_states * is_packed).tolist()

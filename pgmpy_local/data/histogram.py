@@ -2,6 +2,9 @@
 
 A network gives the probability of each bin. The column's histogram shares that out within the bin.
 It does not depend on the cut points, so the likelihoods of numbers under different bins compare.
+
+Networks are saved and passed on, so a histogram must not give away a row. Its edges are the
+column's extremes, values that many rows share, and round numbers.
 """
 
 import math
@@ -14,10 +17,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.stats import cauchy
 
-from pgmpy_local._typing import Bools, Floats
+from pgmpy_local._typing import Floats
+from pgmpy_local.data.steps import Step
+from pgmpy_local.data.weights import copies
 
 _MAX_CELLS = 1_000
-MAX_DECIMALS = 6
+_CROWD = 5  # An edge is no finer than it takes to tell this many rows from the next.
 
 
 def tally(numbers: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
@@ -40,8 +45,8 @@ class Histogram(NamedTuple):
         Rising numbers. A cell holds what is above one edge, and at most the next.
     counts
         The weight of the rows in each cell.
-    decimals
-        The decimals that the numbers have, or None if they have many.
+    step
+        What the numbers are multiples of.
 
     Examples
     --------
@@ -54,21 +59,20 @@ class Histogram(NamedTuple):
 
     edges: tuple[float, ...]
     counts: tuple[float, ...]
-    decimals: int | None = None
+    step: Step = Step()
 
     @classmethod
-    def of(cls, numbers: Floats, weights: Floats | None = None) -> Self:
+    def of(cls, numbers: Floats, weights: Floats | None = None, step: Step | None = None) -> Self:
         """Split cells for as long as a Kolmogorov-Smirnov statistic says that they are uneven.
 
         A split is at the corner of the cumulative counts that lies farthest from a straight line.
         So a value that often repeats gets a cell of its own, and so does an empty stretch.
         """
         values, totals = tally(numbers, weights)
-        rounded = (d for d in range(MAX_DECIMALS + 1) if (_round(values, d) == values).all())
-        decimals, below = next(rounded, None), np.cumsum([0, *totals])
-        corners = np.column_stack([_just_below(values, decimals), values]).ravel()
-        corners, firsts = np.unique(corners, return_index=True)
-        below = below.repeat(2)[1:-1][firsts]
+        step = Step.of(values) if step is None else step
+        n_rows = totals if weights is None else tally(numbers, copies(weights))[1]
+        corners = _corners(values, n_rows, step)
+        below = np.append(0, totals.cumsum())[values.searchsorted(corners, side="right")]
 
         kept, cells = [0, len(corners) - 1], deque([(0, len(corners) - 1)])
         while cells and len(kept) <= _MAX_CELLS:
@@ -82,13 +86,13 @@ class Histogram(NamedTuple):
                 kept.append(corner := first + int(errors.argmax()))
                 cells += (first, corner), (corner, last)
         kept.sort()
-        return cls(tuple(corners[kept].tolist()), tuple(np.diff(below[kept]).tolist()), decimals)
+        return cls(tuple(corners[kept].tolist()), tuple(np.diff(below[kept]).tolist()), step)
 
     @classmethod
     def of_points(cls, points: Sequence[float]) -> Self:
         """Return the histogram that has nothing but these numbers."""
         values = np.unique(points)
-        edges = np.unique([_just_below(values, None), values])
+        edges = np.unique([Step().below(values), values])
         return cls(tuple(edges.tolist()), tuple(np.isin(edges[1:], values).astype(float).tolist()))
 
     def within(self, interval: pd.Interval) -> Self:
@@ -96,7 +100,7 @@ class Histogram(NamedTuple):
         edges = np.unique(np.clip(self.edges, *self._limits(interval)))
         counts = np.diff(self._count_up_to(edges))
         if not counts.any():
-            return self.of_points([number_in(interval, is_whole=self.decimals == 0)])
+            return self.of_points([number_in(interval, is_whole=self.step.decimals == 0)])
         return self._replace(edges=tuple(edges.tolist()), counts=tuple(counts.tolist()))
 
     def quantiles(self, shares: ArrayLike) -> Floats:
@@ -105,15 +109,15 @@ class Histogram(NamedTuple):
         ranks = np.asarray(shares) * below[-1]
         tops = below.searchsorted(ranks).clip(1, len(self.counts))
         drops = (below[tops] - ranks) / np.diff(below)[tops - 1] * np.diff(edges)[tops - 1]
-        numbers = _round_up(edges[tops] - drops, self.decimals)
-        return np.maximum(numbers, _round_up(np.nextafter(edges[tops - 1], np.inf), self.decimals))
+        numbers = self.step.up(edges[tops] - drops)
+        return np.maximum(numbers, self.step.up(np.nextafter(edges[tops - 1], np.inf)))
 
     def log_densities(self, numbers: Floats, interval: pd.Interval) -> Floats:
         """Return the log density of numbers, given that they lie in a bin.
 
         Among whole numbers that is a probability. So it is for a value with a cell of its own,
-        among numbers with many `decimals`.
-        One more row is spread over the whole line, so that no number is impossible.
+        among numbers without a step. One more row is spread over the whole line, so that no number
+        is impossible.
         """
         edges, limits = np.array(self.edges), np.array(self._limits(interval))
         widths = np.where(edges[:-1] == np.nextafter(edges[1:], -np.inf), 1, np.diff(edges))
@@ -123,12 +127,8 @@ class Histogram(NamedTuple):
         seen = np.array([-np.inf, *seen, -np.inf])[edges.searchsorted(numbers)]
         unseen = cauchy.logpdf(numbers, centre, scale)
         total = np.ptp(self._count_up_to(limits) + cauchy.cdf(limits, centre, scale))
-        return np.logaddexp(seen, unseen) - math.log(total or np.finfo(float).tiny)
-
-    def is_far(self, numbers: Floats) -> Bools:
-        """Say which numbers lie farther outside the range than it is wide."""
-        low, high = self.edges[0], self.edges[-1]
-        return (numbers < low - (high - low)) | (numbers > high + (high - low))
+        unit = self.step.size if self.step.decimals == 0 else 1
+        return np.logaddexp(seen, unseen) + math.log(unit) - math.log(total or np.finfo(float).tiny)
 
     def _count_up_to(self, numbers: Floats) -> Floats:
         edges, below = np.array(self.edges), np.cumsum([0, *self.counts])
@@ -144,7 +144,7 @@ class Histogram(NamedTuple):
         ends = np.where(
             [interval.closed_left, interval.open_right], np.nextafter(ends, -np.inf), ends
         )
-        low, high = 0 - _round_up(-ends, self.decimals)
+        low, high = self.step.down(ends)
         return low, high
 
 
@@ -157,19 +157,26 @@ def number_in(interval: pd.Interval, *, is_whole: bool = False) -> float:
     return next(number for number in near if number in interval)
 
 
-def _round_up(numbers: Floats, decimals: int | None) -> Floats:
-    """Return the least numbers with so many decimals that are not below these."""
-    if decimals is None:
-        return numbers + 0  # That turns -0.0 into 0.0.
-    nearest = _round(numbers, decimals)
-    return np.where(nearest >= numbers, nearest, _round(nearest + 10.0**-decimals, decimals)) + 0
+def _corners(values: Floats, n_rows: Floats, step: Step) -> Floats:
+    """Return the numbers that may be edges: one at each value, and one just below it.
+
+    Each is rounded away from its value, about as coarsely as the rows on its inner side lie apart.
+    """
+    ranks = n_rows.cumsum()
+    crowd_below = values - values[ranks.searchsorted(ranks - _CROWD, side="right")]
+    crowd_above = values[ranks.searchsorted(ranks - n_rows + _CROWD).clip(max=len(values) - 1)]
+    tops = _rounded_up(values, crowd_below)
+    bottoms = -_rounded_up(-step.below(values), crowd_above - values)
+    lowest, highest = step.below(values[:1]), values[-1:]
+    inner = step.down(step.cleaned(np.unique([tops, bottoms])))
+    inner = np.setdiff1d(inner, values[n_rows == 1])  # A round number can be a row's by chance.
+    inner = np.union1d(inner, step.below(values[n_rows >= _CROWD]))  # These tell only of the crowd.
+    return np.concatenate([lowest, inner[(lowest < inner) & (inner < highest)], highest])
 
 
-def _just_below(numbers: Floats, decimals: int | None) -> Floats:
-    return 0 - _round_up(np.nextafter(-numbers, np.inf), decimals)
-
-
-def _round(numbers: Floats, decimals: int) -> Floats:
-    # Rounding multiplies, which could overflow or lose digits where there are no fractions anyway.
-    with np.errstate(over="ignore"):
-        return np.where(np.abs(numbers) < 2**53 / 10**decimals, numbers.round(decimals), numbers)
+def _rounded_up(numbers: Floats, reaches: Floats) -> Floats:
+    """Round each number up to a multiple of the greatest power of ten within its reach, if any."""
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        units = 10 ** np.floor(np.log10(reaches))
+        rounded = np.ceil(numbers / units) * units
+    return np.where(np.isfinite(rounded), rounded, numbers)

@@ -9,20 +9,18 @@ Whole numbers may also be mere codes, so a bin for every value competes with the
 
 import heapq
 import math
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Sequence
+from functools import cached_property, partial
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import gammaln, rel_entr
 
 from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.data.counting import Counter
-from pgmpy_local.data.dataset import Dataset
-from pgmpy_local.data.schema import Schema
-from pgmpy_local.data.states import MAX_STATES, MISSING
-
-Codes = NDArray[np.integer]
+from pgmpy_local.data.limits import MAX_STATES
+from pgmpy_local.data.repeats import original_share
+from pgmpy_local.data.scales import Scale
+from pgmpy_local.data.schema import Dataset, Schema
 
 _N_CELLS, _ROWS_PER_VALUE = 32, 5
 _HEAVY_SHARE, _HEAVY_RATIO = 0.1, 3
@@ -48,8 +46,8 @@ class _Column:
         The rows in that order, and where each value's begin.
     """
 
-    def __init__(self, numbers: Floats, weights: Floats) -> None:
-        self.weights, self.rows = weights, numbers.argsort()
+    def __init__(self, numbers: Floats, weights: Floats, scale: Scale) -> None:
+        self.weights, self.scale, self.rows = weights, scale, numbers.argsort()
         known = numbers[self.rows[: np.count_nonzero(~np.isnan(numbers))]]
         self.values, firsts = np.unique(known, return_index=True)
         self.first_rows = np.append(firsts, len(known))
@@ -100,7 +98,7 @@ class _Column:
     def may_be_codes(self) -> bool:
         """Say whether these are whole numbers that repeat, and few enough to be states."""
         is_few = len(self.values) <= min(self.totals.sum() / 2, MAX_STATES)
-        return is_few and not (self.values % 1).any()
+        return is_few and not self.scale.is_time and not (self.values % 1).any()
 
     def cells(self) -> Ints:
         """Give each value a cell if they repeat enough. Else take quantiles, finer in the tails."""
@@ -109,21 +107,26 @@ class _Column:
         return self.at_shares(np.sin(np.arange(1, _N_CELLS) / _N_CELLS * np.pi / 2) ** 2)
 
 
-def learn_cuts(
-    numbers: Sequence[Floats], others: Sequence[Codes], weights: Floats | None, target: int | None
-) -> list[list[float]]:
-    """Return the cut points of each column of numbers, given the codes of the other columns.
-
-    The `target`, a position among the others, is a partner of every column.
+def learn_cuts(data: Dataset, target: int | None) -> dict[int, list[float]]:
+    """Return the cut points of each continuous variable. The `target` is a partner of all.
 
     >>> age = np.random.default_rng(0).uniform(0, 90, 2_000)
-    >>> learn_cuts([age], [(age > 18) * 1, (age > 65) * 1], None, None)
-    [[18.0, 65.0]]
+    >>> schema = Schema.of({"age": [], "adult": [0, 1], "retired": [0, 1]})
+    >>> learn_cuts(Dataset.of_values(schema, np.array([age, age > 18, age > 65])), None)
+    {0: [18.0, 65.0]}
     """
-    row_weights = np.ones(len(numbers[0])) if weights is None else weights
-    columns = [_Column(column, row_weights) for column in numbers]
-    # First come all that can be partners, among which numbers have a few even bins.
-    codes = [np.where(own == MISSING, own.max() + 1, own).astype(np.uint16) for own in others]
+    if not (continuous := np.flatnonzero(data.schema.n_states == 0).tolist()):
+        return {}
+    others = np.flatnonzero(data.schema.n_states).tolist()
+    target = None if target is None else others.index(target)
+    # First come all that can be partners. A gap is a state, and very rare sets are pooled.
+    codes = [
+        np.where(is_gap, own.max() + 1, own).clip(max=MAX_STATES).astype(np.uint16)
+        for own, is_gap in zip(data.codes[others], data.is_missing[others], strict=True)
+    ]
+    share = original_share(data, continuous)
+    weights, variables = share * data.row_weights, data.schema.variables
+    columns = [_Column(data.numbers[v], weights, variables[v].scale) for v in continuous]
     codes += [column.codes(column.even(_PARTNER_BINS)).astype(np.uint16) for column in columns]
     n_variables, cells = len(codes), [column.cells() for column in columns]
 
@@ -138,18 +141,19 @@ def learn_cuts(
         if column.may_be_codes() and len(cells[place]) + 1 < len(column.values)
     }
     schema = Schema.of({row: range(int(own.max()) + 1) for row, own in enumerate(codes)})
-    counter, cuts = Counter(Dataset(schema, np.array(codes), weights)), []
+    counter, cuts = Counter(Dataset(schema, np.array(codes), data.weights)), []
 
     for place, (column, starts) in enumerate(zip(columns, cells, strict=True)):
         candidates = np.delete(np.arange(n_variables), len(others) + place)
-        partners = _partners(counter, by_cell[place], len(starts) + 1, candidates, target)
+        partners_of = partial(_partners, counter, share, candidates, target)
+        partners = partners_of(by_cell[place], len(starts) + 1)
         found = _merged(column, starts, partners, has_target=target is not None)
         if place in by_value:
-            partners = _partners(counter, by_value[place], len(column.values), candidates, target)
+            partners = partners_of(by_value[place], len(column.values))
         if column.may_be_codes() and partners and _are_codes(column, found, partners):
             found = column.values[:-1].tolist()
         cuts.append(found or _quartiles(column))
-    return cuts
+    return dict(zip(continuous, cuts, strict=True))
 
 
 def best_bins(tables: Sequence[Floats], price: float, is_forced: Bools) -> list[int]:
@@ -184,7 +188,12 @@ def prior(table: Floats) -> Floats:
 
 
 def _partners(
-    counter: Counter, variable: int, n_cells: int, candidates: Ints, target: int | None
+    counter: Counter,
+    share: float,
+    candidates: Ints,
+    target: int | None,
+    variable: int,
+    n_cells: int,
 ) -> list[Ints]:
     """Return the codes of the `target`, and of those whose chi-square is farthest from chance."""
     clarity: dict[int, float] = {}
@@ -192,7 +201,7 @@ def _partners(
         observed = tables[:, :n_cells]
         by_state, by_cell = observed.sum(axis=1), observed[: starts[1]].sum(axis=0)
         ratios = observed**2 @ (1 / by_cell) / np.where(by_state, by_state, 1)
-        chi_squares = by_cell.sum() * (np.add.reduceat(ratios, starts[:-1]) - 1)
+        chi_squares = share * by_cell.sum() * (np.add.reduceat(ratios, starts[:-1]) - 1)
         n_free = (np.add.reduceat(by_state > 0, starts[:-1]) - 1) * (n_cells - 1)
         z_scores = (chi_squares - n_free) / np.sqrt(2 * n_free + 1)
         clarity |= zip(batch.tolist(), z_scores.round(6).tolist(), strict=True)
@@ -202,7 +211,7 @@ def _partners(
 
     partners = []
     for other in heapq.nlargest(_N_PARTNERS, clear, key=clarity.__getitem__):
-        codes, weights = counter.data.values[other], counter.data.weights
+        codes, weights = counter.data.codes[other], counter.data.weights
         # Time grows with the states and the squared cells. Past a bound, rare states are pooled.
         ranks = (-np.bincount(codes, weights)).argsort(kind="stable").argsort()
         partners.append(ranks.clip(max=2 * _MAX_TERMS // n_cells**2)[codes])
@@ -273,7 +282,7 @@ def _placed(column: _Column, bins: Ints, partners: list[Ints], tables: list[Floa
         fits = np.bincount(column.positions[rows] - low, gains * column.weights[rows]).cumsum()[:-1]
         if start in fixed:
             fits[start - low - 1] = np.inf
-        cuts.append(_round_cut(column.values[low:high], fits))
+        cuts.append(_round_cut(column.values[low:high], fits, column.scale))
         starts[upper] = int(column.values.searchsorted(cuts[-1], side="right"))
     return cuts
 
@@ -286,26 +295,17 @@ def _quartiles(column: _Column) -> list[float]:
         fits = -np.abs(shares - shares[start - 1]) * (_TOLERANCE / 0.05)  # Within five percent.
         if start in fixed:
             fits[start - 1] = np.inf
-        cuts.add(_round_cut(column.values, fits))
+        cuts.add(_round_cut(column.values, fits, column.scale))
     return sorted(cuts)
 
 
-def _round_cut(values: Floats, fits: Floats) -> float:
+def _round_cut(values: Floats, fits: Floats, scale: Scale) -> float:
     """Return the roundest cut that fits almost best, given the fit of a cut after each value."""
     best = int(fits.argmax())
     is_good = np.concatenate([[False], fits >= fits[best] - _TOLERANCE, [False]])
     low, high = values[best : best + 2].tolist()
-    for cut in _roundings(low / 2 + high / 2):
+    for cut in scale.roundings(low / 2 + high / 2):
         if is_good[n_below := values.searchsorted(cut, side="right")]:
             # Between whole numbers, 39 reads better than 39.5.
             return float(math.floor(cut)) if values[n_below - 1] % 1 == 0 else cut
     return low
-
-
-def _roundings(number: float) -> Iterator[float]:
-    """Yield ever closer roundings: 0, and then multiples of, say, 10, 5, 1, 0.5 and so on."""
-    yield 0.0
-    magnitude = math.floor(math.log10(abs(number))) if number else 0
-    for decimals in range(-magnitude, 16 - magnitude):
-        yield round(number, decimals)
-        yield round(2 * number, decimals) / 2

@@ -4,6 +4,9 @@ from collections.abc import Hashable, Sequence
 
 from pgmpy_local.data.labels import quoted
 
+MAX_STATES = 1_000
+"""The most states of one variable."""
+
 MAX_TABLE_CELLS = 2**26
 """The most cells in any one table: 512 MB of floats."""
 

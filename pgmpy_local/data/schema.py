@@ -1,48 +1,31 @@
-"""The schema: what a table's columns are, and how to read them as numbers.
+"""The schema, which reads and writes every table, and the rows that it has read.
 
-Users have labels, text, categories, measurements and gaps. Everything below this layer has
+Users have labels, text, categories, measurements, dates and gaps. Everything below this layer has
 *variables*, known by their positions, and *codes*, the positions of cells among their variable's
-states. A schema is fitted once, to the rows that a network is learned from, or taken from a
-network. It then reads any later rows in the same way, as a scikit-learn transformer does.
+states. A schema is fitted once, to the rows that a network is learned from, and the network keeps
+it. It then reads any later rows in the same way, and writes answers as the table had them.
 """
 
 import math
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Container, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
-from numbers import Real
-from typing import Any, Literal, NamedTuple, Self, get_args
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from pgmpy_local._options import Choice, check
 from pgmpy_local._typing import Bools, Floats, Ints, StateNames
-from pgmpy_local._warn import warn
-from pgmpy_local.data.frames import (
-    WeightedRows,
-    check_frame,
-    check_split,
-    missing_markers,
-    select,
-)
-from pgmpy_local.data.histogram import Histogram
-from pgmpy_local.data.labels import quoted
-from pgmpy_local.data.numeric import VariableType, raw_numbers, read_numbers
-from pgmpy_local.data.states import (
-    GAP_STATE,
-    MISSING,
-    UNSEEN,
-    encode_column,
-    has_order,
-    is_bin,
-    match_states,
-    unknown_states,
-)
-
-Unseen = Literal["error", "missing"]
+from pgmpy_local.data.cells import MISSING, Markers, is_narrow, read_markers
+from pgmpy_local.data.columns import VariableType, Wanted, fit_columns
+from pgmpy_local.data.filling import filled
+from pgmpy_local.data.frames import check_split, select, select_rows, to_pandas
+from pgmpy_local.data.labels import first_positions, label_index, label_tuples, quoted
+from pgmpy_local.data.sets import Members, SetReader, plain_sets
+from pgmpy_local.data.variable import GAP_STATE, Codes, Column, Unseen, Variable
+from pgmpy_local.data.weights import WeightType
 
 _REMEDY = (
     "make the column categorical before you split and fit, or pass state_names, so that every "
@@ -50,130 +33,143 @@ _REMEDY = (
 )
 
 
-class Variable(NamedTuple):
-    """One column.
-
-    Attributes
-    ----------
-    states
-        In the order of their codes. A continuous variable has none, and a binned one has intervals.
-    is_ordered
-        Whether that order means something, as it does for numbers, bins and ordered categories.
-    histogram
-        If it was binned, where its numbers lie.
-    dtype
-        That of the column that it was found in, if any.
-    """
-
-    name: Hashable
-    states: list[Hashable]
-    is_ordered: bool = False
-    histogram: Histogram | None = None
-    dtype: Any = None
-
-    def code(self, cell: object) -> int:
-        """Return the position of a state, or of the interval that holds a number."""
-        if cell is None or pd.isna(cell) is True:
-            return self.states.index(GAP_STATE) if GAP_STATE in self.states else MISSING
-        codes: dict[object, int] = {state: code for code, state in enumerate(self.states)}
-        if isinstance(cell, Hashable) and cell in codes:
-            return codes[cell]
-        for code, state in enumerate(self.states if isinstance(cell, Real) else ()):
-            if is_bin(state) and cell in state:
-                return code
-        raise ValueError(
-            f"Node {self.name!r} has no state {cell!r}. Its states are {quoted(self.states)}."
-        )
-
-
 @dataclass(frozen=True, eq=False)
 class Schema:
-    """A table's variables, and the values that mark a missing cell besides NaN and None.
+    """A table's variables. With a `set_reader`, its cells may be sets of states.
 
-    >>> schema = Schema.of({"sky": ["rain", "sun"], "wet": [False, True]}, missing_values=["?"])
-    >>> schema.transform(pd.DataFrame({"sky": ["sun", "?", "rain"]})).tolist()
-    [[1, -1, 0], [-1, -1, -1]]
+    >>> table = pd.DataFrame({"sky": ["sun", "?", "rain"], "wet": [False, True, True]})
+    >>> schema = Schema.fit(table, markers=frozenset("?")).schema
+    >>> rows = schema.encode(pd.DataFrame({"sky": ["rain", "?"]}))
+    >>> rows.evidence().tolist()
+    [[0, -1], [-1, -1]]
+    >>> schema.decode(np.array([[1], [0]]))
+       sky    wet
+    0  sun  False
     """
 
     variables: list[Variable]
-    markers: frozenset[Hashable] = frozenset()
+    set_reader: SetReader | None = None
 
     @classmethod
-    def of(
-        cls, state_names: StateNames, missing_values: Collection[Hashable] | None = None
-    ) -> Self:
-        """Return the schema of a network that has these states."""
-        variables = [Variable(name, list(states)) for name, states in state_names.items()]
-        return cls(variables, missing_markers(missing_values))
-
-    @classmethod
-    def fit_transform(
+    def fit(
         cls,
-        selection: WeightedRows,
-        declared: StateNames,
-        markers: frozenset[Hashable],
-        continuous: Collection[Hashable] = (),
+        frame: pd.DataFrame,
+        weights: Floats | None = None,
         *,
-        allows_fractions: bool = False,
-    ) -> tuple[Self, NDArray[np.int16]]:
-        """Find the schema of some rows, and return it with their codes by variable and row.
+        types: Mapping[Hashable, Wanted] | None = None,
+        declared: StateNames | None = None,
+        markers: Markers = frozenset(),
+        set_reader: SetReader | None = None,
+    ) -> "Dataset":
+        """Find the schema of a frame that `select` has checked, and return the rows under it.
 
-        A gap is `MISSING`, and so is every cell of a `continuous` variable.
+        Measurements are continuous, unless `types` says otherwise or their states are `declared`.
         """
-        (frame, _, weights), most_values = selection, selection.most_values
-        variables, values = [], np.full(frame.shape[::-1], MISSING, np.int16)
-        for codes, (name, column) in zip(values, frame.items(), strict=True):
-            if name in continuous:
-                variables.append(Variable(name, [], dtype=column.dtype))
-                continue
-            codes[:], states = encode_column(
-                name,
-                column.array,
-                declared=declared.get(name),
-                missing_values=markers,
-                most_values=most_values,
-                allows_fractions=allows_fractions,
-            )
-            numbers = raw_numbers(column, codes, states) if name in declared else None
-            histogram = None if numbers is None else Histogram.of(numbers, weights)
-            is_ordered = has_order(column.array, states)
-            variables.append(Variable(name, states, is_ordered, histogram, column.dtype))
-        return cls(variables, markers), values
+        found = fit_columns(frame, weights, types or {}, declared or {}, markers, set_reader)
+        schema = cls([variable for variable, _ in found], set_reader)
+        data = schema._assemble({v: column for v, (_, column) in enumerate(found)}, len(frame))
+        return replace(data, weights=weights)
 
-    def transform(
-        self, frame: pd.DataFrame, *, hidden: Collection[Hashable] = (), unseen: Unseen = "error"
-    ) -> NDArray[np.int32]:
-        """Return the codes by variable and row. Absent and `hidden` columns are `MISSING`."""
-        check("unseen", unseen, Choice(get_args(Unseen)))
-        return self.match(frame, hidden, unseen)
+    @classmethod
+    def of(cls, state_names: StateNames) -> Self:
+        """Return the schema of which nothing is known but the states."""
+        return cls([Variable(name, list(states)) for name, states in state_names.items()])
 
-    def match(
-        self, frame: pd.DataFrame, hidden: Collection[Hashable] = (), unseen: Unseen | None = None
-    ) -> NDArray[np.int32]:
-        """Do as `transform`, but by default give a value that is no state the code `UNSEEN`."""
-        check_frame(frame)
-        codes = np.full((len(self.variables), len(frame)), MISSING, dtype=np.int32)
-        if frame.empty:
-            return codes
-        columns = self.columns(frame)
-        for row, (name, states, *_) in zip(codes, self.variables, strict=True):
-            if name in columns and name not in hidden:
-                row[:], unknown = match_states(name, columns[name].array, states, self.markers)
-                if unknown and unseen == "error":
-                    raise unknown_states(name, unknown, states, _REMEDY)
-                if unknown:
-                    _check_unseen(name, row, unknown, states)
-                    row[row == UNSEEN] = MISSING if unseen else UNSEEN
-                if GAP_STATE in states:
-                    row[row == MISSING] = states.index(GAP_STATE)
-        return codes
+    def encode(
+        self,
+        frame: pd.DataFrame,
+        *,
+        hidden: Collection[Hashable] = (),
+        unseen: Unseen | Literal["state"] = "error",
+    ) -> "Dataset":
+        """Read every row. Absent and `hidden` columns are gaps, and other columns are ignored.
 
-    def transform_row(self, cells: Mapping[Hashable, object]) -> NDArray[np.int32]:
-        """Return what `transform` does for one row, which is given by variable, but far sooner."""
-        codes = np.full((len(self.variables), 1), MISSING, dtype=np.int32)
-        for variable, cell in zip(self.positions(cells), cells.values(), strict=True):
-            codes[variable] = self.variables[variable].code(cell)
-        return codes
+        With ``unseen="state"``, a value that is no state gets the code after the last state's.
+        """
+        frame = to_pandas(frame)
+        columns = {} if frame.empty else self._columns(frame)
+        read = {
+            self.position[name]: self._read(column, unseen)
+            for name, column in columns.items()
+            if name not in hidden
+        }
+        return self._assemble(read, len(frame), [column.dtype for column in columns.values()])
+
+    def encode_sample(
+        self,
+        frame: pd.DataFrame,
+        sample_weight: ArrayLike | None,
+        weight_type: WeightType = "frequency",
+        unseen: Literal["error", "state"] = "error",
+    ) -> "Dataset":
+        """Read rows as for learning: with every variable, and none that is blank or weighs 0."""
+        rows = select_rows(frame, self.names, self.markers, sample_weight, weight_type)
+        return replace(self.encode(rows.frame, unseen=unseen), weights=rows.weights)
+
+    def encode_row(self, cells: Mapping[Hashable, Any]) -> "Dataset":
+        """Read one row that is given by variable, as evidence is, and far sooner than a frame."""
+        read = {}
+        for variable, (name, cell) in zip(self.positions(cells), cells.items(), strict=True):
+            if self.set_reader:
+                read[variable] = self._read(pd.Series([cell], ["evidence"], object, name), "error")
+            else:
+                read[variable] = self.variables[variable].encode_cell(cell)
+        return self._assemble(read, 1, [c.dtype for c in cells.values() if type(c) is np.float32])
+
+    def decode(
+        self, codes: Codes, numbers: Mapping[int, Floats | None] | None = None, index: Any = None
+    ) -> pd.DataFrame:
+        """Return the table that has these codes by variable and row, or these numbers."""
+        columns = {
+            place: variable.decode(codes[place], (numbers or {}).get(place))
+            for place, variable in enumerate(self.variables)
+        }
+        frame = pd.DataFrame(columns, pd.RangeIndex(codes.shape[1]))
+        frame.columns = label_index(self.names)
+        return frame if index is None else frame.set_axis(index)
+
+    def fill(
+        self,
+        frame: pd.DataFrame,
+        gaps: Bools,
+        codes: Codes,
+        numbers: Mapping[int, Floats] | None = None,
+        shares: Mapping[int, Floats] | None = None,
+    ) -> pd.DataFrame:
+        """Return a copy of a frame, in whose `gaps` these codes or numbers are decoded.
+
+        Among numbers, a bin is written as its median, or as its quantiles at the gaps' `shares`.
+        """
+        result = frame.copy()
+        for place, (name, column) in enumerate(frame.items()):
+            if (v := self.position.get(name)) is not None and gaps[v].any():
+                answer = codes[v], (numbers or {}).get(v), (shares or {}).get(v, 0.5)
+                result.isetitem(place, filled(column, self.variables[v], gaps[v], *answer))
+        return result
+
+    def restated(
+        self, state_names: StateNames, missing_values: Collection[Hashable] | None = None
+    ) -> Self:
+        """Return the schema of these variables with these states, and with any further markers."""
+        markers, variables = read_markers(missing_values), []
+        for name, listed in state_names.items():
+            states = list(listed)
+            known = self.position.get(name)
+            variable = Variable(name, states) if known is None else self.variables[known]
+            if variable.states != states or not markers <= variable.markers:
+                variable = replace(variable, states=states, markers=variable.markers | markers)
+            variables.append(variable)
+        return replace(self, variables=variables)
+
+    def with_deciders(self, state_names: StateNames, among: Container[Hashable]) -> StateNames:
+        """Add to some variables those `among` some others that decide where they are skipped."""
+        widened, names = dict(state_names), list(state_names)
+        for name in names:  # It grows, since a decider can be skipped itself.
+            decider = self._decider(self.position[name]) if name in self.position else None
+            if decider is not None and (other := self.names[decider]) in among:
+                names += [other] * (other not in widened)
+                widened.setdefault(other, self.states[decider])
+        return widened
 
     def positions(self, names: Iterable[Hashable]) -> list[int]:
         """Return the variables that have these labels."""
@@ -185,34 +181,6 @@ class Schema:
                 f"The network has no node {quoted(unknown)}. Its nodes are {quoted(self.names)}."
             )
         return [self.position[name] for name in names]
-
-    def transform_mixed(self, frame: pd.DataFrame) -> Floats:
-        """Return the codes and the continuous variables' numbers, with NaN for a gap."""
-        frame = select(frame, self.names)
-        return self.with_numbers(self.transform(frame, hidden=self.of_type("continuous")), frame)
-
-    def with_numbers(self, codes: NDArray[np.integer], frame: pd.DataFrame) -> Floats:
-        """Return the codes of a frame as floats, with its numbers for the continuous variables."""
-        values = as_floats(codes)
-        for name in self.of_type("continuous"):
-            values[self.position[name]] = read_numbers(frame[name], self.markers)
-        return values
-
-    def columns(self, frame: pd.DataFrame) -> dict[Hashable, pd.Series]:
-        """Return the columns that are variables. One that is surely misnamed is an error."""
-        labels, known = frame.columns.tolist(), self.position
-        present = set(labels)
-        absent = {str(name).strip().casefold(): name for name in known if name not in present}
-        for label in labels:
-            if label not in known and (spelling := str(label).strip().casefold()) in absent:
-                raise ValueError(
-                    f"The data has a column {label!r}, but the network calls it "
-                    f"{absent[spelling]!r}. Rename it."
-                )
-        if present.isdisjoint(known):
-            check_split(frame)
-            raise ValueError(f"The data has none of the network's columns: {quoted(known)}.")
-        return dict(select(frame, [label for label in labels if label in known]).items())
 
     @cached_property
     def names(self) -> list[Hashable]:
@@ -239,20 +207,10 @@ class Schema:
         """Whether each variable's states have an order."""
         return np.array([variable.is_ordered for variable in self.variables])
 
-    def index(self, variables: Iterable[int]) -> pd.MultiIndex:
-        """Return a label for each state of some variables: the variable's name, and the state.
-
-        An index takes True for 1. If both are states, it shows 1, which misleads less.
-        """
-        names, states = zip(*(self.variables[variable][:2] for variable in variables), strict=True)
-        codes, distinct = pd.factorize(np.fromiter(chain(*states), dtype=object))
-        numbers = {state: state for state in chain(*states) if not isinstance(state, bool)}
-        distinct = [numbers.get(state, state) for state in distinct]
-        levels = [
-            pd.Index(labels, dtype=object, tupleize_cols=False) for labels in (names, distinct)
-        ]
-        owners = np.arange(len(names)).repeat(list(map(len, states)))
-        return pd.MultiIndex(levels, [owners, codes], names=["variable", "state"])
+    @property
+    def markers(self) -> Markers:
+        """The markers of all variables."""
+        return frozenset().union(*(variable.markers for variable in self.variables))
 
     @property
     def state_names(self) -> dict[Hashable, list[Hashable]]:
@@ -262,7 +220,7 @@ class Schema:
     @property
     def types(self) -> dict[Hashable, VariableType]:
         """The types by label."""
-        return {name: "nominal" if states else "continuous" for name, states, *_ in self.variables}
+        return {v.name: "nominal" if v.states else "continuous" for v in self.variables}
 
     @property
     def intervals(self) -> dict[Hashable, pd.IntervalIndex]:
@@ -272,6 +230,21 @@ class Schema:
     def of_type(self, kind: VariableType) -> list[Hashable]:
         """Return the labels of the continuous, or of the nominal variables."""
         return [name for name, found in self.types.items() if found == kind]
+
+    def index(self, variables: Iterable[int]) -> pd.MultiIndex:
+        """Return a label for each state of some variables: the variable's name, and the state.
+
+        An index takes True for 1. If both are states, it shows 1, which misleads less.
+        """
+        names, states = (some := self.select(variables)).names, some.states
+        codes, distinct = pd.factorize(np.fromiter(chain(*states), dtype=object))
+        numbers = {state: state for state in chain(*states) if not isinstance(state, bool)}
+        distinct = [numbers.get(state, state) for state in distinct]
+        levels = [
+            pd.Index(labels, dtype=object, tupleize_cols=False) for labels in (names, distinct)
+        ]
+        owners = np.arange(len(names)).repeat(list(map(len, states)))
+        return pd.MultiIndex(levels, [owners, codes], names=["variable", "state"])
 
     def shape(self, variables: Iterable[int]) -> list[int]:
         """Return the numbers of states of some variables."""
@@ -285,34 +258,221 @@ class Schema:
         """Return the schema of some variables."""
         return replace(self, variables=[self.variables[variable] for variable in variables])
 
+    def updated(self, changed: Mapping[int, Variable]) -> Self:
+        """Return the schema with other variables in some places."""
+        return replace(self, variables=[changed.get(*entry) for entry in enumerate(self.variables)])
+
     def repeated(self, names: Sequence[Hashable]) -> Self:
         """Return the variables over and over under new names, one set for each time step."""
         copies = zip(self.variables * (len(names) // len(self.variables)), names, strict=True)
-        return replace(self, variables=[variable._replace(name=name) for variable, name in copies])
+        return replace(self, variables=[replace(variable, name=name) for variable, name in copies])
+
+    def _columns(self, frame: pd.DataFrame) -> dict[Hashable, pd.Series]:
+        """Return the columns that are variables. One that is surely misnamed is an error."""
+        labels, known = frame.columns.tolist(), self.position
+        present = set(labels)
+        absent = {str(name).strip().casefold(): name for name in known if name not in present}
+        for label in labels:
+            if label not in known and (spelling := str(label).strip().casefold()) in absent:
+                raise ValueError(
+                    f"The data has a column {label!r}, but the network calls it "
+                    f"{absent[spelling]!r}. Rename it."
+                )
+        if present.isdisjoint(known):
+            check_split(frame)
+            raise ValueError(f"The data has none of the network's columns: {quoted(known)}.")
+        return dict(select(frame, [label for label in labels if label in known]).items())
+
+    def _read(self, column: pd.Series, unseen: Unseen | Literal["state"]) -> Column:
+        variable, parts = self.variables[self.position[column.name]], Members(column)
+        if self.set_reader:
+            parts = self.set_reader.split(column, variable.markers, variable.states)
+        encoded = variable.settled(variable.encode(parts.members), parts.members, unseen, _REMEDY)
+        return parts.joined(variable, encoded)
+
+    def _assemble(
+        self, columns: Mapping[int, Column], n_rows: int, dtypes: Iterable[Any] = ()
+    ) -> "Dataset":
+        """Return the rows of which these variables have been read, from cells of those dtypes."""
+        is_small = not self.set_reader and self.n_states.max(initial=0) < np.iinfo(np.int16).max
+        codes = np.full((len(self.variables), n_rows), MISSING, np.int16 if is_small else np.int32)
+        for variable, column in columns.items():
+            codes[variable] = column.codes
+        self._give_gaps_their_states(codes, columns)
+        gaps = codes == MISSING if codes.min(initial=0) == MISSING else None
+        numbers = {v: own.numbers for v, own in columns.items() if own.numbers is not None}
+        precision = max((np.finfo(f"f{t.itemsize}").eps for t in dtypes if is_narrow(t)), default=0)
+        sets = []
+        if self.set_reader:
+            sets = list(map(plain_sets, self.n_states.tolist()))
+            for variable, column in columns.items():
+                sets[variable] = sets[variable] if column.sets is None else column.sets
+        if gaps is not None:
+            anything = self.n_states * (self.n_states > 1) if sets else 0 * self.n_states
+            np.copyto(codes, anything[:, None].astype(codes.dtype), where=gaps)
+        codes = codes.view(np.uint16) if is_small else codes
+        return Dataset(self, codes, None, gaps, numbers, sets, float(precision))
+
+    def _give_gaps_their_states(self, codes: Codes, present: Collection[int]) -> None:
+        """Write the code of the state for gaps wherever that is meant, in place."""
+        waiting = [v for v in self._with_gap_states if v in present]
+        while waiting:
+            # A skipped question can decide the next, so it goes first.
+            ready = [v for v in waiting if self._decider(v) not in waiting] or waiting
+            for v in ready:
+                variable, is_meant = self.variables[v], codes[v] == MISSING
+                if variable.skip and (decider := self._decider(v)) is not None:
+                    is_meant &= self.variables[decider].is_among(
+                        variable.skip.states, codes[decider]
+                    )
+                elif variable.skip:
+                    continue
+                codes[v, is_meant] = variable.states.index(GAP_STATE)
+            waiting = [v for v in waiting if v not in ready]
+
+    def _decider(self, variable: int) -> int | None:
+        skip = self.variables[variable].skip
+        return skip and self.position.get(skip.name)
+
+    @cached_property
+    def _with_gap_states(self) -> list[int]:
+        return [v for v, variable in enumerate(self.variables) if variable.gap_code is not None]
 
 
-def as_floats(codes: NDArray[np.integer]) -> Floats:
-    """Return codes as they stand beside numbers: with NaN for a gap."""
-    return np.where(codes == MISSING, np.nan, codes)
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Rows under a schema.
 
+    Attributes
+    ----------
+    codes
+        By variable and row, the position of a cell's state. A continuous variable's are all 0.
+    weights
+        A positive weight for each row, or None if every row counts once.
+    gaps
+        By variable and row, whether the cell is missing; or None if none is. The code of a gap is
+        valid but means nothing, until it is drawn.
+    numbers
+        By variable, the numbers that are no states themselves, and NaN for other cells. A binned
+        variable keeps them, and so does one whose new numbers were moved to the nearest state.
+    sets
+        If cells may be imprecise, ``sets[variable][code, state]`` says whether a cell with that
+        code allows that state. The single states come first, and a gap allows them all.
+    precision
+        The relative rounding of the numbers, if any were stored in narrow floats.
+    """
 
-def _check_unseen(
-    name: Hashable, codes: NDArray[np.int32], unknown: list[Hashable], states: list[Hashable]
-) -> None:
-    """Refuse what is surely a state, such as "1" for 1, and warn if nothing at all is one."""
-    by_text = {_as_text(state): state for state in states}
-    for value in unknown:
-        if (text := _as_text(value)) in by_text:
-            raise ValueError(
-                f"Column {name!r} holds {value!r}, but the network has that state as "
-                f"{by_text[text]!r}. Read or convert the column as it was for fitting."
-            )
-    if codes.max() < 0 and np.count_nonzero(codes == UNSEEN) > 1:
-        warn(
-            f"Nothing in column {name!r} matches the network: it holds {quoted(unknown)}, but its "
-            f"states are {quoted(states)}. Read or convert the column as it was for fitting."
+    schema: Schema
+    codes: NDArray[Any]
+    weights: Floats | None = None
+    gaps: Bools | None = None
+    numbers: Mapping[int, Floats] = field(default_factory=dict)
+    sets: Sequence[Bools] = ()
+    precision: float = 0.0
+
+    @classmethod
+    def of_values(cls, schema: Schema, values: Floats, weights: Floats | None = None) -> Self:
+        """Return the rows that have these `values`."""
+        gaps, is_nominal = np.isnan(values), schema.n_states > 0
+        codes = np.zeros(values.shape, np.uint16)
+        codes[is_nominal] = np.nan_to_num(values[is_nominal])
+        numbers = {v: values[v] for v in np.flatnonzero(~is_nominal).tolist()}
+        return cls(schema, codes, weights, gaps if gaps.any() else None, numbers)
+
+    @property
+    def names(self) -> list[Hashable]:
+        """Each variable's column label."""
+        return self.schema.names
+
+    @property
+    def n_rows(self) -> float:
+        """The number of rows, or their weight."""
+        return self.codes.shape[1] if self.weights is None else self.weights.sum()
+
+    @cached_property
+    def row_weights(self) -> Floats:
+        """The weights, even if all are 1."""
+        return np.ones(self.codes.shape[1]) if self.weights is None else self.weights
+
+    @property
+    def is_missing(self) -> Bools:
+        """The gaps, even if there are none."""
+        return np.zeros(self.codes.shape, dtype=bool) if self.gaps is None else self.gaps
+
+    @cached_property
+    def values(self) -> Floats:
+        """The rows as regressions take them: `values_of` each variable."""
+        values = np.empty(self.codes.shape)
+        for variable in range(len(values)):
+            values[variable] = self.values_of(variable)
+        return values
+
+    def values_of(self, variable: int) -> Floats:
+        """Return a continuous variable's numbers, or another's codes, with NaN for a gap."""
+        if variable in self.numbers and not self.schema.states[variable]:
+            return self.numbers[variable]
+        codes = self.codes[variable].astype(float)
+        return codes if self.gaps is None else np.where(self.gaps[variable], np.nan, codes)
+
+    def evidence(self) -> NDArray[np.int32]:
+        """Return the rows as inference takes them: the codes, with `MISSING` for a gap."""
+        codes = self.codes.astype(np.int32)
+        if self.gaps is not None:
+            np.putmask(codes, self.gaps, MISSING)
+        return codes
+
+    def is_imprecise(self) -> Bools:
+        """Say, by variable and row, whether a cell allows other than one state."""
+        return self.codes >= self.schema.n_states[:, None]
+
+    def imprecise_rows(self) -> Bools:
+        """Say which rows have any such cell."""
+        return np.logical_or.reduce(self.is_imprecise())
+
+    def constant_variables(self) -> Ints:
+        """Return the variables that have the same value in every row, up to rounding."""
+        ends = np.array([self.codes.min(axis=1), self.codes.max(axis=1)], dtype=float)
+        has_gaps = () if self.gaps is None or self.sets else np.flatnonzero(self.gaps.any(axis=1))
+        for variable in {*has_gaps, *self.numbers}:
+            values = self.values_of(variable)
+            ends[:, variable] = np.fmin.reduce(values), np.fmax.reduce(values)
+        return np.flatnonzero(np.isclose(ends[0], ends[1], rtol=1e-15, atol=0))
+
+    def select(self, variables: Sequence[int]) -> Self:
+        """Return some of the variables."""
+        chosen = list(variables)
+        return replace(
+            self,
+            schema=self.schema.select(chosen),
+            codes=self.codes[chosen],
+            gaps=None if self.gaps is None else self.gaps[chosen],
+            numbers={new: self.numbers[v] for new, v in enumerate(chosen) if v in self.numbers},
+            sets=[self.sets[variable] for variable in chosen if self.sets],
         )
 
+    def take(self, rows: Ints) -> Self:
+        """Return some of the rows."""
+        return replace(
+            self,
+            codes=self.codes.take(rows, axis=1),
+            weights=None if self.weights is None else self.weights[rows],
+            gaps=None if self.gaps is None else self.gaps.take(rows, axis=1),
+            numbers={variable: own[rows] for variable, own in self.numbers.items()},
+        )
 
-def _as_text(value: Hashable) -> str:
-    return str(value).strip().removesuffix(".0")
+    def sample(self, n_rows: int, rng: np.random.Generator) -> Self:
+        """Draw rows that count once each: by their weights, or else without replacement."""
+        chances = None if self.weights is None else self.weights / self.n_rows
+        rows = rng.choice(self.codes.shape[1], n_rows, replace=chances is not None, p=chances)
+        return replace(self.take(rows), weights=None)
+
+    def distinct(self) -> Self:
+        """Return each distinct row of codes once, with the weight of all its copies."""
+        labels = label_tuples(self.codes)
+        weights = np.bincount(labels, self.weights).astype(float)
+        return replace(self.take(first_positions(labels)), weights=weights)
+
+    def discrete(self) -> Self:
+        """Return the codes alone, for a stage that changes them or has no use for numbers."""
+        has_gaps = self.gaps is not None and self.gaps.any()
+        return replace(self, gaps=self.gaps if has_gaps else None, numbers={})

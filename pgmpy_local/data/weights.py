@@ -11,17 +11,16 @@ from typing import Literal, get_args
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import comb
 
 from pgmpy_local._options import Choice, check
 from pgmpy_local._typing import Floats
-from pgmpy_local.data.labels import label_tuples, quoted
+from pgmpy_local.data.labels import quoted
 
 WeightType = Literal["auto", "frequency", "relative"]
 
-_SMALL_COUNT = 10
-_FEW_CELLS = 200
-_TELLING_REPEATS = 3  # With this many expected, 95% of samples have one.
+# Past these means, weights add up to clearly more than the rows. Fractions get more room, since
+# they are seldom counts, and inverse probabilities mostly have a mean of a few.
+_MOST_MEAN_OF_WHOLE, _MOST_MEAN_OF_FRACTIONS = 1.25, 10
 
 
 def read_weights(sample_weight: ArrayLike, frame: pd.DataFrame) -> Floats:
@@ -47,58 +46,46 @@ def read_weights(sample_weight: ArrayLike, frame: pd.DataFrame) -> Floats:
     return weights
 
 
-def as_counts(weights: Floats, frame: pd.DataFrame, weight_type: WeightType) -> Floats:
-    """Return how many observations each row of `frame` stands for.
+def as_counts(weights: Floats, weight_type: WeightType) -> Floats:
+    """Return how many observations each row stands for.
 
-    >>> towns = pd.DataFrame({"town": ["Ayr", "Ely", "Rye"]})
-    >>> as_counts(np.array([20.0, 20, 10]), towns, "auto").tolist()
+    >>> as_counts(np.array([20.0, 20, 10]), "frequency").tolist()
     [20.0, 20.0, 10.0]
-    >>> as_counts(np.array([0.4, 0.4, 0.2]), towns, "auto").round(2).tolist()
+    >>> as_counts(np.array([0.4, 0.4, 0.2]), "auto").round(2).tolist()
     [1.11, 1.11, 0.56]
     """
-    if type_of_weights(weights, frame, weight_type) == "frequency":
+    if type_of_weights(weights, weight_type) == "frequency":
         return weights
     shares = weights / weights.max()
     return shares * (shares.sum() / (shares @ shares))
 
 
-def type_of_weights(weights: Floats, frame: pd.DataFrame, weight_type: WeightType) -> WeightType:
-    """Return the `weight_type`, or for "auto" the one that the weights show."""
+def type_of_weights(weights: Floats, weight_type: WeightType) -> WeightType:
+    """Return the `weight_type`. "auto" is relative, unless the two meanings lie far apart."""
     check("weight_type", weight_type, Choice(get_args(WeightType)))
     if weight_type != "auto":
         return weight_type
-    if not np.allclose(weights, weights.round(), rtol=1e-12, atol=0):
+    n_rows = len(weights := weights[weights > 0])
+    are_whole = np.mean(weights % 1 == 0) > 0.5
+    if weights.mean() <= (_MOST_MEAN_OF_WHOLE if are_whole else _MOST_MEAN_OF_FRACTIONS):
         return "relative"
-    typical = np.average(weights, weights=weights / weights.max())  # That of a typical observation.
-    if typical <= _SMALL_COUNT or frame.size <= _FEW_CELLS or _is_tabulated(frame, weights):
-        return "frequency"
     raise ValueError(
-        f"sample_weight holds whole numbers around {typical:,.0f}, which may be frequencies or "
-        "survey weights. Pass weight_type='frequency' if each row was really seen that often, or "
-        "weight_type='relative' if it was seen once and stands for that many."
+        f"sample_weight adds up to {weights.sum():,.0f} in {n_rows:,} rows, so say what it means. "
+        "Pass weight_type='frequency' if each row was really seen that often, as in a table of "
+        "counts. Pass weight_type='relative' if it was seen once, as in a survey."
     )
 
 
-def _is_tabulated(frame: pd.DataFrame, weights: Floats) -> bool:
-    """Say whether no row repeats, and the table is sparse in the way of counts, or else dense.
+def copies(weights: Floats) -> Floats:
+    """Return how many rows each row is: its weight if all are whole, and otherwise one."""
+    return weights if (weights == weights.round()).all() else np.ones(len(weights))
 
-    In a sparse table most counts are 1, and some are 2. In a dense one, the rows of so many
-    individuals would repeat.
-    """
-    others = (
-        column
-        for _, column in frame.items()
-        if not (column.dtype.kind in "iuf" and (column == weights).all())
-    )
-    columns = [column.astype(str).factorize(use_na_sentinel=False)[0] for column in others]
-    if not columns or label_tuples(columns).max() + 1 < len(frame):
-        return False
-    counts, n_rows = np.unique(weights[weights > 0], return_counts=True)
-    if counts[:2].tolist() == [1, 2] and n_rows.argmax() == 0:
-        return True
-    n_pairs = comb(len(frame), 2)
-    agreements = [comb(np.bincount(codes), 2).sum() / n_pairs for codes in columns]
-    return len(columns) == 1 or bool(n_pairs * np.prod(agreements) >= _TELLING_REPEATS)
+
+def thinned(weights: Floats, share: float, rng: np.random.Generator) -> Floats:
+    """Keep each copy of a row by that chance. A weight's fraction counts as one more copy."""
+    n_copies = np.floor(np.minimum(weights, 2**53))
+    is_rest_kept = rng.random(len(weights)) < share
+    return rng.binomial(n_copies.astype(np.int64), share) + is_rest_kept * (weights - n_copies)
 
 
 def _matched(weights: pd.Series, frame: pd.DataFrame) -> pd.Series:

@@ -95,6 +95,7 @@ class Autoregression:
         level: float,
     ) -> None:
         self._names, self._whole, self._n_lags = series.data.names, whole, has_term.shape[2]
+        self._schema = series.data.schema
         self.removed_edges: list[Arc] = []  # It has no budget to keep.
         uses, is_whole = by_node(has_term), np.logical_and.reduce(series.is_seen, axis=1)
         self.slopes, residuals, stds = np.zeros(uses.shape), np.zeros(whole.present.shape), []
@@ -149,7 +150,7 @@ class Autoregression:
         for step, intercepts in enumerate(self._intercepts.at(steps).T):
             window = nodes[step * len(self._names) :]
             cpds += _cpds(window, unmix @ intercepts, weights, self._noise.stds)
-        return GaussianNetwork.from_cpds(cpds)
+        return GaussianNetwork.from_cpds(cpds, self._schema.repeated(nodes))
 
     def forecast(self, steps: Steps, past: Floats, coverage: float) -> pd.DataFrame:
         """Continue `past`, which has a row for each step, with normal intervals."""

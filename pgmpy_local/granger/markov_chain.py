@@ -11,8 +11,7 @@ from pgmpy.models import DiscreteBayesianNetwork
 
 from pgmpy_local._typing import Bools, Floats, Ints, Parents
 from pgmpy_local.bayesian.network import build_network
-from pgmpy_local.data import Counter, Dataset, TooLargeError
-from pgmpy_local.data.states import MISSING
+from pgmpy_local.data import MISSING, Counter, Dataset, TooLargeError
 from pgmpy_local.granger.links import lag_parents, node_names, step_by_step
 from pgmpy_local.granger.terms import Steps
 from pgmpy_local.inference import Propagator
@@ -106,7 +105,7 @@ class MarkovChain:
         """Return each state's probability in each row that has its lags, given those."""
         network = self.unroll(Steps.of(series, series.windows(self._n_lags)[:, :1]))
         _, tables = read_network(network)
-        codes, n_series = self._unrolled(series).values.astype(np.int32), len(self._present)
+        codes, n_series = self._unrolled(series).evidence(), len(self._present)
         codes[-n_series:], present = MISSING, np.arange(len(codes) - n_series, len(codes))
         return self._table(Propagator(tables, codes[:, 0] == MISSING).posteriors(codes, present))
 
@@ -120,7 +119,7 @@ class MarkovChain:
         return np.concatenate([chances[node] for node in sorted(chances)])
 
     def _table(self, rows: ArrayLike) -> pd.DataFrame:
-        labels = [(name, s) for name, states, *_ in self._schema.variables for s in states]
+        labels = [(name, s) for name, states in self._schema.state_names.items() for s in states]
         return pd.DataFrame(rows, columns=pd.MultiIndex.from_tuples(labels))
 
     def _unrollable(self, parents: list[Parents], kept: list[Parents]) -> list[Parents]:
@@ -154,7 +153,7 @@ class MarkovChain:
 
     def log_likelihoods(self, series: Series) -> Floats:
         """Return the log probability of each row that has its lags, given those."""
-        codes = self._unrolled(series).values
+        codes = self._unrolled(series).codes
         return np.log([g.values[g.leaves(codes), codes[g.child]] for g in self._present]).sum(
             axis=0
         )

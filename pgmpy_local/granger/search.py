@@ -25,7 +25,7 @@ from pgmpy_local._threads import map_nodes
 from pgmpy_local._typing import StateNames
 from pgmpy_local.base import Findings, Learner, as_frame
 from pgmpy_local.data import Bins
-from pgmpy_local.data.numeric import VariableTypes
+from pgmpy_local.data.mixed import VariableTypes
 from pgmpy_local.granger.autoregression import Autoregression
 from pgmpy_local.granger.diagnostics import Equations, warn_of_problems
 from pgmpy_local.granger.forecasting import Forecaster
@@ -235,11 +235,11 @@ class GrangerSearch(Learner):
         `exog`, the known inputs are at their means.
         """
         options.check("horizon", horizon, _HORIZON)
-        return self._fitted().unroll(int(horizon), as_frame(data), exog)
+        return self._fitted().unroll(int(horizon), _optional(data), exog)
 
     def evidence(self, data: pd.DataFrame | None = None) -> dict[str, Hashable]:
         """Return the last steps of `data`, by default that of `fit`, as values of the lag nodes."""
-        return self._fitted().evidence(as_frame(data))
+        return self._fitted().evidence(_optional(data))
 
     def forecast(
         self,
@@ -272,7 +272,7 @@ class GrangerSearch(Learner):
         """
         options.check("coverage", coverage, options.Number(0, 1, closed="neither"))
         options.check("horizon", horizon, _HORIZON)
-        return self._fitted().forecast(int(horizon), as_frame(data), exog, coverage)
+        return self._fitted().forecast(int(horizon), _optional(data), exog, coverage)
 
     def predict(self, X: pd.DataFrame, *, exog: pd.DataFrame | None = None) -> pd.DataFrame:
         """Predict each row of `X` from the steps before it.
@@ -353,6 +353,10 @@ class GrangerSearch(Learner):
     def _fitted(self) -> Forecaster:
         check_is_fitted(self, "model_")
         return self._forecaster
+
+
+def _optional(data: pd.DataFrame | None) -> pd.DataFrame | None:
+    return None if data is None else as_frame(data)
 
 
 def _refuse_weights(sample_weight: ArrayLike | None) -> None:

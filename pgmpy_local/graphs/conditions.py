@@ -1,6 +1,6 @@
 """Conditions on the parents' states, in words."""
 
-import math
+import datetime as dt
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from itertools import pairwise
 from numbers import Real
@@ -8,10 +8,14 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from pgmpy_local.data.states import GAP_STATE
+from pgmpy_local.data import GAP_STATE
+from pgmpy_local.data.cells import as_text
+from pgmpy_local.data.scales import is_open_end
 
 Conditions = dict[Hashable, tuple[Hashable, ...]]
 """For some parents, the states that they may have. The others may have any."""
+
+_ORDERED = Real, dt.date, dt.timedelta, pd.Period
 
 
 class _Bounds(NamedTuple):
@@ -27,6 +31,7 @@ class Wording:
     A set is listed by the states that it allows or, if far fewer, excludes. Neighbouring numbers
     become a comparison or a run where that is shorter, and neighbouring intervals always do.
 
+    >>> import math
     >>> season = Wording("season", ["spring", "summer", "autumn", "winter"])
     >>> season.clause(["spring", "autumn"]), season.clause(["spring", "summer", "autumn"])
     ('season in {spring, autumn}', 'season != winter')
@@ -44,9 +49,7 @@ class Wording:
         self._codes = {state: code for code, state in enumerate(self._states)}
         self._gap = self._codes.get(GAP_STATE)
         known = [state for code, state in enumerate(self._states) if code != self._gap]
-        self._are_numbers = all(
-            isinstance(state, Real) and not isinstance(state, bool) for state in known
-        ) and all(low < high for low, high in pairwise(known))
+        self._are_numbers = _are_rising(known)
         self._ends = known[:1] + known[-1:]
 
     def clause(self, allowed: Sequence[Hashable]) -> str:
@@ -85,7 +88,7 @@ class Wording:
         for run in self._runs(codes):
             first, last = self._states[run[0]], self._states[run[-1]]
             if isinstance(first, pd.Interval):
-                items.append(str(pd.Interval(first.left, last.right, first.closed)))
+                items.append(_plain(pd.Interval(first.left, last.right, first.closed)))
             elif len(run) > 2:
                 items.append(f"{self._texts[run[0]]} to {self._texts[run[-1]]}")
             else:
@@ -116,7 +119,7 @@ class Wording:
         if isinstance(first, pd.Interval):
             low = ("<=" if first.closed_left else "<", first.left)
             high = ("<=" if last.closed_right else "<", last.right)
-            is_lowest, is_highest = first.left == -math.inf, last.right == math.inf
+            is_lowest, is_highest = is_open_end(first.left), is_open_end(last.right)
         elif self._are_numbers and len(known) > 1:
             low, high = ("<=", first), ("<=", last)
             is_lowest, is_highest = first == self._ends[0], last == self._ends[1]
@@ -133,6 +136,25 @@ def describe(conditions: Conditions, wordings: Mapping[Hashable, Wording]) -> st
     return " and ".join(clauses) or "always"
 
 
+def _are_rising(states: list[Any]) -> bool:
+    """Tell whether states are numbers, dates or durations, in their order."""
+    if not all(isinstance(s, _ORDERED) and not isinstance(s, bool) for s in states):
+        return False
+    try:
+        return all(low < high for low, high in pairwise(states))
+    except TypeError:
+        return False
+
+
+def _plain(label: object) -> str:
+    """Write a label as `str` does, but times without needless digits, and open ends as infinite."""
+    if not (isinstance(label, pd.Interval) and isinstance(label.left, dt.date | dt.timedelta)):
+        return as_text(label)
+    low = "-inf" if is_open_end(label.left) else as_text(label.left)
+    high = "inf" if is_open_end(label.right) else as_text(label.right)
+    return f"{'[' if label.closed_left else '('}{low}, {high}{']' if label.closed_right else ')'}"
+
+
 def _touch(one: object, other: object) -> bool:
     """Tell whether two states are intervals that form one."""
     return (
@@ -146,13 +168,13 @@ def _touch(one: object, other: object) -> bool:
 def _comparison(name: str, bounds: _Bounds) -> str:
     low, high = bounds
     if low and not high:
-        return f"{name} {low[0].replace('<', '>')} {low[1]}"
-    return " ".join(map(str, [*reversed(low or ()), name, *(high or ())]))
+        return f"{name} {low[0].replace('<', '>')} {as_text(low[1])}"
+    return " ".join(map(as_text, [*reversed(low or ()), name, *(high or ())]))
 
 
 def text(label: Hashable, *, in_list: bool = True) -> str:
     """Write a name or a state, quoted if it would be invisible, ambiguous or not on one line."""
-    plain = str(label)
+    plain = _plain(label)
     is_visible = plain and plain == plain.strip() and plain.isprintable()
     looks_like_list = in_list and isinstance(label, str) and "," in plain
     return plain if is_visible and not looks_like_list else repr(plain)

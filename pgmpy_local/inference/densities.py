@@ -1,16 +1,12 @@
 """How well a learned network predicts new rows, in terms that do not depend on its bins."""
 
-from collections.abc import Collection, Hashable
-
 import numpy as np
 import pandas as pd
 from pgmpy.models import DiscreteBayesianNetwork
 
 from pgmpy_local._typing import Floats
+from pgmpy_local.data import Variable
 from pgmpy_local.data.frames import select
-from pgmpy_local.data.numeric import raw_numbers
-from pgmpy_local.data.states import UNSEEN
-from pgmpy_local.inference.filling import rows_by_bin
 from pgmpy_local.inference.propagation import Propagator
 from pgmpy_local.inference.queries import answer
 from pgmpy_local.inference.tables import Table, observed_nodes, read_network
@@ -18,39 +14,42 @@ from pgmpy_local.inference.tables import Table, observed_nodes, read_network
 _WHOLE_LINE = pd.Interval(-np.inf, np.inf)
 
 
-def log_densities(
-    model: DiscreteBayesianNetwork,
-    frame: pd.DataFrame,
-    n_learned: float,
-    missing_values: Collection[Hashable] | None = None,
-) -> Floats:
+def log_densities(model: DiscreteBayesianNetwork, frame: pd.DataFrame, n_learned: float) -> Floats:
     """Return each row's log-likelihood, plus the log density of each number within its bin.
 
     A value that none of the `n_learned` rows had, and a number far from theirs, counts as a state
     of its own, which is less likely than any other. Latent nodes are summed out.
     """
-    schema, tables = read_network(model, missing_values)
-    frame = select(frame, observed_nodes(model))
-    codes, totals = schema.match(frame), np.zeros(len(frame))
-    columns = dict(frame.items())
-    for own, (name, states, _, histogram, _) in zip(codes, schema.variables, strict=True):
-        if not histogram or name not in columns:
-            continue
-        if (own == UNSEEN).any():  # Text among numbers is no likelier than a far number.
-            far = np.array([3 * histogram.edges[-1] - 2 * histogram.edges[0]])
-            totals[own == UNSEEN] += histogram.log_densities(far, _WHOLE_LINE)
-        if (numbers := raw_numbers(columns[name], own, states)) is not None:
-            is_far = histogram.is_far(numbers)
-            totals[is_far] += histogram.log_densities(numbers[is_far], _WHOLE_LINE)
-            own[is_far] = UNSEEN
-            for interval, rows in rows_by_bin(np.where(np.isnan(numbers), -1, own), states):
+    schema, tables = read_network(model)
+    data = schema.encode(select(frame, observed_nodes(model)), unseen="state")
+    codes, totals = data.evidence(), np.zeros(len(frame))
+    for v, numbers in data.numbers.items():
+        variable, is_unseen = schema.variables[v], codes[v] == schema.n_states[v]
+        low, high = _extremes(variable)
+        is_far = (numbers < low - (high - low)) | (numbers > high + (high - low))
+        codes[v, is_far] = schema.n_states[v]
+        if histogram := variable.histogram:
+            # Text among numbers is no likelier than a far number.
+            numbers = np.where(is_unseen & ~is_far, high + 2 * (high - low), numbers)
+            totals[is_far | is_unseen] += histogram.log_densities(
+                numbers[is_far | is_unseen], _WHOLE_LINE
+            )
+            for interval, rows in variable.rows_by_bin(np.where(np.isnan(numbers), -1, codes[v])):
                 totals[rows] += histogram.log_densities(numbers[rows], interval)
 
-    is_unseen = codes == UNSEEN
-    widened = set(np.flatnonzero(is_unseen.any(axis=1)).tolist())
+    widened = set(np.flatnonzero((codes == schema.n_states[:, None]).any(axis=1)).tolist())
     tables = [_with_unseen(table, widened, 1 / (n_learned + 1)) for table in tables]
-    np.copyto(codes, schema.n_states[:, None], where=is_unseen, casting="unsafe")
     return totals + answer(Propagator.log_likelihoods, tables, codes, frame.index)
+
+
+def _extremes(variable: Variable) -> tuple[float, float]:
+    """Return the range of the numbers that were seen, or of all if that is not known."""
+    if variable.histogram:
+        return variable.histogram.edges[0], variable.histogram.edges[-1]
+    if variable.bins:
+        return -np.inf, np.inf
+    points = variable.scale.numbers(variable.states)
+    return np.nanmin(points), np.nanmax(points)
 
 
 def _with_unseen(table: Table, widened: set[int], rare: float) -> Table:

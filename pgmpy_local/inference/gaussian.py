@@ -1,28 +1,67 @@
 """The answers of the query functions for a Gaussian network, from DataFrames and to DataFrames."""
 
 from collections.abc import Collection, Hashable, Mapping
-from numbers import Real
-from typing import Any
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from pgmpy.models import LinearGaussianBayesianNetwork
 
 from pgmpy_local._typing import Bools, Floats, Ints
-from pgmpy_local.data import label_index, quoted
-from pgmpy_local.data.frames import check_frame, missing_markers, select
-from pgmpy_local.data.numeric import read_numbers
+from pgmpy_local.data import Schema, Variable, label_index, quoted
+from pgmpy_local.data.scales import Scale
 from pgmpy_local.inference.conditioning import log_densities, log_terms, marginal, posteriors
 from pgmpy_local.inference.linear import LinearSystem, read_system
+from pgmpy_local.inference.tables import kept_schema
 
 Markers = Collection[Hashable] | None
+
+
+class Reading(NamedTuple):
+    """Some rows, the equations of their variables, and which of those have a column.
+
+    The `values` are by variable and row, with NaN for a gap.
+    """
+
+    schema: Schema
+    system: LinearSystem
+    values: Floats
+    is_present: Bools
+
+    @classmethod
+    def of(
+        cls,
+        model: LinearGaussianBayesianNetwork,
+        data: pd.DataFrame | Mapping[Hashable, object],
+        missing_values: Markers = None,
+    ) -> Self:
+        """Read a table, or one row of evidence."""
+        system = read_system(model)
+        schema = kept_schema(model).restated(system.schema.state_names, missing_values)
+        rows = schema.encode_row(data) if isinstance(data, Mapping) else schema.encode(data)
+        is_present = np.array([name in data for name in system.names])
+        return cls(schema, system.allowing(rows.precision), rows.values, is_present)
+
+    @property
+    def centred(self) -> Floats:
+        """The values less their means."""
+        return self.values - self.system.means[:, None]
+
+    def present(self) -> Self:
+        """Integrate the variables without a column out."""
+        kept = np.flatnonzero(self.is_present)
+        system = marginal(self.system, self.is_present)
+        return type(self)(
+            self.schema.select(kept), system, self.values[kept], self.is_present[kept]
+        )
 
 
 def log_likelihood(
     model: LinearGaussianBayesianNetwork, data: pd.DataFrame, missing_values: Markers, by_node: bool
 ) -> pd.Series | pd.DataFrame:
     """Return the log density of each row's observed cells, or its terms."""
-    system, centred = _read_table(model, data, missing_values)
+    rows = Reading.of(model, data, missing_values).present()
+    system, centred = rows.system, rows.centred
     if not by_node:
         return pd.Series(log_densities(system, centred), data.index, name="log_likelihood")
     nodes = {node: i for i, node in enumerate(model.nodes())}
@@ -35,38 +74,32 @@ def impute(
     model: LinearGaussianBayesianNetwork, data: pd.DataFrame, missing_values: Markers
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the data with each gap at its mean, and the standard deviation of each cell."""
-    system, centred = _read_table(model, data, missing_values)
-    gaps, means, stds = np.isnan(centred), np.zeros(centred.shape), np.zeros(centred.shape)
-    for batch, found, loadings, _ in posteriors(system, centred):
+    rows = Reading.of(model, data, missing_values).present()
+    system, gaps = rows.system, np.isnan(rows.values)
+    means, stds = np.zeros(gaps.shape), np.zeros(gaps.shape)
+    for batch, found, loadings, _ in posteriors(system, rows.centred):
         means[batch.cells] = found
         stds[batch.cells] = np.linalg.norm(loadings, axis=2)[batch.pattern_of]
 
-    filled, markers = data.copy(), missing_markers(missing_values)
-    position = system.schema.position
-    variables = {i: position[name] for i, name in enumerate(data.columns) if name in position}
-    for i, v in variables.items():
-        if gaps[v].any():
-            column = data.iloc[:, i]
-            numbers = np.where(gaps[v], system.means[v] + means[v], read_numbers(column, markers))
-            filled.isetitem(i, pd.array(numbers, dtype=_float_dtype(column.dtype)))
-    columns = data.columns[list(variables)]
-    return filled, pd.DataFrame(stds[list(variables.values())].T, data.index, columns)
+    values = _at_steps(rows, np.where(gaps, system.means[:, None] + means, rows.values), gaps)
+    filled = rows.schema.fill(data, gaps, np.zeros(gaps.shape, np.int8), dict(enumerate(values)))
+    columns = data.columns[[name in rows.schema.position for name in data.columns]]
+    return filled, pd.DataFrame(stds[system.positions(columns)].T, data.index, columns)
 
 
-def predict(
-    system: LinearSystem, data: pd.DataFrame, targets: Ints, *, joint: bool
-) -> tuple[Floats, Floats]:
+def predict(rows: Reading, targets: Ints, *, joint: bool) -> tuple[Floats, Floats]:
     """Return the means of variables without a column, and their variances or `joint` covariance.
 
     The first axis is the row, but the covariance has none if the rows are complete.
     """
-    is_given, centred = read_cells(system, data)
+    system, is_given = rows.system, rows.is_present
+    centred = rows.centred[is_given]
     weights, left = system.regress(targets, is_given)
     shared = left @ left.T if joint else (left**2).sum(axis=1)
     if joint and not np.isnan(centred).any():
         return system.means[targets] + centred.T @ weights.T, shared
     # The prediction is linear in the gaps, so it takes on their mean and adds their variance.
-    filled, variances = centred.copy(), np.repeat(shared[None], len(data), axis=0)
+    filled, variances = centred.copy(), np.repeat(shared[None], centred.shape[1], axis=0)
     found = posteriors(marginal(system, is_given), centred) if np.isnan(centred).any() else ()
     for batch, means, loadings, _ in found:
         filled[batch.cells] = means
@@ -85,23 +118,64 @@ def sample(
     n: int,
     evidence: Mapping[Hashable, object],
     rng: np.random.Generator,
+    *,
+    as_table: bool = True,
 ) -> pd.DataFrame:
-    """Return rows that are drawn given the evidence, with the columns in the order of the nodes."""
-    row = _read_evidence(system := read_system(model), evidence)
-    is_given, values = ~np.isnan(row), row[:, None].repeat(n, axis=1)
+    """Return rows that are drawn given the evidence, with the columns in the order of the nodes.
+
+    Unless they are to look like the table, their numbers are floats with every digit.
+    """
+    given = _read_evidence(model, evidence)
+    system, row = given.system, given.values[:, 0]
+    is_given, values = ~np.isnan(row), given.values.repeat(n, axis=1)
     weights, left = system.regress(np.flatnonzero(~is_given), is_given)
     means = system.means[~is_given] + weights @ (row - system.means)[is_given]
     values[~is_given] = means[:, None] + left @ rng.standard_normal((n, len(row))).T
-    return pd.DataFrame(
-        values[system.positions(model.nodes())].T, columns=label_index(model.nodes())
-    )
+    if as_table:
+        values = _at_steps(given, values, ~is_given[:, None])
+    nodes = system.positions(model.nodes())
+    return decoded(given.schema.select(nodes), values[nodes], as_table=as_table)
+
+
+def decoded(
+    schema: Schema, values: Floats, index: pd.Index | None = None, *, as_table: bool = False
+) -> pd.DataFrame:
+    """Return values in the table's dtypes, or else as floats. Times are times either way."""
+    if not as_table:
+        scales = (v.scale if v.scale.is_time else Scale() for v in schema.variables)
+        schema = Schema([Variable(n, scale=s) for n, s in zip(schema.names, scales, strict=True)])
+    return schema.decode(np.zeros(values.shape, np.int8), dict(enumerate(values)), index)
+
+
+def _at_steps(rows: Reading, values: Floats, is_drawn: Bools) -> Floats:
+    """Round the values that were drawn to their columns' steps, where that is lost in the noise.
+
+    A step that moves any node by more than its noise, as that of a flag does, would bias it.
+    """
+    system, steps = rows.system, [variable.scale.step for variable in rows.schema.variables]
+    is_exact = system.stds == 0
+    moves = np.abs(np.eye(len(steps)) - system.slopes) * [step.width for step in steps]
+    is_fine = (moves <= system.stds[:, None])[~is_exact].all(axis=0)
+    rounded, is_drawn = values.copy(), np.broadcast_to(is_drawn, values.shape)
+    for v, step in enumerate(steps):
+        if is_exact[v]:  # It follows its parents, and keeps a step only if they give it one.
+            own = step.cleaned(values[v] + system.slopes[v] @ (rounded - values))
+        else:
+            own = step.nearest(values[v]) if is_fine[v] else values[v]
+        rounded[v, is_drawn[v]] = own[is_drawn[v]]
+    if not is_exact.any():
+        return rounded
+    # Rounded terms may no longer add up to a total that was given.
+    errors = np.abs(system.residuals(rounded - values))
+    return np.where((errors > system.tolerances[:, None])[is_exact].any(axis=0), values, rounded)
 
 
 def influence(
     model: LinearGaussianBayesianNetwork, target: Hashable, evidence: Mapping[Hashable, object]
 ) -> pd.DataFrame:
     """Return the regression of the target on each other variable, given the evidence."""
-    is_given = ~np.isnan(_read_evidence(system := read_system(model), evidence))
+    given = _read_evidence(model, evidence)
+    system, is_given = given.system, ~np.isnan(given.values[:, 0])
     if is_given[own := system.positions([target])].any():
         raise ValueError(f"The target {target!r} is in the evidence. Take it out.")
     others = [n for n in model.nodes() if n != target and not is_given[system.schema.position[n]]]
@@ -122,52 +196,16 @@ def influence(
     return pd.DataFrame(columns, label_index(others, "variable"))
 
 
-def read_cells(
-    system: LinearSystem, data: pd.DataFrame, missing_values: Markers = None
-) -> tuple[Bools, Floats]:
-    """Say which variables have a column, and return their centred cells, with NaN for a gap."""
-    present, markers = set(data.columns), missing_markers(missing_values)
-    is_present = np.array([name in present for name in system.names])
-    names = [name for name in system.names if name in present]
-    if not (names and len(data)):
-        return is_present, np.zeros((len(names), len(data)))
-    columns = dict(select(data, names).items())
-    numbers = np.array([read_numbers(columns[name], markers) for name in names])
-    return is_present, numbers - system.means[is_present, None]
-
-
-def _read_table(
-    model: LinearGaussianBayesianNetwork, data: pd.DataFrame, missing_values: Markers
-) -> tuple[LinearSystem, Floats]:
-    """Return the equations of the nodes that have a column, and their centred cells."""
-    system = read_system(model)
-    check_frame(data)
-    if not data.empty:
-        system.schema.columns(data)  # It refuses misspelt labels.
-    is_present, centred = read_cells(system, data, missing_values)
-    return marginal(system, is_present), centred
-
-
-def _read_evidence(system: LinearSystem, evidence: Mapping[Hashable, Any]) -> Floats:
-    """Return each variable's given value, or NaN. Evidence that contradicts itself is an error."""
-    row = np.full(len(system.names), np.nan)
-    for variable, (name, value) in zip(system.positions(evidence), evidence.items(), strict=True):
-        if pd.isna(value) is not True:
-            if not isinstance(value, Real | np.bool_) or np.isinf(float(value)):
-                raise ValueError(f"Node {name!r} takes a finite number, not {value!r}.")
-            row[variable] = value
-    if not system.stds[~np.isnan(row)].all():
-        terms = log_terms(system, (row - system.means)[:, None])
+def _read_evidence(
+    model: LinearGaussianBayesianNetwork, evidence: Mapping[Hashable, object]
+) -> Reading:
+    """Read one row. Evidence that contradicts itself is an error."""
+    given = Reading.of(model, evidence)
+    if not (system := given.system).stds[~np.isnan(given.values[:, 0])].all():
+        terms = log_terms(system, given.centred)
         if wrong := [system.names[v] for v in np.flatnonzero(terms == -np.inf)]:
             raise ValueError(
                 f"The evidence is impossible: {quoted(wrong)} has no noise, and must have another "
                 "value. Correct it, or leave it out."
             )
-    return row
-
-
-def _float_dtype(dtype: Any) -> Any:
-    """Return the dtype itself if it holds fractions, or else floats that are as nullable as it."""
-    if dtype.kind == "f":
-        return dtype
-    return float if isinstance(dtype, np.dtype) or dtype.kind not in "iub" else "Float64"
+    return given

@@ -18,9 +18,8 @@ from pgmpy.models import DiscreteBayesianNetwork
 
 from pgmpy_local._pgmpy import import_inference, states_of, values_of
 from pgmpy_local._typing import Floats, Ints
-from pgmpy_local.data import TooLargeError, quoted, sorted_labels
+from pgmpy_local.data import MISSING, TooLargeError, quoted, sorted_labels
 from pgmpy_local.data.limits import MAX_TABLE_CELLS
-from pgmpy_local.data.states import MISSING
 from pgmpy_local.inference.planning import check_plan, fits
 from pgmpy_local.inference.propagation import Codes, Propagator, RowError
 from pgmpy_local.inference.tables import Table, ancestral_order, read_network
@@ -218,7 +217,7 @@ class JunctionTreeInference(import_inference()):  # type: ignore[misc]
                 raise TypeError(f"{option} must be a dict from nodes to states, not {cells!r:.60}.")
         if both := [name for name in do or () if name in (evidence or ())]:
             raise ValueError(f"Both evidence and do name {quoted(both)}. Choose one.")
-        codes = self.schema.transform_row({**(evidence or {}), **(do or {})})
+        codes = self.schema.encode_row({**(evidence or {}), **(do or {})}).evidence()
         if unset := [name for name in do or () if codes[self.schema.position[name]] == MISSING]:
             raise ValueError(f"do gives {quoted(unset)} no state.")
         if isinstance(virtual_evidence, DiscreteFactor):

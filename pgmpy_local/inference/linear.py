@@ -19,11 +19,12 @@ from scipy.sparse import csr_array
 
 from pgmpy_local._pgmpy import as_digraph
 from pgmpy_local._typing import Bools, Floats, Ints
-from pgmpy_local.data import Schema, Variable, quoted
+from pgmpy_local.data import Schema, quoted
 from pgmpy_local.inference.tables import check_parents, owned_by_node
 
 NEGLIGIBLE = 0.01  # A standard deviation below this share of a tolerance is rounding.
 _COLLINEAR = 1e-12  # So is a singular value below this share of the largest.
+_FARTHEST = 100  # In standard deviations. A number is rounded in proportion to its size.
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +51,7 @@ class LinearSystem:
     @cached_property
     def schema(self) -> Schema:
         """The variables, to look labels up in."""
-        return Schema([Variable(name, []) for name in self.names])
+        return Schema.of(dict.fromkeys(self.names, ()))
 
     @cached_property
     def loadings(self) -> Floats:
@@ -67,6 +68,10 @@ class LinearSystem:
     @cached_property
     def _sparse_slopes(self) -> csr_array:
         return csr_array(self.slopes)
+
+    def allowing(self, precision: float) -> "LinearSystem":
+        """Return the equations for numbers that were stored with that relative rounding."""
+        return _with_tolerances(self, precision) if precision and not self.stds.all() else self
 
     def positions(self, names: Iterable[Hashable]) -> Ints:
         """Return the variables that have these labels."""
@@ -122,11 +127,12 @@ def _propagate(slopes: Floats, sources: Floats) -> Floats:
     return solve_triangular(-slopes, sources, lower=True, unit_diagonal=True)
 
 
-def _with_tolerances(system: LinearSystem) -> LinearSystem:
+def _with_tolerances(system: LinearSystem, precision: float = 0.0) -> LinearSystem:
     """Allow each variable without noise its own rounding, and that of the terms of its sum."""
     is_exact, sizes = system.stds == 0, np.abs(system.slopes)
     # A mean counts for less than a spread, or Unix times could be seconds off.
     own = 1e-9 * system.spreads + 1e-11 * np.abs(system.means)
+    own += precision * (np.abs(system.means) + _FARTHEST * system.spreads)
     tolerances = is_exact * _propagate(sizes * is_exact[:, None], own)
     # A fitted slope that should be 0 must not let a sum's rounding reveal that parent.
     is_spurious = sizes * system.spreads < NEGLIGIBLE * tolerances[:, None]

@@ -7,6 +7,7 @@ or all but those.
 """
 
 from collections.abc import Hashable
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -15,8 +16,7 @@ from pgmpy.models import DiscreteBayesianNetwork
 
 from pgmpy_local import _options as options
 from pgmpy_local._typing import Bools, Floats
-from pgmpy_local.data import Variable, label_index
-from pgmpy_local.data.states import GAP_STATE, has_order
+from pgmpy_local.data import GAP_STATE, Variable, label_index
 from pgmpy_local.graphs.conditions import Wording
 from pgmpy_local.inference.ranking import joints_with
 
@@ -97,9 +97,9 @@ def _best_conditions(excess: Floats, variable: Variable) -> Bools:
     codes = np.arange(len(excess))[:, None]
     candidates = [codes == excess.argmax(axis=0), codes != excess.argmin(axis=0)]
     is_known = np.array([state != GAP_STATE for state in variable.states])
-    is_category = isinstance(variable.dtype, pd.CategoricalDtype)
-    cells = pd.array([], dtype=variable.dtype if is_category else object)
-    if len(excess) > 2 and has_order(cells, list(compress(variable.states, is_known))):
+    # Rules word rising numbers as ranges, also in a network that has seen no column.
+    as_read = variable if variable.dtype is not None else replace(variable, dtype=object)
+    if len(excess) > 2 and as_read.is_ordered:
         # The state for gaps has no neighbours, so it costs more than any run can gain.
         most, least = (_best_runs(np.where(is_known[:, None], e, -2)) for e in (excess, -excess))
         candidates += [most, ~least]

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pgmpy_local._typing import Bools, Floats, Ints
+from pgmpy_local.data import MISSING
 from pgmpy_local.data.limits import MAX_TABLE_CELLS
-from pgmpy_local.data.states import MISSING
 from pgmpy_local.inference import kernels
 from pgmpy_local.inference.planning import plan_elimination
 from pgmpy_local.inference.tables import Table, ancestral_order

@@ -2,21 +2,30 @@
 
 from collections.abc import Callable, Collection, Hashable
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from pgmpy.models import DiscreteBayesianNetwork, LinearGaussianBayesianNetwork
 
-from pgmpy_local._typing import Floats
-from pgmpy_local.data import first_positions, label_index, label_tuples
-from pgmpy_local.data.schema import Unseen
-from pgmpy_local.data.states import GAP_STATE, MISSING
+from pgmpy_local._options import Choice, check
+from pgmpy_local._typing import Floats, Ints
+from pgmpy_local.data import (
+    MISSING,
+    Variable,
+    first_positions,
+    label_index,
+    label_tuples,
+    to_pandas,
+)
+from pgmpy_local.data.filling import takes_numbers
+from pgmpy_local.data.variable import Unseen
 from pgmpy_local.inference import gaussian
-from pgmpy_local.inference.filling import fill, median_bins, takes_numbers
 from pgmpy_local.inference.propagation import Codes, Propagator, RowError
 from pgmpy_local.inference.tables import Table, ancestral_order, read_network
+
+_UNSEEN_RULE = Choice(get_args(Unseen))
 
 
 def log_likelihood(
@@ -37,10 +46,12 @@ def log_likelihood(
         Missing cells, and nodes without a column, are summed out exactly. Other columns are
         ignored. Where a node's states are intervals, its cells may be numbers.
     missing_values
-        Values that mark a missing cell, besides NaN, None and ``pd.NA``.
+        Values that mark a missing cell, besides NaN, None, ``pd.NA`` and those that the network was
+        learned with.
     unseen
-        Whether a value that is no state of its node is an "error", or counts as "missing". It has
-        no effect on a Gaussian network.
+        Whether a value that is no state of its node is an "error", counts as "missing", or does
+        so with a warning, under "warn". It has no effect on a Gaussian network. In an ordered
+        column of numbers or dates, a new value always counts as the nearest state.
     by_node
         Whether to return a column for each node, to show which cells make a row odd. It holds the
         log probability of the cell given its parents, or NaN if the cell is missing. If a parent is
@@ -54,10 +65,12 @@ def log_likelihood(
     >>> np.exp(log_likelihood(model, pd.DataFrame({"sky": ["sun", None]}))).round(2).tolist()
     [0.5, 1.0]
     """
+    check("unseen", unseen, _UNSEEN_RULE)
+    data = to_pandas(data)
     if isinstance(model, LinearGaussianBayesianNetwork):
         return gaussian.log_likelihood(model, data, missing_values, by_node)
     schema, tables = read_network(model, missing_values)
-    codes = schema.transform(data, unseen=unseen)
+    codes = schema.encode(data, unseen=unseen).evidence()
     if by_node:
         nodes = label_index(schema.names)
         return pd.DataFrame(
@@ -94,7 +107,8 @@ def predict_proba(
     names = target if isinstance(target, list) else [target]
     if not names or len(set(targets := schema.positions(names))) < len(names):
         raise ValueError(f"target must be a node, or list one or more nodes once, not {target!r}.")
-    codes = schema.transform(data, hidden=names, unseen=unseen)
+    check("unseen", unseen, _UNSEEN_RULE)
+    codes = schema.encode(data := to_pandas(data), hidden=names, unseen=unseen).evidence()
     values = answer(
         lambda on, rows: on.posteriors(rows, np.array(targets)), tables, codes, data.index
     )
@@ -133,37 +147,48 @@ def impute(
     0   sun   dry
     1  rain   wet
     """
+    check("unseen", unseen, _UNSEEN_RULE)
+    data = to_pandas(data)
     if isinstance(model, LinearGaussianBayesianNetwork):
         means, stds = gaussian.impute(model, data, missing_values)
         return (means, stds) if return_std else means
     schema, tables = read_network(model, missing_values)
     if return_std:
         raise ValueError("return_std needs a Gaussian network. For this one, use predict_proba.")
-    codes = schema.transform(data, unseen=unseen)
+    codes = schema.encode(data, unseen=unseen).evidence()
     columns = {schema.position[name]: own for name, own in data.items() if name in schema.position}
-    for v, states in enumerate(schema.states):
-        if GAP_STATE in states:  # The question is what such a cell would be if it were not missing.
-            codes[v, codes[v] == states.index(GAP_STATE)] = MISSING
+    for v, variable in enumerate(schema.variables):
+        # The question is what such a cell would be if it were not missing. A skipped one has none.
+        if variable.gap_code is not None and not variable.skip:
+            codes[v, codes[v] == variable.gap_code] = MISSING
             if v in columns:
                 tables[v] = tables[v]._replace(values=tables[v].values.copy())
-                tables[v].values[states.index(GAP_STATE)] = 0
-    gaps = {v: rows for v in columns if (rows := codes[v] == MISSING).any()}
-    numeric = [v for v in gaps if takes_numbers(columns[v][~gaps[v]], schema.states[v])]
+                tables[v].values[variable.gap_code] = 0
+    gaps = codes == MISSING
+    wanted = [v for v in columns if gaps[v].any()]
+    numeric = [v for v in wanted if takes_numbers(columns[v][~gaps[v]], schema.variables[v])]
 
     ask = partial(answer, tables=tables, codes=codes, index=data.index)
-    is_nominal = np.isin(range(len(tables)), [v for v in gaps if v not in numeric])
-    best, shares = ask(lambda on, rows: on.most_probable(rows, is_nominal).T), {}
+    is_nominal = np.isin(range(len(tables)), [v for v in wanted if v not in numeric])
+    best, shares = ask(lambda on, rows: on.most_probable(rows, is_nominal).T).T, {}
     if numeric:
         found = ask(lambda on, rows: on.posteriors(rows.copy(), np.array(numeric)))
         parts = np.hsplit(found, schema.n_states[numeric].cumsum()[:-1])
         for v, posteriors in zip(numeric, parts, strict=True):
-            best[gaps[v], v], shares[v] = median_bins(posteriors[gaps[v]], schema.states[v])
+            best[v, gaps[v]], shares[v] = _medians(posteriors[gaps[v]], schema.variables[v])
+    return schema.fill(data, gaps, best, shares=shares)
 
-    filled, labels = data.copy(), data.columns.tolist()
-    for v, rows in gaps.items():
-        column = fill(columns[v], rows, best[:, v], schema.variables[v], shares.get(v, 0.5))
-        filled.isetitem(labels.index(schema.names[v]), column)
-    return filled
+
+def _medians(posteriors: Floats, variable: Variable) -> tuple[Ints, Floats]:
+    """Return the bin that holds each row's median, and the share of that bin which is below it."""
+    rising = np.array(sorted(variable.bins, key=variable.bins.__getitem__))
+    chances, rows = posteriors[:, rising], np.arange(len(posteriors))
+    excess = chances.cumsum(axis=1) - chances.sum(axis=1, keepdims=True) / 2
+    places = (excess >= 0).argmax(axis=1)
+    codes = rising[places]
+    if variable.skip:  # A question that was probably skipped stays blank.
+        codes[posteriors[:, variable.gap_code] > 0.5] = variable.gap_code
+    return codes, 1 - excess[rows, places] / chances[rows, places]
 
 
 def _terms(tables: list[Table], propagator: Propagator, codes: Codes) -> Floats:

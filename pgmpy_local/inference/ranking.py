@@ -66,7 +66,7 @@ def joints_with(
     joint = np.zeros((schema.n_states.sum(), len(states)))
     for code in np.flatnonzero(prior):
         joint[:, code] = prior[code] * engine.posteriors({**(evidence or {}), target: states[code]})
-    codes = schema.transform_row({**(evidence or {}), target: states[0]})
+    codes = schema.encode_row({**(evidence or {}), target: states[0]}).evidence()
     tables = np.split(joint, schema.n_states.cumsum()[:-1])
     return schema, prior, {v: table for v, table in enumerate(tables) if codes[v, 0] < 0}
 

@@ -1,21 +1,15 @@
 """Synthetic rows that look like the table that a network was learned from."""
 
 from collections.abc import Hashable, Mapping
-from contextlib import suppress
-from numbers import Real
 
 import networkx as nx
 import numpy as np
 import pandas as pd
-from pandas.api.extensions import ExtensionArray
-from pandas.api.types import pandas_dtype
 from pgmpy.models import DiscreteBayesianNetwork, LinearGaussianBayesianNetwork
 
 from pgmpy_local import _options as options
-from pgmpy_local.data import Variable, label_index
-from pgmpy_local.data.states import GAP_STATE, MISSING, is_bin
+from pgmpy_local.data import MISSING
 from pgmpy_local.inference import gaussian
-from pgmpy_local.inference.filling import as_cells
 from pgmpy_local.inference.propagation import Codes, Propagator, RowError
 from pgmpy_local.inference.tables import Table, ancestral_order, observed_nodes, read_network
 
@@ -33,12 +27,12 @@ def sample(
     """Return independent rows, drawn exactly from a network or from its posterior.
 
     The rows of a learned network have the columns and dtypes of its table. A binned column holds
-    numbers, which are spread within each bin as the table's were, and have as many decimals.
+    numbers or dates, which are spread within each bin as the table's were, and keep their step.
 
     Parameters
     ----------
     model
-        Any discrete or linear Gaussian network with its CPDs. A Gaussian one gives floats.
+        Any discrete or linear Gaussian network with its CPDs.
     n
         The number of rows.
     evidence
@@ -68,7 +62,8 @@ def sample(
         rows = gaussian.sample(model, int(n), given, rng)
         return rows if include_latents else rows.loc[:, [v not in model.latents for v in rows]]
     schema, tables = read_network(model)
-    row = schema.transform_row(given)
+    known = schema.encode_row(given)
+    row = known.evidence()
 
     # Evidence changes the distribution of its ancestors. All other nodes follow their own CPDs.
     is_open = row[:, 0] == MISSING
@@ -83,12 +78,14 @@ def sample(
     codes = row.clip(0).repeat(int(n), axis=1)
     for table in steps:
         _draw(table, codes, rng)
-    columns = {
-        variable.name: _column(variable, own, given.get(variable.name), rng)
-        for variable, own in zip(schema.variables, codes, strict=True)
-    }
-    names = schema.names if include_latents else observed_nodes(model)
-    return pd.DataFrame(columns, columns=label_index(names))
+    numbers = {}
+    for v, variable in enumerate(schema.variables):
+        if variable.bins:
+            numbers[v] = variable.quantiles(codes[v], 1 - rng.random(int(n)))
+        if v in known.numbers:
+            numbers[v] = known.numbers[v].repeat(int(n))
+    rows = schema.decode(codes, numbers)
+    return rows if include_latents else rows.iloc[:, schema.positions(observed_nodes(model))]
 
 
 def _draw(table: Table, codes: Codes, rng: np.random.Generator) -> None:
@@ -99,29 +96,3 @@ def _draw(table: Table, codes: Codes, rng: np.random.Generator) -> None:
         rows = codes[:, first : first + n_rows]
         own = below[tuple(rows[parents])]
         rows[child] = (own <= rng.random((rows.shape[1], 1)) * own[..., -1:]).sum(axis=1)
-
-
-def _column(
-    variable: Variable, codes: Codes, given: object, rng: np.random.Generator
-) -> ExtensionArray:
-    """Return the cells that some codes stand for, in the variable's dtype if they fit it."""
-    states = [None if state == GAP_STATE else state for state in variable.states]
-    if not any(map(is_bin, states)):
-        return _typed(pd.Series(states, dtype=object), variable).take(codes)
-    cells = as_cells(codes, states, variable.histogram, 1 - rng.random(len(codes)))
-    if isinstance(given, Real) and not pd.isna(given):
-        cells[:] = given
-    return _typed(pd.Series(cells, dtype=object), variable)
-
-
-def _typed(cells: pd.Series, variable: Variable) -> ExtensionArray:
-    if variable.dtype is not None:
-        with suppress(TypeError, ValueError, OverflowError, ImportError, NotImplementedError):
-            dtype = pandas_dtype(variable.dtype)
-            is_category = isinstance(dtype, pd.CategoricalDtype)
-            if not is_category or cells.dropna().isin(dtype.categories).all():
-                typed = cells.astype(dtype)
-                # NumPy would cut a fraction off, and take a gap for False.
-                if dtype.kind not in "iub" or typed.dropna().tolist() == cells.dropna().tolist():
-                    return typed.array
-    return cells.infer_objects().array

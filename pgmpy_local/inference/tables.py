@@ -10,8 +10,7 @@ from pgmpy.base import DAG
 from pgmpy.models import DiscreteBayesianNetwork, LinearGaussianBayesianNetwork
 
 from pgmpy_local._pgmpy import parents_of, states_of, values_of
-from pgmpy_local.data import Schema, Variable, quoted
-from pgmpy_local.data.frames import missing_markers
+from pgmpy_local.data import Schema, quoted
 
 _ROUNDING = 0.01  # What pgmpy allows in a column's sum.
 
@@ -39,6 +38,20 @@ def observed_nodes(model: DAG) -> list[Hashable]:
     """Return the nodes that are not latent, in the network's order."""
     latents = model.latents
     return [node for node in model.nodes() if node not in latents]
+
+
+def kept_schema(model: DAG) -> Schema:
+    """Return what a network keeps of the table that it was learned from, whatever its states.
+
+    A node's CPD has the last word, since it may have been learned later, or for a plain network.
+    """
+    own = getattr(model, "schema", Schema([]))
+    kept = {variable.name: variable for variable in own.variables if variable.name in model}
+    for cpd in getattr(model, "cpds", ()):
+        schema = getattr(cpd, "schema", own)
+        if schema is not own and cpd.variable in schema.position:
+            kept[cpd.variable] = schema.variables[schema.position[cpd.variable]]
+    return Schema(list(kept.values()))
 
 
 def read_network(
@@ -71,9 +84,8 @@ def read_tables(
     """Return a network's schema and tables, given what it owns of that `kind`: CPDs or factors."""
     nodes, by_node = list(model.nodes()), owned_by_node(model, owned, kind)
     states = {node: states_of(by_node[node]) for node in nodes}
-    histograms, dtypes = getattr(model, "histograms", {}), getattr(model, "dtypes", {})
-    own = [Variable(n, list(states[n][n]), False, histograms.get(n), dtypes.get(n)) for n in nodes]
-    schema, tables = Schema(own, missing_markers(missing_values)), []
+    own_states = {node: states[node][node] for node in nodes}
+    schema, tables = kept_schema(model).restated(own_states, missing_values), []
     for node in nodes:
         variables = by_node[node].variables
         check_parents(model, node, variables[1:], kind)

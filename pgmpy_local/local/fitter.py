@@ -110,7 +110,7 @@ class Fitter:
         if not (is_default and is_large and isinstance(self.tabulator, Counter)):
             return None
         data, n_states = self.tabulator.data, self.schema.n_states.item(child)
-        n_observed = label_tuples(data.values[list(parents)]).max() + 1
+        n_observed = label_tuples(data.codes[list(parents)]).max() + 1
         if n_observed <= max(_MANY_CONFIGURATIONS, data.n_rows / n_states):
             return None
         alpha = AdaptiveDirichlet.alphas(n_states)[-2]

@@ -12,7 +12,7 @@ import numpy as np
 from pgmpy_local._kernel import kernel
 from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.data import Dataset
-from pgmpy_local.data.dataset import thinned
+from pgmpy_local.data.weights import thinned
 from pgmpy_local.local.arithmetic import sum_of
 from pgmpy_local.local.grower import (
     ABOVE,
@@ -65,7 +65,7 @@ class Forest:
         rng: np.random.Generator,
     ) -> None:
         self._schema, n_states = rows.schema, rows.schema.n_states[-1]
-        child, states, weights = len(rows.values) - 1, rows.values[-1], rows.row_weights
+        child, states, weights = len(rows.codes) - 1, rows.codes[-1], rows.row_weights
         self._trees: list[Tree] = []
         self.importances, n_leaves = np.zeros(child), leaves.max() + 1
         cells = leaves * n_states + states
@@ -82,7 +82,7 @@ class Forest:
             left = np.flatnonzero(seen < weights)
             counts = np.bincount(cells, seen, n_leaves * n_states).astype(float)
             own = posterior_means(counts.reshape(-1, n_states))[leaves[left], states[left]]
-            ends = _descend(tree.nodes, tree.is_second, rows.values, left)
+            ends = _descend(tree.nodes, tree.is_second, rows.codes, left)
             grown = _shrunk(tree.nodes, tree.counts, _STRENGTHS)[ends, states[left]]
             sums[left] += (weights - seen)[left, None] * np.column_stack([own, grown])
             unseen += weights - seen

@@ -126,7 +126,7 @@ def grow_tree(
     sizes, weights = data.schema.n_states[candidates], data.row_weights
     starts = np.concatenate([[0], sizes.cumsum()])
     nodes, is_second, counts, gains, cost = _grow(
-        data.values,
+        data.codes,
         weights,
         child,
         candidates,

@@ -17,8 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 from pgmpy_local._pgmpy import as_digraph
 from pgmpy_local.bayesian import DecisionGraphCPD
 from pgmpy_local.bootstrap import EdgeConfidence
-from pgmpy_local.data import naming, quoted
-from pgmpy_local.data.frames import check_frame
+from pgmpy_local.data import naming, quoted, to_pandas
 from pgmpy_local.inference import class_profiles, predict_proba
 from pgmpy_local.possibilistic import PossibilisticFactor, PossibilisticNetwork
 
@@ -64,7 +63,7 @@ def plot(
     sample_weight
         One weight for each row of `data`.
     missing_values
-        Values that mark a missing cell in `data`, besides NaN, None and ``pd.NA``.
+        Values that mark a missing cell in `data`, besides those that it was learned with.
     ax
         Where to draw; the text shrinks with the drawing to fit. By default a new figure, as large
         as the drawing needs.
@@ -157,8 +156,7 @@ def _with_memberships(
     missing_values: Collection[Hashable] | None,
 ) -> pd.DataFrame:
     """Add each row's most probable state of the latent nodes that have no column."""
-    check_frame(data)
-    filled = data.copy(deep=False)
+    filled = (data := to_pandas(data)).copy(deep=False)
     for node in latents:
         if node not in data.columns:
             chances = predict_proba(network, data, node, missing_values=missing_values)

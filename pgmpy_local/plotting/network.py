@@ -12,7 +12,6 @@ from pgmpy.models import DiscreteBayesianNetwork
 
 from pgmpy_local._pgmpy import values_of
 from pgmpy_local.data import TooLargeError, sorted_labels
-from pgmpy_local.data.states import MISSING
 from pgmpy_local.graphs.conditions import text, texts
 from pgmpy_local.plotting.drawing import Drawing, label_size
 from pgmpy_local.plotting.layout import lay_out
@@ -48,7 +47,7 @@ def draw_posteriors(
     from pgmpy_local.inference.junction_tree import JunctionTreeInference  # Slow to import.
 
     engine, cards = JunctionTreeInference(model), name_cards(graph, target, model.latents)
-    known = list(compress(engine.schema.names, engine.schema.transform_row(evidence) != MISSING))
+    known = list(compress(engine.schema.names, ~engine.schema.encode_row(evidence).is_missing))
     if unknown := [name for name in cards if name not in known]:
         for name, factor in engine.query(unknown, evidence, joint=False).items():
             cards[name] = cards[name].with_bars(factor.state_names[name], values_of(factor))

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 from pgmpy_local._typing import Floats
+from pgmpy_local.data.cells import as_text
+from pgmpy_local.data.scales import is_open_end
 from pgmpy_local.graphs.conditions import text, texts
 from pgmpy_local.plotting.drawing import INK, Drawing, node_size
 from pgmpy_local.plotting.lettering import NAME_SIZE, NOTE_SIZE, measure, wrap
@@ -86,12 +88,12 @@ def _label(state: Hashable, plain: str) -> str:
     >>> [_label(bin, "") for bin in pd.IntervalIndex.from_breaks([-np.inf, 8, 20.5, np.inf])]
     ['≤ 8', '8 to 20.5', '> 20.5']
     """
-    if not isinstance(state, pd.Interval) or (state.left, state.right) == (-np.inf, np.inf):
+    if not isinstance(state, pd.Interval) or (is_open_end(state.left) and is_open_end(state.right)):
         return plain
-    low, high = (str(end).removesuffix(".0") for end in (state.left, state.right))
-    if state.left == -np.inf:
+    low, high = (as_text(end).removesuffix(".0") for end in (state.left, state.right))
+    if is_open_end(state.left):
         return f"{'≤' if state.closed_right else '<'} {high}"
-    if state.right == np.inf:
+    if is_open_end(state.right):
         return f"{'≥' if state.closed_left else '>'} {low}"
     return f"{low} to {high}"
 

@@ -18,8 +18,8 @@ from numpy.typing import NDArray
 
 from pgmpy_local._kernel import kernel
 from pgmpy_local._typing import Floats, Ints, Words
+from pgmpy_local.data import Dataset
 from pgmpy_local.data.bits import lowest_bit
-from pgmpy_local.possibilistic.imprecise import ImpreciseDataset
 
 MAX_ADDED_BOXES = 1_000_000
 _MAX_ADDED_WORDS = 2**24
@@ -73,19 +73,19 @@ class _RowIndex(NamedTuple):
     rarest: Ints
 
 
-def distinct_rows(data: ImpreciseDataset) -> tuple[Boxes, int]:
+def distinct_rows(data: Dataset) -> tuple[Boxes, int]:
     """Pack the distinct rows, and return them with the number of imprecise ones, which go first."""
     distinct = data.distinct()
     is_precise = ~distinct.imprecise_rows()
     first_state = np.cumsum([0, *data.schema.n_states.tolist()])
     bits = np.zeros((len(is_precise), -(-first_state[-1] // 64)), dtype=np.uint64)
-    for first, sets, codes in zip(first_state, data.sets, distinct.values, strict=False):
+    for first, sets, codes in zip(first_state, data.sets, distinct.codes, strict=False):
         word, offset = divmod(first, 64)
         padded = np.pad(sets, [(0, 0), (offset, -(offset + sets.shape[1]) % 64)])
         packed = np.packbits(padded, axis=1, bitorder="little").view("<u8")
         bits[:, word : word + packed.shape[1]] |= packed[codes]
     # Sorted rows that overlap a box lie close together, so most words of their bitset are empty.
-    order = np.lexsort([*distinct.values[::-1], is_precise])
+    order = np.lexsort([*distinct.codes[::-1], is_precise])
     boxes = Boxes(bits, distinct.row_weights, first_state)
     return boxes.take(order), int(np.count_nonzero(~is_precise))
 

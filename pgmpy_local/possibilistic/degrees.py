@@ -5,11 +5,13 @@ The degree of a complete row is the least of its cells in the tables. An impreci
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from pgmpy_local._typing import Floats, Ints
+from pgmpy_local.data import Dataset
 from pgmpy_local.inference import Table
 from pgmpy_local.possibilistic.elimination import (
     BATCHING,
@@ -21,7 +23,6 @@ from pgmpy_local.possibilistic.elimination import (
     eliminate,
     marginals,
 )
-from pgmpy_local.possibilistic.imprecise import ImpreciseDataset
 
 MAX_MIN = Semiring(combine=np.minimum, eliminate=np.maximum, one=1.0, zero=0.0)
 _MIN_MAX = Semiring(combine=np.maximum, eliminate=np.minimum, one=0.0, zero=1.0)
@@ -30,12 +31,12 @@ _SUM_PRODUCT = Semiring(combine=np.multiply, eliminate=np.add, one=1.0, zero=0.0
 IMPOSSIBLE = -1
 
 
-def greatest_degrees(tables: Sequence[Table], data: ImpreciseDataset) -> Floats:
+def greatest_degrees(tables: Sequence[Table], data: Dataset) -> Floats:
     """Return the greatest degree among each row's completions."""
     return marginals(tables, data, MAX_MIN)
 
 
-def least_degrees(tables: Sequence[Table], data: ImpreciseDataset) -> Floats:
+def least_degrees(tables: Sequence[Table], data: Dataset) -> Floats:
     """Return the least degree among each row's completions: the least cell that it allows."""
     least = np.ones(len(data.row_weights))
     for table in tables:
@@ -44,7 +45,7 @@ def least_degrees(tables: Sequence[Table], data: ImpreciseDataset) -> Floats:
 
 
 def mean_degrees(
-    tables: Sequence[Table], data: ImpreciseDataset, greatest: Floats, batching: Batching = BATCHING
+    tables: Sequence[Table], data: Dataset, greatest: Floats, batching: Batching = BATCHING
 ) -> Floats:
     """Return the mean degree of each row's completions, given the `greatest`.
 
@@ -69,7 +70,7 @@ def mean_degrees(
     return means
 
 
-def most_possible_states(tables: Sequence[Table], data: ImpreciseDataset, target: int) -> Ints:
+def most_possible_states(tables: Sequence[Table], data: Dataset, target: int) -> Ints:
     """Return the best state of `target` in each row, or `IMPOSSIBLE`.
 
     A degree shows only the worst table, so states often tie. Then the target's own tables decide,
@@ -84,12 +85,12 @@ def most_possible_states(tables: Sequence[Table], data: ImpreciseDataset, target
     return np.where(degrees.any(axis=0), is_best.argmax(axis=0), IMPOSSIBLE)
 
 
-def most_possible_row(tables: Sequence[Table], evidence: ImpreciseDataset) -> list[int]:
+def most_possible_row(tables: Sequence[Table], evidence: Dataset) -> list[int]:
     """Complete the one row of `evidence` with the greatest degree.
 
     Ties are settled as in `most_possible_states`, for one variable at a time, until none gains.
     """
-    states = evidence.values[:, 0].tolist()
+    states = evidence.codes[:, 0].tolist()
     for batch in batches(tables, evidence):
         found = best_states(batch.with_evidence(MAX_MIN), batch.plan.order, MAX_MIN)
         for variable, state in found.items():
@@ -109,19 +110,19 @@ def most_possible_row(tables: Sequence[Table], evidence: ImpreciseDataset) -> li
     before = None
     while states != before:
         before = states.copy()
-        for variable, code in enumerate(evidence.values[:, 0]):
+        for variable, code in enumerate(evidence.codes[:, 0]):
             allowed = np.flatnonzero(evidence.sets[variable][code]).tolist()
             states[variable] = max([states[variable], *allowed], key=partial(own_degrees, variable))
     return states
 
 
-def share_predicted(tables: Sequence[Table], data: ImpreciseDataset) -> float:
+def share_predicted(tables: Sequence[Table], data: Dataset) -> float:
     """Return the share of precise cells that are the best state, given the rest of their row."""
     n_right = n_cells = 0.0
-    for target, is_imprecise in enumerate(data.is_imprecise(range(len(data.names)))):
+    for target, is_imprecise in enumerate(data.is_imprecise()):
         rows = data.take(np.flatnonzero(~is_imprecise))
-        predicted = most_possible_states(tables, rows.hide(target), target)
-        n_right += rows.row_weights[predicted == rows.values[target]].sum()
+        predicted = most_possible_states(tables, _hidden(rows, target), target)
+        n_right += rows.row_weights[predicted == rows.codes[target]].sum()
         n_cells += rows.row_weights.sum()
     if not n_cells:
         raise ValueError("The data has no precise cell to predict.")
@@ -146,3 +147,10 @@ def _shares_reaching(levels: Floats, batch: Batch, max_cells: int) -> Floats:
         found = eliminate(uniform + reaching, batch.plan.order, _SUM_PRODUCT)
         shares[first : first + len(some)] = found
     return shares
+
+
+def _hidden(data: Dataset, variable: int) -> Dataset:
+    """Return the same rows with nothing known about one variable."""
+    codes = data.codes.copy()
+    codes[variable] = data.sets[variable].all(axis=1).argmax()
+    return replace(data, codes=codes)

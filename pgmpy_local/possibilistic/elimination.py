@@ -19,11 +19,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pgmpy_local._typing import Bools, Floats, Ints
-from pgmpy_local.data import TooLargeError, quoted
+from pgmpy_local.data import Dataset, TooLargeError, quoted
 from pgmpy_local.data.limits import MAX_TABLE_CELLS
 from pgmpy_local.inference import Table
 from pgmpy_local.inference.planning import Plan, plan_elimination
-from pgmpy_local.possibilistic.imprecise import ImpreciseDataset
 
 _Component = frozenset[int]
 
@@ -137,7 +136,7 @@ class Batch(NamedTuple):
 
 def marginals(
     tables: Sequence[Table],
-    evidence: ImpreciseDataset,
+    evidence: Dataset,
     semiring: Semiring,
     keep: Sequence[int] = (),
     batching: Batching = BATCHING,
@@ -155,7 +154,7 @@ def marginals(
 
 def batches(
     tables: Sequence[Table],
-    evidence: ImpreciseDataset,
+    evidence: Dataset,
     keep: Sequence[int] = (),
     n_passes: int = 1,
     batching: Batching = BATCHING,
@@ -171,7 +170,7 @@ def batches(
         for variable in table.variables:
             tables_of[variable].append(number)
     variables = sorted(tables_of)
-    is_open = evidence.is_imprecise(variables) | np.isin(variables, keep)[:, None]
+    is_open = evidence.is_imprecise()[variables] | np.isin(variables, keep)[:, None]
 
     def touching(component: _Component) -> list[int]:
         return sorted({number for variable in component for number in tables_of[variable]})
@@ -201,7 +200,7 @@ def batches(
         for some in np.array_split(rows, n_batches):
             cut = [_look_up(tables[number], component, evidence, some) for number in numbers]
             allowed = [
-                Table((v,), evidence.sets[v].T[:, evidence.values[v, some]]) for v in component
+                Table((v,), evidence.sets[v].T[:, evidence.codes[v, some]]) for v in component
             ]
             yield Batch(some, cut, allowed, plan)
     for table, rows in zip(tables, map(np.flatnonzero, is_closed), strict=True):
@@ -237,20 +236,20 @@ def _components(unvisited: set[int], neighbours: dict[int, set[int]]) -> Iterato
         yield frozenset(component)
 
 
-def _look_up(table: Table, component: _Component, evidence: ImpreciseDataset, rows: Ints) -> Table:
+def _look_up(table: Table, component: _Component, evidence: Dataset, rows: Ints) -> Table:
     """Fix the table's variables outside `component` at each row's states."""
     variables = table.variables
     free = [axis for axis, variable in enumerate(variables) if variable in component]
     fixed = [axis for axis, variable in enumerate(variables) if variable not in component]
     values = table.values.transpose(free + fixed)
     if fixed:
-        values = values[..., *(evidence.values[variables[axis], rows] for axis in fixed)]
+        values = values[..., *(evidence.codes[variables[axis], rows] for axis in fixed)]
     else:
         values = np.broadcast_to(values[..., None], (*values.shape, len(rows)))
     return Table(tuple(variables[axis] for axis in free), values)
 
 
-def _too_large(n_cells: int, variables: Iterable[int], evidence: ImpreciseDataset) -> TooLargeError:
+def _too_large(n_cells: int, variables: Iterable[int], evidence: Dataset) -> TooLargeError:
     return TooLargeError(
         f"Elimination needs a table of {n_cells:,} cells, past the limit of {MAX_TABLE_CELLS:,}, "
         f"among {quoted(evidence.names[variable] for variable in variables)}. Give precise "

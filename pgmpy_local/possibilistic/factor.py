@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Hashable, Sequence
 from copy import deepcopy
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -11,13 +12,13 @@ from numpy.typing import ArrayLike
 
 from pgmpy_local._pgmpy import states_of
 from pgmpy_local._typing import Floats, StateNames, StateSets
-from pgmpy_local.data import Schema, naming, quoted
+from pgmpy_local.data import Dataset, Schema, naming, quoted
+from pgmpy_local.data.columns import listed_states
 from pgmpy_local.data.frames import declared_states
-from pgmpy_local.data.states import listed_states
+from pgmpy_local.data.sets import SetReader
 from pgmpy_local.graphs import POSSIBILITY, DecisionGraph, NamedGraph, Rules
 from pgmpy_local.graphs.boxes import Box
 from pgmpy_local.graphs.from_table import from_table
-from pgmpy_local.possibilistic.imprecise import ImpreciseDataset, encode_imprecise
 
 
 class PossibilisticFactor:
@@ -56,6 +57,8 @@ class PossibilisticFactor:
     1.00  0.200  sky in {clear, fog}
        0   1.00  sky = rain
     """
+
+    schema = Schema([])
 
     def __init__(
         self,
@@ -148,19 +151,14 @@ class PossibilisticFactor:
         sample_weight
             One weight for each row of `data`.
         missing_values, state_sets
-            How to read `data`, as in `PossibilisticSearch`.
+            How to read `data`, as in `PossibilisticSearch`. A learned factor knows its own.
         """
         support = None
         if data is not None:
-            encoded = encode_imprecise(
-                data,
-                columns=self.variables,
-                state_names=self.state_names,
-                sample_weight=sample_weight,
-                missing_values=missing_values,
-                state_sets=state_sets,
-            )
-            support = _support(encoded)
+            schema = self.schema.restated(self.state_names, missing_values)
+            if state_sets is not None or not schema.set_reader:
+                schema = replace(schema, set_reader=SetReader(state_sets))
+            support = _support(schema.encode_sample(data, sample_weight))
         elif sample_weight is not None:
             raise ValueError("sample_weight needs the data that it weighs.")
         with naming(self.variable):
@@ -173,7 +171,7 @@ class PossibilisticFactor:
 
     def copy(self) -> Self:
         """Return an independent copy."""
-        return deepcopy(self)
+        return deepcopy(self, {id(self.schema): self.schema})  # A schema never changes.
 
     def __repr__(self) -> str:
         sizes = ", ".join(f"{v}:{n}" for v, n in zip(self.variables, self.cardinality, strict=True))
@@ -188,17 +186,19 @@ def build_factor(schema: Schema, graph: DecisionGraph) -> PossibilisticFactor:
     variable, *parents = schema.select(graph.variables).names
     n_states, *shape = schema.shape(graph.variables)
     values = graph.table().reshape(n_states, -1)
-    return PossibilisticFactor(variable, n_states, values, parents, shape, schema.state_names)
+    factor = PossibilisticFactor(variable, n_states, values, parents, shape, schema.state_names)
+    factor.schema = schema
+    return factor
 
 
-def _support(data: ImpreciseDataset) -> Callable[[Box], float]:
+def _support(data: Dataset) -> Callable[[Box], float]:
     """Return a function that counts the rows that overlap a set of parent configurations."""
     rows = data.distinct()
 
     def support(box: Box) -> float:
         overlaps = np.ones(len(rows.row_weights), dtype=bool)
         for parent, states in enumerate(box, start=1):
-            overlaps &= np.take(rows.sets[parent][:, states].any(axis=1), rows.values[parent])
+            overlaps &= np.take(rows.sets[parent][:, states].any(axis=1), rows.codes[parent])
         return rows.row_weights[overlaps].sum()
 
     return support

@@ -15,7 +15,7 @@ from pgmpy.factors.discrete import DiscreteFactor
 
 from pgmpy_local._options import Choice, check
 from pgmpy_local._typing import Bools, Floats
-from pgmpy_local.data import label_index, quoted
+from pgmpy_local.data import Dataset, label_index, quoted, to_pandas
 from pgmpy_local.possibilistic.degrees import (
     IMPOSSIBLE,
     MAX_MIN,
@@ -24,7 +24,6 @@ from pgmpy_local.possibilistic.degrees import (
     most_possible_states,
 )
 from pgmpy_local.possibilistic.elimination import marginals
-from pgmpy_local.possibilistic.imprecise import ImpreciseDataset
 from pgmpy_local.possibilistic.network import Evidence, PossibilisticNetwork
 
 Errors = Literal["raise", "coerce"]
@@ -60,7 +59,7 @@ class PossibilisticInference:
         distribution = model._distribution()
         self._tables, self._states = distribution.tables, distribution.schema.state_names
         self._position = distribution.schema.position
-        self._read_row, self._read_rows = distribution.read_row, distribution.read_rows
+        self._schema, self._read_row = distribution.schema, distribution.read_row
 
     def query(
         self,
@@ -104,7 +103,7 @@ class PossibilisticInference:
         """
         given = self._read_row(evidence)
         if variables is None:
-            is_open = given.is_imprecise(range(len(given.names)))[:, 0]
+            is_open = given.is_imprecise()[:, 0]
             names = [
                 n for n, v in self._position.items() if is_open[v] or n not in (evidence or {})
             ]
@@ -134,7 +133,7 @@ class PossibilisticInference:
         opposite = 0.0
         for name in event:
             degrees, variable = self._degrees([name], given, evidence), self._position[name]
-            holds = claimed.sets[variable][claimed.values[variable, 0]]
+            holds = claimed.sets[variable][claimed.codes[variable, 0]]
             opposite = max(opposite, degrees[~holds].max(initial=0) / degrees.max())
         return float(1 - opposite)
 
@@ -155,10 +154,11 @@ class PossibilisticInference:
         errors
             A row of degree 0 has no answer: "raise" a ValueError, or "coerce" it to missing.
         """
-        rows = self._rows(data, target, errors)
+        rows = self._rows(data := to_pandas(data), target, errors)
         codes = most_possible_states(self._tables, rows, self._position[target])
         _check_rows(codes == IMPOSSIBLE, data, errors)
-        return pd.Series(self._states[target], name=target).reindex(codes).set_axis(data.index)
+        variable = self._schema.variables[self._position[target]]
+        return variable.decode(codes).set_axis(data.index).rename(target)
 
     def predict_possibility(
         self,
@@ -169,7 +169,7 @@ class PossibilisticInference:
         errors: Errors = "raise",
     ) -> pd.DataFrame:
         """Return `query` for `target` in each row, with a column for each state. See `predict`."""
-        rows = self._rows(data, target, errors)
+        rows = self._rows(data := to_pandas(data), target, errors)
         degrees = marginals(self._tables, rows, MAX_MIN, keep=[self._position[target]])
         is_impossible = degrees.max(axis=0) == 0
         _check_rows(is_impossible, data, errors)
@@ -189,13 +189,11 @@ class PossibilisticInference:
             raise ValueError(f"variables must list one or more nodes, each once, not {names!r}.")
         return names
 
-    def _rows(self, data: pd.DataFrame, target: Hashable, errors: Errors) -> ImpreciseDataset:
+    def _rows(self, data: pd.DataFrame, target: Hashable, errors: Errors) -> Dataset:
         check("errors", errors, Choice(get_args(Errors)))
-        return self._read_rows(data, hidden=self._nodes([target]))
+        return self._schema.encode(data, hidden=self._nodes([target]))
 
-    def _degrees(
-        self, names: list[Hashable], given: ImpreciseDataset, evidence: Evidence | None
-    ) -> Floats:
+    def _degrees(self, names: list[Hashable], given: Dataset, evidence: Evidence | None) -> Floats:
         keep = [self._position[name] for name in names]
         degrees = marginals(self._tables, given, MAX_MIN, keep)[..., 0]
         _check_possible(degrees, evidence)

@@ -9,6 +9,7 @@ Borgelt and Kruse, "Local structure learning in graphical models".
 
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any, NamedTuple, NoReturn, Self, overload
 
 import networkx as nx
@@ -18,19 +19,15 @@ from pgmpy.base import DAG
 
 from pgmpy_local._pgmpy import as_digraph, parent_positions
 from pgmpy_local._typing import StateNames, StateSets
-from pgmpy_local.data import Bins, Schema, quoted
-from pgmpy_local.data.frames import check_frame
+from pgmpy_local.data import Bins, Dataset, Schema, quoted, read_table, to_pandas
+from pgmpy_local.data.cells import is_gap, read_markers
+from pgmpy_local.data.sets import SetReader
 from pgmpy_local.inference import Table
 from pgmpy_local.inference.tables import read_tables
 from pgmpy_local.local import Merging
 from pgmpy_local.measures import Measure
 from pgmpy_local.possibilistic.degrees import greatest_degrees, least_degrees, mean_degrees
 from pgmpy_local.possibilistic.factor import PossibilisticFactor, build_factor
-from pgmpy_local.possibilistic.imprecise import (
-    ImpreciseDataset,
-    encode_imprecise,
-    transform_imprecise,
-)
 from pgmpy_local.possibilistic.projections import DEFAULT_MEASURE, Projection, degree_fitter
 from pgmpy_local.structure.budget import check_sizes
 
@@ -42,32 +39,15 @@ class Distribution(NamedTuple):
 
     schema: Schema
     tables: list[Table]
-    state_sets: StateSets | None
 
-    def read_row(self, evidence: Evidence | None) -> ImpreciseDataset:
+    def read_row(self, evidence: Evidence | None) -> Dataset:
         """Encode one row, given by node."""
         if not isinstance(evidence, Mapping | None):
             raise TypeError(
                 "evidence must be a dict that maps nodes to states or sets of states, not "
                 f"{type(evidence).__name__}."
             )
-        return transform_imprecise(evidence or {}, self.schema, self.state_sets)
-
-    def read_rows(self, data: pd.DataFrame, hidden: Collection[Hashable] = ()) -> ImpreciseDataset:
-        """Encode every row, with nothing known about absent and `hidden` nodes."""
-        check_frame(data)
-        return transform_imprecise(data, self.schema, self.state_sets, hidden)
-
-    def read_sample(self, data: pd.DataFrame, sample_weight: ArrayLike | None) -> ImpreciseDataset:
-        """Encode rows as for learning: with all nodes, and without those that are empty."""
-        return encode_imprecise(
-            data,
-            columns=self.schema.names,
-            state_names=self.schema.state_names,
-            sample_weight=sample_weight,
-            missing_values=self.schema.markers,
-            state_sets=self.state_sets,
-        )
+        return self.schema.encode_row(evidence or {})
 
 
 class PossibilisticNetwork(DAG):
@@ -93,6 +73,8 @@ class PossibilisticNetwork(DAG):
     >>> model.possibility(pd.DataFrame({"sky": ["rain", "rain"], "wet": [0, None]})).tolist()
     [0.25, 0.5]
     """
+
+    schema = Schema([])
 
     def __init__(
         self, ebunch: Iterable[tuple[Hashable, Hashable]] | None = None, **roles: Any
@@ -154,21 +136,22 @@ class PossibilisticNetwork(DAG):
         self._check_structure()
         missing_values = deepcopy(self.missing_values if missing_values is None else missing_values)
         state_sets = deepcopy(self.state_sets if state_sets is None else state_sets)
-        encoded = encode_imprecise(
+        encoded = read_table(
             data,
             columns=self,
             state_names=state_names,
             sample_weight=sample_weight,
             missing_values=missing_values,
-            state_sets=state_sets,
             bins=bins,
-        )
+            set_reader=SetReader(state_sets),
+        ).discrete()
         fitter = degree_fitter(encoded, measure, merging, projection)
         parents = parent_positions(self, encoded.names)
         check_sizes(encoded.schema, parents)
         graphs = (fitter.fit(*family) for family in enumerate(parents))
         self.add_factors(*(build_factor(encoded.schema, graph) for graph in graphs))
         self.missing_values, self.state_sets = missing_values, state_sets
+        self.schema = encoded.schema
         return self
 
     def possibility(self, data: pd.DataFrame) -> pd.Series:
@@ -176,8 +159,8 @@ class PossibilisticNetwork(DAG):
 
         A node without a column counts as missing, and other columns are ignored.
         """
-        distribution = self._distribution()
-        degrees = greatest_degrees(distribution.tables, distribution.read_rows(data))
+        schema, tables = self._distribution()
+        degrees = greatest_degrees(tables, schema.encode(data := to_pandas(data)))
         return pd.Series(degrees, data.index, name="possibility")
 
     def degree_sums(
@@ -189,8 +172,8 @@ class PossibilisticNetwork(DAG):
         degree among a row's completions. On the rows that the network was learned from, lower is
         better, since it can only overestimate their degrees. On new rows that does not hold.
         """
-        distribution = self._distribution()
-        tables, rows = distribution.tables, distribution.read_sample(data, sample_weight).distinct()
+        schema, tables = self._distribution()
+        rows = schema.encode_sample(data, sample_weight).distinct()
         greatest = greatest_degrees(tables, rows)
         by_row = mean_degrees(tables, rows, greatest), least_degrees(tables, rows), greatest
         sums = (float(rows.row_weights @ degrees) for degrees in by_row)
@@ -212,6 +195,7 @@ class PossibilisticNetwork(DAG):
         copy = nx.DiGraph.copy(self)
         copy.add_factors(*(factor.copy() for factor in self.get_factors()))
         copy.missing_values, copy.state_sets = deepcopy((self.missing_values, self.state_sets))
+        copy.schema = self.schema
         return copy
 
     def _distribution(self) -> Distribution:
@@ -219,11 +203,14 @@ class PossibilisticNetwork(DAG):
         self._check_structure()
         for factor in self.get_factors():
             factor.validate()
-        schema, tables = read_tables(self, self.get_factors(), "factor", self.missing_values)
-        for node, states, *_ in schema.variables:
-            if marked := [s for s in states if s in schema.markers or pd.isna(s) is True]:
+        schema, tables = read_tables(self, self.get_factors(), "factor", None)
+        # Users may set both options at any time, so they outrank those of the fit.
+        markers = read_markers(self.missing_values)
+        variables = [replace(variable, markers=markers) for variable in schema.variables]
+        for node, states in schema.state_names.items():
+            if marked := [state for state in states if is_gap(state, markers)]:
                 raise ValueError(f"The state {quoted(marked)} of {node!r} marks a missing cell.")
-        return Distribution(schema, tables, self.state_sets)
+        return Distribution(Schema(variables, SetReader(self.state_sets)), tables)
 
     def _check_structure(self) -> None:
         if not self:

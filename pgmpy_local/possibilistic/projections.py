@@ -16,14 +16,13 @@ from pgmpy_local._kernel import kernel
 from pgmpy_local._options import Choice, check
 from pgmpy_local._typing import Floats, Ints, Parents, Words
 from pgmpy_local._warn import warn
-from pgmpy_local.data import Counts, TooLargeError, check_table_size, strides
+from pgmpy_local.data import Counts, Dataset, TooLargeError, check_table_size, strides
 from pgmpy_local.data.bits import lowest_bit
 from pgmpy_local.data.counting import BATCH_CELLS
 from pgmpy_local.local import MERGING_RULE, Fitter, Merging
 from pgmpy_local.measures import Measure
 from pgmpy_local.possibilistic import closure
 from pgmpy_local.possibilistic.closure import Boxes
-from pgmpy_local.possibilistic.imprecise import ImpreciseDataset
 
 Projection = Literal["exact", "upper"]
 
@@ -33,7 +32,7 @@ _FLAT_SHARE = 0.8
 
 
 def degree_fitter(
-    data: ImpreciseDataset, measure: str | Measure, merging: Merging | None, projection: Projection
+    data: Dataset, measure: str | Measure, merging: Merging | None, projection: Projection
 ) -> Fitter:
     """Return what fits families to the rows' projections. Warn if those say little."""
     check("merging", merging, MERGING_RULE)
@@ -46,7 +45,7 @@ class Projector:
     """Projects one data set on families, as `Counter` counts them. Threads may share it."""
 
     def __init__(
-        self, data: ImpreciseDataset, projection: Projection, batch_cells: int = BATCH_CELLS
+        self, data: Dataset, projection: Projection, batch_cells: int = BATCH_CELLS
     ) -> None:
         check("projection", projection, Choice(get_args(Projection)))
         boxes, n_imprecise = closure.distinct_rows(data)

@@ -18,12 +18,12 @@ from pgmpy_local._options import Rules
 from pgmpy_local._pgmpy import add_structure
 from pgmpy_local._typing import StateNames, StateSets
 from pgmpy_local.base import Findings, Learner
-from pgmpy_local.data import Bins
+from pgmpy_local.data import Bins, read_table
+from pgmpy_local.data.sets import SetReader
 from pgmpy_local.local import Merging
 from pgmpy_local.measures import Measure
 from pgmpy_local.possibilistic.degrees import share_predicted
 from pgmpy_local.possibilistic.factor import build_factor
-from pgmpy_local.possibilistic.imprecise import encode_imprecise
 from pgmpy_local.possibilistic.network import PossibilisticNetwork
 from pgmpy_local.possibilistic.projections import DEFAULT_MEASURE, Projection, degree_fitter
 from pgmpy_local.structure import Constraints, MaxCliqueCells
@@ -143,14 +143,14 @@ class PossibilisticSearch(Learner):
         self.show_progress = show_progress
 
     def _learn(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> Findings:
-        data = encode_imprecise(
+        data = read_table(
             frame,
             state_names=self.state_names,
             sample_weight=sample_weight,
             missing_values=self.missing_values,
-            state_sets=self.state_sets,
             bins=self.bins,
-        )
+            set_reader=SetReader(self.state_sets),
+        ).discrete()
         constant = data.constant_variables()
         constraints = Constraints(data.names, self.expert_knowledge, self.max_indegree, constant)
         along = constraints.along(self.order)
@@ -162,9 +162,11 @@ class PossibilisticSearch(Learner):
         model = add_structure(PossibilisticNetwork(), data.names, [g.parents for g in graphs])
         model.add_factors(*(build_factor(data.schema, graph) for graph in graphs))
         model.missing_values, model.state_sets = deepcopy((self.missing_values, self.state_sets))
+        model.schema = data.schema
         self._schema, self.order_, self.model_ = data.schema, along.order, model
         return Findings(model, scorer.score)
 
     def _score_rows(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:
-        distribution = self.model_._distribution()
-        return share_predicted(distribution.tables, distribution.read_sample(frame, sample_weight))
+        schema, tables = self.model_._distribution()
+        # A value that is no state allows none, so its row is impossible.
+        return share_predicted(tables, schema.encode_sample(frame, sample_weight, unseen="state"))

@@ -38,7 +38,7 @@ def fit_continuous(
 def _moments(em: NormalEM, family: list[int]) -> tuple[Floats, Floats]:
     """Return a family's means and a factor of its covariance, from EM only where that is needed."""
     data, rows = em.design.data, np.flatnonzero(em.is_seen[family].all(axis=0))
-    if len(rows) == data.values.shape[1]:
+    if len(rows) == data.codes.shape[1]:
         return _observed(data, family, rows)
     if len(rows) > len(family) > 1:
         # EM only approaches an exact relation, which the complete rows give to the last digit.
@@ -58,7 +58,8 @@ def _regress(means: Floats, factor: Floats) -> tuple[list[float], float]:
 
 def _observed(data: Dataset, family: list[int], rows: Ints) -> tuple[Floats, Floats]:
     """Return the means of some complete rows, and a factor of their covariance."""
-    values, shares = data.values[family].take(rows, axis=1), data.row_weights[rows]
+    values = np.array([data.values_of(variable)[rows] for variable in family])
+    shares = data.row_weights[rows]
     shares /= shares.sum()
     shifted = values - values[:, :1]  # This makes a constant exactly 0, which its mean may not.
     means = shifted @ shares

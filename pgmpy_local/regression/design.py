@@ -13,7 +13,7 @@ import pandas as pd
 
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import Dataset, TooLargeError
-from pgmpy_local.data.numeric import standardised
+from pgmpy_local.data.standardising import standardised
 
 Coding = Literal["dummy", "ordinal"]
 
@@ -35,9 +35,10 @@ class Design:
     def __init__(self, data: Dataset, coding: Coding) -> None:
         self.data = data
         self._variables: list[tuple[Floats | Ints, Floats | None]] = []
-        for values, gaps, states in zip(
-            data.values, np.isnan(data.values), data.schema.states, strict=True
+        for variable, (gaps, states) in enumerate(
+            zip(data.is_missing, data.schema.states, strict=True)
         ):
+            values = data.values_of(variable)
             seen = ~gaps if gaps.any() else slice(None)
             weights = None if data.weights is None else data.weights[seen]
             if not states or coding == "ordinal":

@@ -17,7 +17,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pgmpy_local._typing import Floats, Ints, Parents
+from pgmpy_local._typing import Bools, Floats, Ints, Parents
 from pgmpy_local.data import TooLargeError
 from pgmpy_local.data.limits import MAX_NETWORK_CELLS
 from pgmpy_local.inference.normal import batches
@@ -46,7 +46,7 @@ class NormalEM:
 
     def __init__(self, design: Design) -> None:
         self.design, data = design, design.data
-        self.is_seen = ~np.isnan(data.values)
+        self.is_seen: Bools = ~data.is_missing
         is_complete = self.is_seen.all(axis=0)
         self.has_gaps = not is_complete.all()
         self._known = design.moments(np.flatnonzero(is_complete))
@@ -56,7 +56,7 @@ class NormalEM:
         if not self.has_gaps:
             return
         self._rows = np.flatnonzero(~is_complete)
-        self._check_size(n_columns * len(self._rows) / max(MAX_NETWORK_CELLS, data.values.size))
+        self._check_size(n_columns * len(self._rows) / max(MAX_NETWORK_CELLS, data.codes.size))
         self._filled = design.columns(self._rows)
         self._gaps = np.isnan(self._filled)
         self._batches = list(batches(self._gaps))

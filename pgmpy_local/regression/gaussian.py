@@ -15,6 +15,7 @@ from pgmpy.factors.continuous import LinearGaussianCPD
 from pgmpy.models import LinearGaussianBayesianNetwork
 from pgmpy.parameter_estimator import LinearGaussianMLE
 
+from pgmpy_local import _options as options
 from pgmpy_local._pgmpy import (
     add_arcs,
     add_structure,
@@ -25,11 +26,12 @@ from pgmpy_local._pgmpy import (
     set_cpds,
 )
 from pgmpy_local._typing import Floats
-from pgmpy_local.data import encode_mixed, quoted
-from pgmpy_local.data.frames import check_frame, select
-from pgmpy_local.inference import gaussian, log_likelihood, sample
+from pgmpy_local.data import Schema, quoted, to_pandas
+from pgmpy_local.data.frames import select, select_rows
+from pgmpy_local.inference import gaussian, log_likelihood
 from pgmpy_local.inference.conditioning import marginal
 from pgmpy_local.inference.linear import read_system
+from pgmpy_local.inference.tables import kept_schema
 from pgmpy_local.regression.continuous import fit_continuous
 from pgmpy_local.regression.design import Design
 from pgmpy_local.regression.gaps import NormalEM
@@ -39,18 +41,22 @@ class GaussianNetwork(LinearGaussianBayesianNetwork):
     """pgmpy's `LinearGaussianBayesianNetwork`, for columns of any scale and rows with gaps.
 
     pgmpy rounds the joint distribution to eight decimals, cannot condition on variables that are
-    constant or collinear, and keeps CPDs whose arcs are gone. This class mends that, and stores
-    nothing more. After an arc is added or removed, queries raise an error until its child has a new
-    CPD.
+    constant or collinear, and keeps CPDs whose arcs are gone. This class mends that, and keeps how
+    its table was read. After an arc is added or removed, queries raise an error until its child has
+    a new CPD.
     """
 
+    schema = Schema([])
+
     @classmethod
-    def from_cpds(cls, cpds: Sequence[LinearGaussianCPD]) -> Self:
+    def from_cpds(cls, cpds: Sequence[LinearGaussianCPD], schema: Schema = schema) -> Self:
         """Build the network of CPDs that form no cycle, with the nodes in their order."""
         names = [cpd.variable for cpd in cpds]
         position = {name: variable for variable, name in enumerate(names)}
         parents = [tuple(position[parent] for parent in cpd.evidence) for cpd in cpds]
-        return set_cpds(add_structure(cls(), names, parents), cpds)
+        model = set_cpds(add_structure(cls(), names, parents), cpds)
+        model.schema = schema
+        return model
 
     def __eq__(self, other: object) -> bool:
         """Compare as pgmpy does, but without taking all numbers below 1e-8 for equal."""
@@ -63,7 +69,9 @@ class GaussianNetwork(LinearGaussianBayesianNetwork):
 
     def copy(self) -> Self:
         """Return an independent copy of the same class."""
-        return set_cpds(copy_graph(self), (cpd.copy() for cpd in self.cpds))
+        copy = set_cpds(copy_graph(self), (cpd.copy() for cpd in self.cpds))
+        copy.schema = self.schema
+        return copy
 
     def check_model(self) -> bool:
         """Return True if every node has a valid CPD over its parents, or else raise an error."""
@@ -128,12 +136,18 @@ class GaussianNetwork(LinearGaussianBayesianNetwork):
         return model
 
     def fit(self, data: pd.DataFrame, estimator: Any = None) -> Self:
-        """Estimate the CPDs: by default by least squares in any units, with EM for any gaps."""
+        """Estimate the CPDs: by default by least squares in any units, with EM for any gaps.
+
+        The markers of an earlier fit still mark gaps.
+        """
         estimator = LinearGaussianMLE() if estimator is None else estimator
         kind = estimator.std_estimator if type(estimator) is LinearGaussianMLE else None
+        markers = self.schema.markers
+        frame = select_rows(select(data, self), None, markers).frame
+        rows = Schema.fit(frame, types=dict.fromkeys(self, "continuous"), markers=markers)
+        self.schema = rows.schema
         if kind not in ("unbiased", "mle"):
-            return super().fit(data, estimator)
-        rows = encode_mixed(select(data, self).dropna(how="all"), variable_types="continuous")
+            return super().fit(pd.DataFrame(rows.values.T, frame.index, frame.columns), estimator)
         em, parents = NormalEM(Design(rows, "dummy")), parent_positions(self, rows.names)
         cpds = {cpd.variable: cpd for cpd in fit_continuous(em, parents, kind == "unbiased")}
         return set_cpds(self, map(cpds.get, self.nodes()))
@@ -148,24 +162,25 @@ class GaussianNetwork(LinearGaussianBayesianNetwork):
     ) -> pd.DataFrame | tuple[pd.DataFrame, pd.DataFrame]:
         """Return the means of the nodes without a column, given each row's observed cells.
 
-        With `return_std`, return a second frame too, with their standard deviations.
+        With `return_std`, return a second frame too, with their standard deviations. Those of
+        dates and durations are in seconds.
         """
-        absent, means, variances = self._predict(data, joint=False)
-        found = pd.DataFrame(means, data.index, absent)
-        return (
-            (found, pd.DataFrame(np.sqrt(variances), data.index, absent)) if return_std else found
-        )
+        absent, means, variances = self._predict(data := to_pandas(data), joint=False)
+        found = gaussian.decoded(absent, means.T, data.index)
+        stds = pd.DataFrame(np.sqrt(variances), data.index, found.columns)
+        return (found, stds) if return_std else found
 
     def predict_probability(self, data: pd.DataFrame) -> tuple[list[Hashable], Floats, Floats]:
         """Return the nodes without a column, their means in each row, and their covariance.
 
         Complete rows share one covariance. If any row has a gap, there is one for each row.
         """
-        return self._predict(data, joint=True)
+        absent, means, covariance = self._predict(to_pandas(data), joint=True)
+        return absent.names, means, covariance
 
     def log_likelihood(self, data: pd.DataFrame) -> float:
         """Return the log density of all observed cells. A determined cell adds 0 or -inf."""
-        check_frame(data)
+        data = to_pandas(data)
         if absent := [node for node in self if node not in data.columns]:
             raise ValueError(
                 f"The data has no column for {quoted(absent)}. To integrate nodes out, use "
@@ -190,10 +205,12 @@ class GaussianNetwork(LinearGaussianBayesianNetwork):
         do, evidence, rng = do or {}, evidence or {}, np.random.default_rng(seed)
         if both := [node for node in do if node in evidence]:
             raise ValueError(f"Node {quoted(both)} cannot be in both do and evidence.")
-        fixed = [LinearGaussianCPD(node, [value], 0.0) for node, value in do.items()]
+        options.check("n_samples", n_samples, options.COUNT)
+        setting = kept_schema(self).restated(dict.fromkeys(self, ())).encode_row(do)
+        fixed = [LinearGaussianCPD(setting.names[v], x, 0.0) for v, x in setting.numbers.items()]
         model = self.copy()
         model._replace([*(virtual_intervention or []), *fixed])
-        rows = sample(model, n_samples, {**evidence, **do}, rng, include_latents=True)
+        rows = gaussian.sample(model, int(n_samples), {**evidence, **do}, rng, as_table=False)
         hidden = set() if include_latents else self.latents
         rows = rows.reindex(columns=[node for node in self._sorted_nodes() if node not in hidden])
         if not isinstance(missing_prob, Mapping | None):
@@ -207,18 +224,15 @@ class GaussianNetwork(LinearGaussianBayesianNetwork):
             rows[node] = rows[node].mask(rng.random(len(rows)) < chance)
         return rows
 
-    def _predict(self, data: pd.DataFrame, *, joint: bool) -> tuple[list[Hashable], Floats, Floats]:
-        system = read_system(self)
-        check_frame(data)
-        if not data.empty:
-            system.schema.columns(data)  # It refuses misspelt labels.
-        present = set(data.columns)
+    def _predict(self, data: pd.DataFrame, *, joint: bool) -> tuple[Schema, Floats, Floats]:
+        rows, present = gaussian.Reading.of(self, data), set(data.columns)
         if not (absent := [node for node in self._sorted_nodes() if node not in present]):
             raise ValueError(
                 "The data has a column for every node, so none is left to predict. To fill missing "
                 "cells, use pgmpy_local.impute."
             )
-        return absent, *gaussian.predict(system, data, system.positions(absent), joint=joint)
+        targets = rows.system.positions(absent)
+        return rows.schema.select(targets), *gaussian.predict(rows, targets, joint=joint)
 
     def _sorted_nodes(self) -> list[Hashable]:
         """Return the nodes in the order of pgmpy's answers."""

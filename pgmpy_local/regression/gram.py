@@ -72,7 +72,7 @@ class Gram:
     def of(cls, data: Dataset, coding: Coding = "dummy") -> Self:
         """Read complete rows."""
         design = Design(data, coding)
-        _, covariance = design.moments(np.arange(data.values.shape[1]))
+        _, covariance = design.moments(np.arange(data.codes.shape[1]))
         return cls(covariance, design.widths, data.n_rows)
 
     @classmethod

@@ -16,7 +16,7 @@ import numpy as np
 from pgmpy_local._typing import Floats
 from pgmpy_local._warn import warn
 from pgmpy_local.data import Dataset, quoted
-from pgmpy_local.data.numeric import standardised
+from pgmpy_local.data.standardising import standardised
 from pgmpy_local.regression.design import Coding
 from pgmpy_local.regression.gram import Gram
 from pgmpy_local.series.lagging import Series
@@ -61,8 +61,8 @@ def granger_tests(series: Series, n_lags: int, coding: Coding) -> Directions:
 def warn_if_persistent(data: Dataset) -> None:
     """Warn if rows in time order follow trends, between which regressions are spurious."""
     is_persistent = np.zeros(len(data.names), dtype=bool)
-    for variable, values in enumerate(data.values):
-        changes = np.diff(scores := standardised(values[~np.isnan(values)]))
+    for variable, gaps in enumerate(data.is_missing):
+        changes = np.diff(scores := standardised(data.values_of(variable)[~gaps]))
         is_persistent[variable] = (
             changes @ changes < 2 * (1 - _HIGH_AUTOCORRELATION) * scores @ scores
         )

@@ -27,7 +27,7 @@ def looks_normal(design: Design, variable: int) -> bool:
     """Say whether a variable's skewness and kurtosis are within three standard errors of normal."""
     if design.data.schema.states[variable]:
         return False
-    rows = np.flatnonzero(~np.isnan(design.data.values[variable]))
+    rows = np.flatnonzero(~design.data.is_missing[variable])
     weights = design.data.row_weights[rows]
     skewness, kurtosis = _shape(design.columns(rows, [variable]), weights / weights.sum())
     return weights.sum() * max(skewness**2 / 6, kurtosis**2 / 24) < 9
@@ -39,7 +39,7 @@ def rank_p_value(em: NormalEM, first: int, second: int, given: list[int]) -> flo
     It takes the rows that observe the given ones too. If those are few, it fills their gaps.
     """
     rows = np.flatnonzero(em.is_seen[first] & em.is_seen[second])
-    complete = rows[em.is_seen[given].all(axis=0)[rows]] if em.has_gaps else rows
+    complete = rows[np.logical_and.reduce(em.is_seen[given])[rows]] if em.has_gaps else rows
     attempts = [rows] if 2 * len(complete) < len(rows) else []
     if len(complete):
         attempts.insert(0, complete)

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from pgmpy_local._typing import Floats, Ints, Parents
-from pgmpy_local.data import Dataset, quoted
+from pgmpy_local.data import Dataset, Variable, quoted
+from pgmpy_local.data.frames import select
 from pgmpy_local.data.limits import MAX_TABLE_CELLS
-from pgmpy_local.data.numeric import standardised
-from pgmpy_local.data.schema import Variable
+from pgmpy_local.data.standardising import standardised
 from pgmpy_local.regression.design import Coding
 from pgmpy_local.regression.gram import NEGLIGIBLE, qr_factor
 
@@ -35,7 +35,7 @@ class Regressions(Mapping[Hashable, Any]):
 
         child = self._position[node]
         family = self._data.select([child, *self._parents[child]])
-        rows = np.flatnonzero(~np.isnan(family.values).any(axis=0))
+        rows = np.flatnonzero(~family.is_missing.any(axis=0))
         family, index = family.take(rows), self._index[rows]
         _check_rows(family, n_coefficients=1)
         output = _Columns(family.schema.variables[0], family.values[0], self._coding)
@@ -94,7 +94,7 @@ class _Columns:
     def encode(self, values: Floats) -> Floats:
         """Return the columns for cells that are not missing."""
         if len(self._seen) and len(unseen := np.setdiff1d(values, self._seen).astype(int)):
-            name, states, *_ = self._variable
+            name, states = self._variable.name, self._variable.states
             raise ValueError(
                 f"Column {name!r} holds {quoted(states[code] for code in unseen)}, which no row "
                 "of this regression had, so its effect is unknown. Leave out those rows."
@@ -143,7 +143,9 @@ class _Design:
         columns = set(frame.columns)
         if not columns.issuperset(self._schema.names) and columns.issuperset(self.labels):
             return frame[self.labels]
-        return self.encode(self._schema.transform_mixed(frame), frame.index)
+        return self.encode(
+            self._schema.encode(select(frame, self._schema.names)).values, frame.index
+        )
 
     def _all_columns(self, values: Floats) -> Floats:
         blocks = [parent.encode(row) for parent, row in zip(self._parents, values, strict=True)]

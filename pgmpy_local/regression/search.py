@@ -25,10 +25,11 @@ from pgmpy_local._threads import map_nodes
 from pgmpy_local._typing import Ints, Parents, StateNames
 from pgmpy_local.base import Findings, Learner
 from pgmpy_local.bayesian.network import build_network
-from pgmpy_local.data import Bins, Dataset, WeightType, encode_mixed
-from pgmpy_local.data.binning import binned
-from pgmpy_local.data.frames import scored_weights, select_weighted
-from pgmpy_local.data.numeric import VariableTypes
+from pgmpy_local.data import Bins, Dataset, WeightType
+from pgmpy_local.data.binning import binned, check_bins
+from pgmpy_local.data.cells import read_markers
+from pgmpy_local.data.frames import Rows, select_rows
+from pgmpy_local.data.mixed import VariableTypes, fit_mixed
 from pgmpy_local.inference import log_likelihood
 from pgmpy_local.inference.densities import log_densities
 from pgmpy_local.regression.arc_tests import ArcTests
@@ -38,7 +39,12 @@ from pgmpy_local.regression.discrete import fit_discrete
 from pgmpy_local.regression.gaps import NormalEM
 from pgmpy_local.regression.gaussian import GaussianNetwork
 from pgmpy_local.regression.orientation import Directions, granger_tests, orient, warn_if_persistent
-from pgmpy_local.regression.reading import Missing, Rows, usable_rows, with_whole_numbers_settled
+from pgmpy_local.regression.reading import (
+    Missing,
+    complete_rows,
+    warn_of_skips,
+    with_whole_numbers_settled,
+)
 from pgmpy_local.regression.results import Regressions
 from pgmpy_local.regression.selection import Selection
 from pgmpy_local.series.lagging import Series
@@ -98,8 +104,8 @@ class RegressionSearch(Learner):
         Values that mark a missing cell, besides NaN, None and ``pd.NA``.
     weight_type
         Whether `sample_weight` holds a "frequency" for each row, or a "relative" weight, as in a
-        survey. "auto" takes whole numbers for the former and fractions for the latter, and asks if
-        it cannot tell.
+        survey. "auto" takes weights as relative, but asks if they add up to clearly more than the
+        rows.
     random_state
         The seed of the search for an order.
     n_jobs
@@ -201,15 +207,17 @@ class RegressionSearch(Learner):
     def _learn(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> Findings:
         if self.orientation == "granger" and not (self.order is None and sample_weight is None):
             raise ValueError("orientation='granger' takes neither order nor sample_weight.")
-        selection = select_weighted(frame, None, sample_weight, self.weight_type)
-        rows = usable_rows(selection, self.missing, self.missing_values)
-        data = self._encode(rows)
+        markers = read_markers(self.missing_values)
+        rows = select_rows(frame, None, markers, sample_weight, self.weight_type)
+        check_bins(self.bins, frame, ())
+        data, positions = self._encode(rows)
         has_own_bins = self.bins is None and len(set(data.schema.types.values())) > 1
-        modelled = binned(data, "auto" if has_own_bins else self.bins)
+        bins = "auto" if has_own_bins else self.bins
+        modelled = data if bins is None else binned(data, bins)
 
         constant = data.constant_variables()
         constraints = Constraints(data.names, self.expert_knowledge, self.max_indegree, constant)
-        directions = self._directions(data, rows.positions, frame.index)
+        directions = self._directions(data, positions, frame.index)
         em = NormalEM(Design(data, self.coding))
         parents, along, tests = self._search(em, None, constraints, directions)
         for _ in range(_FURTHER_SEARCHES * em.has_gaps):
@@ -218,7 +226,7 @@ class RegressionSearch(Learner):
 
         self.removed_edges_: list[Arc] = []
         if modelled.schema.of_type("continuous"):
-            self.model_ = GaussianNetwork.from_cpds(fit_continuous(em, parents))
+            self.model_ = GaussianNetwork.from_cpds(fit_continuous(em, parents), data.schema)
         else:
             graphs, self.removed_edges_ = fit_discrete(
                 modelled.discrete(),
@@ -235,36 +243,43 @@ class RegressionSearch(Learner):
 
         self._schema, self._n_rows = (data if has_own_bins else modelled).schema, data.n_rows
         self.variable_types_, self.intervals_ = data.schema.types, modelled.schema.intervals
-        self.order_, self.n_dropped_rows_ = along.order, rows.n_dropped
-        self.regressions_ = Regressions(data, parents, self.coding, rows.frame.index)
+        self.order_, self.n_dropped_rows_ = along.order, len(rows.positions) - len(positions)
+        self.regressions_ = Regressions(data, parents, self.coding, frame.index[positions])
         return Findings(add_structure(DAG(), data.names, parents), tests.gram.score)
 
-    def _encode(self, rows: Rows) -> Dataset:
-        data = encode_mixed(
+    def _encode(self, rows: Rows) -> tuple[Dataset, Ints]:
+        """Return the rows to learn from, and where they are in the table."""
+        data, open_ones = fit_mixed(
             rows.frame,
+            rows.weights,
             variable_types=self.variable_types,
             state_names=self.state_names,
             missing_values=self.missing_values,
-            weights=rows.weights,
         )
+        positions = rows.positions
+        if self.missing == "drop":
+            kept = complete_rows(data)
+            data, positions = data.take(kept), positions[kept]
+        else:
+            warn_of_skips(data)
         if data.n_rows < _MIN_ROWS:
             raise ValueError(
                 f"A regression needs at least {_MIN_ROWS} rows, or that much weight, but the data "
                 f"has {data.n_rows:g}."
             )
         if self.bins is None:
-            data = with_whole_numbers_settled(data, self.variable_types, self.state_names)
+            data = with_whole_numbers_settled(data, open_ones)
         has_times = isinstance(rows.frame.index, pd.DatetimeIndex | pd.PeriodIndex)
         if has_times or self.orientation == "granger":
             warn_if_persistent(data)
-        return data
+        return data, positions
 
     def _directions(self, data: Dataset, rows: Ints, index: pd.Index) -> Directions | None:
         if self.orientation != "granger":
             return None
         values = np.full((len(data.names), len(index)), np.nan)  # Rows left out are gaps.
         values[:, rows] = data.values
-        series = Series.of(replace(data, values=values), index)
+        series = Series.of(Dataset.of_values(data.schema, values), index)
         return granger_tests(series, int(self.lags), self.coding)
 
     def _search(
@@ -316,14 +331,14 @@ class RegressionSearch(Learner):
         return self.significance_level / (max(1, n_tests) if self.correction else 1)
 
     def _score_rows(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:
-        selection = select_weighted(frame, self._schema.names, sample_weight)
-        frame, weights = selection.frame, selection.row_weights
+        frame, weights, _ = select_rows(
+            frame, self._schema.names, self._schema.markers, sample_weight
+        )
         if self.missing == "drop":
-            kept = usable_rows(selection, "drop", self.missing_values).positions
-            frame, weights = frame.iloc[kept], weights[kept]
-        weights = scored_weights(frame, weights, self.missing_values)
+            kept = complete_rows(self._schema.encode(frame, unseen="state"))
+            frame, weights = frame.iloc[kept], None if weights is None else weights[kept]
         if self._schema.of_type("nominal"):
-            by_row = log_densities(self.model_, frame, self._n_rows, self.missing_values)
+            by_row = log_densities(self.model_, frame, self._n_rows)
         else:
-            by_row = log_likelihood(self.model_, frame, missing_values=self.missing_values)
+            by_row = log_likelihood(self.model_, frame)
         return float(np.average(by_row, weights=weights))

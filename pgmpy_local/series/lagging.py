@@ -5,7 +5,6 @@ its time step. Its lag k is the row of the same run that is k ticks earlier, so 
 or the end of a run.
 """
 
-import re
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,14 +17,13 @@ from numpy.typing import ArrayLike
 from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.data import Dataset
 from pgmpy_local.data.frames import select
-from pgmpy_local.data.numeric import standardised
+from pgmpy_local.data.standardising import standardised
 from pgmpy_local.series.clock import Clock, time_index
 
 Groups = Hashable | ArrayLike
 """The column or index level that tells runs apart, or each row's run."""
 
 _BY_ROW = "runs", "ticks", "positions", "exog", "is_seen"
-_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 def split_runs(frame: pd.DataFrame, groups: Groups) -> tuple[pd.DataFrame, pd.Index | None]:
@@ -47,22 +45,12 @@ def split_runs(frame: pd.DataFrame, groups: Groups) -> tuple[pd.DataFrame, pd.In
         raise ValueError(
             f"groups names {groups!r}, but the data has no such column or index level."
         )
-    if times := [name for name, column in frame.items() if _is_time(column)]:
-        raise ValueError(f"Column {times[0]!r} holds times. Make it the index, with set_index.")
     if frame.index.nlevels > 1:
         raise ValueError(
             f"The index has the levels {list(frame.index.names)}, but only one can be the time. "
             "Name the one that tells runs apart in groups, or join them into one."
         )
     return frame, runs
-
-
-def _is_time(column: pd.Series) -> bool:
-    if column.dtype.kind in "biuf":
-        return False
-    if column.dtype.kind in "mM" or isinstance(column.dtype, pd.PeriodDtype):
-        return True
-    return all(isinstance(cell, str) and _DATE.match(cell) for cell in column.iloc[:3])
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +107,7 @@ class Series:
         With `fitted`, the rows are put on the same time scale as those.
         """
         labels = pd.Index(np.zeros(len(index), dtype=int)) if groups is None else groups
-        index, is_missing = time_index(index), np.isnan(data.values)
+        index, is_missing = time_index(index), data.is_missing
         rows = np.flatnonzero(~is_missing.all(axis=0))
         for column, what in (index, "its time, in the index"), (labels, "its run, in groups"):
             if column[rows].hasnans:
@@ -235,7 +223,8 @@ class Series:
         by_row: dict[str, Any] = {
             n: np.hstack([getattr(earlier, n), getattr(self, n)]) for n in _BY_ROW
         }
-        data = replace(self.data, values=np.hstack([earlier.data.values, self.data.values]))
+        values = np.hstack([earlier.data.values, self.data.values])
+        data = Dataset.of_values(self.data.schema, values)
         both = replace(self, data=data, index=earlier.index.append(self.index), **by_row)
         return both.take(both.runs.argsort(kind="stable"))
 
@@ -244,11 +233,12 @@ class Series:
         windows, data = self.windows(n_lags), self.data
         names = [(name, lag) for lag in range(n_lags + 1) for name in data.names]
         values = np.concatenate([data.values[:, rows] for rows in windows])
-        return replace(data, schema=data.schema.repeated(names), values=values)
+        return Dataset.of_values(data.schema.repeated(names), values)
 
     def standardised(self) -> Self:
         """Return continuous series with mean 0 and variance 1."""
-        return replace(self, data=replace(self.data, values=standardised(self.data.values)))
+        data = Dataset.of_values(self.data.schema, standardised(self.data.values))
+        return replace(self, data=data)
 
     def require_rows(self, n_lags: int, n_rows: int) -> None:
         """Refuse to go on unless that many rows have that many lags."""

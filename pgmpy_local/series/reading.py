@@ -1,8 +1,8 @@
 """From a DataFrame to a `Series`: runs, known inputs, categories among numbers, sparse columns."""
 
 from collections.abc import Collection, Hashable, Mapping
-from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import compress
 from typing import Any, Self, TypeAlias
 
@@ -11,10 +11,11 @@ import pandas as pd
 
 from pgmpy_local._typing import Bools, Floats, Ints, StateNames
 from pgmpy_local._warn import warn
-from pgmpy_local.data import Bins, Dataset, Schema, Variable, encode_mixed, quoted
-from pgmpy_local.data.binning import binned
-from pgmpy_local.data.frames import check_columns, select
-from pgmpy_local.data.numeric import VariableType, VariableTypes
+from pgmpy_local.data import Bins, Dataset, Schema, Variable, quoted
+from pgmpy_local.data.binning import binned, check_bins
+from pgmpy_local.data.frames import check_columns, is_table, select, to_pandas
+from pgmpy_local.data.mixed import VariableTypes, as_quantities, fit_mixed
+from pgmpy_local.data.scales import Scale
 from pgmpy_local.series.clock import time_index
 from pgmpy_local.series.lagging import Groups, Series, split_runs
 
@@ -69,18 +70,25 @@ class Reader:
         frame, inputs = joined(frame, exog)
         frame, runs = split_runs(frame, groups)
         check_columns("exog", inputs, frame)
-        encode = partial(
-            encode_mixed, frame, state_names=state_names, missing_values=missing_values
+        whole, open_ones = fit_mixed(
+            frame,
+            variable_types=variable_types,
+            state_names=state_names,
+            missing_values=missing_values,
         )
-        whole = encode(variable_types=variable_types)
-        counts = _counts(whole.schema, inputs, state_names or {}, is_binned=bins is not None)
-        if counts and not isinstance(variable_types, str):
-            whole = encode(variable_types={**counts, **(variable_types or {})})
         known = whole.schema.positions(inputs)
         if not (own := np.setdiff1d(range(len(whole.names)), known).tolist()):
             raise ValueError("exog names every column, so there is nothing to predict.")
-        data = binned(whole.select(own), bins)
-        is_known = ~np.isnan(data.values)
+        if times := [v.name for v in whole.schema.select(own).variables if _holds_times(v)]:
+            raise ValueError(f"Column {times[0]!r} holds times. Make it the index, with set_index.")
+        # A few whole numbers are quantities as inputs, and among series that stay continuous.
+        has_numbers = bins is None and not whole.schema.n_states[own].all()
+        flags = [v for v in known if whole.schema.variables[v].dtype.kind == "b"]
+        whole = as_quantities(whole, [v for v in open_ones if has_numbers or v in known] + flags)
+        data = whole.select(own)
+        check_bins(bins, data.schema.position, ())
+        data = data if bins is None else binned(data, bins)
+        is_known = ~data.is_missing
         is_sparse = is_known[:, is_known.any(axis=0)].mean(axis=1) <= _SPARSE
         reader = cls(
             data.schema,
@@ -112,14 +120,16 @@ class Reader:
         frame, label = select(frame, None), self.group_label
         has_runs = label in frame.columns or label in frame.index.names
         frame, runs = split_runs(frame, label if has_runs else None)
-        data = Dataset(self.schema, self.schema.transform_mixed(frame))
+        data = self.schema.encode(select(frame, self.schema.names))
         return self._series(data, frame, runs, self.fitted)
 
     def inputs(self, frame: pd.DataFrame) -> Floats:
         """Return the known inputs, by input and row."""
         if not self.exog_schema.variables:
             return np.empty((0, len(frame)))
-        return _as_numbers(self.exog_schema, self.exog_schema.transform_mixed(frame))
+        return _as_numbers(
+            self.exog_schema, self.exog_schema.encode(select(frame, self.exog_schema.names)).values
+        )
 
     def future_inputs(self, series: Series, n_lags: int, horizon: int, exog: Any) -> Floats:
         """Return the known inputs of the last steps of `series`, and of those that follow.
@@ -134,7 +144,14 @@ class Reader:
             return self.fitted.exog.mean(axis=1, keepdims=True).repeat(n_lags + horizon, axis=1)
         run = series.run_labels[series.runs[-1]]
         labels = series.clock.following(series.index, horizon)
-        future = self.inputs(_future_rows(pd.DataFrame(exog), run, labels, self.group_label))
+        future = self.inputs(
+            _future_rows(
+                to_pandas(exog) if is_table(exog) else pd.DataFrame(exog),
+                run,
+                labels,
+                self.group_label,
+            )
+        )
         if np.isnan(future).any():
             raise ValueError("exog has missing cells among the steps to forecast.")
         fitted = self.fitted.exog
@@ -148,7 +165,7 @@ class Reader:
     def _series(
         self, data: Dataset, frame: pd.DataFrame, runs: pd.Index | None, fitted: Series | None
     ) -> Series:
-        is_missing = np.isnan(data.values)
+        is_missing = data.is_missing
         is_seen = ~is_missing | ~self.is_carried[:, None]
         values = data.values.copy()
         if self.is_carried.any():
@@ -156,10 +173,10 @@ class Reader:
                 values[self.is_carried], runs, None if fitted is None else self.last_values
             )
             values[:, is_missing.all(axis=0)] = np.nan
-        if not self.schema.n_states.all():
-            variables = [Variable(name, []) for name in _indicators(self.schema)[1]]
-            data, values = replace(data, schema=Schema(variables)), _as_numbers(self.schema, values)
-        data = replace(data, values=values)
+        schema = self.schema
+        if not schema.n_states.all():
+            schema, values = _with_indicators(schema), _as_numbers(schema, values)
+        data = Dataset.of_values(schema, values)
         return Series.of(data, frame.index, runs, fitted, self.inputs(frame), is_seen[self.owners])
 
     def _check(self) -> None:
@@ -186,6 +203,7 @@ class Reader:
 
 def joined(frame: pd.DataFrame, exog: Exog) -> tuple[pd.DataFrame, list[Hashable]]:
     """Return the frame with the columns of `exog`, and their labels."""
+    exog = to_pandas(exog) if is_table(exog) else exog
     if not isinstance(exog, pd.Series | pd.DataFrame | Mapping):
         return frame, [] if exog is None else [exog] if isinstance(exog, Hashable) else list(exog)
     frame = select(frame, None)
@@ -225,25 +243,28 @@ def _future_rows(
     )
 
 
-def _counts(
-    schema: Schema, inputs: list[Hashable], declared: StateNames, *, is_binned: bool
-) -> dict[Hashable, VariableType]:
-    """Return the columns of a few whole numbers that are quantities: as inputs, or among others."""
-    has_numbers = not is_binned and set(schema.of_type("continuous")).difference(inputs)
-    return {
-        name: "continuous"
-        for name, states, *_, dtype in schema.variables
-        if states
-        and name not in declared
-        and dtype.kind in ("iufb" if name in inputs else "iuf" if has_numbers else "")
-    }
+def _holds_times(variable: Variable) -> bool:
+    """Say whether a column has times, or dates as text, which repeat from run to run."""
+    if isinstance(variable.dtype, pd.CategoricalDtype):
+        return False
+    as_dates = Scale(pd.Timestamp(0)).numbers(variable.states[:1])
+    return variable.scale.is_time or bool(np.isfinite(as_dates).any())
+
+
+def _with_indicators(schema: Schema) -> Schema:
+    """Return the schema in which each nominal variable is its indicators."""
+    variables = [
+        Variable(name) if schema.states[owner] else schema.variables[owner]
+        for owner, name in zip(*_indicators(schema), strict=True)
+    ]
+    return Schema(variables)
 
 
 def _indicators(schema: Schema) -> tuple[Ints, list[Hashable]]:
     """Return the column and the name of each number that stands for a schema's variables."""
     names = [
         [name] if len(states) <= 2 else [f"{name}={state}" for state in states[1:]]
-        for name, states, *_ in schema.variables
+        for name, states in schema.state_names.items()
     ]
     owners = np.arange(len(names)).repeat([len(own) for own in names])
     return owners, [name for own in names for name in own]

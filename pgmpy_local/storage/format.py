@@ -17,7 +17,7 @@ from pgmpy_local.possibilistic import PossibilisticNetwork
 from pgmpy_local.regression.gaussian import GaussianNetwork
 
 FORMAT = "pgmpy-local"
-VERSION = 2
+VERSION = 3
 
 MAX_CELLS = 2**27
 """The most cells in all of a network's tables together: 1 GB of floats."""

@@ -12,6 +12,9 @@ from collections.abc import Callable, Hashable, Sequence
 
 import pandas as pd
 
+from pgmpy_local.data.cells import as_text
+from pgmpy_local.data.scales import is_open_end
+
 _KEYWORDS = frozenset(
     {
         "default",
@@ -122,9 +125,9 @@ def _spelled(label: Hashable) -> str:
 
 def _inequalities(interval: pd.Interval) -> str:
     """Describe an interval by its finite ends."""
-    lower = f"{'>=' if interval.closed_left else '>'}{interval.left}"
-    upper = f"{'<=' if interval.closed_right else '<'}{interval.right}"
-    return " ".join(end for end in (lower, upper) if not end.endswith("inf")) or "any"
+    signs = ">=" if interval.closed_left else ">", "<=" if interval.closed_right else "<"
+    ends = zip(signs, (interval.left, interval.right), strict=True)
+    return " ".join(sign + as_text(end) for sign, end in ends if not is_open_end(end)) or "any"
 
 
 def _in_ascii(character: str) -> str:

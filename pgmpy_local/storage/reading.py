@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import networkx as nx
 import numpy as np
-import pandas as pd
 from pgmpy.base import DAG
 from pgmpy.factors.continuous import LinearGaussianCPD
 from pgmpy.factors.discrete import TabularCPD
@@ -16,12 +16,12 @@ from pgmpy_local._pgmpy import CPDFactory, add_arcs, as_digraph, parents_of, set
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.bayesian import DecisionGraphNetwork
 from pgmpy_local.data import Schema
-from pgmpy_local.data.frames import missing_markers
-from pgmpy_local.data.histogram import MAX_DECIMALS, Histogram
+from pgmpy_local.data.cells import read_markers
+from pgmpy_local.data.sets import SetReader
 from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.possibilistic import PossibilisticFactor, PossibilisticNetwork
 from pgmpy_local.possibilistic.factor import build_factor
-from pgmpy_local.possibilistic.set_cells import SetReader
+from pgmpy_local.storage.columns import COLUMN_FIELDS, read_column
 from pgmpy_local.storage.format import CPDS, FORMAT, MAX_CELLS, NETWORKS, VERSION
 from pgmpy_local.storage.labels import encode
 from pgmpy_local.storage.parts import Part
@@ -30,7 +30,6 @@ from pgmpy_local.storage.text import excerpt
 _MAX_PARENTS = 63  # A NumPy array has at most 64 axes.
 _SLACK = 0.02  # Published tables are rounded. pgmpy's check_model allows a little over 0.01.
 _NETWORK_FIELDS = "format", "version", "class", "name", "nodes", "edges"
-_COLUMN_FIELDS = {1: ["medians"], 2: ["dtype", "histogram"]}  # By version.
 _TABLE_FIELDS = "variable", "parents", "states", "parent_states", "leaves", "diagram"
 
 
@@ -62,19 +61,30 @@ def read_network(form: Any) -> DAG:
     _check_version(document)
     kind = document.field("class").choice(NETWORKS)
     model = DecisionGraphNetwork() if kind is DiscreteBayesianNetwork else kind()
-    _read_graph(document, model)
+    schema = _read_graph(document, model)
     if isinstance(model, PossibilisticNetwork):
         document.allow(*_NETWORK_FIELDS, "missing_values", "state_sets", "factors")
         _read_options(document, model)
         families = _families(document.field("factors"), model, *_TABLE_FIELDS)
         model.add_factors(*map(_factor, _tables(families, most=1)))
+        _keep(replace(schema, set_reader=SetReader(model.state_sets)), model, model.get_factors())
         return model
     document.allow(*_NETWORK_FIELDS, "cpds")
     if isinstance(model, LinearGaussianBayesianNetwork):
         families = _families(document.field("cpds"), model, "variable", "parents", "beta", "std")
+        _keep(schema, model, [])
         return set_cpds(model, map(_regression, families))
     families = _families(document.field("cpds"), model, "class", *_TABLE_FIELDS)
-    return set_cpds(model, map(_cpd, _tables(families, most=1 + _SLACK)))
+    _keep(schema, model, set_cpds(model, map(_cpd, _tables(families, most=1 + _SLACK))).cpds)
+    return model
+
+
+def _keep(schema: Schema, model: DAG, tables: list[Any]) -> None:
+    """Give the schema its states, and leave it with the network and its tables, as a fit does."""
+    own = {table.variable: table.state_names[table.variable] for table in tables}
+    model.schema = schema.restated(schema.state_names | own)
+    for table in tables:
+        table.schema = model.schema
 
 
 def _check_version(document: Part) -> None:
@@ -89,18 +99,19 @@ def _check_version(document: Part) -> None:
         )
 
 
-def _read_graph(document: Part, model: DAG) -> None:
+def _read_graph(document: Part, model: DAG) -> Schema:
+    """Add the nodes and arcs, and return what is known of the nodes' columns."""
+    version, variables = document.form["version"], []
     if "name" in document.form:
         model.name = document.field("name").label()
     for entry in document.field("nodes").items():
-        entry.allow("name", "roles", *_COLUMN_FIELDS[document.form["version"]])
+        entry.allow("name", "roles", *COLUMN_FIELDS[version])
         name = entry.field("name")
         name.expect(name.form is not None, "a label")
         model.add_node(node := name.new_label(model))
         for role in entry.field("roles").labels() if "roles" in entry.form else []:
             model.with_role(role, [node], inplace=True)
-        if isinstance(model, DecisionGraphNetwork):  # No other kind knows its columns.
-            _read_column(entry, model, node)
+        variables.append(read_column(entry, node, version))
     edges = document.field("edges")
     for edge in edges.items():
         arc = [_node(end, model) for end in edge.items(2)]
@@ -111,39 +122,7 @@ def _read_graph(document: Part, model: DAG) -> None:
     for nodes in nx.strongly_connected_components(as_digraph(model)):
         if len(nodes) > 1 or model.has_edge(*nodes, *nodes):
             edges.fail(f"form a cycle among {excerpt(encode([n for n in model if n in nodes]))}")
-
-
-def _read_column(entry: Part, model: DecisionGraphNetwork, node: Hashable) -> None:
-    if "medians" in entry.form and (medians := entry.field("medians").numbers()):
-        model.histograms[node] = Histogram.of_points(medians)
-    if "histogram" in entry.form:
-        model.histograms[node] = _histogram(entry.field("histogram"))
-    if "dtype" in entry.form:
-        model.dtypes[node] = _dtype(entry.field("dtype"))
-
-
-def _histogram(part: Part) -> Histogram:
-    part.allow(*Histogram._fields)
-    edges, counts, decimals = map(part.field, Histogram._fields)
-    points = edges.numbers()
-    edges.expect(len(points) > 1 and points == sorted(set(points)), "two or more rising numbers")
-    weights = counts.numbers(len(points) - 1)
-    counts.expect(min(weights) >= 0 and 0 < sum(weights) < math.inf, "0 or more, and not all 0")
-    is_few = type(decimals.form) is int and 0 <= decimals.form <= MAX_DECIMALS
-    decimals.expect(is_few or decimals.form is None, f"null or from 0 to {MAX_DECIMALS}")
-    return Histogram(tuple(points), tuple(weights), decimals.form)
-
-
-def _dtype(part: Part) -> pd.CategoricalDtype | str:
-    """Return categories, or else a name, which may need a package that this machine lacks."""
-    if isinstance(part.form, str):
-        return part.form
-    part.allow("categories", "ordered")
-    categories, ordered = part.field("categories"), part.field("ordered")
-    ordered.expect(isinstance(ordered.form, bool), "true or false")
-    labels = pd.Index(categories.labels(), tupleize_cols=False)
-    categories.expect(not labels.hasnans, "a list without null or NaN")
-    return pd.CategoricalDtype(labels, ordered.form)
+    return Schema(variables)
 
 
 def _node(part: Part, model: DAG) -> Hashable:
@@ -155,7 +134,8 @@ def _read_options(document: Part, model: PossibilisticNetwork) -> None:
     model.missing_values = document.field("missing_values").value()
     model.state_sets = document.field("state_sets").value()
     try:
-        SetReader(missing_markers(model.missing_values), model.state_sets)
+        read_markers(model.missing_values)
+        SetReader(model.state_sets)
     except (TypeError, ValueError, ArithmeticError) as error:
         document.fail(f"has unusable missing_values or state_sets ({error})")
 

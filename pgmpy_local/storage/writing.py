@@ -1,11 +1,10 @@
 """From a network to its document."""
 
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from typing import Any
 
 import networkx as nx
 import numpy as np
-import pandas as pd
 from pgmpy.base import DAG
 from pgmpy.factors.continuous import LinearGaussianCPD
 from pgmpy.factors.discrete import TabularCPD
@@ -13,11 +12,12 @@ from pgmpy.models import LinearGaussianBayesianNetwork
 
 from pgmpy_local._pgmpy import as_digraph, states_of, values_of
 from pgmpy_local._typing import Ints
-from pgmpy_local.bayesian import DecisionGraphNetwork
-from pgmpy_local.data import first_positions, label_tuples
+from pgmpy_local.data import Schema, first_positions, label_tuples
 from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.graphs.from_table import from_table
+from pgmpy_local.inference.tables import kept_schema
 from pgmpy_local.possibilistic import PossibilisticFactor, PossibilisticNetwork
+from pgmpy_local.storage.columns import write_column
 from pgmpy_local.storage.format import CPDS, FORMAT, NETWORKS, VERSION
 from pgmpy_local.storage.labels import encode
 from pgmpy_local.storage.text import one_line
@@ -30,7 +30,8 @@ def write_network(model: DAG) -> Fields:
     document: Fields = {"format": FORMAT, "version": VERSION, "class": _class(model, NETWORKS)}
     if "name" in model.graph:
         document["name"] = _encode(model.name, "the name of", type(model).__name__)
-    document["nodes"] = [_node(model, node) for node in model.nodes()]
+    schema = kept_schema(model)
+    document["nodes"] = [_node(model, schema, node) for node in model.nodes()]
     document["edges"] = encode(_ordered_edges(as_digraph(model)))
     if isinstance(model, LinearGaussianBayesianNetwork):
         return document | {"cpds": list(map(_regression, model.cpds))}
@@ -49,32 +50,23 @@ def _class(instance: object, classes: Mapping[str, type]) -> str:
     raise TypeError(f"The model cannot be saved: {instance!r} is no {' or '.join(classes)}.")
 
 
-def _encode(value: Any, place: str, owner: Hashable) -> Any:
+def _encode(value: Any, place: str, owner: Hashable, encoder: Callable[[Any], Any] = encode) -> Any:
     try:
-        return encode(value)
+        return encoder(value)
     except TypeError as error:
         raise ValueError(
             f"The model cannot be saved: in {place} {owner!r}, {error}. Use text or a number."
         ) from None
 
 
-def _node(model: DAG, node: Hashable) -> Fields:
+def _node(model: DAG, schema: Schema, node: Hashable) -> Fields:
     fields = {"name": _encode(node, "the name of node", node)}
     if roles := model.nodes[node].get("roles"):
         fields["roles"] = sorted(_encode(list(roles), "the roles of", node), key=one_line)
-    if isinstance(model, DecisionGraphNetwork):
-        if isinstance(dtype := model.dtypes.get(node), pd.CategoricalDtype):
-            categories = _encode(dtype.categories.tolist(), "the categories of", node)
-            fields["dtype"] = {"categories": categories, "ordered": bool(dtype.ordered)}
-        elif dtype is not None:
-            fields["dtype"] = str(dtype)
-        if histogram := model.histograms.get(node):
-            edges, counts, decimals = histogram
-            fields["histogram"] = {
-                "edges": list(edges),
-                "counts": list(counts),
-                "decimals": decimals,
-            }
+    if node in schema.position:
+        fields |= _encode(
+            schema.variables[schema.position[node]], "the column of", node, write_column
+        )
     return fields
 
 

@@ -20,12 +20,12 @@ class Interactions:
     """The indicators of a sample of the rows."""
 
     def __init__(self, data: Dataset, rng: np.random.Generator) -> None:
-        data = data.sample(_N_ROWS, rng) if data.values.shape[1] > _N_ROWS else data
+        data = data.sample(_N_ROWS, rng) if data.codes.shape[1] > _N_ROWS else data
         weights, n_states = data.row_weights, data.schema.n_states
         self._n_rows, self._shares = weights.sum(), (weights / weights.sum()).astype(np.float32)
 
         firsts = n_states.cumsum() - n_states
-        cells = (data.values + firsts[:, None]).ravel()
+        cells = (data.codes + firsts[:, None]).ravel()
         shares = np.bincount(cells, np.tile(self._shares, len(firsts)), n_states.sum())
         variable_of = np.arange(len(firsts)).repeat(n_states)
         commonest = np.lexsort([-shares, variable_of])[firsts]
@@ -34,7 +34,7 @@ class Interactions:
 
         def indicators(states: Ints) -> np.ndarray:
             variables, share = variable_of[states], shares[states, None].astype(np.float32)
-            is_state = data.values[variables] == (states - firsts[variables])[:, None]
+            is_state = data.codes[variables] == (states - firsts[variables])[:, None]
             return (is_state - share) / np.sqrt(np.maximum(share * (1 - share), 1e-3))
 
         self._children, self._parents = indicators(commonest), indicators(others)

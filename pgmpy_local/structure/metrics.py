@@ -1,6 +1,7 @@
 """pgmpy's metrics of a graph on data, for the variables as a learner reads them."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,17 @@ from pgmpy.base import DAG
 
 from pgmpy_local._pgmpy import parent_positions
 from pgmpy_local._warn import warn
-from pgmpy_local.data import Counter, Dataset, Schema, quoted, sorted_labels
-from pgmpy_local.data.frames import select_weighted
+from pgmpy_local.data import Counter, Dataset, Schema, WeightType, quoted, sorted_labels
 from pgmpy_local.measures.description_length import log_likelihoods
 
 
 def evaluate_metric(
-    metric: Any, graph: DAG, schema: Schema, frame: pd.DataFrame, sample_weight: ArrayLike | None
+    metric: Any,
+    graph: DAG,
+    schema: Schema,
+    frame: pd.DataFrame,
+    sample_weight: ArrayLike | None,
+    weight_type: WeightType,
 ) -> Any:
     """Return a metric that needs data.
 
@@ -30,30 +35,29 @@ def evaluate_metric(
             "is latent. Leave metric out to get the log-likelihood, which sums it out."
         )
     is_bic = metric.get_tag("name") == "structure_score" and metric.scoring_method is None
-    if is_bic and not schema.of_type("continuous"):
-        return _bic(_complete_rows(graph, schema, frame, sample_weight), graph)
-    if sample_weight is not None:
+    is_ours = is_bic and not schema.of_type("continuous")
+    if sample_weight is not None and not is_ours:
         raise ValueError(f"pgmpy's {type(metric).__name__} takes no sample_weight here.")
-    if is_bic:
-        frame = pd.DataFrame(
-            _complete_rows(graph, schema, frame, None).values.T, None, schema.names
-        )
-        frame = frame.astype(dict.fromkeys(schema.of_type("nominal"), "category"))
-    return metric.evaluate(frame, graph)
+    if not is_bic:
+        return metric.evaluate(frame, graph)
+    precise = replace(schema, set_reader=None)
+    data = _complete_rows(precise.encode_sample(frame, sample_weight, weight_type))
+    if is_ours:
+        return _bic(data, graph)
+    frame = pd.DataFrame(data.values.T, None, schema.names)
+    return metric.evaluate(
+        frame.astype(dict.fromkeys(schema.of_type("nominal"), "category")), graph
+    )
 
 
-def _complete_rows(
-    graph: DAG, schema: Schema, frame: pd.DataFrame, sample_weight: ArrayLike | None
-) -> Dataset:
+def _complete_rows(data: Dataset) -> Dataset:
     """Return the rows on which all families can be compared."""
-    frame, _, weights = select_weighted(frame, list(graph.nodes()), sample_weight)
-    data = Dataset(schema, schema.transform_mixed(frame), weights)
-    n_gaps = np.isnan(data.values).sum(axis=0)
-    if n_gaps.all():
+    is_complete = ~data.is_missing.any(axis=0)
+    if not is_complete.any():
         raise ValueError("BIC needs complete rows, but every row has a missing cell.")
-    if n_incomplete := np.count_nonzero(n_gaps % len(data.names)):
+    if n_incomplete := np.count_nonzero(~is_complete):
         warn(f"{n_incomplete:,} rows have missing cells, and are left out of the BIC.")
-    return data.take(np.flatnonzero(n_gaps == 0))
+    return data.take(np.flatnonzero(is_complete))
 
 
 def _bic(data: Dataset, graph: DAG) -> float:

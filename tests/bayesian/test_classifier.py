@@ -48,7 +48,8 @@ def test_unseen_values_count_as_missing():
     classifier = DecisionGraphClassifier().fit(X, [True, False] * 20)
     new = pd.DataFrame({"class": ["c", None], "size": 1e9})
     assert classifier.target_ == "class_"
-    np.testing.assert_array_equal(*classifier.predict_proba(new))
+    with pytest.warns(UserWarning, match="'class' holds 'c'.*1 of its 2 cells count as missing"):
+        np.testing.assert_array_equal(*classifier.predict_proba(new))
 
 
 def test_labels_go_by_position_and_must_be_known():
@@ -64,10 +65,10 @@ def test_an_unseen_number_counts_as_the_nearest():
     assert classifier.predict([[0.5], [7.5], [99], [-1]]).tolist() == [False, True, True, True]
 
 
-def test_a_column_read_as_another_type_is_refused():
+def test_a_column_may_be_read_as_another_type():
     classifier = DecisionGraphClassifier().fit(pd.DataFrame({"x": ["0", "1"] * 20}), [0, 1] * 20)
-    with pytest.raises(ValueError, match=r"'x' holds 1\.0, but the network has that state as '1'"):
-        classifier.predict(pd.DataFrame({"x": [1, None]}))
+    found = classifier.predict_proba(pd.DataFrame({"x": [1, None]}))
+    np.testing.assert_array_equal(found, classifier.predict_proba(pd.DataFrame({"x": ["1", None]})))
 
 
 def test_integer_labels_lists_and_nullable_classes():
@@ -75,7 +76,7 @@ def test_integer_labels_lists_and_nullable_classes():
     predicted = DecisionGraphClassifier().fit(X, y).predict(X[[20, 10]])
     assert (predicted.dtype, predicted.tolist()) == (bool, y.tolist())
     rows = [["u", 0.5], ["v", 1.5], [np.nan, 2.5], ["u", 3.5]] * 10
-    assert DecisionGraphClassifier().fit(rows, y).model_.states["x0"] == ["u", "v"]
+    assert DecisionGraphClassifier(missing="em").fit(rows, y).model_.states["x0"] == ["u", "v"]
 
 
 def test_a_rare_class_far_away_is_predicted():

@@ -11,7 +11,7 @@ from sklearn.preprocessing import OneHotEncoder
 from pgmpy_local import DecisionGraphClassifier, predict_proba
 from pgmpy_local.bayesian.discriminative import _Feature, _Likelihood
 from pgmpy_local.bayesian.network import build_network
-from pgmpy_local.data import encode
+from pgmpy_local.data import read_table
 from pgmpy_local.graphs import DecisionGraph
 from tests.examples import random_frame
 from tests.naive.cliques import network_fits
@@ -28,7 +28,7 @@ def test_the_loss_is_that_of_the_network_and_has_its_gradient():
     rng = np.random.default_rng(0)
     frame = random_frame(rng, [3, 4, 2, 3], 200)
     weights = rng.random(200)
-    data, graphs = encode(frame, sample_weight=weights), []
+    data, graphs = read_table(frame, sample_weight=weights), []
     for child, parents in enumerate([(), (0,), (1, 0), (2,)]):
         leaf_of = rng.integers(3 if parents else 1, size=data.schema.shape(parents))
         values = rng.dirichlet(np.ones(data.schema.n_states[child]), leaf_of.max() + 1)

@@ -71,7 +71,7 @@ def test_parameters_are_unbiased_when_gaps_depend_on_an_observed_column(survey, 
 @each_learner
 def test_a_table_of_frequencies_does_as_well_as_its_rows(survey, learn):
     table = survey.value_counts(dropna=False).reset_index()
-    model = learn(table[["rich", "old"]], table["count"])
+    model = learn(table[["rich", "old"]], table["count"], weight_type="frequency")
     np.testing.assert_allclose(cells(model), closed_form(survey), atol=0.006)
 
 

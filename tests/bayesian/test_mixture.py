@@ -10,7 +10,7 @@ from scipy.special import logsumexp, softmax
 
 from pgmpy_local.bayesian import mixture
 from pgmpy_local.bayesian.mixture import Mixture
-from pgmpy_local.data import encode
+from pgmpy_local.data import read_table
 from pgmpy_local.graphs import DecisionGraph
 from tests.examples import random_frame
 
@@ -26,8 +26,8 @@ def chain_of_tables(data):
 def naive_joint(graphs, data):
     """Return the log probability of each row and class, from dense tables."""
     *nodes, root = graphs
-    joint = np.tile(np.log(root.values), (data.values.shape[1], 1))
-    for row, (codes, gaps) in enumerate(zip(data.values.T, data.gaps.T, strict=True)):
+    joint = np.tile(np.log(root.values), (data.codes.shape[1], 1))
+    for row, (codes, gaps) in enumerate(zip(data.codes.T, data.gaps.T, strict=True)):
         for graph in nodes:
             if not gaps[graph.child]:
                 joint[row] += np.log(
@@ -39,8 +39,8 @@ def naive_joint(graphs, data):
 @pytest.mark.parametrize("seed", range(3))
 def test_memberships_likelihood_and_gains_equal_naive(seed, monkeypatch):
     rng = np.random.default_rng(seed)
-    data = encode(random_frame(rng, [2, 3, 4, 2], 120))
-    data = replace(data, gaps=rng.random(data.values.shape) < [[0], [0.2], [0.7], [0.1]])
+    data = read_table(random_frame(rng, [2, 3, 4, 2], 120))
+    data = replace(data, gaps=rng.random(data.codes.shape) < [[0], [0.2], [0.7], [0.1]])
     weights, everyone = rng.integers(3, size=120).astype(float), range(4)
     em = Mixture(data, chain_of_tables(data), everyone, weights)
     classes = em.fit(em.start(3, rng), 5)
@@ -66,7 +66,7 @@ def test_the_product_is_a_logistic_regression_on_leaf_and_class(monkeypatch):
     rows["x"] = (rng.random(20_000) < 0.2 + 0.3 * rows["kind"]).astype(int)
     rows["y"] = (rng.logistic(size=20_000) < rows["kind"] - 1.5 * rows["x"]).astype(int)
     # Copies of the class make the memberships certain.
-    data = encode(rows[["x", "y"]].assign(**{f"copy{i}": rows["kind"] for i in range(3)}))
+    data = read_table(rows[["x", "y"]].assign(**{f"copy{i}": rows["kind"] for i in range(3)}))
     graphs = chain_of_tables(data)[:2] + [DecisionGraph.root(v, np.zeros(3)) for v in (2, 3, 4)]
     em = Mixture(data, graphs, range(5), data.row_weights)
     table = em.network([em.fit(np.eye(3)[rows["kind"]], 60)], range(5))[1].table()

@@ -12,7 +12,7 @@ from sklearn.model_selection import cross_val_score
 from pgmpy_local import DecisionGraphCPD, DecisionGraphSearch, K2Search
 from pgmpy_local.bayesian.network import build_network
 from pgmpy_local.bayesian.stages import Settings, estimate_all, find_order, grow
-from pgmpy_local.data import Counter, encode
+from pgmpy_local.data import Counter, read_table
 from pgmpy_local.structure import Constraints
 from tests.examples import (
     assert_same_network,
@@ -99,7 +99,7 @@ def test_huge_weights_and_scikit_learns_random_state(asia):
 
 def test_weights_are_copies(asia):
     weights = asia.value_counts()
-    weighted = DecisionGraphSearch().fit(weights.index.to_frame(index=False), sample_weight=weights)
+    weighted = DecisionGraphSearch(weight_type="frequency").fit(weights.index.to_frame(index=False), sample_weight=weights)
     assert_same_network(weighted.model_, DecisionGraphSearch().fit(asia).model_)
 
 
@@ -110,7 +110,7 @@ def test_restarts_do_not_depend_on_threads(child):
 
 @pytest.mark.parametrize("weight", [None, 0.9])
 def test_an_order_from_a_sample_still_finds_the_network(child, weight):
-    data = encode(child, sample_weight=weight and np.full(len(child), weight))
+    data = read_table(child, sample_weight=weight and np.full(len(child), weight))
     counter, constraints, settings = (
         Counter(data),
         Constraints(data.names),

@@ -17,7 +17,7 @@ from pgmpy_local import (
     predict_proba,
     save,
 )
-from pgmpy_local.data import encode
+from pgmpy_local.data import read_table
 from tests.examples import assert_same_network
 
 CUTS = [-np.inf, 160, 175, np.inf]
@@ -69,25 +69,25 @@ def test_possibilistic_networks_take_bins(people):
 
 def test_a_number_of_bins_is_for_continuous_columns_only():
     frame = pd.DataFrame({"many": range(60), "few": [1, 2, 3] * 20, "half": 0.5, "text": "a"})
-    data = encode(frame, bins=4)
-    assert data.values[0].tolist() == pd.qcut(frame["many"], 4, labels=False).tolist()
-    assert data.schema.states[1:] == [[1, 2, 3], [pd.Interval(-np.inf, np.inf)], ["a"]]
+    data = read_table(frame, bins=4)
+    assert data.codes[0].tolist() == pd.qcut(frame["many"], 4, labels=False).tolist()
+    assert data.schema.states[1:] == [[1, 2, 3], [0.5], ["a"]]
 
 
 @pytest.mark.parametrize("dtype", [float, object, "Float64", "float64[pyarrow]"])
 def test_gaps_and_markers_are_in_no_bin(dtype):
     frame = pd.DataFrame({"x": pd.Series([0.5, -999, None, 1.5, 2.5, 3.5], dtype=dtype), "y": 1})
-    data = encode(frame, bins=2, missing_values=[-999])
+    data = read_table(frame, bins=2, missing_values=[-999])
     assert data.schema.states[0][0] == pd.Interval(-np.inf, 2)
-    assert np.where(data.gaps[0], 9, data.values[0]).tolist() == [0, 9, 9, 0, 1, 1]
+    assert np.where(data.gaps[0], 9, data.codes[0]).tolist() == [0, 9, 9, 0, 1, 1]
 
 
 def test_weights_fill_bins_as_copies_do(people):
     weights = np.random.default_rng(0).integers(4, size=400)
     copies = people.loc[people.index.repeat(weights)]
     assert (
-        encode(people, bins=5, sample_weight=weights).schema.states
-        == encode(copies, bins=5).schema.states
+        read_table(people, bins=5, sample_weight=weights).schema.states
+        == read_table(copies, bins=5).schema.states
     )
 
 
@@ -156,7 +156,7 @@ def test_without_a_histogram_numbers_come_from_the_column_or_the_bin(people):
 )
 def test_bad_bins_are_named(people, options, message):
     with pytest.raises(ValueError, match=message):
-        encode(people, **options)
+        read_table(people, **options)
 
 
 def test_reused_bins_have_a_histogram_too(people):

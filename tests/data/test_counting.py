@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pgmpy_local.data import Counter, encode
+from pgmpy_local.data import Counter, read_table
 from tests.examples import random_frame
 from tests.naive import counting as naive
 
@@ -14,7 +14,7 @@ def random_case(seed):
     frame = random_frame(rng, n_states, n_rows)
     weights = [None, None, rng.random(n_rows) + 0.1][seed // 6 % 3]
     states = {name: range(n) for name, n in zip(frame, n_states, strict=True)}
-    counter = Counter(encode(frame, state_names=states, sample_weight=weights))
+    counter = Counter(read_table(frame, state_names=states, sample_weight=weights))
     rows = frame.to_numpy().tolist()
 
     def expected(child, parents):
@@ -55,7 +55,7 @@ def test_additions_equal_naive(seed):
 
 def test_configurations_beyond_64_bits():
     frame = random_frame(np.random.default_rng(0), [20] * 40, 300)
-    data = encode(frame, state_names=dict.fromkeys(frame, range(20)))
+    data = read_table(frame, state_names=dict.fromkeys(frame, range(20)))
     counts = Counter(data).tabulate(39, tuple(range(39)))
     truth = naive.count(frame.to_numpy().tolist(), 39, range(39), 20)
     assert list(map(tuple, counts.configurations.tolist())) == list(truth)

@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import dirichlet_multinomial, multinomial
 
 from pgmpy_local import DecisionGraphSearch, PossibilisticSearch, RegressionSearch
-from pgmpy_local.data import encode
+from pgmpy_local.data import read_table
 from pgmpy_local.data.learned_cuts import best_bins, prior
 from tests.examples import assert_same_network
 
@@ -17,7 +17,7 @@ def rng():
 
 
 def cuts(frame, name="x", bins="auto", **options):
-    return encode(frame, bins=bins, **options).schema.intervals[name].right[:-1].tolist()
+    return read_table(frame, bins=bins, **options).schema.intervals[name].right[:-1].tolist()
 
 
 def evidence(tables, firsts):
@@ -116,11 +116,11 @@ def test_weights_gaps_and_order_change_nothing(rng):
 def test_a_dict_overrides_some_columns(rng):
     x = rng.integers(60, size=2_000)
     frame = pd.DataFrame({"x": x, "given": x % 20, "kept": x % 30, "y": x > 41})
-    schema = encode(frame[["x", "y"]].assign(z=rng.random(2_000)), bins={"z": [0.5]}).schema
+    schema = read_table(frame[["x", "y"]].assign(z=rng.random(2_000)), bins={"z": [0.5]}).schema
     assert schema.intervals["x"].right[0] == 41
-    schema = encode(frame, bins={"given": 2, "kept": None}).schema
+    schema = read_table(frame, bins={"given": 2, "kept": None}).schema
     assert (schema.n_states[1], schema.states[2]) == (2, list(range(30)))
-    assert encode(frame, bins=None).schema.states[0] == list(range(60))
+    assert read_table(frame, bins=None).schema.states[0] == list(range(60))
 
 
 @pytest.mark.parametrize("search", [PossibilisticSearch, RegressionSearch])
@@ -145,15 +145,13 @@ def test_numbers_stored_as_text(rng, dtype):
 def test_codes_with_leading_zeros_or_64_bits_are_states(rng):
     x = rng.integers(50, size=500)
     frame = pd.DataFrame({"post": [f"{n:05}" for n in x], "key": 2**60 + x})
-    assert encode(frame, bins="auto").schema.states[1] == [2**60 + n for n in range(50)]
-    assert encode(frame, bins="auto").schema.states[0][:2] == ["00000", "00001"]
+    assert read_table(frame, bins="auto").schema.states[1] == [2**60 + n for n in range(50)]
+    assert read_table(frame, bins="auto").schema.states[0][:2] == ["00000", "00001"]
 
 
-def test_row_numbers_are_refused_unless_they_are_named(rng):
+def test_numbers_that_never_repeat_are_numbers(rng):
     frame = pd.DataFrame({"x": rng.permutation(400)[:300], "y": 1})
-    with pytest.raises(ValueError, match=r"'x' looks like an identifier.*name it in bins"):
-        cuts(frame)
-    assert len(cuts(frame, bins={"x": "auto"})) == len(cuts(frame * 1_000)) == 3
+    assert len(cuts(frame)) == len(cuts(frame * 1_000)) == 3
 
 
 @pytest.mark.parametrize(
@@ -172,7 +170,25 @@ def test_many_codes_with_few_rows_stay_apart(rng, n_codes, n_rows):
 
 
 @pytest.mark.parametrize(("odd", "markers"), [("3.10", None), ("-999", [-999])])
-def test_text_is_not_read_as_numbers_where_that_would_lose_something(odd, markers):
+def test_text_is_read_as_the_numbers_that_it_spells(odd, markers):
     frame = pd.DataFrame({"x": [*(f"{n / 10}" for n in range(25, 45)), odd] * 5})
-    with pytest.raises(ValueError, match=f"numbers as text.*beside.*'{odd}'"):
-        cuts(frame, missing_values=markers)
+    assert cuts(frame, missing_values=markers) == cuts(frame.astype(float), missing_values=markers)
+
+
+@pytest.mark.parametrize("columns", ["x y", "x z", "x y z w"])
+@pytest.mark.parametrize("n_copies", [2, 10])
+def test_repeating_a_table_changes_no_cut(rng, columns, n_copies):
+    z, w, x = rng.normal([50, 0, 200], [12, 9, 40], (1_500, 3)).round().T
+    frame = pd.DataFrame({"x": x, "y": rng.random(1_500) < z / 99, "z": z, "w": w + z})
+    frame = frame[columns.split()]
+    assert cuts(pd.concat([frame] * n_copies)) == cuts(frame)
+
+
+@pytest.mark.parametrize("columns", ["x z", "x y z", "x y z w"])
+@pytest.mark.parametrize("size", [1, 5])
+@pytest.mark.parametrize("seed", range(3))
+def test_noise_keeps_a_few_bins_in_a_bootstrap_sample(columns, size, seed):
+    rng = np.random.default_rng(seed)
+    z, w, x = rng.normal([50, 0, 200], [12, 9, 40], (1_500, 3)).round().T
+    frame = pd.DataFrame({"x": x, "y": rng.random(1_500) < z / 99, "z": z, "w": w + z})
+    assert len(cuts(frame[columns.split()].sample(frac=size, replace=True, random_state=seed))) < 8

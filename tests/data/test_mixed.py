@@ -4,14 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pgmpy_local.data import encode_mixed
+from pgmpy_local import RegressionSearch
 from pgmpy_local.data.binning import binned
+from tests.examples import read_mixed
 
 TEN, ELEVEN = np.arange(44) % 10, np.arange(44) % 11
 
 
 def encoded(column, **options):
-    return encode_mixed(pd.DataFrame({"x": column}), **options)
+    return read_mixed(pd.DataFrame({"x": column}), **options)
 
 
 @pytest.mark.parametrize(
@@ -45,7 +46,7 @@ def test_types_can_be_chosen():
 @pytest.mark.parametrize(("other", "kind"), [([0.5, 1.5], "continuous"), (["a", "b"], "nominal")])
 @pytest.mark.parametrize("constant", [1, 0.5])
 def test_a_constant_number_does_not_make_the_data_mixed(constant, other, kind):
-    assert set(encode_mixed(pd.DataFrame({"x": constant, "y": other})).schema.types.values()) == {
+    assert set(read_mixed(pd.DataFrame({"x": constant, "y": other})).schema.types.values()) == {
         kind
     }
 
@@ -56,9 +57,7 @@ def test_a_constant_number_does_not_make_the_data_mixed(constant, other, kind):
         ([0.5, np.inf], {}, "'x' holds inf"),
         ([*map(str, ELEVEN / 2), "n.a."], {}, r"numbers as text, such as '0.0', beside 'n.a.'"),
         ([f"{n},5" for n in ELEVEN], {}, "numbers as text"),
-        (["a", "b"], {"variable_types": "continuous"}, "more than real numbers"),
-        (pd.date_range("2020", periods=3), {"variable_types": "continuous"}, "real numbers"),
-        (pd.date_range("2020", periods=3), {}, "dates or times"),
+        (["a", "b"], {"variable_types": "continuous"}, "holds 'a', 'b', but is continuous"),
         ([np.nan, np.nan], {}, "no values in column 'x'"),
         (TEN, {"variable_types": {"y": "nominal"}}, "names 'y'"),
         (TEN, {"variable_types": "ordinal"}, "not 'ordinal'"),
@@ -75,7 +74,7 @@ def test_bins_are_those_of_qcut_with_open_ends(scale):
     data = encoded(values)
     cut = binned(data, 4)
     assert cut.values[0].tolist() == pd.qcut(values, 4, labels=False).tolist()
-    later = cut.schema.transform_mixed(pd.DataFrame({"x": [-1e30, np.nan, 1e30]}))
+    later = cut.schema.encode(pd.DataFrame({"x": [-1e30, np.nan, 1e30]})).values
     np.testing.assert_array_equal(later[0], [0, np.nan, 3])
 
 
@@ -112,4 +111,4 @@ def test_cut_points_close_bins_on_the_right():
 )
 def test_refuses_bad_bins(bins, message):
     with pytest.raises(ValueError, match=message):
-        binned(encoded([0.5, 1.5]), bins)
+        RegressionSearch(bins=bins).fit(pd.DataFrame({"x": [0.5, 1.5, 2.5]}))

@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pgmpy_local.data import encode, encode_mixed
+from pgmpy_local.data import read_table
 from pgmpy_local.data.binning import binned
+from tests.examples import read_mixed
 
 
 @pytest.fixture
@@ -20,27 +21,42 @@ def table():
 
 
 def test_a_fitted_schema_knows_states_order_bins_and_markers(table):
-    schema = encode(table, bins=3, missing_values=["?"]).schema
+    schema = read_table(table, bins=3, missing_values=["?"]).schema
     assert schema.states[:3] == [["Hof", "Ulm"], ["S", "L"], [1, 2, 3]]
     assert schema.is_ordered.tolist() == [False, True, True, True]
     assert schema.intervals["area"].right.tolist() == [33, 66, np.inf]
-    assert schema.variables[3].histogram == ((0.4, 98.5), (99,), 1)
+    assert schema.variables[3].histogram == ((-0.5, 98.5), (99,), (1, 10, 5))
     assert [variable.dtype for variable in schema.variables] == table.dtypes.tolist()
     assert schema.markers == {"?"}
 
 
 @pytest.mark.parametrize("missing", ["em", "state"])
-def test_transform_gives_the_codes_of_fitting(table, missing):
+def test_encode_gives_the_codes_of_fitting(table, missing):
     table.loc[::7, "area"] = np.nan
-    data = encode(table, bins=3, missing_values=["?"], missing=missing)
-    expected = (
-        data.values if data.gaps is None else np.where(data.gaps, -1, data.values.astype(int))
-    )
-    np.testing.assert_array_equal(data.schema.transform(table.iloc[:, ::-1]), expected)
+    data = read_table(table, bins=3, missing_values=["?"], missing=missing)
+    found = data.schema.encode(table.iloc[:, ::-1])
+    np.testing.assert_array_equal(found.evidence(), data.evidence())
 
 
 @pytest.mark.parametrize("bins", [None, 3])
-def test_transform_gives_the_mixed_values_of_fitting(table, bins):
+def test_encode_gives_the_mixed_values_of_fitting(table, bins):
     table.loc[::7, "area"] = np.nan
-    data = binned(encode_mixed(table, missing_values=["?"]), bins)
-    np.testing.assert_array_equal(data.schema.transform_mixed(table.iloc[:, ::-1]), data.values)
+    data = read_mixed(table, missing_values=["?"])
+    data = binned(data, bins) if bins else data
+    np.testing.assert_array_equal(data.schema.encode(table.iloc[:, ::-1]).values, data.values)
+
+
+def test_bins_are_a_view_of_the_numbers(table):
+    table.loc[::7, "area"] = np.nan
+    fitted = read_table(table, bins=3)
+    for data in fitted, fitted.schema.encode(table):
+        np.testing.assert_array_equal(data.numbers[3], table["area"])
+        np.testing.assert_array_equal(data.gaps, table.isna().T)
+
+
+@pytest.mark.parametrize("missing", ["em", "state"])
+def test_decode_undoes_encode(table, missing):
+    table = table.assign(day=pd.date_range("2024", periods=99), code=pd.array(range(99), "string"))
+    table.loc[::7, ["area", "town", "day"]] = np.nan
+    data = read_table(table, bins="auto", missing=missing)
+    pd.testing.assert_frame_equal(data.schema.decode(data.evidence(), data.numbers), table)

@@ -13,7 +13,7 @@ from pgmpy_local import (
     RegressionSearch,
     edge_confidence,
 )
-from pgmpy_local.data import encode
+from pgmpy_local.data import read_table
 from tests.examples import assert_same_network
 
 
@@ -47,30 +47,46 @@ def rows():
 
 @pytest.fixture(scope="module")
 def survey():
-    return np.random.default_rng(1).lognormal(7, 0.5, 2_000)
+    return np.random.default_rng(1).lognormal(7, 0.5, 2_000) / 1_000
 
 
 @every_learner
 def test_the_scale_of_relative_weights_does_not_matter(learn, rows, survey):
-    model = learn(rows, survey)
+    model = learn(rows, survey / 2)
     assert list(map(set, model.edges)) == [{"u", "v"}]
     assert_same_network(learn(rows, survey / survey.sum()), model, rtol=1e-9)
+    assert_same_network(learn(rows, survey * 1e6, weight_type="relative"), model, rtol=1e-9)
     effective = survey * survey.sum() / (survey**2).sum()
     assert_same_network(learn(rows, effective, weight_type="frequency"), model, rtol=1e-9)
 
 
-@every_learner
-def test_whole_survey_weights_need_their_type(learn, rows, survey):
-    with pytest.raises(ValueError, match=r"weight_type='frequency'.*weight_type='relative'"):
-        learn(rows, survey.round())
-    assert len(learn(rows, survey.round(), weight_type="relative").edges) == 1
+@pytest.mark.parametrize("learn", LEARNERS[:-1])
+@pytest.mark.parametrize("choices", [[1, 2], range(3, 11), [1] * 49 + [49], [900.5, 1200.25]])
+def test_weights_that_add_up_to_more_than_the_rows_need_their_type(learn, rows, choices):
+    weights = np.random.default_rng(0).choice(choices, 2_000)
+    with pytest.raises(ValueError, match=r"2,000 rows.*'frequency' if.*'relative' if"):
+        learn(rows, weights)
+    assert len(learn(rows, weights, weight_type="relative").edges) == 1
     with pytest.raises(ValueError, match="weight_type must be 'auto', 'frequency' or 'relative'"):
-        learn(rows, survey, weight_type="survey")
+        learn(rows, weights, weight_type="survey")
 
 
-def test_survey_weights_of_rows_that_all_differ_need_their_type_too(rows, survey):
+@pytest.mark.parametrize("counts", [[4500, 500, 500.5, 4500], [4, 1, 1.5, 4], [45.1, 5.1, 5.2, 45.3]])
+def test_a_fraction_does_not_make_counts_relative(counts):
     with pytest.raises(ValueError, match="weight_type"):
-        DecisionGraphSearch().fit(rows.assign(z=survey), sample_weight=survey.round())
+        K2Search().fit(pd.DataFrame({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1]}), sample_weight=counts)
+
+
+def test_rows_that_do_not_count_have_no_say_in_the_weights(rows, survey):
+    padded, weights = rows.reindex(range(2_100)), np.append(survey, [1e6] * 50 + [0] * 50)
+    found = K2Search().fit(padded, sample_weight=weights).model_
+    assert_same_network(found, K2Search().fit(rows, sample_weight=survey).model_)
+
+
+def test_the_classifier_takes_weight_k_for_k_copies(rows):
+    weights = np.random.default_rng(0).integers(6, size=2_000)
+    copies = rows.loc[rows.index.repeat(weights)]
+    assert_same_network(classified(rows, weights), classified(copies, None), rtol=1e-6)
 
 
 @every_learner
@@ -79,8 +95,9 @@ def test_a_table_of_large_frequencies_equals_its_rows(learn, rows, columns):
     many = pd.concat([rows[list(columns)]] * 9)
     table = many.value_counts().reset_index()
     assert table["count"].median() > 10
-    assert_same_network(learn(table[list(columns)], table["count"]), learn(many, None), rtol=1e-6)
-    assert_same_network(estimated(table, table["count"]), estimated(many, None))
+    counts = {"weights": table["count"], "weight_type": "frequency"}
+    assert_same_network(learn(table[list(columns)], **counts), learn(many, None), rtol=1e-6)
+    assert_same_network(estimated(table, **counts), estimated(many, None))
 
 
 def test_the_score_and_the_bic_scale_weights_too(rows, survey):
@@ -115,7 +132,7 @@ def test_scores_and_possibilistic_networks_match_it_too(rows, survey):
 def test_an_index_of_values_is_matched_to_those_columns(rows):
     for counts in rows.value_counts(), rows["u"].value_counts():
         table = counts.index.to_frame(index=False)[::-1]
-        assert encode(table, sample_weight=counts).weights.tolist() == counts.tolist()[::-1]
+        assert read_table(table, sample_weight=counts).weights.tolist() == counts.tolist()[::-1]
 
 
 def test_an_array_has_no_labels_to_match(rows, survey):
@@ -128,10 +145,9 @@ def test_an_array_has_no_labels_to_match(rows, survey):
 
 
 @pytest.mark.parametrize("search", [DecisionGraphSearch, K2Search, PossibilisticSearch])
-@pytest.mark.parametrize("weight", [3, 1_000.5])
-@pytest.mark.parametrize("kind", [int, str])
-def test_no_weights_hide_an_identifier(rows, search, weight, kind):
-    named = rows[:300].assign(key=[kind(f"{n:04}") for n in range(300)])
+@pytest.mark.parametrize("weight", [1, 0.01])
+def test_no_weights_hide_an_identifier(rows, search, weight):
+    named = rows[:300].assign(key=[f"{n:04}" for n in range(300)])
     with pytest.raises(ValueError, match="'key' looks like an identifier"):
         search().fit(named, sample_weight=np.full(300, weight))
 
@@ -145,23 +161,10 @@ def test_edge_confidence_draws_respondents(rows, survey, repeats):
         )
         return found.table
 
-    whole = confidence(pd.Series(survey.round())[::-1], weight_type="relative")
-    pd.testing.assert_frame_equal(whole, confidence(survey.round() / survey.sum()))
+    people = (1_000 * survey).round()
+    whole = confidence(pd.Series(people)[::-1], weight_type="relative")
+    pd.testing.assert_frame_equal(whole, confidence(people / people.sum()))
     assert repeats or set(whole["from"]) == {"u", "v"}
-
-
-@pytest.mark.parametrize("choices", [range(1, 20), [1, 5, 50], [1] * 49 + [49]])
-@pytest.mark.parametrize("rows_differ", [False, True])
-def test_design_and_class_weights_are_not_taken_for_counts(rows, survey, choices, rows_differ):
-    weights = np.random.default_rng(0).choice(choices, 2_000)
-    with pytest.raises(ValueError, match="weight_type"):
-        K2Search(bins=2).fit(rows.assign(z=survey * rows_differ), sample_weight=weights)
-
-
-def test_a_sparse_table_with_some_large_counts_is_one_of_frequencies():
-    table = pd.DataFrame(np.random.default_rng(0).random((5_000, 30)) < 0.03).value_counts()
-    data = encode(table.index.to_frame(index=False), sample_weight=table, weight_type="auto")
-    assert data.n_rows == 5_000
 
 
 def test_the_classifiers_accuracy_matches_a_series_too(rows, survey):

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from pgmpy_local import class_profiles
+from pgmpy_local.data import Schema, Variable
 from tests.inference.mixtures import CLASS, STATES, mixture, network
 from tests.naive.inference import joint
 
@@ -57,7 +58,7 @@ def test_only_ordered_states_form_ranges(states, conditions):
 @pytest.mark.parametrize(("ordered", "condition"), [(True, "x in {w, x}"), (False, "x = w")])
 def test_categories_are_ordered_as_their_dtype_says(ordered, condition):
     model = two_classes(list("vwxyz"), [0.05, 0.5, 0.35, 0.05, 0.05], [0.2] * 5)
-    model.dtypes["x"] = pd.CategoricalDtype(list("vwxyz"), ordered)
+    model.schema = Schema([Variable("x", dtype=pd.CategoricalDtype(list("vwxyz"), ordered))])
     assert class_profiles(model)["condition"].iloc[0] == condition
 
 

@@ -7,7 +7,7 @@ from pgmpy.causal_discovery import ExpertKnowledge
 from scipy.special import xlogy
 
 from pgmpy_local import DecisionGraphSearch
-from pgmpy_local.data import Counter, encode, strides
+from pgmpy_local.data import Counter, read_table, strides
 from pgmpy_local.local.forest import _descend, _shrunk
 from pgmpy_local.local.grower import LEAF, Growth, grow_tree
 from pgmpy_local.measures.dirichlet import FlatDirichlet
@@ -19,23 +19,23 @@ evidence = FlatDirichlet(GROWTH.alpha).evaluate
 
 def grow(frame, weights=None, required=(), **limits):
     """Grow a tree for the last column."""
-    data, child = encode(frame, sample_weight=weights), frame.shape[1] - 1
+    data, child = read_table(frame, sample_weight=weights), frame.shape[1] - 1
     candidates = np.array([*required, *(v for v in range(child) if v not in required)])
     growth = GROWTH._replace(**limits)
     return grow_tree(data, child, candidates, growth, n_required=len(required)), data
 
 
 def rows_by_node(tree, data):
-    inside = {0: np.ones(data.values.shape[1], dtype=bool)}
+    inside = {0: np.ones(data.codes.shape[1], dtype=bool)}
     for node, (variable, first, _) in enumerate(tree.nodes.tolist()):
         if variable != LEAF:
-            is_second = tree.is_second[node, data.values[variable]]
+            is_second = tree.is_second[node, data.codes[variable]]
             inside[first], inside[first + 1] = inside[node] & ~is_second, inside[node] & is_second
     return [inside[node] for node in range(len(tree.nodes))]
 
 
 def count(data, *groups):
-    states, weights = data.values[-1], data.row_weights
+    states, weights = data.codes[-1], data.row_weights
     return np.array(
         [np.bincount(states[g], weights[g], data.schema.n_states[-1]) for g in groups], float
     )
@@ -57,12 +57,12 @@ def test_nodes_hold_their_rows_and_gains_add_up(seed, ordered):
     gain = evidence(tree.counts[tree.leaves]) - evidence(tree.counts[:1])
     assert sum(tree.gains.values()) == pytest.approx(gain - tree.cost, abs=1e-6)
 
-    ends = _descend(tree.nodes, tree.is_second, data.values, np.arange(data.values.shape[1]))
+    ends = _descend(tree.nodes, tree.is_second, data.codes, np.arange(data.codes.shape[1]))
     assert all(((ends == leaf) == inside[leaf]).all() for leaf in tree.leaves)
     parents = sorted(tree.gains)
     shape = [data.schema.n_states[parent] for parent in parents]
     leaf_of = tree.graph(len(data.names) - 1, tuple(parents), data.schema).leaf_of.ravel()
-    assert (tree.leaves[leaf_of[strides(shape) @ data.values[parents]]] == ends).all()
+    assert (tree.leaves[leaf_of[strides(shape) @ data.codes[parents]]] == ends).all()
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -77,7 +77,7 @@ def test_ordered_parents_are_cut_at_thresholds_until_none_pays(seed):
 
     inside = rows_by_node(tree, data)
     for rows in (inside[leaf] for leaf in tree.leaves):
-        for variable, codes in enumerate(data.values[:-1]):
+        for variable, codes in enumerate(data.codes[:-1]):
             cuts = np.unique(codes[rows])[1:]
             if tables := [count(data, rows & (codes < c), rows & (codes >= c)) for c in cuts]:
                 price = GROWTH.split_price + GROWTH.parent_price * (variable not in tree.gains)

@@ -6,7 +6,7 @@ from scipy.special import softmax
 from scipy.stats import dirichlet_multinomial
 
 from pgmpy_local import measures
-from pgmpy_local.data import Counter, encode
+from pgmpy_local.data import Counter, read_table
 from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.local.priors import estimate, log_evidence, posterior_means
 from pgmpy_local.local.scoring import Scorer, best_alpha
@@ -19,7 +19,7 @@ from tests.examples import random_frame
 @pytest.mark.parametrize("name", ["adaptive_dirichlet", "penalized_dirichlet", "k2", "bdeu"])
 def test_scores_are_the_measures(name, n_states, scale):
     frame = random_frame(np.random.default_rng(n_states), [n_states, 3, 4, 2], 40)
-    counter = Counter(encode(frame, sample_weight=np.full(40, scale)))
+    counter = Counter(read_table(frame, sample_weight=np.full(40, scale)))
     scorer, measure = Scorer(counter, measures.get(name)), measures.get(name)
     for candidate, found in zip(
         (2, 3), scorer.score_additions(0, (1,), np.array([2, 3])), strict=True

@@ -24,7 +24,7 @@ def test_any_batching_equals_enumeration(seed, batching):
     case = random_case(seed)
     model = random_network(seed, case.state_names)
     joint, distribution = naive.network_distribution(model), model._distribution()
-    tables, rows = distribution.tables, distribution.read_rows(case.frame)
+    tables, rows = distribution.tables, distribution.schema.encode(case.frame)
     completions = [[joint[cell] for cell in product(*row)] for row in case.rows]
 
     greatest = marginals(tables, rows, MAX_MIN, batching=batching)

@@ -6,15 +6,15 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from pgmpy_local.data import encode
-from pgmpy_local.possibilistic.imprecise import encode_imprecise
+from pgmpy_local.data import read_table
+from tests.examples import read_imprecise
 
 CODES = {"R": {"A", "G"}}
 EXPECTED = [{"A"}, {"A", "G"}, {"A", "C", "G"}, {"C"}]
 
 
 def cells(data, variable=0):
-    allowed = data.sets[variable][data.values[variable]]
+    allowed = data.sets[variable][data.codes[variable]]
     return [set(compress(data.schema.states[variable], row)) for row in allowed]
 
 
@@ -39,7 +39,7 @@ def frame(column):
     ],
 )
 def test_every_way_to_write_a_set(column, options):
-    data = encode_imprecise(frame(column), **options)
+    data = read_imprecise(frame(column), **options)
     assert cells(data) == EXPECTED
     assert [(type(state), state) for state in data.schema.states[0]] == [(str, s) for s in "ACG"]
 
@@ -56,15 +56,15 @@ def test_precise_columns_get_the_states_and_codes_of_complete_data():
             ("a", 1): pd.Categorical([("x", 1), ("y", 2), ("x", 1)]),
         }
     )
-    found, expected = encode_imprecise(data), encode(data)
+    found, expected = read_imprecise(data), read_table(data)
     assert repr((found.names, found.schema.states)) == repr(
         (expected.names, expected.schema.states)
     )
-    assert found.values.tolist() == expected.values.tolist()
+    assert found.codes.tolist() == expected.codes.tolist()
 
 
 def test_a_missing_cell_allows_declared_states_too():
-    data = encode_imprecise(frame(["A", None]), state_names={"base": ["T", "A"]})
+    data = read_imprecise(frame(["A", None]), state_names={"base": ["T", "A"]})
     assert (data.schema.states[0], cells(data)) == (["T", "A"], [{"A"}, {"A", "T"}])
 
 
@@ -72,20 +72,20 @@ def test_drops_rows_that_are_empty_or_weigh_nothing():
     data = pd.DataFrame({"a": ["x", None, "y", None, "?"], "b": [1, None, 2, [1, 3], None]})
     options = {"sample_weight": [1, 2, 0, 4, 5], "missing_values": ["?"]}
     for columns in None, ["a"]:
-        found = encode_imprecise(data, columns=columns, **options)
+        found = read_imprecise(data, columns=columns, **options)
         assert (found.weights.tolist(), found.schema.states[0]) == ([1, 4], ["x"])
 
 
 def test_a_code_that_is_a_declared_state_stays_one():
     data = pd.DataFrame({"base": ["A", "R"], "hand": ["L", "R"]})
-    found = encode_imprecise(data, state_sets=CODES, state_names={"hand": ["L", "R"]})
+    found = read_imprecise(data, state_sets=CODES, state_names={"hand": ["L", "R"]})
     assert (cells(found, 0), cells(found, 1)) == ([{"A"}, {"A", "G"}], [{"L"}, {"R"}])
 
 
 def test_bracketed_labels_are_states_and_a_range_is_a_set():
     labels = ["(0, 5]", "(none)", "[5, 9)", "[unknown]"]
-    assert encode_imprecise(frame(labels)).schema.states[0] == labels
-    assert cells(encode_imprecise(frame([3, range(1, 3)]))) == [{3}, {1, 2}]
+    assert read_imprecise(frame(labels)).schema.states[0] == labels
+    assert cells(read_imprecise(frame([3, range(1, 3)]))) == [{3}, {1, 2}]
 
 
 def through_csv(column):
@@ -113,7 +113,7 @@ def through_csv(column):
         (["A", {"A ", "G"}], {}, "both"),
         ([None, None], {}, "no values in column 'base'"),
         (pd.Categorical([None, None], ["A"]), {}, "no values in column 'base'"),
-        ([[i, i + 1] for i in range(60)], {}, "identifier"),
+        ([[f"a{i}", f"b{i}"] for i in range(60)], {}, "identifier"),
         (["A", "R"], {"state_sets": CODES, "state_names": {"base": ["A"]}}, "holds 'G'"),
         (["L", "R"], {"state_sets": CODES}, "'base' holds 'R', but none of the states"),
         (["A", "R"], {"state_sets": {"R": "AG"}}, "give 'R' a set or list"),
@@ -124,10 +124,10 @@ def through_csv(column):
 )
 def test_refuses_by_name(column, options, message):
     with pytest.raises(ValueError, match=message):
-        encode_imprecise(frame(column), **options)
+        read_imprecise(frame(column), **options)
 
 
 @pytest.mark.parametrize("kind", [set, frozenset, list])
 def test_complete_data_has_no_sets(kind):
     with pytest.raises(ValueError, match="Only possibilistic"):
-        encode(frame(["A", kind("AG")]))
+        read_table(frame(["A", kind("AG")]))

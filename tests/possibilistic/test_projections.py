@@ -7,14 +7,14 @@ import pandas as pd
 import pytest
 
 from pgmpy_local.possibilistic import closure
-from pgmpy_local.possibilistic.imprecise import encode_imprecise
 from pgmpy_local.possibilistic.projections import Projector
+from tests.examples import read_imprecise
 from tests.naive import possibility as naive
 from tests.possibilistic.cases import Case, random_case
 
 
 def encoded(case):
-    return encode_imprecise(case.frame, state_names=case.state_names, sample_weight=case.weights)
+    return read_imprecise(case.frame, state_names=case.state_names, sample_weight=case.weights)
 
 
 def check_projections(case, projector, seed):
@@ -117,7 +117,7 @@ def test_additions_are_the_tables_of_the_larger_families(projection, batch_cells
 
 
 def test_counting_compatible_rows_is_not_the_projection():
-    data = encode_imprecise(pd.DataFrame({"a": ["x", "x"], "b": [0, 1]}))
+    data = read_imprecise(pd.DataFrame({"a": ["x", "x"], "b": [0, 1]}))
     assert Projector(data, "exact").degrees(0, ()).item() == 0.5
     assert Projector(data, "upper").degrees(0, ()).item() == 1
 
@@ -125,7 +125,7 @@ def test_counting_compatible_rows_is_not_the_projection():
 def test_votes_match_the_reference(votes):
     # Computed elsewhere, by enumeration of all 2^17 complete rows.
     reference = json.loads(Path(__file__).with_name("votes_projections.json").read_text())
-    data = encode_imprecise(votes)
+    data = read_imprecise(votes)
     projector = Projector(data, "exact")
     for case in reference["projections"]:
         child, *parents = family = [data.names.index(name) for name in case["columns"]]

@@ -7,11 +7,10 @@ from scipy.signal import lfilter
 from scipy.stats import binom, multivariate_normal
 
 from pgmpy_local import RegressionSearch, impute, log_likelihood
-from pgmpy_local.data import encode_mixed
 from pgmpy_local.regression.coverage import Coverage
 from pgmpy_local.regression.design import Design
 from pgmpy_local.regression.gaps import NormalEM
-from tests.examples import blank, example_network, sample
+from tests.examples import blank, example_network, read_mixed, sample
 
 
 def chain(n_rows, n_columns, seed=0):
@@ -90,7 +89,7 @@ def test_a_test_is_worth_the_rows_that_the_variance_of_its_estimate_shows(patter
             "parent": [u < 0.5, u < 0, u < 0],
         }
         em = NormalEM(
-            Design(encode_mixed(pd.DataFrame(values.T).mask(np.transpose(gaps[pattern]))), "dummy")
+            Design(read_mixed(pd.DataFrame(values.T).mask(np.transpose(gaps[pattern]))), "dummy")
         )
         em.settle([(), (0,), (0, 1)])
         precision = np.linalg.inv(em.covariance)
@@ -121,7 +120,7 @@ def test_units_markers_and_weights():
     pd.testing.assert_frame_equal(scaled.tests_, expected, rtol=1e-3)
     weights = np.random.default_rng(0).integers(3, size=300)
     copies = data.loc[data.index.repeat(weights)]
-    pd.testing.assert_frame_equal(fit(data, weights).tests_, fit(copies).tests_)
+    pd.testing.assert_frame_equal(fit(data, weights, weight_type="frequency").tests_, fit(copies).tests_)
 
 
 def test_nominal_and_mixed_columns():

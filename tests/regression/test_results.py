@@ -12,8 +12,8 @@ from statsmodels.multivariate.manova import MANOVA
 from statsmodels.stats.anova import anova_lm
 
 from pgmpy_local import GrangerSearch, RegressionSearch
-from pgmpy_local.data import encode_mixed
 from pgmpy_local.regression.results import Regressions
+from tests.examples import read_mixed
 
 N_ROWS = 80
 FORMULA = "crop ~ soil + rain + sun"
@@ -37,7 +37,7 @@ def fields():
 
 
 def regress(table, node="crop", parents=("soil", "rain", "sun"), coding="dummy", **options):
-    data = encode_mixed(table, **options)
+    data = read_mixed(table, **options)
     families = [data.schema.positions(parents) if name == node else [] for name in data.names]
     return Regressions(data, list(map(tuple, families)), coding, table.index)[node]
 

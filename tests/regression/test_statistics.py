@@ -7,10 +7,10 @@ import statsmodels.formula.api as smf
 from scipy.stats import chi2_contingency
 from statsmodels.multivariate.manova import MANOVA
 
-from pgmpy_local.data import Counter, encode, encode_mixed
+from pgmpy_local.data import Counter, read_table
 from pgmpy_local.regression.g_test import g_test
 from pgmpy_local.regression.gram import Gram
-from tests.examples import random_frame
+from tests.examples import random_frame, read_mixed
 
 
 def mixed_frame(seed):
@@ -23,7 +23,7 @@ def mixed_frame(seed):
 
 def f_test(frame, child, parents, candidate):
     position = frame.columns.get_loc
-    tests = Gram.of(encode_mixed(frame)).f_tests(
+    tests = Gram.of(read_mixed(frame)).f_tests(
         position(child), tuple(map(position, parents)), np.array([position(candidate)])
     )
     return np.ravel(tests)
@@ -65,7 +65,7 @@ def test_pillai(seed, candidate):
 
 def test_score_is_the_likelihood_with_twice_the_bic_penalty():
     frame = mixed_frame(0)
-    gram = Gram.of(encode_mixed(frame))
+    gram = Gram.of(read_mixed(frame))
     less, more = smf.ols("y ~ 1", frame).fit(), smf.ols("y ~ x + v1", frame).fit()
     gain = more.llf - less.llf - more.df_model * np.log(300)
     assert gram.score(5, (4, 1)) - gram.score(5, ()) == pytest.approx(gain)
@@ -87,7 +87,7 @@ def test_compiled_forward_selection(seed):
         rng.normal(size=(80, 9)) @ (rng.random((9, 9)) < 0.3) + rng.random((80, 9))
     )
     frame = frame.add_prefix("x")
-    gram = Gram.of(encode_mixed(frame))
+    gram = Gram.of(read_mixed(frame))
 
     def p_values(columns):
         return smf.ols("x0 ~ " + "+".join(f"x{c}" for c in columns), frame).fit().pvalues.to_numpy()
@@ -107,7 +107,7 @@ def test_g_adds_up_over_strata_with_their_observed_margins(seed):
         chi2_contingency(pd.crosstab(rows["v2"], rows["v3"]), False, "log-likelihood")
         for _, rows in frame.groupby(["v0", "v1"])
     ]
-    found = g_test(Counter(encode(frame)), 3, (0, 1), (2,))
+    found = g_test(Counter(read_table(frame)), 3, (0, 1), (2,))
     assert found.statistic == pytest.approx(sum(test.statistic for test in by_stratum))
     assert found.df == sum(test.dof for test in by_stratum)
 
@@ -115,4 +115,4 @@ def test_g_adds_up_over_strata_with_their_observed_margins(seed):
 def test_refuses_too_many_columns():
     frame = pd.DataFrame(np.indices((1_000, 83))[0] % 100).astype("category")
     with pytest.raises(ValueError, match="8,217 columns, past the limit of 8,192"):
-        Gram.of(encode_mixed(frame))
+        Gram.of(read_mixed(frame))

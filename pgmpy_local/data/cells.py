@@ -1,0 +1,179 @@
+"""What a cell says, whatever the dtype that it is stored in.
+
+A file does not record types, so one table comes back as integers, as floats or as text, depending
+on who read it. Cells are therefore compared by their *spelling*, in which 31, 31.0 and " 31" agree.
+"""
+
+import datetime as dt
+import re
+from collections.abc import Collection, Hashable, Iterable, Mapping
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from pgmpy_local._typing import Bools, Floats
+from pgmpy_local.data.labels import first_positions
+from pgmpy_local.data.steps import widened
+
+MISSING = -1
+"""The code that stands for a gap, in pandas and in the kernels of inference."""
+
+Markers = frozenset[Hashable]
+"""The spellings of the values that mark a missing cell, besides NaN and None."""
+
+NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*", re.ASCII)
+_INTEGER = re.compile(r"[-+]?\d{1,99}", re.ASCII)
+_ZERO_PADDED = re.compile(r"\s*0\d", re.ASCII)
+
+
+def spelling(cell: Any) -> Any:
+    """Return the number that a cell holds or spells, or else its text.
+
+    >>> [spelling(cell) for cell in (" 31", np.float32(0.3), "007", True, dt.datetime(2024, 3, 1))]
+    [31, 0.3, '007', 'True', '2024-03-01']
+    """
+    if isinstance(cell, str):
+        text = cell.strip()
+        if not NUMBER.fullmatch(text) or is_zero_padded(text):
+            return text
+        return int(text) if _INTEGER.fullmatch(text) else float(text)
+    if isinstance(cell := python_value(cell), Decimal):
+        return int(cell) if cell == cell.to_integral_value() and cell.is_finite() else float(cell)
+    if isinstance(cell, Real) and not isinstance(cell, bool):
+        return cell
+    return as_text(cell)
+
+
+def as_text(cell: object) -> str:
+    """Write a cell as `str` does, but a time that is a whole day without its clock.
+
+    >>> as_text(pd.Timestamp("2024-03-01")), as_text(pd.Timedelta(days=2))
+    ('2024-03-01', '2 days')
+    """
+    if isinstance(cell, dt.datetime) and cell.time() == dt.time():
+        return str(cell.date())
+    if isinstance(cell, dt.timedelta):
+        return str(pd.Timedelta(cell)).removesuffix(" 00:00:00")
+    return str(cell)
+
+
+def is_zero_padded(cell: object) -> bool:
+    """Say whether a cell is a code such as "01234", which only looks like a number."""
+    return isinstance(cell, str) and bool(_ZERO_PADDED.match(cell))
+
+
+def python_value(cell: Any) -> Any:
+    """Unwrap the NumPy scalars that object columns and arrays of names can hold."""
+    if not isinstance(cell, np.generic):
+        return cell
+    if isinstance(cell, np.datetime64 | np.timedelta64):
+        return pd.array([cell])[0]
+    return widened(np.array([cell])).item() if is_narrow(cell.dtype) else cell.item()
+
+
+def is_narrow(dtype: Any) -> bool:
+    """Say whether a dtype holds floats of fewer than 64 bits."""
+    return dtype.kind == "f" and getattr(dtype, "itemsize", 8) < 8
+
+
+def floats(column: pd.Series) -> Floats:
+    """Return a copy of a column that has a dtype of numbers, with NaN for a gap."""
+    if is_narrow(column.dtype):
+        return widened(column.to_numpy(f"f{column.dtype.itemsize}", na_value=np.nan))
+    return column.to_numpy(float, copy=True, na_value=np.nan)
+
+
+def factorize(column: pd.Series) -> tuple[NDArray[np.integer], list[Hashable]]:
+    """Return each cell's position among the column's values, or `MISSING`, and those values."""
+    cells = column.array
+    if isinstance(cells, pd.Categorical):
+        if is_narrow(cells.categories.dtype):
+            return cells.codes, floats(cells.categories).tolist()
+        return cells.codes, cells.categories.tolist()
+    if cells.dtype.kind == "f":  # Arrow and masked floats can hold NaN beside their own marker.
+        positions, numbers = pd.factorize(floats(column))
+        return positions, numbers.tolist()
+    try:
+        if column.dtype == object:
+            # Equal cells mostly are one object, and addresses are much quicker to hash than text.
+            objects, _ = pd.factorize(np.frombuffer(np.asarray(cells).tobytes(), dtype=np.intp))
+            positions, values = cells[first_positions(objects)].factorize()
+            positions = positions.take(objects)
+        else:
+            positions, values = cells.factorize()
+    except (TypeError, NotImplementedError) as error:
+        raise not_states(column.name) from error
+    return positions, list(map(python_value, values.tolist()))
+
+
+def not_states(name: Hashable) -> ValueError:
+    """Return the error for cells that hold several values."""
+    return ValueError(
+        f"Column {name!r} holds cells that cannot be states, such as lists or sets. Give each cell "
+        "one value. Only possibilistic networks take cells that are sets of states."
+    )
+
+
+def read_markers(missing_values: Collection[Hashable] | None) -> Markers:
+    """Return the option ``missing_values`` as markers."""
+    if missing_values is None:
+        return frozenset()
+    if isinstance(missing_values, str) or not isinstance(missing_values, Iterable):
+        missing_values = [missing_values]
+    # A mapping's keys are not markers, and an iterator would be empty at the second fit.
+    if isinstance(missing_values, Mapping) or not isinstance(missing_values, Collection):
+        raise TypeError("missing_values must be a list of markers, which hold for every column.")
+    return frozenset(spelling(value) for value in missing_values if pd.isna(value) is not True)
+
+
+def is_gap(cell: object, markers: Markers) -> bool:
+    """Say whether one cell is missing."""
+    return pd.isna(cell) is True or (bool(markers) and spelling(cell) in markers)
+
+
+def find_gaps(column: pd.Series, markers: Markers) -> Bools:
+    """Say which cells of a column are missing."""
+    if column.dtype.kind == "f":
+        # A marker is rounded as the cells were when they were stored.
+        width = f"f{getattr(column.dtype, 'itemsize', 8)}"
+        numbers = column.to_numpy(width, na_value=np.nan)
+        with np.errstate(over="ignore"):
+            marks = np.array([marker for marker in markers if not isinstance(marker, str)], width)
+        return np.isnan(numbers) | np.isin(numbers, marks)
+    if not markers:
+        return np.asarray(column.array.isna())
+    try:
+        positions, values = factorize(column)
+    except ValueError:  # Lists cannot be hashed, so each cell is asked.
+        return np.array([is_gap(cell, markers) for cell in column], dtype=bool)
+    # The extra last entry is where `MISSING` points.
+    return np.array([*(is_gap(value, markers) for value in values), True])[positions]
+
+
+def in_dtype(cells: pd.Series, dtype: Any) -> pd.Series:
+    """Return cells in a dtype if it can hold them, and otherwise in the one that pandas infers.
+
+    >>> [in_dtype(pd.Series(cells), "int8").dtype.name for cells in ([1, 2], [1, 200])]
+    ['int8', 'int64']
+    """
+    try:
+        # A loaded network has only the dtype's name, which may need a package that is not here.
+        if dtype is not None and _can_hold(dtype := pd.api.types.pandas_dtype(dtype), cells):
+            return cells.astype(dtype)
+    except (TypeError, ValueError, OverflowError, ImportError, NotImplementedError):
+        pass
+    return cells.infer_objects()
+
+
+def _can_hold(dtype: Any, cells: pd.Series) -> bool:
+    """Rule out the casts that would change a cell without an error."""
+    if isinstance(dtype, pd.CategoricalDtype):
+        return bool(cells.dropna().isin(dtype.categories).all())
+    if dtype.kind in "iub":  # NumPy would cut a fraction off, and take a gap for False.
+        is_exact = cells.dtype.kind != "f"
+        return is_exact and cells.astype(dtype).astype(float).equals(cells.astype(float))
+    return True

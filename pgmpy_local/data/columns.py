@@ -1,0 +1,319 @@
+"""Finding what a column is: a measurement, or a variable with states.
+
+What a column is follows from its distinct values, and not from how often they occur. So blank and
+repeated rows change nothing, and what is accepted in a table is accepted in any part of it.
+"""
+
+import re
+import unicodedata
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from decimal import Decimal
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from pgmpy_local._typing import Floats, StateNames
+from pgmpy_local._warn import warn
+from pgmpy_local.data.cells import (
+    MISSING,
+    Markers,
+    factorize,
+    is_gap,
+    is_zero_padded,
+    not_states,
+    python_value,
+)
+from pgmpy_local.data.histogram import Histogram
+from pgmpy_local.data.labels import quoted, sorted_labels
+from pgmpy_local.data.limits import MAX_STATES
+from pgmpy_local.data.scales import Scale
+from pgmpy_local.data.sets import Members, SetReader, check_no_disguised_sets
+from pgmpy_local.data.steps import HEAD, LARGEST_EXACT, Step
+from pgmpy_local.data.variable import Column, Variable
+from pgmpy_local.data.weights import copies
+
+VariableType = Literal["continuous", "nominal"]
+Wanted = VariableType | Literal["whole"] | None
+"""A type; or "whole" for states that may not be fractions; or None to go by the values."""
+
+FEW_NUMBERS = 10
+"""A column with more different numbers is a measurement."""
+
+MAX_CATEGORIES = 100
+"""Text with more different values is mostly names, notes, dates or amounts."""
+
+_FIGURE = re.compile(r"\s*[-+]?[\d.,]*\d([eE][-+]?\d+)?\s*")
+_SAVED_INDEX = "Unnamed: 0"  # What read_csv calls the index that to_csv wrote.
+_FEW_NAMES = 20  # Small tables often have a value to a row, and mean them.
+_HARDLY_REPEATED = 0.9  # Different values to a cell.
+_ADVICE = (
+    "Drop identifiers and free text, convert dates with pandas.to_datetime and amounts with "
+    "pandas.to_numeric, and list text that marks a gap in missing_values. If each value really is "
+    "a category, use astype('category')."
+)
+
+
+class _NotCategories(Exception):
+    """A column has too many different values to be categories."""
+
+
+def fit_columns(
+    frame: pd.DataFrame,
+    weights: Floats | None,
+    types: Mapping[Hashable, Wanted],
+    declared: StateNames,
+    markers: Markers,
+    set_reader: SetReader | None,
+) -> list[tuple[Variable, Column]]:
+    """Return the variable that each column holds, and its cells encoded."""
+    found, refused, suspect = [], [], []
+    for name, (_, column) in zip(frame.columns.tolist(), frame.items(), strict=True):
+        column.name = name  # Not the NumPy scalar that an index may hold.
+        wanted = types.get(name)
+        states = None
+        if name in declared and wanted != "continuous":
+            states = listed_states(name, declared[name])
+        parts = set_reader.split(column, markers, states or ()) if set_reader else Members(column)
+        if states is not None:
+            variable, encoded = _fit_declared(parts.members, markers, states)
+        else:
+            try:
+                variable, encoded = _fit_column(parts.members, markers, wanted)
+            except _NotCategories as finding:
+                refused.append(str(finding))
+                continue
+        encoded = parts.joined(variable, encoded)
+        if states is not None and not set_reader:
+            variable = _with_histogram(variable, encoded.numbers, weights)
+        if states is None and not isinstance(column.dtype, pd.CategoricalDtype):
+            if set_reader:
+                check_no_disguised_sets(name, variable.states)
+            if wanted != "nominal" and _hardly_repeats(variable, encoded, weights):
+                suspect.append(_describe_values(name, variable.states))
+        # Until they are put together, the codes of a large table would take most of its memory.
+        narrow = encoded.codes if set_reader else encoded.codes.astype(np.int16)
+        found.append((variable, encoded._replace(codes=narrow)))
+
+    split = " If the cells are whole lines, read the file with its sep." * (frame.shape[1] == 1)
+    if refused:
+        raise ValueError(f"{' '.join(refused + suspect)} {_ADVICE}{split}")
+    # A possibilistic network takes a column of gaps for ignorance, if it is told the states.
+    judged = (entry for entry in found if not (set_reader and entry[0].name in declared))
+    if empty := [variable.name for variable, own in judged if own.codes.max() == MISSING]:
+        raise ValueError(f"There are no values in column {quoted(empty)}. Drop it.")
+    if suspect:  # It is no error, since a part of a table can repeat less than the whole.
+        warn(f"{' '.join(suspect)} They hardly repeat, so they teach nothing. {_ADVICE}{split}")
+    return found
+
+
+def _fit_column(column: pd.Series, markers: Markers, wanted: Wanted) -> tuple[Variable, Column]:
+    if column.name == _SAVED_INDEX and wanted in (None, "whole"):
+        raise _NotCategories(f"Column {_SAVED_INDEX!r} looks like an identifier: a saved index.")
+    if wanted in (None, "continuous") and (scale := _plain_measurement(column, markers)):
+        return _continuous(column, markers, scale)
+    positions, distinct = factorize(column)
+    values = [value for value in distinct if not is_gap(value, markers)] if markers else distinct
+    scale = Scale.of(values)
+    if wanted == "continuous":
+        return _continuous(column, markers, scale)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        states = values
+    elif (numbers := _as_numbers(values, scale)) is None:
+        states = _labels(column.name, values, wanted)
+    elif wanted is None and _are_measurements(numbers, scale):
+        return _continuous(column, markers, scale)
+    else:
+        states = _ordered_states(column.name, values, numbers, scale, wanted)
+    _check_count(column.name, states)
+    variable = Variable(column.name, states, column.dtype, markers, scale)
+    return variable, Column(variable.encode_values(positions, distinct).codes)
+
+
+def _fit_declared(
+    column: pd.Series, markers: Markers, declared: list[Hashable]
+) -> tuple[Variable, Column]:
+    states = [state for state in declared if not is_gap(state, markers)]
+    _check_count(column.name, states)
+    # Without its dtype, a variable moves no number to the nearest state.
+    strict = Variable(column.name, states, None, markers, Scale.of(states))
+    encoded = strict.encode(column)
+    if encoded.numbers is not None:
+        strict = replace(strict, scale=strict.scale._replace(step=Step.of(encoded.numbers)))
+        encoded = strict.encode(column)  # Now without any rounding noise.
+    strict.settled(encoded, column, "error", "list every state in state_names when you fit")
+    return replace(strict, dtype=column.dtype), encoded
+
+
+def _with_histogram(variable: Variable, numbers: Floats | None, weights: Floats | None) -> Variable:
+    if numbers is None or not np.isfinite(numbers).any():
+        return variable
+    return replace(variable, histogram=Histogram.of(numbers, weights, variable.scale.step))
+
+
+def _hardly_repeats(variable: Variable, encoded: Column, weights: Floats | None) -> bool:
+    if len(variable.states) <= _FEW_NAMES:
+        return False
+    is_seen = encoded.codes != MISSING
+    n_cells = is_seen.sum() if weights is None else copies(weights) @ is_seen
+    return bool(len(variable.states) > _HARDLY_REPEATED * n_cells)
+
+
+def listed_states(name: Hashable, declared: Iterable[Hashable]) -> list[Hashable]:
+    """Return one entry of ``state_names`` as a list of Python values."""
+    if isinstance(declared, str) or not isinstance(declared, Iterable):
+        raise TypeError(f"state_names[{name!r}] must be a list of states, not {declared!r}.")
+    if isinstance(declared, set | frozenset):
+        declared = sorted_labels(declared)
+    states = list(map(python_value, declared))
+    if len(set(states)) < len(states):
+        raise ValueError(f"state_names[{name!r}] must list each state once, but is {declared!r}.")
+    return states
+
+
+def _describe_values(name: Hashable, values: Sequence[Hashable]) -> str:
+    examples = ", ".join(f"{value!r:.40}" for value in values[:3])
+    return (
+        f"Column {name!r} looks like an identifier or a measurement: it has {len(values):,} "
+        f"different values, such as {examples}."
+    )
+
+
+def _plain_measurement(column: pd.Series, markers: Markers) -> Scale | None:
+    """Return the scale of a column whose first rows already show a measurement."""
+    if column.dtype.kind not in "iufmM":
+        return None
+    head = column.iloc[:HEAD]
+    if (
+        len(values := [cell for cell in set(head.tolist()) if not is_gap(cell, markers)])
+        <= FEW_NUMBERS
+    ):
+        return None
+    numbers = _as_numbers(values, scale := Scale.of(values))
+    return scale if numbers is not None and _are_measurements(numbers, scale) else None
+
+
+def _as_numbers(values: list[Hashable], scale: Scale) -> Floats | None:
+    """Return the number of each value, unless some are labels or codes."""
+    if not values or isinstance(values[0], bool) or np.isnan(scale.number(values[0])):
+        return None
+    numbers = scale.numbers(values)
+    if np.isnan(numbers).any() or any(map(is_zero_padded, values)):
+        return None
+    # 64-bit codes are kept whole if they can be states, since floats would mix them up.
+    is_huge = np.abs(numbers).max() >= LARGEST_EXACT and not isinstance(values[0], float)
+    if is_huge and len(values) <= MAX_STATES:
+        return None
+    return numbers if (numbers == numbers.round()).all() else Step.of(numbers).cleaned(numbers)
+
+
+def _are_measurements(numbers: Floats, scale: Scale) -> bool:
+    n_values = len(set(numbers.tolist()))
+    return n_values > FEW_NUMBERS or (
+        n_values > 1 and not scale.is_time and _has_fractions(numbers)
+    )
+
+
+def _has_fractions(numbers: Floats) -> bool:
+    return not (np.isfinite(numbers) & (numbers == numbers.round())).all()
+
+
+def _continuous(column: pd.Series, markers: Markers, scale: Scale) -> tuple[Variable, Column]:
+    variable = Variable(column.name, [], column.dtype, markers, scale)
+    codes, numbers, _ = variable.settled(variable.encode(column), column, "error", "")
+    assert numbers is not None
+    step = Step.of(numbers)
+    return replace(variable, scale=scale._replace(step=step)), Column(codes, step.cleaned(numbers))
+
+
+def _ordered_states(
+    name: Hashable, values: list[Hashable], numbers: Floats, scale: Scale, wanted: Wanted
+) -> list[Hashable]:
+    """Return values that stand for numbers in their order, and floats without their noise."""
+    if wanted == "whole":
+        _check_whole(name, values, numbers, scale)
+    by_state = {
+        number if isinstance(value, float) else value: number
+        for value, number in zip(values, numbers.tolist(), strict=True)
+    }
+    _check_spelling(name, list(by_state))
+    return sorted(by_state, key=by_state.__getitem__)
+
+
+def _check_whole(name: Hashable, values: list[Hashable], numbers: Floats, scale: Scale) -> None:
+    """Refuse measurements that would need bins. A few values of text can always be labels."""
+    is_few_texts = isinstance(scale.zero, str) and len(values) <= FEW_NUMBERS
+    if is_few_texts or not _are_measurements(numbers, scale):
+        return
+    if scale.is_time or _has_fractions(numbers):
+        kind = "many dates or durations" if scale.is_time else "numbers that are not whole"
+        example = values[np.argmax(numbers != numbers.round())]
+        raise ValueError(
+            f"Column {name!r} holds {kind}, such as {example}. Give it bins, as in bins='auto', "
+            "or use astype('category') if each value is a state."
+        )
+
+
+def _labels(name: Hashable, values: list[Hashable], wanted: Wanted) -> list[Hashable]:
+    """Return the values in order, unless there are too many to be categories."""
+    if any(isinstance(value, frozenset) for value in values):
+        raise not_states(name)
+    if len(values) > FEW_NUMBERS and wanted != "nominal":
+        _check_categories(name, values)
+    fractions = [value for value in values if isinstance(value, float | Decimal) and value % 1]
+    if fractions and wanted != "nominal":
+        texts = quoted(value for value in values if isinstance(value, str))
+        raise ValueError(
+            f"Column {name!r} holds numbers that are not whole, such as {fractions[0]}. To bin it, "
+            f"list {texts} in missing_values, or use astype('category') if each value is a state."
+        )
+    _check_spelling(name, values)
+    return sorted_labels(values)
+
+
+def _check_categories(name: Hashable, values: list[Hashable]) -> None:
+    figures = [value for value in values if _FIGURE.fullmatch(str(value))]
+    are_codes = len(figures) == len(values) and all(str(value).isdigit() for value in values)
+    if len(figures) > FEW_NUMBERS and not are_codes:
+        raise _NotCategories(_describe_mixture(name, values))
+    if len(values) > MAX_CATEGORIES and not isinstance(values[0], int):
+        raise _NotCategories(_describe_values(name, values))
+
+
+def _describe_mixture(name: Hashable, values: list[Hashable]) -> str:
+    is_number = ~np.isnan(Scale().numbers(values))
+    others = [value for value, keep in zip(values, ~is_number, strict=True) if keep]
+    example = values[is_number.argmax()]
+    return f"Column {name!r} holds numbers as text, such as {example!r}, beside {quoted(others)}."
+
+
+def _check_count(name: Hashable, states: list[Hashable]) -> None:
+    if len(states) > MAX_STATES:
+        raise ValueError(
+            f"Column {name!r} has {len(states):,} states, past the limit of {MAX_STATES:,}. "
+            "Group its values, give it bins if they are numbers, or drop the column."
+        )
+
+
+def _check_spelling(name: Hashable, states: list[Hashable]) -> None:
+    """Refuse to split what is surely one state, such as 1 and "1". Warn of "yes" and "Yes"."""
+    by_text: dict[str, Hashable] = {}
+    for state in states:
+        first = by_text.setdefault(str(state).strip(), state)
+        if first is not state:
+            raise ValueError(
+                f"Column {name!r} holds both {first!r} and {state!r}. Spell them alike, for "
+                "example with astype(str).str.strip(), or use astype('category') if they differ."
+            )
+    by_letters: dict[str, list[str]] = {}
+    for state in states:
+        if isinstance(state, str):
+            letters = unicodedata.normalize("NFKC", state).strip().casefold()
+            by_letters.setdefault(letters, []).append(state)
+    if twins := [state for alike in by_letters.values() if len(alike) > 1 for state in alike]:
+        warn(
+            f"Column {name!r} holds {quoted(twins)}, which differ only in case or Unicode form, "
+            "but count as different states. Spell them alike, for example with "
+            "str.normalize('NFKC').str.casefold(), or use astype('category') if they differ."
+        )

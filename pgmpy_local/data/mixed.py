@@ -1,0 +1,82 @@
+"""Reading a table for regressions, in which measurements stay continuous."""
+
+from collections.abc import Collection, Hashable, Mapping
+from dataclasses import replace
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+
+from pgmpy_local._typing import Floats, StateNames
+from pgmpy_local.data.cells import read_markers
+from pgmpy_local.data.columns import VariableType
+from pgmpy_local.data.frames import check_columns, declared_states
+from pgmpy_local.data.schema import Dataset, Schema
+from pgmpy_local.data.steps import LARGEST_EXACT, Step
+from pgmpy_local.data.variable import Variable
+
+VariableTypes = VariableType | Mapping[Hashable, VariableType]
+
+
+def fit_mixed(
+    frame: pd.DataFrame,
+    weights: Floats | None = None,
+    *,
+    variable_types: VariableTypes | None = None,
+    state_names: StateNames | None = None,
+    missing_values: Collection[Hashable] | None = None,
+) -> tuple[Dataset, list[int]]:
+    """Return every row under a new schema, and the variables that may as well be quantities.
+
+    Those have a few numbers or dates for their states, and the options do not say what they are.
+
+    >>> data, open_ones = fit_mixed(pd.DataFrame({"rooms": [2, 3, 2], "area": [41.5, 70.0, None]}))
+    >>> data.values.tolist(), as_quantities(data, open_ones).values.tolist()
+    ([[0.0, 1.0, 0.0], [41.5, 70.0, nan]], [[2.0, 3.0, 2.0], [41.5, 70.0, nan]])
+    """
+    types = variable_types
+    if not isinstance(types, Mapping):
+        types = {} if types is None else dict.fromkeys(frame.columns.tolist(), types)
+    check_columns("variable_types", types, frame)
+    if invalid := [kind for kind in types.values() if kind not in get_args(VariableType)]:
+        raise ValueError(
+            "variable_types must be 'continuous' or 'nominal', or map columns to those, not "
+            f"{invalid[0]!r}."
+        )
+    declared, markers = declared_states(state_names, frame, frame), read_markers(missing_values)
+    data = Schema.fit(frame, weights, types=types, declared=declared, markers=markers)
+    open_ones = [
+        place
+        for place, variable in enumerate(data.schema.variables)
+        if variable.name not in types and variable.name not in declared and _counts(variable)
+    ]
+    if data.schema.n_states.all():
+        return data, open_ones
+    # A constant takes the type of the rest, so that it does not make the data mixed.
+    data = as_quantities(data, [place for place in open_ones if data.schema.n_states[place] == 1])
+    return data, [place for place in open_ones if data.schema.n_states[place]]
+
+
+def as_quantities(data: Dataset, variables: list[int]) -> Dataset:
+    """Return the rows with some variables continuous, whose states are numbers."""
+    if not variables:
+        return data
+    codes, numbers, changed = data.codes.copy(), dict(data.numbers), {}
+    for place in variables:
+        variable = data.schema.variables[place]
+        points = variable.scale.numbers(variable.states)
+        numbers[place] = np.where(data.is_missing[place], np.nan, points[codes[place]])
+        codes[place] = 0
+        scale = variable.scale._replace(step=Step.of(points))
+        changed[place] = replace(variable, states=[], scale=scale)
+    return replace(data, schema=data.schema.updated(changed), codes=codes, numbers=numbers)
+
+
+def _counts(variable: Variable) -> bool:
+    """Say whether states are plain numbers. Text, bools and categories were made labels."""
+    states = variable.states
+    if not states or isinstance(states[0], str | bool):
+        return False
+    if isinstance(variable.dtype, pd.CategoricalDtype):
+        return False
+    return bool((np.abs(variable.scale.numbers(states)) < LARGEST_EXACT).all())

@@ -1,0 +1,94 @@
+"""From a table to the states of a discrete network: the first stage of its fit.
+
+The rows are selected, the schema is fitted, measurements are binned, and gaps are dealt with.
+"""
+
+from collections.abc import Collection, Hashable, Mapping
+from dataclasses import replace
+from typing import Literal, get_args
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from pgmpy_local._options import Choice
+from pgmpy_local._typing import StateNames
+from pgmpy_local.data.binning import Bins, binned, check_bins
+from pgmpy_local.data.cells import read_markers
+from pgmpy_local.data.columns import Wanted
+from pgmpy_local.data.frames import check_columns, declared_states, select_rows, to_pandas
+from pgmpy_local.data.schema import Dataset, Schema
+from pgmpy_local.data.sets import SetReader
+from pgmpy_local.data.skips import with_gap_states, with_skips
+from pgmpy_local.data.weights import WeightType
+
+Missing = Literal["auto", "em", "state", "drop"]
+MISSING_RULE = Choice(get_args(Missing))
+
+
+def read_table(
+    frame: pd.DataFrame,
+    *,
+    columns: Collection[Hashable] | None = None,
+    state_names: StateNames | None = None,
+    sample_weight: ArrayLike | None = None,
+    weight_type: WeightType = "frequency",
+    missing_values: Collection[Hashable] | None = None,
+    missing: Missing = "em",
+    bins: Bins | None = None,
+    target: Hashable | None = None,
+    set_reader: SetReader | None = None,
+) -> Dataset:
+    """Encode the `columns` of `frame`, by default all, without rows that are blank or weigh 0.
+
+    A `target` is a class, which learned bins are to keep apart.
+
+    >>> data = read_table(pd.DataFrame({"sky": ["rain", None, "sun"], "wet": [True, None, False]}))
+    >>> data.schema.states, data.codes.tolist()
+    ([['rain', 'sun'], [False, True]], [[0, 1], [1, 0]])
+    """
+    frame, markers = to_pandas(frame), read_markers(missing_values)
+    rows = select_rows(frame, columns, markers, sample_weight, weight_type)
+    declared = declared_states(state_names, rows.frame, frame)
+    check_bins(bins, frame, declared)
+    # With every state declared, a code that is left unread is an error anyway.
+    if set_reader and any(name not in declared for name in rows.frame):
+        check_columns("state_sets", set_reader.by_column, frame)
+
+    types = {name: _wanted(name, bins) for name in rows.frame}
+    data = Schema.fit(
+        rows.frame,
+        rows.weights,
+        types=types,
+        declared=declared,
+        markers=markers,
+        set_reader=set_reader,
+    )
+    if data.schema.of_type("continuous"):
+        assert bins is not None
+        data = binned(data, bins, target)
+        if set_reader:  # The members of a set may lie in several bins, whatever their mean.
+            data = replace(data.schema.encode(rows.frame), weights=rows.weights)
+    return _with_gaps_settled(data, missing, target)
+
+
+def _wanted(name: Hashable, bins: Bins | None) -> Wanted:
+    if isinstance(bins, Mapping) and name in bins:
+        return "whole" if bins[name] is None else "continuous"
+    return "whole" if bins is None else None
+
+
+def _with_gaps_settled(data: Dataset, missing: Missing, target: Hashable | None) -> Dataset:
+    """Return the rows with only those gaps left that are to be inferred."""
+    if data.gaps is None or missing == "em":
+        return data
+    if missing == "drop":
+        if not len(complete := np.flatnonzero(~data.gaps.any(axis=0))):
+            raise ValueError(
+                "missing='drop' leaves no rows. Cells are most often missing in column "
+                f"{data.names[data.gaps.sum(axis=1).argmax()]!r}. Drop it, or use missing='em'."
+            )
+        return replace(data.take(complete), gaps=None)
+    if missing == "auto":
+        return with_skips(data, target)
+    return with_gap_states(data, {v: gaps for v, gaps in enumerate(data.gaps) if gaps.any()})

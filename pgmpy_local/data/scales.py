@@ -1,0 +1,192 @@
+"""How cells stand for numbers, be they numbers, text, dates or durations.
+
+A time is a number of seconds: since 1970 if it is a date, and since nothing if it is a duration.
+So nothing below this layer knows of times.
+"""
+
+import datetime as dt
+import math
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from decimal import Decimal
+from itertools import pairwise
+from numbers import Real
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from pgmpy_local._typing import Floats
+from pgmpy_local.data.cells import NUMBER, floats, python_value
+from pgmpy_local.data.steps import LARGEST_EXACT, Step
+
+# Times have no infinity, so these stand for it at the ends of the outer bins.
+_OPEN_DATES = dt.date(1, 1, 2), dt.date(9999, 12, 31)
+_OPEN_DURATIONS = dt.timedelta(days=-100_000), dt.timedelta(days=100_000)
+_CLOCK_UNITS = 86_400, 3_600, 60
+
+
+class Scale(NamedTuple):
+    """Reads cells as numbers, and writes numbers as cells.
+
+    Attributes
+    ----------
+    zero
+        The cell that stands for 0. Other cells are written in its type and its time zone.
+    step
+        What the numbers are multiples of.
+
+    Examples
+    --------
+    >>> days = Scale.of([dt.date(2024, 3, 1)])
+    >>> days.number("1970-01-02"), days.write(np.array([86_400.0])).tolist()
+    (86400.0, [datetime.date(1970, 1, 2)])
+    """
+
+    zero: Any = 0
+    step: Step = Step()
+
+    @classmethod
+    def of(cls, cells: Iterable[object]) -> Self:
+        """Return the scale of some cells or bins. It is that of text only if all are text."""
+        cell = next((cell for cell in cells if not isinstance(cell, str)), "")
+        match cell.left if isinstance(cell, pd.Interval) else cell:
+            case str():
+                return cls("0")
+            case dt.datetime(tzinfo=zone):
+                return cls(pd.Timestamp(0, unit="s", tz=zone))
+            case pd.Period():
+                return cls(pd.Timestamp(0, unit="s"))
+            case dt.date():
+                return cls(dt.date(1970, 1, 1))
+            case dt.timedelta():
+                return cls(pd.Timedelta(0))
+        return cls()
+
+    @property
+    def is_time(self) -> bool:
+        """Whether the cells are dates or durations."""
+        return isinstance(self.zero, dt.date | dt.timedelta)
+
+    @property
+    def _is_duration(self) -> bool:
+        return isinstance(self.zero, dt.timedelta)
+
+    @property
+    def _zone(self) -> dt.tzinfo | None:
+        return getattr(self.zero, "tzinfo", None)
+
+    def read(self, column: pd.Series) -> Floats | None:
+        """Return a whole column's numbers if its dtype holds them, or else None."""
+        kind = column.dtype.kind
+        if not self.is_time:
+            return self.step.cleaned(floats(column)) if kind in "iufb" else None
+        if kind != ("m" if self._is_duration else "M"):
+            return None
+        times = pd.TimedeltaIndex(column) if self._is_duration else pd.DatetimeIndex(column)
+        if (getattr(times, "tz", None) is None) != (self._zone is None):
+            return None
+        return np.where(times.isna(), np.nan, times.as_unit("us").asi8 / 1e6)
+
+    def numbers(self, cells: Sequence[object]) -> Floats:
+        """Return the number of each cell, or NaN for one that has none."""
+        return self.step.cleaned(np.array(list(map(self.number, cells)), dtype=float))
+
+    def number(self, cell: Any) -> float:
+        """Return the number of one cell as it stands, or NaN if it has none."""
+        cell = python_value(cell)
+        with suppress(ValueError, OverflowError):
+            is_number = isinstance(cell, Real | Decimal) or (
+                isinstance(cell, str) and NUMBER.fullmatch(cell)
+            )
+            if self.is_time and not is_number:
+                return self._seconds(cell)
+            if is_number and not self.is_time:
+                return float(cell)
+        return math.nan
+
+    def write(self, numbers: Floats) -> pd.Series:
+        """Return the cells that stand for some numbers."""
+        if self.is_time:
+            times = self._times(numbers)
+            return pd.Series(times.date if type(self.zero) is dt.date else times)
+        is_whole = self.step.decimals == 0 and (numbers == numbers.round()).all()
+        if is_whole and (np.abs(numbers) < LARGEST_EXACT).all():
+            cells = pd.Series(numbers.astype(np.int64))
+        else:
+            cells = pd.Series(numbers)
+        return cells.astype(str) if isinstance(self.zero, str) else cells
+
+    def bins(self, cuts: Sequence[float]) -> list[Hashable]:
+        """Return the intervals that some cut points make. The outer ones are open."""
+        if not self.is_time:
+            return pd.IntervalIndex.from_breaks([-math.inf, *cuts, math.inf]).tolist()
+        if self._is_duration:
+            first, last = map(pd.Timedelta, _OPEN_DURATIONS)
+        else:
+            first, last = (pd.Timestamp(day, tz=self._zone) for day in _OPEN_DATES)
+        ends = [first, *self._times(np.array(cuts, dtype=float)), last]
+        return [pd.Interval(low, high) for low, high in pairwise(ends)]
+
+    def in_numbers(self, state: object) -> pd.Interval | None:
+        """Return a bin as an interval of numbers, or None if the state is no bin on this scale."""
+        if not isinstance(state, pd.Interval):
+            return None
+        low, high = self.number(state.left), self.number(state.right)
+        if math.isnan(low):
+            return None
+        low = -math.inf if is_open_end(state.left) else low
+        high = math.inf if is_open_end(state.right) else high
+        return pd.Interval(low, high, state.closed)
+
+    def roundings(self, number: float) -> Iterator[float]:
+        """Yield ever closer roundings of a number, as people would write them."""
+        if self.is_time:
+            yield from self._calendar_roundings(number)
+        else:
+            yield 0.0
+        magnitude = math.floor(math.log10(abs(number))) if number else 0
+        for decimals in range(0 if self.is_time else -magnitude, 16 - magnitude):
+            yield round(number, decimals)
+            yield round(2 * number, decimals) / 2  # Multiples of 5 come before those of 1.
+
+    def _calendar_roundings(self, seconds: float) -> Iterator[float]:
+        """Yield the starts of the year, month, day, hour and minute, and those of the next."""
+        offset = 0.0
+        if not self._is_duration:
+            [time] = self._times(np.array([seconds]))
+            offset = (time.utcoffset() or dt.timedelta()).total_seconds()
+            for unit in "Y", "M":
+                period = np.datetime64(int(seconds + offset), "s").astype(f"M8[{unit}]")
+                yield from map(self.number, period + np.arange(2))
+        for length in _CLOCK_UNITS:
+            start = seconds - (seconds + offset) % length
+            yield from (start, start + length)
+
+    def _times(self, seconds: Floats) -> pd.Index:
+        durations = np.rint(seconds * 1e6).astype("m8[us]")
+        if self._is_duration:
+            return pd.TimedeltaIndex(durations)
+        return pd.DatetimeIndex(durations.view("M8[us]"), tz="UTC").tz_convert(self._zone)
+
+    def _seconds(self, cell: object) -> float:
+        if self._is_duration:
+            is_duration = isinstance(cell, str | dt.timedelta)
+            return pd.Timedelta(cell).total_seconds() if is_duration else math.nan
+        if isinstance(cell, str):  # Only ISO 8601 leaves no doubt which is the day.
+            cell = dt.datetime.fromisoformat(cell.strip())
+        if isinstance(cell, pd.Period):
+            cell = cell.start_time
+        if not isinstance(cell, dt.date) or cell is pd.NaT:
+            return math.nan
+        if (time := pd.Timestamp(cell)).tz is None:
+            return time.tz_localize(self._zone, True, "shift_forward").timestamp()
+        # A column without a zone does not say which clock it was read from.
+        return math.nan if self._zone is None else time.timestamp()
+
+
+def is_open_end(end: object) -> bool:
+    """Say whether the end of a bin leaves it unbounded."""
+    if isinstance(end, dt.datetime):
+        return end.date() in _OPEN_DATES
+    return end in (_OPEN_DURATIONS if isinstance(end, dt.timedelta) else (-math.inf, math.inf))

@@ -1,0 +1,301 @@
+"""One column of a schema: its states, and how its cells become codes and come back."""
+
+import math
+from collections.abc import Collection, Hashable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from pgmpy_local._typing import Bools, Floats, Ints
+from pgmpy_local._warn import warn
+from pgmpy_local.data.cells import (
+    MISSING,
+    Markers,
+    factorize,
+    find_gaps,
+    in_dtype,
+    is_gap,
+    is_zero_padded,
+    spelling,
+)
+from pgmpy_local.data.histogram import Histogram
+from pgmpy_local.data.labels import quoted, sorted_labels
+from pgmpy_local.data.scales import Scale
+from pgmpy_local.data.steps import LARGEST_EXACT
+
+GAP_STATE = "_missing_"
+"""The state of missing cells, where they have one. No ordinary column is likely to hold it."""
+
+Unseen = Literal["error", "missing", "warn"]
+"""What becomes of a value that is no state: an error, a gap, or a gap with a warning."""
+
+UNSEEN = -2
+
+Codes = NDArray[np.integer]
+
+
+class Column(NamedTuple):
+    """Encoded cells. A gap has the code `MISSING`. The other fields are as in `Dataset`."""
+
+    codes: Codes
+    numbers: Floats | None = None
+    sets: Bools | None = None
+
+
+class Skip(NamedTuple):
+    """A question is not asked where the variable `name` has one of these `states`."""
+
+    name: Hashable
+    states: tuple[Hashable, ...]
+
+
+class _Ranges(NamedTuple):
+    """In rising order, the states that stand for numbers, and the least and greatest of each."""
+
+    codes: Ints
+    lows: Floats
+    highs: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """One column.
+
+    Attributes
+    ----------
+    states
+        In the order of their codes. A continuous variable has none, and a binned one has intervals.
+    dtype
+        That of the column that it was found in, if any.
+    markers, scale
+        Which cells are missing, and what numbers the others stand for.
+    histogram
+        If it was binned, where its numbers lie.
+    skip
+        If only some of its gaps are the `GAP_STATE`, which.
+
+    Examples
+    --------
+    >>> price = Variable("price", [10, 20, 50], dtype=int, markers=frozenset([-999]))
+    >>> price.encode(pd.Series(["20", "45.5", "-999"])).codes.tolist()
+    [1, 2, -1]
+    """
+
+    name: Hashable
+    states: list[Hashable] = field(default_factory=list)
+    dtype: Any = None
+    markers: Markers = frozenset()
+    scale: Scale = field(default_factory=Scale)
+    histogram: Histogram | None = None
+    skip: Skip | None = None
+
+    @cached_property
+    def bins(self) -> dict[int, pd.Interval]:
+        """By code, the states that are intervals, with numbers for their ends."""
+        intervals = enumerate(map(self.scale.in_numbers, self.states))
+        return {code: interval for code, interval in intervals if interval is not None}
+
+    @cached_property
+    def gap_code(self) -> int | None:
+        """The code of the `GAP_STATE`, if it has that."""
+        return self._codes.get(GAP_STATE)
+
+    @property
+    def is_measured(self) -> bool:
+        """Whether its cells are numbers, of which any states are only a view."""
+        return not self.states or bool(self.bins)
+
+    @cached_property
+    def is_ordered(self) -> bool:
+        """Whether the order of its states means something, as for numbers, dates and bins.
+
+        Without a column, numbers may be mere labels. pgmpy numbers any states that have no names.
+        """
+        known = self._known_states()
+        if all(isinstance(state, pd.Interval) for state in known):
+            return known == sorted_labels(known)
+        if isinstance(self.dtype, pd.CategoricalDtype):
+            return bool(self.dtype.ordered)
+        if self.dtype is None or math.isnan(self.scale.number(known[0])):
+            return False
+        is_rising = (np.diff(self.scale.numbers(known)) >= 0).all()
+        return bool(is_rising) and not any(map(is_zero_padded, known))
+
+    def encode(self, column: pd.Series) -> Column:
+        """Read a column. A value that is no state gets the code `UNSEEN`."""
+        if self._reads_at_once and (numbers := self.scale.read(column)) is not None:
+            if self.markers:
+                numbers[find_gaps(column, self.markers)] = np.nan
+            return Column(np.where(np.isnan(numbers), MISSING, self._locate(numbers)), numbers)
+        return self.encode_values(*factorize(column))
+
+    def encode_values(self, positions: Codes, values: list[Hashable]) -> Column:
+        """Read a column that is given as its distinct values, and each cell's position there."""
+        if values == self.states and not self.markers and not self.is_measured:
+            return Column(positions)
+        # The extra last entry is where `MISSING` points.
+        codes = np.array([*map(self._look_up, values), MISSING], dtype=np.int32)
+        numbers = np.full(len(codes), np.nan)
+        if len(rest := np.flatnonzero(codes == UNSEEN)) and self._ranges:
+            numbers[rest] = self.scale.numbers([values[place] for place in rest])
+            codes[rest] = self._locate(numbers[rest])
+        if self.is_measured or not np.isnan(numbers).all():
+            return Column(codes.take(positions), numbers.take(positions))
+        return Column(codes.take(positions))
+
+    def encode_cell(self, cell: object) -> Column:
+        """Read one piece of evidence. A value that is no state is an error."""
+        code = self._look_up(cell) if isinstance(cell, Hashable) else UNSEEN
+        if code != UNSEEN:
+            return Column(np.array([code]))
+        numbers = self.scale.numbers([cell])
+        if self._ranges and (codes := self._locate(numbers)).item() != UNSEEN:
+            return Column(codes, numbers if self.is_measured else None)
+        if not self.states:
+            raise ValueError(f"Node {self.name!r} takes a finite number, not {cell!r}.")
+        raise ValueError(
+            f"Node {self.name!r} has no state {cell!r}. Its states are {quoted(self.states)}."
+        )
+
+    def settled(
+        self, encoded: Column, column: pd.Series, unseen: Unseen | Literal["state"], remedy: str
+    ) -> Column:
+        """Refuse the cells that are `UNSEEN`, or make them gaps or one more "state"."""
+        if (codes := encoded.codes).min(initial=0) != UNSEEN:
+            return encoded
+        is_unseen = codes == UNSEEN
+        values = quoted(column[is_unseen].unique().tolist())
+        if not self.states:
+            raise ValueError(
+                f"Column {self.name!r} holds {values}, but is continuous and takes only finite "
+                "real numbers. Correct the value, or list it in missing_values if it marks a gap."
+            )
+        states = quoted(self.states)
+        problem = f"holds {values}, which is not among its states ({states})"
+        if unseen == "error":
+            raise ValueError(
+                f"Column {self.name!r} {problem}. Correct the value, list it in missing_values if "
+                f"it marks a gap, or {remedy}."
+            )
+        if codes.max() < 0 and is_unseen.sum() > 1:
+            warn(
+                f"Nothing in column {self.name!r} matches the network: it {problem}. Read or "
+                "convert the column as it was for fitting."
+            )
+        elif unseen == "warn":
+            warn(
+                f"Column {self.name!r} {problem}, so {is_unseen.sum():,} of its {len(codes):,} "
+                "cells count as missing. Correct the value, or list it in missing_values."
+            )
+        code = len(self.states) if unseen == "state" else MISSING
+        return encoded._replace(codes=np.where(is_unseen, code, codes))
+
+    def is_among(self, states: Collection[Hashable], codes: Codes) -> Bools:
+        """Say which codes stand for one of some states."""
+        return np.isin(codes, [code for code, state in enumerate(self.states) if state in states])
+
+    def quantiles(self, codes: Codes, shares: ArrayLike) -> Floats | None:
+        """Return for each code that quantile of its bin's numbers, if there is a histogram."""
+        if not (self.histogram and self.bins):
+            return None
+        numbers, shares = np.full(len(codes), np.nan), np.broadcast_to(shares, codes.shape)
+        for interval, rows in self.rows_by_bin(codes):
+            numbers[rows] = self.histogram.within(interval).quantiles(shares[rows])
+        return numbers
+
+    def rows_by_bin(self, codes: Codes) -> list[tuple[pd.Interval, Ints]]:
+        """Return each bin that some of the codes stand for, and their positions."""
+        groups = pd.Series(codes).groupby(codes).indices
+        return [(self.bins[code], rows) for code, rows in groups.items() if code in self.bins]
+
+    def decode(self, codes: Codes, numbers: Floats | None = None) -> pd.Series:
+        """Return the cells, in its dtype if they fit: the numbers, and elsewhere the states."""
+        if numbers is not None:
+            if (has_number := ~np.isnan(numbers)).all():
+                return in_dtype(self.scale.write(numbers), self.dtype)
+            if has_number.any():
+                cells = self.decode(codes[has_number], numbers[has_number])
+                return spliced(self.decode(codes[~has_number]), cells, has_number)
+        # Each state is converted once. One for gaps widens the dtype only if a cell has it.
+        states = [*self.states, None]
+        if self.gap_code is not None:
+            states[self.gap_code] = None
+        is_used = np.bincount(codes % np.int32(len(states)), minlength=len(states)) > 0
+        kept = [code for code, state in enumerate(states) if is_used[code] or state is not None]
+        typed = in_dtype(pd.Series([states[code] for code in kept], dtype=object), self.dtype)
+        places = np.searchsorted(kept, range(len(states)))
+        return typed.take(places[codes]).reset_index(drop=True)
+
+    def _known_states(self) -> list[Any]:
+        return [state for code, state in enumerate(self.states) if code != self.gap_code]
+
+    @cached_property
+    def _codes(self) -> dict[Hashable, int]:
+        return {state: code for code, state in enumerate(self.states)}
+
+    @cached_property
+    def _codes_by_spelling(self) -> dict[Hashable, int]:
+        return self._codes | {spelling(state): code for code, state in enumerate(self.states)}
+
+    def _look_up(self, cell: Hashable) -> int:
+        if is_gap(cell, self.markers):
+            return MISSING
+        if (code := self._codes.get(cell)) is not None:
+            return code
+        return self._codes_by_spelling.get(spelling(cell), UNSEEN)
+
+    def _locate(self, numbers: Floats) -> Ints:
+        """Return the state whose range holds each number, or `UNSEEN`."""
+        assert self._ranges
+        codes, lows, highs = self._ranges
+        places = lows.searchsorted(numbers, side="right") - 1
+        return np.where((places >= 0) & (numbers <= highs[places]), codes[places], UNSEEN)
+
+    @cached_property
+    def _reads_at_once(self) -> bool:
+        """Whether no number could be a state itself. Measurements are too many to look up."""
+        return self.is_measured and all(isinstance(s, pd.Interval | str) for s in self.states)
+
+    @cached_property
+    def _ranges(self) -> _Ranges | None:
+        """The numbers that each state takes, or None if states are labels."""
+        if not self.states:
+            largest = np.finfo(float).max
+            return _Ranges(np.array([0]), np.array([-largest]), np.array([largest]))
+        if self.bins:
+            codes = sorted(self.bins, key=self.bins.__getitem__)
+            lows, highs = np.transpose([_least_and_greatest(self.bins[code]) for code in codes])
+            return _Ranges(np.array(codes), lows, highs)
+        known = self._known_states()
+        if not self.is_ordered or isinstance(known[0], bool):
+            return None
+        points = self.scale.numbers(known)
+        if not (np.abs(points) < LARGEST_EXACT).all():  # Larger ones are 64-bit codes.
+            return None
+        # A state takes all numbers that are nearer to it than to another. A tie goes to the lower.
+        rising = points.argsort()
+        middles = points[rising[:-1]] / 2 + points[rising[1:]] / 2
+        lows = np.append(-np.inf, np.nextafter(middles, np.inf))
+        codes = [self._codes[known[place]] for place in rising]
+        return _Ranges(np.array(codes), lows, np.append(middles, np.inf))
+
+
+def spliced(others: pd.Series, cells: pd.Series, is_cell: Bools) -> pd.Series:
+    """Return the `cells` where marked and the `others` elsewhere, in a dtype that holds both."""
+    if others.isna().all():  # Gaps have no say in the dtype.
+        return cells.set_axis(np.flatnonzero(is_cell)).reindex(range(len(is_cell)))
+    places = np.argsort(is_cell, kind="stable").argsort()
+    return pd.concat([others, cells]).take(places).reset_index(drop=True)
+
+
+def _least_and_greatest(interval: pd.Interval) -> tuple[float, float]:
+    low, high = interval.left, interval.right
+    if interval.open_left and low != -math.inf:
+        low = math.nextafter(low, math.inf)
+    if interval.open_right and high != math.inf:
+        high = math.nextafter(high, -math.inf)
+    return low, high
