@@ -39,11 +39,17 @@ def add_arcs(graph: DAG, arcs: Iterable[Arc], **attributes: object) -> None:
             graph.add_edge(*arc, **attributes)
 
 
-def add_structure(graph: G, names: Sequence[Hashable], parents: Sequence[Parents]) -> G:
-    """Fill an empty graph with the nodes, and the arcs from their parents' positions."""
-    for name in names:
-        graph.add_node(name)
-    add_arcs(graph, ((names[p], names[child]) for child, own in enumerate(parents) for p in own))
+def add_structure(
+    graph: G,
+    names: Sequence[Hashable],
+    parents: Sequence[Parents],
+    order: Sequence[int] | None = None,
+) -> G:
+    """Fill an empty graph with the nodes in any `order`, and the arcs from parents' positions."""
+    order = range(len(names)) if order is None else order
+    for node in order:
+        graph.add_node(names[node])
+    add_arcs(graph, ((names[parent], names[child]) for child in order for parent in parents[child]))
     return graph
 
 

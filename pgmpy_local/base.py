@@ -1,7 +1,7 @@
 """What every learner shares: the conventions of pgmpy's causal discovery and of scikit-learn."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, ClassVar, NamedTuple, Self
@@ -23,14 +23,15 @@ from pgmpy_local.structure.metrics import evaluate_metric
 
 
 class Findings(NamedTuple):
-    """A learned graph, and the learner's score for any family of its nodes, by their positions."""
+    """A learned graph, and the learner's score for any family, by positions among the `names`."""
 
     graph: DAG
+    names: list[Hashable]
     score: Callable[[int, Parents], float]
 
     def losses(self) -> dict[Arc, float]:
         """Return what the score would lose without each arc."""
-        names, score = list(self.graph.nodes()), cache(self.score)
+        names, score = self.names, cache(self.score)
         return {
             (names[parent], names[child]): score(child, parents)
             - score(child, without(parents, parent))

@@ -18,6 +18,7 @@ from pgmpy_local.bayesian.discriminative import CLASS, tune
 from pgmpy_local.bayesian.search import DecisionGraphSearch
 from pgmpy_local.bayesian.stages import Grown, Settings
 from pgmpy_local.data import Bins, Counter, Dataset, Missing, WeightType, label_index
+from pgmpy_local.data.arrangement import by_content, by_label
 from pgmpy_local.data.cells import is_gap, read_markers
 from pgmpy_local.data.frames import check_split, is_table
 from pgmpy_local.data.weights import read_weights
@@ -188,6 +189,9 @@ class _ClassSearch(DecisionGraphSearch):
         self, frame: pd.DataFrame, sample_weight: ArrayLike | None, target: Hashable | None = None
     ) -> Dataset:
         return super()._encode(frame, sample_weight, frame.columns[0])
+
+    def _arranged(self, data: Dataset) -> Dataset:
+        return by_content(by_label(data, first=data.names[:1]))
 
     def _settings(self, constraints: Constraints) -> Settings:
         return super()._settings(constraints)._replace(reserved=CLASS)

@@ -12,6 +12,7 @@ from pgmpy_local._pgmpy import CPDFactory, states_of, values_of
 from pgmpy_local._typing import Floats
 from pgmpy_local.data import Schema, first_positions, label_tuples, naming, quoted, to_pandas
 from pgmpy_local.data.frames import check_split
+from pgmpy_local.data.gap_states import deciders
 from pgmpy_local.graphs import PROBABILITY, Independence, NamedGraph, Rules
 from pgmpy_local.graphs.boxes import Box
 from pgmpy_local.graphs.from_table import average_close_columns, from_table
@@ -157,7 +158,8 @@ class DecisionGraphCPD(TabularCPD):
                 f"{absent[0]!r}).idxmax(axis=1)."
             )
         # The other columns are read too if they decide which gaps are a state.
-        states = self.schema.with_deciders(states_of(self), data.columns)
+        others = deciders(self.schema.variables, self.variables, data.columns)
+        states = states_of(self) | {other.name: other.states for other in others}
         rows = self.schema.restated(states, missing_values).encode_sample(data, sample_weight)
         codes = rows.evidence()[: len(self.variables)]
         labels = label_tuples(codes + 1)

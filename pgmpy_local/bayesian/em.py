@@ -25,6 +25,7 @@ import numpy as np
 from pgmpy_local._threads import has_passed, progress
 from pgmpy_local._typing import Bools, Parents
 from pgmpy_local.data import Counter, Dataset
+from pgmpy_local.data.arrangement import by_content
 from pgmpy_local.data.weights import thinned
 from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.inference import Propagator, Table
@@ -49,7 +50,8 @@ class StructuralEM:
     """
 
     def __init__(self, data: Dataset, random_state: int | None, deadline: float = math.inf) -> None:
-        self._data = data = _spread_out(data.discrete())
+        data = data.discrete()
+        self._data = data = data if data.gaps is None else _spread_out(by_content(data))
         self._rng, self._deadline = np.random.default_rng(random_state), deadline
         self._graphs: list[DecisionGraph] = []
         self._n_rounds, self._share_missing = 0, 0.0
@@ -191,9 +193,9 @@ def _sample(data: Dataset, share: float, rng: np.random.Generator) -> Dataset:
 
 def _spread_out(data: Dataset) -> Dataset:
     """Repeat heavy incomplete rows, so that a weight of k gets k draws, within a bound."""
-    if data.weights is None or data.gaps is None:
+    if data.weights is None:
         return data
-    heavy = data.weights * data.gaps.any(axis=0)
+    heavy = data.weights * data.is_missing.any(axis=0)
     n_copies = np.ceil(heavy / max(1, heavy.sum() / _ENOUGH_ROWS)).astype(np.intp).clip(1)
     shared = replace(data, weights=data.weights / n_copies)
     return shared.take(np.arange(len(n_copies)).repeat(n_copies))

@@ -15,6 +15,7 @@ from pgmpy_local.bayesian.base import BayesianLearner
 from pgmpy_local.bayesian.em import StructuralEM
 from pgmpy_local.bayesian.network import build_network
 from pgmpy_local.data import Bins, Counter, Missing, WeightType
+from pgmpy_local.data.arrangement import by_label
 from pgmpy_local.data.reading import MISSING_RULE
 from pgmpy_local.local import Fitter, Merging
 from pgmpy_local.measures import Measure
@@ -144,7 +145,10 @@ class K2Search(BayesianLearner):
 
     def _learn(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> Findings:
         data = self._encode(frame, sample_weight)
-        measure, constant = measures.get(self.measure, "probabilistic"), data.constant_variables()
+        measure, columns = measures.get(self.measure, "probabilistic"), data.names
+        if self.order is not None:  # EM draws the variables by position.
+            data = by_label(data, first=Constraints(columns).along(self.order).order)
+        constant = data.constant_variables()
         constraints = Constraints(data.names, self.expert_knowledge, self.max_indegree, constant)
         along = constraints.along(self.order)
         if data.gaps is not None:  # EM would take long before the search refused them.
@@ -161,5 +165,5 @@ class K2Search(BayesianLearner):
         fitter = Fitter(Counter(em.expected_rows()), measure, self.merging)
         graphs, self.removed_edges_, scorer = search_greedily(fitter, along, settings)
         self.order_ = along.order
-        self.model_ = build_network(data.schema, graphs, plain=not self.merging)
-        return Findings(self.model_, scorer.score)
+        self.model_ = build_network(data.schema, graphs, plain=not self.merging, nodes=columns)
+        return Findings(self.model_, data.names, scorer.score)

@@ -1,6 +1,6 @@
 """The network that discrete learners return, and the last stage of a fit, which builds it."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -160,12 +160,17 @@ class DecisionGraphNetwork(DiscreteBayesianNetwork):
 
 
 def build_network(
-    schema: Schema, graphs: Sequence[DecisionGraph], *, plain: bool = False
+    schema: Schema,
+    graphs: Sequence[DecisionGraph],
+    *,
+    plain: bool = False,
+    nodes: Sequence[Hashable] | None = None,
 ) -> DecisionGraphNetwork:
-    """Build the network from a graph for each variable."""
-    model = add_structure(DecisionGraphNetwork(), schema.names, [g.parents for g in graphs])
+    """Build the network from a graph for each variable, with its `nodes` in any order."""
+    order = range(len(graphs)) if nodes is None else schema.positions(nodes)
+    model = add_structure(DecisionGraphNetwork(), schema.names, [g.parents for g in graphs], order)
     model.schema = schema
-    return set_cpds(model, build_cpds(schema, graphs, plain=plain))
+    return set_cpds(model, build_cpds(schema, [graphs[v] for v in order], plain=plain))
 
 
 def build_cpds(schema: Schema, graphs: Sequence[DecisionGraph], *, plain: bool) -> list[TabularCPD]:

@@ -22,6 +22,7 @@ from pgmpy_local.bayesian.network import build_network
 from pgmpy_local.bayesian.segments import LATENT, class_schema
 from pgmpy_local.bayesian.stages import Grown, Settings, average, estimate_all, find_order, grow
 from pgmpy_local.data import Bins, Counter, Dataset, Missing, WeightType
+from pgmpy_local.data.arrangement import by_content, by_label
 from pgmpy_local.data.limits import MAX_STATES
 from pgmpy_local.data.reading import MISSING_RULE
 from pgmpy_local.graphs import DecisionGraph
@@ -223,7 +224,7 @@ class DecisionGraphSearch(BayesianLearner):
         return Summary.of(self.model_, len(self.removed_edges_), self._bound_cost)
 
     def _learn(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> Findings:
-        data = self._encode(frame, sample_weight)
+        data = self._arranged(self._encode(frame, sample_weight))
         names = [*data.names, LATENT] if (has_class := bool(self.latent_classes)) else data.names
         if names.count(LATENT) > 1:
             raise ValueError(f"The class is called {LATENT!r}, and so is a column. Rename that.")
@@ -248,9 +249,13 @@ class DecisionGraphSearch(BayesianLearner):
 
         self._bound_cost = cost / data.n_rows
         self.removed_edges_ = grown.budget.refused_arcs(graphs[: len(data.names)])
-        self.model_ = build_network(schema, graphs)
-        self.model_.latents = set(names[len(data.names) :])
-        return Findings(self.model_, grown.score)
+        latents = names[len(data.names) :]
+        self.model_ = build_network(schema, graphs, nodes=[*self._schema.names, *latents])
+        self.model_.latents = set(latents)
+        return Findings(self.model_, names, grown.score)
+
+    def _arranged(self, data: Dataset) -> Dataset:
+        return by_content(by_label(data))
 
     def _grow(
         self, data: Dataset, constraints: Constraints, settings: Settings

@@ -80,6 +80,12 @@ def is_narrow(dtype: Any) -> bool:
     return dtype.kind == "f" and getattr(dtype, "itemsize", 8) < 8
 
 
+def precision_of(cells: Iterable[object]) -> float:
+    """Return the relative rounding of the narrowest floats among some cells or columns, if any."""
+    dtypes = (cell.dtype for cell in cells if isinstance(cell, np.floating | pd.Series))
+    return max((float(np.finfo(f"f{d.itemsize}").eps) for d in dtypes if is_narrow(d)), default=0.0)
+
+
 def floats(column: pd.Series) -> Floats:
     """Return a copy of a column that has a dtype of numbers, with NaN for a gap."""
     if is_narrow(column.dtype):

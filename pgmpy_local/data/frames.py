@@ -86,6 +86,22 @@ def select(frame: pd.DataFrame, columns: Collection[Hashable] | None) -> pd.Data
     return frame
 
 
+def columns_among(frame: pd.DataFrame, nodes: Collection[Hashable]) -> dict[Hashable, pd.Series]:
+    """Return the columns that are nodes. One that is surely misnamed is an error."""
+    present = set(labels := frame.columns.tolist())
+    absent = {str(name).strip().casefold(): name for name in nodes if name not in present}
+    for label in labels:
+        if label not in nodes and (letters := str(label).strip().casefold()) in absent:
+            raise ValueError(
+                f"The data has a column {label!r}, but the network calls it {absent[letters]!r}. "
+                "Rename it."
+            )
+    if present.isdisjoint(nodes):
+        check_split(frame)
+        raise ValueError(f"The data has none of the network's columns: {quoted(nodes)}.")
+    return dict(select(frame, [label for label in labels if label in nodes]).items())
+
+
 def check_split(frame: pd.DataFrame, nodes: Container[Hashable] = ()) -> None:
     """Refuse a file that was read as one column, unless that is a known node."""
     if frame.shape[1] != 1 or not isinstance(label := frame.columns[0], str) or label in nodes:

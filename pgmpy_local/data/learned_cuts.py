@@ -10,7 +10,7 @@ Whole numbers may also be mere codes, so a bin for every value competes with the
 import heapq
 import math
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 from scipy.special import gammaln, rel_entr
@@ -18,7 +18,7 @@ from scipy.special import gammaln, rel_entr
 from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.data.counting import Counter
 from pgmpy_local.data.limits import MAX_STATES
-from pgmpy_local.data.repeats import original_share
+from pgmpy_local.data.repeats import without_copies
 from pgmpy_local.data.scales import Scale
 from pgmpy_local.data.schema import Dataset, Schema
 
@@ -27,6 +27,7 @@ _HEAVY_SHARE, _HEAVY_RATIO = 0.1, 3
 _N_PARTNERS, _PARTNER_BINS, _LEAST_Z = 3, 12, 3
 _NEGLIGIBLE_PER_ROW, _NEGLIGIBLE_SHARE = 0.002, 0.3
 _CODES_SHARE = 0.1  # Of the evidence: what bins must lose, for every value to be kept apart.
+_LEAST_DISPERSION = 3  # Of codes. A bootstrap sample of any column of numbers has about 2.
 _TOLERANCE = 2  # In nats, for rounding a cut.
 _MAX_TERMS = 2**24  # Of a partner's evidence, over all runs of cells.
 
@@ -117,16 +118,15 @@ def learn_cuts(data: Dataset, target: int | None) -> dict[int, list[float]]:
     """
     if not (continuous := np.flatnonzero(data.schema.n_states == 0).tolist()):
         return {}
-    others = np.flatnonzero(data.schema.n_states).tolist()
+    data, others = without_copies(data), np.flatnonzero(data.schema.n_states).tolist()
     target = None if target is None else others.index(target)
     # First come all that can be partners. A gap is a state, and very rare sets are pooled.
     codes = [
         np.where(is_gap, own.max() + 1, own).clip(max=MAX_STATES).astype(np.uint16)
         for own, is_gap in zip(data.codes[others], data.is_missing[others], strict=True)
     ]
-    share = original_share(data, continuous)
-    weights, variables = share * data.row_weights, data.schema.variables
-    columns = [_Column(data.numbers[v], weights, variables[v].scale) for v in continuous]
+    variables = data.schema.variables
+    columns = [_Column(data.numbers[v], data.row_weights, variables[v].scale) for v in continuous]
     codes += [column.codes(column.even(_PARTNER_BINS)).astype(np.uint16) for column in columns]
     n_variables, cells = len(codes), [column.cells() for column in columns]
 
@@ -145,11 +145,10 @@ def learn_cuts(data: Dataset, target: int | None) -> dict[int, list[float]]:
 
     for place, (column, starts) in enumerate(zip(columns, cells, strict=True)):
         candidates = np.delete(np.arange(n_variables), len(others) + place)
-        partners_of = partial(_partners, counter, share, candidates, target)
-        partners = partners_of(by_cell[place], len(starts) + 1)
+        partners = _partners(counter, by_cell[place], len(starts) + 1, candidates, target)
         found = _merged(column, starts, partners, has_target=target is not None)
         if place in by_value:
-            partners = partners_of(by_value[place], len(column.values))
+            partners = _partners(counter, by_value[place], len(column.values), candidates, target)
         if column.may_be_codes() and partners and _are_codes(column, found, partners):
             found = column.values[:-1].tolist()
         cuts.append(found or _quartiles(column))
@@ -188,12 +187,7 @@ def prior(table: Floats) -> Floats:
 
 
 def _partners(
-    counter: Counter,
-    share: float,
-    candidates: Ints,
-    target: int | None,
-    variable: int,
-    n_cells: int,
+    counter: Counter, variable: int, n_cells: int, candidates: Ints, target: int | None
 ) -> list[Ints]:
     """Return the codes of the `target`, and of those whose chi-square is farthest from chance."""
     clarity: dict[int, float] = {}
@@ -201,7 +195,7 @@ def _partners(
         observed = tables[:, :n_cells]
         by_state, by_cell = observed.sum(axis=1), observed[: starts[1]].sum(axis=0)
         ratios = observed**2 @ (1 / by_cell) / np.where(by_state, by_state, 1)
-        chi_squares = share * by_cell.sum() * (np.add.reduceat(ratios, starts[:-1]) - 1)
+        chi_squares = by_cell.sum() * (np.add.reduceat(ratios, starts[:-1]) - 1)
         n_free = (np.add.reduceat(by_state > 0, starts[:-1]) - 1) * (n_cells - 1)
         z_scores = (chi_squares - n_free) / np.sqrt(2 * n_free + 1)
         clarity |= zip(batch.tolist(), z_scores.round(6).tolist(), strict=True)
@@ -254,9 +248,19 @@ def _are_codes(column: _Column, cuts: list[float], partners: list[Ints]) -> bool
             total -= (gammaln(table.sum(axis=1) + alphas.sum()) - gammaln(alphas.sum())).sum()
         return total
 
+    if max(map(_dispersion, column.tables(column.apart(), partners))) < _LEAST_DISPERSION:
+        return False
     starts, naming = column.values.searchsorted(cuts, "right"), math.log(len(column.values))
     binned, apart = evidence(starts) - naming * len(cuts), evidence(column.apart())
     return apart - binned > _CODES_SHARE * abs(apart - evidence(starts[:0]))
+
+
+def _dispersion(table: Floats) -> float:
+    """Return a table's chi-square for each degree of freedom, which is about 1 by chance."""
+    table = table[:, table.any(axis=0)]
+    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
+    n_free = (table.shape[0] - 1) * (table.shape[1] - 1)
+    return ((table - expected) ** 2 / expected).sum() / max(n_free, 1)
 
 
 def _negligible(tables: list[Floats]) -> float:

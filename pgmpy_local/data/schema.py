@@ -7,7 +7,7 @@ it. It then reads any later rows in the same way, and writes answers as the tabl
 """
 
 import math
-from collections.abc import Collection, Container, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
@@ -18,13 +18,14 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from pgmpy_local._typing import Bools, Floats, Ints, StateNames
-from pgmpy_local.data.cells import MISSING, Markers, is_narrow, read_markers
+from pgmpy_local.data.cells import MISSING, Markers, precision_of, read_markers
 from pgmpy_local.data.columns import VariableType, Wanted, fit_columns
 from pgmpy_local.data.filling import filled
-from pgmpy_local.data.frames import check_split, select, select_rows, to_pandas
+from pgmpy_local.data.frames import columns_among, select_rows, to_pandas
+from pgmpy_local.data.gap_states import give_gaps_their_states
 from pgmpy_local.data.labels import first_positions, label_index, label_tuples, quoted
-from pgmpy_local.data.sets import Members, SetReader, plain_sets
-from pgmpy_local.data.variable import GAP_STATE, Codes, Column, Unseen, Variable
+from pgmpy_local.data.sets import Members, SetReader, with_gaps_as_sets
+from pgmpy_local.data.variable import Codes, Column, Unseen, Variable
 from pgmpy_local.data.weights import WeightType
 
 _REMEDY = (
@@ -87,13 +88,13 @@ class Schema:
         With ``unseen="state"``, a value that is no state gets the code after the last state's.
         """
         frame = to_pandas(frame)
-        columns = {} if frame.empty else self._columns(frame)
+        columns = {} if frame.empty else columns_among(frame, self.position)
         read = {
             self.position[name]: self._read(column, unseen)
             for name, column in columns.items()
             if name not in hidden
         }
-        return self._assemble(read, len(frame), [column.dtype for column in columns.values()])
+        return self._assemble(read, len(frame), precision_of(columns.values()))
 
     def encode_sample(
         self,
@@ -114,7 +115,7 @@ class Schema:
                 read[variable] = self._read(pd.Series([cell], ["evidence"], object, name), "error")
             else:
                 read[variable] = self.variables[variable].encode_cell(cell)
-        return self._assemble(read, 1, [c.dtype for c in cells.values() if type(c) is np.float32])
+        return self._assemble(read, 1, precision_of(cells.values()))
 
     def decode(
         self, codes: Codes, numbers: Mapping[int, Floats | None] | None = None, index: Any = None
@@ -160,16 +161,6 @@ class Schema:
                 variable = replace(variable, states=states, markers=variable.markers | markers)
             variables.append(variable)
         return replace(self, variables=variables)
-
-    def with_deciders(self, state_names: StateNames, among: Container[Hashable]) -> StateNames:
-        """Add to some variables those `among` some others that decide where they are skipped."""
-        widened, names = dict(state_names), list(state_names)
-        for name in names:  # It grows, since a decider can be skipped itself.
-            decider = self._decider(self.position[name]) if name in self.position else None
-            if decider is not None and (other := self.names[decider]) in among:
-                names += [other] * (other not in widened)
-                widened.setdefault(other, self.states[decider])
-        return widened
 
     def positions(self, names: Iterable[Hashable]) -> list[int]:
         """Return the variables that have these labels."""
@@ -267,22 +258,6 @@ class Schema:
         copies = zip(self.variables * (len(names) // len(self.variables)), names, strict=True)
         return replace(self, variables=[replace(variable, name=name) for variable, name in copies])
 
-    def _columns(self, frame: pd.DataFrame) -> dict[Hashable, pd.Series]:
-        """Return the columns that are variables. One that is surely misnamed is an error."""
-        labels, known = frame.columns.tolist(), self.position
-        present = set(labels)
-        absent = {str(name).strip().casefold(): name for name in known if name not in present}
-        for label in labels:
-            if label not in known and (spelling := str(label).strip().casefold()) in absent:
-                raise ValueError(
-                    f"The data has a column {label!r}, but the network calls it "
-                    f"{absent[spelling]!r}. Rename it."
-                )
-        if present.isdisjoint(known):
-            check_split(frame)
-            raise ValueError(f"The data has none of the network's columns: {quoted(known)}.")
-        return dict(select(frame, [label for label in labels if label in known]).items())
-
     def _read(self, column: pd.Series, unseen: Unseen | Literal["state"]) -> Column:
         variable, parts = self.variables[self.position[column.name]], Members(column)
         if self.set_reader:
@@ -291,52 +266,27 @@ class Schema:
         return parts.joined(variable, encoded)
 
     def _assemble(
-        self, columns: Mapping[int, Column], n_rows: int, dtypes: Iterable[Any] = ()
+        self, columns: Mapping[int, Column], n_rows: int, precision: float = 0.0
     ) -> "Dataset":
-        """Return the rows of which these variables have been read, from cells of those dtypes."""
-        is_small = not self.set_reader and self.n_states.max(initial=0) < np.iinfo(np.int16).max
-        codes = np.full((len(self.variables), n_rows), MISSING, np.int16 if is_small else np.int32)
+        """Return the rows of which these variables have been read."""
+        codes = np.full((len(self.variables), n_rows), MISSING, self._code_type)
         for variable, column in columns.items():
             codes[variable] = column.codes
-        self._give_gaps_their_states(codes, columns)
+        give_gaps_their_states(self.variables, codes, columns)
         gaps = codes == MISSING if codes.min(initial=0) == MISSING else None
         numbers = {v: own.numbers for v, own in columns.items() if own.numbers is not None}
-        precision = max((np.finfo(f"f{t.itemsize}").eps for t in dtypes if is_narrow(t)), default=0)
-        sets = []
         if self.set_reader:
-            sets = list(map(plain_sets, self.n_states.tolist()))
-            for variable, column in columns.items():
-                sets[variable] = sets[variable] if column.sets is None else column.sets
+            sets = with_gaps_as_sets(codes, self.n_states, columns)
+            return Dataset(self, codes, None, gaps, numbers, sets, precision)
         if gaps is not None:
-            anything = self.n_states * (self.n_states > 1) if sets else 0 * self.n_states
-            np.copyto(codes, anything[:, None].astype(codes.dtype), where=gaps)
-        codes = codes.view(np.uint16) if is_small else codes
-        return Dataset(self, codes, None, gaps, numbers, sets, float(precision))
-
-    def _give_gaps_their_states(self, codes: Codes, present: Collection[int]) -> None:
-        """Write the code of the state for gaps wherever that is meant, in place."""
-        waiting = [v for v in self._with_gap_states if v in present]
-        while waiting:
-            # A skipped question can decide the next, so it goes first.
-            ready = [v for v in waiting if self._decider(v) not in waiting] or waiting
-            for v in ready:
-                variable, is_meant = self.variables[v], codes[v] == MISSING
-                if variable.skip and (decider := self._decider(v)) is not None:
-                    is_meant &= self.variables[decider].is_among(
-                        variable.skip.states, codes[decider]
-                    )
-                elif variable.skip:
-                    continue
-                codes[v, is_meant] = variable.states.index(GAP_STATE)
-            waiting = [v for v in waiting if v not in ready]
-
-    def _decider(self, variable: int) -> int | None:
-        skip = self.variables[variable].skip
-        return skip and self.position.get(skip.name)
+            np.maximum(codes, 0, out=codes)
+        return Dataset(self, codes.view(f"u{codes.itemsize}"), None, gaps, numbers, (), precision)
 
     @cached_property
-    def _with_gap_states(self) -> list[int]:
-        return [v for v, variable in enumerate(self.variables) if variable.gap_code is not None]
+    def _code_type(self) -> type[np.signedinteger]:
+        """Learners count 16-bit codes. Sets, and networks from elsewhere, can need more."""
+        is_small = not self.set_reader and self.n_states.max(initial=0) < np.iinfo(np.int16).max
+        return np.int16 if is_small else np.int32
 
 
 @dataclass(frozen=True, eq=False)

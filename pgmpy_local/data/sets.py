@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
-from pgmpy_local._typing import Bools, StateSets
+from pgmpy_local._typing import Bools, Ints, StateSets
 from pgmpy_local.data.cells import MISSING, Markers, factorize, is_gap
 from pgmpy_local.data.labels import quoted, sorted_labels
 from pgmpy_local.data.limits import check_table_size, naming
@@ -140,10 +140,18 @@ class SetReader:
         return shared | own
 
 
-def plain_sets(n_states: int) -> Bools:
-    """Return the sets that every variable has: each single state, and then all of them."""
-    singles = np.eye(n_states, dtype=bool)
-    return singles if n_states == 1 else np.vstack([singles, np.ones(n_states, dtype=bool)])
+def with_gaps_as_sets(codes: Codes, n_states: Ints, columns: Mapping[int, Column]) -> list[Bools]:
+    """Give each gap the code of the set of all states, in place. Return each variable's sets."""
+    sets = []
+    for variable, n in enumerate(n_states.tolist()):
+        own = columns[variable].sets if variable in columns else None
+        if own is None:
+            own = np.eye(n + (n != 1), n, dtype=bool)
+            own[-1] = True
+        sets.append(own)
+        # That set follows the single states, unless it is the only one of those.
+        codes[variable, codes[variable] == MISSING] = n if n > 1 else 0
+    return sets
 
 
 def check_no_disguised_sets(name: Hashable, states: Iterable[Hashable]) -> None:

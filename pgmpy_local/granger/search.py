@@ -330,7 +330,7 @@ class GrangerSearch(Learner):
             )
         graph = add_structure(DAG(), nodes, lag_parents(fitted.has_term))
         scorer: Callable[[], Any] = cache(fitted.as_tested.scorer)
-        return Findings(graph, lambda *family: scorer().score(*family))
+        return Findings(graph, list(nodes), lambda *family: scorer().score(*family))
 
     def _describe(self, reader: Reader, spec: Specification) -> None:
         """Set the attributes that say what was used."""

@@ -164,7 +164,7 @@ class PossibilisticSearch(Learner):
         model.missing_values, model.state_sets = deepcopy((self.missing_values, self.state_sets))
         model.schema = data.schema
         self._schema, self.order_, self.model_ = data.schema, along.order, model
-        return Findings(model, scorer.score)
+        return Findings(model, data.names, scorer.score)
 
     def _score_rows(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:
         schema, tables = self.model_._distribution()

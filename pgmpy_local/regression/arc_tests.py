@@ -50,15 +50,17 @@ class ArcTests:
                 break
         return gains, p_values
 
-    def report(self, parents: Sequence[Parents], directions: Directions | None) -> pd.DataFrame:
-        """Test each arc, given the child's other parents."""
+    def report(
+        self, parents: Sequence[Parents], directions: Directions | None, children: list[int]
+    ) -> pd.DataFrame:
+        """Test each arc into the `children`, given the child's other parents."""
         rows, names, numbers = [], self._data.names, _F_COLUMNS.copy()
         if self._confirms:
             numbers += _G_COLUMNS * bool(self._is_nominal.any())
             numbers += ["rank_p_value"] * (not self._is_nominal.all())
         numbers += ["granger_p_value", "reverse_p_value"] * bool(directions)
-        for child, family in enumerate(parents):
-            for parent in family:
+        for child in children:
+            for parent in (family := parents[child]):
                 others = without(family, parent)
                 f_test = np.ravel(self._f_tests(child, others, np.array([parent])))
                 row = {"cause": names[parent], "effect": names[child]}

@@ -20,12 +20,13 @@ from pgmpy.base import DAG
 from pgmpy.causal_discovery import ExpertKnowledge
 
 from pgmpy_local import _options as options
-from pgmpy_local._pgmpy import Arc, add_structure
+from pgmpy_local._pgmpy import Arc, add_structure, parent_positions
 from pgmpy_local._threads import map_nodes
 from pgmpy_local._typing import Ints, Parents, StateNames
 from pgmpy_local.base import Findings, Learner
 from pgmpy_local.bayesian.network import build_network
 from pgmpy_local.data import Bins, Dataset, WeightType
+from pgmpy_local.data.arrangement import by_label
 from pgmpy_local.data.binning import binned, check_bins
 from pgmpy_local.data.cells import read_markers
 from pgmpy_local.data.frames import Rows, select_rows
@@ -210,7 +211,11 @@ class RegressionSearch(Learner):
         markers = read_markers(self.missing_values)
         rows = select_rows(frame, None, markers, sample_weight, self.weight_type)
         check_bins(self.bins, frame, ())
-        data, positions = self._encode(rows)
+        as_given, positions = self._encode(rows)
+        columns = as_given.names
+        first = [] if self.order is None else Constraints(columns).along(self.order).order
+        data = by_label(as_given, first)
+        in_table = data.schema.positions(columns)
         has_own_bins = self.bins is None and len(set(data.schema.types.values())) > 1
         bins = "auto" if has_own_bins else self.bins
         modelled = data if bins is None else binned(data, bins)
@@ -222,11 +227,12 @@ class RegressionSearch(Learner):
         parents, along, tests = self._search(em, None, constraints, directions)
         for _ in range(_FURTHER_SEARCHES * em.has_gaps):
             parents, along, tests = self._search(em, parents, constraints, directions)
-        self.tests_ = tests.report(parents, directions)  # Before EM moves on.
+        self.tests_ = tests.report(parents, directions, in_table)  # Before EM moves on.
 
         self.removed_edges_: list[Arc] = []
         if modelled.schema.of_type("continuous"):
-            self.model_ = GaussianNetwork.from_cpds(fit_continuous(em, parents), data.schema)
+            cpds = fit_continuous(em, parents)
+            self.model_ = GaussianNetwork.from_cpds([cpds[v] for v in in_table], data.schema)
         else:
             graphs, self.removed_edges_ = fit_discrete(
                 modelled.discrete(),
@@ -235,17 +241,20 @@ class RegressionSearch(Learner):
                 tests.gram.score,
                 self.max_clique_cells,
             )
-            self.model_ = build_network(modelled.schema, graphs)
+            self.model_ = build_network(modelled.schema, graphs, nodes=columns)
             # Bins that nobody asked for cost no finding.
             if self.removed_edges_ and not has_own_bins:
                 parents = [graph.parents for graph in graphs]
-                self.tests_ = tests.report(parents, directions)
+                self.tests_ = tests.report(parents, directions, in_table)
 
         self._schema, self._n_rows = (data if has_own_bins else modelled).schema, data.n_rows
-        self.variable_types_, self.intervals_ = data.schema.types, modelled.schema.intervals
+        self.variable_types_ = as_given.schema.types
+        self.intervals_ = modelled.schema.select(in_table).intervals
         self.order_, self.n_dropped_rows_ = along.order, len(rows.positions) - len(positions)
-        self.regressions_ = Regressions(data, parents, self.coding, frame.index[positions])
-        return Findings(add_structure(DAG(), data.names, parents), tests.gram.score)
+        graph = add_structure(DAG(), data.names, parents, in_table)
+        families = parent_positions(graph, columns)
+        self.regressions_ = Regressions(as_given, families, self.coding, frame.index[positions])
+        return Findings(graph, data.names, tests.gram.score)
 
     def _encode(self, rows: Rows) -> tuple[Dataset, Ints]:
         """Return the rows to learn from, and where they are in the table."""

@@ -57,7 +57,9 @@ def test_averaging_comes_nearer_to_an_additive_truth(train):
 
 def test_weights_do_as_well_as_copies(train):
     table = train.value_counts().reset_index()
-    weighted = averaged(table[list(train)], table["count"], expert_knowledge=LAST, weight_type="frequency")
+    weighted = averaged(
+        table[list(train)], table["count"], expert_knowledge=LAST, weight_type="frequency"
+    )
     assert error(weighted) == pytest.approx(error(averaged(train, expert_knowledge=LAST)), rel=0.2)
 
 

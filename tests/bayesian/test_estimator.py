@@ -87,7 +87,10 @@ def test_keeps_an_irrelevant_parent(asia):
 def test_weight_k_equals_k_copies(asia):
     edges, data = example_network("asia").edges, asia.head(500).astype(str)
     weights = np.random.default_rng(0).integers(4, size=500)
-    assert_same_network(fit(edges, data, weights, weight_type="frequency"), fit(edges, data.loc[data.index.repeat(weights)]))
+    assert_same_network(
+        fit(edges, data, weights, weight_type="frequency"),
+        fit(edges, data.loc[data.index.repeat(weights)]),
+    )
 
 
 def test_takes_a_bare_dag_and_ignores_other_columns(asia):

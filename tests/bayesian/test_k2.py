@@ -120,7 +120,9 @@ def test_constant_columns_are_isolated(name, asia):
 
 def test_weight_k_equals_k_copies(asia):
     grouped = asia.value_counts().reset_index()
-    weighted = K2Search(weight_type="frequency").fit(grouped[list(asia)], sample_weight=grouped["count"])
+    weighted = K2Search(weight_type="frequency").fit(
+        grouped[list(asia)], sample_weight=grouped["count"]
+    )
     assert_same_network(weighted.model_, K2Search().fit(asia).model_)
 
 

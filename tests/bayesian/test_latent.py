@@ -114,7 +114,11 @@ def test_it_scores_fills_samples_and_saves(data, options, tmp_path):
 def test_whole_weights_are_copies_and_threads_change_nothing(data, options):
     weights = np.random.default_rng(0).integers(1, 3, size=len(data))
     copied = fit(data.loc[data.index.repeat(weights)], **options)
-    assert_same_network(fit(data, weights, n_jobs=2, weight_type="frequency", **options).model_, copied.model_, rtol=1e-6)
+    assert_same_network(
+        fit(data, weights, n_jobs=2, weight_type="frequency", **options).model_,
+        copied.model_,
+        rtol=1e-6,
+    )
 
 
 def test_runs_go_through_joblib(data):

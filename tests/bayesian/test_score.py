@@ -78,7 +78,9 @@ def test_any_number_of_parents():
 
 def test_weight_k_equals_k_copies(asia):
     grouped = asia.value_counts().reset_index()
-    weighted = DecisionGraphScore(grouped[list(asia)], sample_weight=grouped["count"], weight_type="frequency")
+    weighted = DecisionGraphScore(
+        grouped[list(asia)], sample_weight=grouped["count"], weight_type="frequency"
+    )
     truth = example_network("asia")
     assert weighted.score(truth) == pytest.approx(DecisionGraphScore(asia).score(truth))
 

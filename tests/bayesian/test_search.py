@@ -99,7 +99,9 @@ def test_huge_weights_and_scikit_learns_random_state(asia):
 
 def test_weights_are_copies(asia):
     weights = asia.value_counts()
-    weighted = DecisionGraphSearch(weight_type="frequency").fit(weights.index.to_frame(index=False), sample_weight=weights)
+    weighted = DecisionGraphSearch(weight_type="frequency").fit(
+        weights.index.to_frame(index=False), sample_weight=weights
+    )
     assert_same_network(weighted.model_, DecisionGraphSearch().fit(asia).model_)
 
 

@@ -78,7 +78,11 @@ def test_strength_matches_a_plain_bootstrap(repeats):
     table = data.value_counts().reset_index()
     for rows, weights in (data, None), (table[["x", "y"]], table["count"]):
         found = edge_confidence(
-            K2Search(weight_type="frequency"), rows, n_replicates=300, repeats=repeats, sample_weight=weights
+            K2Search(weight_type="frequency"),
+            rows,
+            n_replicates=300,
+            repeats=repeats,
+            sample_weight=weights,
         )
         assert found.table["strength"][0] == pytest.approx(expected, abs=0.1)
 

@@ -184,11 +184,25 @@ def test_repeating_a_table_changes_no_cut(rng, columns, n_copies):
     assert cuts(pd.concat([frame] * n_copies)) == cuts(frame)
 
 
-@pytest.mark.parametrize("columns", ["x z", "x y z", "x y z w"])
-@pytest.mark.parametrize("size", [1, 5])
+@pytest.mark.parametrize(
+    ("columns", "n_rows", "size"),
+    [
+        ("x y", 300, 1),
+        ("x y", 1_500, 1),
+        ("x z", 1_500, 5),
+        ("x y z w", 1_500, 1),
+        ("x y z w", 500, 9),
+    ],
+)
 @pytest.mark.parametrize("seed", range(3))
-def test_noise_keeps_a_few_bins_in_a_bootstrap_sample(columns, size, seed):
+def test_noise_keeps_a_few_bins_in_a_bootstrap_sample(columns, n_rows, size, seed):
     rng = np.random.default_rng(seed)
-    z, w, x = rng.normal([50, 0, 200], [12, 9, 40], (1_500, 3)).round().T
-    frame = pd.DataFrame({"x": x, "y": rng.random(1_500) < z / 99, "z": z, "w": w + z})
+    z, w, x = rng.normal([50, 0, 200], [12, 9, 40], (n_rows, 3)).round().T
+    frame = pd.DataFrame({"x": x, "y": rng.random(n_rows) < z / 99, "z": z, "w": w + z})
     assert len(cuts(frame[columns.split()].sample(frac=size, replace=True, random_state=seed))) < 8
+
+
+def test_a_common_kind_of_row_is_no_copy(rng):
+    frame = pd.DataFrame(rng.lognormal(3, 1, (2_000, 3)), columns=["x", "y", "z"])
+    frame[:100] = 0
+    assert cuts(frame)[0] == 0

@@ -71,7 +71,9 @@ def test_weights_that_add_up_to_more_than_the_rows_need_their_type(learn, rows, 
         learn(rows, weights, weight_type="survey")
 
 
-@pytest.mark.parametrize("counts", [[4500, 500, 500.5, 4500], [4, 1, 1.5, 4], [45.1, 5.1, 5.2, 45.3]])
+@pytest.mark.parametrize(
+    "counts", [[4500, 500, 500.5, 4500], [4, 1, 1.5, 4], [45.1, 5.1, 5.2, 45.3]]
+)
 def test_a_fraction_does_not_make_counts_relative(counts):
     with pytest.raises(ValueError, match="weight_type"):
         K2Search().fit(pd.DataFrame({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1]}), sample_weight=counts)

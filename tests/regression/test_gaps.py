@@ -120,7 +120,9 @@ def test_units_markers_and_weights():
     pd.testing.assert_frame_equal(scaled.tests_, expected, rtol=1e-3)
     weights = np.random.default_rng(0).integers(3, size=300)
     copies = data.loc[data.index.repeat(weights)]
-    pd.testing.assert_frame_equal(fit(data, weights, weight_type="frequency").tests_, fit(copies).tests_)
+    pd.testing.assert_frame_equal(
+        fit(data, weights, weight_type="frequency").tests_, fit(copies).tests_
+    )
 
 
 def test_nominal_and_mixed_columns():
@@ -130,7 +132,8 @@ def test_nominal_and_mixed_columns():
     mixed = pd.DataFrame({"soil": soil, "rain": rain, "crop": crop})
     search = fit(blank(mixed, 0.25, seed=0), order=list(mixed))
     assert set(search.model_.edges) == {("soil", "crop"), ("rain", "crop")}
-    np.testing.assert_allclose(search.model_.get_cpds("soil").values, 1 / 3, atol=0.05)
+    shares = mixed["soil"].value_counts(normalize=True).sort_index()
+    np.testing.assert_allclose(search.model_.get_cpds("soil").values, shares, atol=0.03)
 
     network = example_network("earthquake")
     rows = sample(network, 10_000, seed=0)

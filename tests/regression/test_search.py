@@ -192,7 +192,9 @@ def test_mixed_data_takes_given_bins(mixed):
 def test_weights_are_copies(name, request):
     data = request.getfixturevalue(name)
     weights = np.random.default_rng(0).integers(4, size=len(data))
-    weighted = RegressionSearch(order=list(data), weight_type="frequency").fit(data, sample_weight=weights)
+    weighted = RegressionSearch(order=list(data), weight_type="frequency").fit(
+        data, sample_weight=weights
+    )
     copied = RegressionSearch(order=list(data)).fit(data.loc[data.index.repeat(weights)])
     pd.testing.assert_frame_equal(weighted.tests_, copied.tests_)
     assert weighted.score(data) == pytest.approx(copied.score(data))
