@@ -69,8 +69,9 @@ class DecisionGraphNetwork(DiscreteBayesianNetwork):
     @property
     def medians(self) -> dict[Hashable, list[Any]]:
         """For each binned node, the median of each bin."""
-        medians = {}
-        for variable in kept_schema(self).restated(self.states).variables:
+        medians, states = {}, self.states
+        schema = kept_schema(self).restated({node: states[node] for node in self if node in states})
+        for variable in schema.variables:
             if (numbers := variable.quantiles(np.array(list(variable.bins)), 0.5)) is not None:
                 cells = variable.scale.write(numbers) if variable.scale.is_time else numbers
                 medians[variable.name] = cells.tolist()

@@ -19,13 +19,14 @@ def by_label(data: Dataset, first: Sequence[Hashable] = ()) -> Dataset:
 
 
 def by_content(data: Dataset) -> Dataset:
-    """Return the rows in the order of a hash of their codes. Equal ones go by weight."""
-    factors = np.random.default_rng(0).integers(2**63, size=len(data.names))
+    """Return the rows in the order of a hash of their cells. Equal ones go by weight."""
+    columns = [*(data.codes if data.gaps is None else data.evidence())]
+    columns += [
+        np.nan_to_num(numbers).view(np.int64) for _, numbers in sorted(data.numbers.items())
+    ]
+    factors = np.random.default_rng(0).integers(2**63, size=len(columns)) | 1
     hashes = np.zeros(data.codes.shape[1], dtype=np.int64)
-    for codes, factor in zip(
-        data.codes if data.gaps is None else data.evidence(), factors, strict=True
-    ):
-        hashes += factor * codes  # It wraps around, as a hash should.
-    return data.take(
-        hashes.argsort() if data.weights is None else np.lexsort([data.weights, hashes])
-    )
+    for column, factor in zip(columns, factors, strict=True):
+        hashes += factor * column  # It wraps around, as a hash should.
+    order = hashes.argsort() if data.weights is None else np.lexsort([data.weights, hashes])
+    return data.take(order)

@@ -28,6 +28,7 @@ Markers = frozenset[Hashable]
 NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*", re.ASCII)
 _INTEGER = re.compile(r"[-+]?\d{1,99}", re.ASCII)
 _ZERO_PADDED = re.compile(r"\s*0\d", re.ASCII)
+_TYPED = np.floating, pd.Series
 
 
 def spelling(cell: Any) -> Any:
@@ -82,7 +83,7 @@ def is_narrow(dtype: Any) -> bool:
 
 def precision_of(cells: Iterable[object]) -> float:
     """Return the relative rounding of the narrowest floats among some cells or columns, if any."""
-    dtypes = (cell.dtype for cell in cells if isinstance(cell, np.floating | pd.Series))
+    dtypes = (cell.dtype for cell in cells if isinstance(cell, _TYPED))
     return max((float(np.finfo(f"f{d.itemsize}").eps) for d in dtypes if is_narrow(d)), default=0.0)
 
 
@@ -166,6 +167,8 @@ def in_dtype(cells: pd.Series, dtype: Any) -> pd.Series:
     >>> [in_dtype(pd.Series(cells), "int8").dtype.name for cells in ([1, 2], [1, 200])]
     ['int8', 'int64']
     """
+    if cells.dtype is dtype:
+        return cells
     try:
         # A loaded network has only the dtype's name, which may need a package that is not here.
         if dtype is not None and _can_hold(dtype := pd.api.types.pandas_dtype(dtype), cells):

@@ -4,6 +4,7 @@ What a column is follows from its distinct values, and not from how often they o
 repeated rows change nothing, and what is accepted in a table is accepted in any part of it.
 """
 
+import math
 import re
 import unicodedata
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -70,7 +71,8 @@ def fit_columns(
     """Return the variable that each column holds, and its cells encoded."""
     found, refused, suspect = [], [], []
     for name, (_, column) in zip(frame.columns.tolist(), frame.items(), strict=True):
-        column.name = name  # Not the NumPy scalar that an index may hold.
+        if isinstance(name, int):  # The index may have given NumPy's.
+            column.name = name
         wanted = types.get(name)
         states = None
         if name in declared and wanted != "continuous":
@@ -93,8 +95,9 @@ def fit_columns(
             if wanted != "nominal" and _hardly_repeats(variable, encoded, weights):
                 suspect.append(_describe_values(name, variable.states))
         # Until they are put together, the codes of a large table would take most of its memory.
-        narrow = encoded.codes if set_reader else encoded.codes.astype(np.int16)
-        found.append((variable, encoded._replace(codes=narrow)))
+        if encoded.codes.itemsize > 2 and not set_reader:
+            encoded = Column(encoded.codes.astype(np.int16), encoded.numbers)
+        found.append((variable, encoded))
 
     split = " If the cells are whole lines, read the file with its sep." * (frame.shape[1] == 1)
     if refused:
@@ -181,31 +184,34 @@ def _describe_values(name: Hashable, values: Sequence[Hashable]) -> str:
 
 
 def _plain_measurement(column: pd.Series, markers: Markers) -> Scale | None:
-    """Return the scale of a column whose first rows already show a measurement."""
-    if column.dtype.kind not in "iufmM":
+    """Return the scale of a column whose first rows already show a measurement.
+
+    That spares listing its values, which are mostly distinct.
+    """
+    if (kind := column.dtype.kind) not in "iufmM":
         return None
     head = column.iloc[:HEAD]
-    if (
-        len(values := [cell for cell in set(head.tolist()) if not is_gap(cell, markers)])
-        <= FEW_NUMBERS
-    ):
+    scale = Scale.of(head.dropna()) if kind in "mM" else Scale()
+    if (numbers := scale.read(head)) is None:
         return None
-    numbers = _as_numbers(values, scale := Scale.of(values))
-    return scale if numbers is not None and _are_measurements(numbers, scale) else None
+    numbers = numbers[np.abs(numbers) < LARGEST_EXACT]
+    # Numbers that differ only by noise are equal in fewer bits.
+    n_values = len(set(numbers.astype(np.float32).tolist()))
+    return scale if n_values > FEW_NUMBERS + len(markers) else None
 
 
 def _as_numbers(values: list[Hashable], scale: Scale) -> Floats | None:
     """Return the number of each value, unless some are labels or codes."""
-    if not values or isinstance(values[0], bool) or np.isnan(scale.number(values[0])):
+    if not values or isinstance(values[0], bool) or math.isnan(scale.number(values[0])):
         return None
     numbers = scale.numbers(values)
-    if np.isnan(numbers).any() or any(map(is_zero_padded, values)):
+    if math.isnan(largest := np.abs(numbers).max()) or any(map(is_zero_padded, values)):
         return None
     # 64-bit codes are kept whole if they can be states, since floats would mix them up.
-    is_huge = np.abs(numbers).max() >= LARGEST_EXACT and not isinstance(values[0], float)
+    is_huge = largest >= LARGEST_EXACT and not isinstance(values[0], float)
     if is_huge and len(values) <= MAX_STATES:
         return None
-    return numbers if (numbers == numbers.round()).all() else Step.of(numbers).cleaned(numbers)
+    return Step.of(numbers).cleaned(numbers) if _has_fractions(numbers) else numbers
 
 
 def _are_measurements(numbers: Floats, scale: Scale) -> bool:
@@ -216,7 +222,7 @@ def _are_measurements(numbers: Floats, scale: Scale) -> bool:
 
 
 def _has_fractions(numbers: Floats) -> bool:
-    return not (np.isfinite(numbers) & (numbers == numbers.round())).all()
+    return not all(map(float.is_integer, numbers.tolist()))
 
 
 def _continuous(column: pd.Series, markers: Markers, scale: Scale) -> tuple[Variable, Column]:

@@ -10,7 +10,7 @@ from pgmpy_local._typing import Bools, Floats
 from pgmpy_local.data.cells import as_text
 from pgmpy_local.data.histogram import Histogram, number_in
 from pgmpy_local.data.steps import Step
-from pgmpy_local.data.variable import Codes, Variable, spliced
+from pgmpy_local.data.variable import Codes, Variable, as_series, spliced
 
 
 def takes_numbers(column: pd.Series, variable: Variable) -> bool:
@@ -29,27 +29,32 @@ def filled(
     shares: ArrayLike,
 ) -> pd.Series:
     """Return the column with some codes or numbers in its `gaps`, and in its dtype if they fit."""
-    known, codes = column[~gaps], codes[gaps]
+    is_blank, codes = gaps.all(), codes[gaps]
     if numbers is not None:
         numbers = numbers[gaps]
-    elif takes_numbers(known, variable):
-        variable = variable if variable.histogram else _with_histogram(variable, known)
+    elif takes_numbers(column, variable):
+        variable = variable if variable.histogram else _with_histogram(variable, column[~gaps])
         numbers = variable.quantiles(codes, shares)
 
-    is_text = known.dtype == object and pd.api.types.infer_dtype(known) == "string"
-    if not (variable.states or is_text):  # Numbers may be objects only for a marker among them.
-        known = known.infer_objects()
+    is_text = column.dtype == object and pd.api.types.infer_dtype(column[~gaps]) == "string"
+    if column.dtype == object and not (variable.states or is_text):
+        column = column.mask(gaps).infer_objects()  # A marker may be all that made them objects.
     # A column without values has these dtypes only because pandas had to choose.
-    if len(known) or known.dtype not in (np.dtype(float), np.dtype(object)):
-        variable = replace(variable, dtype=known.dtype)
+    has_own_dtype = not (is_blank and column.dtype in (np.dtype(float), np.dtype(object)))
+    if has_own_dtype and column.dtype is not variable.dtype:
+        variable = replace(variable, dtype=column.dtype)
     cells = variable.decode(codes, numbers)
     if is_text:
         cells = cells.map(as_text, na_action="ignore").astype(object)
-    if isinstance(known.dtype, pd.CategoricalDtype):
-        new = [cell for cell in cells.dropna().unique() if cell not in known.cat.categories]
-        known = known.cat.add_categories(new) if new else known
-        cells = cells.astype(object).astype(known.dtype)
-    return spliced(known, cells, gaps).set_axis(column.index)
+    if isinstance(column.dtype, pd.CategoricalDtype) and cells.dtype != column.dtype:
+        new = [cell for cell in cells.dropna().unique() if cell not in column.cat.categories]
+        column = column.cat.add_categories(new)
+        cells = cells.astype(object).astype(column.dtype)
+    if cells.dtype != column.dtype:
+        return spliced(column[~gaps], cells, gaps).set_axis(column.index)
+    result = column.array.copy()
+    result[gaps] = cells.array
+    return as_series(result, column.index)
 
 
 def _with_histogram(variable: Variable, known: pd.Series) -> Variable:

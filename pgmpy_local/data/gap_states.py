@@ -14,7 +14,9 @@ def give_gaps_their_states(
     A variable that is not `present` in the table is unknown, rather than missing.
     """
     waiting = {variables[v].name: v for v in present if variables[v].gap_code is not None}
-    position = {variables[v].name: v for v in present} if waiting else {}
+    if not waiting:
+        return
+    position = {variables[v].name: v for v in present}
 
     def settle(name: Hashable) -> None:
         if (own := waiting.pop(name, None)) is None:

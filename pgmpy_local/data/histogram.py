@@ -72,7 +72,11 @@ class Histogram(NamedTuple):
         step = Step.of(values) if step is None else step
         n_rows = totals if weights is None else tally(numbers, copies(weights))[1]
         corners = _corners(values, n_rows, step)
-        below = np.append(0, totals.cumsum())[values.searchsorted(corners, side="right")]
+        n_below = values.searchsorted(corners, side="right")
+        # A round number can be a row's own by chance. Just below a crowd, it tells only of that.
+        is_private = (values[n_below - 1] == corners) & (n_rows[n_below - 1] == 1)
+        is_private &= np.append(n_rows, _CROWD)[n_below] < _CROWD
+        corners, below = corners[~is_private], np.append(0, totals.cumsum())[n_below[~is_private]]
 
         kept, cells = [0, len(corners) - 1], deque([(0, len(corners) - 1)])
         while cells and len(kept) <= _MAX_CELLS:
@@ -162,15 +166,13 @@ def _corners(values: Floats, n_rows: Floats, step: Step) -> Floats:
 
     Each is rounded away from its value, about as coarsely as the rows on its inner side lie apart.
     """
-    ranks = n_rows.cumsum()
-    crowd_below = values - values[ranks.searchsorted(ranks - _CROWD, side="right")]
-    crowd_above = values[ranks.searchsorted(ranks - n_rows + _CROWD).clip(max=len(values) - 1)]
-    tops = _rounded_up(values, crowd_below)
-    bottoms = -_rounded_up(-step.below(values), crowd_above - values)
+    # With each value as often as its rows, up to a crowd, a crowd is a fixed number of places.
+    sizes = n_rows.clip(max=_CROWD).astype(np.intp)
+    padded, stops = np.pad(values.repeat(sizes), _CROWD, mode="edge"), sizes.cumsum()
+    tops = _rounded_up(values, values - padded[stops])
+    bottoms = -_rounded_up(-step.below(values), padded[stops - sizes + 2 * _CROWD - 1] - values)
+    inner = np.unique(step.down(step.cleaned(np.concatenate([tops, bottoms]))))
     lowest, highest = step.below(values[:1]), values[-1:]
-    inner = step.down(step.cleaned(np.unique([tops, bottoms])))
-    inner = np.setdiff1d(inner, values[n_rows == 1])  # A round number can be a row's by chance.
-    inner = np.union1d(inner, step.below(values[n_rows >= _CROWD]))  # These tell only of the crowd.
     return np.concatenate([lowest, inner[(lowest < inner) & (inner < highest)], highest])
 
 

@@ -7,7 +7,6 @@ So nothing below this layer knows of times.
 import datetime as dt
 import math
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from decimal import Decimal
 from itertools import pairwise
 from numbers import Real
@@ -23,6 +22,8 @@ from pgmpy_local.data.steps import LARGEST_EXACT, Step
 # Times have no infinity, so these stand for it at the ends of the outer bins.
 _OPEN_DATES = dt.date(1, 1, 2), dt.date(9999, 12, 31)
 _OPEN_DURATIONS = dt.timedelta(days=-100_000), dt.timedelta(days=100_000)
+_REALS = int, float, Decimal, Real
+_TIMES = dt.date, dt.timedelta
 _CLOCK_UNITS = 86_400, 3_600, 60
 
 
@@ -66,7 +67,7 @@ class Scale(NamedTuple):
     @property
     def is_time(self) -> bool:
         """Whether the cells are dates or durations."""
-        return isinstance(self.zero, dt.date | dt.timedelta)
+        return isinstance(self.zero, _TIMES)
 
     @property
     def _is_duration(self) -> bool:
@@ -90,20 +91,18 @@ class Scale(NamedTuple):
 
     def numbers(self, cells: Sequence[object]) -> Floats:
         """Return the number of each cell, or NaN for one that has none."""
-        return self.step.cleaned(np.array(list(map(self.number, cells)), dtype=float))
+        return self.step.cleaned(np.fromiter(map(self.number, cells), float, len(cells)))
 
     def number(self, cell: Any) -> float:
         """Return the number of one cell as it stands, or NaN if it has none."""
         cell = python_value(cell)
-        with suppress(ValueError, OverflowError):
-            is_number = isinstance(cell, Real | Decimal) or (
-                isinstance(cell, str) and NUMBER.fullmatch(cell)
-            )
-            if self.is_time and not is_number:
-                return self._seconds(cell)
-            if is_number and not self.is_time:
-                return float(cell)
-        return math.nan
+        is_number = NUMBER.fullmatch(cell) if isinstance(cell, str) else isinstance(cell, _REALS)
+        try:
+            if self.is_time:
+                return math.nan if is_number else self._seconds(cell)
+            return float(cell) if is_number else math.nan
+        except (ValueError, OverflowError):
+            return math.nan
 
     def write(self, numbers: Floats) -> pd.Series:
         """Return the cells that stand for some numbers."""
@@ -128,10 +127,8 @@ class Scale(NamedTuple):
         ends = [first, *self._times(np.array(cuts, dtype=float)), last]
         return [pd.Interval(low, high) for low, high in pairwise(ends)]
 
-    def in_numbers(self, state: object) -> pd.Interval | None:
-        """Return a bin as an interval of numbers, or None if the state is no bin on this scale."""
-        if not isinstance(state, pd.Interval):
-            return None
+    def in_numbers(self, state: pd.Interval) -> pd.Interval | None:
+        """Return a bin as an interval of numbers, or None if its ends are not on this scale."""
         low, high = self.number(state.left), self.number(state.right)
         if math.isnan(low):
             return None

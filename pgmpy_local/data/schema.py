@@ -366,10 +366,10 @@ class Dataset:
 
     def evidence(self) -> NDArray[np.int32]:
         """Return the rows as inference takes them: the codes, with `MISSING` for a gap."""
-        codes = self.codes.astype(np.int32)
-        if self.gaps is not None:
-            np.putmask(codes, self.gaps, MISSING)
-        return codes
+        if self.gaps is None:
+            return self.codes.astype(np.int32)
+        # `MISSING` has every bit set. That takes a single pass, where a mask would take three.
+        return np.bitwise_or(self.codes, -self.gaps.view(np.int8), dtype=np.int32)
 
     def is_imprecise(self) -> Bools:
         """Say, by variable and row, whether a cell allows other than one state."""

@@ -146,10 +146,11 @@ def with_gaps_as_sets(codes: Codes, n_states: Ints, columns: Mapping[int, Column
     for variable, n in enumerate(n_states.tolist()):
         own = columns[variable].sets if variable in columns else None
         if own is None:
-            own = np.eye(n + (n != 1), n, dtype=bool)
-            own[-1] = True
+            # The single states, all of them, and none of them for a value that is no state.
+            own = np.vstack([np.eye(n), np.ones(n), np.zeros(n)]).astype(bool)
+            codes[variable, codes[variable] == n] = n + 1
         sets.append(own)
-        # That set follows the single states, unless it is the only one of those.
+        # The set of all states follows the single ones, unless there is only one.
         codes[variable, codes[variable] == MISSING] = n if n > 1 else 0
     return sets
 

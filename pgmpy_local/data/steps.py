@@ -20,6 +20,8 @@ HEAD = 64
 """The first rows of a column. They settle most questions about it, which spares the others."""
 
 _NOISE = 1e-6  # Of the last decimal place. Sums and differences leave far less.
+_TENS = np.array([float(10**power) for power in range(64)])
+_CHUNK = 2**13  # So that the many passes stay in the cache.
 
 
 class Step(NamedTuple):
@@ -39,13 +41,13 @@ class Step(NamedTuple):
     @classmethod
     def of(cls, numbers: Floats) -> Self:
         """Return the widest step that all the finite numbers keep."""
-        numbers = numbers[np.isfinite(numbers)]
+        if not (is_finite := np.isfinite(numbers)).all():
+            numbers = numbers[is_finite]
         if not len(numbers):
             return cls()
-        head, all_decimals = numbers[:HEAD], np.arange(MAX_DECIMALS + 1)
-        units = (10 ** all_decimals[:, None]).astype(float)
+        head, units = numbers[:HEAD], _TENS[: MAX_DECIMALS + 1, None]
         is_likely = _is_rounding(head, _rounded(head, units), units).all(axis=1)
-        for decimals in all_decimals[is_likely].tolist():
+        for decimals in np.flatnonzero(is_likely).tolist():
             rounded = _rounded(numbers, 10.0**decimals)
             if (rounded == numbers).all():
                 return cls._widest(rounded, decimals)
@@ -72,7 +74,7 @@ class Step(NamedTuple):
 
     def cleaned(self, numbers: Floats) -> Floats:
         """Return the numbers without their rounding noise. Those that really are finer stay."""
-        if self.decimals is None:
+        if self.decimals is None or (np.rint(numbers) == numbers).all():
             return numbers
         rounded = _rounded(numbers, 10.0**self.decimals)
         if (rounded == numbers).all():
@@ -93,6 +95,8 @@ class Step(NamedTuple):
     def down(self, numbers: Floats) -> Floats:
         """Return the greatest numbers that keep the step and are not above these."""
         nearest = self.nearest(numbers)
+        if self.decimals is None:
+            return nearest
         return np.where(nearest <= numbers, nearest, self.nearest(nearest - self.width))
 
     def below(self, numbers: Floats) -> Floats:
@@ -106,21 +110,18 @@ def widened(narrow: NDArray[np.floating[Any]]) -> Floats:
     >>> widened(np.array([0.3, 1234.56], dtype=np.float32)).tolist()
     [0.3, 1234.56]
     """
-    numbers = narrow.astype(float)
-    rest = np.flatnonzero(np.isfinite(numbers) & (numbers != 0))
-    sure_digits = np.finfo(narrow.dtype).precision
-    for n_digits in sure_digits, sure_digits + 1:  # One more digit mostly survives too.
-        exact = numbers[rest]
-        shifts = n_digits - 1 - np.floor(np.log10(np.abs(exact)))
-        # A negative power of ten is no float, so large numbers are divided by the positive one.
-        powers = 10 ** np.abs(shifts)
-        short = np.where(
-            shifts > 0, np.rint(exact * powers) / powers, np.rint(exact / powers) * powers
-        )
-        with np.errstate(over="ignore"):
-            is_source = short.astype(narrow.dtype) == narrow[rest]
-        numbers[rest[is_source]] = short[is_source]
-        rest = rest[~is_source]
+    numbers, sure_digits = narrow.astype(float), np.finfo(narrow.dtype).precision
+    for first in range(0, len(narrow), _CHUNK):
+        part = slice(first, first + _CHUNK)
+        stored, exact = narrow[part], numbers[part].copy()
+        with np.errstate(all="ignore"):
+            magnitudes = np.floor(np.log10(np.abs(exact))).astype(np.intp)
+            for n_digits in sure_digits + 1, sure_digits:  # One more digit mostly survives too.
+                # A negative power of ten is no float, so large numbers are divided instead.
+                shifts = n_digits - 1 - magnitudes
+                up, down = _TENS.take(shifts, mode="clip"), _TENS.take(-shifts, mode="clip")
+                short = np.rint(exact * up / down) * down / up
+                np.copyto(numbers[part], short, where=short.astype(narrow.dtype) == stored)
     return numbers
 
 

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+from pandas.api.extensions import ExtensionArray
 
 from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local._warn import warn
@@ -96,8 +97,8 @@ class Variable:
     @cached_property
     def bins(self) -> dict[int, pd.Interval]:
         """By code, the states that are intervals, with numbers for their ends."""
-        intervals = enumerate(map(self.scale.in_numbers, self.states))
-        return {code: interval for code, interval in intervals if interval is not None}
+        intervals = (entry for entry in enumerate(self.states) if isinstance(entry[1], pd.Interval))
+        return {code: own for code, state in intervals if (own := self.scale.in_numbers(state))}
 
     @cached_property
     def gap_code(self) -> int | None:
@@ -130,7 +131,9 @@ class Variable:
         if self._reads_at_once and (numbers := self.scale.read(column)) is not None:
             if self.markers:
                 numbers[find_gaps(column, self.markers)] = np.nan
-            return Column(np.where(np.isnan(numbers), MISSING, self._locate(numbers)), numbers)
+            codes = self._locate(numbers)
+            codes[np.isnan(numbers)] = MISSING
+            return Column(codes, numbers)
         return self.encode_values(*factorize(column))
 
     def encode_values(self, positions: Codes, values: list[Hashable]) -> Column:
@@ -140,7 +143,7 @@ class Variable:
         # The extra last entry is where `MISSING` points.
         codes = np.array([*map(self._look_up, values), MISSING], dtype=np.int32)
         numbers = np.full(len(codes), np.nan)
-        if len(rest := np.flatnonzero(codes == UNSEEN)) and self._ranges:
+        if len(rest := np.flatnonzero(codes == UNSEEN)) and (self.is_measured or self._ranges):
             numbers[rest] = self.scale.numbers([values[place] for place in rest])
             codes[rest] = self._locate(numbers[rest])
         if self.is_measured or not np.isnan(numbers).all():
@@ -153,7 +156,7 @@ class Variable:
         if code != UNSEEN:
             return Column(np.array([code]))
         numbers = self.scale.numbers([cell])
-        if self._ranges and (codes := self._locate(numbers)).item() != UNSEEN:
+        if (codes := self._locate(numbers)).item() != UNSEEN:
             return Column(codes, numbers if self.is_measured else None)
         if not self.states:
             raise ValueError(f"Node {self.name!r} takes a finite number, not {cell!r}.")
@@ -220,15 +223,17 @@ class Variable:
             if has_number.any():
                 cells = self.decode(codes[has_number], numbers[has_number])
                 return spliced(self.decode(codes[~has_number]), cells, has_number)
-        # Each state is converted once. One for gaps widens the dtype only if a cell has it.
-        states = [*self.states, None]
         if self.gap_code is not None:
-            states[self.gap_code] = None
-        is_used = np.bincount(codes % np.int32(len(states)), minlength=len(states)) > 0
-        kept = [code for code, state in enumerate(states) if is_used[code] or state is not None]
-        typed = in_dtype(pd.Series([states[code] for code in kept], dtype=object), self.dtype)
-        places = np.searchsorted(kept, range(len(states)))
-        return typed.take(places[codes]).reset_index(drop=True)
+            codes = np.where(codes == self.gap_code, MISSING, codes)
+        # A gap widens the dtype, if it must, only when a cell has one.
+        return as_series(self._typed_states.take(codes, allow_fill=True))
+
+    @cached_property
+    def _typed_states(self) -> ExtensionArray:
+        """The states as cells. Another stands in for the one of gaps, which no dtype holds."""
+        known = self._known_states() or [None]
+        states = [known[0] if code == self.gap_code else s for code, s in enumerate(self.states)]
+        return in_dtype(pd.Series(states, dtype=object), self.dtype).array
 
     def _known_states(self) -> list[Any]:
         return [state for code, state in enumerate(self.states) if code != self.gap_code]
@@ -248,9 +253,12 @@ class Variable:
             return code
         return self._codes_by_spelling.get(spelling(cell), UNSEEN)
 
-    def _locate(self, numbers: Floats) -> Ints:
-        """Return the state whose range holds each number, or `UNSEEN`."""
-        assert self._ranges
+    def _locate(self, numbers: Floats) -> Codes:
+        """Return the state whose range holds each number, or `UNSEEN`. If there are none, 0."""
+        if not self.states:
+            return ~np.isfinite(numbers) * np.int16(UNSEEN)
+        if not self._ranges:
+            return np.full(len(numbers), UNSEEN)
         codes, lows, highs = self._ranges
         places = lows.searchsorted(numbers, side="right") - 1
         return np.where((places >= 0) & (numbers <= highs[places]), codes[places], UNSEEN)
@@ -263,15 +271,12 @@ class Variable:
     @cached_property
     def _ranges(self) -> _Ranges | None:
         """The numbers that each state takes, or None if states are labels."""
-        if not self.states:
-            largest = np.finfo(float).max
-            return _Ranges(np.array([0]), np.array([-largest]), np.array([largest]))
         if self.bins:
             codes = sorted(self.bins, key=self.bins.__getitem__)
             lows, highs = np.transpose([_least_and_greatest(self.bins[code]) for code in codes])
             return _Ranges(np.array(codes), lows, highs)
         known = self._known_states()
-        if not self.is_ordered or isinstance(known[0], bool):
+        if not known or not self.is_ordered or isinstance(known[0], bool):
             return None
         points = self.scale.numbers(known)
         if not (np.abs(points) < LARGEST_EXACT).all():  # Larger ones are 64-bit codes.
@@ -282,6 +287,12 @@ class Variable:
         lows = np.append(-np.inf, np.nextafter(middles, np.inf))
         codes = [self._codes[known[place]] for place in rising]
         return _Ranges(np.array(codes), lows, np.append(middles, np.inf))
+
+
+def as_series(cells: ExtensionArray, index: pd.Index | None = None) -> pd.Series:
+    """Return cells as they are. pandas would otherwise infer a dtype for objects."""
+    is_object = isinstance(cells, pd.arrays.NumpyExtensionArray) and cells.dtype.kind == "O"
+    return pd.Series(cells, index, object if is_object else None, copy=False)
 
 
 def spliced(others: pd.Series, cells: pd.Series, is_cell: Bools) -> pd.Series:

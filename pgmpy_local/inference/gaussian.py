@@ -153,6 +153,8 @@ def _at_steps(rows: Reading, values: Floats, is_drawn: Bools) -> Floats:
     A step that moves any node by more than its noise, as that of a flag does, would bias it.
     """
     system, steps = rows.system, [variable.scale.step for variable in rows.schema.variables]
+    if not any(step.width for step in steps):
+        return values
     is_exact = system.stds == 0
     moves = np.abs(np.eye(len(steps)) - system.slopes) * [step.width for step in steps]
     is_fine = (moves <= system.stds[:, None])[~is_exact].all(axis=0)

@@ -166,7 +166,7 @@ def impute(
                 tables[v].values[variable.gap_code] = 0
     gaps = codes == MISSING
     wanted = [v for v in columns if gaps[v].any()]
-    numeric = [v for v in wanted if takes_numbers(columns[v][~gaps[v]], schema.variables[v])]
+    numeric = [v for v in wanted if takes_numbers(columns[v], schema.variables[v])]
 
     ask = partial(answer, tables=tables, codes=codes, index=data.index)
     is_nominal = np.isin(range(len(tables)), [v for v in wanted if v not in numeric])

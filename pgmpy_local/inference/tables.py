@@ -46,12 +46,13 @@ def kept_schema(model: DAG) -> Schema:
     A node's CPD has the last word, since it may have been learned later, or for a plain network.
     """
     own = getattr(model, "schema", Schema([]))
-    kept = {variable.name: variable for variable in own.variables if variable.name in model}
+    sources = dict.fromkeys(model.nodes(), own)
     for cpd in getattr(model, "cpds", ()):
         schema = getattr(cpd, "schema", own)
-        if schema is not own and cpd.variable in schema.position:
-            kept[cpd.variable] = schema.variables[schema.position[cpd.variable]]
-    return Schema(list(kept.values()))
+        if schema is not own and cpd.variable in schema.position and cpd.variable in sources:
+            sources[cpd.variable] = schema
+    known = ((schema, schema.position.get(node)) for node, schema in sources.items())
+    return Schema([schema.variables[place] for schema, place in known if place is not None])
 
 
 def read_network(

@@ -119,8 +119,9 @@ def most_possible_row(tables: Sequence[Table], evidence: Dataset) -> list[int]:
 def share_predicted(tables: Sequence[Table], data: Dataset) -> float:
     """Return the share of precise cells that are the best state, given the rest of their row."""
     n_right = n_cells = 0.0
-    for target, is_imprecise in enumerate(data.is_imprecise()):
-        rows = data.take(np.flatnonzero(~is_imprecise))
+    for target, sets in enumerate(data.sets):
+        is_precise = sets.sum(axis=1) <= 1  # A value that is no state allows none, and is wrong.
+        rows = data.take(np.flatnonzero(is_precise[data.codes[target]]))
         predicted = most_possible_states(tables, _hidden(rows, target), target)
         n_right += rows.row_weights[predicted == rows.codes[target]].sum()
         n_cells += rows.row_weights.sum()

@@ -9,10 +9,10 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 import numpy as np
-import pandas as pd
+from numpy.typing import NDArray
 
-from pgmpy_local._typing import Floats, Ints
-from pgmpy_local.data import Dataset, TooLargeError
+from pgmpy_local._typing import Bools, Floats, Ints
+from pgmpy_local.data import MISSING, Dataset, TooLargeError
 from pgmpy_local.data.standardising import standardised
 
 Coding = Literal["dummy", "ordinal"]
@@ -38,15 +38,14 @@ class Design:
         for variable, (gaps, states) in enumerate(
             zip(data.is_missing, data.schema.states, strict=True)
         ):
-            values = data.values_of(variable)
             seen = ~gaps if gaps.any() else slice(None)
             weights = None if data.weights is None else data.weights[seen]
             if not states or coding == "ordinal":
-                numbers = values.copy()
-                numbers[seen] = standardised(values[seen], weights)
+                numbers = data.values_of(variable).copy()
+                numbers[seen] = standardised(numbers[seen], weights)
                 self._variables.append((numbers, None))
-            else:  # States are numbered by first appearance, so not even rounding sees their names.
-                codes = pd.factorize(values)[0]
+            else:  # The commonest state is the baseline, whatever its name and its first row.
+                codes = _ranked(data.codes[variable], gaps)
                 counts = np.bincount(codes[seen], weights)
                 self._variables.append((codes, counts[1:] / counts.sum()))
         self.widths = [1 if shares is None else len(shares) for _, shares in self._variables]
@@ -86,3 +85,9 @@ class Design:
             columns *= np.sqrt(shares[some])
             products += columns @ columns.T
         return means, products
+
+
+def _ranked(codes: NDArray[np.integer], gaps: Bools) -> Ints:
+    """Return codes that count from the commonest state down, so those that occur come first."""
+    ranks = (-np.bincount(codes, ~gaps)).argsort(kind="stable").argsort()
+    return np.where(gaps, MISSING, ranks[codes])

@@ -26,7 +26,7 @@ from pgmpy_local._typing import Ints, Parents, StateNames
 from pgmpy_local.base import Findings, Learner
 from pgmpy_local.bayesian.network import build_network
 from pgmpy_local.data import Bins, Dataset, WeightType
-from pgmpy_local.data.arrangement import by_label
+from pgmpy_local.data.arrangement import by_content, by_label
 from pgmpy_local.data.binning import binned, check_bins
 from pgmpy_local.data.cells import read_markers
 from pgmpy_local.data.frames import Rows, select_rows
@@ -223,7 +223,8 @@ class RegressionSearch(Learner):
         constant = data.constant_variables()
         constraints = Constraints(data.names, self.expert_knowledge, self.max_indegree, constant)
         directions = self._directions(data, positions, frame.index)
-        em = NormalEM(Design(data, self.coding))
+        # EM magnifies rounding, which then decides between graphs that fit alike.
+        em = NormalEM(Design(data if data.gaps is None else by_content(data), self.coding))
         parents, along, tests = self._search(em, None, constraints, directions)
         for _ in range(_FURTHER_SEARCHES * em.has_gaps):
             parents, along, tests = self._search(em, parents, constraints, directions)

@@ -16,10 +16,13 @@ from pgmpy_local import (
     PossibilisticFactor,
     PossibilisticNetwork,
 )
+from pgmpy_local.data import Variable
+from pgmpy_local.inference.tables import kept_schema
 from pgmpy_local.regression.gaussian import GaussianNetwork
 
 VERSION_1 = Path(__file__).parent / "version_1"
 VERSION_2 = Path(__file__).parent / "version_2"
+VERSION_3 = Path(__file__).parent / "version_3"
 KINDS = [
     DiscreteBayesianNetwork,
     PossibilisticNetwork,
@@ -80,10 +83,18 @@ def contents(model):
     elif isinstance(model, PossibilisticNetwork):
         rest = [model.missing_values, model.state_sets, *map(_table, model.get_factors())]
     else:
-        dtypes = {name: str(dtype) for name, dtype in getattr(model, "dtypes", {}).items()}
-        rest = [*map(_table, model.cpds), dtypes, getattr(model, "histograms", {})]
+        rest = list(map(_table, model.cpds))
+    columns = [_column(variable) for variable in kept_schema(model).variables]
+    rest.append([column for column in columns if column[1:] != _column(Variable(0))[1:]])
     kind = DecisionGraphNetwork if type(model) is DiscreteBayesianNetwork else type(model)
     return kind, typed([model.name, graph, rest])
+
+
+def _column(variable):
+    dtype, scale = variable.dtype, variable.scale
+    zero = scale.zero if scale.is_time else None
+    markers = sorted(variable.markers, key=str)
+    return variable.name, str(dtype), markers, zero, scale.step, variable.histogram, variable.skip
 
 
 def _table(table):
