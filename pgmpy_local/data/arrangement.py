@@ -21,9 +21,8 @@ def by_label(data: Dataset, first: Sequence[Hashable] = ()) -> Dataset:
 def by_content(data: Dataset) -> Dataset:
     """Return the rows in the order of a hash of their cells. Equal ones go by weight."""
     columns = [*(data.codes if data.gaps is None else data.evidence())]
-    columns += [
-        np.nan_to_num(numbers).view(np.int64) for _, numbers in sorted(data.numbers.items())
-    ]
+    # A round number's low bits are all 0, and a product would lose its high ones.
+    columns += [np.nan_to_num(x).view(np.int64).byteswap() for _, x in sorted(data.numbers.items())]
     factors = np.random.default_rng(0).integers(2**63, size=len(columns)) | 1
     hashes = np.zeros(data.codes.shape[1], dtype=np.int64)
     for column, factor in zip(columns, factors, strict=True):

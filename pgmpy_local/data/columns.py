@@ -10,6 +10,7 @@ import unicodedata
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -289,9 +290,11 @@ def _check_categories(name: Hashable, values: list[Hashable]) -> None:
 
 def _describe_mixture(name: Hashable, values: list[Hashable]) -> str:
     is_number = ~np.isnan(Scale().numbers(values))
-    others = [value for value, keep in zip(values, ~is_number, strict=True) if keep]
+    others = quoted(compress(values, ~is_number))
+    if not is_number.any():
+        return f"Column {name!r} holds numbers as text, with separators: {others}."
     example = values[is_number.argmax()]
-    return f"Column {name!r} holds numbers as text, such as {example!r}, beside {quoted(others)}."
+    return f"Column {name!r} holds numbers as text, such as {example!r}, beside {others}."
 
 
 def _check_count(name: Hashable, states: list[Hashable]) -> None:
