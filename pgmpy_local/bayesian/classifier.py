@@ -17,9 +17,9 @@ from pgmpy_local.base import as_frame, fitting, takes_any_cells
 from pgmpy_local.bayesian.discriminative import CLASS, tune
 from pgmpy_local.bayesian.search import DecisionGraphSearch
 from pgmpy_local.bayesian.stages import Grown, Settings
-from pgmpy_local.data import Bins, Counter, Dataset, Missing, WeightType, label_index
+from pgmpy_local.data import GAP_STATE, Bins, Counter, Dataset, Missing, WeightType, label_index
 from pgmpy_local.data.arrangement import by_content, by_label
-from pgmpy_local.data.cells import is_gap, read_markers
+from pgmpy_local.data.cells import find_gaps, is_gap, read_markers
 from pgmpy_local.data.frames import check_split, is_table
 from pgmpy_local.data.weights import read_weights
 from pgmpy_local.graphs import DecisionGraph
@@ -143,6 +143,9 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
             self.target_ = f"{self.target_}_"
 
         rows = features.copy(deep=False)
+        for place, (_, column) in enumerate(features.items()):
+            if find_gaps(column, markers).all():  # A rare feature can be empty in a fold.
+                rows.isetitem(place, GAP_STATE)
         rows.insert(0, self.target_, pd.Categorical(labels, classes))
         search = _ClassSearch(
             expert_knowledge=ExpertKnowledge(temporal_order=[[self.target_], list(features)]),

@@ -121,9 +121,4 @@ def _quantile_cuts(values: Floats, totals: Floats, n_bins: int, scale: Scale) ->
         return []
     halfway = (shares[:-1] + shares[1:]) / 2
     below = np.unique(halfway.searchsorted(np.arange(1, n_bins) / n_bins - 1e-12))
-    return [_roundest(values.item(i), values.item(i + 1), scale) for i in below]
-
-
-def _roundest(low: float, high: float, scale: Scale) -> float:
-    """Return a round number that is at least `low`, and less than `high`."""
-    return next((cut for cut in scale.roundings(low / 2 + high / 2) if low <= cut < high), low)
+    return [scale.round_between(values.item(i), values.item(i + 1)) for i in below]

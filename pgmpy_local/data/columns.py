@@ -20,6 +20,7 @@ from pgmpy_local._typing import Floats, StateNames
 from pgmpy_local._warn import warn
 from pgmpy_local.data.cells import (
     MISSING,
+    NUMBER,
     Markers,
     factorize,
     is_gap,
@@ -31,7 +32,7 @@ from pgmpy_local.data.histogram import Histogram
 from pgmpy_local.data.labels import quoted, sorted_labels
 from pgmpy_local.data.limits import MAX_STATES
 from pgmpy_local.data.scales import Scale
-from pgmpy_local.data.sets import Members, SetReader, check_no_disguised_sets
+from pgmpy_local.data.sets import SetReader, check_no_disguised_sets, split
 from pgmpy_local.data.steps import HEAD, LARGEST_EXACT, Step
 from pgmpy_local.data.variable import Column, Variable
 from pgmpy_local.data.weights import copies
@@ -47,6 +48,7 @@ MAX_CATEGORIES = 100
 """Text with more different values is mostly names, notes, dates or amounts."""
 
 _FIGURE = re.compile(r"\s*[-+]?[\d.,]*\d([eE][-+]?\d+)?\s*")
+_AMOUNT = re.compile(r"\W*\d")
 _SAVED_INDEX = "Unnamed: 0"  # What read_csv calls the index that to_csv wrote.
 _FEW_NAMES = 20  # Small tables often have a value to a row, and mean them.
 _HARDLY_REPEATED = 0.9  # Different values to a cell.
@@ -75,40 +77,38 @@ def fit_columns(
         if isinstance(name, int):  # The index may have given NumPy's.
             column.name = name
         wanted = types.get(name)
-        states = None
         if name in declared and wanted != "continuous":
             states = listed_states(name, declared[name])
-        parts = set_reader.split(column, markers, states or ()) if set_reader else Members(column)
-        if states is not None:
-            variable, encoded = _fit_declared(parts.members, markers, states)
-        else:
-            try:
-                variable, encoded = _fit_column(parts.members, markers, wanted)
-            except _NotCategories as finding:
-                refused.append(str(finding))
-                continue
+            found.append(_fit_declared(column, markers, set_reader, states, weights))
+            continue
+        parts = split(column, markers, set_reader)
+        try:
+            variable, encoded = _fit_column(parts.members, markers, wanted)
+        except _NotCategories as finding:
+            refused.append(str(finding))
+            continue
         encoded = parts.joined(variable, encoded)
-        if states is not None and not set_reader:
-            variable = _with_histogram(variable, encoded.numbers, weights)
-        if states is None and not isinstance(column.dtype, pd.CategoricalDtype):
-            if set_reader:
-                check_no_disguised_sets(name, variable.states)
-            if wanted != "nominal" and _hardly_repeats(variable, encoded, weights):
-                suspect.append(_describe_values(name, variable.states))
-        # Until they are put together, the codes of a large table would take most of its memory.
-        if encoded.codes.itemsize > 2 and not set_reader:
-            encoded = Column(encoded.codes.astype(np.int16), encoded.numbers)
         found.append((variable, encoded))
+        if isinstance(column.dtype, pd.CategoricalDtype) or wanted == "nominal":
+            continue  # The user has said that these are states.
+        if set_reader:
+            check_no_disguised_sets(name, variable.states)
+        if _is_suspect(variable, encoded, weights):
+            suspect.append(_describe_values(name, variable.states))
 
-    split = " If the cells are whole lines, read the file with its sep." * (frame.shape[1] == 1)
+    advice = (
+        _ADVICE
+        if frame.shape[1] > 1
+        else f"{_ADVICE} If they are whole lines, pass sep to read_csv."
+    )
     if refused:
-        raise ValueError(f"{' '.join(refused + suspect)} {_ADVICE}{split}")
+        raise ValueError(f"{' '.join(refused + suspect)} {advice}")
     # A possibilistic network takes a column of gaps for ignorance, if it is told the states.
     judged = (entry for entry in found if not (set_reader and entry[0].name in declared))
     if empty := [variable.name for variable, own in judged if own.codes.max() == MISSING]:
         raise ValueError(f"There are no values in column {quoted(empty)}. Drop it.")
     if suspect:  # It is no error, since a part of a table can repeat less than the whole.
-        warn(f"{' '.join(suspect)} They hardly repeat, so they teach nothing. {_ADVICE}{split}")
+        warn(f"{' '.join(suspect)} Each value is taken for a state. {advice}")
     return found
 
 
@@ -132,36 +132,44 @@ def _fit_column(column: pd.Series, markers: Markers, wanted: Wanted) -> tuple[Va
         states = _ordered_states(column.name, values, numbers, scale, wanted)
     _check_count(column.name, states)
     variable = Variable(column.name, states, column.dtype, markers, scale)
-    return variable, Column(variable.encode_values(positions, distinct).codes)
+    codes = variable.encode_values(positions, distinct).codes
+    # Until they are put together, wide codes of a large table would take most of its memory.
+    return variable, Column(codes if codes.itemsize <= 2 else codes.astype(np.int16))
 
 
 def _fit_declared(
-    column: pd.Series, markers: Markers, declared: list[Hashable]
+    column: pd.Series,
+    markers: Markers,
+    set_reader: SetReader | None,
+    declared: list[Hashable],
+    weights: Floats | None,
 ) -> tuple[Variable, Column]:
     states = [state for state in declared if not is_gap(state, markers)]
     _check_count(column.name, states)
+    parts = split(column, markers, set_reader, states)
     # Without its dtype, a variable moves no number to the nearest state.
     strict = Variable(column.name, states, None, markers, Scale.of(states))
-    encoded = strict.encode(column)
-    if encoded.numbers is not None:
+    encoded, histogram = strict.encode(parts.members), None
+    if encoded.numbers is not None and np.isfinite(encoded.numbers).any():
         strict = replace(strict, scale=strict.scale._replace(step=Step.of(encoded.numbers)))
-        encoded = strict.encode(column)  # Now without any rounding noise.
-    strict.settled(encoded, column, "error", "list every state in state_names when you fit")
-    return replace(strict, dtype=column.dtype), encoded
+        encoded = strict.encode(parts.members)  # Now without any rounding noise.
+        if encoded.numbers is not None and not set_reader:
+            histogram = Histogram.of(encoded.numbers, weights, strict.scale.step)
+    strict.settled(encoded, parts.members, "error", "list every state in state_names when you fit")
+    variable = replace(strict, dtype=parts.members.dtype, histogram=histogram)
+    return variable, parts.joined(variable, encoded)
 
 
-def _with_histogram(variable: Variable, numbers: Floats | None, weights: Floats | None) -> Variable:
-    if numbers is None or not np.isfinite(numbers).any():
-        return variable
-    return replace(variable, histogram=Histogram.of(numbers, weights, variable.scale.step))
-
-
-def _hardly_repeats(variable: Variable, encoded: Column, weights: Floats | None) -> bool:
-    if len(variable.states) <= _FEW_NAMES:
+def _is_suspect(variable: Variable, encoded: Column, weights: Floats | None) -> bool:
+    """Say whether many states hardly repeat, or all begin as dates and amounts do."""
+    if len(states := variable.states) <= _FEW_NAMES:
         return False
     is_seen = encoded.codes != MISSING
     n_cells = is_seen.sum() if weights is None else copies(weights) @ is_seen
-    return bool(len(variable.states) > _HARDLY_REPEATED * n_cells)
+    are_amounts = all(
+        isinstance(s, str) and _AMOUNT.match(s) and not NUMBER.fullmatch(s) for s in states
+    )
+    return are_amounts or bool(len(states) > _HARDLY_REPEATED * n_cells)
 
 
 def listed_states(name: Hashable, declared: Iterable[Hashable]) -> list[Hashable]:
@@ -267,7 +275,7 @@ def _labels(name: Hashable, values: list[Hashable], wanted: Wanted) -> list[Hash
     if any(isinstance(value, frozenset) for value in values):
         raise not_states(name)
     if len(values) > FEW_NUMBERS and wanted != "nominal":
-        _check_categories(name, values)
+        _check_categories(name, values, wanted)
     fractions = [value for value in values if isinstance(value, float | Decimal) and value % 1]
     if fractions and wanted != "nominal":
         texts = quoted(value for value in values if isinstance(value, str))
@@ -279,10 +287,12 @@ def _labels(name: Hashable, values: list[Hashable], wanted: Wanted) -> list[Hash
     return sorted_labels(values)
 
 
-def _check_categories(name: Hashable, values: list[Hashable]) -> None:
-    figures = [value for value in values if _FIGURE.fullmatch(str(value))]
-    are_codes = len(figures) == len(values) and all(str(value).isdigit() for value in values)
-    if len(figures) > FEW_NUMBERS and not are_codes:
+def _check_categories(name: Hashable, values: list[Hashable], wanted: Wanted) -> None:
+    """Refuse too many values. Where numbers would be binned, far fewer of those are too many."""
+    texts = list(map(str, values))
+    n_figures = sum(bool(_FIGURE.fullmatch(text)) and not is_zero_padded(text) for text in texts)
+    are_codes = all(map(NUMBER.fullmatch, texts))  # They are labels for their zeros or their size.
+    if wanted is None and n_figures > FEW_NUMBERS and not are_codes:
         raise _NotCategories(_describe_mixture(name, values))
     if len(values) > MAX_CATEGORIES and not isinstance(values[0], int):
         raise _NotCategories(_describe_values(name, values))

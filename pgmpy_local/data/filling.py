@@ -50,7 +50,7 @@ def filled(
         new = [cell for cell in cells.dropna().unique() if cell not in column.cat.categories]
         column = column.cat.add_categories(new)
         cells = cells.astype(object).astype(column.dtype)
-    if cells.dtype != column.dtype:
+    if cells.dtype != column.dtype or isinstance(column.dtype, pd.SparseDtype):
         return spliced(column[~gaps], cells, gaps).set_axis(column.index)
     result = column.array.copy()
     result[gaps] = cells.array

@@ -14,6 +14,9 @@ from pgmpy_local.data.cells import Markers, find_gaps
 from pgmpy_local.data.labels import quoted, sorted_labels
 from pgmpy_local.data.weights import WeightType, as_counts, read_weights
 
+# Integers with a null would otherwise become floats, which mix up 64-bit codes.
+_INTEGERS = {"int64": pd.Int64Dtype(), "uint64": pd.UInt64Dtype()}
+
 
 class Rows(NamedTuple):
     """The wanted columns of the rows that count.
@@ -42,7 +45,8 @@ def to_pandas(table: Any) -> pd.DataFrame:
         return table
     if not is_table(table):
         raise TypeError(f"The data must be a DataFrame, not {type(table).__name__}.")
-    return nw.from_native(table, eager_only=True).to_pandas()
+    arrow = nw.from_native(table, eager_only=True).to_arrow()
+    return arrow.to_pandas(types_mapper=lambda kind: _INTEGERS.get(str(kind)), date_as_object=False)
 
 
 def select_rows(

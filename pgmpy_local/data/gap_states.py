@@ -1,13 +1,13 @@
 """Reading missing cells as a state: all of a variable's, or only those that were skipped."""
 
-from collections.abc import Collection, Container, Hashable, Iterable, Sequence
+from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
 
 from pgmpy_local.data.cells import MISSING
-from pgmpy_local.data.variable import GAP_STATE, Codes, Variable
+from pgmpy_local.data.variable import GAP_STATE, Codes, Column, Variable
 
 
 def give_gaps_their_states(
-    variables: Sequence[Variable], codes: Codes, present: Collection[int]
+    variables: Sequence[Variable], codes: Codes, present: Mapping[int, Column]
 ) -> None:
     """Write the code of the state for gaps wherever that is meant, in place.
 
@@ -26,7 +26,8 @@ def give_gaps_their_states(
             if (decider := position.get(skip.name)) is None:
                 return
             settle(skip.name)  # That question may have been skipped itself.
-            is_meant &= variables[decider].is_among(skip.states, codes[decider])
+            cells = Column(codes[decider], present[decider].numbers)
+            is_meant &= variables[decider].is_among(skip.states, cells)
         codes[own, is_meant] = variable.states.index(GAP_STATE)
 
     for name in list(waiting):

@@ -23,6 +23,7 @@ from pgmpy_local.data.weights import copies
 
 _MAX_CELLS = 1_000
 _CROWD = 5  # An edge is no finer than it takes to tell this many rows from the next.
+_CROWD_SHARE = 0.01  # So many of all rows always are a crowd, as those with a list price.
 
 
 def tally(numbers: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
@@ -71,11 +72,13 @@ class Histogram(NamedTuple):
         values, totals = tally(numbers, weights)
         step = Step.of(values) if step is None else step
         n_rows = totals if weights is None else tally(numbers, copies(weights))[1]
-        corners = _corners(values, n_rows, step)
+        # Where rows were copied or weighted, every value has many. A crowd has to stand out.
+        crowd = np.clip(_CROWD_SHARE * n_rows.sum(), _CROWD, _CROWD * np.median(n_rows))
+        corners = _corners(values, (n_rows * _CROWD // crowd).clip(1, _CROWD), step)
         n_below = values.searchsorted(corners, side="right")
         # A round number can be a row's own by chance. Just below a crowd, it tells only of that.
         is_private = (values[n_below - 1] == corners) & (n_rows[n_below - 1] == 1)
-        is_private &= np.append(n_rows, _CROWD)[n_below] < _CROWD
+        is_private &= np.append(n_rows, crowd)[n_below] < crowd
         corners, below = corners[~is_private], np.append(0, totals.cumsum())[n_below[~is_private]]
 
         kept, cells = [0, len(corners) - 1], deque([(0, len(corners) - 1)])
@@ -165,9 +168,10 @@ def _corners(values: Floats, n_rows: Floats, step: Step) -> Floats:
     """Return the numbers that may be edges: one at each value, and one just below it.
 
     Each is rounded away from its value, about as coarsely as the rows on its inner side lie apart.
+    A value has `n_rows` from 1 to `_CROWD`.
     """
-    # With each value as often as its rows, up to a crowd, a crowd is a fixed number of places.
-    sizes = n_rows.clip(max=_CROWD).astype(np.intp)
+    # With each value listed as often as its rows, a crowd is a fixed number of places.
+    sizes = n_rows.astype(np.intp)
     padded, stops = np.pad(values.repeat(sizes), _CROWD, mode="edge"), sizes.cumsum()
     tops = _rounded_up(values, values - padded[stops])
     bottoms = -_rounded_up(-step.below(values), padded[stops - sizes + 2 * _CROWD - 1] - values)

@@ -7,7 +7,7 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
-from pgmpy_local._typing import Floats, StateNames
+from pgmpy_local._typing import Bools, Floats, StateNames
 from pgmpy_local.data.cells import read_markers
 from pgmpy_local.data.columns import VariableType
 from pgmpy_local.data.frames import check_columns, declared_states
@@ -48,7 +48,9 @@ def fit_mixed(
     open_ones = [
         place
         for place, variable in enumerate(data.schema.variables)
-        if variable.name not in types and variable.name not in declared and _counts(variable)
+        if variable.name not in types
+        and variable.name not in declared
+        and _counts(variable, frame, data.is_missing[place])
     ]
     if data.schema.n_states.all():
         return data, open_ones
@@ -72,11 +74,14 @@ def as_quantities(data: Dataset, variables: list[int]) -> Dataset:
     return replace(data, schema=data.schema.updated(changed), codes=codes, numbers=numbers)
 
 
-def _counts(variable: Variable) -> bool:
-    """Say whether states are plain numbers. Text, bools and categories were made labels."""
+def _counts(variable: Variable, frame: pd.DataFrame, gaps: Bools) -> bool:
+    """Say whether states are plain numbers. Bools, categories and text were made labels."""
     states = variable.states
-    if not states or isinstance(states[0], str | bool):
+    if not states or isinstance(states[0], bool) or not variable.is_ordered:
         return False
     if isinstance(variable.dtype, pd.CategoricalDtype):
+        return False
+    # But a marker such as "?" makes text of any column that it is in.
+    if isinstance(states[0], str) and gaps.sum() == frame[variable.name].isna().sum():
         return False
     return bool((np.abs(variable.scale.numbers(states)) < LARGEST_EXACT).all())

@@ -1,7 +1,8 @@
 """How cells stand for numbers, be they numbers, text, dates or durations.
 
 A time is a number of seconds: since 1970 if it is a date, and since nothing if it is a duration.
-So nothing below this layer knows of times.
+So nothing below this layer knows of times. Dates count by the local clock, on which midnights lie
+whole days apart, also across a change to summer time.
 """
 
 import datetime as dt
@@ -22,6 +23,7 @@ from pgmpy_local.data.steps import LARGEST_EXACT, Step
 # Times have no infinity, so these stand for it at the ends of the outer bins.
 _OPEN_DATES = dt.date(1, 1, 2), dt.date(9999, 12, 31)
 _OPEN_DURATIONS = dt.timedelta(days=-100_000), dt.timedelta(days=100_000)
+_EPOCH = dt.date(1970, 1, 1)
 _REALS = int, float, Decimal, Real
 _TIMES = dt.date, dt.timedelta
 _CLOCK_UNITS = 86_400, 3_600, 60
@@ -55,11 +57,13 @@ class Scale(NamedTuple):
             case str():
                 return cls("0")
             case dt.datetime(tzinfo=zone):
-                return cls(pd.Timestamp(0, unit="s", tz=zone))
+                return cls(pd.Timestamp(_EPOCH, tz=zone))
             case pd.Period():
-                return cls(pd.Timestamp(0, unit="s"))
+                return cls(pd.Timestamp(_EPOCH))
             case dt.date():
-                return cls(dt.date(1970, 1, 1))
+                return cls(_EPOCH)
+            case Decimal():
+                return cls(Decimal(0))
             case dt.timedelta():
                 return cls(pd.Timedelta(0))
         return cls()
@@ -87,6 +91,7 @@ class Scale(NamedTuple):
         times = pd.TimedeltaIndex(column) if self._is_duration else pd.DatetimeIndex(column)
         if (getattr(times, "tz", None) is None) != (self._zone is None):
             return None
+        times = times.tz_convert(self._zone).tz_localize(None) if self._zone else times
         return np.where(times.isna(), np.nan, times.as_unit("us").asi8 / 1e6)
 
     def numbers(self, cells: Sequence[object]) -> Floats:
@@ -114,6 +119,8 @@ class Scale(NamedTuple):
             cells = pd.Series(numbers.astype(np.int64))
         else:
             cells = pd.Series(numbers)
+        if isinstance(self.zero, Decimal):
+            return cells.astype(str).map(Decimal)
         return cells.astype(str) if isinstance(self.zero, str) else cells
 
     def bins(self, cuts: Sequence[float]) -> list[Hashable]:
@@ -147,24 +154,26 @@ class Scale(NamedTuple):
             yield round(number, decimals)
             yield round(2 * number, decimals) / 2  # Multiples of 5 come before those of 1.
 
+    def round_between(self, low: float, high: float) -> float:
+        """Return a round number that is at least `low`, and less than `high`."""
+        return next((cut for cut in self.roundings(low / 2 + high / 2) if low <= cut < high), low)
+
     def _calendar_roundings(self, seconds: float) -> Iterator[float]:
         """Yield the starts of the year, month, day, hour and minute, and those of the next."""
-        offset = 0.0
-        if not self._is_duration:
-            [time] = self._times(np.array([seconds]))
-            offset = (time.utcoffset() or dt.timedelta()).total_seconds()
-            for unit in "Y", "M":
-                period = np.datetime64(int(seconds + offset), "s").astype(f"M8[{unit}]")
-                yield from map(self.number, period + np.arange(2))
+        for unit in () if self._is_duration else ("Y", "M"):
+            starts = np.datetime64(int(seconds), "s").astype(f"M8[{unit}]") + np.arange(2)
+            yield from starts.astype("M8[s]").astype(float).tolist()
         for length in _CLOCK_UNITS:
-            start = seconds - (seconds + offset) % length
+            start = seconds - seconds % length
             yield from (start, start + length)
 
     def _times(self, seconds: Floats) -> pd.Index:
         durations = np.rint(seconds * 1e6).astype("m8[us]")
         if self._is_duration:
             return pd.TimedeltaIndex(durations)
-        return pd.DatetimeIndex(durations.view("M8[us]"), tz="UTC").tz_convert(self._zone)
+        is_summer = np.ones(len(seconds), dtype=bool)  # In the hour that a clock shows twice.
+        local = pd.DatetimeIndex(durations.view("M8[us]"))
+        return local.tz_localize(self._zone, is_summer, "shift_forward")
 
     def _seconds(self, cell: object) -> float:
         if self._is_duration:
@@ -177,9 +186,11 @@ class Scale(NamedTuple):
         if not isinstance(cell, dt.date) or cell is pd.NaT:
             return math.nan
         if (time := pd.Timestamp(cell)).tz is None:
-            return time.tz_localize(self._zone, True, "shift_forward").timestamp()
+            return time.timestamp()
         # A column without a zone does not say which clock it was read from.
-        return math.nan if self._zone is None else time.timestamp()
+        if self._zone is None:
+            return math.nan
+        return time.tz_convert(self._zone).tz_localize(None).timestamp()
 
 
 def is_open_end(end: object) -> bool:

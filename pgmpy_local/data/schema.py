@@ -24,7 +24,7 @@ from pgmpy_local.data.filling import filled
 from pgmpy_local.data.frames import columns_among, select_rows, to_pandas
 from pgmpy_local.data.gap_states import give_gaps_their_states
 from pgmpy_local.data.labels import first_positions, label_index, label_tuples, quoted
-from pgmpy_local.data.sets import Members, SetReader, with_gaps_as_sets
+from pgmpy_local.data.sets import SetReader, split, with_gaps_as_sets
 from pgmpy_local.data.variable import Codes, Column, Unseen, Variable
 from pgmpy_local.data.weights import WeightType
 
@@ -259,9 +259,8 @@ class Schema:
         return replace(self, variables=[replace(variable, name=name) for variable, name in copies])
 
     def _read(self, column: pd.Series, unseen: Unseen | Literal["state"]) -> Column:
-        variable, parts = self.variables[self.position[column.name]], Members(column)
-        if self.set_reader:
-            parts = self.set_reader.split(column, variable.markers, variable.states)
+        variable = self.variables[self.position[column.name]]
+        parts = split(column, variable.markers, self.set_reader, variable.states)
         encoded = variable.settled(variable.encode(parts.members), parts.members, unseen, _REMEDY)
         return parts.joined(variable, encoded)
 

@@ -140,6 +140,13 @@ class SetReader:
         return shared | own
 
 
+def split(
+    column: pd.Series, markers: Markers, reader: SetReader | None, states: Collection[Hashable] = ()
+) -> Members:
+    """Return the members of a column. Without a reader, its cells must be precise."""
+    return reader.split(column, markers, states) if reader else Members(column)
+
+
 def with_gaps_as_sets(codes: Codes, n_states: Ints, columns: Mapping[int, Column]) -> list[Bools]:
     """Give each gap the code of the set of all states, in place. Return each variable's sets."""
     sets = []

@@ -7,17 +7,20 @@ smokers', since no row says otherwise. But such a gap hides no value. It is the 
 import math
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 from scipy.special import xlogy
 
-from pgmpy_local._typing import Bools
+from pgmpy_local._typing import Bools, Floats, Ints
+from pgmpy_local.data.cells import MISSING
+from pgmpy_local.data.scales import Scale
 from pgmpy_local.data.schema import Dataset
-from pgmpy_local.data.variable import GAP_STATE, Skip
+from pgmpy_local.data.steps import HEAD
+from pgmpy_local.data.variable import GAP_STATE, Column, Skip
 
-# Where gaps merely grow commoner along another column, its last few states are empty too.
-_LEAST_SHARE = 0.75  # Of a column's gaps.
 _CHANCE = 0.001  # That a table with random gaps shows any skip.
+_FEW_ROWS = 20  # The share of gaps among fewer says little.
 
 
 def with_skips(data: Dataset, target: Hashable | None = None) -> Dataset:
@@ -28,14 +31,17 @@ def with_skips(data: Dataset, target: Hashable | None = None) -> Dataset:
     if data.gaps is None:
         return data
     totals = data.gaps @ data.row_weights
-    may_decide = (totals == 0) & [name != target for name in data.names]
     # The fullest go first, since a question that was skipped can decide the next.
     for variable in totals.argsort(kind="stable")[np.count_nonzero(totals == 0) :].tolist():
-        if skip := _find_skip(data, variable, may_decide):
-            decider = data.schema.position[skip.name]
-            is_skipped = data.schema.variables[decider].is_among(skip.states, data.codes[decider])
-            data = with_gap_states(data, {variable: is_skipped & ~data.is_missing[decider]}, skip)
-        may_decide[variable] = True
+        others = [
+            v for v in _candidates(data, variable) if v != variable and data.names[v] != target
+        ]
+        skips = [skip for other in others if (skip := _find_skip(data, variable, other))]
+        if rows_of := {skip: _rows(data, skip) for skip in skips}:
+            best = max(sorted(skips, key=str), key=lambda skip: data.row_weights @ rows_of[skip])
+            data = with_gap_states(
+                data, {variable: rows_of[best] & data.is_missing[variable]}, best
+            )
     return data
 
 
@@ -52,37 +58,61 @@ def with_gap_states(data: Dataset, rows: Mapping[int, Bools], skip: Skip | None 
     return replace(data, schema=schema, codes=codes, gaps=gaps if gaps.any() else None)
 
 
-def _find_skip(data: Dataset, variable: int, is_candidate: Bools) -> Skip | None:
-    """Return the states of another variable in which this one is never seen, if any stand out.
+def _candidates(data: Dataset, variable: int) -> list[int]:
+    """Return the variables that may have a state in which this one is never seen.
 
-    They must hold most of its gaps, and more than chance would put there.
+    Its first few values mostly rule out all states of the others, which spares counting them.
     """
-    assert data.gaps is not None
-    is_gap, weights = data.gaps[variable], data.row_weights
-    # Each state that a row with a value has is ruled out, and a few such rows mostly do that.
-    most_states = int(data.schema.n_states.max())
-    some_seen = np.flatnonzero(~is_gap)[: 10 * most_states]
-    is_answered = np.zeros((len(data.names), most_states + 1), dtype=bool)
-    seen_codes = np.where(data.gaps[:, some_seen], most_states, data.codes[:, some_seen])
-    np.put_along_axis(is_answered, seen_codes.astype(np.intp), True, axis=1)
-    is_open = is_candidate & (is_answered[:, :-1].sum(axis=1) < data.schema.n_states)
+    n_states = data.schema.n_states
+    rows = np.flatnonzero(~data.is_missing[variable])[: HEAD * n_states.max()]
+    is_answered = np.zeros((len(n_states), n_states.max() + 1), dtype=bool)
+    np.put_along_axis(is_answered, data.take(rows).evidence(), True, axis=1)
+    is_open = is_answered[:, :MISSING].sum(axis=1) < n_states
+    return [v for v, own in enumerate(data.schema.variables) if own.bins or is_open[v]]
 
-    best, most = None, 0.0
-    for other in np.flatnonzero(is_open).tolist():
-        states = data.schema.states[other]
-        cells = 2 * data.codes[other].astype(np.intp) + is_gap
-        counts = np.bincount(cells, weights * ~data.gaps[other], 2 * len(states))
-        n_seen, n_gaps = counts.reshape(-1, 2).T
-        skips = (n_seen == 0) & (n_gaps > 0)
-        n_skipped = n_gaps[skips].sum()
-        if n_skipped <= max(most, _LEAST_SHARE * n_gaps.sum()):
-            continue
-        gain = _fit(n_seen.sum(), n_gaps[~skips].sum()) - _fit(n_seen.sum(), n_gaps.sum())
-        n_ways = len(data.names) ** 2 * math.comb(len(states), int(skips.sum()))
-        if gain > math.log(n_ways) - math.log(_CHANCE):
-            best = Skip(data.names[other], tuple(states[code] for code in np.flatnonzero(skips)))
-            most = n_skipped
-    return best
+
+def _find_skip(data: Dataset, variable: int, other: int) -> Skip | None:
+    """Return the states of the other variable in which this one is never seen, if notable."""
+    rows = np.flatnonzero(~data.is_missing[other])
+    is_gap, decider = data.is_missing[variable][rows], data.schema.variables[other]
+    states, codes = decider.states, data.codes[other, rows].astype(np.intp)
+    if decider.bins and other in data.numbers:
+        states, codes = _ranges(decider.scale, data.numbers[other][rows], is_gap)
+    counts = np.bincount(2 * codes + is_gap, data.row_weights[rows], 2 * len(states))
+    n_seen, n_gaps = counts.reshape(-1, 2).T
+    is_skipped = (n_seen == 0) & (n_gaps > 0)
+    # Where gaps merely grow commoner along a column, its last states are empty too.
+    if not is_skipped.any() or (n_gaps > n_seen + _FEW_ROWS / 2)[~is_skipped].any():
+        return None
+    gain = _fit(n_seen.sum(), n_gaps[~is_skipped].sum()) - _fit(n_seen.sum(), n_gaps.sum())
+    n_ways = len(data.names) ** 2 * math.comb(len(states), int(is_skipped.sum()))
+    if gain <= math.log(n_ways) - math.log(_CHANCE):
+        return None
+    return Skip(decider.name, tuple(compress(states, is_skipped)))
+
+
+def _ranges(scale: Scale, numbers: Floats, is_gap: Bools) -> tuple[list[Hashable], Ints]:
+    """Cut numbers where the answers end, since a bin may straddle that. Return states and codes.
+
+    The rows just inside are set apart too, to show whether the answers stop at once.
+    """
+    answered = np.sort(numbers[~is_gap & ~np.isnan(numbers)])
+    cuts = set()
+    if len(answered) > 2 * _FEW_ROWS:
+        cuts = {answered.item(_FEW_ROWS), answered.item(-_FEW_ROWS)}
+    if len(answered) and len(below := numbers[numbers < answered[0]]):
+        cuts.add(scale.round_between(below.max().item(), answered.item(0)))
+    if len(answered) and len(above := numbers[numbers > answered[-1]]):
+        cuts.add(scale.round_between(answered.item(-1), above.min().item()))
+    codes = np.where(np.isnan(numbers), len(cuts) + 1, np.searchsorted(sorted(cuts), numbers))
+    return [*scale.bins(sorted(cuts)), GAP_STATE], codes
+
+
+def _rows(data: Dataset, skip: Skip) -> Bools:
+    decider = data.schema.position[skip.name]
+    codes = np.where(data.is_missing[decider], MISSING, data.codes[decider].astype(np.intp))
+    cells = Column(codes, data.numbers.get(decider))
+    return data.schema.variables[decider].is_among(skip.states, cells)
 
 
 def _fit(n_seen: float, n_gaps: float) -> float:

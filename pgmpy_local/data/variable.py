@@ -1,7 +1,7 @@
 """One column of a schema: its states, and how its cells become codes and come back."""
 
 import math
-from collections.abc import Collection, Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -48,7 +48,10 @@ class Column(NamedTuple):
 
 
 class Skip(NamedTuple):
-    """A question is not asked where the variable `name` has one of these `states`."""
+    """A question is not asked where the variable `name` has one of these `states`.
+
+    If that variable is binned, they are ranges of its numbers, which need not be its bins.
+    """
 
     name: Hashable
     states: tuple[Hashable, ...]
@@ -197,9 +200,13 @@ class Variable:
         code = len(self.states) if unseen == "state" else MISSING
         return encoded._replace(codes=np.where(is_unseen, code, codes))
 
-    def is_among(self, states: Collection[Hashable], codes: Codes) -> Bools:
-        """Say which codes stand for one of some states."""
-        return np.isin(codes, [code for code, state in enumerate(self.states) if state in states])
+    def is_among(self, states: Sequence[Hashable], cells: Column) -> Bools:
+        """Say which cells have one of some states, or a number in one of some ranges."""
+        named = [code for code, state in enumerate(self.states) if state in states]
+        is_among = np.isin(cells.codes, named)
+        if cells.numbers is not None and (ranges := Variable("", [*states], scale=self.scale)).bins:
+            is_among |= ranges._locate(cells.numbers) != UNSEEN
+        return is_among
 
     def quantiles(self, codes: Codes, shares: ArrayLike) -> Floats | None:
         """Return for each code that quantile of its bin's numbers, if there is a histogram."""

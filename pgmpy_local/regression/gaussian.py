@@ -207,6 +207,8 @@ class GaussianNetwork(LinearGaussianBayesianNetwork):
             raise ValueError(f"Node {quoted(both)} cannot be in both do and evidence.")
         options.check("n_samples", n_samples, options.COUNT)
         setting = kept_schema(self).restated(dict.fromkeys(self, ())).encode_row(do)
+        if unset := [node for node in do if setting.is_missing[setting.schema.position[node]]]:
+            raise ValueError(f"do gives {quoted(unset)} no value.")
         fixed = [LinearGaussianCPD(setting.names[v], x, 0.0) for v, x in setting.numbers.items()]
         model = self.copy()
         model._replace([*(virtual_intervention or []), *fixed])

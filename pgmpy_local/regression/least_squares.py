@@ -27,6 +27,7 @@ from statsmodels.stats import outliers_influence as influence
 from statsmodels.tools.sm_exceptions import PerfectSeparationWarning
 
 from pgmpy_local._typing import Floats
+from pgmpy_local.data.frames import is_table
 
 Reader = Callable[[pd.DataFrame], pd.DataFrame]
 
@@ -69,7 +70,7 @@ def _design(model: Any, exog: Any, transform: bool) -> Any:
         exog = exog.to_frame() if is_column else exog.to_frame().T
     elif isinstance(exog, Mapping):
         exog = pd.DataFrame(exog, index=None if any(map(np.ndim, exog.values())) else [0])
-    return model.data.read(exog) if isinstance(exog, pd.DataFrame) else exog
+    return model.data.read(exog) if is_table(exog) else exog
 
 
 class _Units:

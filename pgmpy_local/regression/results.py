@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pgmpy_local._typing import Floats, Ints, Parents
-from pgmpy_local.data import Dataset, Variable, quoted
+from pgmpy_local.data import Dataset, Variable, quoted, to_pandas
 from pgmpy_local.data.frames import select
 from pgmpy_local.data.limits import MAX_TABLE_CELLS
 from pgmpy_local.data.standardising import standardised
@@ -138,6 +138,7 @@ class _Design:
 
     def read(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Return the design for a table that has the parents, or else the design's own columns."""
+        frame = to_pandas(frame)
         if not self._parents:
             return self.encode(np.empty((0, len(frame))), frame.index)
         columns = set(frame.columns)

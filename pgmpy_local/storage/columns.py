@@ -3,6 +3,7 @@
 import datetime as dt
 import math
 from collections.abc import Hashable
+from decimal import Decimal
 from typing import Any
 
 import pandas as pd
@@ -33,8 +34,8 @@ def write_column(variable: Variable) -> dict[str, Any]:
     if variable.markers:
         fields["missing_values"] = sorted(map(encode, variable.markers), key=one_line)
     zero, step = variable.scale
-    # Text is read the same on any scale of numbers. Only where they are written does it matter.
-    if variable.scale.is_time or (isinstance(zero, str) and variable.is_measured):
+    # Numbers are read alike in any type. It matters only where they are written.
+    if variable.scale.is_time or (isinstance(zero, str | Decimal) and variable.is_measured):
         fields["zero"] = encode(zero)
     if step.decimals is not None:
         fields["step"] = step._asdict()
@@ -93,8 +94,10 @@ def _dtype(part: Part) -> pd.CategoricalDtype | str:
 
 def _zero(part: Part) -> Any:
     zero = part.label()
-    is_cell = isinstance(zero, str | dt.date | dt.timedelta) and zero is not pd.NaT
-    part.expect(is_cell and Scale.of([zero]).number(zero) == 0, "the text or the time that is 0")
+    is_cell = isinstance(zero, str | Decimal | dt.date | dt.timedelta) and zero is not pd.NaT
+    part.expect(
+        is_cell and Scale.of([zero]).number(zero) == 0, "the text, decimal or time that is 0"
+    )
     return zero
 
 

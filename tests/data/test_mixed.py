@@ -112,3 +112,11 @@ def test_cut_points_close_bins_on_the_right():
 def test_refuses_bad_bins(bins, message):
     with pytest.raises(ValueError, match=message):
         RegressionSearch(bins=bins).fit(pd.DataFrame({"x": [0.5, 1.5, 2.5]}))
+
+
+def test_a_marker_does_not_make_labels_of_a_few_numbers():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.normal(size=99), "rooms": ["?", *rng.choice(list("123"), 98)]})
+    with pytest.warns(UserWarning, match="'rooms' are taken for quantities"):
+        RegressionSearch(missing_values=["?"]).fit(frame)
+    assert RegressionSearch().fit(frame[1:]).variable_types_["rooms"] == "nominal"

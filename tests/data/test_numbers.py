@@ -1,9 +1,11 @@
 """A number is a number: in any width, between states, and on its way back out."""
 
 import json
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork
@@ -179,3 +181,53 @@ def test_a_file_holds_no_single_rows_value_but_the_extremes(decimals, weighted, 
     assert len(held) > 20
     assert distances.min() > 0.005
     assert (distances < 0.015).sum() <= 1  # Nor does it hold the cent below.
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_copies_of_a_row_do_not_make_its_value_public(rng, weighted):
+    data = pd.DataFrame({"pay": rng.lognormal(10, 1, 300).round(2)})
+    counts, search = rng.integers(3, 11, 300), DecisionGraphSearch(weight_type="frequency")
+    if weighted:
+        search.fit(data, sample_weight=counts)
+    else:
+        search.fit(data.loc[data.index.repeat(counts)])
+    assert set(search.model_.histograms["pay"].edges).isdisjoint(sorted(data["pay"])[1:-1])
+
+
+def test_list_prices_come_back_as_they_are(rng):
+    data = pd.DataFrame({"price": rng.choice(rng.lognormal(3, 1, 15).round(2), 3_000)})
+    drawn = sample(DecisionGraphSearch().fit(data).model_, 500, random_state=0)["price"]
+    assert set(drawn) == set(data["price"])
+
+
+@pytest.mark.parametrize("learner", [DecisionGraphSearch, RegressionSearch])
+@pytest.mark.parametrize("kind", ["sparse", "decimal"])
+def test_filled_cells_have_the_columns_type(rng, learner, kind):
+    cents = pd.Series(rng.normal(50, 5, 200).round(2)).mask(lambda own: own.index < 9)
+    column = cents.astype(pd.SparseDtype(float))
+    if kind == "decimal":
+        column = cents.map(lambda x: Decimal(str(x)), na_action="ignore")
+    data = pd.DataFrame({"x": column, "y": rng.normal(size=200)})
+    filled = impute(learner().fit(data).model_, data)["x"]
+    assert (filled.dtype, filled.hasnans) == (column.dtype, False)
+    assert isinstance(filled[0], type(filled[9]))
+
+
+def test_other_libraries_keep_64_bit_codes_beside_a_null():
+    codes = [2**60, 2**60 + 1, None]
+    model = DecisionGraphSearch().fit(pa.table({"id": codes * 9, "y": [1] * 27})).model_
+    assert model.states["id"] == codes[:2]
+
+
+def test_a_regression_reads_other_libraries_by_name(rng):
+    data = pd.DataFrame({"a": rng.normal(size=99)}).eval("z = 10 + 2 * a")
+    result = RegressionSearch(order=["a", "z"]).fit(data).regressions_["z"]
+    assert result.predict(pa.table({"a": [1.0], "z": [0.0]})).item() == pytest.approx(12)
+
+
+def test_an_intervention_needs_a_value(rng):
+    model = (
+        RegressionSearch(missing_values=[-9]).fit(pd.DataFrame({"a": rng.normal(size=99)})).model_
+    )
+    with pytest.raises(ValueError, match="do gives 'a' no value"):
+        model.simulate(1, do={"a": -9})

@@ -92,12 +92,25 @@ def test_rules_count_the_rows_that_were_skipped():
     assert sum(rule.support for rule in model.get_cpds("packs").rules(data)) == len(data)
 
 
-def test_a_threshold_can_decide():
-    age = np.random.default_rng(0).integers(90, size=2_000)
-    [(name, states)] = skips(
-        pd.DataFrame({"age": age, "votes": np.where(age > 17, age % 2, None)})
-    ).values()
-    assert (name, states[-1].right) == ("age", 17)
+@pytest.mark.parametrize("bins", ["auto", 4])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_threshold_can_decide_within_a_bin(bins, seed):
+    rng = np.random.default_rng(seed)
+    age = rng.uniform(0, 90, 2_000).round(1)
+    is_asked = (age >= 18) & (rng.random(2_000) < 0.9)
+    votes = pd.Series(rng.choice(["left", "right"], 2_000)).where(is_asked)
+    people = pd.DataFrame({"age": age, "votes": votes, "pay": age + rng.normal(0, 5, 2_000)})
+    filled = impute(DecisionGraphSearch(bins=bins).fit(people).model_, people)["votes"]
+    assert filled[age < 18].isna().all()
+    assert filled[age > 30].notna().all()
+
+
+def test_a_skip_is_found_among_other_gaps():
+    rng = np.random.default_rng(0)
+    ever = pd.Series(rng.random(4_000) < 0.9)
+    now = pd.Series(rng.choice(["yes", "no"], 4_000)).where(ever & (rng.random(4_000) < 0.8))
+    data = pd.DataFrame({"ever": ever.where(rng.random(4_000) < 0.6), "now": now, "site": 1})
+    assert skips(data) == {"now": ("ever", (False,))}
 
 
 @pytest.mark.parametrize("seed", range(10))

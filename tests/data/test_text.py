@@ -39,7 +39,7 @@ def orders():
 @pytest.mark.parametrize("search", SEARCHES)
 def test_one_message_names_every_such_column(orders, search):
     with pytest.raises(ValueError, match=r"to_datetime.*to_numeric.*astype\('category'\)") as error:
-        search().fit(orders)
+        search(bins="auto").fit(orders)
     message = str(error.value)
     assert [name for name in orders if f"Column {name!r}" not in message] == ["fine"]
     for value in orders["day"][0], orders["price"][0], orders["note"][0], "n/a":
@@ -85,3 +85,23 @@ def test_the_classifier_names_the_cells_that_it_cannot_match():
     classifier = DecisionGraphClassifier().fit(pd.DataFrame({"pay": pay}), pay > 3_000)
     with pytest.warns(UserWarning, match="'pay' holds '3,940'.*1 of its 2 cells count as missing"):
         classifier.predict(pd.DataFrame({"pay": ["950", "3,940"]}))
+
+
+@pytest.mark.parametrize("name", ["day", "price", "weight"])
+def test_fewer_dates_or_amounts_get_the_message_as_a_warning(orders, name):
+    few = orders.loc[orders["price"].str.len() < 4, [name, "fine"]]
+    with pytest.warns(UserWarning, match=f"{name!r} looks like.*99 different values"):
+        read_table(few)
+
+
+@pytest.mark.parametrize(
+    "labels", [[*map(str, range(1, 23)), "X"], [f"{n:03}.1" for n in range(29)]]
+)
+def test_labels_may_look_like_numbers(labels):
+    assert K2Search().fit(pd.DataFrame({"x": labels * 9})).model_.states["x"] == sorted(labels)
+
+
+def test_the_classifier_fits_a_fold_in_which_a_rare_feature_is_empty():
+    X = pd.DataFrame({"x": np.arange(60) % 2, "rare": [None] * 59 + ["yes"]})
+    with pytest.warns(UserWarning, match="'rare' holds 'yes'"):
+        assert DecisionGraphClassifier().fit(X[:40], X["x"][:40]).score(X[40:], X["x"][40:]) == 1

@@ -27,7 +27,7 @@ DATES = pd.Timestamp("2024-01-01") + pd.to_timedelta(DAYS, unit="D")
 FORMS = {
     "seconds": DATES.astype("datetime64[s]"),
     "nanoseconds": DATES.astype("datetime64[ns]"),
-    "zone": DATES.dt.tz_localize("Asia/Tokyo"),
+    "zone": DATES.dt.tz_localize("Europe/Berlin"),
     "objects": DATES.dt.date,
     "arrow": DATES.astype(pd.ArrowDtype(pa.date32())),
     "periods": DATES.dt.to_period("D"),

@@ -50,7 +50,11 @@ def test_save_still_writes_this_version(file, path):
         ('"size": 1000', '"size": 0', r"nodes\[4\].step.size must be 1 or more"),
         ('"size": 1000, "offset": 0', '"size": 1000, "offset": 1000', "less than the size"),
         ('"decimals": 0', '"decimals": 7', "from 0 to 6"),
-        ('"zero": "0"', '"zero": "1"', r"nodes\[2\].zero must be the text or the time that is 0"),
+        (
+            '"zero": "0"',
+            '"zero": "1"',
+            r"nodes\[2\].zero must be the text, decimal or time that is 0",
+        ),
         ('"missing_values": ["?", -999]', '"missing_values": "?"', "missing_values must be a list"),
         ('"states": [false]', '"state": [false]', 'skipped_if has the unknown field "state"'),
         ('"version": 3', '"version": 2', 'unknown field "missing_values"'),
