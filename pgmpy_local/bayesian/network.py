@@ -45,16 +45,13 @@ class DecisionGraphNetwork(DiscreteBayesianNetwork):
         """Unpickle a network. One from release 0.2.0 has dtypes and histograms, and no schema."""
         dtypes, histograms = state.pop("dtypes", {}), state.pop("histograms", {})
         self.__dict__.update(state)
-        variables = []
-        for name in dtypes | histograms:
-            old: Any = histograms.get(name)
-            step = Step(old and old.step)  # That field held the decimals.
-            histogram = old and old._replace(step=step)
-            variables.append(
-                Variable(name, [], dtypes.get(name), scale=Scale(0, step), histogram=histogram)
-            )
+        variables = {name: Variable(name, dtype=dtype) for name, dtype in dtypes.items()}
+        for name, (edges, counts, decimals) in histograms.items():
+            histogram = Histogram(edges, counts, step := Step(decimals))
+            scale = Scale(step=step)
+            variables[name] = Variable(name, [], dtypes.get(name), scale=scale, histogram=histogram)
         if variables:
-            self.schema = Schema(variables)
+            self.schema = Schema(list(variables.values()))
 
     @property
     def dtypes(self) -> dict[Hashable, Any]:
@@ -90,14 +87,13 @@ class DecisionGraphNetwork(DiscreteBayesianNetwork):
         super().fit(data := to_pandas(data), estimator, sample_weight)
         # pgmpy's estimators take each value for a state. Ours leave their schema with the CPDs.
         states = self.states
-        self.schema = Schema(
-            [
-                Variable(name, states[name], dtype, scale=Scale.of(states[name]))
-                for name, dtype in data.dtypes.items()
-                if name in states
-            ]
-        )
-        self.schema = kept_schema(self)
+        variables = [
+            Variable(name, states[name], dtype, scale=Scale.of(states[name]))
+            for name, dtype in data.dtypes.items()
+            if name in states
+        ]
+        self.schema = Schema(variables)
+        self.schema = kept_schema(self)  # Or it would be lost when pgmpy replaces a CPD.
         return self
 
     def to_junction_tree(self) -> JunctionTree:

@@ -73,7 +73,7 @@ class Histogram(NamedTuple):
         step = Step.of(values) if step is None else step
         n_rows = totals if weights is None else tally(numbers, copies(weights))[1]
         # Where rows were copied or weighted, every value has many. A crowd has to stand out.
-        crowd = np.clip(_CROWD_SHARE * n_rows.sum(), _CROWD, _CROWD * np.median(n_rows))
+        crowd = np.clip(_CROWD_SHARE * n_rows.sum(), _CROWD, _CROWD * n_rows.min())
         corners = _corners(values, (n_rows * _CROWD // crowd).clip(1, _CROWD), step)
         n_below = values.searchsorted(corners, side="right")
         # A round number can be a row's own by chance. Just below a crowd, it tells only of that.
@@ -132,10 +132,12 @@ class Histogram(NamedTuple):
         with np.errstate(divide="ignore"):
             seen = np.log(self.counts) - np.log(widths)
         seen = np.array([-np.inf, *seen, -np.inf])[edges.searchsorted(numbers)]
+        if self.step.size > 1:  # What a cell holds lies on the numbers that keep the step.
+            keeps_step = self.step.nearest(numbers) == numbers
+            seen = np.where(keeps_step, seen + math.log(self.step.size), -np.inf)
         unseen = cauchy.logpdf(numbers, centre, scale)
         total = np.ptp(self._count_up_to(limits) + cauchy.cdf(limits, centre, scale))
-        unit = self.step.size if self.step.decimals == 0 else 1
-        return np.logaddexp(seen, unseen) + math.log(unit) - math.log(total or np.finfo(float).tiny)
+        return np.logaddexp(seen, unseen) - math.log(total or np.finfo(float).tiny)
 
     def _count_up_to(self, numbers: Floats) -> Floats:
         edges, below = np.array(self.edges), np.cumsum([0, *self.counts])

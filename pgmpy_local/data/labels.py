@@ -1,6 +1,7 @@
 """Finding, ordering and quoting labels, such as those of columns and states."""
 
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,19 @@ def first_positions(labels: Ints) -> Ints:
 def label_index(labels: Iterable[Hashable], name: Hashable = None) -> pd.Index:
     """Return an index in which a tuple is one label."""
     return pd.Index(list(labels), name=name, tupleize_cols=False)
+
+
+def state_index(names: Sequence[Hashable], states: Sequence[Sequence[Hashable]]) -> pd.MultiIndex:
+    """Return an index with each name beside each of its states.
+
+    An index takes True for 1. If both are states, it shows 1, which misleads less.
+    """
+    codes, distinct = pd.factorize(np.fromiter(chain(*states), dtype=object))
+    numbers = {state: state for state in chain(*states) if not isinstance(state, bool)}
+    distinct = [numbers.get(state, state) for state in distinct]
+    levels = [pd.Index(labels, dtype=object, tupleize_cols=False) for labels in (names, distinct)]
+    owners = np.arange(len(names)).repeat(list(map(len, states)))
+    return pd.MultiIndex(levels, [owners, codes], names=["variable", "state"])
 
 
 def sorted_labels(labels: Collection[Any]) -> list[Any]:

@@ -10,7 +10,6 @@ import math
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -23,7 +22,7 @@ from pgmpy_local.data.columns import VariableType, Wanted, fit_columns
 from pgmpy_local.data.filling import filled
 from pgmpy_local.data.frames import columns_among, select_rows, to_pandas
 from pgmpy_local.data.gap_states import give_gaps_their_states
-from pgmpy_local.data.labels import first_positions, label_index, label_tuples, quoted
+from pgmpy_local.data.labels import first_positions, label_index, label_tuples, quoted, state_index
 from pgmpy_local.data.sets import SetReader, split, with_gaps_as_sets
 from pgmpy_local.data.variable import Codes, Column, Unseen, Variable
 from pgmpy_local.data.weights import WeightType
@@ -223,19 +222,8 @@ class Schema:
         return [name for name, found in self.types.items() if found == kind]
 
     def index(self, variables: Iterable[int]) -> pd.MultiIndex:
-        """Return a label for each state of some variables: the variable's name, and the state.
-
-        An index takes True for 1. If both are states, it shows 1, which misleads less.
-        """
-        names, states = (some := self.select(variables)).names, some.states
-        codes, distinct = pd.factorize(np.fromiter(chain(*states), dtype=object))
-        numbers = {state: state for state in chain(*states) if not isinstance(state, bool)}
-        distinct = [numbers.get(state, state) for state in distinct]
-        levels = [
-            pd.Index(labels, dtype=object, tupleize_cols=False) for labels in (names, distinct)
-        ]
-        owners = np.arange(len(names)).repeat(list(map(len, states)))
-        return pd.MultiIndex(levels, [owners, codes], names=["variable", "state"])
+        """Return a label for each state of some variables: the variable's name, and the state."""
+        return state_index((some := self.select(variables)).names, some.states)
 
     def shape(self, variables: Iterable[int]) -> list[int]:
         """Return the numbers of states of some variables."""

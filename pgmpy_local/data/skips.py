@@ -31,17 +31,22 @@ def with_skips(data: Dataset, target: Hashable | None = None) -> Dataset:
     if data.gaps is None:
         return data
     totals = data.gaps @ data.row_weights
+    extremes = {
+        variable: np.array([np.nanargmin(numbers), np.nanargmax(numbers)])
+        for variable, numbers in data.numbers.items()
+        if data.schema.variables[variable].histogram
+    }
     # The fullest go first, since a question that was skipped can decide the next.
     for variable in totals.argsort(kind="stable")[np.count_nonzero(totals == 0) :].tolist():
-        others = [
-            v for v in _candidates(data, variable) if v != variable and data.names[v] != target
-        ]
-        skips = [skip for other in others if (skip := _find_skip(data, variable, other))]
-        if rows_of := {skip: _rows(data, skip) for skip in skips}:
-            best = max(sorted(skips, key=str), key=lambda skip: data.row_weights @ rows_of[skip])
-            data = with_gap_states(
-                data, {variable: rows_of[best] & data.is_missing[variable]}, best
-            )
+        rows_of = {
+            skip: _rows(data, skip) & data.is_missing[variable]
+            for other in _candidates(data, variable, extremes)
+            if data.names[other] != target and (skip := _find_skip(data, variable, other))
+        }
+        if rows_of:
+            # The labels break a tie, so that the order of the columns does not.
+            best = max(rows_of, key=lambda skip: (data.row_weights @ rows_of[skip], str(skip)))
+            data = with_gap_states(data, {variable: rows_of[best]}, best)
     return data
 
 
@@ -58,17 +63,21 @@ def with_gap_states(data: Dataset, rows: Mapping[int, Bools], skip: Skip | None 
     return replace(data, schema=schema, codes=codes, gaps=gaps if gaps.any() else None)
 
 
-def _candidates(data: Dataset, variable: int) -> list[int]:
-    """Return the variables that may have a state in which this one is never seen.
+def _candidates(data: Dataset, variable: int, extremes: Mapping[int, Ints]) -> list[int]:
+    """Return the other variables that may have a state in which this one is never seen.
 
-    Its first few values mostly rule out all states of the others, which spares counting them.
+    Its first few values mostly rule out all their states, which spares counting them. For numbers,
+    so do values in the rows of their `extremes`.
     """
     n_states = data.schema.n_states
     rows = np.flatnonzero(~data.is_missing[variable])[: HEAD * n_states.max()]
     is_answered = np.zeros((len(n_states), n_states.max() + 1), dtype=bool)
     np.put_along_axis(is_answered, data.take(rows).evidence(), True, axis=1)
     is_open = is_answered[:, :MISSING].sum(axis=1) < n_states
-    return [v for v, own in enumerate(data.schema.variables) if own.bins or is_open[v]]
+    for other, ends in extremes.items():
+        is_open[other] = data.is_missing[variable, ends].any()
+    is_open[variable] = False
+    return np.flatnonzero(is_open).tolist()
 
 
 def _find_skip(data: Dataset, variable: int, other: int) -> Skip | None:
@@ -76,7 +85,7 @@ def _find_skip(data: Dataset, variable: int, other: int) -> Skip | None:
     rows = np.flatnonzero(~data.is_missing[other])
     is_gap, decider = data.is_missing[variable][rows], data.schema.variables[other]
     states, codes = decider.states, data.codes[other, rows].astype(np.intp)
-    if decider.bins and other in data.numbers:
+    if decider.histogram:
         states, codes = _ranges(decider.scale, data.numbers[other][rows], is_gap)
     counts = np.bincount(2 * codes + is_gap, data.row_weights[rows], 2 * len(states))
     n_seen, n_gaps = counts.reshape(-1, 2).T

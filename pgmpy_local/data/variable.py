@@ -38,6 +38,8 @@ UNSEEN = -2
 
 Codes = NDArray[np.integer]
 
+_PLAIN = Scale()
+
 
 class Column(NamedTuple):
     """Encoded cells. A gap has the code `MISSING`. The other fields are as in `Dataset`."""
@@ -93,7 +95,7 @@ class Variable:
     states: list[Hashable] = field(default_factory=list)
     dtype: Any = None
     markers: Markers = frozenset()
-    scale: Scale = field(default_factory=Scale)
+    scale: Scale = _PLAIN
     histogram: Histogram | None = None
     skip: Skip | None = None
 
@@ -131,7 +133,9 @@ class Variable:
 
     def encode(self, column: pd.Series) -> Column:
         """Read a column. A value that is no state gets the code `UNSEEN`."""
-        if self._reads_at_once and (numbers := self.scale.read(column)) is not None:
+        # Measurements are too many to look up, unless a number could be a state itself.
+        is_plain = self.is_measured and all(isinstance(s, pd.Interval | str) for s in self.states)
+        if is_plain and (numbers := self.scale.read(column)) is not None:
             if self.markers:
                 numbers[find_gaps(column, self.markers)] = np.nan
             codes = self._locate(numbers)
@@ -144,14 +148,14 @@ class Variable:
         if values == self.states and not self.markers and not self.is_measured:
             return Column(positions)
         # The extra last entry is where `MISSING` points.
-        codes = np.array([*map(self._look_up, values), MISSING], dtype=np.int32)
-        numbers = np.full(len(codes), np.nan)
-        if len(rest := np.flatnonzero(codes == UNSEEN)) and (self.is_measured or self._ranges):
-            numbers[rest] = self.scale.numbers([values[place] for place in rest])
-            codes[rest] = self._locate(numbers[rest])
-        if self.is_measured or not np.isnan(numbers).all():
-            return Column(codes.take(positions), numbers.take(positions))
-        return Column(codes.take(positions))
+        listed = [*map(self._look_up, values), MISSING]
+        codes = np.array(listed, dtype=np.int32)
+        if not (self.is_measured or (UNSEEN in listed and self._ranges)):
+            return Column(codes.take(positions))
+        numbers, rest = np.full(len(codes), np.nan), np.flatnonzero(codes == UNSEEN)
+        numbers[rest] = self.scale.numbers([values[place] for place in rest])
+        codes[rest] = self._locate(numbers[rest])
+        return Column(codes.take(positions), numbers.take(positions))
 
     def encode_cell(self, cell: object) -> Column:
         """Read one piece of evidence. A value that is no state is an error."""
@@ -269,11 +273,6 @@ class Variable:
         codes, lows, highs = self._ranges
         places = lows.searchsorted(numbers, side="right") - 1
         return np.where((places >= 0) & (numbers <= highs[places]), codes[places], UNSEEN)
-
-    @cached_property
-    def _reads_at_once(self) -> bool:
-        """Whether no number could be a state itself. Measurements are too many to look up."""
-        return self.is_measured and all(isinstance(s, pd.Interval | str) for s in self.states)
 
     @cached_property
     def _ranges(self) -> _Ranges | None:

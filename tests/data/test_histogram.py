@@ -58,3 +58,10 @@ def test_weights_are_copies():
     rng = np.random.default_rng(0)
     numbers, weights = rng.normal(size=200), rng.integers(1, 9, 200)
     assert Histogram.of(numbers, weights.astype(float)) == Histogram.of(numbers.repeat(weights))
+
+
+def test_multiples_share_the_probability_of_the_numbers_between_them():
+    histogram = Histogram.of(25 * DRAWS["counts"](np.random.default_rng(0), 3_000))
+    chances = np.exp(histogram.log_densities(np.arange(400.0, 626), pd.Interval(375, 625)))
+    assert chances[::25].sum() == pytest.approx(1, abs=1e-3)
+    assert chances.sum() == pytest.approx(1, abs=1e-3)
