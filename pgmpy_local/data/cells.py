@@ -101,11 +101,16 @@ def factorize(column: pd.Series) -> tuple[NDArray[np.integer], list[Hashable]]:
         if is_narrow(cells.categories.dtype):
             return cells.codes, floats(cells.categories).tolist()
         return cells.codes, cells.categories.tolist()
-    if cells.dtype.kind == "f":  # Arrow and masked floats can hold NaN beside their own marker.
+    if (
+        dtype := column.dtype
+    ).kind == "f":  # Arrow and masked floats can hold NaN beside their own marker.
         positions, numbers = pd.factorize(floats(column))
         return positions, numbers.tolist()
+    if isinstance(dtype, np.dtype) and dtype.kind in "iub":
+        positions, whole = pd.factorize(np.asarray(cells))
+        return positions, whole.tolist()
     try:
-        if column.dtype == object:
+        if isinstance(dtype, np.dtypes.ObjectDType):
             # Equal cells mostly are one object, and addresses are much quicker to hash than text.
             objects, _ = pd.factorize(np.frombuffer(np.asarray(cells).tobytes(), dtype=np.intp))
             positions, values = cells[first_positions(objects)].factorize()

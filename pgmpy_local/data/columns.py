@@ -252,7 +252,8 @@ def _ordered_states(
         number if isinstance(value, float) else value: number
         for value, number in zip(values, numbers.tolist(), strict=True)
     }
-    _check_spelling(name, list(by_state))
+    if any(isinstance(state, str) for state in by_state):
+        _check_spelling(name, list(by_state))
     return sorted(by_state, key=by_state.__getitem__)
 
 

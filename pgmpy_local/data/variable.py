@@ -175,7 +175,7 @@ class Variable:
         self, encoded: Column, column: pd.Series, unseen: Unseen | Literal["state"], remedy: str
     ) -> Column:
         """Refuse the cells that are `UNSEEN`, or make them gaps or one more "state"."""
-        if (codes := encoded.codes).min(initial=0) != UNSEEN:
+        if np.minimum.reduce(codes := encoded.codes, initial=0) != UNSEEN:
             return encoded
         is_unseen = codes == UNSEEN
         values = quoted(column[is_unseen].unique().tolist())

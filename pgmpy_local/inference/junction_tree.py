@@ -161,9 +161,11 @@ class JunctionTreeInference(import_inference()):  # type: ignore[misc]
     def _marginals(self, targets: Ints, given: _Given) -> Floats:
         """Return the targets' distributions, side by side."""
         groups = self._groups[targets]
-        group_of_state = groups.repeat(self.schema.n_states[targets])
-        values = np.empty(len(group_of_state))
         with self._ask(targets, given) as propagator:
+            if not groups.any():
+                return propagator.posteriors(given.codes.copy(), targets)[0]
+            group_of_state = groups.repeat(self.schema.n_states[targets])
+            values = np.empty(len(group_of_state))
             for group in set(groups.tolist()):
                 found = propagator.posteriors(given.codes.copy(), targets[groups == group])
                 values[group_of_state == group] = found[0]

@@ -73,9 +73,15 @@ def read_network(
             f"model must be a DiscreteBayesianNetwork, not {type(model).__name__}.{hint}"
         )
     schema, tables = read_tables(model, model.cpds, "CPD", missing_values)
-    for node, (_, values) in zip(schema.names, tables, strict=True):
-        if not (values.min() >= 0 and np.abs(values.sum(axis=0) - 1).max() <= _ROUNDING):
-            raise ValueError(f"The CPD of {node!r} has a column that is no distribution.")
+    # All tables are checked at once, since a call into NumPy takes longer than a small one does.
+    sums = [np.add.reduce(table.values).ravel() for table in tables]
+    is_valid = np.logical_and.reduceat(
+        np.abs(np.concatenate(sums) - 1) <= _ROUNDING, np.cumsum([0, *map(len, sums[:-1])])
+    )
+    is_valid &= [np.minimum.reduce(table.values, axis=None) >= 0 for table in tables]
+    if not is_valid.all():
+        node = schema.names[is_valid.argmin()]
+        raise ValueError(f"The CPD of {node!r} has a column that is no distribution.")
     return schema, tables
 
 
