@@ -13,7 +13,7 @@ import pandas as pd
 from pgmpy_local import K2Search, RegressionSearch
 from pgmpy_local.regression.gram import Gram
 from pgmpy_local.regression.selection import Selection
-from tests.examples import example_network, sample
+from tests.examples import example_network, read_mixed, sample
 
 PAPER = {"selection": "forward", "significance_level": None, "coding": "ordinal"}
 
@@ -83,7 +83,7 @@ def timing():
     for n_rows in 1_000, 5_000, 10_000:
         for n_states in 2, 4, 6, 8, 10:
             frame = asia_with(n_states, n_rows)
-            search = milliseconds(structure_search(frame))
+            search = milliseconds(structure_search, read_mixed(frame))
             peer = milliseconds(k2().fit, frame)
             default = milliseconds(learners(list(frame))["default"].fit, frame)
             print(
