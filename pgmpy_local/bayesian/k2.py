@@ -58,8 +58,8 @@ class K2Search(BayesianLearner):
         most are kept. "auto" keeps pgmpy's queries quick, and None lifts the bound.
     missing
         What to do with missing cells: "em" infers them, "state" makes them a state of their own,
-        and "drop" leaves out their rows. "auto" infers them, except for those that
-        another column decides, as with a skipped question. Those are a state.
+        and "drop" leaves out their rows. "auto" infers them, except for those that another column
+        decides, as with a skipped question. Those are a state.
     bins
         "auto" learns the cut points of every continuous column, a number makes that many equally
         filled bins, and None leaves whole numbers as states. A dict gives some columns one of

@@ -59,7 +59,7 @@ def binned(data: Dataset, bins: Bins, target: Hashable | None = None) -> Dataset
         variable: _given_cuts(
             schema.variables[variable], data.numbers[variable], data.weights, cuts
         )
-        for variable in np.flatnonzero(schema.n_states == 0).tolist()
+        for variable in schema.continuous
         if not _is_auto(cuts := named.get(schema.names[variable], "auto"))
     }
     data = _cut(data, given)  # These go first, so that learned cuts can heed them.

@@ -96,14 +96,12 @@ def floats(column: pd.Series) -> Floats:
 
 def factorize(column: pd.Series) -> tuple[NDArray[np.integer], list[Hashable]]:
     """Return each cell's position among the column's values, or `MISSING`, and those values."""
-    cells = column.array
+    cells, dtype = column.array, column.dtype
     if isinstance(cells, pd.Categorical):
         if is_narrow(cells.categories.dtype):
             return cells.codes, floats(cells.categories).tolist()
         return cells.codes, cells.categories.tolist()
-    if (
-        dtype := column.dtype
-    ).kind == "f":  # Arrow and masked floats can hold NaN beside their own marker.
+    if dtype.kind == "f":  # Arrow and masked floats can hold NaN beside their own marker.
         positions, numbers = pd.factorize(floats(column))
         return positions, numbers.tolist()
     if isinstance(dtype, np.dtype) and dtype.kind in "iub":

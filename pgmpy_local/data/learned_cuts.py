@@ -116,7 +116,7 @@ def learn_cuts(data: Dataset, target: int | None) -> dict[int, list[float]]:
     >>> learn_cuts(Dataset.of_values(schema, np.array([age, age > 18, age > 65])), None)
     {0: [18.0, 65.0]}
     """
-    if not (continuous := np.flatnonzero(data.schema.n_states == 0).tolist()):
+    if not (continuous := data.schema.continuous):
         return {}
     data, others = without_copies(data), np.flatnonzero(data.schema.n_states).tolist()
     target = None if target is None else others.index(target)

@@ -7,7 +7,6 @@ from collections.abc import Collection, Hashable, Mapping
 from dataclasses import replace
 from typing import Literal, get_args
 
-import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
@@ -83,7 +82,7 @@ def _with_gaps_settled(data: Dataset, missing: Missing, target: Hashable | None)
     if data.gaps is None or missing == "em":
         return data
     if missing == "drop":
-        if not len(complete := np.flatnonzero(~data.gaps.any(axis=0))):
+        if not len(complete := data.complete_rows()):
             raise ValueError(
                 "missing='drop' leaves no rows. Cells are most often missing in column "
                 f"{data.names[data.gaps.sum(axis=1).argmax()]!r}. Drop it, or use missing='em'."

@@ -23,7 +23,7 @@ _COPIED_SHARE = 0.99  # Of the distinct rows. The others may be common types, su
 
 def without_copies(data: Dataset) -> Dataset:
     """Return the rows that have a number, as they may have been before any were copied."""
-    continuous = np.flatnonzero(data.schema.n_states == 0).tolist()
+    continuous = data.schema.continuous
     if not (has_number := ~data.is_missing[continuous].all(axis=0)).all():
         data = data.take(np.flatnonzero(has_number))
     n_copies, columns = copies(data.row_weights), list(data.evidence() + 1)

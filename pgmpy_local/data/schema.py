@@ -192,6 +192,11 @@ class Schema:
         """Each variable's number of states."""
         return np.array(list(map(len, self.states)), dtype=np.intp)
 
+    @property
+    def continuous(self) -> list[int]:
+        """The variables that have no states."""
+        return np.flatnonzero(self.n_states == 0).tolist()
+
     @cached_property
     def is_ordered(self) -> Bools:
         """Whether each variable's states have an order."""
@@ -313,7 +318,7 @@ class Dataset:
         gaps, is_nominal = np.isnan(values), schema.n_states > 0
         codes = np.zeros(values.shape, np.uint16)
         codes[is_nominal] = np.nan_to_num(values[is_nominal])
-        numbers = {v: values[v] for v in np.flatnonzero(~is_nominal).tolist()}
+        numbers = {v: values[v] for v in schema.continuous}
         return cls(schema, codes, weights, gaps if gaps.any() else None, numbers)
 
     @property
@@ -357,6 +362,10 @@ class Dataset:
             return self.codes.astype(np.int32)
         # `MISSING` has every bit set. That takes a single pass, where a mask would take three.
         return np.bitwise_or(self.codes, -self.gaps.view(np.int8), dtype=np.int32)
+
+    def complete_rows(self) -> Ints:
+        """Return the rows without gaps."""
+        return np.flatnonzero(~self.is_missing.any(axis=0))
 
     def is_imprecise(self) -> Bools:
         """Say, by variable and row, whether a cell allows other than one state."""

@@ -105,6 +105,11 @@ class Variable:
         intervals = (entry for entry in enumerate(self.states) if isinstance(entry[1], pd.Interval))
         return {code: own for code, state in intervals if (own := self.scale.in_numbers(state))}
 
+    @property
+    def rising_bins(self) -> list[int]:
+        """The codes of the bins, from the lowest to the highest."""
+        return sorted(self.bins, key=self.bins.__getitem__)
+
     @cached_property
     def gap_code(self) -> int | None:
         """The code of the `GAP_STATE`, if it has that."""
@@ -278,7 +283,7 @@ class Variable:
     def _ranges(self) -> _Ranges | None:
         """The numbers that each state takes, or None if states are labels."""
         if self.bins:
-            codes = sorted(self.bins, key=self.bins.__getitem__)
+            codes = self.rising_bins
             lows, highs = np.transpose([_least_and_greatest(self.bins[code]) for code in codes])
             return _Ranges(np.array(codes), lows, highs)
         known = self._known_states()

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from pgmpy_local._options import Choice, check
 from pgmpy_local._typing import Floats
 from pgmpy_local.data.labels import quoted
+from pgmpy_local.data.steps import LARGEST_EXACT
 
 WeightType = Literal["auto", "frequency", "relative"]
 
@@ -83,7 +84,7 @@ def copies(weights: Floats) -> Floats:
 
 def thinned(weights: Floats, share: float, rng: np.random.Generator) -> Floats:
     """Keep each copy of a row by that chance. A weight's fraction counts as one more copy."""
-    n_copies = np.floor(np.minimum(weights, 2**53))
+    n_copies = np.floor(np.minimum(weights, LARGEST_EXACT))
     is_rest_kept = rng.random(len(weights)) < share
     return rng.binomial(n_copies.astype(np.int64), share) + is_rest_kept * (weights - n_copies)
 

@@ -5,7 +5,7 @@ import pandas as pd
 from pgmpy.models import DiscreteBayesianNetwork
 
 from pgmpy_local._typing import Floats
-from pgmpy_local.data import Variable
+from pgmpy_local.data import MISSING, Variable
 from pgmpy_local.data.frames import select
 from pgmpy_local.inference.propagation import Propagator
 from pgmpy_local.inference.queries import answer
@@ -34,7 +34,8 @@ def log_densities(model: DiscreteBayesianNetwork, frame: pd.DataFrame, n_learned
             totals[is_far | is_unseen] += histogram.log_densities(
                 numbers[is_far | is_unseen], _WHOLE_LINE
             )
-            for interval, rows in variable.rows_by_bin(np.where(np.isnan(numbers), -1, codes[v])):
+            bins = np.where(np.isnan(numbers), MISSING, codes[v])
+            for interval, rows in variable.rows_by_bin(bins):
                 totals[rows] += histogram.log_densities(numbers[rows], interval)
 
     widened = set(np.flatnonzero((codes == schema.n_states[:, None]).any(axis=1)).tolist())

@@ -181,7 +181,7 @@ def impute(
 
 def _medians(posteriors: Floats, variable: Variable) -> tuple[Ints, Floats]:
     """Return the bin that holds each row's median, and the share of that bin which is below it."""
-    rising = np.array(sorted(variable.bins, key=variable.bins.__getitem__))
+    rising = np.array(variable.rising_bins)
     chances, rows = posteriors[:, rising], np.arange(len(posteriors))
     excess = chances.cumsum(axis=1) - chances.sum(axis=1, keepdims=True) / 2
     places = (excess >= 0).argmax(axis=1)

@@ -15,7 +15,7 @@ Missing = Literal["em", "drop"]
 
 def complete_rows(data: Dataset) -> Ints:
     """Return the rows without gaps, and warn of the others."""
-    rows = np.flatnonzero(~data.is_missing.any(axis=0))
+    rows = data.complete_rows()
     if n_dropped := data.codes.shape[1] - len(rows):
         worst = data.names[data.is_missing.sum(axis=1).argmax()]
         problem = f"{n_dropped:,} of {n_dropped + len(rows):,} rows have missing cells"

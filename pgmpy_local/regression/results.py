@@ -35,7 +35,7 @@ class Regressions(Mapping[Hashable, Any]):
 
         child = self._position[node]
         family = self._data.select([child, *self._parents[child]])
-        rows = np.flatnonzero(~family.is_missing.any(axis=0))
+        rows = family.complete_rows()
         family, index = family.take(rows), self._index[rows]
         _check_rows(family, n_coefficients=1)
         output = _Columns(family.schema.variables[0], family.values[0], self._coding)

@@ -4,7 +4,6 @@ import math
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from pgmpy.base import DAG
@@ -52,12 +51,11 @@ def evaluate_metric(
 
 def _complete_rows(data: Dataset) -> Dataset:
     """Return the rows on which all families can be compared."""
-    is_complete = ~data.is_missing.any(axis=0)
-    if not is_complete.any():
+    if not len(rows := data.complete_rows()):
         raise ValueError("BIC needs complete rows, but every row has a missing cell.")
-    if n_incomplete := np.count_nonzero(~is_complete):
+    if n_incomplete := data.codes.shape[1] - len(rows):
         warn(f"{n_incomplete:,} rows have missing cells, and are left out of the BIC.")
-    return data.take(np.flatnonzero(is_complete))
+    return data.take(rows)
 
 
 def _bic(data: Dataset, graph: DAG) -> float:
