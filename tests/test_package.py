@@ -9,9 +9,30 @@ import networkx as nx
 import pgmpy_local
 
 PACKAGE = Path(pgmpy_local.__file__).parent
-LAYERS = ["_typing", "_kernel", "_warn", "_options", "_pgmpy", "_threads", "data", "measures"]
-LAYERS += ["graphs", "local", "inference", "structure", "base", "bayesian", "possibilistic"]
-LAYERS += ["series", "regression", "granger", "bootstrap", "storage", "plotting"]
+LAYERS = [
+    "_typing",
+    "_kernel",
+    "_warn",
+    "_options",
+    "_pgmpy",
+    "_threads",
+    "data",
+    "measures",
+    "model",
+    "graphs",
+    "local",
+    "inference",
+    "structure",
+    "base",
+    "bayesian",
+    "possibilistic",
+    "series",
+    "regression",
+    "granger",
+    "bootstrap",
+    "storage",
+    "plotting",
+]
 
 
 def run(code, **environment):

@@ -14,11 +14,11 @@ import numpy as np
 from pgmpy_local._threads import has_passed
 from pgmpy_local._typing import Ints, Parents
 from pgmpy_local.data import Counter
-from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.local import Limits
 from pgmpy_local.local.forest import Forest
 from pgmpy_local.local.grower import MAX_TREE_CELLS, Growth
 from pgmpy_local.local.node_search import table_scorer
+from pgmpy_local.model import DecisionGraph
 from pgmpy_local.structure import Constraints
 
 _N_SCREENED = 64

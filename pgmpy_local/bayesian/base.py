@@ -13,7 +13,7 @@ from pgmpy_local.base import Learner, as_frame
 from pgmpy_local.data import Bins, Dataset, Missing, WeightType, read_table
 from pgmpy_local.data.frames import select_rows
 from pgmpy_local.inference.densities import log_densities
-from pgmpy_local.inference.tables import observed_nodes
+from pgmpy_local.model.network import observed_nodes
 
 
 class BayesianLearner(Learner):

@@ -22,8 +22,8 @@ from pgmpy_local.data.arrangement import by_content, by_label
 from pgmpy_local.data.cells import find_gaps, is_gap, read_markers
 from pgmpy_local.data.frames import check_split, is_table
 from pgmpy_local.data.weights import read_weights
-from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.inference import predict_proba
+from pgmpy_local.model import DecisionGraph
 from pgmpy_local.structure import Constraints, MaxCliqueCells
 
 

@@ -24,9 +24,9 @@ from scipy.stats import chi2, false_discovery_control
 
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import Dataset, first_positions, label_tuples
-from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.local import Limits
-from pgmpy_local.local.priors import merge_leaves
+from pgmpy_local.local.estimation import merge_leaves
+from pgmpy_local.model import DecisionGraph
 from pgmpy_local.structure import Budget
 
 CLASS = 0

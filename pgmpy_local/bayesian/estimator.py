@@ -28,9 +28,9 @@ from pgmpy_local.data import (
 )
 from pgmpy_local.data.cells import is_gap, read_markers
 from pgmpy_local.data.reading import MISSING_RULE
-from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.local import MERGING_RULE, Fitter, Merging
 from pgmpy_local.measures import Measure
+from pgmpy_local.model import DecisionGraph
 from pgmpy_local.structure.budget import check_sizes
 
 

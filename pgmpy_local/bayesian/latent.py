@@ -27,9 +27,9 @@ from pgmpy_local.bayesian.stages import Grown, Settings, estimate_all, grow
 from pgmpy_local.data import Counter, Dataset
 from pgmpy_local.data.limits import MAX_STATES
 from pgmpy_local.data.weights import thinned
-from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.local import estimate
 from pgmpy_local.local.scoring import without
+from pgmpy_local.model import DecisionGraph
 from pgmpy_local.structure import Constraints
 from pgmpy_local.structure.budget import most_cells
 from pgmpy_local.structure.orders import Found

@@ -20,8 +20,9 @@ from scipy.sparse import csr_array
 
 from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.data import Dataset
-from pgmpy_local.graphs import DecisionGraph
-from pgmpy_local.local.priors import estimate, posterior_means
+from pgmpy_local.local.estimation import estimate
+from pgmpy_local.local.priors import posterior_means
+from pgmpy_local.model import DecisionGraph
 
 _CLASS_ROWS = 2.0  # Seen and expected, which pull a class's factor toward 1.
 _PRODUCT_ROWS = 100.0  # With which a leaf in a class is pulled toward the product.

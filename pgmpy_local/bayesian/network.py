@@ -15,10 +15,10 @@ from pgmpy_local.data import MISSING, Schema, Variable, quoted, sorted_labels, t
 from pgmpy_local.data.histogram import Histogram
 from pgmpy_local.data.scales import Scale
 from pgmpy_local.data.steps import Step
-from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.inference.cliques import build_junction_tree
 from pgmpy_local.inference.queries import answer, predict_proba
-from pgmpy_local.inference.tables import kept_schema, read_network
+from pgmpy_local.model import DecisionGraph
+from pgmpy_local.model.network import kept_schema, read_network
 
 
 class DecisionGraphNetwork(DiscreteBayesianNetwork):

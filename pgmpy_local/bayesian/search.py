@@ -25,8 +25,8 @@ from pgmpy_local.data import Bins, Counter, Dataset, Missing, WeightType
 from pgmpy_local.data.arrangement import by_content, by_label
 from pgmpy_local.data.limits import MAX_STATES
 from pgmpy_local.data.reading import MISSING_RULE
-from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.local import Limits
+from pgmpy_local.model import DecisionGraph
 from pgmpy_local.structure import Constraints, MaxCliqueCells
 from pgmpy_local.structure.budget import check_required
 

@@ -25,10 +25,10 @@ from pgmpy_local.bayesian.em import drawn_again
 from pgmpy_local.bayesian.mixture import Classes, Mixture
 from pgmpy_local.bayesian.stages import Grown, Settings, estimate_all, find_order, grow
 from pgmpy_local.data import MISSING, Counter, Dataset, Schema, Variable
-from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.inference import Propagator, Table
 from pgmpy_local.inference.propagation import Codes
 from pgmpy_local.local import estimate
+from pgmpy_local.model import DecisionGraph
 from pgmpy_local.structure import Constraints
 from pgmpy_local.structure.budget import most_cells
 

@@ -20,10 +20,10 @@ from pgmpy_local._threads import has_passed, map_nodes
 from pgmpy_local._typing import Ints, Parents
 from pgmpy_local.bayesian.averaging import Averager, Widened, beyond_chance
 from pgmpy_local.data import Counter
-from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.local import Limits, Node, NodeSearch, estimate
 from pgmpy_local.local.node_search import table_scorer
 from pgmpy_local.local.scoring import forward_gains
+from pgmpy_local.model import DecisionGraph
 from pgmpy_local.structure import Budget, Constraints, MaxCliqueCells, OrderSearch
 from pgmpy_local.structure.interactions import Interactions
 from pgmpy_local.structure.orders import Found

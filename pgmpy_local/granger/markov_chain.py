@@ -16,7 +16,7 @@ from pgmpy_local.granger.links import lag_parents, node_names, step_by_step
 from pgmpy_local.granger.terms import Steps
 from pgmpy_local.inference import Propagator
 from pgmpy_local.inference.planning import plan_elimination
-from pgmpy_local.inference.tables import read_network
+from pgmpy_local.model.network import read_network
 from pgmpy_local.regression.discrete import fit_discrete
 from pgmpy_local.regression.g_test import GTester, g_test
 from pgmpy_local.regression.selection import Selection

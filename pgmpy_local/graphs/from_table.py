@@ -5,7 +5,7 @@ import pandas as pd
 
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import first_positions, label_tuples
-from pgmpy_local.graphs.decision_graph import DecisionGraph
+from pgmpy_local.model import DecisionGraph
 
 
 def from_table(values: Floats, *, exact: bool = False) -> DecisionGraph:

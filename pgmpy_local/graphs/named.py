@@ -7,10 +7,10 @@ from functools import cached_property
 from pgmpy_local.data import Schema
 from pgmpy_local.graphs.boxes import Box, fewer_boxes
 from pgmpy_local.graphs.conditions import Conditions, Wording, describe, text, texts
-from pgmpy_local.graphs.decision_graph import DecisionGraph
 from pgmpy_local.graphs.diagram import Diagram, reduce_table
 from pgmpy_local.graphs.independence import Independence, idle_contexts
 from pgmpy_local.graphs.rules import Notation, Rule, Rules, check_selection
+from pgmpy_local.model import DecisionGraph
 
 
 class NamedGraph:

@@ -5,7 +5,7 @@ from pgmpy_local.inference.propagation import Propagator
 from pgmpy_local.inference.queries import impute, log_likelihood, predict_proba
 from pgmpy_local.inference.ranking import influence
 from pgmpy_local.inference.sampling import sample
-from pgmpy_local.inference.tables import Table
+from pgmpy_local.model.network import Table
 
 __all__ = [
     "Propagator",

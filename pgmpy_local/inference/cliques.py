@@ -12,7 +12,7 @@ from pgmpy.models import JunctionTree
 from pgmpy_local.data import Schema
 from pgmpy_local.data.limits import MAX_TABLE_CELLS
 from pgmpy_local.inference.planning import check_plan, plan_elimination
-from pgmpy_local.inference.tables import Table
+from pgmpy_local.model.network import Table
 
 _REMEDY = "Use JunctionTreeInference, which leaves out what a query does not need"
 

@@ -9,7 +9,7 @@ from pgmpy_local.data import MISSING, Variable
 from pgmpy_local.data.frames import select
 from pgmpy_local.inference.propagation import Propagator
 from pgmpy_local.inference.queries import answer
-from pgmpy_local.inference.tables import Table, observed_nodes, read_network
+from pgmpy_local.model.network import Table, observed_nodes, read_network
 
 _WHOLE_LINE = pd.Interval(-np.inf, np.inf)
 

@@ -22,7 +22,7 @@ from pgmpy_local.data import MISSING, TooLargeError, quoted, sorted_labels
 from pgmpy_local.data.limits import MAX_TABLE_CELLS
 from pgmpy_local.inference.planning import check_plan, fits
 from pgmpy_local.inference.propagation import Codes, Propagator, RowError
-from pgmpy_local.inference.tables import Table, ancestral_order, read_network
+from pgmpy_local.model.network import Table, ancestral_order, read_network
 
 Evidence = Mapping[Hashable, object]
 VirtualEvidence = Iterable[DiscreteFactor]

@@ -20,7 +20,7 @@ from scipy.sparse import csr_array
 from pgmpy_local._pgmpy import as_digraph
 from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.data import Schema, quoted
-from pgmpy_local.inference.tables import check_parents, owned_by_node
+from pgmpy_local.model.network import check_parents, owned_by_node
 
 NEGLIGIBLE = 0.01  # A standard deviation below this share of a tolerance is rounding.
 _COLLINEAR = 1e-12  # So is a singular value below this share of the largest.

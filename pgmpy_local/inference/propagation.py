@@ -11,7 +11,7 @@ from pgmpy_local.data import MISSING
 from pgmpy_local.data.limits import MAX_TABLE_CELLS
 from pgmpy_local.inference import kernels
 from pgmpy_local.inference.planning import plan_elimination
-from pgmpy_local.inference.tables import Table, ancestral_order
+from pgmpy_local.model.network import Table, ancestral_order
 
 Codes = NDArray[np.int32]
 

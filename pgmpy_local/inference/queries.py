@@ -23,7 +23,7 @@ from pgmpy_local.data.filling import takes_numbers
 from pgmpy_local.data.variable import Unseen
 from pgmpy_local.inference import gaussian
 from pgmpy_local.inference.propagation import Codes, Propagator, RowError
-from pgmpy_local.inference.tables import Table, ancestral_order, read_network
+from pgmpy_local.model.network import Table, ancestral_order, read_network
 
 _UNSEEN_RULE = Choice(get_args(Unseen))
 

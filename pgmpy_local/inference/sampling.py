@@ -11,7 +11,7 @@ from pgmpy_local import _options as options
 from pgmpy_local.data import MISSING
 from pgmpy_local.inference import gaussian
 from pgmpy_local.inference.propagation import Codes, Propagator, RowError
-from pgmpy_local.inference.tables import Table, ancestral_order, observed_nodes, read_network
+from pgmpy_local.model.network import Table, ancestral_order, observed_nodes, read_network
 
 _CELLS_AT_ONCE = 2**20
 

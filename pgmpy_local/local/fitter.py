@@ -14,16 +14,17 @@ import numpy as np
 from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local._warn import warn
 from pgmpy_local.data import Counter, Counts, TooLargeError, label_tuples, naming, strides
-from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.local.chickering import Operation, n_passes, replay, split_leaves
+from pgmpy_local.local.estimation import estimate
 from pgmpy_local.local.grower import Growth, Tree, grow_tree, rule_price
 from pgmpy_local.local.merging import Merging, merge_leaves
 from pgmpy_local.local.partition import Leaves, is_idle, leaf_of_every_configuration
-from pgmpy_local.local.priors import estimate, posterior_means
+from pgmpy_local.local.priors import posterior_means
 from pgmpy_local.local.scoring import Scorer, Tabulator, best_alpha, family_of
 from pgmpy_local.measures import AdaptiveDirichlet, Family, Measure, PenalizedDirichlet
 from pgmpy_local.measures.base import finite_value
 from pgmpy_local.measures.dirichlet import GrownDirichlet
+from pgmpy_local.model import DecisionGraph
 
 _MANY_CONFIGURATIONS = 512
 

@@ -20,9 +20,9 @@ from numpy.typing import NDArray
 from pgmpy_local._kernel import inner_kernel, kernel
 from pgmpy_local._typing import Bools, Floats, Ints, Parents
 from pgmpy_local.data import Dataset, Schema
-from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.local.arithmetic import clear
 from pgmpy_local.local.splitter import best_cut, chi_square
+from pgmpy_local.model import DecisionGraph
 
 Codes = NDArray[np.uint16]
 

@@ -12,12 +12,12 @@ import numpy as np
 
 from pgmpy_local._typing import Ints, Parents
 from pgmpy_local.data import Counter, Counts
-from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.local.grower import MAX_TREE_CELLS, Growth, Tree, grow_tree, rule_price
 from pgmpy_local.local.priors import log_evidence
 from pgmpy_local.local.scoring import MAX_SEARCH_CELLS, Scorer, best_alpha
 from pgmpy_local.measures import AdaptiveDirichlet
 from pgmpy_local.measures.base import rounding_error
+from pgmpy_local.model import DecisionGraph
 
 _EMPTY_PRICE = 0.1  # In nats, for a table's configuration without rows, which breaks up its rules.
 _N_JUDGED = 3  # Of the candidates for a table's next parent.

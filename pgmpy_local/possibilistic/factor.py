@@ -16,9 +16,10 @@ from pgmpy_local.data import Dataset, Schema, naming, quoted
 from pgmpy_local.data.columns import listed_states
 from pgmpy_local.data.frames import declared_states
 from pgmpy_local.data.sets import SetReader
-from pgmpy_local.graphs import POSSIBILITY, DecisionGraph, NamedGraph, Rules
+from pgmpy_local.graphs import POSSIBILITY, NamedGraph, Rules
 from pgmpy_local.graphs.boxes import Box
 from pgmpy_local.graphs.from_table import from_table
+from pgmpy_local.model import DecisionGraph
 
 
 class PossibilisticFactor:

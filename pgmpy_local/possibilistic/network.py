@@ -23,9 +23,9 @@ from pgmpy_local.data import Bins, Dataset, Schema, quoted, read_table, to_panda
 from pgmpy_local.data.cells import is_gap, read_markers
 from pgmpy_local.data.sets import SetReader
 from pgmpy_local.inference import Table
-from pgmpy_local.inference.tables import read_tables
 from pgmpy_local.local import Merging
 from pgmpy_local.measures import Measure
+from pgmpy_local.model.network import read_tables
 from pgmpy_local.possibilistic.degrees import greatest_degrees, least_degrees, mean_degrees
 from pgmpy_local.possibilistic.factor import PossibilisticFactor, build_factor
 from pgmpy_local.possibilistic.projections import DEFAULT_MEASURE, Projection, degree_fitter

@@ -10,10 +10,10 @@ from pgmpy_local._typing import Ints, Parents
 from pgmpy_local._warn import warn
 from pgmpy_local.bayesian.em import StructuralEM
 from pgmpy_local.data import Counter, Dataset
-from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.local import Fitter, Limits, NodeSearch, estimate
 from pgmpy_local.local.scoring import forward_gains
 from pgmpy_local.measures import AdaptiveDirichlet
+from pgmpy_local.model import DecisionGraph
 from pgmpy_local.structure import Budget, MaxCliqueCells
 from pgmpy_local.structure.budget import check_sizes
 

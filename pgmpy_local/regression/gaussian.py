@@ -31,7 +31,7 @@ from pgmpy_local.data.frames import select, select_rows
 from pgmpy_local.inference import gaussian, log_likelihood
 from pgmpy_local.inference.conditioning import marginal
 from pgmpy_local.inference.linear import read_system
-from pgmpy_local.inference.tables import kept_schema
+from pgmpy_local.model.network import kept_schema
 from pgmpy_local.regression.continuous import fit_continuous
 from pgmpy_local.regression.design import Design
 from pgmpy_local.regression.gaps import NormalEM

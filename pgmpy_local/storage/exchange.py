@@ -17,7 +17,7 @@ from pgmpy.models import DiscreteBayesianNetwork
 from sklearn.base import BaseEstimator
 
 from pgmpy_local._typing import Floats
-from pgmpy_local.inference.tables import Table, ancestral_order, read_network
+from pgmpy_local.model.network import Table, ancestral_order, read_network
 from pgmpy_local.storage.files import write_atomically
 from pgmpy_local.storage.naming import node_names, state_names
 

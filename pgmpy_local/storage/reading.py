@@ -18,7 +18,7 @@ from pgmpy_local.bayesian import DecisionGraphNetwork
 from pgmpy_local.data import Schema
 from pgmpy_local.data.cells import read_markers
 from pgmpy_local.data.sets import SetReader
-from pgmpy_local.graphs import DecisionGraph
+from pgmpy_local.model import DecisionGraph
 from pgmpy_local.possibilistic import PossibilisticFactor, PossibilisticNetwork
 from pgmpy_local.possibilistic.factor import build_factor
 from pgmpy_local.storage.columns import COLUMN_FIELDS, read_column

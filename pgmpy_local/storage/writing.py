@@ -13,9 +13,9 @@ from pgmpy.models import LinearGaussianBayesianNetwork
 from pgmpy_local._pgmpy import as_digraph, states_of, values_of
 from pgmpy_local._typing import Ints
 from pgmpy_local.data import Schema, first_positions, label_tuples
-from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.graphs.from_table import from_table
-from pgmpy_local.inference.tables import kept_schema
+from pgmpy_local.model import DecisionGraph
+from pgmpy_local.model.network import kept_schema
 from pgmpy_local.possibilistic import PossibilisticFactor, PossibilisticNetwork
 from pgmpy_local.storage.columns import write_column
 from pgmpy_local.storage.format import CPDS, FORMAT, NETWORKS, VERSION

@@ -12,11 +12,11 @@ from pgmpy_local._options import COUNT_OR_NONE, MAX_CLIQUE_CELLS, N_JOBS, Choice
 from pgmpy_local._pgmpy import Arc
 from pgmpy_local._threads import map_nodes
 from pgmpy_local._typing import Ints, Parents
-from pgmpy_local.graphs import DecisionGraph
 from pgmpy_local.local import MERGING_RULE, Fitter
 from pgmpy_local.local.fitter import MergedScorer
 from pgmpy_local.local.scoring import FamilyScorer, Scorer, forward_gains
 from pgmpy_local.measures.base import rounding_error
+from pgmpy_local.model import DecisionGraph
 from pgmpy_local.structure.budget import Budget, MaxCliqueCells
 from pgmpy_local.structure.constraints import Constraints
 

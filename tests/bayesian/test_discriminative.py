@@ -12,7 +12,7 @@ from pgmpy_local import DecisionGraphClassifier, predict_proba
 from pgmpy_local.bayesian.discriminative import _Feature, _Likelihood
 from pgmpy_local.bayesian.network import build_network
 from pgmpy_local.data import read_table
-from pgmpy_local.graphs import DecisionGraph
+from pgmpy_local.model import DecisionGraph
 from tests.examples import random_frame
 from tests.naive.cliques import network_fits
 

@@ -10,7 +10,7 @@ from pgmpy.readwrite import BIFReader
 
 import pgmpy_local as pl
 from pgmpy_local.inference.planning import plan_elimination
-from pgmpy_local.inference.tables import read_network
+from pgmpy_local.model.network import read_network
 from tests.examples import assert_same_network, blank, example_network, shuffled
 from tests.simulated_classes import accuracy, survey
 

@@ -11,7 +11,7 @@ from scipy.special import logsumexp, softmax
 from pgmpy_local.bayesian import mixture
 from pgmpy_local.bayesian.mixture import Mixture
 from pgmpy_local.data import read_table
-from pgmpy_local.graphs import DecisionGraph
+from pgmpy_local.model import DecisionGraph
 from tests.examples import random_frame
 
 

@@ -8,7 +8,7 @@ from pgmpy.inference import BeliefPropagation, VariableElimination
 from pgmpy.readwrite import XMLBIFReader
 
 import pgmpy_local as local
-from pgmpy_local.inference.tables import ancestral_order, read_network
+from pgmpy_local.model.network import ancestral_order, read_network
 from tests.inference.mixtures import CLASS, STATES, mixture, network
 from tests.naive.inference import joint, matching
 

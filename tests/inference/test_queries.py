@@ -9,7 +9,7 @@ from pgmpy.models import DiscreteBayesianNetwork
 
 from pgmpy_local import DecisionGraphSearch, K2Search, impute, log_likelihood, predict_proba
 from pgmpy_local.inference import Propagator
-from pgmpy_local.inference.tables import read_network
+from pgmpy_local.model.network import read_network
 from tests.examples import blank, example_network, random_network, sample
 from tests.naive.inference import joint, matching
 
