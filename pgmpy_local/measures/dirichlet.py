@@ -14,6 +14,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from pgmpy_local._typing import Floats
+from pgmpy_local.data.evidence import dirichlet_evidence
 from pgmpy_local.measures.base import AdditiveMeasure, Family, SummedMeasure
 
 
@@ -21,11 +22,7 @@ class Dirichlet(AdditiveMeasure):
     """Σ D(alpha), where alpha is the measure's `pseudo_count`."""
 
     def leaf_term(self, counts: Floats, sizes: Floats, family: Family) -> Floats:
-        alpha = self.pseudo_count(family)
-        prior_total = alpha * family.n_states
-        by_state = gammaln(counts + alpha) - gammaln(alpha)
-        by_leaf = gammaln(counts.sum(axis=1) + prior_total) - gammaln(prior_total)
-        return by_state.sum(axis=1) - by_leaf
+        return dirichlet_evidence(counts, self.pseudo_count(family))
 
 
 @dataclass(frozen=True)
