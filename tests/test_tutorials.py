@@ -6,7 +6,8 @@ from pathlib import Path
 
 import nbformat
 import pytest
-from nbclient import NotebookClient
+
+from tests.refresh import executed, refresh
 
 TUTORIALS = Path(__file__).parents[1] / "tutorials"
 NOTEBOOKS = sorted(TUTORIALS.glob("*.ipynb"))
@@ -41,10 +42,8 @@ def kinds_shown(notebook):
 
 
 @each_notebook
-def test_runs_cleanly(path, tmp_path, monkeypatch):
-    monkeypatch.delenv("MPLBACKEND", raising=False)  # The kernel then draws inline.
-    notebook = read(path)
-    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
+def test_runs_cleanly(path):
+    notebook = executed(path)
     assert not complaints(notebook)
     assert kinds_shown(notebook) == kinds_shown(read(path))
 
@@ -78,6 +77,26 @@ def test_links_lead_somewhere(path):
     prose = "\n".join(cell.source for cell in read(path).cells if cell.cell_type == "markdown")
     for target in re.findall(r"\]\((?!https?:)([^)#]+)", prose):
         assert (TUTORIALS / target).exists(), target
+
+
+def test_refresh_stores_one_clean_run(tmp_path):
+    sources = [
+        "print(1, flush=True)\nprint(2)",
+        "import matplotlib.pyplot as plt\nplt.plot([0, 1])",
+    ]
+    cells = [
+        nbformat.v4.new_code_cell(source, execution_count=7, metadata={"scrolled": True})
+        for source in sources
+    ]
+    path = tmp_path / "stale.ipynb"
+    nbformat.write(
+        nbformat.v4.new_notebook(cells=cells, metadata=read(NOTEBOOKS[0]).metadata), path
+    )
+
+    assert refresh(path)
+    assert [output.text for output in read(path).cells[0].outputs] == ["1\n2\n"]
+    test_holds_the_outputs_of_one_clean_run(path)
+    test_holds_nothing_of_the_machine(path)
 
 
 def test_the_index_lists_every_notebook():
