@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork, JunctionTree
 
-from pgmpy_local._pgmpy import CPDFactory, add_structure, copy_graph, set_cpds
+from pgmpy_local._pgmpy import CPDFactory, add_structure, set_cpds
 from pgmpy_local.bayesian.cpd import DecisionGraphCPD
 from pgmpy_local.data import MISSING, Schema, Variable, quoted, sorted_labels, to_pandas
 from pgmpy_local.data.histogram import Histogram
@@ -17,11 +17,11 @@ from pgmpy_local.data.scales import Scale
 from pgmpy_local.data.steps import Step
 from pgmpy_local.inference.cliques import build_junction_tree
 from pgmpy_local.inference.queries import answer, predict_proba
-from pgmpy_local.model import DecisionGraph
-from pgmpy_local.model.network import kept_schema, read_network
+from pgmpy_local.model import DecisionGraph, KeepsSchema, kept_schema
+from pgmpy_local.model.network import read_network
 
 
-class DecisionGraphNetwork(DiscreteBayesianNetwork):
+class DecisionGraphNetwork(KeepsSchema, DiscreteBayesianNetwork):
     """A `DiscreteBayesianNetwork` on which pgmpy's inference stays quick.
 
     It takes the same arguments and any tabular CPDs. It gives `BeliefPropagation` a small and
@@ -38,8 +38,6 @@ class DecisionGraphNetwork(DiscreteBayesianNetwork):
     0   7.0  False
     1  58.5   True
     """
-
-    schema = Schema([])
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Unpickle a network. One from release 0.2.0 has dtypes and histograms, and no schema."""
@@ -73,12 +71,6 @@ class DecisionGraphNetwork(DiscreteBayesianNetwork):
                 cells = variable.scale.write(numbers) if variable.scale.is_time else numbers
                 medians[variable.name] = cells.tolist()
         return medians
-
-    def copy(self) -> Self:
-        """Return an independent copy of the same class, with its name, roles and columns."""
-        copy = set_cpds(copy_graph(self), (cpd.copy() for cpd in self.cpds))
-        copy.schema = self.schema
-        return copy
 
     def fit(
         self, data: pd.DataFrame, estimator: Any = None, sample_weight: ArrayLike | None = None

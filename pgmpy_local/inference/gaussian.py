@@ -12,7 +12,7 @@ from pgmpy_local.data import Schema, Variable, label_index, quoted
 from pgmpy_local.data.scales import Scale
 from pgmpy_local.inference.conditioning import log_densities, log_terms, marginal, posteriors
 from pgmpy_local.inference.linear import LinearSystem, read_system
-from pgmpy_local.model.network import kept_schema
+from pgmpy_local.model import kept_schema
 
 Markers = Collection[Hashable] | None
 

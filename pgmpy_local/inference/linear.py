@@ -5,14 +5,12 @@ too. One triangular solve writes every node in terms of the noises alone, and me
 predictions follow from that. See Shachter and Kenley, "Gaussian influence diagrams" (1989).
 """
 
-import math
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import networkx as nx
 import numpy as np
-from pgmpy.factors.continuous import LinearGaussianCPD
 from pgmpy.models import LinearGaussianBayesianNetwork
 from scipy.linalg import solve_triangular
 from scipy.sparse import csr_array
@@ -20,7 +18,7 @@ from scipy.sparse import csr_array
 from pgmpy_local._pgmpy import as_digraph
 from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.data import Schema, quoted
-from pgmpy_local.model.network import check_parents, owned_by_node
+from pgmpy_local.model import LinearNetwork
 
 NEGLIGIBLE = 0.01  # A standard deviation below this share of a tolerance is rounding.
 _COLLINEAR = 1e-12  # So is a singular value below this share of the largest.
@@ -94,7 +92,8 @@ class LinearSystem:
 
 def read_system(model: LinearGaussianBayesianNetwork) -> LinearSystem:
     """Return a network's equations, and check that its CPDs fit its arcs."""
-    cpds = owned_by_node(model, model.cpds, "CPD")
+    LinearNetwork.of(model)
+    cpds = {cpd.variable: cpd for cpd in model.cpds}
     graph, rank = as_digraph(model), {node: i for i, node in enumerate(model.nodes())}
     try:
         names = list(nx.lexicographical_topological_sort(graph, key=rank.get))
@@ -104,8 +103,7 @@ def read_system(model: LinearGaussianBayesianNetwork) -> LinearSystem:
     position = {name: variable for variable, name in enumerate(names)}
     slopes, (intercepts, stds) = np.zeros((len(names), len(names))), np.zeros((2, len(names)))
     for child, name in enumerate(names):
-        check_parents(model, name, (cpd := cpds[name]).evidence, "CPD")
-        _check_numbers(cpd)
+        cpd = cpds[name]
         intercepts[child], stds[child] = cpd.beta[0], cpd.std
         slopes[child, [position[parent] for parent in cpd.evidence]] = cpd.beta[1:]
     system = LinearSystem(names, _propagate(slopes, intercepts), slopes, stds, np.zeros(len(names)))
@@ -138,12 +136,3 @@ def _with_tolerances(system: LinearSystem, precision: float = 0.0) -> LinearSyst
     is_spurious = sizes * system.spreads < NEGLIGIBLE * tolerances[:, None]
     slopes = np.where(is_spurious & (system.spreads > 0), 0, system.slopes)
     return replace(system, slopes=slopes, tolerances=tolerances)
-
-
-def _check_numbers(cpd: LinearGaussianCPD) -> None:
-    has_shape = np.shape(cpd.beta) == (1 + len(cpd.evidence),)
-    if not (has_shape and np.isfinite(cpd.beta).all() and 0 <= cpd.std < math.inf):
-        raise ValueError(
-            f"The CPD of {cpd.variable!r} has beta={cpd.beta} and std={cpd.std}. It needs a finite "
-            "intercept, a finite slope for each parent, and a finite std of 0 or more."
-        )

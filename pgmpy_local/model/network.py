@@ -1,22 +1,46 @@
-"""Reading the tables of a network, and checking that they fit together."""
+"""A network as the package sees it: a schema, and a node for each of its variables.
 
+Users hold pgmpy models, which have labels, and which they may edit at any time. So each public
+function converts the model once, with `as_network` or the `of` of one kind. That checks it, and
+gives a `Network` in which variables are positions. No later step looks at the pgmpy model.
+"""
+
+import math
 from collections.abc import Collection, Hashable, Iterable, Sequence
+from dataclasses import dataclass
 from graphlib import TopologicalSorter
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from pgmpy.base import DAG
+from pgmpy.factors.continuous import LinearGaussianCPD
 from pgmpy.models import DiscreteBayesianNetwork, LinearGaussianBayesianNetwork
 
 from pgmpy_local._pgmpy import parents_of, states_of, values_of
+from pgmpy_local._typing import Floats
 from pgmpy_local.data import Schema, quoted
+from pgmpy_local.model.keeping import kept_schema
 
-_ROUNDING = 0.01  # What pgmpy allows in a column's sum.
+SUM_TOLERANCE = 0.01
+"""How far pgmpy lets a distribution's sum be from 1, since published tables are rounded."""
+
+MissingValues = Collection[Hashable] | None
+
+
+class HasFamily(Protocol):
+    """Any kind of node."""
+
+    @property
+    def variables(self) -> tuple[int, ...]:
+        """The node's own variable, and then its parents."""
 
 
 class Table(NamedTuple):
-    """Values with an axis for each variable, and then any axes of a batch."""
+    """Values with an axis for each variable, and then any axes of a batch.
+
+    As a node, it has its own variable first.
+    """
 
     variables: tuple[int, ...]
     values: NDArray[Any]
@@ -28,99 +52,180 @@ class Table(NamedTuple):
         return self.values.transpose(np.argsort(places))[axes]
 
 
-def ancestral_order(tables: Sequence[Table]) -> list[int]:
-    """Return the variables with parents before their children, given each one's CPD."""
-    parents = {child: table.variables[1:] for child, table in enumerate(tables)}
+class Equation(NamedTuple):
+    """A node that is a linear function of its parents, plus normal noise."""
+
+    variables: tuple[int, ...]
+    intercept: float
+    slopes: Floats
+    std: float
+
+
+NodeType = TypeVar("NodeType", bound=HasFamily)
+
+
+@dataclass(frozen=True, eq=False)
+class Network(Generic[NodeType]):
+    """A schema and nodes. Each kind of network is a subclass.
+
+    Attributes
+    ----------
+    nodes
+        One for each variable of the schema. Both are in the order of the model's nodes.
+    latents
+        The labels of the variables that are never observed.
+    """
+
+    schema: Schema
+    nodes: list[NodeType]
+    latents: Collection[Hashable] = ()
+
+    @property
+    def observed(self) -> list[Hashable]:
+        """The labels of the variables that are not latent."""
+        return [name for name in self.schema.names if name not in self.latents]
+
+
+class TableNetwork(Network[Table]):
+    """A network whose nodes are tables, of probabilities or of degrees of possibility."""
+
+    @classmethod
+    def of_tables(
+        cls, model: DAG, tables: Iterable[Any], noun: str, missing_values: MissingValues = None
+    ) -> Self:
+        """Convert a model that has these `tables`. Errors call each a "CPD" or a "factor"."""
+        table_of = _by_node(model, tables, noun)
+        listed_states = {name: states_of(table) for name, table in table_of.items()}
+        own_states = {name: listed[name] for name, listed in listed_states.items()}
+        schema = kept_schema(model).restated(own_states, missing_values)
+        nodes = []
+        for name, table in table_of.items():
+            _check_parents(model, name, table.variables[1:], noun)
+            unlike = [v for v, states in listed_states[name].items() if states != own_states[v]]
+            if unlike:
+                raise ValueError(
+                    f"The {noun} of {name!r} lists other states for {quoted(unlike)} than that "
+                    f"node's own {noun}, or lists them in another order."
+                )
+            variables = tuple(map(schema.position.__getitem__, table.variables))
+            nodes.append(Table(variables, values_of(table)))
+        return cls(schema, nodes, model.latents)
+
+
+class DiscreteNetwork(TableNetwork):
+    """A Bayesian network whose nodes are tables of conditional probabilities."""
+
+    @classmethod
+    def of(cls, model: DiscreteBayesianNetwork, missing_values: MissingValues = None) -> Self:
+        """Convert a model, with the checks of pgmpy's `check_model` but not its quadratic time."""
+        if not isinstance(model, DiscreteBayesianNetwork):
+            raise TypeError(
+                f"model must be a DiscreteBayesianNetwork, not {type(model).__name__}."
+                + _advice_on(model)
+            )
+        network = cls.of_tables(model, model.cpds, "CPD", missing_values)
+        network._check_distributions()
+        return network
+
+    def _check_distributions(self) -> None:
+        # All sums are checked at once, since a call into NumPy costs more than a small table does.
+        sums = [np.add.reduce(table.values).ravel() for table in self.nodes]
+        starts = np.cumsum([0, *map(len, sums[:-1])])
+        is_one = np.abs(np.concatenate(sums) - 1) <= SUM_TOLERANCE
+        is_valid = np.logical_and.reduceat(is_one, starts)
+        is_valid &= [np.minimum.reduce(table.values, axis=None) >= 0 for table in self.nodes]
+        if not is_valid.all():
+            name = self.schema.names[is_valid.argmin()]
+            raise ValueError(f"The CPD of {name!r} has a column that is no distribution.")
+
+
+class LinearNetwork(Network[Equation]):
+    """A Gaussian network. Its variables have no states."""
+
+    @classmethod
+    def of(cls, model: LinearGaussianBayesianNetwork, missing_values: MissingValues = None) -> Self:
+        """Convert a model, and check that its CPDs fit its arcs."""
+        cpd_of = _by_node(model, model.cpds, "CPD")
+        schema = kept_schema(model).restated(dict.fromkeys(cpd_of, ()), missing_values)
+        nodes = []
+        for name, cpd in cpd_of.items():
+            _check_parents(model, name, cpd.evidence, "CPD")
+            _check_numbers(cpd)
+            variables = tuple(schema.position[member] for member in (name, *cpd.evidence))
+            nodes.append(Equation(variables, cpd.beta[0], cpd.beta[1:], cpd.std))
+        return cls(schema, nodes, model.latents)
+
+
+def as_network(model: DAG, missing_values: MissingValues = None) -> DiscreteNetwork | LinearNetwork:
+    """Convert a probabilistic model of any kind. `missing_values` are further markers of gaps."""
+    if isinstance(model, LinearGaussianBayesianNetwork):
+        return LinearNetwork.of(model, missing_values)
+    return DiscreteNetwork.of(model, missing_values)
+
+
+def ancestral_order(nodes: Sequence[HasFamily]) -> list[int]:
+    """Return the variables with parents before their children, given each one's node."""
+    parents = {child: node.variables[1:] for child, node in enumerate(nodes)}
     return list(TopologicalSorter(parents).static_order())
 
 
 def observed_nodes(model: DAG) -> list[Hashable]:
-    """Return the nodes that are not latent, in the network's order."""
+    """Return the nodes of a pgmpy model that are not latent, in its order."""
     latents = model.latents
     return [node for node in model.nodes() if node not in latents]
 
 
-def kept_schema(model: DAG) -> Schema:
-    """Return what a network keeps of the table that it was learned from, whatever its states.
+def _advice_on(model: object) -> str:
+    """Say what to do with something that was passed in the place of a discrete network."""
+    if isinstance(model, LinearGaussianBayesianNetwork):
+        return (
+            " A Gaussian network has no states to give probabilities of. For means and standard"
+            " deviations, use its predict method, or impute with return_std=True."
+        )
+    return " Pass the learner's model_." if hasattr(model, "model_") else ""
 
-    A node's CPD has the last word, since it may have been learned later, or for a plain network.
-    """
-    own = getattr(model, "schema", Schema([]))
-    sources = dict.fromkeys(model.nodes(), own)
-    for cpd in getattr(model, "cpds", ()):
-        schema = getattr(cpd, "schema", own)
-        if schema is not own and cpd.variable in schema.position and cpd.variable in sources:
-            sources[cpd.variable] = schema
-    known = ((schema, schema.position.get(node)) for node, schema in sources.items())
-    return Schema([schema.variables[place] for schema, place in known if place is not None])
+
+def _by_node(model: DAG, tables: Iterable[Any], noun: str) -> dict[Hashable, Any]:
+    """Return each node's CPD or factor, in the order of the nodes."""
+    names = list(model.nodes())
+    if not names:
+        raise ValueError("The network has no nodes.")
+    table_of = {table.variable: table for table in tables}
+    if lacking := [name for name in names if name not in table_of]:
+        raise ValueError(f"Node {quoted(lacking)} has no {noun}. Use fit or add_{noun.lower()}s.")
+    return {name: table_of[name] for name in names}
+
+
+def _check_parents(model: DAG, name: Hashable, listed: Sequence[Hashable], noun: str) -> None:
+    """Refuse a CPD or factor that lists other parents than the arcs give its node."""
+    parents = parents_of(model, name)
+    if set(listed) != set(parents):
+        raise ValueError(
+            f"Node {name!r} has the parents [{quoted(parents)}], but its {noun} has "
+            f"[{quoted(listed)}]. Fit again, or replace the {noun}."
+        )
+
+
+def _check_numbers(cpd: LinearGaussianCPD) -> None:
+    has_shape = np.shape(cpd.beta) == (1 + len(cpd.evidence),)
+    if not (has_shape and np.isfinite(cpd.beta).all() and 0 <= cpd.std < math.inf):
+        raise ValueError(
+            f"The CPD of {cpd.variable!r} has beta={cpd.beta} and std={cpd.std}. It needs a finite "
+            "intercept, a finite slope for each parent, and a finite std of 0 or more."
+        )
 
 
 def read_network(
-    model: DiscreteBayesianNetwork, missing_values: Collection[Hashable] | None = None
+    model: DiscreteBayesianNetwork, missing_values: MissingValues = None
 ) -> tuple[Schema, list[Table]]:
-    """Return a Bayesian network's schema and tables.
-
-    It makes the checks of pgmpy's `check_model`, which would take quadratic time.
-    """
-    if not isinstance(model, DiscreteBayesianNetwork):
-        hint = " Pass the learner's model_." if hasattr(model, "model_") else ""
-        if isinstance(model, LinearGaussianBayesianNetwork):
-            hint = (
-                " A Gaussian network has no states to give probabilities of. For means and standard"
-                " deviations, use its predict method, or impute with return_std=True."
-            )
-        raise TypeError(
-            f"model must be a DiscreteBayesianNetwork, not {type(model).__name__}.{hint}"
-        )
-    schema, tables = read_tables(model, model.cpds, "CPD", missing_values)
-    # All tables are checked at once, since a call into NumPy takes longer than a small one does.
-    sums = [np.add.reduce(table.values).ravel() for table in tables]
-    is_valid = np.logical_and.reduceat(
-        np.abs(np.concatenate(sums) - 1) <= _ROUNDING, np.cumsum([0, *map(len, sums[:-1])])
-    )
-    is_valid &= [np.minimum.reduce(table.values, axis=None) >= 0 for table in tables]
-    if not is_valid.all():
-        node = schema.names[is_valid.argmin()]
-        raise ValueError(f"The CPD of {node!r} has a column that is no distribution.")
-    return schema, tables
+    """Return the schema and the nodes of `DiscreteNetwork.of`."""
+    network = DiscreteNetwork.of(model, missing_values)
+    return network.schema, network.nodes
 
 
 def read_tables(
-    model: DAG, owned: Iterable[Any], kind: str, missing_values: Collection[Hashable] | None
+    model: DAG, tables: Iterable[Any], noun: str, missing_values: MissingValues
 ) -> tuple[Schema, list[Table]]:
-    """Return a network's schema and tables, given what it owns of that `kind`: CPDs or factors."""
-    nodes, by_node = list(model.nodes()), owned_by_node(model, owned, kind)
-    states = {node: states_of(by_node[node]) for node in nodes}
-    own_states = {node: states[node][node] for node in nodes}
-    schema, tables = kept_schema(model).restated(own_states, missing_values), []
-    for node in nodes:
-        variables = by_node[node].variables
-        check_parents(model, node, variables[1:], kind)
-        if unlike := [v for v, listed in states[node].items() if listed != states[v][v]]:
-            raise ValueError(
-                f"The {kind} of {node!r} lists other states for {quoted(unlike)} than that node's "
-                f"own {kind}, or lists them in another order."
-            )
-        tables.append(
-            Table(tuple(map(schema.position.__getitem__, variables)), values_of(by_node[node]))
-        )
-    return schema, tables
-
-
-def owned_by_node(model: DAG, owned: Iterable[Any], kind: str) -> dict[Hashable, Any]:
-    """Return each node's CPD or factor. A node without one is an error."""
-    if not (nodes := list(model.nodes())):
-        raise ValueError("The network has no nodes.")
-    by_node = {table.variable: table for table in owned}
-    if lacking := [node for node in nodes if node not in by_node]:
-        raise ValueError(f"Node {quoted(lacking)} has no {kind}. Use fit or add_{kind.lower()}s.")
-    return by_node
-
-
-def check_parents(model: DAG, node: Hashable, listed: Sequence[Hashable], kind: str) -> None:
-    """Refuse a CPD or factor that lists other parents than the arcs give its node."""
-    if set(listed) != set(parents := parents_of(model, node)):
-        raise ValueError(
-            f"Node {node!r} has the parents [{quoted(parents)}], but its {kind} has "
-            f"[{quoted(listed)}]. Fit again, or replace the {kind}."
-        )
+    """Return the schema and the nodes of `TableNetwork.of_tables`."""
+    network = TableNetwork.of_tables(model, tables, noun, missing_values)
+    return network.schema, network.nodes

@@ -20,7 +20,6 @@ from pgmpy_local._pgmpy import (
     add_arcs,
     add_structure,
     as_digraph,
-    copy_graph,
     parent_positions,
     parents_of,
     set_cpds,
@@ -31,13 +30,13 @@ from pgmpy_local.data.frames import select, select_rows
 from pgmpy_local.inference import gaussian, log_likelihood
 from pgmpy_local.inference.conditioning import marginal
 from pgmpy_local.inference.linear import read_system
-from pgmpy_local.model.network import kept_schema
+from pgmpy_local.model import KeepsSchema, kept_schema
 from pgmpy_local.regression.continuous import fit_continuous
 from pgmpy_local.regression.design import Design
 from pgmpy_local.regression.gaps import NormalEM
 
 
-class GaussianNetwork(LinearGaussianBayesianNetwork):
+class GaussianNetwork(KeepsSchema, LinearGaussianBayesianNetwork):
     """pgmpy's `LinearGaussianBayesianNetwork`, for columns of any scale and rows with gaps.
 
     pgmpy rounds the joint distribution to eight decimals, cannot condition on variables that are
@@ -46,10 +45,10 @@ class GaussianNetwork(LinearGaussianBayesianNetwork):
     a new CPD.
     """
 
-    schema = Schema([])
-
     @classmethod
-    def from_cpds(cls, cpds: Sequence[LinearGaussianCPD], schema: Schema = schema) -> Self:
+    def from_cpds(
+        cls, cpds: Sequence[LinearGaussianCPD], schema: Schema = KeepsSchema.schema
+    ) -> Self:
         """Build the network of CPDs that form no cycle, with the nodes in their order."""
         names = [cpd.variable for cpd in cpds]
         position = {name: variable for variable, name in enumerate(names)}
@@ -66,12 +65,6 @@ class GaussianNetwork(LinearGaussianBayesianNetwork):
         return ours.keys() == theirs.keys() and all(_agree(ours[n], theirs[n]) for n in ours)
 
     __hash__ = LinearGaussianBayesianNetwork.__hash__
-
-    def copy(self) -> Self:
-        """Return an independent copy of the same class."""
-        copy = set_cpds(copy_graph(self), (cpd.copy() for cpd in self.cpds))
-        copy.schema = self.schema
-        return copy
 
     def check_model(self) -> bool:
         """Return True if every node has a valid CPD over its parents, or else raise an error."""

@@ -10,9 +10,9 @@ from pgmpy.base import DAG
 from sklearn.base import BaseEstimator
 
 from pgmpy_local.storage.format import NETWORKS, ModelFileError
-from pgmpy_local.storage.reading import read_network
+from pgmpy_local.storage.reading import from_document
 from pgmpy_local.storage.text import parse, render
-from pgmpy_local.storage.writing import write_network
+from pgmpy_local.storage.writing import to_document
 
 
 def save(model: DAG, path: str | os.PathLike[str]) -> None:
@@ -43,9 +43,9 @@ def save(model: DAG, path: str | os.PathLike[str]) -> None:
         )
     if not isinstance(model, tuple(NETWORKS.values())):
         raise TypeError(f"model must be a {' or '.join(NETWORKS)}, not {type(model).__name__}.")
-    content = render(write_network(model))
+    content = render(to_document(model))
     try:
-        read_network(parse(content))  # So that a fault shows now, while it can still be mended.
+        from_document(parse(content))  # So that a fault shows now, while it can still be mended.
     except ModelFileError as error:
         raise ValueError(f"The model cannot be saved: {error}. Change the model first.") from None
     write_atomically(path, content)
@@ -75,7 +75,7 @@ def load(path: str | os.PathLike[str]) -> DAG:
     """
     content = Path(path).read_bytes()
     try:
-        return read_network(parse(content))
+        return from_document(parse(content))
     except ModelFileError as error:
         raise ModelFileError(f"Cannot load {os.fspath(path)!r}: {error}.") from None
     except (TypeError, OverflowError) as error:

@@ -55,7 +55,7 @@ class _Table(NamedTuple):
         )
 
 
-def read_network(form: Any) -> DAG:
+def from_document(form: Any) -> DAG:
     """Return the network, or raise a `ModelFileError`."""
     document = Part(form)
     _check_version(document)

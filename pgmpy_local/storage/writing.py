@@ -14,8 +14,7 @@ from pgmpy_local._pgmpy import as_digraph, states_of, values_of
 from pgmpy_local._typing import Ints
 from pgmpy_local.data import Schema, first_positions, label_tuples
 from pgmpy_local.graphs.from_table import from_table
-from pgmpy_local.model import DecisionGraph
-from pgmpy_local.model.network import kept_schema
+from pgmpy_local.model import DecisionGraph, kept_schema
 from pgmpy_local.possibilistic import PossibilisticFactor, PossibilisticNetwork
 from pgmpy_local.storage.columns import write_column
 from pgmpy_local.storage.format import CPDS, FORMAT, NETWORKS, VERSION
@@ -25,7 +24,7 @@ from pgmpy_local.storage.text import one_line
 Fields = dict[str, Any]
 
 
-def write_network(model: DAG) -> Fields:
+def to_document(model: DAG) -> Fields:
     """Return the document. Whether it is valid is left for the reader to say."""
     document: Fields = {"format": FORMAT, "version": VERSION, "class": _class(model, NETWORKS)}
     if "name" in model.graph:

@@ -17,7 +17,7 @@ from pgmpy_local import (
     PossibilisticNetwork,
 )
 from pgmpy_local.data import Variable
-from pgmpy_local.model.network import kept_schema
+from pgmpy_local.model import kept_schema
 from pgmpy_local.regression.gaussian import GaussianNetwork
 
 VERSION_1 = Path(__file__).parent / "version_1"

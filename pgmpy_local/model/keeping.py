@@ -1,0 +1,45 @@
+"""How a pgmpy network remembers the table that it was learned from."""
+
+from typing import Any, Self
+
+from pgmpy.base import DAG
+
+from pgmpy_local._pgmpy import copy_graph, set_cpds
+from pgmpy_local.data import Schema
+
+
+class KeepsSchema:
+    """A base of our network classes, which comes before pgmpy's class among their bases."""
+
+    schema = Schema([])
+
+    def copy(self) -> Self:
+        """Return an independent copy of the same class, with its name, roles and columns."""
+        copy = copy_graph(self)
+        copy.schema = self.schema  # A schema never changes, so copies share it.
+        copy._copy_parameters_from(self)
+        return copy
+
+    def _copy_parameters_from(self, original: Any) -> None:
+        """Take copies of another network's CPDs. A class that holds other things overrides this."""
+        set_cpds(self, (cpd.copy() for cpd in original.cpds))
+
+
+def kept_schema(model: DAG) -> Schema:
+    """Return what a network keeps of the table that it was learned from, whatever its states.
+
+    A node's CPD has the last word, since it may have been learned later, or for a plain network.
+    """
+    own = getattr(model, "schema", KeepsSchema.schema)
+    source_of = dict.fromkeys(model.nodes(), own)
+    for cpd in getattr(model, "cpds", ()):
+        schema = getattr(cpd, "schema", own)
+        if schema is not own and cpd.variable in schema.position and cpd.variable in source_of:
+            source_of[cpd.variable] = schema
+    return Schema(
+        [
+            schema.variables[schema.position[node]]
+            for node, schema in source_of.items()
+            if node in schema.position
+        ]
+    )
