@@ -16,8 +16,8 @@ T = TypeVar("T")
 
 
 def has_passed(deadline: float) -> bool:
-    """Say whether it is later than a time on the monotonic clock."""
-    return time.monotonic() > deadline
+    """Say whether it is later than a time on the wall clock, which other machines share."""
+    return time.time() > deadline
 
 
 def progress(items: Iterable[T], unit: str, show: bool, total: int | None = None) -> Iterable[T]:
@@ -52,7 +52,10 @@ def map_nodes(
     show_progress: bool = False,
     unit: str = "node",
 ) -> list[T]:
-    """Return ``job(node)`` for each node, in order. Kernels release the GIL, so threads suffice."""
+    """Return ``job(node)`` for each node, in order. Kernels release the GIL, so threads suffice.
+
+    joblib would look for results only every 10 ms, which is longer than a small fit takes.
+    """
     if n_jobs == 1 or (n_threads := effective_n_jobs(n_jobs)) == 1:
         return list(map(job, progress(range(n_nodes), unit, show_progress)))
     pool = ThreadPoolExecutor(n_threads)

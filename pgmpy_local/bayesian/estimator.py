@@ -14,7 +14,7 @@ from pgmpy_local._pgmpy import calling_em, latents_of, parent_positions
 from pgmpy_local._threads import map_nodes
 from pgmpy_local._typing import StateNames
 from pgmpy_local.base import fitting
-from pgmpy_local.bayesian.em import StructuralEM
+from pgmpy_local.bayesian.em import complete_under
 from pgmpy_local.bayesian.network import build_cpds
 from pgmpy_local.data import (
     Bins,
@@ -139,13 +139,8 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
             parents = parent_positions(model, schema.names)
             check_sizes(schema, parents)
 
-            em = StructuralEM(rows, self.random_state)
-            em.settle_tables(parents)  # Merging would erase what the first completion missed.
-            for completion in em.rounds():
-                fitter = Fitter(Counter(completion), measure, self.merging, self.splitting)
-                em.settle([fitter.fit(*family) for family in enumerate(parents)])
-
-            fitter = Fitter(Counter(em.expected_rows()), measure, self.merging, self.splitting)
+            counter = Counter(complete_under(rows, parents, self.random_state))
+            fitter = Fitter(counter, measure, self.merging, self.splitting)
 
             def fit_node(child: int) -> DecisionGraph:
                 latent = tuple(p for p in parents[child] if schema.names[p] in hidden)

@@ -12,13 +12,14 @@ from pgmpy_local._options import RANDOM_STATE, Rules
 from pgmpy_local._typing import StateNames
 from pgmpy_local.base import Findings
 from pgmpy_local.bayesian.base import BayesianLearner
-from pgmpy_local.bayesian.em import StructuralEM
+from pgmpy_local.bayesian.em import Round, complete
 from pgmpy_local.bayesian.network import build_network
 from pgmpy_local.data import Bins, Counter, Missing, WeightType
 from pgmpy_local.data.arrangement import by_label
 from pgmpy_local.data.reading import MISSING_RULE
 from pgmpy_local.local import Fitter, Merging
 from pgmpy_local.measures import Measure
+from pgmpy_local.model import DecisionGraph
 from pgmpy_local.structure import Constraints, MaxCliqueCells
 from pgmpy_local.structure.budget import check_required
 from pgmpy_local.structure.greedy import (
@@ -155,14 +156,13 @@ class K2Search(BayesianLearner):
             check_required(data.schema, along.required, self.max_clique_cells)
         settings = GreedySettings.of(self)
 
-        em, quiet = StructuralEM(data, self.random_state), settings._replace(show_progress=False)
-        for rows in em.rounds(self.show_progress):
-            graphs, _, _ = search_greedily(
-                Fitter(Counter(rows), measure, self.merging), along, quiet
-            )
-            em.settle(graphs)
+        def learn(this: Round) -> list[DecisionGraph]:
+            fitter = Fitter(Counter(this.rows), measure, self.merging)
+            graphs, _, _ = search_greedily(fitter, along, settings._replace(show_progress=False))
+            return graphs
 
-        fitter = Fitter(Counter(em.expected_rows()), measure, self.merging)
+        completed = complete(data, learn, self.random_state, show_progress=self.show_progress)
+        fitter = Fitter(Counter(completed.expected), measure, self.merging)
         graphs, self.removed_edges_, scorer = search_greedily(fitter, along, settings)
         self.order_ = along.order
         self.model_ = build_network(data.schema, graphs, plain=not self.merging, nodes=columns)

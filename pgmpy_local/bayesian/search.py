@@ -16,7 +16,7 @@ from pgmpy_local import _options as options
 from pgmpy_local._typing import StateNames
 from pgmpy_local.base import Findings
 from pgmpy_local.bayesian.base import BayesianLearner
-from pgmpy_local.bayesian.em import StructuralEM
+from pgmpy_local.bayesian.em import Completed, Round, complete
 from pgmpy_local.bayesian.latent import ClassSearch, LatentClasses
 from pgmpy_local.bayesian.network import build_network
 from pgmpy_local.bayesian.segments import LATENT, class_schema
@@ -236,8 +236,8 @@ class DecisionGraphSearch(BayesianLearner):
 
         if self.latent_classes:
             hurried = settings._replace(time_limit=settings.time_limit * _PLAIN_SHARE_OF_TIME)
-            em, _, plain = self._grow(data, constraints.without_last(), hurried)
-            rows = data.distinct() if data.gaps is None else em.completion
+            completed, _, plain = self._grow(data, constraints.without_last(), hurried)
+            rows = data.distinct() if data.gaps is None else completed.last
             search = ClassSearch(rows, plain, constraints, settings, int(self.n_estimators))
             graphs, grown = search.run(self.latent_classes)
             schema, cost = class_schema(schema, graphs[-1].values.size), grown.cost
@@ -259,21 +259,32 @@ class DecisionGraphSearch(BayesianLearner):
 
     def _grow(
         self, data: Dataset, constraints: Constraints, settings: Settings
-    ) -> tuple[StructuralEM, Counter, Grown]:
+    ) -> tuple[Completed, Counter, Grown]:
         """Complete the rows, find an order, and grow the nodes along it."""
         if data.gaps is not None:  # EM would take long before the search refused them.
             check_required(data.schema, constraints.required, self.max_clique_cells)
-        em = StructuralEM(data, self.random_state, settings.deadline(_EM_SHARE_OF_TIME))
-        order, brief = None, settings._replace(n_restarts=0, show_progress=False)
-        for number, (rows, sample) in enumerate(em.annealing_rounds(self.show_progress)):
-            brief = brief._replace(random_state=number)  # Each round tries other perturbations.
-            found = find_order(Counter(sample), constraints, brief, start=order)
-            em.step([node.graph for node in grow(Counter(rows), constraints, found, brief).nodes])
-            order = found.order
+        order = None  # Each search starts from the last one's order.
 
-        counter = Counter(em.expected_rows())
+        def learn(this: Round) -> list[DecisionGraph]:
+            nonlocal order
+            # Each round tries other perturbations.
+            brief = settings._replace(n_restarts=0, show_progress=False, random_state=this.number)
+            found = find_order(Counter(this.sample), constraints, brief, start=order)
+            order = found.order
+            grown = grow(Counter(this.rows), constraints, found, brief)
+            return [node.graph for node in grown.nodes]
+
+        completed = complete(
+            data,
+            learn,
+            self.random_state,
+            anneal=True,
+            deadline=settings.deadline(_EM_SHARE_OF_TIME),
+            show_progress=self.show_progress,
+        )
+        counter = Counter(completed.expected)
         found = find_order(counter, constraints, settings, start=order)
-        return em, counter, grow(counter, constraints, found, settings)
+        return completed, counter, grow(counter, constraints, found, settings)
 
     def _estimate(
         self, counter: Counter, grown: Grown, settings: Settings
@@ -293,6 +304,6 @@ class DecisionGraphSearch(BayesianLearner):
             self.random_state,
             self.n_jobs,
             self.show_progress,
-            started=time.monotonic(),
+            started=time.time(),
             time_limit=math.inf if self.time_limit is None else self.time_limit,
         )

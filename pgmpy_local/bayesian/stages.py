@@ -38,7 +38,7 @@ class Settings(NamedTuple):
     Attributes
     ----------
     started, time_limit
-        When the fit began on the monotonic clock, and its seconds.
+        When the fit began on the wall clock, and its seconds.
     sample_rows
         Of twice as many rows or more, the search for an order sees a sample of this many.
     reserved

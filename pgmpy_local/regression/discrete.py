@@ -8,7 +8,7 @@ import numpy as np
 from pgmpy_local._pgmpy import Arc
 from pgmpy_local._typing import Ints, Parents
 from pgmpy_local._warn import warn
-from pgmpy_local.bayesian.em import StructuralEM
+from pgmpy_local.bayesian.em import complete_under
 from pgmpy_local.data import Counter, Dataset
 from pgmpy_local.local import Fitter, Limits, NodeSearch, estimate
 from pgmpy_local.local.scoring import forward_gains
@@ -71,9 +71,7 @@ def fit_discrete(
         )
     check_sizes(data.schema, [node.parents for node in nodes])
     kept = [node.parents for node in nodes]
-    em = StructuralEM(data, random_state=0)
-    em.settle_tables(kept)
-    counter = Counter(em.expected_rows())
+    counter = Counter(complete_under(data, kept, random_state=0))
     return [_fit(counter, child, own) for child, own in enumerate(kept)], removed
 
 

@@ -126,7 +126,7 @@ def test_an_order_from_a_sample_still_finds_the_network(child, weight):
 def test_returns_a_valid_network_whenever_time_runs_out(child, monkeypatch):
     scores = []
     for limit in 0, 30, 300, 10**9:
-        monkeypatch.setattr("time.monotonic", itertools.count().__next__)
+        monkeypatch.setattr("time.time", itertools.count().__next__)
         search = DecisionGraphSearch(time_limit=limit, n_restarts=1).fit(child)
         assert search.model_.check_model()
         scores.append(search.score(child))
