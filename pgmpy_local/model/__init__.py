@@ -8,7 +8,9 @@ from pgmpy_local.model.network import (
     Table,
     TableNetwork,
     ancestral_order,
+    as_evidence,
     as_network,
+    check_acyclic,
 )
 from pgmpy_local.model.node import DecisionGraph
 
@@ -21,6 +23,8 @@ __all__ = [
     "Table",
     "TableNetwork",
     "ancestral_order",
+    "as_evidence",
     "as_network",
+    "check_acyclic",
     "kept_schema",
 ]

@@ -6,18 +6,20 @@ gives a `Network` in which variables are positions. No later step looks at the p
 """
 
 import math
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
 
+import networkx as nx
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from pgmpy.base import DAG
 from pgmpy.factors.continuous import LinearGaussianCPD
 from pgmpy.models import DiscreteBayesianNetwork, LinearGaussianBayesianNetwork
 
-from pgmpy_local._pgmpy import parents_of, states_of, values_of
+from pgmpy_local._pgmpy import as_digraph, parents_of, states_of, values_of
 from pgmpy_local._typing import Floats
 from pgmpy_local.data import Schema, quoted
 from pgmpy_local.model.keeping import kept_schema
@@ -25,6 +27,7 @@ from pgmpy_local.model.keeping import kept_schema
 SUM_TOLERANCE = 0.01
 """How far pgmpy lets a distribution's sum be from 1, since published tables are rounded."""
 
+Evidence = Mapping[Hashable, object]
 MissingValues = Collection[Hashable] | None
 
 
@@ -146,6 +149,7 @@ class LinearNetwork(Network[Equation]):
     def of(cls, model: LinearGaussianBayesianNetwork, missing_values: MissingValues = None) -> Self:
         """Convert a model, and check that its CPDs fit its arcs."""
         cpd_of = _by_node(model, model.cpds, "CPD")
+        check_acyclic(model)
         schema = kept_schema(model).restated(dict.fromkeys(cpd_of, ()), missing_values)
         nodes = []
         for name, cpd in cpd_of.items():
@@ -161,6 +165,23 @@ def as_network(model: DAG, missing_values: MissingValues = None) -> DiscreteNetw
     if isinstance(model, LinearGaussianBayesianNetwork):
         return LinearNetwork.of(model, missing_values)
     return DiscreteNetwork.of(model, missing_values)
+
+
+def as_evidence(cells: Evidence | None, option: str = "evidence") -> dict[Hashable, object]:
+    """Return the cells of one row by node, which a user passed as that `option`."""
+    if cells is None:
+        return {}
+    if not isinstance(cells, Mapping | pd.Series):
+        raise TypeError(f"{option} must be a dict from nodes to states, not {cells!r:.60}.")
+    return dict(cells)
+
+
+def check_acyclic(model: DAG) -> None:
+    """Refuse a cycle, which `add_edge` lets through in most of pgmpy's classes."""
+    graph = as_digraph(model)
+    if not nx.is_directed_acyclic_graph(graph):
+        cycle = quoted(tail for tail, _ in nx.find_cycle(graph))
+        raise ValueError(f"The arcs between {cycle} form a cycle. Remove one of them.")
 
 
 def ancestral_order(nodes: Sequence[HasFamily]) -> list[int]:

@@ -46,15 +46,14 @@ class GaussianNetwork(KeepsSchema, LinearGaussianBayesianNetwork):
     """
 
     @classmethod
-    def from_cpds(
-        cls, cpds: Sequence[LinearGaussianCPD], schema: Schema = KeepsSchema.schema
-    ) -> Self:
+    def from_cpds(cls, cpds: Sequence[LinearGaussianCPD], schema: Schema | None = None) -> Self:
         """Build the network of CPDs that form no cycle, with the nodes in their order."""
         names = [cpd.variable for cpd in cpds]
         position = {name: variable for variable, name in enumerate(names)}
         parents = [tuple(position[parent] for parent in cpd.evidence) for cpd in cpds]
         model = set_cpds(add_structure(cls(), names, parents), cpds)
-        model.schema = schema
+        if schema is not None:
+            model.schema = schema
         return model
 
     def __eq__(self, other: object) -> bool:
