@@ -13,6 +13,9 @@ def pytest_configure(config):
     for library in "OMP", "OPENBLAS", "MKL":
         os.environ[f"{library}_NUM_THREADS"] = "1"
 
+    # Most tests use small tables, on which deferred kernels would stay in Python.
+    os.environ["PGMPY_LOCAL_ALWAYS_COMPILE"] = "1"
+
     # uv installs no bytecode. Where Python may not write any beside the sources either, as in many
     # containers, some thirty interpreters would each spend five seconds compiling the libraries.
     if sys.dont_write_bytecode:

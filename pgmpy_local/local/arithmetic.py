@@ -8,22 +8,16 @@ import math
 import numpy as np
 from scipy.special import xlogy
 
-from pgmpy_local._kernel import inner_kernel, kernel, vector_kernel
+from pgmpy_local._kernel import inner_kernel, kernel
+from pgmpy_local._kernel.arithmetic import log_rising, sum_of
 from pgmpy_local._typing import Floats
+
+__all__ = ["add_to", "clear", "dot", "first_reaching", "log_rising", "sum_of", "x_log_x"]
 
 _X_LOG_X = xlogy(np.arange(1024), np.arange(1024))
 
 
-@vector_kernel
-def sum_of(values: Floats) -> float:
-    """Return the sum."""
-    total = 0.0
-    for i in range(len(values)):
-        total += values[i]
-    return total
-
-
-@vector_kernel
+@inner_kernel
 def dot(first: Floats, second: Floats) -> float:
     """Return the sum of the products."""
     total = 0.0
@@ -52,17 +46,6 @@ def x_log_x(x: float) -> float:
     if 0 <= x < len(_X_LOG_X) and int(x) == x:
         return _X_LOG_X[np.uintp(int(x))]
     return x * math.log(x) if x > 0 else 0.0
-
-
-@kernel
-def log_rising(base: float, count: float) -> float:
-    """Return lnΓ(base + count) - lnΓ(base), which for a few rows is quicker as a product."""
-    if count > 12 or count != int(count):
-        return math.lgamma(base + count) - math.lgamma(base)
-    product = 1.0
-    for i in range(int(count)):
-        product *= base + i
-    return math.log(product)
 
 
 @kernel

@@ -11,7 +11,7 @@ import math
 
 import numpy as np
 
-from pgmpy_local._kernel import inner_kernel, kernel, vector_kernel
+from pgmpy_local._kernel import inner_kernel, kernel
 from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.local.arithmetic import add_to, clear, dot, sum_of, x_log_x
 
@@ -168,7 +168,7 @@ def _log_ratio(part: float, whole: float, alpha: float) -> float:
     return apart - math.lgamma(whole + alpha) - math.lgamma(alpha)
 
 
-@vector_kernel
+@inner_kernel
 def _squares(part: Floats, counts: Floats) -> float:
     """Return the sum of the squared counts of a part, each over that of the whole."""
     total = 0.0

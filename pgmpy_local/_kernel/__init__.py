@@ -1,0 +1,154 @@
+"""The one way in which this package compiles a function.
+
+Python steers, and *kernels* run the inner loops. Numba compiles a kernel when it is first needed,
+and caches it on disk. A compiled kernel releases the GIL.
+
+Compiling is the user's time too: about half a second for each kernel, where a whole fit of a small
+table takes less than that as plain Python. So a `deferred_kernel` is compiled only once it has
+enough work to pay for that.
+
+Rules for every kernel:
+
+- It calls only the kernels of its own file, and those in `arithmetic`. Numba's cache does not
+  notice an edit to any other file.
+- It is always called with the same types, since each new combination is compiled again.
+- It is plain loops over scalars. Array expressions, lists and NumPy's functions are slow to
+  compile, and so is making arrays. Where it can, the caller passes the arrays to fill.
+
+A deferred kernel, and all that it calls, must also give the same bits as Python and compiled:
+
+- It uses `arithmetic.log_gamma`, since Python and Numba each have their own ``math.lgamma``.
+  For the same reason it writes ``x * x`` for a square, and uses ``math`` for logarithms.
+- It passes a narrow integer, such as a state's code, through ``int`` before computing with it.
+  NumPy would overflow where Numba widens.
+- It does not divide by zero, take the logarithm of zero or overflow, at which Python raises.
+"""
+
+import inspect
+import os
+import threading
+from collections.abc import Callable
+from functools import update_wrapper
+from pathlib import Path
+from typing import Any, Generic, ParamSpec, TypeVar
+
+import numba
+from numba.extending import is_jitted, overload, register_jitable
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+# Python runs a deferred kernel for this long in all, which is about what compiling it would take.
+_PYTHON_MICROSECONDS = 400_000
+
+
+class Kernel(Generic[P, R]):
+    """A function that runs as Python for as long as that is cheaper than compiling it.
+
+    The rule reads no clock, so the same calls always compile the same kernels. Threads may share
+    a kernel.
+
+    Attributes
+    ----------
+    function, compiled
+        The two ways to run it.
+    microseconds
+        Estimates how long a call takes as Python. Without it, the first call compiles.
+    """
+
+    def __init__(self, function: Callable[P, R], microseconds: Callable[..., float] | None) -> None:
+        update_wrapper(self, function)
+        self.function = function
+        self.microseconds = microseconds
+        options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+        try:
+            self.compiled = numba.njit(function, cache=True, **options)
+        except RuntimeError:  # No cache directory is writable, so every process compiles.
+            self.compiled = numba.njit(function, **options)
+        # This lets other kernels call it.
+        overload(self, jit_options={"error_model": "numpy"}, strict=False)(lambda *_: function)
+
+        self._lock = threading.Lock()
+        self._is_first_call = True
+        self._runs_compiled = False
+        self._microseconds_spent = 0.0
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        if not self._runs_compiled and self._stays_in_python(args, kwargs):
+            return self.function(*args, **kwargs)
+        try:
+            return self.compiled(*args, **kwargs)
+        except SystemError as error:
+            # Numba runs Python code to hand arrays back, and wraps a Ctrl-C that arrives there.
+            cause = error.__cause__
+            while isinstance(cause, SystemError):
+                cause = cause.__cause__
+            if isinstance(cause, KeyboardInterrupt):
+                raise cause from None
+            raise
+
+    def _stays_in_python(self, args: tuple[object, ...], kwargs: dict[str, object]) -> bool:
+        """Say whether to run this call as Python. Once the answer is no, it stays no."""
+        with self._lock:
+            if self._is_first_call:
+                is_cached = _check_cache(self.compiled)
+                self._runs_compiled = is_cached or bool(os.getenv("PGMPY_LOCAL_ALWAYS_COMPILE"))
+                self._is_first_call = False
+            if self._runs_compiled or self.microseconds is None:
+                self._runs_compiled = True
+                return False
+            arguments = dict(zip(_parameters(self.function), args, strict=False)) | kwargs
+            wanted = [arguments[name] for name in _parameters(self.microseconds)]
+            # The call is charged before it runs, so one huge call is never left to Python.
+            self._microseconds_spent += self.microseconds(*wanted)
+            self._runs_compiled = self._microseconds_spent > _PYTHON_MICROSECONDS
+            return not self._runs_compiled
+
+
+def kernel(function: Callable[P, R]) -> Kernel[P, R]:
+    """Make a kernel that is compiled at its first call."""
+    return Kernel(function, None)
+
+
+def deferred_kernel(microseconds: Callable[..., float]) -> Callable[[Callable[P, R]], Kernel[P, R]]:
+    """Make a kernel that runs as Python until it has enough work, unless the cache has it.
+
+    `microseconds` takes any of the kernel's arguments, under the same names, and estimates how
+    long the call takes as Python. A short line in a loop takes about a quarter of a microsecond.
+    The estimate decides only when to compile, so within a factor of two is close enough.
+    """
+    return lambda function: Kernel(function, microseconds)
+
+
+def inner_kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """Let kernels call a function, which is inlined into them. To Python it is still the same.
+
+    It keeps no reference counts, so it must neither make nor return an array.
+    """
+    return register_jitable(error_model="numpy", forceinline=True, _nrt=False)(function)
+
+
+def _parameters(function: Callable[..., object]) -> tuple[str, ...]:
+    """Return the names of a function's parameters."""
+    code = function.__code__
+    return code.co_varnames[: code.co_argcount]
+
+
+def _check_cache(compiled: Any) -> bool:
+    """Say whether the cache holds a kernel. It is dropped if it is older than this folder."""
+    if not is_jitted(compiled):  # NUMBA_DISABLE_JIT is set.
+        return False
+    folder = compiled.stats.cache_path
+    if folder is None:
+        return False
+    function = compiled.py_func
+    pattern = f"{Path(inspect.getfile(function)).stem}.{function.__name__}-*.nbc"
+    try:
+        written = [path.stat().st_mtime for path in Path(folder).glob(pattern)]
+        edited = [path.stat().st_mtime for path in Path(__file__).parent.glob("*.py")]
+        if written and max(written) < max(edited, default=0):
+            compiled.recompile()  # Nothing is loaded yet, so this only empties its cache.
+            return False
+    except OSError:  # Another process is clearing the cache.
+        return False
+    return bool(written)
