@@ -146,7 +146,12 @@ class _Feature(NamedTuple):
 
     def graph(self, chances: Floats) -> DecisionGraph:
         """Return the graph that has these chances, and the class as its last parent."""
-        (child, others, context_of, _), (_, n_states, n_classes) = self.contexts, self.counts.shape
+        child, others, context_of = (
+            self.contexts.child,
+            self.contexts.parents,
+            self.contexts.leaf_of,
+        )
+        _, n_states, n_classes = self.counts.shape
         values, counts = (
             table.reshape(self.counts.shape).swapaxes(1, 2).reshape(-1, n_states).copy()
             for table in (chances, self.counts)

@@ -129,7 +129,13 @@ class Mixture:
         shares, latent = np.concatenate([run.shares for run in runs]) / len(runs), len(self.graphs)
         parts = np.split(np.hstack([run.table for run in runs]), self._cells.starts[1:-1])
         tables, graphs = dict(zip(self._children, parts, strict=True)), []
-        for child, parents, leaf_of, counts in self.graphs:
+        for graph in self.graphs:
+            child, parents, leaf_of, counts = (
+                graph.child,
+                graph.parents,
+                graph.leaf_of,
+                graph.values,
+            )
             if child not in children:
                 graphs.append(estimate(self.graphs[child]))
                 continue
