@@ -30,32 +30,20 @@ validation:
 nav:
   - index.md
   - Bayesian networks:
+      - input.md
       - learning.md
       - reading.md
-      - numbers.md
-      - missing.md
       - inference.md
-      - prediction.md
-      - latent.md
-      - averaging.md
-      - k2.md
-      - estimator.md
-      - measures.md
-  - Other networks:
-      - possibility.md
-      - possibilistic-reference.md
-      - regression.md
-      - gaussian.md
-      - granger.md
-  - In practice:
-      - input.md
-      - plotting.md
       - files.md
       - pgmpy.md
-  - Background:
-      - method.md
+  - Other learners:
+      - k2.md
+      - regression.md
+      - granger.md
+      - possibility.md
+  - Reference:
+      - api.md
       - benchmarks.md
       - papers.md
       - architecture.md
-  - api.md
-  - changelog.md
+      - changelog.md

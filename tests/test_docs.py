@@ -29,6 +29,21 @@ def test_no_code_escapes_these_tests(page):
     assert set(fences[::2]) <= {"python", "text", "sh"}
 
 
+def anchors(page):
+    """Return the anchors that a page's headings get, on GitHub and in the built site."""
+    headings = re.findall(r"^#+ (.*)", read(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+# The site's build checks the links within docs/.
+@each([ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("tutorials/*.ipynb"))])
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", read(page)):
+        target = page.parent / file if file else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
+
+
 def test_refresh_replaces_adds_and_removes_outputs_and_keeps_the_rest(tmp_path):
     stale = "```python\nx = 2\nprint(x)\n```\n"
     unprinted = "\nProse.\n\n```python\nprint('\\\\1', x + 1)\n```\n"

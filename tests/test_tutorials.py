@@ -72,13 +72,6 @@ def test_holds_nothing_of_the_machine(path):
     assert not MACHINE_PATH.search(json.dumps(notebook))
 
 
-@each_notebook
-def test_links_lead_somewhere(path):
-    prose = "\n".join(cell.source for cell in read(path).cells if cell.cell_type == "markdown")
-    for target in re.findall(r"\]\((?!https?:)([^)#]+)", prose):
-        assert (TUTORIALS / target).exists(), target
-
-
 def test_refresh_stores_one_clean_run(tmp_path):
     sources = [
         "print(1, flush=True)\nprint(2)",
