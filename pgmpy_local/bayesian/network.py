@@ -16,9 +16,9 @@ from pgmpy_local.data.histogram import Histogram
 from pgmpy_local.data.scales import Scale
 from pgmpy_local.data.steps import Step
 from pgmpy_local.inference.cliques import build_junction_tree
-from pgmpy_local.inference.queries import answer, predict_proba
-from pgmpy_local.model import DecisionGraph, KeepsSchema, kept_schema
-from pgmpy_local.model.network import read_network
+from pgmpy_local.inference.discrete import DiscreteQueries
+from pgmpy_local.inference.queries import predict_proba
+from pgmpy_local.model import DecisionGraph, DiscreteNetwork, KeepsSchema, kept_schema
 
 
 class DecisionGraphNetwork(KeepsSchema, DiscreteBayesianNetwork):
@@ -41,11 +41,13 @@ class DecisionGraphNetwork(KeepsSchema, DiscreteBayesianNetwork):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Unpickle a network. One from release 0.2.0 has dtypes and histograms, and no schema."""
-        dtypes, histograms = state.pop("dtypes", {}), state.pop("histograms", {})
+        dtypes = state.pop("dtypes", {})
+        histograms = state.pop("histograms", {})
         self.__dict__.update(state)
         variables = {name: Variable(name, dtype=dtype) for name, dtype in dtypes.items()}
         for name, (edges, counts, decimals) in histograms.items():
-            histogram = Histogram(edges, counts, step := Step(decimals))
+            step = Step(decimals)
+            histogram = Histogram(edges, counts, step)
             scale = Scale(step=step)
             variables[name] = Variable(name, [], dtypes.get(name), scale=scale, histogram=histogram)
         if variables:
@@ -64,19 +66,23 @@ class DecisionGraphNetwork(KeepsSchema, DiscreteBayesianNetwork):
     @property
     def medians(self) -> dict[Hashable, list[Any]]:
         """For each binned node, the median of each bin."""
-        medians, states = {}, self.states
+        states = self.states
         schema = kept_schema(self).restated({node: states[node] for node in self if node in states})
+        medians = {}
         for variable in schema.variables:
-            if (numbers := variable.quantiles(np.array(list(variable.bins)), 0.5)) is not None:
-                cells = variable.scale.write(numbers) if variable.scale.is_time else numbers
-                medians[variable.name] = cells.tolist()
+            numbers = variable.quantiles(np.array(list(variable.bins)), 0.5)
+            if numbers is None:
+                continue
+            cells = variable.scale.write(numbers) if variable.scale.is_time else numbers
+            medians[variable.name] = cells.tolist()
         return medians
 
     def fit(
         self, data: pd.DataFrame, estimator: Any = None, sample_weight: ArrayLike | None = None
     ) -> Self:
         """Estimate the CPDs as pgmpy does, and keep how these rows were read."""
-        super().fit(data := to_pandas(data), estimator, sample_weight)
+        data = to_pandas(data)
+        super().fit(data, estimator, sample_weight)
         # pgmpy's estimators take each value for a state. Ours leave their schema with the CPDs.
         states = self.states
         variables = [
@@ -90,7 +96,7 @@ class DecisionGraphNetwork(KeepsSchema, DiscreteBayesianNetwork):
 
     def to_junction_tree(self) -> JunctionTree:
         """Return a junction tree. It is connected, even if the network is not."""
-        return build_junction_tree(*read_network(self))
+        return build_junction_tree(DiscreteNetwork.of(self))
 
     def predict(
         self,
@@ -108,36 +114,34 @@ class DecisionGraphNetwork(KeepsSchema, DiscreteBayesianNetwork):
         its median. A node that has a state for gaps takes a missing cell for that state. With
         `algo` or further options, this is pgmpy's own method.
         """
+        data = to_pandas(data)
         if algo is not None or kwargs:
-            return super().predict(to_pandas(data), algo, stochastic, n_jobs, seed, **kwargs)
-        absent = self._absent(data := to_pandas(data))
-        schema, tables = read_network(self)
-        gaps = (codes := schema.encode(data).evidence()) == MISSING
+            return super().predict(data, algo, stochastic, n_jobs, seed, **kwargs)
+        absent = self._absent(data)
+        network = DiscreteNetwork.of(self)
+        schema = network.schema
+        codes = schema.encode(data).evidence()
+        gaps = codes == MISSING
         if not absent and not gaps.any():
             raise ValueError("No variable is missing in the data, so there is nothing to predict.")
-        rng, everything = np.random.default_rng(seed), np.arange(len(tables))
-        best = answer(
-            lambda on, rows: (
-                (on.sample(rows, rng) if stochastic else on.maximum(rows, everything)).T
-            ),
-            tables,
-            codes,
-            data.index,
-            is_random=stochastic,
-        )
+        rng = np.random.default_rng(seed) if stochastic else None
+        best = DiscreteQueries(network).complete(codes, data.index, rng)
         unknown = schema.positions(absent)
-        added = schema.select(unknown).decode(best.T[unknown], index=data.index)
-        return pd.concat([schema.fill(data, gaps, best.T), added], axis=1).sort_index(kind="stable")
+        added = schema.select(unknown).decode(best[unknown], index=data.index)
+        return pd.concat([schema.fill(data, gaps, best), added], axis=1).sort_index(kind="stable")
 
     def predict_probability(self, data: pd.DataFrame) -> pd.DataFrame:
         """Return each row's distribution of each node without a column, as "node_state".
 
         Missing cells are summed out.
         """
-        if not (absent := self._absent(data := to_pandas(data))):
+        data = to_pandas(data)
+        absent = self._absent(data)
+        if not absent:
             raise ValueError("No variable is missing in the data, so there is nothing to predict.")
-        found, states = predict_proba(self, data, absent), self.states
-        return found.set_axis([f"{n}_{state}" for n in absent for state in states[n]], axis=1)
+        states = self.states
+        labels = [f"{node}_{state}" for node in absent for state in states[node]]
+        return predict_proba(self, data, absent).set_axis(labels, axis=1)
 
     def _absent(self, data: pd.DataFrame) -> list[Hashable]:
         """Return the nodes without a column. As in pgmpy, a column that is no node is an error."""

@@ -1,11 +1,18 @@
-"""Exact answers from discrete and Gaussian networks, for one question or many rows at once."""
+"""Exact answers from discrete and Gaussian networks, for one question or many rows at once.
+
+Start at `queries`, which has the public functions. From there:
+
+- A discrete network goes to `discrete`, which encodes the rows. `propagation` has `planning` choose
+  an order of elimination, and runs `kernels` on each row. `chain_rule`, `sampling`, `ranking` and
+  `single_row` ask it their own questions.
+- A Gaussian network goes to `gaussian`, which encodes the rows. `linear` sets up the equations, and
+  `conditioning` runs `cholesky` on each pattern of gaps.
+"""
 
 from pgmpy_local.inference.profiles import class_profiles
 from pgmpy_local.inference.propagation import Propagator
-from pgmpy_local.inference.queries import impute, log_likelihood, predict_proba
-from pgmpy_local.inference.ranking import influence
-from pgmpy_local.inference.sampling import sample
-from pgmpy_local.model.network import Table
+from pgmpy_local.inference.queries import impute, influence, log_likelihood, predict_proba, sample
+from pgmpy_local.model import Table
 
 __all__ = [
     "Propagator",

@@ -4,12 +4,11 @@ import numpy as np
 import pandas as pd
 from pgmpy.models import DiscreteBayesianNetwork
 
-from pgmpy_local._typing import Floats
+from pgmpy_local._typing import Bools, Floats
 from pgmpy_local.data import MISSING, Variable
 from pgmpy_local.data.frames import select
-from pgmpy_local.inference.propagation import Propagator
-from pgmpy_local.inference.queries import answer
-from pgmpy_local.model.network import Table, observed_nodes, read_network
+from pgmpy_local.inference.propagation import Propagator, answer_rows
+from pgmpy_local.model import DiscreteNetwork, Table
 
 _WHOLE_LINE = pd.Interval(-np.inf, np.inf)
 
@@ -20,27 +19,31 @@ def log_densities(model: DiscreteBayesianNetwork, frame: pd.DataFrame, n_learned
     A value that none of the `n_learned` rows had, and a number far from theirs, counts as a state
     of its own, which is less likely than any other. Latent nodes are summed out.
     """
-    schema, tables = read_network(model)
-    data = schema.encode(select(frame, observed_nodes(model)), unseen="state")
-    codes, totals = data.evidence(), np.zeros(len(frame))
+    network = DiscreteNetwork.of(model)
+    schema = network.schema
+    data = schema.encode(select(frame, network.observed), unseen="state")
+    codes = data.evidence()
+    within_bins = np.zeros(len(frame))
     for v, numbers in data.numbers.items():
-        variable, is_unseen = schema.variables[v], codes[v] == schema.n_states[v]
+        variable = schema.variables[v]
+        unseen_code = schema.n_states[v]
+        is_unseen = codes[v] == unseen_code
         low, high = _extremes(variable)
-        is_far = (numbers < low - (high - low)) | (numbers > high + (high - low))
-        codes[v, is_far] = schema.n_states[v]
+        span = high - low
+        is_far = (numbers < low - span) | (numbers > high + span)
+        codes[v, is_far] = unseen_code
         if histogram := variable.histogram:
             # Text among numbers is no likelier than a far number.
-            numbers = np.where(is_unseen & ~is_far, high + 2 * (high - low), numbers)
-            totals[is_far | is_unseen] += histogram.log_densities(
-                numbers[is_far | is_unseen], _WHOLE_LINE
-            )
+            numbers = np.where(is_unseen & ~is_far, high + 2 * span, numbers)
+            is_outside = is_far | is_unseen
+            within_bins[is_outside] += histogram.log_densities(numbers[is_outside], _WHOLE_LINE)
             bins = np.where(np.isnan(numbers), MISSING, codes[v])
             for interval, rows in variable.rows_by_bin(bins):
-                totals[rows] += histogram.log_densities(numbers[rows], interval)
+                within_bins[rows] += histogram.log_densities(numbers[rows], interval)
 
-    widened = set(np.flatnonzero((codes == schema.n_states[:, None]).any(axis=1)).tolist())
-    tables = [_with_unseen(table, widened, 1 / (n_learned + 1)) for table in tables]
-    return totals + answer(Propagator.log_likelihoods, tables, codes, frame.index)
+    has_unseen = (codes == schema.n_states[:, None]).any(axis=1)
+    tables = [_with_unseen(table, has_unseen, 1 / (n_learned + 1)) for table in network.nodes]
+    return within_bins + answer_rows(Propagator.log_likelihoods, tables, codes, frame.index)
 
 
 def _extremes(variable: Variable) -> tuple[float, float]:
@@ -53,11 +56,13 @@ def _extremes(variable: Variable) -> tuple[float, float]:
     return np.nanmin(points), np.nanmax(points)
 
 
-def _with_unseen(table: Table, widened: set[int], rare: float) -> Table:
+def _with_unseen(table: Table, has_unseen: Bools, rare: float) -> Table:
     """Give some variables one more state, which is at least as bad as the worst in every table."""
     values = table.values
     for axis, variable in enumerate(table.variables):
-        if variable in widened:
+        if has_unseen[variable]:
             worst = values.min(axis=axis, keepdims=True)
-            values = np.concatenate([values, worst if axis else worst.clip(max=rare) / 2], axis)
+            if axis == 0:  # The node's own new state is rarer than one row of the table, too.
+                worst = worst.clip(max=rare) / 2
+            values = np.concatenate([values, worst], axis)
     return table._replace(values=values)

@@ -25,6 +25,9 @@ from pgmpy_local._typing import Bools, Floats, Ints
 
 LIKELIHOOD, POSTERIOR, DRAW, MAXIMUM = range(4)
 NONE = -1
+TIE = 1e-12
+"""Probabilities that differ by no more than this are equal but for rounding."""
+
 MAX_WIDTH = 32
 """The variables listed for a clique. One with this many is past every limit."""
 
@@ -357,7 +360,7 @@ def _mode(chances: Floats) -> int:
     """Return the first state that is the most probable, up to rounding."""
     best = 0
     for state in range(len(chances)):
-        best = state if chances[state] > chances[best] + 1e-12 else best
+        best = state if chances[state] > chances[best] + TIE else best
     return best
 
 

@@ -1,8 +1,7 @@
-"""The gaps in rows from a normal distribution, given the rest of each row.
+"""Grouping the rows of a normal distribution by their gaps.
 
-With the precision matrix K, the gaps have the covariance ``inv(K[gaps, gaps])``, and their mean is
-the point at which the row's density is greatest. So a row costs the cube of its gaps, however many
-cells it has. Rows with equally many gaps are solved together, and equal patterns once.
+The work on a row's gaps depends on its *pattern*, the variables that it lacks. So rows with
+equally many gaps form a batch of equal shapes, and within it equal patterns are solved once.
 """
 
 from collections.abc import Iterator
@@ -10,21 +9,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pgmpy_local._typing import Floats, Ints
+from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.data import first_positions, label_tuples
+from pgmpy_local.inference.planning import CELLS_AT_ONCE
 
-_CELLS_AT_ONCE = 2**21
 
-
-class Batch(NamedTuple):
+class GapBatch(NamedTuple):
     """Rows with equally many gaps.
 
     Attributes
     ----------
-    pattern_of
-        The pattern of each of the `rows`.
-    patterns
-        By pattern, the variables that are missing.
+    rows, pattern_of : (n_rows,)
+        Each row's position in the table, and its pattern. They are sorted by pattern.
+    patterns : (n_patterns, n_gaps)
+        The variables that are missing, in rising order.
     """
 
     rows: Ints
@@ -33,35 +31,43 @@ class Batch(NamedTuple):
 
     @property
     def cells(self) -> tuple[Ints, Ints]:
-        """The index of the gaps, by row and gap, into values by variable and row."""
+        """The index that takes (n_rows, n_gaps) gaps from values of shape (n_variables, n_rows)."""
         return self.patterns[self.pattern_of], self.rows[:, None]
 
     def solve(self, precision: Floats, centred: Floats) -> tuple[Floats, Floats]:
-        """Return the gaps' means by row and their covariance by pattern. Gaps must hold 0."""
+        """Return each row's means of the gaps, and each pattern's covariance. Gaps must hold 0.
+
+        This is for a distribution that is given by a well-conditioned precision matrix K, and not
+        by a network. The gaps have the covariance ``inv(K[gaps, gaps])``, and their mean is the
+        point at which the row's density is greatest.
+        """
         blocks = precision[self.patterns[:, :, None], self.patterns[:, None]]
         covariances = np.linalg.inv(blocks).astype(np.float64, copy=False)
-        pulls = (centred[:, self.rows].T @ precision)[
-            np.arange(len(self.rows))[:, None], self.patterns[self.pattern_of]
-        ]
+        all_gradients = centred[:, self.rows].T @ precision
+        gradients = np.take_along_axis(all_gradients, self.patterns[self.pattern_of], axis=1)
         if len(covariances) == 1:
-            return -pulls @ covariances[0], covariances
-        return -np.einsum("rij,rj->ri", covariances[self.pattern_of], pulls), covariances
+            return -gradients @ covariances[0], covariances
+        return -np.einsum("rij,rj->ri", covariances[self.pattern_of], gradients), covariances
 
 
-def batches(gaps: np.ndarray) -> Iterator[Batch]:
-    """Yield the rows that have any of the `gaps`, which are marked by variable and row."""
+def batches(gaps: Bools) -> Iterator[GapBatch]:
+    """Yield the rows that have any of the `gaps`, of shape (n_variables, n_rows)."""
     if not gaps.any():
         return
-    n_gaps, labels = gaps.sum(axis=0), label_tuples(gaps.view(np.uint8))
+    n_gaps = gaps.sum(axis=0)
+    labels = label_tuples(gaps.view(np.uint8))
     # A pattern that would fill a mixed batch goes alone, or it would be solved again in each.
-    is_common = np.bincount(labels)[labels] * n_gaps**2 > _CELLS_AT_ONCE
+    is_common = np.bincount(labels)[labels] * n_gaps**2 > CELLS_AT_ONCE
     groups = np.where(is_common, -1 - labels, n_gaps)
     for group in np.unique(groups[n_gaps > 0]).tolist():
         rows = np.flatnonzero(groups == group)
-        rows, count = rows[labels[rows].argsort(kind="stable")], int(n_gaps[rows[0]])
-        size = len(gaps) if labels[rows[0]] == labels[rows[-1]] else max(count**2, len(gaps))
-        step = max(1, _CELLS_AT_ONCE // size)
+        rows = rows[labels[rows].argsort(kind="stable")]
+        width = int(n_gaps[rows[0]])
+        cells_per_row = len(gaps)
+        if labels[rows[0]] != labels[rows[-1]]:  # Each row may need a square of its own.
+            cells_per_row = max(cells_per_row, width**2)
+        step = max(1, CELLS_AT_ONCE // cells_per_row)
         for some in np.split(rows, range(step, len(rows), step)):
             pattern_of = np.unique(labels[some], return_inverse=True)[1]
             examples = gaps[:, some[first_positions(pattern_of)]]
-            yield Batch(some, pattern_of, np.nonzero(examples.T)[1].reshape(-1, count))
+            yield GapBatch(some, pattern_of, np.nonzero(examples.T)[1].reshape(-1, width))

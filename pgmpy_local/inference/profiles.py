@@ -18,9 +18,9 @@ from pgmpy_local import _options as options
 from pgmpy_local._typing import Bools, Floats
 from pgmpy_local.data import GAP_STATE, Variable, label_index
 from pgmpy_local.graphs.conditions import Wording
+from pgmpy_local.inference.kernels import TIE
 from pgmpy_local.inference.ranking import joints_with
-
-_DECIMALS = 12  # Excesses that agree this far are tied.
+from pgmpy_local.model import DiscreteNetwork
 
 
 def class_profiles(
@@ -59,41 +59,54 @@ def class_profiles(
     child age       0.25  age <= 19.0          1.0     0.25
     """
     options.check("top", top, options.POSITIVE_COUNT_OR_NONE)
-    schema, sizes, joints = joints_with(model, node)
+    network = DiscreteNetwork.of(model)
+    schema = network.schema
+    sizes, joints = joints_with(network, node, {})
     possible = np.flatnonzero(sizes)
-    variables = [v for v in joints if schema.n_states[v] > 1]
-    inside, overall = np.zeros((2, len(variables), len(possible)))
-    wordings, conditions = [], []
-    for i, v in enumerate(variables):
-        variable = schema.variables[v]
-        given, marginal = joints[v][:, possible] / sizes[possible], joints[v].sum(axis=1)
-        is_allowed = _best_conditions(given - marginal[:, None], variable)
-        inside[i], overall[i] = (given * is_allowed).sum(axis=0), marginal @ is_allowed
-        wordings.append(Wording(variable.name, variable.states))
-        conditions.append(is_allowed.T)
+    variables = [schema.variables[v] for v in joints if schema.n_states[v] > 1]
 
-    ranks = (overall - inside).round(_DECIMALS).argsort(axis=0, kind="stable")
-    chosen = ranks[: None if top is None else int(top)].T
-    classes, places = np.indices(chosen.shape)[0].ravel(), chosen.ravel()
+    # The best condition on each variable in each class, and its probability there and overall.
+    conditions = []
+    inside = np.zeros((len(variables), len(possible)))
+    overall = np.zeros_like(inside)
+    for i, variable in enumerate(variables):
+        joint = joints[schema.position[variable.name]]
+        given = joint[:, possible] / sizes[possible]
+        marginal = joint.sum(axis=1)
+        is_allowed = _best_conditions(given - marginal[:, None], variable)
+        conditions.append(is_allowed.T)
+        inside[i] = (given * is_allowed).sum(axis=0)
+        overall[i] = marginal @ is_allowed
+
+    # The result has a row for each pair of a class and one of its top variables.
+    ranking = np.rint((overall - inside) / TIE).argsort(axis=0, kind="stable")
+    if top is not None:
+        ranking = ranking[: int(top)]
+    classes = np.arange(len(possible)).repeat(len(ranking))
+    listed = ranking.T.ravel()
+    wordings = [Wording(variable.name, variable.states) for variable in variables]
     states = schema.states[schema.position[node]]
     index = [
         label_index((states[code] for code in possible[classes]), node),
-        label_index((schema.names[variables[i]] for i in places), "variable"),
+        label_index((variables[i].name for i in listed), "variable"),
     ]
     columns = {
         "size": sizes[possible[classes]],
         "condition": [
-            wordings[i].clause(list(compress(schema.states[variables[i]], conditions[i][c])))
-            for i, c in zip(places, classes, strict=True)
+            wordings[i].clause(list(compress(variables[i].states, conditions[i][c])))
+            for i, c in zip(listed, classes, strict=True)
         ],
-        "probability": inside[places, classes].clip(max=1),
-        "overall": overall[places, classes].clip(max=1),
+        "probability": inside[listed, classes].clip(max=1),
+        "overall": overall[listed, classes].clip(max=1),
     }
     return pd.DataFrame(columns, pd.MultiIndex.from_arrays(index))
 
 
 def _best_conditions(excess: Floats, variable: Variable) -> Bools:
-    """Mark, by state and class, the condition with the most excess. A tie goes to the simplest."""
+    """Mark the states of each class's condition with the most excess. A tie goes to the simplest.
+
+    Both arrays have the shape (n_states, n_classes).
+    """
     codes = np.arange(len(excess))[:, None]
     candidates = [codes == excess.argmax(axis=0), codes != excess.argmin(axis=0)]
     is_known = np.array([state != GAP_STATE for state in variable.states])
@@ -101,10 +114,11 @@ def _best_conditions(excess: Floats, variable: Variable) -> Bools:
     as_read = variable if variable.dtype is not None else replace(variable, dtype=object)
     if len(excess) > 2 and as_read.is_ordered:
         # The state for gaps has no neighbours, so it costs more than any run can gain.
-        most, least = (_best_runs(np.where(is_known[:, None], e, -2)) for e in (excess, -excess))
+        most = _best_runs(np.where(is_known[:, None], excess, -2))
+        least = _best_runs(np.where(is_known[:, None], -excess, -2))
         candidates += [most, ~least]
     totals = (np.array(candidates) * excess).sum(axis=1)
-    is_best = totals >= totals.max(axis=0) - 10.0**-_DECIMALS
+    is_best = totals >= totals.max(axis=0) - TIE
     return np.choose(is_best.argmax(axis=0), candidates)
 
 

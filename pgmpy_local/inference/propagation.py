@@ -1,19 +1,23 @@
 """Likelihoods, posteriors and random completions of rows of codes."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from pgmpy_local._typing import Bools, Floats, Ints
-from pgmpy_local.data import MISSING
+from pgmpy_local.data import MISSING, first_positions, label_tuples
 from pgmpy_local.data.limits import MAX_TABLE_CELLS
 from pgmpy_local.inference import kernels
 from pgmpy_local.inference.planning import plan_elimination
 from pgmpy_local.model.network import Table, ancestral_order
 
-Codes = NDArray[np.int32]
+RowCodes = NDArray[np.int32]
+"""States of shape (n_variables, n_rows), with `MISSING` for a gap."""
+Codes = RowCodes
 
 _NO_TARGETS = np.empty(0, dtype=np.intp)
 _NO_DRAWS = np.random.default_rng(0)  # Making one would take as long as a small query.
@@ -69,20 +73,20 @@ class Propagator:
         self._n_states, self._quick_cells = np.array(n_states), quick_cells
         self._has_zeros = self._network.logs.min() == -math.inf
 
-    def log_likelihoods(self, codes: Codes) -> Floats:
+    def log_likelihoods(self, codes: RowCodes) -> Floats:
         """Return the log probability of each row's observed cells."""
         results, nothing = self._results(codes), np.zeros(len(codes), dtype=bool)
         for rows in self._run(codes, kernels.LIKELIHOOD, nothing, results):
             _check_size(results.n_passed_over[rows] > 0, rows)
         return results.log_likelihoods
 
-    def posteriors(self, codes: Codes, targets: Ints) -> Floats:
+    def posteriors(self, codes: RowCodes, targets: Ints) -> Floats:
         """Return the distributions of some variables in each row, side by side. Fill their gaps."""
         results = self._results(codes, targets)
         self._fill(codes, kernels.POSTERIOR, self._marks(targets), results)
         return results.posteriors
 
-    def conditionals(self, codes: Codes, targets: list[int]) -> list[Table]:
+    def conditionals(self, codes: RowCodes, targets: list[int]) -> list[Table]:
         """Return the posterior of some variables in a single row, by the chain rule.
 
         Each table is the distribution of its first variable, given some of those before it: its
@@ -99,25 +103,25 @@ class Propagator:
             tables.append(Table(tuple(members), cells.reshape(self._n_states[members], order="F")))
         return tables
 
-    def joint(self, codes: Codes, targets: list[int]) -> Floats:
+    def joint(self, codes: RowCodes, targets: list[int]) -> Floats:
         """Return the distribution of the `last` variables together, in a single row."""
         joint = np.ones(self._n_states[targets])
         for table in self.conditionals(codes, targets):
             joint *= table.aligned(targets)
         return joint
 
-    def maximum(self, codes: Codes, targets: Ints) -> Codes:
+    def maximum(self, codes: RowCodes, targets: Ints) -> RowCodes:
         """Give the `last` variables, or all gaps, the states that are most probable together."""
         self._fill(codes, kernels.MAXIMUM, self._marks(targets), self._results(codes))
         return codes
 
-    def sample(self, codes: Codes, rng: np.random.Generator) -> Codes:
+    def sample(self, codes: RowCodes, rng: np.random.Generator) -> RowCodes:
         """Fill all gaps with a draw from their joint posterior."""
         everything = np.ones(len(codes), dtype=bool)
         self._fill(codes, kernels.DRAW, everything, self._results(codes), rng=rng)
         return codes
 
-    def most_probable(self, codes: Codes, is_wanted: Bools) -> Codes:
+    def most_probable(self, codes: RowCodes, is_wanted: Bools) -> RowCodes:
         """Return the codes with each wanted variable's gaps at their most probable states.
 
         States that are each the most probable can all but exclude one another. Then the row's first
@@ -135,7 +139,7 @@ class Propagator:
             codes[firsts, np.arange(len(some))] = best[firsts, some]
         return filled
 
-    def draw(self, codes: Codes, gaps: Bools, rng: np.random.Generator) -> Codes:
+    def draw(self, codes: RowCodes, gaps: Bools, rng: np.random.Generator) -> RowCodes:
         """Return completed codes with their `gaps` drawn again.
 
         Where a joint draw would be slow, a random half is drawn given the rest, and then the other
@@ -157,7 +161,7 @@ class Propagator:
                 pending += [(rows[left], half), (rows[left], is_open & ~half)]
         return drawn
 
-    def _rough_likelihoods(self, codes: Codes) -> Floats:
+    def _rough_likelihoods(self, codes: RowCodes) -> Floats:
         """Return the log-likelihoods, or NaN for rows with too many gaps."""
         results = self._results(codes)
         list(self._run(codes, kernels.LIKELIHOOD, np.zeros(len(codes), dtype=bool), results))
@@ -165,7 +169,7 @@ class Propagator:
 
     def _fill(
         self,
-        codes: Codes,
+        codes: RowCodes,
         task: int,
         is_wanted: Bools,
         results: kernels.Results,
@@ -188,7 +192,7 @@ class Propagator:
 
     def _run(
         self,
-        codes: Codes,
+        codes: RowCodes,
         task: int,
         is_wanted: Bools,
         results: kernels.Results,
@@ -224,7 +228,7 @@ class Propagator:
             cliques, widths, above, starts, homes, offsets, cells, message, positions, steps
         )
 
-    def _results(self, codes: Codes, targets: Ints = _NO_TARGETS) -> kernels.Results:
+    def _results(self, codes: RowCodes, targets: Ints = _NO_TARGETS) -> kernels.Results:
         n_rows, sizes = codes.shape[1], self._n_states[targets]
         places = np.full(len(codes), kernels.NONE)
         places[targets] = sizes.cumsum() - sizes
@@ -235,6 +239,30 @@ class Propagator:
             np.zeros((n_rows, sizes.sum())),
             places[self._network.columns],
         )
+
+
+def answer_rows(
+    question: Callable[[Propagator, RowCodes], NDArray[Any]],
+    tables: list[Table],
+    codes: RowCodes,
+    index: pd.Index,
+    *,
+    is_random: bool = False,
+) -> NDArray[Any]:
+    """Return a question's answer for each row. Errors name a row by its `index`."""
+    has_gaps = (codes == MISSING).any(axis=1)
+    asked = np.arange(len(index))
+    answer_of = asked
+    # With one gap, a row takes less time to answer than to compare with the others.
+    if has_gaps.sum() > 1 and not is_random:
+        answer_of = label_tuples(codes + 1)
+        asked = first_positions(answer_of)
+        codes = codes.take(asked, axis=1)
+    try:
+        return question(Propagator(tables, has_gaps), codes).take(answer_of, axis=0)
+    except RowError as error:
+        [label] = index[[asked[error.row]]].tolist()  # As a Python object, which prints plainly.
+        raise ValueError(f"Row {label!r} {error}.") from None
 
 
 def _flatten(tables: Sequence[Table], order: Ints, weighted: Collection[int]) -> kernels.Network:

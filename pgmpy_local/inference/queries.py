@@ -1,31 +1,63 @@
-"""Likelihoods, class probabilities and imputation for a DataFrame."""
+"""The questions that any network answers.
 
-from collections.abc import Callable, Collection, Hashable
-from functools import partial
-from typing import Any, get_args
+Each function checks its options, converts the model with `as_network`, and leaves the work to the
+`Queries` of that kind of network, which are in `discrete` and `gaussian`.
+"""
+
+from collections.abc import Callable, Collection, Hashable, Mapping
+from typing import Any, Protocol, get_args
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from pgmpy.base import DAG
 from pgmpy.models import DiscreteBayesianNetwork, LinearGaussianBayesianNetwork
 
-from pgmpy_local._options import Choice, check
-from pgmpy_local._typing import Floats, Ints
-from pgmpy_local.data import (
-    MISSING,
-    Variable,
-    first_positions,
-    label_index,
-    label_tuples,
-    to_pandas,
-)
-from pgmpy_local.data.filling import takes_numbers
+from pgmpy_local import _options as options
+from pgmpy_local._typing import Floats
+from pgmpy_local.data import label_index, to_pandas
 from pgmpy_local.data.variable import Unseen
-from pgmpy_local.inference import gaussian
-from pgmpy_local.inference.propagation import Codes, Propagator, RowError
-from pgmpy_local.model.network import Table, ancestral_order, read_network
+from pgmpy_local.inference.discrete import DiscreteQueries
+from pgmpy_local.inference.gaussian import GaussianQueries
+from pgmpy_local.model import DiscreteNetwork, LinearNetwork, Network, as_evidence, as_network
+from pgmpy_local.model.network import Evidence, MissingValues
 
-_UNSEEN_RULE = Choice(get_args(Unseen))
+_UNSEEN_RULE = options.Choice(get_args(Unseen))
+
+
+class Queries(Protocol):
+    """What a kind of network provides. The public functions below describe the answers."""
+
+    @property
+    def network(self) -> Network[Any]:
+        """The network that is asked."""
+
+    def log_likelihoods(self, data: pd.DataFrame, unseen: Unseen) -> Floats:
+        """Return each row's log probability or density."""
+
+    def log_terms(self, data: pd.DataFrame, unseen: Unseen) -> Floats:
+        """Return its terms by the chain rule, of shape (n_rows, n_variables)."""
+
+    def impute(
+        self, data: pd.DataFrame, unseen: Unseen, return_std: bool
+    ) -> pd.DataFrame | tuple[pd.DataFrame, pd.DataFrame]:
+        """Return the rows with their gaps filled."""
+
+    def sample(self, n: int, evidence: Evidence, rng: np.random.Generator) -> pd.DataFrame:
+        """Return random rows, with a column for every node."""
+
+    def influence(self, target: Hashable, evidence: Evidence) -> pd.DataFrame:
+        """Return a row for each other unknown variable, with its "mutual_information"."""
+
+
+_QUERIES: dict[type, Callable[[Any], Queries]] = {
+    DiscreteNetwork: DiscreteQueries,
+    LinearNetwork: GaussianQueries,
+}
+
+
+def _queries_of(model: DAG, missing_values: MissingValues = None) -> Queries:
+    network = as_network(model, missing_values)
+    return _QUERIES[type(network)](network)
 
 
 def log_likelihood(
@@ -44,7 +76,8 @@ def log_likelihood(
         Any discrete or linear Gaussian network with its CPDs. A Gaussian one gives log densities.
     data
         Missing cells, and nodes without a column, are summed out exactly. Other columns are
-        ignored. Where a node's states are intervals, its cells may be numbers.
+        ignored, but one whose label nearly matches a node without a column is an error. Where a
+        node's states are intervals, its cells may be numbers.
     missing_values
         Values that mark a missing cell, besides NaN, None, ``pd.NA`` and those that the network was
         learned with.
@@ -65,19 +98,13 @@ def log_likelihood(
     >>> np.exp(log_likelihood(model, pd.DataFrame({"sky": ["sun", None]}))).round(2).tolist()
     [0.5, 1.0]
     """
-    check("unseen", unseen, _UNSEEN_RULE)
+    options.check("unseen", unseen, _UNSEEN_RULE)
     data = to_pandas(data)
-    if isinstance(model, LinearGaussianBayesianNetwork):
-        return gaussian.log_likelihood(model, data, missing_values, by_node)
-    schema, tables = read_network(model, missing_values)
-    codes = schema.encode(data, unseen=unseen).evidence()
+    queries = _queries_of(model, missing_values)
     if by_node:
-        nodes = label_index(schema.names)
-        return pd.DataFrame(
-            answer(partial(_terms, tables), tables, codes, data.index), data.index, nodes
-        )
-    values = answer(Propagator.log_likelihoods, tables, codes, data.index)
-    return pd.Series(values, data.index, name="log_likelihood")
+        nodes = label_index(queries.network.schema.names)
+        return pd.DataFrame(queries.log_terms(data, unseen), data.index, nodes)
+    return pd.Series(queries.log_likelihoods(data, unseen), data.index, name="log_likelihood")
 
 
 def predict_proba(
@@ -91,7 +118,10 @@ def predict_proba(
     """Return each row's distribution of the node `target`, with a column for each of its states.
 
     For a list of targets, the columns are labelled by variable and state. The targets' own columns
-    are ignored. An impossible row is an error. The other parameters are those of `log_likelihood`.
+    are ignored. The other parameters are those of `log_likelihood`.
+
+    An impossible row is an error. A contradiction among many gaps that have no bearing on the
+    target may go unnoticed, but `log_likelihood` always finds it.
 
     Examples
     --------
@@ -103,20 +133,17 @@ def predict_proba(
     0      1.0  0.0
     1      0.5  0.5
     """
-    schema, tables = read_network(model, missing_values)
-    names = target if isinstance(target, list) else [target]
-    if not names or len(set(targets := schema.positions(names))) < len(names):
+    options.check("unseen", unseen, _UNSEEN_RULE)
+    network = DiscreteNetwork.of(model, missing_values)
+    schema = network.schema
+    targets = schema.positions(target if isinstance(target, list) else [target])
+    if not targets or len(set(targets)) < len(targets):
         raise ValueError(f"target must be a node, or list one or more nodes once, not {target!r}.")
-    check("unseen", unseen, _UNSEEN_RULE)
-    codes = schema.encode(data := to_pandas(data), hidden=names, unseen=unseen).evidence()
-    values = answer(
-        lambda on, rows: on.posteriors(rows, np.array(targets)), tables, codes, data.index
-    )
+    data = to_pandas(data)
+    chances = DiscreteQueries(network).posteriors(data, targets, unseen)
     if isinstance(target, list):
-        columns = schema.index(targets)
-    else:
-        columns = label_index(schema.states[targets[0]], target)
-    return pd.DataFrame(values, data.index, columns)
+        return pd.DataFrame(chances, data.index, schema.index(targets))
+    return pd.DataFrame(chances, data.index, label_index(schema.states[targets[0]], target))
 
 
 def impute(
@@ -136,6 +163,8 @@ def impute(
 
     A Gaussian network fills in conditional means, also in an impossible row. With `return_std`, it
     returns a second frame too, with the standard deviation of each cell in the nodes' columns.
+    Means are rounded to the column's step, such as cents, unless that step is wider than the noise
+    or would break an exact sum. Integers then become floats.
 
     Examples
     --------
@@ -147,109 +176,85 @@ def impute(
     0   sun   dry
     1  rain   wet
     """
-    check("unseen", unseen, _UNSEEN_RULE)
+    options.check("unseen", unseen, _UNSEEN_RULE)
     data = to_pandas(data)
-    if isinstance(model, LinearGaussianBayesianNetwork):
-        means, stds = gaussian.impute(model, data, missing_values)
-        return (means, stds) if return_std else means
-    schema, tables = read_network(model, missing_values)
-    if return_std:
-        raise ValueError("return_std needs a Gaussian network. For this one, use predict_proba.")
-    codes = schema.encode(data, unseen=unseen).evidence()
-    columns = {schema.position[name]: own for name, own in data.items() if name in schema.position}
-    for v, variable in enumerate(schema.variables):
-        # The question is what such a cell would be if it were not missing. A skipped one has none.
-        if variable.gap_code is not None and not variable.skip:
-            codes[v, codes[v] == variable.gap_code] = MISSING
-            if v in columns:
-                tables[v] = tables[v]._replace(values=tables[v].values.copy())
-                tables[v].values[variable.gap_code] = 0
-    gaps = codes == MISSING
-    wanted = [v for v in columns if gaps[v].any()]
-    numeric = [v for v in wanted if takes_numbers(columns[v], schema.variables[v])]
-
-    ask = partial(answer, tables=tables, codes=codes, index=data.index)
-    is_nominal = np.isin(range(len(tables)), [v for v in wanted if v not in numeric])
-    best, shares = ask(lambda on, rows: on.most_probable(rows, is_nominal).T).T, {}
-    if numeric:
-        found = ask(lambda on, rows: on.posteriors(rows.copy(), np.array(numeric)))
-        parts = np.hsplit(found, schema.n_states[numeric].cumsum()[:-1])
-        for v, posteriors in zip(numeric, parts, strict=True):
-            best[v, gaps[v]], shares[v] = _medians(posteriors[gaps[v]], schema.variables[v])
-    return schema.fill(data, gaps, best, shares=shares)
+    return _queries_of(model, missing_values).impute(data, unseen, return_std)
 
 
-def _medians(posteriors: Floats, variable: Variable) -> tuple[Ints, Floats]:
-    """Return the bin that holds each row's median, and the share of that bin which is below it."""
-    rising = np.array(variable.rising_bins)
-    chances, rows = posteriors[:, rising], np.arange(len(posteriors))
-    excess = chances.cumsum(axis=1) - chances.sum(axis=1, keepdims=True) / 2
-    places = (excess >= 0).argmax(axis=1)
-    codes = rising[places]
-    if variable.skip:  # A question that was probably skipped stays blank.
-        codes[posteriors[:, variable.gap_code] > 0.5] = variable.gap_code
-    return codes, 1 - excess[rows, places] / chances[rows, places]
-
-
-def _terms(tables: list[Table], propagator: Propagator, codes: Codes) -> Floats:
-    """Split each row's log-likelihood by the chain rule, with parents before their children."""
-    terms, earlier = np.full(codes.shape, np.nan), np.full_like(codes, MISSING)
-    so_far, gaps = np.zeros(codes.shape[1]), codes == MISSING
-    # A latent class is a parent of most nodes, and each of them would sum it out anew.
-    is_done = np.zeros(codes.shape[1], dtype=bool)
-    for root in np.flatnonzero(gaps.all(axis=1)).tolist():
-        if len(tables[root].variables) == 1 and (is_done := gaps.sum(axis=0) == 1).any():
-            terms[:, is_done] = _mixture_terms(tables, root, codes[:, is_done])
-    for child in ancestral_order(tables):
-        (family, values), earlier[child] = tables[child], codes[child]
-        is_known = ~gaps[list(family)] & ~is_done
-        direct = np.flatnonzero(is_known.all(axis=0))
-        with np.errstate(divide="ignore"):
-            terms[child, direct] = np.log(values[tuple(codes[v, direct] for v in family)])
-        if len(rows := np.flatnonzero(is_known[0] & ~is_known.all(axis=0))):
-            try:
-                totals = propagator.log_likelihoods(earlier.take(rows, axis=1))
-            except RowError as error:
-                raise RowError(rows[error.row], str(error)) from None
-            terms[child, rows] = totals - np.where(totals == -np.inf, 0, so_far[rows])
-        so_far += np.where(is_known[0], terms[child], 0)
-    return terms.T
-
-
-def _mixture_terms(tables: list[Table], root: int, codes: Codes) -> Floats:
-    """Return the terms of rows that lack only a root, by keeping the log joint of its states."""
-    terms, before = np.full(codes.shape, np.nan), np.zeros(codes.shape[1])
-    with np.errstate(divide="ignore"):
-        joint = np.tile(np.log(tables[root].values), (codes.shape[1], 1))
-        for child in ancestral_order(tables):
-            family, logs = tables[child].variables, np.log(tables[child].values)
-            cells = tuple(codes[v] for v in family if v != root)
-            if root not in family:
-                terms[child] = logs[cells]
-            elif child != root:
-                joint += np.moveaxis(logs, family.index(root), -1)[cells]
-                # SciPy's logsumexp takes several times as long.
-                top = np.nan_to_num(joint.max(axis=1))
-                total = top + np.log(np.exp(joint - top[:, None]).sum(axis=1))
-                terms[child], before = total - np.where(total == -np.inf, 0, before), total
-    return terms
-
-
-def answer(
-    question: Callable[[Propagator, Codes], NDArray[Any]],
-    tables: list[Table],
-    codes: Codes,
-    index: pd.Index,
+def sample(
+    model: DiscreteBayesianNetwork | LinearGaussianBayesianNetwork,
+    n: int,
+    evidence: Mapping[Hashable, object] | None = None,
+    random_state: int | np.random.Generator | None = None,
     *,
-    is_random: bool = False,
-) -> NDArray[Any]:
-    """Return the answers by row. Where rows need more than lookups, equal ones are asked once."""
-    has_gaps = (codes == MISSING).any(axis=1)
-    asked = copy_of = np.arange(len(index))
-    if has_gaps.sum() > 1 and not is_random:
-        asked = first_positions(copy_of := label_tuples(codes + 1))
-        codes = codes.take(asked, axis=1)
-    try:
-        return question(Propagator(tables, has_gaps), codes).take(copy_of, axis=0)
-    except RowError as error:
-        raise ValueError(f"Row {index[[asked[error.row]]].tolist()[0]!r} {error}.") from None
+    include_latents: bool = False,
+) -> pd.DataFrame:
+    """Return independent rows, drawn exactly from a network or from its posterior.
+
+    The rows of a learned network have the columns and dtypes of its table. A binned column holds
+    numbers or dates, which are spread within each bin as the table's were, and keep their step.
+    A Gaussian network rounds to a step as `impute` does.
+
+    Parameters
+    ----------
+    model
+        Any discrete or linear Gaussian network with its CPDs.
+    n
+        The number of rows.
+    evidence
+        The states or numbers that some nodes have in every row. A binned node takes a number, which
+        every row then holds, or one of its bins.
+    random_state
+        The seed of the draws.
+    include_latents
+        Whether latent nodes get columns too. They take evidence either way.
+
+    Examples
+    --------
+    >>> from pgmpy_local import DecisionGraphSearch
+    >>> age = np.random.default_rng(0).integers(90, size=2_000)
+    >>> people = pd.DataFrame({"age": age, "votes": age >= 18})
+    >>> model = DecisionGraphSearch(show_progress=False).fit(people).model_
+    >>> sample(model, 1_000, {"votes": False}, random_state=0)["age"].agg(["min", "max"]).tolist()
+    [0, 17]
+    """
+    options.check("n", n, options.COUNT)
+    options.check("random_state", random_state, options.RANDOM_STATE)
+    options.check("include_latents", include_latents, options.FLAG)
+    evidence = as_evidence(evidence)
+    queries = _queries_of(model)
+    rows = queries.sample(int(n), evidence, np.random.default_rng(random_state))
+    if include_latents:
+        return rows
+    return rows.iloc[:, queries.network.schema.positions(queries.network.observed)]
+
+
+def influence(
+    model: DiscreteBayesianNetwork | LinearGaussianBayesianNetwork,
+    target: Hashable,
+    evidence: Mapping[Hashable, object] | None = None,
+) -> pd.DataFrame:
+    """Rank the other variables by what observing each would tell about `target`.
+
+    That is association, given the `evidence`. For the effect of setting a variable, use the `do` of
+    `JunctionTreeInference`, or of a Gaussian network.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each variable that is not known, sorted by its "mutual_information" with the
+        target, in nats. "state" is the target's state whose probability it can move furthest, from
+        "lowest" to "highest", and "range" is their difference. A Gaussian network has other columns
+        for these four: the "correlation" with the target, the "slope" of the target's mean on the
+        variable, and the "std" that the target keeps once the variable is known.
+
+    Examples
+    --------
+    >>> from pgmpy_local import DecisionGraphSearch
+    >>> garden = pd.DataFrame({"sky": ["rain", "sun"] * 50, "grass": ["wet", "dry"] * 50})
+    >>> model = DecisionGraphSearch(show_progress=False).fit(garden).model_
+    >>> influence(model, "grass").loc["sky"].iloc[:3].to_dict()  # doctest: +ELLIPSIS
+    {'mutual_information': 0.6..., 'range': 0.99..., 'state': 'wet'}
+    """
+    ranking = _queries_of(model).influence(target, as_evidence(evidence))
+    return ranking.sort_values("mutual_information", ascending=False, kind="stable")

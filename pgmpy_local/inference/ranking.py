@@ -1,89 +1,61 @@
-"""Ranking the variables by how far knowing each would move a target."""
+"""How far knowing each variable of a discrete network would move a target."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 
 import numpy as np
 import pandas as pd
-from pgmpy.models import DiscreteBayesianNetwork, LinearGaussianBayesianNetwork
 from scipy.special import rel_entr
 
-from pgmpy_local._pgmpy import values_of
 from pgmpy_local._typing import Floats
-from pgmpy_local.data import Schema, label_index
-from pgmpy_local.inference import gaussian
+from pgmpy_local.data import MISSING, label_index
+from pgmpy_local.inference.kernels import TIE
+from pgmpy_local.inference.single_row import SingleRowEngine
+from pgmpy_local.model import DiscreteNetwork
+from pgmpy_local.model.network import Evidence
 
-_COLUMNS = ["mutual_information", "range", "state", "lowest", "highest"]
 
-
-def influence(
-    model: DiscreteBayesianNetwork | LinearGaussianBayesianNetwork,
-    target: Hashable,
-    evidence: Mapping[Hashable, object] | None = None,
+def mutual_informations(
+    network: DiscreteNetwork, target: Hashable, evidence: Evidence
 ) -> pd.DataFrame:
-    """Rank the other variables by what observing each would tell about `target`.
-
-    That is association, given the `evidence`. For the effect of setting a variable, use the `do` of
-    `JunctionTreeInference`, or of a Gaussian network.
-
-    Returns
-    -------
-    pandas.DataFrame
-        A row for each variable that is not known, sorted by its "mutual_information" with the
-        target, in nats. "state" is the target's state whose probability it can move furthest, from
-        "lowest" to "highest", and "range" is their difference. A Gaussian network has other columns
-        for these four: the "correlation" with the target, the "slope" of the target's mean on the
-        variable, and the "std" that the target keeps once the variable is known.
-
-    Examples
-    --------
-    >>> from pgmpy_local import DecisionGraphSearch
-    >>> garden = pd.DataFrame({"sky": ["rain", "sun"] * 50, "grass": ["wet", "dry"] * 50})
-    >>> model = DecisionGraphSearch(show_progress=False).fit(garden).model_
-    >>> influence(model, "grass").loc["sky"].iloc[:3].to_dict()  # doctest: +ELLIPSIS
-    {'mutual_information': 0.6..., 'range': 0.99..., 'state': 'wet'}
-    """
-    if isinstance(model, LinearGaussianBayesianNetwork):
-        ranking = gaussian.influence(model, target, {} if evidence is None else dict(evidence))
-    else:
-        ranking = _discrete_influence(model, target, evidence)
-    return ranking.sort_values(_COLUMNS[0], ascending=False, kind="stable")
+    """Return the rows that `influence` describes, in the order of the nodes."""
+    schema = network.schema
+    prior, joints = joints_with(network, target, evidence)
+    states = schema.states[schema.position[target]]
+    rows = {}
+    for variable, joint in joints.items():
+        possible = joint[joint.any(axis=1)]
+        chances = possible.sum(axis=1)
+        posteriors = possible / chances[:, None]
+        information = max(0.0, chances @ rel_entr(posteriors, prior).sum(axis=1))
+        ranges = np.ptp(posteriors, axis=0)
+        # Both of two states move equally far, and the second is mostly the one of interest.
+        state = np.flatnonzero(ranges >= ranges.max() - TIE)[-1]
+        lowest, highest = posteriors[:, state].min(), posteriors[:, state].max()
+        rows[schema.names[variable]] = information, ranges[state], states[state], lowest, highest
+    columns = ["mutual_information", "range", "state", "lowest", "highest"]
+    return pd.DataFrame(list(rows.values()), label_index(rows, "variable"), columns)
 
 
 def joints_with(
-    model: DiscreteBayesianNetwork,
-    target: Hashable,
-    evidence: Mapping[Hashable, object] | None = None,
-) -> tuple[Schema, Floats, dict[int, Floats]]:
-    """Return the schema, the target's distribution, and its joint with each other unknown variable.
+    network: DiscreteNetwork, target: Hashable, evidence: Evidence
+) -> tuple[Floats, dict[int, Floats]]:
+    """Return the target's distribution, and its joint with each other unknown variable.
 
     A joint has a row for each of the variable's states, and a column for each of the target's.
     """
-    from pgmpy_local.inference.junction_tree import JunctionTreeInference  # Slow to import.
+    schema = network.schema
+    engine = SingleRowEngine(network)
+    given = engine.read(evidence)
+    [own] = engine.targets([target], given)
+    prior = engine.marginals(np.array([own]), given)
 
-    schema = (engine := JunctionTreeInference(model)).schema
-    prior = values_of(engine.query([target], evidence))
-    states = schema.states[schema.position[target]]
-    joint = np.zeros((schema.n_states.sum(), len(states)))
+    states = schema.states[own]
+    everything = np.arange(len(network.nodes))
+    stacked = np.zeros((schema.n_states.sum(), len(states)))
     for code in np.flatnonzero(prior):
-        joint[:, code] = prior[code] * engine.posteriors({**(evidence or {}), target: states[code]})
-    codes = schema.encode_row({**(evidence or {}), target: states[0]}).evidence()
-    tables = np.split(joint, schema.n_states.cumsum()[:-1])
-    return schema, prior, {v: table for v, table in enumerate(tables) if codes[v, 0] < 0}
-
-
-def _discrete_influence(
-    model: DiscreteBayesianNetwork, target: Hashable, evidence: Mapping[Hashable, object] | None
-) -> pd.DataFrame:
-    schema, prior, joints = joints_with(model, target, evidence)
-    rows, states = {}, schema.states[schema.position[target]]
-    for variable, joint in joints.items():
-        table = joint[joint.any(axis=1)]
-        posteriors = table / table.sum(axis=1, keepdims=True)
-        information = max(0.0, table.sum(axis=1) @ rel_entr(posteriors, prior).sum(axis=1))
-        ranges = np.ptp(posteriors, axis=0)
-        # Both of two states move equally far, and the second is mostly the one of interest.
-        state = np.flatnonzero(ranges >= ranges.max() - 1e-12)[-1]
-        ends = posteriors[:, state].min(), posteriors[:, state].max()
-        rows[schema.names[variable]] = information, ranges[state], states[state], *ends
-    index = label_index(rows, "variable")
-    return pd.DataFrame(list(rows.values()), index, _COLUMNS)
+        # The target's state is read as evidence is, since it may show that questions were skipped.
+        given = engine.read({**evidence, target: states[code]})
+        stacked[:, code] = prior[code] * engine.marginals(everything, given)
+    is_unknown = engine.read({**evidence, target: states[0]}).codes[:, 0] == MISSING
+    joints = np.split(stacked, schema.n_states.cumsum()[:-1])
+    return prior, {v: joint for v, joint in enumerate(joints) if is_unknown[v]}

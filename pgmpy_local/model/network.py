@@ -20,7 +20,7 @@ from pgmpy.factors.continuous import LinearGaussianCPD
 from pgmpy.models import DiscreteBayesianNetwork, LinearGaussianBayesianNetwork
 
 from pgmpy_local._pgmpy import as_digraph, parents_of, states_of, values_of
-from pgmpy_local._typing import Floats
+from pgmpy_local._typing import Bools, Floats
 from pgmpy_local.data import Schema, quoted
 from pgmpy_local.model.keeping import kept_schema
 
@@ -188,6 +188,18 @@ def ancestral_order(nodes: Sequence[HasFamily]) -> list[int]:
     """Return the variables with parents before their children, given each one's node."""
     parents = {child: node.variables[1:] for child, node in enumerate(nodes)}
     return list(TopologicalSorter(parents).static_order())
+
+
+def with_ancestors(nodes: Sequence[HasFamily], is_marked: Bools) -> Bools:
+    """Mark the ancestors of some variables too."""
+    is_marked = is_marked.copy()
+    pending = np.flatnonzero(is_marked).tolist()
+    while pending:
+        for parent in nodes[pending.pop()].variables[1:]:
+            if not is_marked[parent]:
+                is_marked[parent] = True
+                pending.append(parent)
+    return is_marked
 
 
 def observed_nodes(model: DAG) -> list[Hashable]:

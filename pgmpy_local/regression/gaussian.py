@@ -24,13 +24,14 @@ from pgmpy_local._pgmpy import (
     parents_of,
     set_cpds,
 )
-from pgmpy_local._typing import Floats
+from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import Schema, quoted, to_pandas
 from pgmpy_local.data.frames import select, select_rows
-from pgmpy_local.inference import gaussian, log_likelihood
+from pgmpy_local.inference import log_likelihood
 from pgmpy_local.inference.conditioning import marginal
-from pgmpy_local.inference.linear import read_system
-from pgmpy_local.model import KeepsSchema, kept_schema
+from pgmpy_local.inference.gaussian import GaussianQueries, decode_numbers, unrounded
+from pgmpy_local.inference.linear import LinearSystem
+from pgmpy_local.model import KeepsSchema, LinearNetwork, as_evidence, kept_schema
 from pgmpy_local.regression.continuous import fit_continuous
 from pgmpy_local.regression.design import Design
 from pgmpy_local.regression.gaps import NormalEM
@@ -42,7 +43,19 @@ class GaussianNetwork(KeepsSchema, LinearGaussianBayesianNetwork):
     pgmpy rounds the joint distribution to eight decimals, cannot condition on variables that are
     constant or collinear, and keeps CPDs whose arcs are gone. This class mends that, and keeps how
     its table was read. After an arc is added or removed, queries raise an error until its child has
-    a new CPD.
+    a new CPD. `subgraph`, `reverse` and the like return graphs without CPDs.
+
+    Notes
+    -----
+    A constant, a copy or an exact sum has a standard deviation of 0. If the observed cells of
+    earlier nodes determine such a cell, it adds 0 to a log-likelihood when it is right up to the
+    rounding of its dtype, and minus infinity when it is not. Otherwise it has a density like any
+    other cell. So a total with one missing term has the density of that term, and `impute` recovers
+    the term. Sampling refuses evidence that contradicts such a node, but `impute` and `predict`
+    still answer.
+
+    A complete row takes time in proportion to the number of arcs. A row with gaps takes at most the
+    number of nodes times the square of its gaps, and rows with the same gaps share most of that.
     """
 
     @classmethod
@@ -60,14 +73,15 @@ class GaussianNetwork(KeepsSchema, LinearGaussianBayesianNetwork):
         """Compare as pgmpy does, but without taking all numbers below 1e-8 for equal."""
         if not (isinstance(other, LinearGaussianBayesianNetwork) and DAG.__eq__(self, other)):
             return False
-        ours, theirs = ({cpd.variable: cpd for cpd in model.cpds} for model in (self, other))
+        ours = {cpd.variable: cpd for cpd in self.cpds}
+        theirs = {cpd.variable: cpd for cpd in other.cpds}
         return ours.keys() == theirs.keys() and all(_agree(ours[n], theirs[n]) for n in ours)
 
     __hash__ = LinearGaussianBayesianNetwork.__hash__
 
     def check_model(self) -> bool:
         """Return True if every node has a valid CPD over its parents, or else raise an error."""
-        read_system(self)
+        LinearNetwork.of(self)
         return True
 
     def add_edge(self, u: Hashable, v: Hashable, weight: float | None = None) -> None:
@@ -86,21 +100,17 @@ class GaussianNetwork(KeepsSchema, LinearGaussianBayesianNetwork):
         """Integrate nodes out, so that the others keep their joint distribution.
 
         Their children get new CPDs, and the arcs that those need: from the removed nodes' parents,
-        and from earlier children and their parents.
+        and from earlier children and their parents. Such arcs are not causal, so call `do` first.
         """
         gone = {node for node in nodes if node in self}
         orphans = {child for node in gone for child in self.get_children(node)} - gone
         if any(cpd.variable in orphans for cpd in self.cpds):
-            system = read_system(self)
-            rest = marginal(system, np.array([name not in gone for name in system.names]))
+            system = self._system()
+            rest = marginal(system, np.array([name not in gone for name in system.schema.names]))
             cpds = []
             for child in np.sort(rest.positions(orphans)):
-                name, slopes = rest.names[child], rest.slopes[child]
-                old = rest.positions(set(parents_of(self, name)) - gone)
-                parents = np.union1d(old, np.flatnonzero(slopes))
-                beta = [rest.means[child] - slopes @ rest.means, *slopes[parents]]
-                evidence = [rest.names[parent] for parent in parents]
-                cpds.append(LinearGaussianCPD(name, beta, float(rest.stds[child]), evidence))
+                remaining = set(parents_of(self, rest.schema.names[child])) - gone
+                cpds.append(_cpd_of(rest, child, rest.positions(remaining)))
             self._replace(cpds)
         set_cpds(self, (cpd for cpd in self.cpds if cpd.variable not in gone))
         super().remove_nodes_from(gone)
@@ -120,11 +130,13 @@ class GaussianNetwork(KeepsSchema, LinearGaussianBayesianNetwork):
         names = list(nodes) if isinstance(nodes, Iterable) and not is_one else [nodes]
         if not self.cpds:
             return super().do(names, inplace)
-        system, model = read_system(self), self if inplace else self.copy()
-        model._replace(
-            LinearGaussianCPD(system.names[v], [system.means[v]], float(system.spreads[v]) or 1.0)
-            for v in system.positions(names)
-        )
+        system = self._system()
+        roots = [
+            LinearGaussianCPD(name, [system.means[v]], float(system.spreads[v]) or 1.0)
+            for name, v in zip(names, system.positions(names), strict=True)
+        ]
+        model = self if inplace else self.copy()
+        model._replace(roots)
         return model
 
     def fit(self, data: pd.DataFrame, estimator: Any = None) -> Self:
@@ -146,7 +158,8 @@ class GaussianNetwork(KeepsSchema, LinearGaussianBayesianNetwork):
 
     def to_joint_gaussian(self) -> tuple[Floats, Floats]:
         """Return the mean and the covariance, in the order of `networkx.topological_sort`."""
-        order = (system := read_system(self)).positions(self._sorted_nodes())
+        system = self._system()
+        order = system.positions(self._sorted_nodes())
         return system.means[order], system.loadings[order] @ system.loadings[order].T
 
     def predict(
@@ -157,8 +170,9 @@ class GaussianNetwork(KeepsSchema, LinearGaussianBayesianNetwork):
         With `return_std`, return a second frame too, with their standard deviations. Those of
         dates and durations are in seconds.
         """
-        absent, means, variances = self._predict(data := to_pandas(data), joint=False)
-        found = gaussian.decoded(absent, means.T, data.index)
+        data = to_pandas(data)
+        absent, means, variances = self._predict(data, joint=False)
+        found = decode_numbers(unrounded(absent), means.T, data.index)
         stds = pd.DataFrame(np.sqrt(variances), data.index, found.columns)
         return (found, stds) if return_std else found
 
@@ -183,8 +197,8 @@ class GaussianNetwork(KeepsSchema, LinearGaussianBayesianNetwork):
     def simulate(
         self,
         n_samples: int = 1000,
-        do: Mapping[Hashable, float] | None = None,
-        evidence: Mapping[Hashable, float] | None = None,
+        do: Mapping[Hashable, object] | None = None,
+        evidence: Mapping[Hashable, object] | None = None,
         virtual_intervention: Iterable[LinearGaussianCPD] | None = None,
         include_latents: bool = False,
         seed: int | None = None,
@@ -194,7 +208,9 @@ class GaussianNetwork(KeepsSchema, LinearGaussianBayesianNetwork):
 
         A CPD in `virtual_intervention` replaces its node's own, and may have any parents.
         """
-        do, evidence, rng = do or {}, evidence or {}, np.random.default_rng(seed)
+        do = as_evidence(do, "do")
+        evidence = as_evidence(evidence)
+        rng = np.random.default_rng(seed)
         if both := [node for node in do if node in evidence]:
             raise ValueError(f"Node {quoted(both)} cannot be in both do and evidence.")
         options.check("n_samples", n_samples, options.COUNT)
@@ -204,7 +220,8 @@ class GaussianNetwork(KeepsSchema, LinearGaussianBayesianNetwork):
         fixed = [LinearGaussianCPD(setting.names[v], x, 0.0) for v, x in setting.numbers.items()]
         model = self.copy()
         model._replace([*(virtual_intervention or []), *fixed])
-        rows = gaussian.sample(model, int(n_samples), {**evidence, **do}, rng, as_table=False)
+        queries = GaussianQueries(LinearNetwork.of(model))
+        rows = queries.sample(int(n_samples), evidence | do, rng, as_table=False)
         hidden = set() if include_latents else self.latents
         rows = rows.reindex(columns=[node for node in self._sorted_nodes() if node not in hidden])
         if not isinstance(missing_prob, Mapping | None):
@@ -219,14 +236,19 @@ class GaussianNetwork(KeepsSchema, LinearGaussianBayesianNetwork):
         return rows
 
     def _predict(self, data: pd.DataFrame, *, joint: bool) -> tuple[Schema, Floats, Floats]:
-        rows, present = gaussian.Reading.of(self, data), set(data.columns)
-        if not (absent := [node for node in self._sorted_nodes() if node not in present]):
+        network = LinearNetwork.of(self)
+        present = set(data.columns)
+        absent = [node for node in self._sorted_nodes() if node not in present]
+        if not absent:
             raise ValueError(
                 "The data has a column for every node, so none is left to predict. To fill missing "
                 "cells, use pgmpy_local.impute."
             )
-        targets = rows.system.positions(absent)
-        return rows.schema.select(targets), *gaussian.predict(rows, targets, joint=joint)
+        means, variances = GaussianQueries(network).predict(data, absent, joint=joint)
+        return network.schema.select(network.schema.positions(absent)), means, variances
+
+    def _system(self) -> LinearSystem:
+        return LinearSystem.of(LinearNetwork.of(self))
 
     def _sorted_nodes(self) -> list[Hashable]:
         """Return the nodes in the order of pgmpy's answers."""
@@ -242,6 +264,23 @@ class GaussianNetwork(KeepsSchema, LinearGaussianBayesianNetwork):
             self.remove_edges_from([(parent, node) for parent in old if parent not in cpd.evidence])
             add_arcs(self, [(parent, node) for parent in cpd.evidence if parent not in old])
         set_cpds(self, ({cpd.variable: cpd for cpd in self.cpds} | new).values())
+
+
+def _cpd_of(system: LinearSystem, child: int, kept_parents: Ints) -> LinearGaussianCPD:
+    """Return a variable's CPD over the parents that it keeps, and any others that it needs."""
+    slopes = system.slopes[child]
+    # Floors leave slopes that move the child by less than its last digit. Those make no arc.
+    moves = np.abs(slopes) * system.spreads
+    is_trace = (system.spreads > 0) & (moves < np.finfo(float).eps * system.spreads[child])
+    parents = np.union1d(kept_parents, np.flatnonzero((slopes != 0) & ~is_trace))
+    intercept = system.means[child] - slopes[parents] @ system.means[parents]
+    names = system.schema.names
+    return LinearGaussianCPD(
+        names[child],
+        [intercept, *slopes[parents]],
+        float(system.stds[child]),
+        [names[parent] for parent in parents],
+    )
 
 
 def _agree(first: LinearGaussianCPD, second: LinearGaussianCPD) -> bool:

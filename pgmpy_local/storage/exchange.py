@@ -17,7 +17,7 @@ from pgmpy.models import DiscreteBayesianNetwork
 from sklearn.base import BaseEstimator
 
 from pgmpy_local._typing import Floats
-from pgmpy_local.model.network import Table, ancestral_order, read_network
+from pgmpy_local.model import DiscreteNetwork, Table, ancestral_order
 from pgmpy_local.storage.files import write_atomically
 from pgmpy_local.storage.naming import node_names, state_names
 
@@ -94,16 +94,18 @@ def export(
         If the file cannot be written.
     """
     file_format = _format_of(path)
-    schema, tables = read_network(_network_of(model))
+    network = DiscreteNetwork.of(_model_of(model))
+    schema = network.schema
     nodes = node_names(schema.names)
-    states, names = [], ExportedNames(dict(zip(schema.names, nodes, strict=True)), {})
+    names = ExportedNames(dict(zip(schema.names, nodes, strict=True)), {})
+    states = []
     for variable in schema.variables:
         labels = variable.states
         if len(labels) == 1 and not file_format.allows_one_state:
             labels = [*labels, "impossible"]
         states.append(state_names(labels, allow_numerals=file_format.allows_numerals))
         names.states[variable.name] = dict(zip(variable.states, states[-1], strict=False))
-    families = [_family(tables[node], nodes, states) for node in ancestral_order(tables)]
+    families = [_family(network.nodes[v], nodes, states) for v in ancestral_order(network.nodes)]
     write_atomically(path, "\n".join([*file_format.lines(families), ""]).encode("ascii"))
     return names
 
@@ -117,7 +119,7 @@ def _format_of(path: str | os.PathLike[str]) -> _Format:
     return _FORMATS[suffix]
 
 
-def _network_of(model: object) -> DiscreteBayesianNetwork:
+def _model_of(model: object) -> DiscreteBayesianNetwork:
     if isinstance(model, BaseEstimator):
         if not hasattr(model, "model_"):
             raise ValueError(f"This {type(model).__name__} has no model_ to export. Fit it first.")

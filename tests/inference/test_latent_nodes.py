@@ -8,7 +8,7 @@ from pgmpy.inference import BeliefPropagation, VariableElimination
 from pgmpy.readwrite import XMLBIFReader
 
 import pgmpy_local as local
-from pgmpy_local.model.network import ancestral_order, read_network
+from pgmpy_local.model import DiscreteNetwork, ancestral_order
 from tests.inference.mixtures import CLASS, STATES, mixture, network
 from tests.naive.inference import joint, matching
 
@@ -59,8 +59,9 @@ def test_metrics_refuse_a_latent_node(learner, data, metric):
 
 def test_terms_follow_the_chain_rule(model, data):
     terms, (rows, chances) = local.log_likelihood(model, data, by_node=True), joint(model)
-    schema, tables = read_network(model)
-    order = [schema.names[v] for v in ancestral_order(tables) if schema.names[v] != CLASS]
+    converted = DiscreteNetwork.of(model)
+    names = converted.schema.names
+    order = [names[v] for v in ancestral_order(converted.nodes) if names[v] != CLASS]
     assert terms.isna().equals(data.assign(latent_class=None).isna())
     for i, row in data[order].iterrows():
         totals = [matching(rows, chances, row[: n + 1]).sum() for n in range(len(order))]

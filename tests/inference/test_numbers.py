@@ -109,7 +109,7 @@ def test_bad_requests_are_named(search):
         sample(search.model_, -1)
     with pytest.raises(ValueError, match="no node 'Age'"):
         sample(search.model_, 1, {"Age": 3})
-    with pytest.raises(TypeError, match="evidence must map"):
+    with pytest.raises(TypeError, match="evidence must be a dict"):
         sample(search.model_, 1, 42)
     model = random_network(np.random.default_rng(3), 4, density=1, zeros=0.5)
     rows, chances = naive.joint(model)

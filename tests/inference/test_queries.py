@@ -9,7 +9,7 @@ from pgmpy.models import DiscreteBayesianNetwork
 
 from pgmpy_local import DecisionGraphSearch, K2Search, impute, log_likelihood, predict_proba
 from pgmpy_local.inference import Propagator
-from pgmpy_local.model.network import read_network
+from pgmpy_local.model import DiscreteNetwork
 from tests.examples import blank, example_network, random_network, sample
 from tests.naive.inference import joint, matching
 
@@ -74,7 +74,9 @@ def test_posteriors_match_pgmpy(seed):
 def test_draws_follow_the_posterior(quick_cells):
     rng = np.random.default_rng(3)
     model = random_network(rng, 5, density=0.8)
-    (schema, tables), (rows, chances) = read_network(model), joint(model)
+    network = DiscreteNetwork.of(model)
+    schema, tables = network.schema, network.nodes
+    rows, chances = joint(model)
     codes = np.zeros((5, 20_000), dtype=np.int32)
     gaps = np.broadcast_to(np.arange(5)[:, None] > 0, codes.shape)
     for _ in range(1 if quick_cells > 4 else 20):

@@ -1,0 +1,160 @@
+"""The Cholesky factor of the precision of a row's gaps, built up one equation at a time.
+
+Divided by its noise, each node of a Gaussian network is an equation whose error is standard normal.
+With a row's observed cells put in, these are equations in its gaps alone. Parents come first, so
+the gaps' own equations form a lower triangle, which is the factor before anything is observed.
+
+The equation of each observed cell is then folded into the factor by Givens rotations. What remains
+of its error is that of predicting the cell from the earlier ones, which gives its term of the chain
+rule. The precision itself is never formed, so equations may differ in scale by many powers of ten.
+That lets a node without noise take part like any other, with a tiny *floor* for its noise.
+"""
+
+import math
+
+import numpy as np
+
+from pgmpy_local._kernel import inner_kernel, kernel
+from pgmpy_local._typing import Bools, Floats, Ints
+
+
+@kernel
+def factorise(
+    equations: Floats,
+    is_exact: Bools,
+    patterns: Ints,
+    starts: Ints,
+    errors: Floats,
+    factors: Floats,
+    stds: Floats,
+    floor_shares: Floats,
+) -> None:
+    """Condition the gaps of some rows on their observed cells. The last four arrays are written.
+
+    Parameters
+    ----------
+    equations : (n_variables, n_variables)
+        The coefficients of each variable's equation, over its noise.
+    is_exact : (n_variables,)
+        Whether that noise is only a floor.
+    patterns : (n_patterns, n_gaps)
+        The missing variables, in rising order.
+    starts : (n_patterns + 1,)
+        The first row that has each pattern.
+    errors : (n_variables, n_rows)
+        The equations' errors while the gaps are 0. A gap's becomes its mean, and an observed cell's
+        becomes its z-score given the earlier cells.
+    factors : (n_patterns, n_gaps, n_gaps)
+        Zeros, which become a lower triangle L for which ``L.T @ L`` is the gaps' precision.
+    stds : (n_patterns, n_variables)
+        Each variable's noise. An observed cell's becomes its deviation given the earlier cells.
+    floor_shares : (n_patterns, n_variables)
+        1 for an exact variable and 0 for another. They become the share that floors have in the
+        variance of an observed cell's error, or of the error of a gap's row of the factor.
+    """
+    n_gaps = patterns.shape[1]
+    equation = np.empty(n_gaps)
+    cosines = np.empty(n_gaps)
+    sines = np.empty(n_gaps)
+    for pattern in range(len(patterns)):
+        gaps = patterns[pattern]
+        factor = factors[pattern]
+        shares = floor_shares[pattern]
+        first, last = starts[pattern], starts[pattern + 1]
+        n_earlier = 0  # The gaps before the variable at hand.
+        for variable in range(len(equations)):
+            if n_earlier < n_gaps and gaps[n_earlier] == variable:
+                for gap in range(n_earlier + 1):
+                    factor[n_earlier, gap] = equations[variable, gaps[gap]]
+                n_earlier += 1
+                continue
+
+            for gap in range(n_earlier):
+                equation[gap] = equations[variable, gaps[gap]]
+            if not _find_rotations(factor, equation, n_earlier, cosines, sines):
+                continue  # All its parents are observed.
+            share = shares[variable]
+            for gap in range(n_earlier - 1, -1, -1):
+                share = _mixed(share, shares[gaps[gap]], cosines[gap], sines[gap])
+            # A cell that earlier cells determine says nothing new. If it contradicts them, it would
+            # pull on the gaps with the whole weight of its floor, so the factor does not take it.
+            is_news = not (is_exact[variable] and share > 0.5)
+
+            for gap in range(n_earlier):
+                equation[gap] = equations[variable, gaps[gap]]
+            for gap in range(n_earlier - 1, -1, -1):
+                cosine, sine = cosines[gap], sines[gap]
+                if sine == 0:
+                    continue
+                missing = gaps[gap]
+                stds[pattern, variable] /= cosine
+                _rotate(
+                    errors[missing, first:last], errors[variable, first:last], cosine, sine, is_news
+                )
+                if is_news:
+                    _rotate(factor[gap, : gap + 1], equation, cosine, sine, is_news)
+                    before = shares[missing]
+                    shares[missing] = _mixed(before, shares[variable], cosine, sine)
+                    shares[variable] = _mixed(shares[variable], before, cosine, sine)
+            shares[variable] = share
+
+        # The gaps' means are the values at which the factor's equations have no error.
+        for gap in range(n_gaps):
+            for earlier in range(gap):
+                if factor[gap, earlier] != 0:
+                    for row in range(first, last):
+                        errors[gaps[gap], row] += factor[gap, earlier] * errors[gaps[earlier], row]
+            for row in range(first, last):
+                errors[gaps[gap], row] /= -factor[gap, gap]
+
+
+@kernel
+def invert(factors: Floats, inverses: Floats) -> None:
+    """Write the inverses of lower triangles, of shape (n_patterns, n_gaps, n_gaps), over zeros."""
+    for pattern in range(len(factors)):
+        factor = factors[pattern]
+        inverse = inverses[pattern]
+        for gap in range(len(factor)):
+            inverse[gap, gap] = 1 / factor[gap, gap]
+            for earlier in range(gap):
+                weight = factor[gap, earlier] * inverse[gap, gap]
+                if weight != 0:
+                    for column in range(earlier + 1):
+                        inverse[gap, column] -= weight * inverse[earlier, column]
+
+
+@inner_kernel
+def _find_rotations(
+    factor: Floats, equation: Floats, n_gaps: int, cosines: Floats, sines: Floats
+) -> bool:
+    """Rotate an equation against the factor's rows until it is 0, and say if that took any turn."""
+    has_turned = False
+    for gap in range(n_gaps - 1, -1, -1):
+        cosines[gap] = 1.0
+        sines[gap] = 0.0
+        if equation[gap] != 0:
+            has_turned = True
+            pivot = factor[gap, gap]
+            length = math.sqrt(pivot * pivot + equation[gap] * equation[gap])
+            cosine, sine = pivot / length, equation[gap] / length
+            for earlier in range(gap):
+                equation[earlier] = cosine * equation[earlier] - sine * factor[gap, earlier]
+            cosines[gap] = cosine
+            sines[gap] = sine
+    return has_turned
+
+
+@inner_kernel
+def _rotate(kept: Floats, folded: Floats, cosine: float, sine: float, turns_both: bool) -> None:
+    """Rotate the numbers of an equation that is `folded` into one that is `kept`."""
+    for i in range(len(kept)):
+        before = kept[i]
+        if turns_both:
+            kept[i] = cosine * before + sine * folded[i]
+        folded[i] = cosine * folded[i] - sine * before
+
+
+@inner_kernel
+def _mixed(own: float, other: float, cosine: float, sine: float) -> float:
+    """Return the variance of one of two independent errors after they are rotated."""
+    return cosine * cosine * own + sine * sine * other

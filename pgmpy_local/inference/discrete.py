@@ -1,0 +1,126 @@
+"""The answers of a discrete network, from DataFrames and to DataFrames."""
+
+from collections.abc import Hashable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pgmpy_local._typing import Floats, Ints
+from pgmpy_local.data import MISSING, Variable
+from pgmpy_local.data.filling import takes_numbers
+from pgmpy_local.data.variable import Unseen
+from pgmpy_local.inference.chain_rule import chain_rule_terms
+from pgmpy_local.inference.propagation import Propagator, RowCodes, answer_rows
+from pgmpy_local.inference.ranking import mutual_informations
+from pgmpy_local.inference.sampling import draw_rows
+from pgmpy_local.model import DiscreteNetwork, Table
+from pgmpy_local.model.network import Evidence
+
+
+class DiscreteQueries(NamedTuple):
+    """The `Queries` of a discrete network, and those that only it can answer."""
+
+    network: DiscreteNetwork
+
+    def log_likelihoods(self, data: pd.DataFrame, unseen: Unseen) -> Floats:
+        codes = self.network.schema.encode(data, unseen=unseen).evidence()
+        return answer_rows(Propagator.log_likelihoods, self.network.nodes, codes, data.index)
+
+    def log_terms(self, data: pd.DataFrame, unseen: Unseen) -> Floats:
+        codes = self.network.schema.encode(data, unseen=unseen).evidence()
+        tables = self.network.nodes
+        return answer_rows(partial(chain_rule_terms, tables), tables, codes, data.index)
+
+    def posteriors(self, data: pd.DataFrame, targets: list[int], unseen: Unseen) -> Floats:
+        """Return each row's distributions of the targets, side by side, without their own cells."""
+        schema = self.network.schema
+        hidden = [schema.names[target] for target in targets]
+        codes = schema.encode(data, hidden=hidden, unseen=unseen).evidence()
+        question = partial(Propagator.posteriors, targets=np.array(targets))
+        return answer_rows(question, self.network.nodes, codes, data.index)
+
+    def complete(
+        self, codes: RowCodes, index: pd.Index, rng: np.random.Generator | None
+    ) -> RowCodes:
+        """Fill each row with the states that are most probable together, or with a joint draw."""
+
+        def question(propagator: Propagator, rows: RowCodes) -> RowCodes:
+            if rng is None:
+                return propagator.maximum(rows, np.arange(len(rows))).T
+            return propagator.sample(rows, rng).T
+
+        return answer_rows(question, self.network.nodes, codes, index, is_random=rng is not None).T
+
+    def impute(self, data: pd.DataFrame, unseen: Unseen, return_std: bool) -> pd.DataFrame:
+        if return_std:
+            raise ValueError(
+                "return_std needs a Gaussian network. For this one, use predict_proba."
+            )
+        schema = self.network.schema
+        codes = schema.encode(data, unseen=unseen).evidence()
+        column_of = {
+            schema.position[name]: column
+            for name, column in data.items()
+            if name in schema.position
+        }
+        tables = self.network.nodes.copy()
+        for v, variable in enumerate(schema.variables):
+            # Where gaps are a state, the question is what the cell would be if it were not missing.
+            # A question that was skipped has no such answer.
+            if variable.gap_code is not None and not variable.skip:
+                codes[v, codes[v] == variable.gap_code] = MISSING
+                if v in column_of:
+                    tables[v] = _without_state(tables[v], variable.gap_code)
+        gaps = codes == MISSING
+        wanted = [v for v in column_of if gaps[v].any()]
+        numeric = [v for v in wanted if takes_numbers(column_of[v], schema.variables[v])]
+        is_nominal = np.isin(range(len(tables)), [v for v in wanted if v not in numeric])
+
+        def modes(propagator: Propagator, rows: RowCodes) -> RowCodes:
+            return propagator.most_probable(rows, is_nominal).T
+
+        best = answer_rows(modes, tables, codes, data.index).T
+        shares = {}
+        if numeric:
+            question = partial(Propagator.posteriors, targets=np.array(numeric))
+            side_by_side = answer_rows(question, tables, codes, data.index)
+            posteriors = np.hsplit(side_by_side, schema.n_states[numeric].cumsum()[:-1])
+            for v, own in zip(numeric, posteriors, strict=True):
+                best[v, gaps[v]], shares[v] = _medians(own[gaps[v]], schema.variables[v])
+        return schema.fill(data, gaps, best, shares=shares)
+
+    def sample(self, n: int, evidence: Evidence, rng: np.random.Generator) -> pd.DataFrame:
+        schema = self.network.schema
+        given = schema.encode_row(evidence)
+        codes = draw_rows(self.network.nodes, given.evidence(), n, rng)
+        numbers = {}
+        for v, variable in enumerate(schema.variables):
+            if variable.bins:
+                numbers[v] = variable.quantiles(codes[v], 1 - rng.random(n))
+            if v in given.numbers:
+                numbers[v] = given.numbers[v].repeat(n)
+        return schema.decode(codes, numbers)
+
+    def influence(self, target: Hashable, evidence: Evidence) -> pd.DataFrame:
+        return mutual_informations(self.network, target, evidence)
+
+
+def _without_state(table: Table, state: int) -> Table:
+    values = table.values.copy()
+    values[state] = 0
+    return table._replace(values=values)
+
+
+def _medians(posteriors: Floats, variable: Variable) -> tuple[Ints, Floats]:
+    """Return the bin that holds each row's median, and the share of that bin which is below it."""
+    rising = np.array(variable.rising_bins)
+    chances = posteriors[:, rising]
+    past_half = chances.cumsum(axis=1) - chances.sum(axis=1, keepdims=True) / 2
+    places = (past_half >= 0).argmax(axis=1)
+    codes = rising[places]
+    if variable.skip:  # A question that was probably skipped stays blank.
+        codes[posteriors[:, variable.gap_code] > 0.5] = variable.gap_code
+    rows = np.arange(len(posteriors))
+    return codes, 1 - past_half[rows, places] / chances[rows, places]
