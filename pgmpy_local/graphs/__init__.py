@@ -2,6 +2,7 @@
 
 from pgmpy_local.graphs.independence import Independence
 from pgmpy_local.graphs.named import NamedGraph
+from pgmpy_local.graphs.readable import ReadableTable
 from pgmpy_local.graphs.rules import POSSIBILITY, PROBABILITY, Rule, Rules
 
 __all__ = [
@@ -9,6 +10,7 @@ __all__ = [
     "PROBABILITY",
     "Independence",
     "NamedGraph",
+    "ReadableTable",
     "Rule",
     "Rules",
 ]

@@ -7,58 +7,74 @@ from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import first_positions, label_tuples
 from pgmpy_local.model import DecisionGraph
 
+ROUNDING = 1e-12
+"""Probabilities or degrees that differ by this share are equal, but for the order of their sums."""
+
 
 def from_table(values: Floats, *, exact: bool = False) -> DecisionGraph:
     """Return the graph of variable 0, given the variables of the table's further axes.
 
     Columns that differ only by rounding share a leaf, unless the graph is to be `exact`.
     """
-    table = values.reshape(len(values), -1)
+    table = values.reshape(len(values), -1)  # (n_states, n_configurations)
     if exact:
-        labels = label_tuples(pd.factorize(row)[0] for row in table.view(np.int64))
+        # The bits are compared, so that even 0.0 and -0.0 stay apart.
+        leaf_of = label_tuples(pd.factorize(row)[0] for row in table.view(np.int64))
     else:
-        labels = label_columns(table)
-    parents, leaves = tuple(range(1, values.ndim)), table.T[first_positions(labels)]
-    return DecisionGraph(0, parents, labels.reshape(values.shape[1:]), leaves)
+        leaf_of = label_columns(table)
+    parents = tuple(range(1, values.ndim))
+    distributions = table.T[first_positions(leaf_of)]
+    return DecisionGraph(0, parents, leaf_of.reshape(values.shape[1:]), distributions)
 
 
 def label_columns(table: Floats) -> Ints:
-    """Label the columns of a table of probabilities, ignoring differences due to rounding."""
+    """Label the distinct columns of a table of probabilities, ignoring rounding."""
     return label_tuples(_label_probabilities(row) for row in table)
 
 
 def _label_probabilities(probabilities: Floats) -> Ints:
     # Cutting the sorted values at their gaps, unlike rounding them, never parts near neighbours.
     ranks, values = pd.factorize(probabilities, sort=True, use_na_sentinel=False)
-    gaps = np.diff(values, prepend=values[0]) > 1e-12 * values + 1e-15
-    return gaps.cumsum()[ranks]
+    steps = np.diff(values, prepend=values[0])
+    # A small value that was found as 1 less the others has the rounding error of 1, not its own.
+    is_gap = steps > ROUNDING * values + 1e-15
+    return is_gap.cumsum()[ranks]
 
 
 def average_close_columns(table: Floats, tolerance: float) -> Floats:
     """Replace groups of columns that are all within `tolerance` of each other by their mean."""
     labels = label_columns(table)
-    columns = table.T[first_positions(labels)]
-    lowest, highest = np.empty_like(columns), np.empty_like(columns)
-    group_of = np.empty(len(columns), dtype=np.intp)
-    reach = tolerance + 1e-12
+    distinct = table.T[first_positions(labels)]
+    group_of = _group_close_rows(distinct, tolerance + ROUNDING)[labels]
 
-    # In order of the first probability, the groups that a column can join form a sliding window.
-    oldest = n_groups = 0
-    for label in np.argsort(columns[:, 0], kind="stable"):
-        column = columns[label]
-        while oldest < n_groups and column[0] - lowest[oldest, 0] > reach:
+    sums = np.array([np.bincount(group_of, weights=row) for row in table])
+    means = sums / np.bincount(group_of)
+    return means[:, group_of]
+
+
+def _group_close_rows(rows: Floats, tolerance: float) -> Ints:
+    """Let each row join the group that it widens least, if the group stays within `tolerance`."""
+    lowest = np.empty_like(rows)  # (n_groups, n_states), with room for a group for each row.
+    highest = np.empty_like(rows)
+    group_of = np.empty(len(rows), dtype=np.intp)
+
+    # In order of the first value, the groups that a row can join form a sliding window.
+    oldest = 0
+    n_groups = 0
+    for position in np.argsort(rows[:, 0], kind="stable"):
+        row = rows[position]
+        while oldest < n_groups and row[0] - lowest[oldest, 0] > tolerance:
             oldest += 1
         window = slice(oldest, n_groups)
-        spreads = np.maximum(column - lowest[window], highest[window] - column).max(axis=1)
-        if len(spreads) and spreads.min() <= reach:
-            group = oldest + int(spreads.argmin())
-            lowest[group] = np.minimum(lowest[group], column)
-            highest[group] = np.maximum(highest[group], column)
-        else:
-            group, n_groups = n_groups, n_groups + 1
-            lowest[group] = highest[group] = column
-        group_of[label] = group
+        spreads = np.maximum(row - lowest[window], highest[window] - row).max(axis=1)
 
-    groups = group_of[labels]
-    means = np.array([np.bincount(groups, weights=row) for row in table]) / np.bincount(groups)
-    return means[:, groups]
+        if len(spreads) and spreads.min() <= tolerance:
+            group = oldest + int(spreads.argmin())
+            lowest[group] = np.minimum(lowest[group], row)
+            highest[group] = np.maximum(highest[group], row)
+        else:
+            group = n_groups
+            n_groups += 1
+            lowest[group] = highest[group] = row
+        group_of[position] = group
+    return group_of

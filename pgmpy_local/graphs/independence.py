@@ -15,13 +15,17 @@ import numpy as np
 
 from pgmpy_local._typing import Bools, Ints
 from pgmpy_local.data import TooLargeError
-from pgmpy_local.graphs.boxes import Box
+from pgmpy_local.graphs.boxes import Box, whole_box
 from pgmpy_local.graphs.conditions import Conditions
-from pgmpy_local.graphs.cuts import line_shape
-from pgmpy_local.graphs.diagram import Subtable, union
+from pgmpy_local.graphs.cuts import by_state
+from pgmpy_local.graphs.diagram import HOW_TO_SIMPLIFY
+from pgmpy_local.graphs.subtable import Subtable
 
 MAX_CONTEXTS = 10_000
-"""The most contexts for one parent."""
+"""The most contexts for one parent. Unlike a path, each can take a pass over the table to find."""
+
+_Indices = list[Ints]
+"""A box within an array: the indices that it has on each axis."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,87 +52,108 @@ class Independence:
 
 
 def idle_contexts(leaf_of: Ints) -> Iterator[tuple[int, Box]]:
-    """For each parent, cover the configurations in which it does not change the leaf.
+    """Yield each parent with boxes that cover the configurations in which it is idle.
 
-    Yield its axis with each box. A box leaves that parent free, cannot take one more state of any
-    other, and holds a configuration that the parent's other boxes lack.
+    A box leaves that parent free, cannot take one more state of any other parent, and holds a
+    configuration that the parent's other boxes lack.
     """
-    whole = tuple(tuple(range(n_states)) for n_states in leaf_of.shape)
+    whole = whole_box(leaf_of.shape)
     table = Subtable.whole(leaf_of).shrunk()
-    for axis in range(leaf_of.ndim):
-        if axis not in table.axes:
-            yield axis, whole
+    for parent in range(leaf_of.ndim):
+        if parent not in table.parents:
+            yield parent, whole
             continue
         # Whether one parent matters depends on few others, so this table is small.
-        idle = _idle_table(table, table.axes.index(axis)).shrunk()
-        for indices in _cover(idle.cells):
-            states = dict(zip(idle.axes, map(union, idle.groups, indices), strict=True))
-            yield axis, tuple(states.get(other, every) for other, every in enumerate(whole))
+        idle = _where_idle(table, table.parents.index(parent)).shrunk()
+        for indices in _cover(idle.values):
+            box = list(whole)
+            for axis, other in enumerate(idle.parents):
+                box[other] = idle.states(axis, indices[axis].tolist())
+            yield parent, tuple(box)
 
 
-def _idle_table(table: Subtable, position: int) -> Subtable:
-    """Return, for the other axes, whether the cells are all equal along one."""
-    lines = table.cells.reshape(line_shape(table.cells, position))
-    is_idle = lines[:, 0] == lines[:, 1]
-    for index in range(2, lines.shape[1]):
-        is_idle &= lines[:, 0] == lines[:, index]
-    axes = table.axes[:position] + table.axes[position + 1 :]
-    groups = table.groups[:position] + table.groups[position + 1 :]
-    return Subtable(is_idle.reshape([len(some) for some in groups]), axes, groups)
+def _where_idle(table: Subtable, axis: int) -> Subtable:
+    """Return a table over the other axes, of whether all entries along one axis are equal."""
+    leaves = by_state(table.values, axis)
+    is_idle = (leaves == leaves[0]).all(axis=0)
+    parents = table.parents[:axis] + table.parents[axis + 1 :]
+    groups = table.groups[:axis] + table.groups[axis + 1 :]
+    shape = [len(some) for some in groups]
+    return Subtable(is_idle.reshape(shape), parents, groups)
 
 
-def _cover(allowed: Bools) -> list[list[list[int]]]:
-    """Cover the true cells with boxes that cannot be widened, each as its indices on every axis."""
-    if not allowed.any():
+def _cover(is_idle: Bools) -> list[_Indices]:
+    """Cover the true entries with boxes that cannot be widened, and of which each is needed."""
+    if not is_idle.any():
         return []
     # A box grows first along the axes that matter least, where it is likely to grow most.
-    order = np.argsort([_n_changes(allowed, axis) for axis in range(allowed.ndim)], kind="stable")
-    allowed = allowed.transpose(order).copy()
-    n_covers = np.where(allowed, 0, 1)
-    boxes, uncovered, start = [], allowed.flatten(), 0
-    while uncovered[start := start + int(uncovered[start:].argmax())]:
-        box = _widen(np.unravel_index(start, allowed.shape), allowed)
-        cells = _positions(box, allowed.shape)
-        uncovered[cells] = False
-        n_covers.ravel()[cells] += 1
-        boxes.append(box)
-        if len(boxes) > MAX_CONTEXTS:
+    n_changes = [_n_changes(is_idle, axis) for axis in range(is_idle.ndim)]
+    order = np.argsort(n_changes, kind="stable")
+    reordered = is_idle.transpose(order).copy()
+
+    boxes = _without_needless(_widest_boxes(reordered), reordered.shape)
+    return [[box[axis] for axis in order.argsort()] for box in boxes]
+
+
+def _n_changes(is_idle: Bools, axis: int) -> int:
+    """Count the entries that differ from the first in their line along `axis`."""
+    lines = by_state(is_idle, axis)
+    return int(np.count_nonzero(lines != lines[0]))
+
+
+def _widest_boxes(is_idle: Bools) -> list[_Indices]:
+    """Grow a box from the first true entry that no box covers, until none is left."""
+    boxes: list[_Indices] = []
+    is_uncovered = is_idle.flatten()
+    first = int(is_uncovered.argmax())
+    while is_uncovered[first]:
+        if len(boxes) == MAX_CONTEXTS:
             raise TooLargeError(
                 "the contexts in which one parent makes no difference pass the limit of "
-                f"{MAX_CONTEXTS:,}. Merge similar columns first, with "
-                "DecisionGraphCPD.from_tabular(cpd, tolerance=...)"
+                f"{MAX_CONTEXTS:,}. {HOW_TO_SIMPLIFY}"
             )
-    needed = []
-    for box in sorted(boxes, key=lambda box: math.prod(map(len, box))):
-        cells = _positions(box, allowed.shape)
-        if n_covers.ravel()[cells].min() > 1:
-            n_covers.ravel()[cells] -= 1
-        else:
-            needed.append([box[place].tolist() for place in order.argsort()])
-    return needed
+        box = _widen(np.unravel_index(first, is_idle.shape), is_idle)
+        boxes.append(box)
+        is_uncovered[_flat_positions(box, is_idle.shape)] = False
+        first += int(is_uncovered[first:].argmax())
+    return boxes
 
 
-def _n_changes(allowed: Bools, axis: int) -> int:
-    """Count the cells that differ from the first in their line along `axis`."""
-    lines = allowed.reshape(line_shape(allowed, axis))
-    return int(np.count_nonzero(lines != lines[:, :1]))
-
-
-def _widen(cell: tuple[Any, ...], allowed: Bools) -> list[Ints]:
-    """Grow a true cell into a box of true cells, as far as it goes along each axis in turn."""
+def _widen(entry: tuple[Any, ...], is_idle: Bools) -> _Indices:
+    """Grow a true entry into a box of true entries, as far as it goes along each axis in turn."""
     box = []
-    for axis in range(len(cell)):
-        [indices] = allowed[:, *cell[axis + 1 :]].nonzero()
+    for axis in range(len(entry)):
+        [indices] = is_idle[:, *entry[axis + 1 :]].nonzero()
         box.append(indices)
-        # What remains says where the box so far is wholly true.
-        allowed = np.asarray(allowed[indices[0]] if len(indices) == 1 else allowed[indices].all(0))
+        # This axis is dropped. What remains says where the box so far is wholly true.
+        if len(indices) == 1:
+            is_idle = is_idle[indices[0]]  # A view, where the general case makes a copy.
+        else:
+            is_idle = np.asarray(is_idle[indices].all(axis=0))
     return box
 
 
-def _positions(box: list[Ints], shape: tuple[int, ...]) -> Ints:
-    """Return where the cells of a box lie in the flattened table."""
-    positions, stride = np.zeros(1, dtype=np.intp), 1
-    for indices, n_states in zip(reversed(box), reversed(shape), strict=True):
+def _without_needless(boxes: list[_Indices], shape: tuple[int, ...]) -> list[_Indices]:
+    """Drop the boxes that the others cover, the smallest first."""
+    n_covering = np.zeros(math.prod(shape), dtype=np.intp)
+    for box in boxes:
+        n_covering[_flat_positions(box, shape)] += 1
+
+    needed = []
+    for box in sorted(boxes, key=lambda box: math.prod(map(len, box))):
+        positions = _flat_positions(box, shape)
+        if n_covering[positions].min() > 1:
+            n_covering[positions] -= 1
+        else:
+            needed.append(box)
+    return needed
+
+
+def _flat_positions(box: _Indices, shape: tuple[int, ...]) -> Ints:
+    """Return where the entries of a box lie in the flattened array."""
+    positions = np.zeros(1, dtype=np.intp)
+    stride = 1
+    for indices, length in zip(reversed(box), reversed(shape), strict=True):
         positions = (indices[:, None] * stride + positions).ravel()
-        stride *= n_states
+        stride *= length
     return positions

@@ -1,16 +1,33 @@
 """A decision graph with the user's names, to be read as rules, sentences or a diagram."""
 
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Iterable
 from functools import cached_property
+from typing import NamedTuple
 
 from pgmpy_local.data import Schema
 from pgmpy_local.graphs.boxes import Box, fewer_boxes
-from pgmpy_local.graphs.conditions import Conditions, Wording, describe, text, texts
-from pgmpy_local.graphs.diagram import Diagram, reduce_table
+from pgmpy_local.graphs.conditions import Conditions, Wording, describe
+from pgmpy_local.graphs.diagram import Diagram, Path, reduce_table
 from pgmpy_local.graphs.independence import Independence, idle_contexts
 from pgmpy_local.graphs.rules import Notation, Rule, Rules, check_selection
+from pgmpy_local.graphs.support import Support
+from pgmpy_local.graphs.text import counted, write_label, write_labels
 from pgmpy_local.model import DecisionGraph
+
+
+class NamedTest(NamedTuple):
+    """A test in words: its parent's name, and for each next node the clause that leads there."""
+
+    parent: str
+    clauses: dict[int, str]
+
+
+class _Cover(NamedTuple):
+    """A leaf's configurations as few boxes, and its parents in the order of their tests."""
+
+    boxes: list[Box]
+    tested: list[int]
 
 
 class NamedGraph:
@@ -21,46 +38,64 @@ class NamedGraph:
     child, states
         The child's name and states.
     distributions
-        A row for each leaf, and a column for each of those states.
+        The leaves' values, in the shape `(n_leaves, n_states)`.
+    notation
+        Whether those are probabilities or degrees, and how to write them.
     """
 
     def __init__(self, graph: DecisionGraph, schema: Schema, notation: Notation) -> None:
-        self.child, *self._parents = schema.select(graph.variables).names
-        self._state_names, self.states = schema.state_names, schema.states[graph.child]
-        self._leaf_of, self.distributions, self.notation = graph.leaf_of, graph.values, notation
+        self.child = schema.names[graph.child]
+        self.states = schema.states[graph.child]
+        self.distributions = graph.values
+        self.notation = notation
+        self._leaf_of = graph.leaf_of
+        self._parents = [schema.names[parent] for parent in graph.parents]
+        self._parent_states = [schema.states[parent] for parent in graph.parents]
 
     @property
     def n_leaves(self) -> int:
         """The number of leaves."""
         return len(self.distributions)
 
+    @cached_property
+    def diagram(self) -> Diagram:
+        """The reduced decision diagram."""
+        return reduce_table(self._leaf_of)
+
+    @property
+    def title(self) -> str:
+        """What the table is of, and how far its leaves shorten it."""
+        symbol = self.notation.symbol
+        child = write_label(self.child)
+        if not self._parents:
+            return f"{symbol}({child})"
+        parents = ", ".join(write_labels(self._parents))
+        leaves = counted(self.n_leaves, "leaf", "leaves")
+        return (
+            f"{symbol}({child}{self.notation.given}{parents}): "
+            f"{leaves} for {self._leaf_of.size:,} parent configurations"
+        )
+
     def rules(
-        self,
-        support: Callable[[Box], float] | None,
-        top: int | None = None,
-        min_support: float | None = None,
+        self, support: Support | None, top: int | None = None, min_support: float | None = None
     ) -> Rules:
         """Return the diagram's paths, joined where one rule can say what several do.
 
-        With a function that gives a box's `support`, `top` and `min_support` select among them.
+        With rows that give each rule its `support`, `top` and `min_support` select among them.
         """
         check_selection(top, min_support, has_data=support is not None)
-        boxes_by_leaf: dict[int, list[Box]] = {}
-        axes_by_leaf: dict[int, tuple[int, ...]] = {}  # In the order in which they are tested.
-        for box, leaf, tested in self.diagram.paths():
-            boxes_by_leaf.setdefault(leaf, []).append(box)
-            axes_by_leaf[leaf] = tuple(dict.fromkeys(axes_by_leaf.get(leaf, ()) + tested))
         distributions = self.distributions.tolist()
-        rules = [
-            Rule(
-                conditions=self._conditions(box, axes_by_leaf[leaf]),
-                leaf=number,
-                distribution=dict(zip(self.states, distributions[leaf], strict=True)),
-                support=None if support is None else float(support(box)),
-            )
-            for number, (leaf, boxes) in enumerate(boxes_by_leaf.items())
-            for box in fewer_boxes(boxes, axes_by_leaf[leaf][::-1])
-        ]
+        rules = []
+        # Rules number the leaves in the order in which they are printed.
+        for number, (leaf, cover) in enumerate(self._covers().items()):
+            for box in cover.boxes:
+                rule = Rule(
+                    conditions=self._conditions(box, cover.tested),
+                    leaf=number,
+                    distribution=dict(zip(self.states, distributions[leaf], strict=True)),
+                    support=None if support is None else support(box),
+                )
+                rules.append(rule)
         return Rules(
             rules,
             title=self.title,
@@ -72,76 +107,89 @@ class NamedGraph:
             min_support=min_support,
         )
 
+    def support_of_leaves(self, support: Support) -> list[float]:
+        """Return, for each leaf of the diagram, the support of its rules together."""
+        covers = self._covers()
+        return [sum(map(support, covers[leaf].boxes)) for leaf in range(self.n_leaves)]
+
     def independencies(self) -> list[Independence]:
         """Return the contexts in which parents do not matter, the most general first."""
-        parents_by_context: dict[Box, list[Hashable]] = {}
-        for axis, box in idle_contexts(self._leaf_of):
-            parents_by_context.setdefault(box, []).append(self._parents[axis])
+        idle_parents: dict[Box, list[Hashable]] = {}
+        for parent, box in idle_contexts(self._leaf_of):
+            idle_parents.setdefault(box, []).append(self._parents[parent])
+
         statements = []
-        for box in sorted(parents_by_context, key=lambda box: -math.prod(map(len, box))):
-            parents, context = parents_by_context[box], self._conditions(box, range(len(box)))
+        for box in sorted(idle_parents, key=lambda box: -math.prod(map(len, box))):
+            parents = tuple(idle_parents[box])
+            context = self._conditions(box, range(len(box)))
+            listed = ", ".join(map(write_label, parents))
             where = f"when {describe(context, self._wordings)}" if context else "in every context"
-            sentence = (
-                f"{text(self.child)} is independent of {', '.join(map(text, parents))} {where}"
-            )
-            statements.append(Independence(self.child, tuple(parents), context, sentence))
+            sentence = f"{write_label(self.child)} is independent of {listed} {where}"
+            statements.append(Independence(self.child, parents, context, sentence))
         return statements
 
-    def labelled_tests(self) -> dict[int, tuple[str, dict[int, str]]]:
-        """Return the diagram's tests in words, root first: the parent, and each branch's clause."""
-        names, tests = texts(self._parents, in_list=False), {}
-        for node, (axis, branches) in reversed(self.diagram.tests.items()):
-            parent = self._parents[axis]
-            wording, states = self._wordings[parent], self._state_names[parent]
-            clauses = {to: wording.clause([states[c] for c in on]) for to, on in branches.items()}
-            tests[node] = (names[axis], clauses)
+    def named_tests(self) -> dict[int, NamedTest]:
+        """Return the diagram's tests in words, the root first."""
+        names = write_labels(self._parents, in_list=False)
+        tests = {}
+        for node, (parent, branches) in reversed(self.diagram.tests.items()):
+            wording = self._wordings[self._parents[parent]]
+            clauses = {
+                target: wording.clause(self._named_states(parent, states))
+                for target, states in branches.items()
+            }
+            tests[node] = NamedTest(names[parent], clauses)
         return tests
 
     def to_dot(self) -> str:
         """Return the diagram in Graphviz's DOT language."""
-        lines = [f"label={_quote(self.title)}", "labelloc=t"]
-        for node, (parent, branches) in self.labelled_tests().items():
-            lines.append(f"n{node} [label={_quote(parent)}]")
-            for target, label in branches.items():
-                lines.append(f"n{node} -> n{target} [label={_quote(label)}]")
-        states = texts(self.states)
+        lines = [f"label={_dot_string(self.title)}", "labelloc=t"]
+        for node, test in self.named_tests().items():
+            lines.append(f"n{node} [label={_dot_string(test.parent)}]")
+            for target, clause in test.clauses.items():
+                lines.append(f"n{node} -> n{target} [label={_dot_string(clause)}]")
+
+        states = write_labels(self.states)
         for leaf, distribution in enumerate(self.distributions.tolist()):
-            values = map(self.notation.format, distribution)
-            label = "\n".join(map("{}: {}".format, states, values))
-            lines.append(f"n{leaf} [shape=box, label={_quote(label)}]")
+            label = "\n".join(
+                f"{state}: {self.notation.format(value)}"
+                for state, value in zip(states, distribution, strict=True)
+            )
+            lines.append(f"n{leaf} [shape=box, label={_dot_string(label)}]")
         return "digraph {\n" + "".join(f"  {line};\n" for line in lines) + "}\n"
 
-    @cached_property
-    def diagram(self) -> Diagram:
-        """The reduced decision diagram."""
-        return reduce_table(self._leaf_of)
+    def _covers(self) -> dict[int, _Cover]:
+        """Return the boxes of each leaf's rules, in the order in which paths reach the leaves."""
+        paths_by_leaf: dict[int, list[Path]] = {}
+        for path in self.diagram.paths():
+            paths_by_leaf.setdefault(path.leaf, []).append(path)
 
-    @property
-    def title(self) -> str:
-        """What the table is of, and how far its leaves shorten it."""
-        symbol, given, _ = self.notation
-        if not self._parents:
-            return f"{symbol}({text(self.child)})"
-        return (
-            f"{symbol}({text(self.child)}{given}{', '.join(texts(self._parents))}): "
-            f"{self.n_leaves:,} {'leaf' if self.n_leaves == 1 else 'leaves'} "
-            f"for {self._leaf_of.size:,} parent configurations"
-        )
+        covers = {}
+        for leaf, paths in paths_by_leaf.items():
+            tested = list(dict.fromkeys(parent for path in paths for parent in path.tested))
+            # Paths that part late differ least, so joining starts with the last tests.
+            boxes = fewer_boxes([path.box for path in paths], tested[::-1])
+            covers[leaf] = _Cover(boxes, tested)
+        return covers
 
     @cached_property
     def _wordings(self) -> dict[Hashable, Wording]:
-        return {parent: Wording(parent, self._state_names[parent]) for parent in self._parents}
+        parents = zip(self._parents, self._parent_states, strict=True)
+        return {name: Wording(name, states) for name, states in parents}
 
-    def _conditions(self, box: Box, axes: Sequence[int]) -> Conditions:
-        conditions = {}
-        for axis in axes:
-            states = self._state_names[parent := self._parents[axis]]
-            if len(box[axis]) < len(states):
-                conditions[parent] = tuple([states[code] for code in box[axis]])
-        return conditions
+    def _conditions(self, box: Box, parents: Iterable[int]) -> Conditions:
+        """Name the states of those `parents` that the box does not leave free."""
+        return {
+            self._parents[parent]: self._named_states(parent, box[parent])
+            for parent in parents
+            if len(box[parent]) < len(self._parent_states[parent])
+        }
+
+    def _named_states(self, parent: int, codes: Iterable[int]) -> tuple[Hashable, ...]:
+        return tuple(map(self._parent_states[parent].__getitem__, codes))
 
 
-def _quote(label: str) -> str:
-    """Make a DOT string that Graphviz shows literally: it also expands escapes and entities."""
+def _dot_string(label: str) -> str:
+    """Make a DOT string that Graphviz shows literally. It would expand escapes and entities."""
     escapes = {"\\": "\\\\", '"': '\\"', "&": "&amp;", "\n": "\\n"}
     return f'"{label.translate(str.maketrans(escapes))}"'

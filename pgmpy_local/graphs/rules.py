@@ -10,13 +10,23 @@ from typing import NamedTuple, overload
 
 import pandas as pd
 
-from pgmpy_local.graphs.conditions import Conditions, Wording, describe, texts
-
-_MAX_SHOWN = 100
+from pgmpy_local.graphs.boxes import MAX_READABLE
+from pgmpy_local.graphs.conditions import Conditions, Wording, describe
+from pgmpy_local.graphs.text import counted, write_amount, write_labels
 
 
 class Notation(NamedTuple):
-    """The table's symbol, what stands between the child and its parents, and a value's text."""
+    """How a kind of table is written.
+
+    Attributes
+    ----------
+    symbol
+        What stands before the variables, as "P" does in "P(wet | rain)".
+    given
+        What stands between the child and its parents.
+    format
+        Writes one value.
+    """
 
     symbol: str
     given: str
@@ -29,7 +39,9 @@ def _format_probability(probability: float) -> str:
     >>> [_format_probability(p) for p in (0.25, 0.0, 0.00004)]
     ['0.250', '0.000', '4e-05']
     """
-    return f"{probability:.0e}" if 0 < probability < 0.0005 else f"{probability:.3f}"
+    if probability > 0 and round(probability, 3) == 0:
+        return f"{probability:.0e}"
+    return f"{probability:.3f}"
 
 
 def _format_degree(degree: float) -> str:
@@ -70,7 +82,13 @@ class Rule:
 class Rules(Sequence[Rule]):
     """The rules of one node, leaf by leaf. Every parent configuration meets exactly one.
 
-    With `top` or `min_support`, it holds only the selected rules, and prints what was left out.
+    A table that comes from a tree whose leaves all differ has one rule for each leaf. Other tables
+    get few rules, but not always the fewest possible. With `top` or `min_support`, this holds only
+    the selected rules, and prints what was left out. Printing shows the first 100 rules.
+
+    Neighbouring numbers and bins are written as a comparison, such as ``25 <= age <= 40``. The
+    state ``_missing_`` meets no condition with ``<`` or ``>``, but it does meet ``age != 17``. A
+    rule's `conditions` always list the allowed states one by one.
     """
 
     def __init__(
@@ -92,15 +110,18 @@ class Rules(Sequence[Rule]):
         self._wordings = wordings
         self._has_support = rules[0].support is not None
         self._is_selection = top is not None or min_support is not None
+
         if top is not None:
             rules = sorted(rules, key=lambda rule: -(rule.support or 0))
         self._rules: list[Rule] = []
-        self._left_out: list[float] = []
+        self._support_left_out: list[float] = []
         for rule in rules:
-            if len(self._rules) != top and (rule.support or 0) >= (min_support or 0):
+            support = rule.support or 0
+            has_room = top is None or len(self._rules) < top
+            if has_room and support >= (min_support or 0):
                 self._rules.append(rule)
             else:
-                self._left_out.append(rule.support or 0)
+                self._support_left_out.append(support)
 
     @overload
     def __getitem__(self, index: int) -> Rule: ...
@@ -113,89 +134,108 @@ class Rules(Sequence[Rule]):
         return len(self._rules)
 
     def to_frame(self) -> pd.DataFrame:
-        """Return a row for each rule: its leaf, condition, distribution and, if known, support."""
+        """Return a row for each rule.
+
+        The columns are "leaf", "when", one such as "P(train=late)" for each state, and "support"
+        if data was given.
+        """
         headings = [f"{self._notation.symbol}({self._variable}={state})" for state in self._states]
-        frame = pd.DataFrame(
-            [(r.leaf, self._condition(r), *r.distribution.values(), r.support) for r in self],
-            columns=["leaf", "when", *headings, "support"],
-        )
-        if not self:  # There are no values to tell the types from.
+        rows = [
+            (rule.leaf, self._condition(rule), *rule.distribution.values(), rule.support)
+            for rule in self
+        ]
+        frame = pd.DataFrame(rows, columns=["leaf", "when", *headings, "support"])
+        if not rows:  # There are no values to tell the types from.
             frame = frame.astype(float).astype({"leaf": int, "when": str})
-        return frame if self._has_support else frame.drop(columns="support")
+        if not self._has_support:
+            frame = frame.drop(columns="support")
+        return frame
 
     def to_string(self, max_rules: int | None = None) -> str:
         """Return the rules as aligned text: all of them, or the first `max_rules`."""
-        rows = list(self._cells(max_rules))
+        rows = [self._header(), *self._body(max_rules)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = [
-            "  ".join([*map(str.rjust, numbers, widths), condition]) for *numbers, condition in rows
-        ]
-        return "\n".join([self._title, *lines, *self._remainder(max_rules)])
+        lines = [self._title]
+        for *numbers, condition in rows:
+            aligned = map(str.rjust, numbers, widths)
+            lines.append("  ".join([*aligned, condition]))
+        return "\n".join(lines + self._notes(max_rules))
 
     def __repr__(self) -> str:
-        return self.to_string(_MAX_SHOWN)
+        return self.to_string(MAX_READABLE)
 
     def _repr_html_(self) -> str:
-        def row(cells: list[str], tag: str) -> str:
-            *numbers, condition = map(_escape, cells)
-            left = f'<{tag} style="text-align: left">{condition}</{tag}>'
-            return f"<tr>{''.join(f'<{tag}>{number}</{tag}>' for number in numbers)}{left}</tr>"
-
-        header, *body = self._cells(_MAX_SHOWN)
-        caption = _escape(" ".join([self._title, *self._remainder(_MAX_SHOWN)]))
+        caption = _escape(" ".join([self._title, *self._notes(MAX_READABLE)]))
+        header = _html_row(self._header(), "th")
+        body = "".join(_html_row(row, "td") for row in self._body(MAX_READABLE))
         # The classes ask MathJax to leave the table alone.
         return (
             '<table class="tex2jax_ignore mathjax_ignore">'
             f'<caption style="caption-side: top; text-align: left">{caption}</caption>'
-            f"<thead>{row(header, 'th')}</thead>"
-            f"<tbody>{''.join(row(cells, 'td') for cells in body)}</tbody></table>"
+            f"<thead>{header}</thead><tbody>{body}</tbody></table>"
         )
 
     def _condition(self, rule: Rule) -> str:
         return describe(rule.conditions, self._wordings)
 
-    def _cells(self, max_rules: int | None) -> Iterator[list[str]]:
-        """Yield the header and each rule. In a whole list, a leaf shows its distribution once."""
-        states = texts(self._states)
-        yield [*states, *["rows"] * self._has_support, "when"]
+    def _header(self) -> list[str]:
+        header = write_labels(self._states)
+        if self._has_support:
+            header.append("rows")
+        return [*header, "when"]
+
+    def _body(self, max_rules: int | None) -> Iterator[list[str]]:
+        """Yield the texts of each rule. In a whole list, a leaf shows its distribution once."""
         previous_leaf = None
         for rule in self[:max_rules]:
-            support = [] if rule.support is None else [format_support(rule.support)]
+            condition = self._condition(rule)
             if rule.leaf == previous_leaf and not self._is_selection:
-                yield [*[""] * len(states), *support, f"or {self._condition(rule)}"]
+                numbers = [""] * len(self._states)
+                condition = f"or {condition}"
             else:
-                values = map(self._notation.format, rule.distribution.values())
-                yield [*values, *support, self._condition(rule)]
+                numbers = [self._notation.format(value) for value in rule.distribution.values()]
+            if rule.support is not None:
+                numbers.append(write_amount(rule.support))
+            yield [*numbers, condition]
             previous_leaf = rule.leaf
 
-    def _remainder(self, max_rules: int | None) -> list[str]:
+    def _notes(self, max_rules: int | None) -> list[str]:
+        """Account for the rules that are not shown, and for those that were not selected."""
         notes = []
         if max_rules is not None and len(self) > max_rules:
-            notes.append(
-                f"... and {len(self) - max_rules:,} more; to_string() and to_frame() show all."
-            )
-        if n_rules := len(self._left_out):
-            rows = format_support(math.fsum(self._left_out))
-            notes.append(
-                f"Left out: {n_rules:,} {'rule' if n_rules == 1 else 'rules'} "
-                f"with {rows} {'row' if rows == '1' else 'rows'}."
-            )
+            n_more = len(self) - max_rules
+            notes.append(f"... and {n_more:,} more; to_string() and to_frame() show all.")
+        if self._support_left_out:
+            rules = counted(len(self._support_left_out), "rule", "rules")
+            rows = counted(math.fsum(self._support_left_out), "row", "rows")
+            notes.append(f"Left out: {rules} with {rows}.")
         return notes
 
 
 def check_selection(top: int | None, min_support: float | None, *, has_data: bool) -> None:
     """Refuse options that cannot select rules."""
-    if top is not None and (isinstance(top, bool) or not isinstance(top, Integral) or top < 1):
+    if top is not None and not (_is_number(top, Integral) and top >= 1):
         raise ValueError(f"top must be a whole number of rules, 1 or more, not {top!r}.")
-    is_number = isinstance(min_support, Real) and not isinstance(min_support, bool)
-    if min_support is not None and not (is_number and min_support >= 0):
+    if min_support is not None and not (_is_number(min_support, Real) and min_support >= 0):
         raise ValueError(f"min_support must be a number of rows, 0 or more, not {min_support!r}.")
-    for option, value in ("top", top), ("min_support", min_support):
+    for option, value in {"top": top, "min_support": min_support}.items():
         if value is not None and not has_data:
             raise ValueError(
                 f"{option} selects rules by their rows, so it needs data: "
                 f"rules(data, {option}={value})."
             )
+
+
+def _is_number(value: object, kind: type) -> bool:
+    return isinstance(value, kind) and not isinstance(value, bool)
+
+
+def _html_row(texts: list[str], tag: str) -> str:
+    """Return a table's row, whose last text is the condition and lies to the left."""
+    *numbers, condition = map(_escape, texts)
+    elements = [f"<{tag}>{number}</{tag}>" for number in numbers]
+    elements.append(f'<{tag} style="text-align: left">{condition}</{tag}>')
+    return f"<tr>{''.join(elements)}</tr>"
 
 
 def _escape(content: str) -> str:
@@ -204,8 +244,3 @@ def _escape(content: str) -> str:
     Not every notebook heeds MathJax's classes, but it seeks no formula across elements.
     """
     return re.sub(r"[$\\]", r"<span>\g<0></span>", html.escape(content))
-
-
-def format_support(support: float) -> str:
-    """Write a number of rows, or their weight."""
-    return f"{support:,.0f}" if support.is_integer() else f"{support:,.6g}"

@@ -17,9 +17,8 @@ from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import TooLargeError
 from pgmpy_local.graphs import PROBABILITY, NamedGraph
 from pgmpy_local.graphs.boxes import Box
-from pgmpy_local.graphs.conditions import texts
 from pgmpy_local.graphs.diagram import Diagram
-from pgmpy_local.graphs.rules import format_support
+from pgmpy_local.graphs.text import counted, write_labels
 from pgmpy_local.plotting.drawing import ARC_COLOUR, INK, Drawing, label_size, node_size
 from pgmpy_local.plotting.layout import lay_out
 from pgmpy_local.plotting.lettering import NAME_SIZE, NOTE_SIZE, measure, wrap
@@ -47,13 +46,13 @@ def draw_diagram(graph: NamedGraph, support: Callable[[Box], float] | None) -> D
     """
     _check_size(graph.n_leaves, "leaves", MAX_LEAVES)
     _check_size(graph.distributions.size, "bars", MAX_BARS)
-    tests = graph.labelled_tests()
+    tests = graph.named_tests()
     arcs = [(node, target) for node, (_, branches) in tests.items() for target in branches]
     _check_size(len(arcs), "branches", MAX_BRANCHES)
 
     names = {node: wrap(tests[node][0]) for node in sorted(tests)}
     labels = [wrap(tests[node][1][target], 14) for node, target in arcs]
-    states = [wrap(state, 28) for state in texts(graph.states, in_list=False)]
+    states = [wrap(state, 28) for state in write_labels(graph.states, in_list=False)]
     heights = np.array([measure(state, NOTE_SIZE)[1] + _PADDING for state in states])
     # A value fits either inside its bar or after it.
     values = set(map(graph.notation.format, graph.distributions.flat))
@@ -104,12 +103,7 @@ def _check_size(count: int, things: str, limit: int) -> None:
 
 def _rows(graph: NamedGraph, support: Callable[[Box], float]) -> list[str]:
     """Write each leaf's rows, which are those of its rules together."""
-    rules = graph.rules(support)
-    totals = np.bincount([rule.leaf for rule in rules], [rule.support or 0 for rule in rules])
-    # Rules number the leaves in the order in which paths reach them.
-    reached = list(dict.fromkeys(leaf for _, leaf, _ in graph.diagram.paths()))
-    amounts = map(format_support, totals[np.argsort(reached)].tolist())
-    return [f"{amount} {'row' if amount == '1' else 'rows'}" for amount in amounts]
+    return [counted(rows, "row", "rows") for rows in graph.support_of_leaves(support)]
 
 
 def _layers(diagram: Diagram) -> Ints:

@@ -12,7 +12,7 @@ from pgmpy.models import DiscreteBayesianNetwork
 
 from pgmpy_local._pgmpy import values_of
 from pgmpy_local.data import TooLargeError, sorted_labels
-from pgmpy_local.graphs.conditions import text, texts
+from pgmpy_local.graphs.text import write_label, write_labels
 from pgmpy_local.plotting.drawing import Drawing, label_size
 from pgmpy_local.plotting.layout import lay_out
 from pgmpy_local.plotting.lettering import NOTE_SIZE, measure, wrap
@@ -30,7 +30,7 @@ def name_cards(
 ) -> dict[Hashable, Card]:
     """Return a box for each node, in an order that does not change from run to run as pgmpy's."""
     nodes = sorted_labels(graph)
-    names = zip(nodes, texts(nodes, in_list=False), strict=True)
+    names = zip(nodes, write_labels(nodes, in_list=False), strict=True)
     return {
         node: Card.named(name, is_target=node == target, is_latent=node in latents)
         for node, name in names
@@ -53,7 +53,7 @@ def draw_posteriors(
             cards[name] = cards[name].with_bars(factor.state_names[name], values_of(factor))
     cards |= {name: cards[name].observed(evidence[name]) for name in known if name in cards}
     hidden = [name for name in known if name not in cards]
-    given = ", ".join(f"{text(name)} = {text(evidence[name])}" for name in hidden)
+    given = ", ".join(f"{write_label(name)} = {write_label(evidence[name])}" for name in hidden)
     return draw_network(graph, cards, given and f"Also given: {given}")
 
 

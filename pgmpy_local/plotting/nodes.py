@@ -9,7 +9,7 @@ import pandas as pd
 from pgmpy_local._typing import Floats
 from pgmpy_local.data.cells import as_text
 from pgmpy_local.data.scales import is_open_end
-from pgmpy_local.graphs.conditions import text, texts
+from pgmpy_local.graphs.text import write_label, write_labels
 from pgmpy_local.plotting.drawing import INK, Drawing, node_size
 from pgmpy_local.plotting.lettering import NAME_SIZE, NOTE_SIZE, measure, wrap
 
@@ -37,12 +37,12 @@ class Card(NamedTuple):
 
     def observed(self, value: Hashable) -> Self:
         """Return the box of a node whose value is known."""
-        title = f"{self.title}\n{wrap(f'= {text(value, in_list=False)}')}"
+        title = f"{self.title}\n{wrap(f'= {write_label(value, in_list=False)}')}"
         return self._replace(title=title, colours=_OBSERVED)
 
     def with_bars(self, states: list[Hashable], posterior: Floats) -> Self:
         """Return the box with a bar for each state, or for the likeliest and one for the rest."""
-        labels, shown = texts(states, in_list=False), np.arange(len(states))
+        labels, shown = write_labels(states, in_list=False), np.arange(len(states))
         if len(states) > MAX_BARS:
             shown = np.sort((-posterior).argsort(kind="stable")[: MAX_BARS - 1])
         bars = [(wrap(_label(states[i], labels[i])), posterior.item(i)) for i in shown]

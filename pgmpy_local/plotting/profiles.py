@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from pgmpy_local._typing import Floats
-from pgmpy_local.graphs.conditions import text, texts
+from pgmpy_local.graphs.text import write_label, write_labels
 from pgmpy_local.plotting.drawing import INK, Drawing
 from pgmpy_local.plotting.lettering import NAME_SIZE, NOTE_SIZE, measure, wrap
 from pgmpy_local.plotting.nodes import percent
@@ -21,7 +21,10 @@ def draw_profiles(profiles: pd.DataFrame) -> Drawing:
     sizes = profiles["size"].groupby(codes := profiles.index.codes[0], sort=False).first()
     sizes = sizes.sort_values(ascending=False, kind="stable")
     shown, others = sizes.iloc[:MAX_CLASSES], sizes.iloc[MAX_CLASSES:]
-    node, states = text(profiles.index.names[0]), texts(profiles.index.levels[0], in_list=False)
+    node, states = (
+        write_label(profiles.index.names[0]),
+        write_labels(profiles.index.levels[0], in_list=False),
+    )
     titles = [wrap(f"{node} = {states[code]}", 28) for code in shown.index]
     is_telling = profiles["probability"] - profiles["overall"] >= _LEAST_EXCESS
     panels = [profiles[is_telling & (codes == code)] for code in shown.index]

@@ -41,7 +41,6 @@ def trees():
 
 
 if __name__ == "__main__":
-    cpd_of(np.arange(9).reshape(3, 3)).rules()  # Compiles the kernels.
     print(
         "| Parents | Leaves | Rules | Seconds for rules | Independencies "
         "| Seconds for independencies |"

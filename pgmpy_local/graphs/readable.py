@@ -1,0 +1,102 @@
+"""What a CPD and a possibilistic factor have in common: both can be read as a decision graph."""
+
+from collections.abc import Collection, Hashable
+from typing import ClassVar
+
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from pgmpy_local._pgmpy import states_of, values_of
+from pgmpy_local.data import Schema, naming, quoted, to_pandas
+from pgmpy_local.data.gap_states import deciders
+from pgmpy_local.graphs.from_table import from_table
+from pgmpy_local.graphs.named import NamedGraph
+from pgmpy_local.graphs.rules import PROBABILITY, Notation, Rules
+from pgmpy_local.graphs.support import RowCounter, Support
+
+
+class ReadableTable:
+    """Gives leaves, rules and a diagram to a class that has the attributes of a `TabularCPD`.
+
+    All are derived from the values each time, so they stay right when the values are changed.
+    """
+
+    variable: Hashable
+    variables: list[Hashable]
+
+    schema = Schema([])
+    """How the table that the values were learned from was read. It is empty if there was none."""
+
+    _notation: ClassVar[Notation] = PROBABILITY
+
+    @property
+    def n_leaves(self) -> int:
+        """The number of distinct columns. Those that differ only by rounding count as one."""
+        return self._graph().n_leaves
+
+    def rules(
+        self,
+        data: pd.DataFrame | None = None,
+        *,
+        top: int | None = None,
+        min_support: float | None = None,
+        sample_weight: ArrayLike | None = None,
+        missing_values: Collection[Hashable] | None = None,
+    ) -> Rules:
+        """Return the table as rules, of which every parent configuration meets exactly one.
+
+        A table whose diagram would have over 200,000 paths is refused with a ValueError.
+
+        Parameters
+        ----------
+        data
+            If given, each rule also shows its support: how many of these rows are known to meet it.
+            A latent parent needs a column too, such as each row's most probable class.
+        top
+            Keep only this many rules: those with the most support, which come first. Needs `data`.
+        min_support
+            Keep only the rules with at least this many rows, or this much weight. Needs `data`.
+        sample_weight
+            One weight for each row of `data`.
+        missing_values
+            Values that mark a missing cell in `data`, besides those that it was learned with.
+        """
+        support = None
+        if data is not None:
+            support = self._support(data, sample_weight, missing_values)
+        elif sample_weight is not None:
+            raise ValueError("sample_weight needs the data that it weighs.")
+        with naming(self.variable):
+            return self._graph().rules(support, top, min_support)
+
+    def to_dot(self) -> str:
+        """Return the reduced decision diagram in Graphviz's DOT language."""
+        with naming(self.variable):
+            return self._graph().to_dot()
+
+    def _graph(self) -> NamedGraph:
+        return NamedGraph(from_table(values_of(self)), Schema.of(states_of(self)), self._notation)
+
+    def _support(
+        self,
+        data: pd.DataFrame,
+        sample_weight: ArrayLike | None,
+        missing_values: Collection[Hashable] | None,
+    ) -> Support:
+        """Read the rows as those of the fit were read, ready to be counted."""
+        data = to_pandas(data)
+        absent = [name for name in self.variables if name not in data.columns]
+        # Only a Bayesian network has latent nodes. Other lacks get the schema's own message.
+        if absent and self.variable not in absent and self._notation is PROBABILITY:
+            raise ValueError(
+                f"The data has no column for {quoted(absent)}. For a latent node, add each row's "
+                f"most probable state: data[{absent[0]!r}] = predict_proba(model, data, "
+                f"{absent[0]!r}).idxmax(axis=1)."
+            )
+
+        # Other columns are read too if they decide which gaps are a state.
+        states = states_of(self)
+        for other in deciders(self.schema.variables, self.variables, data.columns):
+            states[other.name] = other.states
+        rows = self.schema.restated(states, missing_values).encode_sample(data, sample_weight)
+        return RowCounter(rows, n_parents=len(self.variables) - 1).count

@@ -1,0 +1,54 @@
+"""Counting the rows that meet a rule."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from pgmpy_local._typing import Bools
+from pgmpy_local.data import Dataset, first_positions, label_tuples
+from pgmpy_local.graphs.boxes import Box, States
+
+Support = Callable[[Box], float]
+"""Gives the rows, or their weight, that meet the rule whose condition is a box."""
+
+
+class RowCounter:
+    """Counts the rows, or their weight, in boxes of a node's parent configurations.
+
+    Parameters
+    ----------
+    rows
+        The node is variable 0, and its parents follow. Any further variables are ignored.
+    n_parents
+        The number of parents.
+
+    A row with a gap is counted only where it is known to lie, so in a box that leaves that parent
+    free. But if cells are read as sets of states, a row is counted wherever it may lie.
+    """
+
+    def __init__(self, rows: Dataset, n_parents: int) -> None:
+        self._sets = rows.sets[1:]
+        self._n_states = rows.schema.n_states[1:]
+        codes = rows.codes if rows.sets else rows.evidence()
+        codes = codes[: 1 + n_parents]  # (1 + n_parents, n_rows), with -1 for a gap.
+
+        # Equal rows are looked at once.
+        labels = label_tuples(codes + 1)
+        self._codes = codes[1:, first_positions(labels)]
+        self._weights = np.bincount(labels, rows.weights).astype(float)
+
+    def count(self, box: Box) -> float:
+        """Return the support of the rule that has this box as its condition."""
+        is_met = np.ones(len(self._weights), dtype=bool)
+        for parent, states in enumerate(box):
+            if len(states) < self._n_states[parent]:
+                is_met &= self._meets(parent, states)[self._codes[parent]]
+        return float(self._weights.sum(where=is_met))
+
+    def _meets(self, parent: int, states: States) -> Bools:
+        """Say, for each code of a parent, whether it counts for some of the parent's states."""
+        if self._sets:
+            return np.logical_or.reduce(self._sets[parent][:, states], axis=1)
+        meets = np.zeros(self._n_states[parent] + 1, dtype=bool)  # The last is for the code -1.
+        meets[list(states)] = True
+        return meets
