@@ -3,9 +3,8 @@
 A complete row's degree is the weight of the rows that contain it. It shares that degree with the
 whole intersection of those rows, so the intersections are the only boxes that matter: give each the
 weight of the rows that contain it, and a degree is the greatest weight among the boxes that allow
-it. There are usually far fewer of them than complete rows, but their number can explode.
-
-An *index* is the transpose: ``index[state]`` is the bitset of the boxes that allow that state.
+it. There are usually far fewer of them than complete rows. But their number grows quickly with the
+share of missing cells, and the time to find them with the square of the imprecise rows.
 
 See Borgelt and Kruse, "Efficient maximum projection of database-induced multivariate possibility
 distributions" (1998).
@@ -16,149 +15,116 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pgmpy_local._kernel import kernel
-from pgmpy_local._typing import Floats, Ints, Words
-from pgmpy_local.data import Dataset
-from pgmpy_local.data.bits import lowest_bit
+from pgmpy_local._kernel import inner_kernel, kernel
+from pgmpy_local._kernel.arithmetic import lowest_bit
+from pgmpy_local._typing import Bools, Floats, Ints, Words
+from pgmpy_local.data.counting import BATCH_CELLS
+from pgmpy_local.data.limits import MAX_TABLE_CELLS
+from pgmpy_local.possibilistic.boxes import Boxes
 
-MAX_ADDED_BOXES = 1_000_000
-_MAX_ADDED_WORDS = 2**24
-_FREE = -1
+MAX_BOXES = 2**20
+"""The most boxes besides the rows. Each projection reads them all, and a search makes thousands."""
 
-
-class Boxes(NamedTuple):
-    """Distinct boxes with weights.
-
-    Attributes
-    ----------
-    bits
-        A row of words for each box, with a bit for each state that it allows.
-    weights
-        One for each box.
-    first_state
-        The first bit of each variable, and at last the number of bits.
-    """
-
-    bits: Words
-    weights: Floats
-    first_state: Ints
-
-    def by_state(self) -> Words:
-        """Return, for each state, the bitset of the boxes that allow it."""
-        return _index_states(self.bits, self.first_state[-1])
-
-    def take(self, boxes: Ints) -> "Boxes":
-        """Return some of the boxes."""
-        return Boxes(self.bits[boxes], self.weights[boxes], self.first_state)
+# Two limits bound the time, to some tens of seconds. Every box is compared with every imprecise
+# row, 64 rows at a step. Only the pairs that overlap are intersected, which is far slower.
+MAX_PAIRS = 10**11
+MAX_OVERLAPS = 2 * 10**8
 
 
-class _RowIndex(NamedTuple):
+class _ImpreciseRows(NamedTuple):
     """The imprecise rows, ready to be searched.
 
     Attributes
     ----------
     by_state
-        Their index.
+        Their index, of shape `(n_states, n_words)`.
     weights
         One for each row.
     first_state
-        The first state of each variable, and at last the number of states.
-    rarest
-        All states with their variables, one pair a row, from the one that the fewest rows allow.
+        The number of each variable's first state, and at last the number of all states.
+    rare_states, rare_variables
+        All states, from the one that the fewest rows allow, and the variable of each.
     """
 
     by_state: Words
     weights: Floats
     first_state: Ints
-    rarest: Ints
+    rare_states: Ints
+    rare_variables: Ints
 
 
-def distinct_rows(data: Dataset) -> tuple[Boxes, int]:
-    """Pack the distinct rows, and return them with the number of imprecise ones, which go first."""
-    distinct = data.distinct()
-    is_precise = ~distinct.imprecise_rows()
-    first_state = np.cumsum([0, *data.schema.n_states.tolist()])
-    bits = np.zeros((len(is_precise), -(-first_state[-1] // 64)), dtype=np.uint64)
-    for first, sets, codes in zip(first_state, data.sets, distinct.codes, strict=False):
-        word, offset = divmod(first, 64)
-        padded = np.pad(sets, [(0, 0), (offset, -(offset + sets.shape[1]) % 64)])
-        packed = np.packbits(padded, axis=1, bitorder="little").view("<u8")
-        bits[:, word : word + packed.shape[1]] |= packed[codes]
-    # Sorted rows that overlap a box lie close together, so most words of their bitset are empty.
-    order = np.lexsort([*distinct.codes[::-1], is_precise])
-    boxes = Boxes(bits, distinct.row_weights, first_state)
-    return boxes.take(order), int(np.count_nonzero(~is_precise))
+class _Search(NamedTuple):
+    """Room for finding the rows that overlap one box.
 
-
-def close(
-    rows: Boxes,
-    n_imprecise: int,
-    max_added: int,
-    max_pairs: int = 10**11,
-    max_overlaps: int = 2 * 10**8,
-    overlaps_per_call: int = 10**6,
-) -> Boxes | None:
-    """Return the closure of `distinct_rows`, or None if it is past a limit.
-
-    The limits are on the boxes added, on the pairs of a box and an imprecise row, and on those
-    pairs that overlap. The kernel returns after `overlaps_per_call`, so that Ctrl-C is noticed.
+    Attributes
+    ----------
+    words, places
+        The words of those rows' bitset that are not empty, and the position of each in the bitset.
+    states
+        The states of one variable that the box allows.
+    is_checked
+        For each variable, whether the rows have been compared with the box in it.
     """
-    if not n_imprecise:
+
+    words: Words
+    places: Ints
+    states: Ints
+    is_checked: Bools
+
+
+def close(rows: Boxes, n_imprecise: int, max_added: int) -> Boxes | None:
+    """Return the closure of `distinct_rows`, or None if it passes `max_added` boxes or a limit."""
+    if n_imprecise == 0:
         return rows
     n_boxes, n_words = rows.bits.shape
-    max_added = min(max_added, MAX_ADDED_BOXES, _MAX_ADDED_WORDS // n_words)
-    capacity = min(n_boxes + max_added, max_pairs // n_imprecise) + 1
-    if capacity <= n_boxes:
+    max_added = min(max_added, MAX_BOXES, MAX_TABLE_CELLS // n_words)
+    max_boxes = min(n_boxes + max_added, MAX_PAIRS // n_imprecise)
+    if n_boxes > max_boxes:
         return None
-    bits, weights = np.empty((capacity, n_words), dtype=np.uint64), np.zeros(capacity)
-    bits[:n_boxes] = rows.bits
-    slots = np.full(2 ** (capacity * 3 // 2).bit_length(), _FREE, dtype=np.int32)
-    _register(bits, n_boxes, slots)
 
+    # One more box is room for the intersection that is being tried.
+    bits = np.empty((max_boxes + 1, n_words), dtype=np.uint64)
+    bits[:n_boxes] = rows.bits
     # A precise row meets another box only in itself, so nothing need be intersected with it.
+    weights = np.zeros(len(bits))
     weights[n_imprecise:n_boxes] = rows.weights[n_imprecise:]
-    imprecise = _index_rows(rows.take(np.arange(n_imprecise)))
-    n_done = n_overlaps = 0
+    imprecise = _prepare(rows.take(np.arange(n_imprecise)))
+    search = _room_for_search(imprecise)
+    # The hash table's size is a power of two, and it is never more than two thirds full.
+    slots = np.zeros(2 ** (len(bits) * 3 // 2).bit_length(), dtype=np.int32)
+
+    n_done = 0
+    n_overlaps = 0
     while n_done < n_boxes:
-        n_done, n_boxes, n_pairs = _intersect(
-            bits, weights, slots, n_done, n_boxes, imprecise, overlaps_per_call
+        # The kernel returns after a batch of work, so that Ctrl-C is noticed.
+        n_done, n_boxes, n_new_overlaps = _intersect(
+            bits, weights, slots, n_done, n_boxes, imprecise, search, BATCH_CELLS
         )
-        n_overlaps += n_pairs
-        if n_boxes == capacity or n_overlaps > max_overlaps:
+        n_overlaps += n_new_overlaps
+        if n_boxes > max_boxes or n_overlaps > MAX_OVERLAPS:
             return None
     return Boxes(bits[:n_boxes], weights[:n_boxes], rows.first_state)
 
 
-def _index_rows(rows: Boxes) -> _RowIndex:
-    by_state = rows.by_state()
-    states = np.bitwise_count(by_state).sum(axis=1).argsort(kind="stable")
+def _prepare(rows: Boxes) -> _ImpreciseRows:
+    by_state = rows.state_index()
+    n_rows_allowing = np.bitwise_count(by_state).sum(axis=1)
+    states = n_rows_allowing.argsort(kind="stable")
     variables = rows.first_state.searchsorted(states, side="right") - 1
-    rarest = np.column_stack([states, variables])
-    return _RowIndex(by_state, rows.weights, rows.first_state, rarest)
+    return _ImpreciseRows(by_state, rows.weights, rows.first_state, states, variables)
 
 
-@kernel
-def _index_states(boxes: Words, n_states: int) -> Words:
-    """Return the index of the boxes."""
-    index = np.zeros((n_states, (len(boxes) + 63) // 64), dtype=np.uint64)
-    for box in range(len(boxes)):
-        for place in range(boxes.shape[1]):
-            word = boxes[box, place]
-            while word:
-                index[64 * place + lowest_bit(word), box // 64] |= np.uint64(1) << np.uint64(
-                    box % 64
-                )
-                word &= word - np.uint64(1)
-    return index
+def _room_for_search(rows: _ImpreciseRows) -> _Search:
+    n_states, n_words = rows.by_state.shape
+    return _Search(
+        words=np.empty(n_words, dtype=np.uint64),
+        places=np.empty(n_words, dtype=np.intp),
+        states=np.empty(n_states, dtype=np.intp),
+        is_checked=np.empty(len(rows.first_state) - 1, dtype=bool),
+    )
 
 
-@kernel
-def _register(boxes: Words, n_boxes: int, slots: NDArray[np.int32]) -> None:
-    """Enter the first boxes into the hash table `slots`."""
-    for box in range(n_boxes):
-        _is_new(boxes, box, slots)
-
-
+# The hash relies on products that overflow, so this kernel must never run as plain Python.
 @kernel
 def _intersect(
     boxes: Words,
@@ -166,91 +132,120 @@ def _intersect(
     slots: NDArray[np.int32],
     n_done: int,
     n_boxes: int,
-    rows: _RowIndex,
-    max_pairs: int,
+    rows: _ImpreciseRows,
+    search: _Search,
+    max_steps: int,
 ) -> tuple[int, int, int]:
-    """Intersect boxes from `n_done` on with every indexed row, and append what is new.
+    """Intersect the boxes from `n_done` on with every imprecise row, and append what is new.
 
-    The indexed rows are the first boxes. A box gains the weight of each row that contains it. This
-    stops after about `max_pairs` intersections, or when `boxes` is full. It returns the new
-    `n_done` and `n_boxes`, and the pairs intersected.
+    Those rows are the first boxes. A box gains the weight of each row that contains it. This stops
+    after about `max_steps` steps of work, or when `boxes` is full. It returns the new `n_done` and
+    `n_boxes`, and the number of pairs that overlapped.
     """
-    words = np.empty(rows.by_state.shape[1], dtype=np.uint64)
-    places = np.empty(len(words), dtype=np.intp)
-    n_pairs, last = 0, n_done + max_pairs // len(words)
-    while n_done < n_boxes and n_done <= last and n_pairs < max_pairs:
-        n_words = _overlapping_rows(boxes, n_done, rows, words, places)
-        for i in range(n_words):
-            word = words[i]
+    if n_done == 0:
+        for box in range(n_boxes):
+            _enter_if_new(boxes, box, slots)
+
+    n_overlaps = 0
+    n_words_searched = 0
+    while n_done < n_boxes and n_overlaps + n_words_searched < max_steps:
+        box = n_done
+        n_words_searched += len(search.words)
+        for i in range(_find_overlapping_rows(boxes, box, rows, search)):
+            word = search.words[i]
             while word:
-                row = 64 * places[i] + lowest_bit(word)
+                row = 64 * search.places[i] + lowest_bit(word)
                 word &= word - np.uint64(1)
-                n_pairs += 1
-                is_box = is_row = True
+                n_overlaps += 1
+
+                equals_box = True
+                equals_row = True
                 for place in range(boxes.shape[1]):
-                    common = boxes[n_done, place] & boxes[row, place]
+                    common = boxes[box, place] & boxes[row, place]
                     boxes[n_boxes, place] = common
-                    is_box &= common == boxes[n_done, place]
-                    is_row &= common == boxes[row, place]
-                if is_box:
-                    weights[n_done] += rows.weights[row]
-                elif not is_row and _is_new(boxes, n_boxes, slots):
+                    equals_box &= common == boxes[box, place]
+                    equals_row &= common == boxes[row, place]
+
+                if equals_box:
+                    weights[box] += rows.weights[row]
+                elif not equals_row and _enter_if_new(boxes, n_boxes, slots):
                     n_boxes += 1
                     if n_boxes == len(boxes):
-                        return n_done, n_boxes, n_pairs
+                        return n_done, n_boxes, n_overlaps
         n_done += 1
-    return n_done, n_boxes, n_pairs
+    return n_done, n_boxes, n_overlaps
 
 
-@kernel
-def _overlapping_rows(boxes: Words, box: int, rows: _RowIndex, words: Words, places: Ints) -> int:
-    """Note the words of rows that meet `box` in every variable, and return their number."""
-    index, first_state, rarest, n_words = rows.by_state, rows.first_state, rows.rarest, len(words)
+@inner_kernel
+def _find_overlapping_rows(boxes: Words, box: int, rows: _ImpreciseRows, search: _Search) -> int:
+    """Note the words of the rows that meet `box` in every variable, and return their number."""
+    n_words = len(search.words)
     for place in range(n_words):
-        words[place], places[place] = ~np.uint64(0), place
-    words[-1] >>= np.uint64(-len(rows.weights) % 64)
+        search.words[place] = ~np.uint64(0)
+        search.places[place] = place
+    n_spare_bits = -len(rows.weights) % 64
+    search.words[n_words - 1] >>= np.uint64(n_spare_bits)
+    for variable in range(len(search.is_checked)):
+        search.is_checked[variable] = False
 
-    def allows(state: int) -> bool:
-        return (boxes[box, state // 64] >> np.uint64(state % 64)) & np.uint64(1) != 0
+    # The box's rarest states rule out the most rows. Taking them first saves a fifth of a fit.
+    for rank in range(len(rows.rare_states)):
+        variable = rows.rare_variables[rank]
+        if search.is_checked[variable] or not _allows(boxes, box, rows.rare_states[rank]):
+            continue
+        search.is_checked[variable] = True
 
-    allowed, is_done = np.empty(len(index), np.intp), np.zeros(len(first_state), np.bool_)
-    for rank in range(len(rarest)):  # The box's rarest states rule out the most rows.
-        variable = rarest[rank, 1]
-        if is_done[variable] or not allows(rarest[rank, 0]):
+        first = rows.first_state[variable]
+        end = rows.first_state[variable + 1]
+        n_allowed = 0
+        for state in range(first, end):
+            search.states[n_allowed] = state
+            n_allowed += _allows(boxes, box, state)
+        if n_allowed == end - first:
             continue
-        is_done[variable], n_allowed = True, 0
-        for state in range(first_state[variable], first_state[variable + 1]):
-            allowed[n_allowed] = state
-            n_allowed += allows(state)
-        if n_allowed == first_state[variable + 1] - first_state[variable]:
-            continue
+
+        # A word is always written, and kept only if it is not empty. A branch would be slower.
         n_kept = 0
         for i in range(n_words):
-            place, sharing = places[i], np.uint64(0)
+            place = search.places[i]
+            sharing_a_state = np.uint64(0)
             for k in range(n_allowed):
-                sharing |= index[allowed[k], place]
-            word = words[i] & sharing
-            words[n_kept], places[n_kept] = word, place
+                sharing_a_state |= rows.by_state[search.states[k], place]
+            word = search.words[i] & sharing_a_state
+            search.words[n_kept] = word
+            search.places[n_kept] = place
             n_kept += word != 0
         n_words = n_kept
     return n_words
 
 
-@kernel
-def _is_new(boxes: Words, box: int, slots: NDArray[np.int32]) -> bool:
-    """Enter a box into the hash table, unless an equal one is there."""
+@inner_kernel
+def _allows(boxes: Words, box: int, state: int) -> bool:
+    """Say whether a box has the bit of a state."""
+    return (boxes[box, state // 64] >> np.uint64(state % 64)) & np.uint64(1) != 0
+
+
+@inner_kernel
+def _enter_if_new(boxes: Words, box: int, slots: NDArray[np.int32]) -> bool:
+    """Enter a box into the hash table, unless an equal one is there. Say whether it was entered.
+
+    A slot holds a box's number plus 1, or 0 if it is free. Collisions move on to the next slot.
+    """
+    golden = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio, which spreads bits well.
     key = np.uint64(0)
     for place in range(boxes.shape[1]):
-        key = (key ^ boxes[box, place]) * np.uint64(0x9E3779B97F4A7C15)
+        key = (key ^ boxes[box, place]) * golden
         key ^= key >> np.uint64(32)
-    last = len(slots) - 1  # A power of two, less one.
-    slot = np.intp((key * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32)) & last
-    while slots[slot] != _FREE:
-        place = 0
-        while place < boxes.shape[1] and boxes[slots[slot], place] == boxes[box, place]:
-            place += 1
-        if place == boxes.shape[1]:
+    mask = len(slots) - 1
+    slot = np.intp((key * golden) >> np.uint64(32)) & mask
+
+    while slots[slot]:
+        other = slots[slot] - 1
+        n_equal = 0
+        while n_equal < boxes.shape[1] and boxes[other, n_equal] == boxes[box, n_equal]:
+            n_equal += 1
+        if n_equal == boxes.shape[1]:
             return False
-        slot = (slot + 1) & last
-    slots[slot] = box
+        slot = (slot + 1) & mask
+    slots[slot] = box + 1
     return True

@@ -1,8 +1,8 @@
 """A node of a possibilistic network."""
 
 import math
-from collections.abc import Callable, Collection, Hashable, Sequence
-from copy import deepcopy
+from collections.abc import Collection, Hashable, Sequence
+from copy import copy, deepcopy
 from dataclasses import replace
 from typing import Self
 
@@ -10,19 +10,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from pgmpy_local._pgmpy import states_of
 from pgmpy_local._typing import Floats, StateNames, StateSets
-from pgmpy_local.data import Dataset, Schema, naming, quoted
+from pgmpy_local.data import Schema, quoted
 from pgmpy_local.data.columns import listed_states
 from pgmpy_local.data.frames import declared_states
 from pgmpy_local.data.sets import SetReader
-from pgmpy_local.graphs import POSSIBILITY, NamedGraph, Rules
-from pgmpy_local.graphs.boxes import Box
-from pgmpy_local.graphs.from_table import from_table
+from pgmpy_local.graphs import POSSIBILITY, ReadableTable, Rules
 from pgmpy_local.model import DecisionGraph
 
 
-class PossibilisticFactor:
+class PossibilisticFactor(ReadableTable):
     """The degree of possibility of each combination of a node's and its parents' states.
 
     It takes the arguments of pgmpy's `TabularCPD`. It is no pgmpy factor, so that nothing can sum
@@ -59,7 +56,7 @@ class PossibilisticFactor:
        0   1.00  sky = rain
     """
 
-    schema = Schema([])
+    _notation = POSSIBILITY
 
     def __init__(
         self,
@@ -72,20 +69,25 @@ class PossibilisticFactor:
     ) -> None:
         if isinstance(evidence, str):
             raise TypeError(f"evidence must be a list of parents, such as [{evidence!r}].")
+        parents = [] if evidence is None else list(evidence)
+        parent_shape = [] if evidence_card is None else list(evidence_card)
         self.variable = variable
-        self.variables = [variable, *([] if evidence is None else evidence)]
-        shape = [variable_card, *([] if evidence_card is None else evidence_card)]
+        self.variables = [variable, *parents]
+        shape = [variable_card, *parent_shape]
         if not len(set(self.variables)) == len(self.variables) == len(shape):
             raise ValueError(
                 f"The factor of {variable!r} needs each of its variables once, and the number of "
                 f"states of each, but has {quoted(self.variables)} and {quoted(shape)}."
             )
-        table, expected = np.array(values, np.float64), (variable_card, math.prod(shape[1:]))
+
+        table = np.array(values, np.float64)
+        expected = (variable_card, math.prod(parent_shape))
         if table.shape != expected or not table.size:
             raise ValueError(
                 f"The factor of {variable!r} needs values of shape {expected}, not {table.shape}."
             )
         self.values = table.reshape(shape)
+
         declared = declared_states(state_names)
         self.state_names = {
             name: listed_states(name, declared.get(name, range(n_states)))
@@ -104,13 +106,8 @@ class PossibilisticFactor:
         return self.values.shape
 
     @property
-    def n_leaves(self) -> int:
-        """The number of distinct columns. Those that differ only by rounding count as one."""
-        return self._graph().n_leaves
-
-    @property
     def n_parameters(self) -> int:
-        """For each leaf, as many as the node has states."""
+        """The free parameters: for each leaf, as many as the node has states."""
         return self.n_leaves * self.variable_card
 
     def get_values(self) -> Floats:
@@ -154,32 +151,27 @@ class PossibilisticFactor:
         missing_values, state_sets
             How to read `data`, as in `PossibilisticSearch`. A learned factor knows its own.
         """
-        support = None
-        if data is not None:
-            schema = self.schema.restated(self.state_names, missing_values)
-            if state_sets is not None or not schema.set_reader:
-                schema = replace(schema, set_reader=SetReader(state_sets))
-            support = _support(schema.encode_sample(data, sample_weight))
-        elif sample_weight is not None:
-            raise ValueError("sample_weight needs the data that it weighs.")
-        with naming(self.variable):
-            return self._graph().rules(support, top, min_support)
-
-    def to_dot(self) -> str:
-        """Return the reduced decision diagram in Graphviz's DOT language."""
-        with naming(self.variable):
-            return self._graph().to_dot()
+        # Cells are read as sets even by a factor that was written by hand, and so has no schema.
+        reader = copy(self)
+        if state_sets is not None or not self.schema.set_reader:
+            reader.schema = replace(self.schema, set_reader=SetReader(state_sets))
+        return ReadableTable.rules(
+            reader,
+            data,
+            top=top,
+            min_support=min_support,
+            sample_weight=sample_weight,
+            missing_values=missing_values,
+        )
 
     def copy(self) -> Self:
         """Return an independent copy."""
         return deepcopy(self, {id(self.schema): self.schema})  # A schema never changes.
 
     def __repr__(self) -> str:
-        sizes = ", ".join(f"{v}:{n}" for v, n in zip(self.variables, self.cardinality, strict=True))
+        shape = zip(self.variables, self.cardinality, strict=True)
+        sizes = ", ".join(f"{name}:{n_states}" for name, n_states in shape)
         return f"<{type(self).__name__} representing Poss({sizes})>"
-
-    def _graph(self) -> NamedGraph:
-        return NamedGraph(from_table(self.values), Schema.of(states_of(self)), POSSIBILITY)
 
 
 def build_factor(schema: Schema, graph: DecisionGraph) -> PossibilisticFactor:
@@ -190,16 +182,3 @@ def build_factor(schema: Schema, graph: DecisionGraph) -> PossibilisticFactor:
     factor = PossibilisticFactor(variable, n_states, values, parents, shape, schema.state_names)
     factor.schema = schema
     return factor
-
-
-def _support(data: Dataset) -> Callable[[Box], float]:
-    """Return a function that counts the rows that overlap a set of parent configurations."""
-    rows = data.distinct()
-
-    def support(box: Box) -> float:
-        overlaps = np.ones(len(rows.row_weights), dtype=bool)
-        for parent, states in enumerate(box, start=1):
-            overlaps &= np.take(rows.sets[parent][:, states].any(axis=1), rows.codes[parent])
-        return rows.row_weights[overlaps].sum()
-
-    return support

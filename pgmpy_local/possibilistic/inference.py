@@ -6,7 +6,7 @@ event is not ruled out. The event is *necessary* as far as its opposite is ruled
 Prade, "Possibility theory" (1988).
 """
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable
 from typing import Literal, get_args
 
 import numpy as np
@@ -16,15 +16,17 @@ from pgmpy.factors.discrete import DiscreteFactor
 from pgmpy_local._options import Choice, check
 from pgmpy_local._typing import Bools, Floats
 from pgmpy_local.data import Dataset, label_index, quoted, to_pandas
+from pgmpy_local.data.cells import MISSING
+from pgmpy_local.model import as_evidence
+from pgmpy_local.model.network import Evidence
+from pgmpy_local.possibilistic.batching import marginals
 from pgmpy_local.possibilistic.degrees import (
-    IMPOSSIBLE,
-    MAX_MIN,
     greatest_degrees,
     most_possible_row,
     most_possible_states,
 )
-from pgmpy_local.possibilistic.elimination import marginals
-from pgmpy_local.possibilistic.network import Evidence, PossibilisticNetwork
+from pgmpy_local.possibilistic.elimination import MAX_MIN
+from pgmpy_local.possibilistic.network import PossibilisticNetwork
 
 Errors = Literal["raise", "coerce"]
 
@@ -33,7 +35,8 @@ class PossibilisticInference:
     """Exact queries to a `PossibilisticNetwork`, by variable elimination.
 
     Evidence maps some nodes to a state, or to a set or list of the states that are left. Evidence
-    of degree 0 is a ValueError, and so is an elimination that needs too large a table.
+    of degree 0 is a ValueError, and so is an elimination that needs too large a table. Precise
+    cells are only looked up, so more of them make that table smaller.
 
     Parameters
     ----------
@@ -56,10 +59,9 @@ class PossibilisticInference:
         if not isinstance(model, PossibilisticNetwork):
             raise TypeError(f"model must be a PossibilisticNetwork, not {type(model).__name__}.")
         self.model = model
-        distribution = model._distribution()
-        self._tables, self._states = distribution.tables, distribution.schema.state_names
-        self._position = distribution.schema.position
-        self._schema, self._read_row = distribution.schema, distribution.read_row
+        network = model._network()
+        self._schema = network.schema
+        self._tables = network.nodes
 
     def query(
         self,
@@ -81,17 +83,27 @@ class PossibilisticInference:
             Whether to return one table over all the variables, or a dict with one for each.
         normalize
             Whether to divide by the degree of the evidence, so that the greatest becomes 1.
-        """
-        names, given = self._nodes(variables), self._read_row(evidence)
 
-        def table(scope: list[Hashable]) -> DiscreteFactor:
+        Notes
+        -----
+        Drop a variable from a result with its `maximize`. Its `marginalize` and `normalize` sum,
+        which is wrong for degrees.
+        """
+        targets = self._positions(variables)
+        evidence = as_evidence(evidence)
+        given = self._schema.encode_row(evidence)
+
+        def factor_of(scope: list[int]) -> DiscreteFactor:
             degrees = self._degrees(scope, given, evidence)
             if normalize:
                 degrees /= degrees.max()
-            states = {name: list(self._states[name]) for name in scope}
-            return DiscreteFactor(scope, degrees.shape, degrees, states)
+            own = self._schema.select(scope)
+            states = {name: list(listed) for name, listed in own.state_names.items()}
+            return DiscreteFactor(own.names, degrees.shape, degrees, states)
 
-        return table(names) if joint else {name: table([name]) for name in names}
+        if joint:
+            return factor_of(targets)
+        return {self._schema.names[target]: factor_of([target]) for target in targets}
 
     def map_query(
         self, variables: Iterable[Hashable] | None = None, evidence: Evidence | None = None
@@ -99,23 +111,26 @@ class PossibilisticInference:
         """Return a most possible explanation: states of the `variables` with the greatest degree.
 
         By default, it covers every node that the evidence leaves out or leaves several states.
-        Explanations often tie; `query` shows them all.
+        Explanations often tie, and `query` shows them all. Here a tie is settled as in `predict`,
+        for one node at a time, until none gains.
         """
-        given = self._read_row(evidence)
+        evidence = as_evidence(evidence)
+        given = self._schema.encode_row(evidence)
+        names = self._schema.names
         if variables is None:
             is_open = given.is_imprecise()[:, 0]
-            names = [
-                n for n, v in self._position.items() if is_open[v] or n not in (evidence or {})
-            ]
+            targets = [v for v, name in enumerate(names) if is_open[v] or name not in evidence]
         else:
-            names = self._nodes(variables)
+            targets = self._positions(variables)
         _check_possible(greatest_degrees(self._tables, given), evidence)
 
-        if len(names) == 1:  # Exactly as `predict` would.
-            code = most_possible_states(self._tables, given, self._position[names[0]]).item()
-            return {names[0]: self._states[names[0]][code]}
+        states = self._schema.states
+        if len(targets) == 1:  # The answer is then exactly that of `predict`.
+            [target] = targets
+            code = most_possible_states(self._tables, given, target).item()
+            return {names[target]: states[target][code]}
         codes = most_possible_row(self._tables, given)
-        return {name: self._states[name][codes[self._position[name]]] for name in names}
+        return {names[target]: states[target][codes[target]] for target in targets}
 
     def necessity(self, event: Evidence, evidence: Evidence | None = None) -> float:
         """Return how certain an event is: 1 less the normalised degree of its opposite.
@@ -127,12 +142,17 @@ class PossibilisticInference:
         evidence
             What is known.
         """
-        if not isinstance(event, Mapping) or not event:
+        event = as_evidence(event, "event")
+        if not event:
             raise TypeError("event must map at least one node to a state or a set of states.")
-        claimed, given = self._read_row(event), self._read_row(evidence)
+        evidence = as_evidence(evidence)
+        claimed = self._schema.encode_row(event)
+        given = self._schema.encode_row(evidence)
+
+        # The event fails if any of its parts does, so its opposite is as possible as the best way.
         opposite = 0.0
-        for name in event:
-            degrees, variable = self._degrees([name], given, evidence), self._position[name]
+        for variable in self._schema.positions(event):
+            degrees = self._degrees([variable], given, evidence)
             holds = claimed.sets[variable][claimed.codes[variable, 0]]
             opposite = max(opposite, degrees[~holds].max(initial=0) / degrees.max())
         return float(1 - opposite)
@@ -142,7 +162,9 @@ class PossibilisticInference:
     ) -> pd.Series:
         """Return the most possible state of `target` in each row, given the row's other cells.
 
-        Among states of equal degree, the one wins that does best in the target's own factors.
+        Among states of equal degree, the factors that contain the target decide. States are
+        compared by their lowest degree in those, then by the second lowest, and so on. A tie that
+        remains goes to the first state.
 
         Parameters
         ----------
@@ -154,11 +176,12 @@ class PossibilisticInference:
         errors
             A row of degree 0 has no answer: "raise" a ValueError, or "coerce" it to missing.
         """
-        rows = self._rows(data := to_pandas(data), target, errors)
-        codes = most_possible_states(self._tables, rows, self._position[target])
-        _check_rows(codes == IMPOSSIBLE, data, errors)
-        variable = self._schema.variables[self._position[target]]
-        return variable.decode(codes).set_axis(data.index).rename(target)
+        data = to_pandas(data)
+        rows, variable = self._read_rows(data, target, errors)
+        codes = most_possible_states(self._tables, rows, variable)
+        _check_rows(codes == MISSING, data, errors)
+        answers = self._schema.variables[variable].decode(codes)
+        return answers.set_axis(data.index).rename(target)
 
     def predict_possibility(
         self,
@@ -169,41 +192,43 @@ class PossibilisticInference:
         errors: Errors = "raise",
     ) -> pd.DataFrame:
         """Return `query` for `target` in each row, with a column for each state. See `predict`."""
-        rows = self._rows(data := to_pandas(data), target, errors)
-        degrees = marginals(self._tables, rows, MAX_MIN, keep=[self._position[target]])
+        data = to_pandas(data)
+        rows, variable = self._read_rows(data, target, errors)
+        degrees = marginals(self._tables, rows, MAX_MIN, keep=[variable])  # (n_states, n_rows)
         is_impossible = degrees.max(axis=0) == 0
         _check_rows(is_impossible, data, errors)
         degrees[:, is_impossible] = np.nan
         if normalize:
             degrees /= degrees.max(axis=0)
-        states = label_index(self._states[target], target)
+        states = label_index(self._schema.states[variable], target)
         return pd.DataFrame(degrees.T, data.index, states)
 
-    def _nodes(self, variables: Iterable[Hashable]) -> list[Hashable]:
-        if isinstance(variables, str) or not isinstance(variables, Iterable):
-            raise TypeError(f"variables must be a list of nodes, such as [{variables!r}].")
-        names = list(variables)
-        if unknown := [n for n in names if not (isinstance(n, Hashable) and n in self._position)]:
-            raise ValueError(f"The network has no node {quoted(unknown)}.")
-        if not names or len(set(names)) < len(names):
+    def _positions(self, variables: Iterable[Hashable]) -> list[int]:
+        positions = self._schema.positions(variables)
+        if not positions or len(set(positions)) < len(positions):
+            names = self._schema.select(positions).names
             raise ValueError(f"variables must list one or more nodes, each once, not {names!r}.")
-        return names
+        return positions
 
-    def _rows(self, data: pd.DataFrame, target: Hashable, errors: Errors) -> Dataset:
+    def _read_rows(
+        self, data: pd.DataFrame, target: Hashable, errors: Errors
+    ) -> tuple[Dataset, int]:
+        """Return the rows with the target hidden, and the target's position."""
         check("errors", errors, Choice(get_args(Errors)))
-        return self._schema.encode(data, hidden=self._nodes([target]))
+        [variable] = self._schema.positions([target])
+        return self._schema.encode(data, hidden=[target]), variable
 
-    def _degrees(self, names: list[Hashable], given: Dataset, evidence: Evidence | None) -> Floats:
-        keep = [self._position[name] for name in names]
+    def _degrees(self, keep: list[int], given: Dataset, evidence: Evidence) -> Floats:
+        """Return the degrees of some variables together with one row of evidence."""
         degrees = marginals(self._tables, given, MAX_MIN, keep)[..., 0]
         _check_possible(degrees, evidence)
         return degrees
 
 
-def _check_possible(degrees: Floats, evidence: Evidence | None) -> None:
+def _check_possible(degrees: Floats, evidence: Evidence) -> None:
     if not degrees.any():
         raise ValueError(
-            f"The evidence {dict(evidence or {})!r} has degree 0: the network rules it out. Give "
+            f"The evidence {evidence!r} has degree 0: the network rules it out. Give "
             "less of it, or widen a state to a set. A learned network rules out any combination "
             "within a family that no row allowed."
         )

@@ -7,50 +7,30 @@ families' degrees. That can only overestimate, so the best network gives the low
 Borgelt and Kruse, "Local structure learning in graphical models".
 """
 
-from collections.abc import Collection, Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable
 from copy import deepcopy
 from dataclasses import replace
-from typing import Any, NamedTuple, NoReturn, Self, overload
+from typing import Any, NoReturn, Self, overload
 
-import networkx as nx
 import pandas as pd
 from numpy.typing import ArrayLike
 from pgmpy.base import DAG
 
-from pgmpy_local._pgmpy import as_digraph, parent_positions
+from pgmpy_local._pgmpy import parent_positions
 from pgmpy_local._typing import StateNames, StateSets
-from pgmpy_local.data import Bins, Dataset, Schema, quoted, read_table, to_pandas
+from pgmpy_local.data import Bins, Schema, quoted, read_table, to_pandas
 from pgmpy_local.data.cells import is_gap, read_markers
 from pgmpy_local.data.sets import SetReader
-from pgmpy_local.inference import Table
 from pgmpy_local.local import Merging
 from pgmpy_local.measures import Measure
-from pgmpy_local.model.network import read_tables
+from pgmpy_local.model import KeepsSchema, TableNetwork, check_acyclic
 from pgmpy_local.possibilistic.degrees import greatest_degrees, least_degrees, mean_degrees
 from pgmpy_local.possibilistic.factor import PossibilisticFactor, build_factor
 from pgmpy_local.possibilistic.projections import DEFAULT_MEASURE, Projection, degree_fitter
 from pgmpy_local.structure.budget import check_sizes
 
-Evidence = Mapping[Hashable, object]
 
-
-class Distribution(NamedTuple):
-    """The possibility distribution that a network defines at this moment."""
-
-    schema: Schema
-    tables: list[Table]
-
-    def read_row(self, evidence: Evidence | None) -> Dataset:
-        """Encode one row, given by node."""
-        if not isinstance(evidence, Mapping | None):
-            raise TypeError(
-                "evidence must be a dict that maps nodes to states or sets of states, not "
-                f"{type(evidence).__name__}."
-            )
-        return self.schema.encode_row(evidence or {})
-
-
-class PossibilisticNetwork(DAG):
+class PossibilisticNetwork(KeepsSchema, DAG):
     """A network in which a complete row is as possible as its least possible family.
 
     Learn one with `PossibilisticSearch`, `fit` one to a structure, or write one by hand with
@@ -74,8 +54,6 @@ class PossibilisticNetwork(DAG):
     [0.25, 0.5]
     """
 
-    schema = Schema([])
-
     def __init__(
         self, ebunch: Iterable[tuple[Hashable, Hashable]] | None = None, **roles: Any
     ) -> None:
@@ -87,7 +65,10 @@ class PossibilisticNetwork(DAG):
     @property
     def states(self) -> dict[Hashable, list[Hashable]]:
         """The states of each node that has a factor."""
-        return {f.variable: f.state_names[f.variable].copy() for f in self.get_factors()}
+        return {
+            factor.variable: factor.state_names[factor.variable].copy()
+            for factor in self.get_factors()
+        }
 
     def add_factors(self, *factors: PossibilisticFactor) -> None:
         """Give nodes their factors, in place of any that they had."""
@@ -96,7 +77,8 @@ class PossibilisticNetwork(DAG):
                 raise TypeError(
                     f"A factor must be a PossibilisticFactor, not {type(factor).__name__}."
                 )
-            if unknown := [name for name in factor.variables if name not in self]:
+            unknown = [name for name in factor.variables if name not in self]
+            if unknown:
                 raise ValueError(f"The network has no node {quoted(unknown)}. Add it first.")
         self._factors |= {factor.variable: factor for factor in factors}
 
@@ -130,12 +112,14 @@ class PossibilisticNetwork(DAG):
         """Give every node the projection of `data` on its family, with merged leaves.
 
         The options are those of `PossibilisticSearch`. `missing_values` and `state_sets` default to
-        the network's own. Every arc is kept. Columns that are not nodes only tell a record in which
-        nothing is known from a blank row, which is dropped.
+        the network's own. Every arc is kept. Blank rows are dropped, but a row that has a value
+        only in a column that is no node still counts, as a record in which nothing is known.
         """
         self._check_structure()
-        missing_values = deepcopy(self.missing_values if missing_values is None else missing_values)
-        state_sets = deepcopy(self.state_sets if state_sets is None else state_sets)
+        if missing_values is None:
+            missing_values = self.missing_values
+        if state_sets is None:
+            state_sets = self.state_sets
         encoded = read_table(
             data,
             columns=self,
@@ -145,13 +129,13 @@ class PossibilisticNetwork(DAG):
             bins=bins,
             set_reader=SetReader(state_sets),
         ).discrete()
+
         fitter = degree_fitter(encoded, measure, merging, projection)
         parents = parent_positions(self, encoded.names)
         check_sizes(encoded.schema, parents)
-        graphs = (fitter.fit(*family) for family in enumerate(parents))
+        graphs = [fitter.fit(child, own) for child, own in enumerate(parents)]
         self.add_factors(*(build_factor(encoded.schema, graph) for graph in graphs))
-        self.missing_values, self.state_sets = missing_values, state_sets
-        self.schema = encoded.schema
+        self._keep_reading(encoded.schema, missing_values, state_sets)
         return self
 
     def possibility(self, data: pd.DataFrame) -> pd.Series:
@@ -159,8 +143,9 @@ class PossibilisticNetwork(DAG):
 
         A node without a column counts as missing, and other columns are ignored.
         """
-        schema, tables = self._distribution()
-        degrees = greatest_degrees(tables, schema.encode(data := to_pandas(data)))
+        network = self._network()
+        data = to_pandas(data)
+        degrees = greatest_degrees(network.nodes, network.schema.encode(data))
         return pd.Series(degrees, data.index, name="possibility")
 
     def degree_sums(
@@ -170,18 +155,22 @@ class PossibilisticNetwork(DAG):
 
         They are the sums over the rows of the mean ("avg"), least ("min") and greatest ("max")
         degree among a row's completions. On the rows that the network was learned from, lower is
-        better, since it can only overestimate their degrees. On new rows that does not hold.
+        better, since it can only overestimate their degrees. On new rows that does not hold:
+        a network that rules every row out has sums of 0.
         """
-        schema, tables = self._distribution()
-        rows = schema.encode_sample(data, sample_weight).distinct()
-        greatest = greatest_degrees(tables, rows)
-        by_row = mean_degrees(tables, rows, greatest), least_degrees(tables, rows), greatest
-        sums = (float(rows.row_weights @ degrees) for degrees in by_row)
-        return dict(zip(("avg", "min", "max"), sums, strict=True))
+        network = self._network()
+        rows = network.schema.encode_sample(data, sample_weight).distinct()
+        greatest = greatest_degrees(network.nodes, rows)
+        degrees = {
+            "avg": mean_degrees(network.nodes, rows, greatest),
+            "min": least_degrees(network.nodes, rows),
+            "max": greatest,
+        }
+        return {name: float(rows.row_weights @ by_row) for name, by_row in degrees.items()}
 
     def validate(self) -> None:
         """Raise a ValueError unless every node has a factor over its family, and all agree."""
-        self._distribution()
+        self._network()
 
     def check_model(self) -> NoReturn:
         """Refuse pgmpy's probabilistic inference, which calls this first. See `validate`."""
@@ -190,31 +179,42 @@ class PossibilisticNetwork(DAG):
             "would wrongly sum. Query it with PossibilisticInference, and check it with validate()."
         )
 
-    def copy(self) -> Self:
-        """Return an independent copy, with its factors."""
-        copy = nx.DiGraph.copy(self)
-        copy.add_factors(*(factor.copy() for factor in self.get_factors()))
-        copy.missing_values, copy.state_sets = deepcopy((self.missing_values, self.state_sets))
-        copy.schema = self.schema
-        return copy
+    def _copy_parameters_from(self, original: Self) -> None:
+        self.add_factors(*(factor.copy() for factor in original.get_factors()))
+        self._keep_reading(original.schema, original.missing_values, original.state_sets)
 
-    def _distribution(self) -> Distribution:
-        """Validate the network, and return its factors as elimination takes them."""
+    def _keep_reading(
+        self,
+        schema: Schema,
+        missing_values: Collection[Hashable] | None,
+        state_sets: StateSets | None,
+    ) -> None:
+        """Remember how data is read. The options are copied, since the caller may change them."""
+        self.schema = schema
+        self.missing_values = deepcopy(missing_values)
+        self.state_sets = deepcopy(state_sets)
+
+    def _network(self) -> TableNetwork:
+        """Validate the network, and convert it as it is at this moment."""
         self._check_structure()
-        for factor in self.get_factors():
+        factors = self.get_factors()
+        for factor in factors:
             factor.validate()
-        schema, tables = read_tables(self, self.get_factors(), "factor", None)
+        network = TableNetwork.of_tables(self, factors, "factor")
+
         # Users may set both options at any time, so they outrank those of the fit.
         markers = read_markers(self.missing_values)
-        variables = [replace(variable, markers=markers) for variable in schema.variables]
-        for node, states in schema.state_names.items():
-            if marked := [state for state in states if is_gap(state, markers)]:
-                raise ValueError(f"The state {quoted(marked)} of {node!r} marks a missing cell.")
-        return Distribution(Schema(variables, SetReader(self.state_sets)), tables)
+        variables = []
+        for variable in network.schema.variables:
+            marked = [state for state in variable.states if is_gap(state, markers)]
+            if marked:
+                raise ValueError(
+                    f"The state {quoted(marked)} of {variable.name!r} marks a missing cell."
+                )
+            variables.append(replace(variable, markers=markers))
+        return replace(network, schema=Schema(variables, SetReader(self.state_sets)))
 
     def _check_structure(self) -> None:
         if not self:
             raise ValueError("The network has no nodes.")
-        if not nx.is_directed_acyclic_graph(graph := as_digraph(self)):  # add_edge allows cycles.
-            cycle = quoted(tail for tail, _ in nx.find_cycle(graph))
-            raise ValueError(f"The network has a cycle through {cycle}. Remove one of its arcs.")
+        check_acyclic(self)

@@ -7,7 +7,6 @@ structure learning in graphical models".
 """
 
 from collections.abc import Collection, Hashable, Iterable
-from copy import deepcopy
 from typing import ClassVar
 
 import pandas as pd
@@ -40,6 +39,16 @@ class PossibilisticSearch(Learner):
 
     It is `K2Search` on degrees of possibility: each node takes the best parent among its
     predecessors for as long as that improves the measure, and its leaves are merged by maximum.
+    Merging can only raise a degree, and a configuration that no row allows keeps degree 0.
+
+    A missing cell allows every state. A set, list, range or array allows its members, and so does
+    a code in `state_sets`. An empty set is an error, and so is a set with a missing member. So is a
+    tuple, or text such as ``"{'A', 'G'}"``, which may mean one state or several: convert it, list
+    it in `state_sets`, or make the column categorical to keep it whole.
+
+    There is no likelihood. `score` hides each precise cell in turn, and returns the share that
+    `PossibilisticInference.predict` gets right from the rest of the row. A row that is impossible,
+    or holds a value that is no state, counts as wrong.
 
     Parameters
     ----------
@@ -57,10 +66,13 @@ class PossibilisticSearch(Learner):
         The most parents that a node may have. The measures charge nothing for a parent, so with
         None the network memorises the rows, and rules out most new ones.
     min_improvement
-        The least gain in the measure for which a parent is added.
+        The least gain in the measure for which a parent is added. Degrees shrink as columns are
+        added, and so do the gains of all but the two ratio measures, so no value suits every table.
     projection
         "exact" for maximum projections. "upper" for an upper bound on them, the share of the rows
-        that allow a cell, which takes one pass however imprecise the data is.
+        that allow a cell, which takes one pass however imprecise the data is. "exact" intersects
+        the rows, and is refused past about a million intersections or 300,000 distinct imprecise
+        rows, unless the columns' states form no more than a million complete rows.
     expert_knowledge
         pgmpy's required and forbidden edges, search space and temporal order.
     max_clique_cells
@@ -76,7 +88,8 @@ class PossibilisticSearch(Learner):
         Values that mark a missing cell, besides NaN, None and ``pd.NA``.
     state_sets
         Codes that stand for sets of states, such as ``{"R": {"A", "G"}}``; or, if they hold only in
-        some columns, such a mapping for each of those.
+        some columns, such a mapping for each of those. A code for every column is an error in a
+        column that has none of the states that the codes stand for, unless `state_names` lists it.
     n_jobs
         The number of threads; -1 uses every core. The result does not depend on it.
     show_progress
@@ -151,6 +164,7 @@ class PossibilisticSearch(Learner):
             bins=self.bins,
             set_reader=SetReader(self.state_sets),
         ).discrete()
+
         constant = data.constant_variables()
         constraints = Constraints(data.names, self.expert_knowledge, self.max_indegree, constant)
         along = constraints.along(self.order)
@@ -159,14 +173,17 @@ class PossibilisticSearch(Learner):
             fitter, along, GreedySettings.of(self)
         )
 
-        model = add_structure(PossibilisticNetwork(), data.names, [g.parents for g in graphs])
+        parents = [graph.parents for graph in graphs]
+        model = add_structure(PossibilisticNetwork(), data.names, parents)
         model.add_factors(*(build_factor(data.schema, graph) for graph in graphs))
-        model.missing_values, model.state_sets = deepcopy((self.missing_values, self.state_sets))
-        model.schema = data.schema
-        self._schema, self.order_, self.model_ = data.schema, along.order, model
+        model._keep_reading(data.schema, self.missing_values, self.state_sets)
+        self._schema = data.schema
+        self.order_ = along.order
+        self.model_ = model
         return Findings(model, data.names, scorer.score)
 
     def _score_rows(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:
-        schema, tables = self.model_._distribution()
+        network = self.model_._network()
         # A value that is no state allows none, so its row is impossible.
-        return share_predicted(tables, schema.encode_sample(frame, sample_weight, unseen="state"))
+        rows = network.schema.encode_sample(frame, sample_weight, unseen="state")
+        return share_predicted(network.nodes, rows)

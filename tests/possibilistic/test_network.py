@@ -190,7 +190,7 @@ def test_no_other_probabilistic_tool_takes_degrees(weather):
         (lambda m: m.add_node("wind"), "'wind' has no factor"),
         (lambda m: m.remove_edge("sky", "road"), "'road' has the parents"),
         (lambda m: m.remove_node("sky"), "'road' has the parents"),
-        (lambda m: m.add_edge("road", "sky"), "has a cycle through"),
+        (lambda m: m.add_edge("road", "sky"), "form a cycle"),
         (lambda m: m.add_factors(PossibilisticFactor("sky", 3, [[1]] * 3)), "other states for"),
         (lambda m: m.get_factors("sky").values.fill(2), "from 0 to 1"),
         (lambda m: setattr(m, "missing_values", ["fog"]), "'fog' of 'sky' marks a missing"),

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pgmpy_local.possibilistic import closure
+from pgmpy_local.possibilistic import closure, projections
+from pgmpy_local.possibilistic.boxes import distinct_rows
 from pgmpy_local.possibilistic.projections import Projector
 from tests.examples import read_imprecise
 from tests.naive import possibility as naive
@@ -27,9 +28,10 @@ def check_projections(case, projector, seed):
 
 
 @pytest.mark.parametrize("seed", range(27))
-def test_closure_equals_naive(seed):
+def test_closure_equals_naive(seed, monkeypatch):
+    monkeypatch.setattr(closure, "BATCH_CELLS", 7)
     case = random_case(seed, n_rows=12)
-    boxes = closure.close(*closure.distinct_rows(encoded(case)), 10**4, overlaps_per_call=7)
+    boxes = closure.close(*distinct_rows(encoded(case)), 10**4)
     bits = np.unpackbits(boxes.bits.view(np.uint8), axis=1, bitorder="little")
     found = [
         tuple(frozenset(np.flatnonzero(part)) for part in np.split(box, boxes.first_state[1:])[:-1])
@@ -71,15 +73,17 @@ def one_cell_known(n_states, seed):
 def test_a_small_domain_is_enumerated_when_the_closure_is_larger(seed):
     n_states = np.random.default_rng(seed).permutation([1, 2, 3, 4, 4])
     case = one_cell_known(n_states, seed)
-    assert closure.close(*closure.distinct_rows(encoded(case)), int(n_states.prod())) is None
+    assert closure.close(*distinct_rows(encoded(case)), int(n_states.prod())) is None
     check_projections(case, Projector(encoded(case), "exact"), seed)
 
 
-@pytest.mark.parametrize("limit", ["max_added", "max_pairs", "max_overlaps"])
-def test_the_closure_stops_at_each_limit(limit):
-    rows = closure.distinct_rows(encoded(random_case(2, n_states=[3] * 5)))
+@pytest.mark.parametrize("limit", ["MAX_BOXES", "MAX_TABLE_CELLS", "MAX_PAIRS", "MAX_OVERLAPS"])
+def test_the_closure_stops_at_each_limit(limit, monkeypatch):
+    rows = distinct_rows(encoded(random_case(2, n_states=[3] * 5)))
     assert closure.close(*rows, max_added=10**5) is not None
-    assert closure.close(*rows, **{"max_added": 10**5, limit: 3}) is None
+    assert closure.close(*rows, max_added=3) is None
+    monkeypatch.setattr(closure, limit, 3)
+    assert closure.close(*rows, max_added=10**5) is None
 
 
 def test_refuses_a_large_closure_in_a_large_domain():
@@ -102,10 +106,9 @@ def test_upper_is_the_share_of_rows_that_allow_a_cell_and_bounds_the_exact(seed)
 
 @pytest.mark.parametrize("projection", ["exact", "upper"])
 @pytest.mark.parametrize("batch_cells", [1, 2**20])
-def test_additions_are_the_tables_of_the_larger_families(projection, batch_cells):
-    projector = Projector(
-        encoded(random_case(3, n_states=[2, 3, 4, 1, 3])), projection, batch_cells
-    )
+def test_additions_are_the_tables_of_the_larger_families(projection, batch_cells, monkeypatch):
+    monkeypatch.setattr(projections, "BATCH_CELLS", batch_cells)
+    projector = Projector(encoded(random_case(3, n_states=[2, 3, 4, 1, 3])), projection)
     tables = {
         candidate: table[table.any(axis=1)]
         for batch, stack, starts in projector.tabulate_additions(1, (4,), np.array([2, 3, 0]))
