@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.extensions import ExtensionArray
 
 from pgmpy_local._typing import Bools, Floats
-from pgmpy_local.data.labels import first_positions
 from pgmpy_local.data.steps import widened
 
 MISSING = -1
@@ -28,7 +28,6 @@ Markers = frozenset[Hashable]
 NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*", re.ASCII)
 _INTEGER = re.compile(r"[-+]?\d{1,99}", re.ASCII)
 _ZERO_PADDED = re.compile(r"\s*0\d", re.ASCII)
-_TYPED = np.floating, pd.Series
 
 
 def spelling(cell: Any) -> Any:
@@ -42,8 +41,10 @@ def spelling(cell: Any) -> Any:
         if not NUMBER.fullmatch(text) or is_zero_padded(text):
             return text
         return int(text) if _INTEGER.fullmatch(text) else float(text)
-    if isinstance(cell := python_value(cell), Decimal):
-        return int(cell) if cell == cell.to_integral_value() and cell.is_finite() else float(cell)
+    cell = python_value(cell)
+    if isinstance(cell, Decimal):
+        is_whole = cell == cell.to_integral_value() and cell.is_finite()
+        return int(cell) if is_whole else float(cell)
     if isinstance(cell, Real) and not isinstance(cell, bool):
         return cell
     return as_text(cell)
@@ -73,7 +74,9 @@ def python_value(cell: Any) -> Any:
         return cell
     if isinstance(cell, np.datetime64 | np.timedelta64):
         return pd.array([cell])[0]
-    return widened(np.array([cell])).item() if is_narrow(cell.dtype) else cell.item()
+    if is_narrow(cell.dtype):
+        return widened(np.array([cell])).item()
+    return cell.item()
 
 
 def is_narrow(dtype: Any) -> bool:
@@ -83,8 +86,11 @@ def is_narrow(dtype: Any) -> bool:
 
 def precision_of(cells: Iterable[object]) -> float:
     """Return the relative rounding of the narrowest floats among some cells or columns, if any."""
-    dtypes = (cell.dtype for cell in cells if isinstance(cell, _TYPED))
-    return max((float(np.finfo(f"f{d.itemsize}").eps) for d in dtypes if is_narrow(d)), default=0.0)
+    precision = 0.0
+    for cell in cells:
+        if isinstance(cell, (np.floating, pd.Series)) and is_narrow(cell.dtype):
+            precision = max(precision, float(np.finfo(f"f{cell.dtype.itemsize}").eps))
+    return precision
 
 
 def floats(column: pd.Series) -> Floats:
@@ -96,28 +102,23 @@ def floats(column: pd.Series) -> Floats:
 
 def factorize(column: pd.Series) -> tuple[NDArray[np.integer], list[Hashable]]:
     """Return each cell's position among the column's values, or `MISSING`, and those values."""
-    cells, dtype = column.array, column.dtype
+    cells = column.array
     if isinstance(cells, pd.Categorical):
         if is_narrow(cells.categories.dtype):
             return cells.codes, floats(cells.categories).tolist()
         return cells.codes, cells.categories.tolist()
-    if dtype.kind == "f":  # Arrow and masked floats can hold NaN beside their own marker.
+    if column.dtype.kind == "f":  # Arrow and masked floats can hold NaN beside their own marker.
         positions, numbers = pd.factorize(floats(column))
         return positions, numbers.tolist()
-    if isinstance(dtype, np.dtype) and dtype.kind in "iub":
-        positions, whole = pd.factorize(np.asarray(cells))
-        return positions, whole.tolist()
+    if isinstance(cells, pd.arrays.NumpyExtensionArray):
+        cells = np.asarray(cells)  # Text takes twice as long inside pandas's wrapper.
     try:
-        if isinstance(dtype, np.dtypes.ObjectDType):
-            # Equal cells mostly are one object, and addresses are much quicker to hash than text.
-            objects, _ = pd.factorize(np.frombuffer(np.asarray(cells).tobytes(), dtype=np.intp))
-            positions, values = cells[first_positions(objects)].factorize()
-            positions = positions.take(objects)
-        else:
-            positions, values = cells.factorize()
+        positions, values = pd.factorize(cells)
     except (TypeError, NotImplementedError) as error:
         raise not_states(column.name) from error
-    return positions, list(map(python_value, values.tolist()))
+    if isinstance(values, np.ndarray) and values.dtype.kind in "iub":
+        return positions, values.tolist()
+    return positions, [python_value(value) for value in values.tolist()]
 
 
 def not_states(name: Hashable) -> ValueError:
@@ -160,7 +161,7 @@ def find_gaps(column: pd.Series, markers: Markers) -> Bools:
         positions, values = factorize(column)
     except ValueError:  # Lists cannot be hashed, so each cell is asked.
         return np.array([is_gap(cell, markers) for cell in column], dtype=bool)
-    # The extra last entry is where `MISSING` points.
+    # The position of NaN is -1, which finds the extra last entry.
     return np.array([*(is_gap(value, markers) for value in values), True])[positions]
 
 
@@ -173,9 +174,11 @@ def in_dtype(cells: pd.Series, dtype: Any) -> pd.Series:
     if cells.dtype is dtype:
         return cells
     try:
-        # A loaded network has only the dtype's name, which may need a package that is not here.
-        if dtype is not None and _can_hold(dtype := pd.api.types.pandas_dtype(dtype), cells):
-            return cells.astype(dtype)
+        if dtype is not None:
+            # A loaded network has only the dtype's name, which may need a package that is not here.
+            dtype = pd.api.types.pandas_dtype(dtype)
+            if _can_hold(dtype, cells):
+                return cells.astype(dtype)
     except (TypeError, ValueError, OverflowError, ImportError, NotImplementedError):
         pass
     return cells.infer_objects()
@@ -189,3 +192,17 @@ def _can_hold(dtype: Any, cells: pd.Series) -> bool:
         is_exact = cells.dtype.kind != "f"
         return is_exact and cells.astype(dtype).astype(float).equals(cells.astype(float))
     return True
+
+
+def as_series(cells: ExtensionArray, index: pd.Index | None = None) -> pd.Series:
+    """Return cells as they are. pandas would otherwise infer a dtype for objects."""
+    is_object = isinstance(cells, pd.arrays.NumpyExtensionArray) and cells.dtype.kind == "O"
+    return pd.Series(cells, index, object if is_object else None, copy=False)
+
+
+def spliced(others: pd.Series, cells: pd.Series, is_cell: Bools) -> pd.Series:
+    """Return the `cells` where marked and the `others` elsewhere, in a dtype that holds both."""
+    if others.isna().all():  # Gaps have no say in the dtype.
+        return cells.set_axis(np.flatnonzero(is_cell)).reindex(range(len(is_cell)))
+    rows = np.concatenate([np.flatnonzero(~is_cell), np.flatnonzero(is_cell)])
+    return pd.concat([others, cells]).take(rows.argsort()).reset_index(drop=True)

@@ -1,7 +1,9 @@
 """Finding what a column is: a measurement, or a variable with states.
 
 What a column is follows from its distinct values, and not from how often they occur. So blank and
-repeated rows change nothing, and what is accepted in a table is accepted in any part of it.
+repeated rows change nothing, and what is accepted in a table is accepted in any part of it, such as
+a fold of cross-validation. Text is never taken for a date or an amount: the user is asked to
+convert it.
 """
 
 import math
@@ -32,26 +34,26 @@ from pgmpy_local.data.histogram import Histogram
 from pgmpy_local.data.labels import quoted, sorted_labels
 from pgmpy_local.data.limits import MAX_STATES
 from pgmpy_local.data.scales import Scale
-from pgmpy_local.data.sets import SetReader, check_no_disguised_sets, split
+from pgmpy_local.data.sets import SetReader, check_no_disguised_sets
 from pgmpy_local.data.steps import HEAD, LARGEST_EXACT, Step
-from pgmpy_local.data.variable import Column, Variable
+from pgmpy_local.data.variable import Column, Variable, VariableType
 from pgmpy_local.data.weights import copies
 
-VariableType = Literal["continuous", "nominal"]
 Wanted = VariableType | Literal["whole"] | None
 """A type; or "whole" for states that may not be fractions; or None to go by the values."""
 
 FEW_NUMBERS = 10
-"""A column with more different numbers is a measurement."""
+"""A column with more different numbers is a measurement. Ratings and small counts have no more."""
 
 MAX_CATEGORIES = 100
-"""Text with more different values is mostly names, notes, dates or amounts."""
+"""Text with more different values is mostly names, notes, dates or amounts, and is refused."""
 
-_FIGURE = re.compile(r"\s*[-+]?[\d.,]*\d([eE][-+]?\d+)?\s*")
-_AMOUNT = re.compile(r"\W*\d")
+_FEW_STATES = 20
+"""No more states draw no warning. Small tables mean a value to a row, and age bands are labels."""
+
+_FIGURE = re.compile(r"\s*[-+]?[\d.,]*\d([eE][-+]?\d+)?\s*")  # Also "3,940" and "1.234,5".
+_AMOUNT = re.compile(r"\W*\d")  # The start of "$17", "17 kg" or "2024-03-01".
 _SAVED_INDEX = "Unnamed: 0"  # What read_csv calls the index that to_csv wrote.
-_FEW_NAMES = 20  # Small tables often have a value to a row, and mean them.
-_HARDLY_REPEATED = 0.9  # Different values to a cell.
 _ADVICE = (
     "Drop identifiers and free text, convert dates with pandas.to_datetime and amounts with "
     "pandas.to_numeric, and list text that marks a gap in missing_values. If each value really is "
@@ -71,24 +73,32 @@ def fit_columns(
     markers: Markers,
     set_reader: SetReader | None,
 ) -> list[tuple[Variable, Column]]:
-    """Return the variable that each column holds, and its cells encoded."""
-    found, refused, suspect = [], [], []
+    """Return the variable that each column holds, and its cells encoded.
+
+    One message names all the columns that cannot be categories, so that they are mended at once.
+    """
+    found = []
+    refused = []
+    suspect = []
     for name, (_, column) in zip(frame.columns.tolist(), frame.items(), strict=True):
-        if isinstance(name, int):  # The index may have given NumPy's.
+        if isinstance(name, int):  # The index may have given NumPy's integer.
             column.name = name
         wanted = types.get(name)
         if name in declared and wanted != "continuous":
             states = listed_states(name, declared[name])
             found.append(_fit_declared(column, markers, set_reader, states, weights))
             continue
-        parts = split(column, markers, set_reader)
+
+        parts = set_reader.split(column, markers) if set_reader else None
         try:
-            variable, encoded = _fit_column(parts.members, markers, wanted)
+            variable, encoded = _fit_column(parts.members if parts else column, markers, wanted)
         except _NotCategories as finding:
             refused.append(str(finding))
             continue
-        encoded = parts.joined(variable, encoded)
+        if parts:
+            encoded = parts.joined(variable, encoded)
         found.append((variable, encoded))
+
         if isinstance(column.dtype, pd.CategoricalDtype) or wanted == "nominal":
             continue  # The user has said that these are states.
         if set_reader:
@@ -96,45 +106,66 @@ def fit_columns(
         if _is_suspect(variable, encoded, weights):
             suspect.append(_describe_values(name, variable.states))
 
-    advice = (
-        _ADVICE
-        if frame.shape[1] > 1
-        else f"{_ADVICE} If they are whole lines, pass sep to read_csv."
-    )
+    advice = _ADVICE
+    if frame.shape[1] == 1:
+        advice += " If they are whole lines, pass sep to read_csv."
     if refused:
         raise ValueError(f"{' '.join(refused + suspect)} {advice}")
-    # A possibilistic network takes a column of gaps for ignorance, if it is told the states.
-    judged = (entry for entry in found if not (set_reader and entry[0].name in declared))
-    if empty := [variable.name for variable, own in judged if own.codes.max() == MISSING]:
+
+    empty = [variable.name for variable, encoded in found if encoded.codes.max() == MISSING]
+    if set_reader:  # A possibilistic network takes gaps for ignorance, if it is told the states.
+        empty = [name for name in empty if name not in declared]
+    if empty:
         raise ValueError(f"There are no values in column {quoted(empty)}. Drop it.")
+
     if suspect:  # It is no error, since a part of a table can repeat less than the whole.
         warn(f"{' '.join(suspect)} Each value is taken for a state. {advice}")
     return found
 
 
 def _fit_column(column: pd.Series, markers: Markers, wanted: Wanted) -> tuple[Variable, Column]:
+    """Find the variable of a column whose states are not declared."""
     if column.name == _SAVED_INDEX and wanted in (None, "whole"):
         raise _NotCategories(f"Column {_SAVED_INDEX!r} looks like an identifier: a saved index.")
-    if wanted in (None, "continuous") and (scale := _plain_measurement(column, markers)):
-        return _continuous(column, markers, scale)
+    if wanted in (None, "continuous"):
+        scale = _plain_measurement(column, markers)
+        if scale is not None:
+            return _fit_continuous(column, markers, scale)
+
     positions, distinct = factorize(column)
-    values = [value for value in distinct if not is_gap(value, markers)] if markers else distinct
+    values = distinct
+    if markers:
+        values = [value for value in distinct if not is_gap(value, markers)]
     scale = Scale.of(values)
     if wanted == "continuous":
-        return _continuous(column, markers, scale)
+        return _fit_continuous(column, markers, scale)
+
     if isinstance(column.dtype, pd.CategoricalDtype):
         states = values
-    elif (numbers := _as_numbers(values, scale)) is None:
-        states = _labels(column.name, values, wanted)
-    elif wanted is None and _are_measurements(numbers, scale):
-        return _continuous(column, markers, scale)
     else:
-        states = _ordered_states(column.name, values, numbers, scale, wanted)
+        numbers = _as_numbers(values, scale)
+        if numbers is None:
+            states = _labels(column.name, values, wanted)
+        elif wanted is None and _are_measurements(numbers, scale):
+            return _fit_continuous(column, markers, scale)
+        else:
+            states = _ordered_states(column.name, values, numbers, scale, wanted)
     _check_count(column.name, states)
+
     variable = Variable(column.name, states, column.dtype, markers, scale)
     codes = variable.encode_values(positions, distinct).codes
     # Until they are put together, wide codes of a large table would take most of its memory.
-    return variable, Column(codes if codes.itemsize <= 2 else codes.astype(np.int16))
+    if codes.itemsize > 2:
+        codes = codes.astype(np.int16)
+    return variable, Column(codes)
+
+
+def _fit_continuous(column: pd.Series, markers: Markers, scale: Scale) -> tuple[Variable, Column]:
+    variable = Variable(column.name, [], column.dtype, markers, scale)
+    codes, numbers, _ = variable.read(column, "error", remedy="")
+    assert numbers is not None
+    step = Step.of(numbers)
+    return replace(variable, scale=scale._replace(step=step)), Column(codes, step.cleaned(numbers))
 
 
 def _fit_declared(
@@ -144,32 +175,44 @@ def _fit_declared(
     declared: list[Hashable],
     weights: Floats | None,
 ) -> tuple[Variable, Column]:
+    """Find the variable of a column whose states are given. They may be bins of its numbers."""
     states = [state for state in declared if not is_gap(state, markers)]
     _check_count(column.name, states)
-    parts = split(column, markers, set_reader, states)
-    # Without its dtype, a variable moves no number to the nearest state.
-    strict = Variable(column.name, states, None, markers, Scale.of(states))
-    encoded, histogram = strict.encode(parts.members), None
-    if encoded.numbers is not None and np.isfinite(encoded.numbers).any():
-        strict = replace(strict, scale=strict.scale._replace(step=Step.of(encoded.numbers)))
-        encoded = strict.encode(parts.members)  # Now without any rounding noise.
-        if encoded.numbers is not None and not set_reader:
-            histogram = Histogram.of(encoded.numbers, weights, strict.scale.step)
-    strict.settled(encoded, parts.members, "error", "list every state in state_names when you fit")
-    variable = replace(strict, dtype=parts.members.dtype, histogram=histogram)
-    return variable, parts.joined(variable, encoded)
+    parts = set_reader.split(column, markers, states) if set_reader else None
+    cells = parts.members if parts else column
+    remedy = "list every state in state_names when you fit"
+
+    # Until it has its dtype, a variable moves no number to the nearest state.
+    variable = Variable(column.name, states, None, markers, Scale.of(states))
+    numbers = variable.encode(cells).numbers if variable.is_measured else None
+    has_numbers = numbers is not None and np.isfinite(numbers).any()
+    if numbers is not None and has_numbers:
+        # With its step, the variable reads the numbers without their rounding noise.
+        variable = replace(variable, scale=variable.scale._replace(step=Step.of(numbers)))
+    encoded = variable.read(cells, "error", remedy)
+    variable = replace(variable, dtype=cells.dtype)
+
+    if parts:
+        return variable, parts.joined(variable, encoded)
+    if encoded.numbers is not None and has_numbers:
+        histogram = Histogram.of(encoded.numbers, weights, variable.scale.step)
+        variable = replace(variable, histogram=histogram)
+    return variable, encoded
 
 
 def _is_suspect(variable: Variable, encoded: Column, weights: Floats | None) -> bool:
-    """Say whether many states hardly repeat, or all begin as dates and amounts do."""
-    if len(states := variable.states) <= _FEW_NAMES:
+    """Say whether many states never repeat, or all begin as dates and amounts do."""
+    if len(variable.states) <= _FEW_STATES:
         return False
+    if all(map(_is_date_or_amount, variable.states)):
+        return True
     is_seen = encoded.codes != MISSING
     n_cells = is_seen.sum() if weights is None else copies(weights) @ is_seen
-    are_amounts = all(
-        isinstance(s, str) and _AMOUNT.match(s) and not NUMBER.fullmatch(s) for s in states
-    )
-    return are_amounts or bool(len(states) > _HARDLY_REPEATED * n_cells)
+    return bool(len(variable.states) >= n_cells)
+
+
+def _is_date_or_amount(state: Hashable) -> bool:
+    return isinstance(state, str) and bool(_AMOUNT.match(state)) and not NUMBER.fullmatch(state)
 
 
 def listed_states(name: Hashable, declared: Iterable[Hashable]) -> list[Hashable]:
@@ -195,13 +238,14 @@ def _describe_values(name: Hashable, values: Sequence[Hashable]) -> str:
 def _plain_measurement(column: pd.Series, markers: Markers) -> Scale | None:
     """Return the scale of a column whose first rows already show a measurement.
 
-    That spares listing its values, which are mostly distinct.
+    That spares listing its values, which are mostly distinct. The list would take 40 times as long.
     """
-    if (kind := column.dtype.kind) not in "iufmM":
+    if column.dtype.kind not in "iufmM":
         return None
     head = column.iloc[:HEAD]
-    scale = Scale.of(head.dropna()) if kind in "mM" else Scale()
-    if (numbers := scale.read(head)) is None:
+    scale = Scale.of(head.dropna()) if column.dtype.kind in "mM" else Scale()
+    numbers = scale.read(head)
+    if numbers is None:
         return None
     numbers = numbers[np.abs(numbers) < LARGEST_EXACT]
     # Numbers that differ only by noise are equal in fewer bits.
@@ -214,32 +258,28 @@ def _as_numbers(values: list[Hashable], scale: Scale) -> Floats | None:
     if not values or isinstance(values[0], bool) or math.isnan(scale.number(values[0])):
         return None
     numbers = scale.numbers(values)
-    if math.isnan(largest := np.abs(numbers).max()) or any(map(is_zero_padded, values)):
+    largest = np.abs(numbers).max()
+    if math.isnan(largest) or any(map(is_zero_padded, values)):
         return None
     # 64-bit codes are kept whole if they can be states, since floats would mix them up.
     is_huge = largest >= LARGEST_EXACT and not isinstance(values[0], float)
     if is_huge and len(values) <= MAX_STATES:
         return None
-    return Step.of(numbers).cleaned(numbers) if _has_fractions(numbers) else numbers
+    if _has_fractions(numbers):
+        return Step.of(numbers).cleaned(numbers)
+    return numbers
 
 
 def _are_measurements(numbers: Floats, scale: Scale) -> bool:
+    """Say whether numbers are many, or have fractions. A constant is no measurement."""
     n_values = len(set(numbers.tolist()))
-    return n_values > FEW_NUMBERS or (
-        n_values > 1 and not scale.is_time and _has_fractions(numbers)
-    )
+    if n_values > FEW_NUMBERS:
+        return True
+    return n_values > 1 and not scale.is_time and _has_fractions(numbers)
 
 
 def _has_fractions(numbers: Floats) -> bool:
     return not all(map(float.is_integer, numbers.tolist()))
-
-
-def _continuous(column: pd.Series, markers: Markers, scale: Scale) -> tuple[Variable, Column]:
-    variable = Variable(column.name, [], column.dtype, markers, scale)
-    codes, numbers, _ = variable.settled(variable.encode(column), column, "error", "")
-    assert numbers is not None
-    step = Step.of(numbers)
-    return replace(variable, scale=scale._replace(step=step)), Column(codes, step.cleaned(numbers))
 
 
 def _ordered_states(
@@ -248,13 +288,13 @@ def _ordered_states(
     """Return values that stand for numbers in their order, and floats without their noise."""
     if wanted == "whole":
         _check_whole(name, values, numbers, scale)
-    by_state = {
-        number if isinstance(value, float) else value: number
-        for value, number in zip(values, numbers.tolist(), strict=True)
-    }
-    if any(isinstance(state, str) for state in by_state):
-        _check_spelling(name, list(by_state))
-    return sorted(by_state, key=by_state.__getitem__)
+    number_of = {}
+    for value, number in zip(values, numbers.tolist(), strict=True):
+        state = number if isinstance(value, float) else value
+        number_of[state] = number
+    if any(isinstance(state, str) for state in number_of):
+        _check_spelling(name, list(number_of))
+    return sorted(number_of, key=number_of.__getitem__)
 
 
 def _check_whole(name: Hashable, values: list[Hashable], numbers: Floats, scale: Scale) -> None:
@@ -326,12 +366,14 @@ def _check_spelling(name: Hashable, states: list[Hashable]) -> None:
                 f"Column {name!r} holds both {first!r} and {state!r}. Spell them alike, for "
                 "example with astype(str).str.strip(), or use astype('category') if they differ."
             )
+
     by_letters: dict[str, list[str]] = {}
     for state in states:
         if isinstance(state, str):
             letters = unicodedata.normalize("NFKC", state).strip().casefold()
             by_letters.setdefault(letters, []).append(state)
-    if twins := [state for alike in by_letters.values() if len(alike) > 1 for state in alike]:
+    twins = [state for alike in by_letters.values() if len(alike) > 1 for state in alike]
+    if twins:
         warn(
             f"Column {name!r} holds {quoted(twins)}, which differ only in case or Unicode form, "
             "but count as different states. Spell them alike, for example with "

@@ -57,27 +57,30 @@ def select_rows(
     weight_type: WeightType = "frequency",
 ) -> Rows:
     """Select the `columns`, by default all, of the rows that are not blank and do not weigh 0."""
-    selected = select(frame := to_pandas(frame), columns)
-    counts = ~blank_rows(frame, markers)
-    weights = None if sample_weight is None else read_weights(sample_weight, frame)
-    if weights is not None:
-        counts &= weights > 0
-    if not len(positions := np.flatnonzero(counts)):
+    frame = to_pandas(frame)
+    selected = select(frame, columns)
+    is_counted = ~blank_rows(frame, markers)
+    weights = None
+    if sample_weight is not None:
+        weights = read_weights(sample_weight, frame)
+        is_counted &= weights > 0
+
+    positions = np.flatnonzero(is_counted)
+    if not len(positions):
         raise ValueError(f"The data is empty: there are no values in column {quoted(selected)}.")
+    if len(positions) < len(frame):
+        selected = selected.iloc[positions]
     if weights is not None:
         weights = as_counts(weights[positions], weight_type)
-    return Rows(selected if counts.all() else selected.iloc[positions], weights, positions)
+    return Rows(selected, weights, positions)
 
 
 def select(frame: pd.DataFrame, columns: Collection[Hashable] | None) -> pd.DataFrame:
-    """Return those columns in that order, or all, with usable labels."""
-    check_split(frame := to_pandas(frame), () if columns is None else columns)
-    if columns is not None and (labels := frame.columns.tolist()) != list(columns):
-        rank, present = {name: place for place, name in enumerate(columns)}, set(labels)
-        if absent := [name for name in rank if name not in present]:
-            raise ValueError(f"The data has no column for {quoted(absent)}.")
-        places = [place for place, label in enumerate(labels) if label in rank]
-        frame = frame.iloc[:, sorted(places, key=lambda place: rank[labels[place]])]
+    """Return those columns in that order, or all. Refuse labels that are missing or repeated."""
+    frame = to_pandas(frame)
+    check_split(frame, () if columns is None else columns)
+    if columns is not None and frame.columns.tolist() != list(columns):
+        frame = frame.iloc[:, _places(frame.columns.tolist(), columns)]
     if not frame.columns.is_unique:
         repeated = frame.columns[frame.columns.duplicated()].unique().tolist()
         raise ValueError(
@@ -90,15 +93,31 @@ def select(frame: pd.DataFrame, columns: Collection[Hashable] | None) -> pd.Data
     return frame
 
 
+def _places(labels: list[Hashable], wanted: Collection[Hashable]) -> list[int]:
+    """Return every place where the wanted labels stand, in their order.
+
+    pandas's own look-up would take a tuple for several labels, and booleans for a mask.
+    """
+    places_of: dict[Hashable, list[int]] = {name: [] for name in wanted}
+    for place, label in enumerate(labels):
+        if label in places_of:
+            places_of[label].append(place)
+    absent = [name for name, places in places_of.items() if not places]
+    if absent:
+        raise ValueError(f"The data has no column for {quoted(absent)}.")
+    return [place for places in places_of.values() for place in places]
+
+
 def columns_among(frame: pd.DataFrame, nodes: Collection[Hashable]) -> dict[Hashable, pd.Series]:
     """Return the columns that are nodes. One that is surely misnamed is an error."""
-    present = set(labels := frame.columns.tolist())
-    absent = {str(name).strip().casefold(): name for name in nodes if name not in present}
+    labels = frame.columns.tolist()
+    present = set(labels)
+    absent = {_letters(name): name for name in nodes if name not in present}
     for label in labels:
-        if label not in nodes and (letters := str(label).strip().casefold()) in absent:
+        if label not in nodes and _letters(label) in absent:
             raise ValueError(
-                f"The data has a column {label!r}, but the network calls it {absent[letters]!r}. "
-                "Rename it."
+                f"The data has a column {label!r}, but the network calls it "
+                f"{absent[_letters(label)]!r}. Rename it."
             )
     if present.isdisjoint(nodes):
         check_split(frame)
@@ -106,13 +125,23 @@ def columns_among(frame: pd.DataFrame, nodes: Collection[Hashable]) -> dict[Hash
     return dict(select(frame, [label for label in labels if label in nodes]).items())
 
 
+def _letters(label: Hashable) -> str:
+    return str(label).strip().casefold()
+
+
 def check_split(frame: pd.DataFrame, nodes: Container[Hashable] = ()) -> None:
     """Refuse a file that was read as one column, unless that is a known node."""
-    if frame.shape[1] != 1 or not isinstance(label := frame.columns[0], str) or label in nodes:
+    if frame.shape[1] != 1:
         return
-    for separator in ";\t|,":
-        # Names have commas of their own, as in "weight, kg", so the cells must have them too.
-        if separator in label and (separator != "," or "," in str(frame.iloc[:1, 0].to_numpy())):
+    label = frame.columns[0]
+    if not isinstance(label, str) or label in nodes:
+        return
+    separators = ";\t|"
+    # Names have commas of their own, as in "weight, kg", so the cells must have them too.
+    if "," in str(frame.iloc[:1, 0].to_numpy()):
+        separators += ","
+    for separator in separators:
+        if separator in label:
             raise ValueError(
                 f"The data has a single column, {label!r:.80}. If it comes from a file, read "
                 f"that with sep={separator!r}."
@@ -138,7 +167,9 @@ def declared_states(
 
 def check_columns(option: str, names: Iterable[Hashable], columns: Container[Hashable]) -> None:
     """Refuse an option that names what is no column."""
-    if unknown := [name for name in names if not isinstance(name, Hashable) or name not in columns]:
+    unknown = [name for name in names if not isinstance(name, Hashable) or name not in columns]
+    if unknown:
+        # A set could not drop the repeats, since a name may be unhashable.
         listed = quoted(name for name, _ in groupby(sorted_labels(unknown)))
         raise ValueError(f"{option} names {listed}, but the data has no such column.")
 

@@ -11,21 +11,25 @@ from numpy.typing import NDArray
 from pgmpy_local._typing import Ints
 
 _MAX_QUOTED = 10
+"""A message lists no more labels, so that its remedy stays in sight."""
 
 
 def label_tuples(components: Iterable[NDArray[np.integer]]) -> Ints:
-    """Label the tuples that equally long arrays of small natural numbers form.
+    """Label the tuples that equally long arrays of codes form, from 0 in order of appearance.
 
     >>> label_tuples([np.array([1, 0, 1, 1]), np.array([2, 2, 2, 0])]).tolist()
     [0, 1, 0, 2]
     """
-    keys, n_keys = np.zeros(1, dtype=np.intp), 1
+    # Each component is one more digit of a key.
+    keys = np.zeros(1, dtype=np.intp)
+    n_keys = 1
     for component in components:
         n_values = int(component.max()) + 1
-        if n_keys * n_values > np.iinfo(np.intp).max:
+        if n_keys * n_values > np.iinfo(np.intp).max:  # Few of the possible keys occur.
             keys, seen = pd.factorize(keys)
             n_keys = len(seen)
-        keys, n_keys = keys * n_values + component, n_keys * n_values
+        keys = keys * n_values + component
+        n_keys *= n_values
     return pd.factorize(keys)[0]
 
 
@@ -36,7 +40,8 @@ def first_positions(labels: Ints) -> Ints:
     [0, 2, 4]
     """
     highest = np.maximum.accumulate(labels)
-    return highest.searchsorted(np.arange(highest[-1] + 1 if len(labels) else 0))
+    n_labels = highest[-1] + 1 if len(labels) else 0
+    return highest.searchsorted(np.arange(n_labels))
 
 
 def label_index(labels: Iterable[Hashable], name: Hashable = None) -> pd.Index:
@@ -76,5 +81,7 @@ def quoted(labels: Iterable[object]) -> str:
     "'age', 3"
     """
     texts = [repr(label) for label in labels]
-    rest = f" and {len(texts) - _MAX_QUOTED:,} more" if len(texts) > _MAX_QUOTED else ""
-    return ", ".join(texts[:_MAX_QUOTED]) + rest
+    listed = ", ".join(texts[:_MAX_QUOTED])
+    if len(texts) > _MAX_QUOTED:
+        listed += f" and {len(texts) - _MAX_QUOTED:,} more"
+    return listed

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from pgmpy_local.data.labels import quoted
 
 MAX_STATES = 1_000
-"""The most states of one variable."""
+"""The most states of one variable. Two such parents already have a million configurations."""
 
 MAX_TABLE_CELLS = 2**26
 """The most cells in any one table: 512 MB of floats."""
@@ -46,7 +46,8 @@ def check_network_size(names: Sequence[Hashable], n_cells: Sequence[int]) -> Non
     largest = sorted(range(len(names)), key=n_cells.__getitem__, reverse=True)
     with naming(names[largest[0]]):
         check_table_size(n_cells[largest[0]])
-    if (total := sum(n_cells)) > MAX_NETWORK_CELLS:
+    total = sum(n_cells)
+    if total > MAX_NETWORK_CELLS:
         culprits = (names[node] for node in largest if n_cells[node] >= total / len(names))
         raise TooLargeError(
             f"The network is too large: its tables need {total:,} cells together, past the limit "

@@ -9,11 +9,10 @@ import pandas as pd
 
 from pgmpy_local._typing import Bools, Floats, StateNames
 from pgmpy_local.data.cells import read_markers
-from pgmpy_local.data.columns import VariableType
 from pgmpy_local.data.frames import check_columns, declared_states
 from pgmpy_local.data.schema import Dataset, Schema
 from pgmpy_local.data.steps import LARGEST_EXACT, Step
-from pgmpy_local.data.variable import Variable
+from pgmpy_local.data.variable import Variable, VariableType
 
 VariableTypes = VariableType | Mapping[Hashable, VariableType]
 
@@ -30,40 +29,35 @@ def fit_mixed(
 
     Those have a few numbers or dates for their states, and the options do not say what they are.
 
-    >>> data, open_ones = fit_mixed(pd.DataFrame({"rooms": [2, 3, 2], "area": [41.5, 70.0, None]}))
-    >>> data.values.tolist(), as_quantities(data, open_ones).values.tolist()
+    >>> data, undecided = fit_mixed(pd.DataFrame({"rooms": [2, 3, 2], "area": [41.5, 70.0, None]}))
+    >>> data.values.tolist(), as_quantities(data, undecided).values.tolist()
     ([[0.0, 1.0, 0.0], [41.5, 70.0, nan]], [[2.0, 3.0, 2.0], [41.5, 70.0, nan]])
     """
-    types = variable_types
-    if not isinstance(types, Mapping):
-        types = {} if types is None else dict.fromkeys(frame.columns.tolist(), types)
-    check_columns("variable_types", types, frame)
-    if invalid := [kind for kind in types.values() if kind not in get_args(VariableType)]:
-        raise ValueError(
-            "variable_types must be 'continuous' or 'nominal', or map columns to those, not "
-            f"{invalid[0]!r}."
-        )
-    declared, markers = declared_states(state_names, frame, frame), read_markers(missing_values)
+    types = _types_by_column(variable_types, frame)
+    declared = declared_states(state_names, frame, frame)
+    markers = read_markers(missing_values)
     data = Schema.fit(frame, weights, types=types, declared=declared, markers=markers)
-    open_ones = [
+    undecided = [
         place
         for place, variable in enumerate(data.schema.variables)
         if variable.name not in types
         and variable.name not in declared
-        and _counts(variable, frame, data.is_missing[place])
+        and _has_plain_numbers(variable, frame, data.is_missing[place])
     ]
-    if data.schema.n_states.all():
-        return data, open_ones
+    if not data.schema.continuous:
+        return data, undecided
     # A constant takes the type of the rest, so that it does not make the data mixed.
-    data = as_quantities(data, [place for place in open_ones if data.schema.n_states[place] == 1])
-    return data, [place for place in open_ones if data.schema.n_states[place]]
+    constants = [place for place in undecided if data.schema.n_states[place] == 1]
+    return as_quantities(data, constants), [place for place in undecided if place not in constants]
 
 
 def as_quantities(data: Dataset, variables: list[int]) -> Dataset:
     """Return the rows with some variables continuous, whose states are numbers."""
     if not variables:
         return data
-    codes, numbers, changed = data.codes.copy(), dict(data.numbers), {}
+    codes = data.codes.copy()
+    numbers = dict(data.numbers)
+    changed = {}
     for place in variables:
         variable = data.schema.variables[place]
         points = variable.scale.numbers(variable.states)
@@ -74,8 +68,26 @@ def as_quantities(data: Dataset, variables: list[int]) -> Dataset:
     return replace(data, schema=data.schema.updated(changed), codes=codes, numbers=numbers)
 
 
-def _counts(variable: Variable, frame: pd.DataFrame, gaps: Bools) -> bool:
-    """Say whether states are plain numbers. Bools, categories and text were made labels."""
+def _types_by_column(
+    types: VariableTypes | None, frame: pd.DataFrame
+) -> Mapping[Hashable, VariableType]:
+    """Check the option ``variable_types``, and return it as a mapping."""
+    if types is None:
+        return {}
+    if not isinstance(types, Mapping):
+        types = dict.fromkeys(frame.columns.tolist(), types)
+    check_columns("variable_types", types, frame)
+    for kind in types.values():
+        if kind not in get_args(VariableType):
+            raise ValueError(
+                "variable_types must be 'continuous' or 'nominal', or map columns to those, not "
+                f"{kind!r}."
+            )
+    return types
+
+
+def _has_plain_numbers(variable: Variable, frame: pd.DataFrame, gaps: Bools) -> bool:
+    """Say whether states are plain numbers. Bools, categories and text are meant as labels."""
     states = variable.states
     if not states or isinstance(states[0], bool) or not variable.is_ordered:
         return False

@@ -17,18 +17,25 @@ from pgmpy_local.data.schema import Dataset
 from pgmpy_local.data.steps import LARGEST_EXACT
 from pgmpy_local.data.weights import copies
 
-_CROWDED = 2  # If chance alone would show a typical row this often, repeats say nothing of copying.
-_COPIED_SHARE = 0.99  # Of the distinct rows. The others may be common types, such as all zeros.
+_CROWDED = 2
+"""If chance alone would show a typical row this often, repeats say nothing of copying."""
+
+_COPIED_SHARE = 0.99
+"""The repeats of this share of the distinct rows may be copies. Others are common, as all zeros."""
 
 
 def without_copies(data: Dataset) -> Dataset:
     """Return the rows that have a number, as they may have been before any were copied."""
     continuous = data.schema.continuous
-    if not (has_number := ~data.is_missing[continuous].all(axis=0)).all():
+    has_number = ~data.is_missing[continuous].all(axis=0)
+    if not has_number.all():
         data = data.take(np.flatnonzero(has_number))
-    n_copies, columns = copies(data.row_weights), list(data.evidence() + 1)
-    if n_copies.sum() > LARGEST_EXACT:
+    n_copies = copies(data.row_weights)
+    if n_copies.sum() > LARGEST_EXACT:  # So many cannot be counted exactly.
         return data
+
+    # Every column as codes, in which 0 is a gap.
+    columns = list(data.evidence() + 1)
     for variable in continuous:
         positions, values = pd.factorize(data.numbers[variable])
         if len(values) == n_copies.sum():  # This column alone tells all rows apart.
@@ -36,18 +43,25 @@ def without_copies(data: Dataset) -> Dataset:
         columns[variable] = positions + 1
 
     labels = label_tuples(columns)
-    firsts, counts = first_positions(labels), np.bincount(labels, n_copies).astype(np.intp)
-    if (multiple := _multiple(counts, [column[firsts] for column in columns])) == 1:
+    firsts = first_positions(labels)
+    counts = np.bincount(labels, n_copies).astype(np.intp)
+    multiple = _multiple(counts, [column[firsts] for column in columns])
+    if multiple == 1:
         return data
-    kept = -(-counts // multiple)
+    n_kept = np.ceil(counts / multiple).astype(np.intp)
     if data.weights is None:
-        return data.take(firsts.repeat(kept))
-    return replace(data.take(firsts), weights=np.bincount(labels, data.weights) * kept / counts)
+        return data.take(firsts.repeat(n_kept))
+    return replace(data.take(firsts), weights=np.bincount(labels, data.weights) * n_kept / counts)
 
 
 def _multiple(counts: Ints, columns: list[Ints]) -> int:
-    """Return how many copies of one row there may be, given the distinct rows and their counts."""
-    if (usual := int(np.quantile(counts, _COPIED_SHARE, method="lower"))) == 1:
+    """Return how many copies of one row there may be, given the distinct rows and their counts.
+
+    Repeats count as copies where unrelated columns with the same marginals would hardly repeat a
+    row. Otherwise they are evidence, apart from a factor that all counts share.
+    """
+    usual = int(np.quantile(counts, _COPIED_SHARE, method="lower"))
+    if usual == 1:
         return 1
     common = int(np.gcd.reduce(counts))  # The whole table may have been repeated.
     expected = np.full(len(counts), counts.sum() / common)

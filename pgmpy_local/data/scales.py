@@ -2,7 +2,8 @@
 
 A time is a number of seconds: since 1970 if it is a date, and since nothing if it is a duration.
 So nothing below this layer knows of times. Dates count by the local clock, on which midnights lie
-whole days apart, also across a change to summer time.
+whole days apart, also across a change to summer time. Times are read to the microsecond. Once a
+column is known to hold dates, later cells may also spell them in ISO 8601.
 """
 
 import datetime as dt
@@ -20,13 +21,12 @@ from pgmpy_local._typing import Floats
 from pgmpy_local.data.cells import NUMBER, floats, python_value
 from pgmpy_local.data.steps import LARGEST_EXACT, Step
 
-# Times have no infinity, so these stand for it at the ends of the outer bins.
+# Times have no infinity, so these stand for it at the ends of the outer bins, also in saved files.
 _OPEN_DATES = dt.date(1, 1, 2), dt.date(9999, 12, 31)
 _OPEN_DURATIONS = dt.timedelta(days=-100_000), dt.timedelta(days=100_000)
 _EPOCH = dt.date(1970, 1, 1)
 _REALS = int, float, Decimal, Real
 _TIMES = dt.date, dt.timedelta
-_CLOCK_UNITS = 86_400, 3_600, 60
 
 
 class Scale(NamedTuple):
@@ -53,7 +53,9 @@ class Scale(NamedTuple):
     def of(cls, cells: Iterable[object]) -> Self:
         """Return the scale of some cells or bins. It is that of text only if all are text."""
         cell = next((cell for cell in cells if not isinstance(cell, str)), "")
-        match cell.left if isinstance(cell, pd.Interval) else cell:
+        if isinstance(cell, pd.Interval):
+            cell = cell.left
+        match cell:
             case str():
                 return cls("0")
             case dt.datetime(tzinfo=zone):
@@ -89,9 +91,11 @@ class Scale(NamedTuple):
         if kind != ("m" if self._is_duration else "M"):
             return None
         times = pd.TimedeltaIndex(column) if self._is_duration else pd.DatetimeIndex(column)
-        if (getattr(times, "tz", None) is None) != (self._zone is None):
+        has_zone = getattr(times, "tz", None) is not None
+        if has_zone != (self._zone is not None):
             return None
-        times = times.tz_convert(self._zone).tz_localize(None) if self._zone else times
+        if has_zone:
+            times = times.tz_convert(self._zone).tz_localize(None)
         return np.where(times.isna(), np.nan, times.as_unit("us").asi8 / 1e6)
 
     def numbers(self, cells: Sequence[object]) -> Floats:
@@ -121,7 +125,9 @@ class Scale(NamedTuple):
             cells = pd.Series(numbers)
         if isinstance(self.zero, Decimal):
             return cells.astype(str).map(Decimal)
-        return cells.astype(str) if isinstance(self.zero, str) else cells
+        if isinstance(self.zero, str):
+            return cells.astype(str)
+        return cells
 
     def bins(self, cuts: Sequence[float]) -> list[Hashable]:
         """Return the intervals that some cut points make. The outer ones are open."""
@@ -136,38 +142,44 @@ class Scale(NamedTuple):
 
     def in_numbers(self, state: pd.Interval) -> pd.Interval | None:
         """Return a bin as an interval of numbers, or None if its ends are not on this scale."""
-        low, high = self.number(state.left), self.number(state.right)
+        low = self.number(state.left)
+        high = self.number(state.right)
         if math.isnan(low):
             return None
-        low = -math.inf if is_open_end(state.left) else low
-        high = math.inf if is_open_end(state.right) else high
+        if is_open_end(state.left):
+            low = -math.inf
+        if is_open_end(state.right):
+            high = math.inf
         return pd.Interval(low, high, state.closed)
 
     def roundings(self, number: float) -> Iterator[float]:
         """Yield ever closer roundings of a number, as people would write them."""
+        magnitude = math.floor(math.log10(abs(number))) if number else 0
         if self.is_time:
             yield from self._calendar_roundings(number)
+            fewest_decimals = 0
         else:
             yield 0.0
-        magnitude = math.floor(math.log10(abs(number))) if number else 0
-        for decimals in range(0 if self.is_time else -magnitude, 16 - magnitude):
+            fewest_decimals = -magnitude
+        for decimals in range(fewest_decimals, 16 - magnitude):  # A float has 16 digits.
             yield round(number, decimals)
             yield round(2 * number, decimals) / 2  # Multiples of 5 come before those of 1.
 
     def round_between(self, low: float, high: float) -> float:
         """Return a round number that is at least `low`, and less than `high`."""
-        return next((cut for cut in self.roundings(low / 2 + high / 2) if low <= cut < high), low)
+        middle = low / 2 + high / 2
+        return next((cut for cut in self.roundings(middle) if low <= cut < high), low)
 
     def _calendar_roundings(self, seconds: float) -> Iterator[float]:
         """Yield the starts of the year, month, day, hour and minute, and those of the next."""
-        for unit in () if self._is_duration else ("Y", "M"):
-            starts = np.datetime64(int(seconds), "s").astype(f"M8[{unit}]") + np.arange(2)
+        time = np.datetime64(math.floor(seconds), "s")
+        units = "Dhm" if self._is_duration else "YMDhm"  # Years and months differ in length.
+        for unit in units:
+            starts = time.astype(f"M8[{unit}]") + np.arange(2)
             yield from starts.astype("M8[s]").astype(float).tolist()
-        for length in _CLOCK_UNITS:
-            start = seconds - seconds % length
-            yield from (start, start + length)
 
     def _times(self, seconds: Floats) -> pd.Index:
+        """Return the durations or the dates that some numbers stand for."""
         durations = np.rint(seconds * 1e6).astype("m8[us]")
         if self._is_duration:
             return pd.TimedeltaIndex(durations)
@@ -176,6 +188,7 @@ class Scale(NamedTuple):
         return local.tz_localize(self._zone, is_summer, "shift_forward")
 
     def _seconds(self, cell: object) -> float:
+        """Return the number of one cell, or NaN if it is no time of this scale's kind."""
         if self._is_duration:
             is_duration = isinstance(cell, str | dt.timedelta)
             return pd.Timedelta(cell).total_seconds() if is_duration else math.nan
@@ -185,7 +198,8 @@ class Scale(NamedTuple):
             cell = cell.start_time
         if not isinstance(cell, dt.date) or cell is pd.NaT:
             return math.nan
-        if (time := pd.Timestamp(cell)).tz is None:
+        time = pd.Timestamp(cell)
+        if time.tz is None:
             return time.timestamp()
         # A column without a zone does not say which clock it was read from.
         if self._zone is None:
@@ -197,4 +211,6 @@ def is_open_end(end: object) -> bool:
     """Say whether the end of a bin leaves it unbounded."""
     if isinstance(end, dt.datetime):
         return end.date() in _OPEN_DATES
-    return end in (_OPEN_DURATIONS if isinstance(end, dt.timedelta) else (-math.inf, math.inf))
+    if isinstance(end, dt.timedelta):
+        return end in _OPEN_DURATIONS
+    return end in (-math.inf, math.inf)

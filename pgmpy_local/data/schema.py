@@ -6,8 +6,7 @@ states. A schema is fitted once, to the rows that a network is learned from, and
 it. It then reads any later rows in the same way, and writes answers as the table had them.
 """
 
-import math
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, Self
@@ -17,14 +16,14 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from pgmpy_local._typing import Bools, Floats, Ints, StateNames
-from pgmpy_local.data.cells import MISSING, Markers, precision_of, read_markers
-from pgmpy_local.data.columns import VariableType, Wanted, fit_columns
+from pgmpy_local.data.cells import MISSING, Markers, precision_of
+from pgmpy_local.data.columns import Wanted, fit_columns
 from pgmpy_local.data.filling import filled
 from pgmpy_local.data.frames import columns_among, select_rows, to_pandas
-from pgmpy_local.data.gap_states import give_gaps_their_states
-from pgmpy_local.data.labels import first_positions, label_index, label_tuples, quoted, state_index
-from pgmpy_local.data.sets import SetReader, split, with_gaps_as_sets
-from pgmpy_local.data.variable import Codes, Column, Unseen, Variable
+from pgmpy_local.data.labels import first_positions, label_index, label_tuples
+from pgmpy_local.data.sets import SetReader, with_gaps_as_sets
+from pgmpy_local.data.variable import GAP_STATE, Codes, Column, Unseen, Variable
+from pgmpy_local.data.variable_list import VariableList
 from pgmpy_local.data.weights import WeightType
 
 _REMEDY = (
@@ -34,8 +33,8 @@ _REMEDY = (
 
 
 @dataclass(frozen=True, eq=False)
-class Schema:
-    """A table's variables. With a `set_reader`, its cells may be sets of states.
+class Schema(VariableList):
+    """Reads and writes tables of some variables. With a `set_reader`, cells may be sets of states.
 
     >>> table = pd.DataFrame({"sky": ["sun", "?", "rain"], "wet": [False, True, True]})
     >>> schema = Schema.fit(table, markers=frozenset("?")).schema
@@ -47,7 +46,6 @@ class Schema:
     0  sun  False
     """
 
-    variables: list[Variable]
     set_reader: SetReader | None = None
 
     @classmethod
@@ -67,8 +65,8 @@ class Schema:
         """
         found = fit_columns(frame, weights, types or {}, declared or {}, markers, set_reader)
         schema = cls([variable for variable, _ in found], set_reader)
-        data = schema._assemble({v: column for v, (_, column) in enumerate(found)}, len(frame))
-        return replace(data, weights=weights)
+        columns = {position: column for position, (_, column) in enumerate(found)}
+        return replace(schema._assemble(columns, len(frame)), weights=weights)
 
     @classmethod
     def of(cls, state_names: StateNames) -> Self:
@@ -107,22 +105,24 @@ class Schema:
         return replace(self.encode(rows.frame, unseen=unseen), weights=rows.weights)
 
     def encode_row(self, cells: Mapping[Hashable, Any]) -> "Dataset":
-        """Read one row that is given by variable, as evidence is, and far sooner than a frame."""
+        """Read one row that is given by label, as evidence is. A frame would take far longer."""
         read = {}
-        for variable, (name, cell) in zip(self.positions(cells), cells.items(), strict=True):
+        for position, (name, cell) in zip(self.positions(cells), cells.items(), strict=True):
             if self.set_reader:
-                read[variable] = self._read(pd.Series([cell], ["evidence"], object, name), "error")
+                column = pd.Series([cell], index=["evidence"], dtype=object, name=name)
+                read[position] = self._read(column, "error")
             else:
-                read[variable] = self.variables[variable].encode_cell(cell)
+                read[position] = self.variables[position].encode_cell(cell)
         return self._assemble(read, 1, precision_of(cells.values()))
 
     def decode(
         self, codes: Codes, numbers: Mapping[int, Floats | None] | None = None, index: Any = None
     ) -> pd.DataFrame:
-        """Return the table that has these codes by variable and row, or these numbers."""
+        """Return the table that has these codes, of shape (n_variables, n_rows), or numbers."""
+        numbers = numbers or {}
         columns = {
-            place: variable.decode(codes[place], (numbers or {}).get(place))
-            for place, variable in enumerate(self.variables)
+            position: variable.decode(codes[position], numbers.get(position))
+            for position, variable in enumerate(self.variables)
         }
         frame = pd.DataFrame(columns, pd.RangeIndex(codes.shape[1]))
         frame.columns = label_index(self.names)
@@ -140,139 +140,67 @@ class Schema:
 
         Among numbers, a bin is written as its median, or as its quantiles at the gaps' `shares`.
         """
+        numbers = numbers or {}
+        shares = shares or {}
         result = frame.copy()
         for place, (name, column) in enumerate(frame.items()):
-            if (v := self.position.get(name)) is not None and gaps[v].any():
-                answer = codes[v], (numbers or {}).get(v), (shares or {}).get(v, 0.5)
-                result.isetitem(place, filled(column, self.variables[v], gaps[v], *answer))
+            v = self.position.get(name)
+            if v is not None and gaps[v].any():
+                share = shares.get(v, 0.5)
+                cells = filled(column, self.variables[v], gaps[v], codes[v], numbers.get(v), share)
+                result.isetitem(place, cells)
         return result
-
-    def restated(
-        self, state_names: StateNames, missing_values: Collection[Hashable] | None = None
-    ) -> Self:
-        """Return the schema of these variables with these states, and with any further markers."""
-        markers, variables = read_markers(missing_values), []
-        for name, listed in state_names.items():
-            states = list(listed)
-            known = self.position.get(name)
-            variable = Variable(name, states) if known is None else self.variables[known]
-            if variable.states != states or not markers <= variable.markers:
-                variable = replace(variable, states=states, markers=variable.markers | markers)
-            variables.append(variable)
-        return replace(self, variables=variables)
-
-    def positions(self, names: Iterable[Hashable]) -> list[int]:
-        """Return the variables that have these labels."""
-        if isinstance(names, str) or not isinstance(names, Iterable):
-            raise TypeError(f"Nodes must be given as a list, such as [{names!r}].")
-        names = list(names)
-        if unknown := [n for n in names if not (isinstance(n, Hashable) and n in self.position)]:
-            raise ValueError(
-                f"The network has no node {quoted(unknown)}. Its nodes are {quoted(self.names)}."
-            )
-        return [self.position[name] for name in names]
-
-    @cached_property
-    def names(self) -> list[Hashable]:
-        """Each variable's column label."""
-        return [variable.name for variable in self.variables]
-
-    @cached_property
-    def position(self) -> dict[Hashable, int]:
-        """The variable that has each label."""
-        return {name: variable for variable, name in enumerate(self.names)}
-
-    @cached_property
-    def states(self) -> list[list[Hashable]]:
-        """Each variable's states."""
-        return [variable.states for variable in self.variables]
-
-    @cached_property
-    def n_states(self) -> Ints:
-        """Each variable's number of states."""
-        return np.array(list(map(len, self.states)), dtype=np.intp)
-
-    @property
-    def continuous(self) -> list[int]:
-        """The variables that have no states."""
-        return np.flatnonzero(self.n_states == 0).tolist()
-
-    @cached_property
-    def is_ordered(self) -> Bools:
-        """Whether each variable's states have an order."""
-        return np.array([variable.is_ordered for variable in self.variables])
-
-    @property
-    def markers(self) -> Markers:
-        """The markers of all variables."""
-        return frozenset().union(*(variable.markers for variable in self.variables))
-
-    @property
-    def state_names(self) -> dict[Hashable, list[Hashable]]:
-        """The states by label, as pgmpy takes them."""
-        return dict(zip(self.names, self.states, strict=True))
-
-    @property
-    def types(self) -> dict[Hashable, VariableType]:
-        """The types by label."""
-        return {v.name: "nominal" if v.states else "continuous" for v in self.variables}
-
-    @property
-    def intervals(self) -> dict[Hashable, pd.IntervalIndex]:
-        """The bins by label, of the variables that were binned."""
-        return {v.name: pd.IntervalIndex(v.states) for v in self.variables if v.histogram}
-
-    def of_type(self, kind: VariableType) -> list[Hashable]:
-        """Return the labels of the continuous, or of the nominal variables."""
-        return [name for name, found in self.types.items() if found == kind]
-
-    def index(self, variables: Iterable[int]) -> pd.MultiIndex:
-        """Return a label for each state of some variables: the variable's name, and the state."""
-        return state_index((some := self.select(variables)).names, some.states)
-
-    def shape(self, variables: Iterable[int]) -> list[int]:
-        """Return the numbers of states of some variables."""
-        return list(map(self.n_states.item, variables))
-
-    def n_configurations(self, variables: Iterable[int]) -> int:
-        """Return the number of ways to give each of some variables a state."""
-        return math.prod(map(self.n_states.item, variables))
-
-    def select(self, variables: Iterable[int]) -> Self:
-        """Return the schema of some variables."""
-        return replace(self, variables=[self.variables[variable] for variable in variables])
-
-    def updated(self, changed: Mapping[int, Variable]) -> Self:
-        """Return the schema with other variables in some places."""
-        return replace(self, variables=[changed.get(*entry) for entry in enumerate(self.variables)])
-
-    def repeated(self, names: Sequence[Hashable]) -> Self:
-        """Return the variables over and over under new names, one set for each time step."""
-        copies = zip(self.variables * (len(names) // len(self.variables)), names, strict=True)
-        return replace(self, variables=[replace(variable, name=name) for variable, name in copies])
 
     def _read(self, column: pd.Series, unseen: Unseen | Literal["state"]) -> Column:
         variable = self.variables[self.position[column.name]]
-        parts = split(column, variable.markers, self.set_reader, variable.states)
-        encoded = variable.settled(variable.encode(parts.members), parts.members, unseen, _REMEDY)
-        return parts.joined(variable, encoded)
+        if not self.set_reader:
+            return variable.read(column, unseen, _REMEDY)
+        parts = self.set_reader.split(column, variable.markers, variable.states)
+        return parts.joined(variable, variable.read(parts.members, unseen, _REMEDY))
 
     def _assemble(
         self, columns: Mapping[int, Column], n_rows: int, precision: float = 0.0
     ) -> "Dataset":
-        """Return the rows of which these variables have been read."""
+        """Put the columns that have been read together. The other variables are all gaps."""
         codes = np.full((len(self.variables), n_rows), MISSING, self._code_type)
-        for variable, column in columns.items():
-            codes[variable] = column.codes
-        give_gaps_their_states(self.variables, codes, columns)
+        numbers = {}
+        for position, column in columns.items():
+            codes[position] = column.codes
+            if column.numbers is not None:
+                numbers[position] = column.numbers
+        self._give_gaps_their_states(codes, columns)
+
         gaps = codes == MISSING if codes.min(initial=0) == MISSING else None
-        numbers = {v: own.numbers for v, own in columns.items() if own.numbers is not None}
         if self.set_reader:
             sets = with_gaps_as_sets(codes, self.n_states, columns)
             return Dataset(self, codes, None, gaps, numbers, sets, precision)
         if gaps is not None:
             np.maximum(codes, 0, out=codes)
         return Dataset(self, codes.view(f"u{codes.itemsize}"), None, gaps, numbers, (), precision)
+
+    def _give_gaps_their_states(self, codes: Codes, columns: Mapping[int, Column]) -> None:
+        """Write the code of the `GAP_STATE` wherever that is meant, in place.
+
+        A variable that is not among the `columns` is unknown, rather than missing.
+        """
+        waiting = {v for v in columns if self.variables[v].gap_code is not None}
+
+        def settle(position: int) -> None:
+            waiting.remove(position)
+            variable = self.variables[position]
+            is_meant = codes[position] == MISSING
+            if variable.skip:
+                decider = self.position.get(variable.skip.name)
+                if decider is None or decider not in columns:
+                    return
+                if decider in waiting:  # That question may have been skipped itself.
+                    settle(decider)
+                answers = Column(codes[decider], columns[decider].numbers)
+                is_meant &= self.variables[decider].is_among(variable.skip.states, answers)
+            codes[position, is_meant] = variable.states.index(GAP_STATE)
+
+        while waiting:
+            settle(min(waiting))
 
     @cached_property
     def _code_type(self) -> type[np.signedinteger]:
@@ -288,14 +216,14 @@ class Dataset:
     Attributes
     ----------
     codes
-        By variable and row, the position of a cell's state. A continuous variable's are all 0.
+        Of shape (n_variables, n_rows): the position of each cell's state, or 0 if it is continuous.
     weights
         A positive weight for each row, or None if every row counts once.
     gaps
-        By variable and row, whether the cell is missing; or None if none is. The code of a gap is
+        Of the same shape: whether the cell is missing; or None if none is. The code of a gap is
         valid but means nothing, until it is drawn.
     numbers
-        By variable, the numbers that are no states themselves, and NaN for other cells. A binned
+        By position, the numbers that are no states themselves, and NaN for other cells. A binned
         variable keeps them, and so does one whose new numbers were moved to the nearest state.
     sets
         If cells may be imprecise, ``sets[variable][code, state]`` says whether a cell with that
@@ -315,7 +243,8 @@ class Dataset:
     @classmethod
     def of_values(cls, schema: Schema, values: Floats, weights: Floats | None = None) -> Self:
         """Return the rows that have these `values`."""
-        gaps, is_nominal = np.isnan(values), schema.n_states > 0
+        gaps = np.isnan(values)
+        is_nominal = schema.n_states > 0
         codes = np.zeros(values.shape, np.uint16)
         codes[is_nominal] = np.nan_to_num(values[is_nominal])
         numbers = {v: values[v] for v in schema.continuous}
@@ -368,7 +297,7 @@ class Dataset:
         return np.flatnonzero(~self.is_missing.any(axis=0))
 
     def is_imprecise(self) -> Bools:
-        """Say, by variable and row, whether a cell allows other than one state."""
+        """Say of each cell whether it allows other than one state."""
         return self.codes >= self.schema.n_states[:, None]
 
     def imprecise_rows(self) -> Bools:
@@ -377,12 +306,17 @@ class Dataset:
 
     def constant_variables(self) -> Ints:
         """Return the variables that have the same value in every row, up to rounding."""
-        ends = np.array([self.codes.min(axis=1), self.codes.max(axis=1)], dtype=float)
-        has_gaps = () if self.gaps is None or self.sets else np.flatnonzero(self.gaps.any(axis=1))
-        for variable in {*has_gaps, *self.numbers}:
+        lows = self.codes.min(axis=1).astype(float)
+        highs = self.codes.max(axis=1).astype(float)
+        # Codes mislead where there are numbers, and where a gap has an arbitrary code.
+        misleading = set(self.numbers)
+        if self.gaps is not None and not self.sets:
+            misleading.update(np.flatnonzero(self.gaps.any(axis=1)).tolist())
+        for variable in misleading:
             values = self.values_of(variable)
-            ends[:, variable] = np.fmin.reduce(values), np.fmax.reduce(values)
-        return np.flatnonzero(np.isclose(ends[0], ends[1], rtol=1e-15, atol=0))
+            lows[variable] = np.fmin.reduce(values)
+            highs[variable] = np.fmax.reduce(values)
+        return np.flatnonzero(np.isclose(lows, highs, rtol=1e-15, atol=0))
 
     def select(self, variables: Sequence[int]) -> Self:
         """Return some of the variables."""

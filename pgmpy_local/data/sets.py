@@ -25,7 +25,8 @@ _ITEMS = r"""((['"\d\s-]|True|False|np\.).*)?"""
 # Sets, lists, arrays and tuples as to_csv writes them, but no label such as "(0, 5]" or "[none]".
 _SET_AS_TEXT = re.compile(rf"\{{.*\}}|(frozen)?set\(.*\)|\[{_ITEMS}\]|\({_ITEMS}\)", re.DOTALL)
 
-_Codes = dict[Hashable, frozenset[Hashable]]
+_CodeBook = dict[Hashable, frozenset[Hashable]]
+"""The set of states that each of the user's codes stands for, as "R" for "A" or "G"."""
 
 
 class Members(NamedTuple):
@@ -35,8 +36,10 @@ class Members(NamedTuple):
     ----------
     members
         Each value that some cell allows, once.
-    cells, positions
-        The positions among those of each distinct cell's members, and each row's distinct cell.
+    cells
+        For each distinct cell, the positions of its members among those. A gap has none.
+    positions
+        For each row, the position of its cell among the distinct ones.
     """
 
     members: pd.Series
@@ -55,14 +58,19 @@ class Members(NamedTuple):
             assert numbers is not None
             return Column(np.where(np.isnan(numbers), MISSING, 0), numbers)
 
-        n_states, member_codes = len(variable.states), encoded.codes.tolist()
+        n_states = len(variable.states)
+        member_codes = encoded.codes.tolist()
+        # The single states keep their codes, and the set of all states comes next.
         code_of = {frozenset([state]): state for state in range(n_states)}
         code_of.setdefault(frozenset(range(n_states)), n_states)
         codes = []
         for cell in self.cells:
             allowed = frozenset(member_codes[member] for member in cell)
-            is_missing = not allowed or MISSING in allowed
-            codes.append(MISSING if is_missing else code_of.setdefault(allowed, len(code_of)))
+            if not allowed or MISSING in allowed:
+                codes.append(MISSING)
+            else:
+                codes.append(code_of.setdefault(allowed, len(code_of)))
+
         with naming(variable.name):
             check_table_size(len(code_of) * n_states)
         # The extra column takes a member that is no state.
@@ -89,12 +97,15 @@ class SetReader:
             name: _checked(codes) for name, codes in entries.items() if isinstance(codes, Mapping)
         }
         self._shared = _checked({k: v for k, v in entries.items() if k not in self.by_column})
-        if own := [code for code, members in self._shared.items() if code in members]:
-            raise ValueError(
-                f"state_sets lists {own[0]!r} under itself. Name the columns for that."
-            )
+        for code, members in self._shared.items():
+            if code in members:
+                raise ValueError(
+                    f"state_sets lists {code!r} under itself. Name the columns for that."
+                )
 
-    def split(self, column: pd.Series, markers: Markers, states: Collection[Hashable]) -> Members:
+    def split(
+        self, column: pd.Series, markers: Markers, states: Collection[Hashable] = ()
+    ) -> Members:
         """Return the members of a column, whose `states` may be known."""
         column = _with_frozen_sets(column)
         positions, values = factorize(column)
@@ -102,6 +113,7 @@ class SetReader:
         if not any(value in codes or isinstance(value, frozenset) for value in values):
             return Members(column)
 
+        # A categorical lists values that no row has. They must not become states.
         is_used = np.bincount(positions + 1, minlength=len(values) + 1)[1:] > 0
         place_of: dict[Hashable, int] = {}
         cells = []
@@ -112,7 +124,7 @@ class SetReader:
             elif not isinstance(cell, frozenset):
                 cell = (cell,)
             elif problem := _problem(cell, markers):
-                row = column.index[[np.argmax(positions == position)]].tolist()[0]
+                row = column.index[positions == position].tolist()[0]
                 raise ValueError(f"The cell in row {row!r} of column {column.name!r} is {problem}.")
             cells.append([place_of.setdefault(m, len(place_of)) for m in sorted_labels(cell)])
 
@@ -125,11 +137,12 @@ class SetReader:
 
     def _codes_in(
         self, name: Hashable, values: list[Hashable], states: Collection[Hashable], markers: Markers
-    ) -> _Codes:
+    ) -> _CodeBook:
         """Return the codes that hold in a column."""
         own = self.by_column.get(name, {})
         shared = {code: members for code, members in self._shared.items() if code not in states}
-        if codes := [value for value in values if value in shared and value not in own]:
+        codes = [value for value in values if value in shared and value not in own]
+        if codes:
             others = {v for v in chain(values, states) if not is_gap(v, markers)} - {*shared, *own}
             # A code can be an ordinary state elsewhere, as N is for "any base" and for "neither".
             if others and others.isdisjoint(chain(*self._shared.values())):
@@ -140,23 +153,16 @@ class SetReader:
         return shared | own
 
 
-def split(
-    column: pd.Series, markers: Markers, reader: SetReader | None, states: Collection[Hashable] = ()
-) -> Members:
-    """Return the members of a column. Without a reader, its cells must be precise."""
-    return reader.split(column, markers, states) if reader else Members(column)
-
-
 def with_gaps_as_sets(codes: Codes, n_states: Ints, columns: Mapping[int, Column]) -> list[Bools]:
     """Give each gap the code of the set of all states, in place. Return each variable's sets."""
     sets = []
     for variable, n in enumerate(n_states.tolist()):
-        own = columns[variable].sets if variable in columns else None
-        if own is None:
+        allowed = columns[variable].sets if variable in columns else None
+        if allowed is None:
             # The single states, all of them, and none of them for a value that is no state.
-            own = np.vstack([np.eye(n), np.ones(n), np.zeros(n)]).astype(bool)
+            allowed = np.vstack([np.eye(n), np.ones(n), np.zeros(n)]).astype(bool)
             codes[variable, codes[variable] == n] = n + 1
-        sets.append(own)
+        sets.append(allowed)
         # The set of all states follows the single ones, unless there is only one.
         codes[variable, codes[variable] == MISSING] = n if n > 1 else 0
     return sets
@@ -174,6 +180,7 @@ def check_no_disguised_sets(name: Hashable, states: Iterable[Hashable]) -> None:
 
 
 def _problem(members: frozenset[Hashable], markers: Markers) -> str | None:
+    """Return what is wrong with a set, if anything."""
     if not members:
         return "an empty set, which allows no state. Leave it missing if it could be any"
     if any(isinstance(member, frozenset) or is_gap(member, markers) for member in members):
@@ -181,7 +188,8 @@ def _problem(members: frozenset[Hashable], markers: Markers) -> str | None:
     return None
 
 
-def _checked(codes: Mapping[Hashable, Any]) -> _Codes:
+def _checked(codes: Mapping[Hashable, Any]) -> _CodeBook:
+    """Return part of ``state_sets`` with frozen sets, unless a set is empty or holds a code."""
     for code, members in codes.items():
         if isinstance(members, str) or not isinstance(members, Collection) or not len(members):
             raise ValueError(
@@ -189,7 +197,8 @@ def _checked(codes: Mapping[Hashable, Any]) -> _Codes:
             )
     sets = {code: frozenset(members) for code, members in codes.items()}
     for code, members in sets.items():
-        if nested := sorted_labels(members.intersection(sets).difference([code])):
+        nested = sorted_labels(members.intersection(sets).difference([code]))
+        if nested:
             raise ValueError(
                 f"state_sets lists {nested[0]!r} under {code!r}, but {nested[0]!r} is a code too. "
                 "List the states that it stands for."

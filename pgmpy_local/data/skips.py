@@ -2,6 +2,10 @@
 
 Nobody asks those who never smoked whether they smoke now. EM would infer their answers from the
 smokers', since no row says otherwise. But such a gap hides no value. It is the value.
+
+So the gaps of a variable are a state where another variable, the *decider*, has states or numbers
+under which the first is never seen. There must be more such gaps than chance would give, and the
+variable must mostly be seen under each other state of the decider.
 """
 
 import math
@@ -19,8 +23,11 @@ from pgmpy_local.data.schema import Dataset
 from pgmpy_local.data.steps import HEAD
 from pgmpy_local.data.variable import GAP_STATE, Column, Skip
 
-_CHANCE = 0.001  # That a table with random gaps shows any skip.
-_FEW_ROWS = 20  # The share of gaps among fewer says little.
+_CHANCE = 0.001
+"""About how often a table with random gaps may show any skip."""
+
+_FEW_ROWS = 20
+"""The share of gaps among fewer rows says little."""
 
 
 def with_skips(data: Dataset, target: Hashable | None = None) -> Dataset:
@@ -30,19 +37,22 @@ def with_skips(data: Dataset, target: Hashable | None = None) -> Dataset:
     """
     if data.gaps is None:
         return data
-    totals = data.gaps @ data.row_weights
+    # For each binned variable, the rows of its least and its greatest number.
     extremes = {
         variable: np.array([np.nanargmin(numbers), np.nanargmax(numbers)])
         for variable, numbers in data.numbers.items()
         if data.schema.variables[variable].histogram
     }
     # The fullest go first, since a question that was skipped can decide the next.
-    for variable in totals.argsort(kind="stable")[np.count_nonzero(totals == 0) :].tolist():
-        rows_of = {
-            skip: _rows(data, skip) & data.is_missing[variable]
-            for other in _candidates(data, variable, extremes)
-            if data.names[other] != target and (skip := _find_skip(data, variable, other))
-        }
+    n_gaps = data.gaps @ data.row_weights
+    for variable in n_gaps.argsort(kind="stable").tolist():
+        if not n_gaps[variable]:
+            continue
+        rows_of = {}
+        for other in _candidates(data, variable, extremes):
+            skip = _find_skip(data, variable, other)
+            if skip and skip.name != target:
+                rows_of[skip] = _skipping_rows(data, skip) & data.is_missing[variable]
         if rows_of:
             # The labels break a tie, so that the order of the columns does not.
             best = max(rows_of, key=lambda skip: (data.row_weights @ rows_of[skip], str(skip)))
@@ -52,7 +62,9 @@ def with_skips(data: Dataset, target: Hashable | None = None) -> Dataset:
 
 def with_gap_states(data: Dataset, rows: Mapping[int, Bools], skip: Skip | None = None) -> Dataset:
     """Return the rows with some gaps of some variables as a state of their own."""
-    codes, gaps, changed = data.codes.copy(), data.is_missing.copy(), {}
+    codes = data.codes.copy()
+    gaps = data.is_missing.copy()
+    changed = {}
     for place, is_meant in rows.items():
         variable = data.schema.variables[place]
         states = list(dict.fromkeys([*variable.states, GAP_STATE]))
@@ -71,9 +83,10 @@ def _candidates(data: Dataset, variable: int, extremes: Mapping[int, Ints]) -> l
     """
     n_states = data.schema.n_states
     rows = np.flatnonzero(~data.is_missing[variable])[: HEAD * n_states.max()]
+    # Of shape (n_variables, n_states + 1). The code of a gap is -1, so it marks the last column.
     is_answered = np.zeros((len(n_states), n_states.max() + 1), dtype=bool)
     np.put_along_axis(is_answered, data.take(rows).evidence(), True, axis=1)
-    is_open = is_answered[:, :MISSING].sum(axis=1) < n_states
+    is_open = is_answered[:, :-1].sum(axis=1) < n_states
     for other, ends in extremes.items():
         is_open[other] = data.is_missing[variable, ends].any()
     is_open[variable] = False
@@ -82,20 +95,28 @@ def _candidates(data: Dataset, variable: int, extremes: Mapping[int, Ints]) -> l
 
 def _find_skip(data: Dataset, variable: int, other: int) -> Skip | None:
     """Return the states of the other variable in which this one is never seen, if notable."""
+    decider = data.schema.variables[other]
     rows = np.flatnonzero(~data.is_missing[other])
-    is_gap, decider = data.is_missing[variable][rows], data.schema.variables[other]
-    states, codes = decider.states, data.codes[other, rows].astype(np.intp)
+    is_gap = data.is_missing[variable][rows]
     if decider.histogram:
         states, codes = _ranges(decider.scale, data.numbers[other][rows], is_gap)
+    else:
+        states = decider.states
+        codes = data.codes[other, rows].astype(np.intp)
     counts = np.bincount(2 * codes + is_gap, data.row_weights[rows], 2 * len(states))
     n_seen, n_gaps = counts.reshape(-1, 2).T
+
     is_skipped = (n_seen == 0) & (n_gaps > 0)
     # Where gaps merely grow commoner along a column, its last states are empty too.
-    if not is_skipped.any() or (n_gaps > n_seen + _FEW_ROWS / 2)[~is_skipped].any():
+    is_mostly_gaps = n_gaps > n_seen + _FEW_ROWS / 2
+    if not is_skipped.any() or is_mostly_gaps[~is_skipped].any():
         return None
-    gain = _fit(n_seen.sum(), n_gaps[~is_skipped].sum()) - _fit(n_seen.sum(), n_gaps.sum())
+
+    with_skip = _log_likelihood(n_seen.sum(), n_gaps[~is_skipped].sum())
+    without_skip = _log_likelihood(n_seen.sum(), n_gaps.sum())
+    # Any pair of variables, and any so many states, could have shown this by chance.
     n_ways = len(data.names) ** 2 * math.comb(len(states), int(is_skipped.sum()))
-    if gain <= math.log(n_ways) - math.log(_CHANCE):
+    if with_skip - without_skip <= math.log(n_ways) - math.log(_CHANCE):
         return None
     return Skip(decider.name, tuple(compress(states, is_skipped)))
 
@@ -109,22 +130,26 @@ def _ranges(scale: Scale, numbers: Floats, is_gap: Bools) -> tuple[list[Hashable
     cuts = set()
     if len(answered) > 2 * _FEW_ROWS:
         cuts = {answered.item(_FEW_ROWS), answered.item(-_FEW_ROWS)}
-    if len(answered) and len(below := numbers[numbers < answered[0]]):
-        cuts.add(scale.round_between(below.max().item(), answered.item(0)))
-    if len(answered) and len(above := numbers[numbers > answered[-1]]):
-        cuts.add(scale.round_between(answered.item(-1), above.min().item()))
+    if len(answered):
+        below = numbers[numbers < answered[0]]
+        if len(below):
+            cuts.add(scale.round_between(below.max().item(), answered.item(0)))
+        above = numbers[numbers > answered[-1]]
+        if len(above):
+            cuts.add(scale.round_between(answered.item(-1), above.min().item()))
     codes = np.where(np.isnan(numbers), len(cuts) + 1, np.searchsorted(sorted(cuts), numbers))
     return [*scale.bins(sorted(cuts)), GAP_STATE], codes
 
 
-def _rows(data: Dataset, skip: Skip) -> Bools:
+def _skipping_rows(data: Dataset, skip: Skip) -> Bools:
+    """Say in which rows the decider has one of the states that skip."""
     decider = data.schema.position[skip.name]
     codes = np.where(data.is_missing[decider], MISSING, data.codes[decider].astype(np.intp))
     cells = Column(codes, data.numbers.get(decider))
     return data.schema.variables[decider].is_among(skip.states, cells)
 
 
-def _fit(n_seen: float, n_gaps: float) -> float:
+def _log_likelihood(n_seen: float, n_gaps: float) -> float:
     """Return the log-likelihood of that many gaps, if all rows have the same chance of one."""
     counts = np.array([n_seen, n_gaps])
     return float(xlogy(counts, counts / (counts.sum() or 1)).sum())

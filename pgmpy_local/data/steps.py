@@ -13,15 +13,19 @@ from numpy.typing import NDArray
 from pgmpy_local._typing import Bools, Floats
 
 MAX_DECIMALS = 6
+"""Numbers with more decimals were computed, and not written down. They have no step."""
+
 LARGEST_EXACT = 2**53
 """Past this, floats cannot tell whole numbers apart."""
 
 HEAD = 64
 """The first rows of a column. They settle most questions about it, which spares the others."""
 
-_NOISE = 1e-6  # Of the last decimal place. Sums and differences leave far less.
+_NOISE = 1e-6
+"""The error, as a share of the last decimal place, that counts as noise. Sums leave far less."""
+
 _TENS = np.array([float(10**power) for power in range(64)])
-_CHUNK = 2**13  # So that the many passes stay in the cache.
+"""Powers of ten past the range of float32. NumPy's own power may be off in the last digit."""
 
 
 class Step(NamedTuple):
@@ -41,11 +45,15 @@ class Step(NamedTuple):
     @classmethod
     def of(cls, numbers: Floats) -> Self:
         """Return the widest step that all the finite numbers keep."""
-        if not (is_finite := np.isfinite(numbers)).all():
+        is_finite = np.isfinite(numbers)
+        if not is_finite.all():
             numbers = numbers[is_finite]
         if not len(numbers):
             return cls()
-        head, units = numbers[:HEAD], _TENS[: MAX_DECIMALS + 1, None]
+
+        # The first rows rule out most numbers of decimals, which makes this ten times as fast.
+        head = numbers[:HEAD]
+        units = _TENS[: MAX_DECIMALS + 1, None]
         is_likely = _is_rounding(head, _rounded(head, units), units).all(axis=1)
         for decimals in np.flatnonzero(is_likely).tolist():
             rounded = _rounded(numbers, 10.0**decimals)
@@ -58,6 +66,7 @@ class Step(NamedTuple):
 
     @classmethod
     def _widest(cls, numbers: Floats, decimals: int) -> Self:
+        """Return the step of numbers with so many decimals: the divisor of all their distances."""
         if np.abs(numbers).max() >= LARGEST_EXACT / 10**decimals:
             return cls(decimals)
         whole = np.rint(numbers * 10**decimals).astype(np.int64)
@@ -110,27 +119,39 @@ def widened(narrow: NDArray[np.floating[Any]]) -> Floats:
     >>> widened(np.array([0.3, 1234.56], dtype=np.float32)).tolist()
     [0.3, 1234.56]
     """
-    numbers, sure_digits = narrow.astype(float), np.finfo(narrow.dtype).precision
-    for first in range(0, len(narrow), _CHUNK):
-        part = slice(first, first + _CHUNK)
-        stored, exact = narrow[part], numbers[part].copy()
-        with np.errstate(all="ignore"):
-            magnitudes = np.floor(np.log10(np.abs(exact))).astype(np.intp)
-            for n_digits in sure_digits + 1, sure_digits:  # One more digit mostly survives too.
-                # A negative power of ten is no float, so large numbers are divided instead.
-                shifts = n_digits - 1 - magnitudes
-                up, down = _TENS.take(shifts, mode="clip"), _TENS.take(-shifts, mode="clip")
-                short = np.rint(exact * up / down) * down / up
-                np.copyto(numbers[part], short, where=short.astype(narrow.dtype) == stored)
+    numbers = narrow.astype(float)
+    sure_digits = np.finfo(narrow.dtype).precision
+    short, survives = _shortened(narrow, sure_digits)
+    np.copyto(numbers, short, where=survives)
+    # One more digit mostly survives too.
+    rest = np.flatnonzero(~survives)
+    short, survives = _shortened(narrow[rest], sure_digits + 1)
+    numbers[rest[survives]] = short[survives]
     return numbers
 
 
+def _shortened(narrow: NDArray[np.floating[Any]], n_digits: int) -> tuple[Floats, Bools]:
+    """Round to significant digits. Also say which of the results are stored as these floats."""
+    short = narrow.astype(float)
+    with np.errstate(all="ignore"):
+        shifts = n_digits - 1 - np.floor(np.log10(np.abs(short))).astype(np.intp)
+        # A negative power of ten is no float, so large numbers are divided instead.
+        up = _TENS.take(shifts, mode="clip")
+        down = _TENS.take(-shifts, mode="clip")
+        short = np.rint(short * up / down) * down / up
+        return short, short.astype(narrow.dtype) == narrow
+
+
 def _rounded(numbers: Floats, units: float | Floats, size: int = 1, offset: int = 0) -> Floats:
-    # Rounding multiplies, which could overflow or lose digits where there are no fractions anyway.
+    """Return the nearest numbers of the form ``(offset + k * size) / units``."""
     with np.errstate(over="ignore"):
-        whole = numbers * units
-    nearest = np.rint(whole) + 0 if size == 1 else np.rint((whole - offset) / size) * size + offset
-    return np.where(np.abs(whole) < LARGEST_EXACT, nearest / units, numbers)
+        scaled = numbers * units
+    if size == 1:
+        nearest = np.rint(scaled) + 0  # Adding 0 turns -0.0 into 0.0.
+    else:
+        nearest = np.rint((scaled - offset) / size) * size + offset
+    # Huge numbers have no fractions, and scaling them may have overflowed or lost digits.
+    return np.where(np.abs(scaled) < LARGEST_EXACT, nearest / units, numbers)
 
 
 def _is_rounding(numbers: Floats, rounded: Floats, units: float | Floats) -> Bools:

@@ -16,12 +16,14 @@ from pgmpy_local._warn import warn
 from pgmpy_local.data.cells import (
     MISSING,
     Markers,
+    as_series,
     factorize,
     find_gaps,
     in_dtype,
     is_gap,
     is_zero_padded,
     spelling,
+    spliced,
 )
 from pgmpy_local.data.histogram import Histogram
 from pgmpy_local.data.labels import quoted, sorted_labels
@@ -35,8 +37,12 @@ Unseen = Literal["error", "missing", "warn"]
 """What becomes of a value that is no state: an error, a gap, or a gap with a warning."""
 
 UNSEEN = -2
+"""The code of a value that is no state, until it is settled what becomes of it."""
 
 Codes = NDArray[np.integer]
+"""The positions of cells among their variable's states, in integers of any width."""
+
+VariableType = Literal["continuous", "nominal"]
 
 _PLAIN = Scale()
 
@@ -69,7 +75,7 @@ class _Ranges(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Variable:
-    """One column.
+    """All that is known of one column.
 
     Attributes
     ----------
@@ -102,8 +108,13 @@ class Variable:
     @cached_property
     def bins(self) -> dict[int, pd.Interval]:
         """By code, the states that are intervals, with numbers for their ends."""
-        intervals = (entry for entry in enumerate(self.states) if isinstance(entry[1], pd.Interval))
-        return {code: own for code, state in intervals if (own := self.scale.in_numbers(state))}
+        bins = {}
+        for code, state in enumerate(self.states):
+            if isinstance(state, pd.Interval):
+                interval = self.scale.in_numbers(state)
+                if interval is not None:
+                    bins[code] = interval
+        return bins
 
     @property
     def rising_bins(self) -> list[int]:
@@ -136,39 +147,56 @@ class Variable:
         is_rising = (np.diff(self.scale.numbers(known)) >= 0).all()
         return bool(is_rising) and not any(map(is_zero_padded, known))
 
+    def read(self, column: pd.Series, unseen: Unseen | Literal["state"], remedy: str) -> Column:
+        """Encode a column. Refuse the values that are no states, or make them gaps or a "state".
+
+        The `remedy` ends the message of a refusal.
+        """
+        encoded = self.encode(column)
+        if encoded.codes.min(initial=0) != UNSEEN:
+            return encoded
+        self._report_unseen(column, encoded.codes, unseen, remedy)
+        code = len(self.states) if unseen == "state" else MISSING
+        return encoded._replace(codes=np.where(encoded.codes == UNSEEN, code, encoded.codes))
+
     def encode(self, column: pd.Series) -> Column:
-        """Read a column. A value that is no state gets the code `UNSEEN`."""
+        """Encode a column. A value that is no state gets the code `UNSEEN`."""
         # Measurements are too many to look up, unless a number could be a state itself.
         is_plain = self.is_measured and all(isinstance(s, pd.Interval | str) for s in self.states)
-        if is_plain and (numbers := self.scale.read(column)) is not None:
-            if self.markers:
-                numbers[find_gaps(column, self.markers)] = np.nan
-            codes = self._locate(numbers)
-            codes[np.isnan(numbers)] = MISSING
-            return Column(codes, numbers)
-        return self.encode_values(*factorize(column))
+        numbers = self.scale.read(column) if is_plain else None
+        if numbers is None:
+            return self.encode_values(*factorize(column))
+        if self.markers:
+            numbers[find_gaps(column, self.markers)] = np.nan
+        codes = self._locate(numbers)
+        codes[np.isnan(numbers)] = MISSING
+        return Column(codes, numbers)
 
     def encode_values(self, positions: Codes, values: list[Hashable]) -> Column:
-        """Read a column that is given as its distinct values, and each cell's position there."""
+        """Encode a column that is given as its distinct values, and each cell's position there."""
         if values == self.states and not self.markers and not self.is_measured:
             return Column(positions)
-        # The extra last entry is where `MISSING` points.
+        # The position of a gap is -1, which finds the extra last entry.
         listed = [*map(self._look_up, values), MISSING]
         codes = np.array(listed, dtype=np.int32)
-        if not (self.is_measured or (UNSEEN in listed and self._ranges)):
+        may_hold_numbers = self.is_measured or (UNSEEN in listed and self._ranges)
+        if not may_hold_numbers:
             return Column(codes.take(positions))
-        numbers, rest = np.full(len(codes), np.nan), np.flatnonzero(codes == UNSEEN)
-        numbers[rest] = self.scale.numbers([values[place] for place in rest])
-        codes[rest] = self._locate(numbers[rest])
+
+        others = np.flatnonzero(codes == UNSEEN)
+        numbers = np.full(len(codes), np.nan)
+        numbers[others] = self.scale.numbers([values[place] for place in others])
+        codes[others] = self._locate(numbers[others])
         return Column(codes.take(positions), numbers.take(positions))
 
     def encode_cell(self, cell: object) -> Column:
-        """Read one piece of evidence. A value that is no state is an error."""
+        """Encode one piece of evidence. A value that is no state is an error."""
         code = self._look_up(cell) if isinstance(cell, Hashable) else UNSEEN
         if code != UNSEEN:
             return Column(np.array([code]))
         numbers = self.scale.numbers([cell])
-        if (codes := self._locate(numbers)).item() != UNSEEN:
+        codes = self._locate(numbers)
+        if codes.item() != UNSEEN:
             return Column(codes, numbers if self.is_measured else None)
         if not self.states:
             raise ValueError(f"Node {self.name!r} takes a finite number, not {cell!r}.")
@@ -176,52 +204,22 @@ class Variable:
             f"Node {self.name!r} has no state {cell!r}. Its states are {quoted(self.states)}."
         )
 
-    def settled(
-        self, encoded: Column, column: pd.Series, unseen: Unseen | Literal["state"], remedy: str
-    ) -> Column:
-        """Refuse the cells that are `UNSEEN`, or make them gaps or one more "state"."""
-        if np.minimum.reduce(codes := encoded.codes, initial=0) != UNSEEN:
-            return encoded
-        is_unseen = codes == UNSEEN
-        values = quoted(column[is_unseen].unique().tolist())
-        if not self.states:
-            raise ValueError(
-                f"Column {self.name!r} holds {values}, but is continuous and takes only finite "
-                "real numbers. Correct the value, or list it in missing_values if it marks a gap."
-            )
-        states = quoted(self.states)
-        problem = f"holds {values}, which is not among its states ({states})"
-        if unseen == "error":
-            raise ValueError(
-                f"Column {self.name!r} {problem}. Correct the value, list it in missing_values if "
-                f"it marks a gap, or {remedy}."
-            )
-        if codes.max() < 0 and is_unseen.sum() > 1:
-            warn(
-                f"Nothing in column {self.name!r} matches the network: it {problem}. Read or "
-                "convert the column as it was for fitting."
-            )
-        elif unseen == "warn":
-            warn(
-                f"Column {self.name!r} {problem}, so {is_unseen.sum():,} of its {len(codes):,} "
-                "cells count as missing. Correct the value, or list it in missing_values."
-            )
-        code = len(self.states) if unseen == "state" else MISSING
-        return encoded._replace(codes=np.where(is_unseen, code, codes))
-
     def is_among(self, states: Sequence[Hashable], cells: Column) -> Bools:
         """Say which cells have one of some states, or a number in one of some ranges."""
         named = [code for code, state in enumerate(self.states) if state in states]
         is_among = np.isin(cells.codes, named)
-        if cells.numbers is not None and (ranges := Variable("", [*states], scale=self.scale)).bins:
-            is_among |= ranges._locate(cells.numbers) != UNSEEN
+        if cells.numbers is not None:
+            ranges = Variable(self.name, list(states), scale=self.scale)
+            if ranges.bins:
+                is_among |= ranges._locate(cells.numbers) != UNSEEN
         return is_among
 
     def quantiles(self, codes: Codes, shares: ArrayLike) -> Floats | None:
         """Return for each code that quantile of its bin's numbers, if there is a histogram."""
         if not (self.histogram and self.bins):
             return None
-        numbers, shares = np.full(len(codes), np.nan), np.broadcast_to(shares, codes.shape)
+        shares = np.broadcast_to(shares, codes.shape)
+        numbers = np.full(len(codes), np.nan)
         for interval, rows in self.rows_by_bin(codes):
             numbers[rows] = self.histogram.within(interval).quantiles(shares[rows])
         return numbers
@@ -234,7 +232,8 @@ class Variable:
     def decode(self, codes: Codes, numbers: Floats | None = None) -> pd.Series:
         """Return the cells, in its dtype if they fit: the numbers, and elsewhere the states."""
         if numbers is not None:
-            if (has_number := ~np.isnan(numbers)).all():
+            has_number = ~np.isnan(numbers)
+            if has_number.all():
                 return in_dtype(self.scale.write(numbers), self.dtype)
             if has_number.any():
                 cells = self.decode(codes[has_number], numbers[has_number])
@@ -265,19 +264,48 @@ class Variable:
     def _look_up(self, cell: Hashable) -> int:
         if is_gap(cell, self.markers):
             return MISSING
-        if (code := self._codes.get(cell)) is not None:
-            return code
+        if cell in self._codes:
+            return self._codes[cell]
         return self._codes_by_spelling.get(spelling(cell), UNSEEN)
 
-    def _locate(self, numbers: Floats) -> Codes:
-        """Return the state whose range holds each number, or `UNSEEN`. If there are none, 0."""
+    def _report_unseen(
+        self, column: pd.Series, codes: Codes, unseen: Unseen | Literal["state"], remedy: str
+    ) -> None:
+        """Raise the error or give the warning that the `UNSEEN` cells call for, if any."""
+        is_unseen = codes == UNSEEN
+        values = quoted(column[is_unseen].unique().tolist())
         if not self.states:
+            raise ValueError(
+                f"Column {self.name!r} holds {values}, but is continuous and takes only finite "
+                "real numbers. Correct the value, or list it in missing_values if it marks a gap."
+            )
+        problem = f"holds {values}, which is not among its states ({quoted(self.states)})"
+        if unseen == "error":
+            raise ValueError(
+                f"Column {self.name!r} {problem}. Correct the value, list it in missing_values if "
+                f"it marks a gap, or {remedy}."
+            )
+        if codes.max() < 0 and is_unseen.sum() > 1:
+            warn(
+                f"Nothing in column {self.name!r} matches the network: it {problem}. Read or "
+                "convert the column as it was for fitting."
+            )
+        elif unseen == "warn":
+            warn(
+                f"Column {self.name!r} {problem}, so {is_unseen.sum():,} of its {len(codes):,} "
+                "cells count as missing. Correct the value, or list it in missing_values."
+            )
+
+    def _locate(self, numbers: Floats) -> Codes:
+        """Return the code of the state whose range holds each number, or `UNSEEN`."""
+        if not self.states:  # Any finite number has the code 0.
             return ~np.isfinite(numbers) * np.int16(UNSEEN)
         if not self._ranges:
             return np.full(len(numbers), UNSEEN)
         codes, lows, highs = self._ranges
         places = lows.searchsorted(numbers, side="right") - 1
-        return np.where((places >= 0) & (numbers <= highs[places]), codes[places], UNSEEN)
+        is_inside = (places >= 0) & (numbers <= highs[places])
+        return np.where(is_inside, codes[places], UNSEEN)
 
     @cached_property
     def _ranges(self) -> _Ranges | None:
@@ -296,25 +324,13 @@ class Variable:
         rising = points.argsort()
         middles = points[rising[:-1]] / 2 + points[rising[1:]] / 2
         lows = np.append(-np.inf, np.nextafter(middles, np.inf))
+        highs = np.append(middles, np.inf)
         codes = [self._codes[known[place]] for place in rising]
-        return _Ranges(np.array(codes), lows, np.append(middles, np.inf))
-
-
-def as_series(cells: ExtensionArray, index: pd.Index | None = None) -> pd.Series:
-    """Return cells as they are. pandas would otherwise infer a dtype for objects."""
-    is_object = isinstance(cells, pd.arrays.NumpyExtensionArray) and cells.dtype.kind == "O"
-    return pd.Series(cells, index, object if is_object else None, copy=False)
-
-
-def spliced(others: pd.Series, cells: pd.Series, is_cell: Bools) -> pd.Series:
-    """Return the `cells` where marked and the `others` elsewhere, in a dtype that holds both."""
-    if others.isna().all():  # Gaps have no say in the dtype.
-        return cells.set_axis(np.flatnonzero(is_cell)).reindex(range(len(is_cell)))
-    places = np.argsort(is_cell, kind="stable").argsort()
-    return pd.concat([others, cells]).take(places).reset_index(drop=True)
+        return _Ranges(np.array(codes), lows, highs)
 
 
 def _least_and_greatest(interval: pd.Interval) -> tuple[float, float]:
+    """Return the least and the greatest float that an interval holds."""
     low, high = interval.left, interval.right
     if interval.open_left and low != -math.inf:
         low = math.nextafter(low, math.inf)

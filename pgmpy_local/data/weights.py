@@ -19,9 +19,11 @@ from pgmpy_local.data.steps import LARGEST_EXACT
 
 WeightType = Literal["auto", "frequency", "relative"]
 
-# Past these means, weights add up to clearly more than the rows. Fractions get more room, since
-# they are seldom counts, and inverse probabilities mostly have a mean of a few.
-_MOST_MEAN_OF_WHOLE, _MOST_MEAN_OF_FRACTIONS = 1.25, 10
+_MAX_MEAN_OF_WHOLE = 1.25
+"""Whole weights with a greater mean may well be counts, so "auto" asks what they are."""
+
+_MAX_MEAN_OF_FRACTIONS = 10
+"""Fractions are seldom counts, and inverse probabilities mostly have a mean of a few."""
 
 
 def read_weights(sample_weight: ArrayLike, frame: pd.DataFrame) -> Floats:
@@ -57,18 +59,23 @@ def as_counts(weights: Floats, weight_type: WeightType) -> Floats:
     """
     if type_of_weights(weights, weight_type) == "frequency":
         return weights
-    shares = weights / weights.max()
+    shares = weights / weights.max()  # Squares of the weights themselves could overflow.
     return shares * (shares.sum() / (shares @ shares))
 
 
 def type_of_weights(weights: Floats, weight_type: WeightType) -> WeightType:
-    """Return the `weight_type`. "auto" is relative, unless the two meanings lie far apart."""
+    """Return the `weight_type`, or refuse to guess it.
+
+    "auto" takes weights as relative, which never claims more evidence than there are rows. If they
+    add up to clearly more, frequencies would give a very different network, so the user must say.
+    """
     check("weight_type", weight_type, Choice(get_args(WeightType)))
     if weight_type != "auto":
         return weight_type
-    n_rows = len(weights := weights[weights > 0])
-    are_whole = np.mean(weights % 1 == 0) > 0.5
-    if weights.mean() <= (_MOST_MEAN_OF_WHOLE if are_whole else _MOST_MEAN_OF_FRACTIONS):
+    n_rows = np.count_nonzero(weights)
+    are_mostly_whole = np.count_nonzero(weights % 1) < n_rows / 2
+    max_mean = _MAX_MEAN_OF_WHOLE if are_mostly_whole else _MAX_MEAN_OF_FRACTIONS
+    if weights.sum() <= max_mean * n_rows:
         return "relative"
     raise ValueError(
         f"sample_weight adds up to {weights.sum():,.0f} in {n_rows:,} rows, so say what it means. "
@@ -79,27 +86,38 @@ def type_of_weights(weights: Floats, weight_type: WeightType) -> WeightType:
 
 def copies(weights: Floats) -> Floats:
     """Return how many rows each row is: its weight if all are whole, and otherwise one."""
-    return weights if (weights == weights.round()).all() else np.ones(len(weights))
+    if (weights == weights.round()).all():
+        return weights
+    return np.ones(len(weights))
 
 
 def thinned(weights: Floats, share: float, rng: np.random.Generator) -> Floats:
     """Keep each copy of a row by that chance. A weight's fraction counts as one more copy."""
     n_copies = np.floor(np.minimum(weights, LARGEST_EXACT))
     is_rest_kept = rng.random(len(weights)) < share
-    return rng.binomial(n_copies.astype(np.int64), share) + is_rest_kept * (weights - n_copies)
+    n_kept = rng.binomial(n_copies.astype(np.int64), share)
+    return n_kept + is_rest_kept * (weights - n_copies)
 
 
 def _matched(weights: pd.Series, frame: pd.DataFrame) -> pd.Series:
-    index, keys = frame.index, weights.index.names
-    if keys != index.names and all(key in frame.columns for key in keys):  # As value_counts has it.
+    """Return the weights in the order of the rows.
+
+    If the levels of their index are named after columns, as `value_counts` names them, they are
+    matched to those columns. Otherwise they are matched to the frame's index.
+    """
+    index = frame.index
+    keys = weights.index.names
+    if keys != index.names and all(key in frame.columns for key in keys):
         index = pd.MultiIndex.from_frame(frame[keys])
         weights = weights.set_axis(pd.MultiIndex.from_frame(weights.index.to_frame()))
-    if not weights.index.is_unique:
-        problem = "repeats labels"
-    elif absent := index[weights.index.get_indexer(index) < 0].tolist():
+
+    if weights.index.is_unique:
+        absent = index[weights.index.get_indexer(index) < 0].tolist()
+        if not absent:
+            return weights.reindex(index)
         problem = f"lacks {quoted(absent)}"
     else:
-        return weights.reindex(index)
+        problem = "repeats labels"
     raise ValueError(
         f"sample_weight is matched to the rows by its index, which {problem}. Give it the data's "
         "index, or pass sample_weight.to_numpy() to match by position."
