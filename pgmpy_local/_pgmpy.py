@@ -4,7 +4,6 @@ No other module reaches past pgmpy's documented interface. Contract tests hold e
 against what that interface gives, so a new pgmpy breaks them first.
 """
 
-import traceback
 import warnings
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from copy import deepcopy
@@ -12,11 +11,11 @@ from typing import Any, NamedTuple, TypeVar
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pgmpy
 from pgmpy.base import DAG
 from pgmpy.causal_discovery import ExpertKnowledge
 from pgmpy.factors.discrete import TabularCPD
-from pgmpy.parameter_estimator import DiscreteEM
 
 from pgmpy_local._typing import Floats, Parents, StateNames
 
@@ -176,17 +175,31 @@ def find_metric(name: str) -> Any:
     raise ValueError(f"pgmpy has no metric named {name!r}.")
 
 
-def calling_em() -> DiscreteEM | None:
-    """Return the `DiscreteEM` whose M step is running on this thread, if any.
+def latents_of_e_step(rows: object, weights: object) -> set[Hashable] | None:
+    """Return the latent columns of rows that `DiscreteEM` gives to its M step, or None of others.
 
-    It rebuilds its estimator for every step, and tells it nothing but the states. So only the stack
-    shows that weights are expected counts, and which columns are latent.
+    It builds its estimator anew for each step, and tells it nothing. But its rows are like no
+    others. They come in blocks, each numbered from 0, which repeat one observed row for every state
+    of the latent columns. A block's weights share out how often that row was seen.
     """
-    frames = (frame for frame, _ in traceback.walk_stack(None))
-    steps = (frame for frame in frames if frame.f_code is DiscreteEM._fit_parameters.__code__)
-    return next((frame.f_locals["self"] for frame in steps), None)
+    if not (isinstance(rows, pd.DataFrame) and isinstance(weights, np.ndarray)):
+        return None
+    n_blocks = np.count_nonzero(rows.index.isin([0]))
+    if n_blocks < 2 or weights.shape != (len(rows),) or weights.dtype != float:
+        return None
+    block_size = len(rows) // n_blocks
+    if not np.array_equal(rows.index, np.tile(np.arange(block_size), n_blocks)):
+        return None
+    times_seen = weights.reshape(n_blocks, block_size).sum(axis=1)
+    if not np.allclose(times_seen, times_seen.round().clip(1)):
+        return None
 
-
-def latents_of(em: DiscreteEM) -> set[Hashable]:
-    """Return the latent variables of the model that is being fitted."""
-    return set(em._model.latents)
+    latents = set()
+    for name, column in rows.items():
+        blocks = pd.factorize(column)[0].reshape(n_blocks, block_size)
+        if (blocks == blocks[:, :1]).all():
+            continue
+        if (blocks != blocks[0]).any():
+            return None
+        latents.add(name)
+    return latents

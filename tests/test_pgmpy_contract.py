@@ -109,14 +109,23 @@ def test_an_m_step_finds_its_em_and_the_latent_variables():
 
     class Spy(DiscreteMLE):
         def fit(self, model, data, sample_weight=None):
-            found.append(_pgmpy.latents_of(_pgmpy.calling_em()))
+            found.append(_pgmpy.latents_of_e_step(data, sample_weight))
             return super().fit(model, data, sample_weight)
 
     data = pd.DataFrame(np.random.default_rng(0).integers(2, size=(50, 2)), columns=["a", "b"])
     model = DiscreteBayesianNetwork([("g", "a"), ("h", "a"), ("h", "b")], latents={"g", "h"})
     model.fit(data, DiscreteEM(m_step_estimator=Spy(), max_iter=1, seed=0, show_progress=False))
-    assert found == [{"g", "h"}] * 2
-    assert _pgmpy.calling_em() is None
+    # The first call fits the nodes that no latent one touches, to the rows as they are.
+    assert found == [None, {"g", "h"}]
+
+
+def test_tables_that_only_look_like_an_e_step_have_no_latents():
+    rng = np.random.default_rng(0)
+    waves = [pd.DataFrame(rng.integers(3, size=(4, 2)), columns=["a", "b"]) for _ in range(5)]
+    stacked = pd.concat(waves)
+    assert _pgmpy.latents_of_e_step(stacked, np.ones(20)) is None
+    assert _pgmpy.latents_of_e_step(stacked.reset_index(drop=True), np.ones(20)) is None
+    assert _pgmpy.latents_of_e_step(pd.concat([waves[0]] * 5), rng.random(20)) is None
 
 
 def test_no_other_module_imports_pgmpys_internals():

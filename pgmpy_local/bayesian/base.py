@@ -1,16 +1,20 @@
 """How the learners of discrete Bayesian networks read rows and judge them."""
 
 from collections.abc import Collection, Hashable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from pgmpy.causal_discovery import ExpertKnowledge
 from pgmpy.models import DiscreteBayesianNetwork
 from sklearn.utils.validation import check_is_fitted
 
+from pgmpy_local._pgmpy import read_knowledge
 from pgmpy_local._typing import Floats, StateNames
 from pgmpy_local.base import Learner, as_frame
 from pgmpy_local.data import Bins, Dataset, Missing, WeightType, read_table
+from pgmpy_local.data.binning import NO_AIMS, Aims
 from pgmpy_local.data.frames import select_rows
 from pgmpy_local.inference.densities import log_densities
 from pgmpy_local.model.network import observed_nodes
@@ -19,6 +23,8 @@ from pgmpy_local.model.network import observed_nodes
 class BayesianLearner(Learner):
     """What `DecisionGraphSearch` and `K2Search` share. They document its options."""
 
+    expert_knowledge: ExpertKnowledge | None
+    max_clique_cells: Any
     missing: Missing
     bins: Bins | None
     state_names: StateNames | None
@@ -40,6 +46,15 @@ class BayesianLearner(Learner):
         rows = select_rows(frame, columns, markers, sample_weight)
         return float(np.average(self.score_samples(rows.frame), weights=rows.weights))
 
+    def _aims(self) -> Aims:
+        """Return what learned bins are to carry."""
+        if self.expert_knowledge is None:
+            return NO_AIMS
+        aims = Aims(arcs=list(read_knowledge(self.expert_knowledge).required_edges))
+        if self.max_clique_cells in ("auto", None):
+            return aims
+        return aims._replace(max_cells=min(aims.max_cells, float(self.max_clique_cells)))
+
     def _encode(
         self, frame: pd.DataFrame, sample_weight: ArrayLike | None, target: Hashable | None = None
     ) -> Dataset:
@@ -51,7 +66,7 @@ class BayesianLearner(Learner):
             missing_values=self.missing_values,
             missing=self.missing,
             bins=self.bins,
-            target=target,
+            aims=self._aims()._replace(target=target),
         )
         self._schema, self._n_rows = data.schema, data.n_rows
         return data.discrete()

@@ -28,10 +28,10 @@ from pgmpy_local._typing import Bools, Parents
 from pgmpy_local.data import Counter, Dataset
 from pgmpy_local.data.arrangement import by_content
 from pgmpy_local.data.weights import thinned
-from pgmpy_local.inference import Propagator, Table
+from pgmpy_local.inference import Propagator
 from pgmpy_local.local import Limits, NodeSearch, estimate
 from pgmpy_local.local.priors import posterior_means
-from pgmpy_local.model import DecisionGraph
+from pgmpy_local.model import DecisionGraph, Table
 
 _MAX_ROUNDS = 10
 _MAX_SAMPLED_ROUNDS = 90

@@ -10,7 +10,7 @@ from pgmpy.parameter_estimator import DiscreteParameterEstimator
 
 from pgmpy_local import measures
 from pgmpy_local._options import FLAG, N_JOBS, RANDOM_STATE, Rules
-from pgmpy_local._pgmpy import calling_em, latents_of, parent_positions
+from pgmpy_local._pgmpy import latents_of_e_step, parent_positions
 from pgmpy_local._threads import map_nodes
 from pgmpy_local._typing import StateNames
 from pgmpy_local.base import fitting
@@ -26,10 +26,12 @@ from pgmpy_local.data import (
     read_table,
     sorted_labels,
 )
+from pgmpy_local.data.binning import Aims
 from pgmpy_local.data.cells import is_gap, read_markers
 from pgmpy_local.data.reading import MISSING_RULE
-from pgmpy_local.local import MERGING_RULE, Fitter, Merging
-from pgmpy_local.measures import Measure
+from pgmpy_local.local import MERGING_RULE, Fitter, Limits, Merging
+from pgmpy_local.local.effects import fit_given, keep_effects
+from pgmpy_local.measures import AdaptiveDirichlet, Measure
 from pgmpy_local.model import DecisionGraph
 from pgmpy_local.structure.budget import check_sizes
 
@@ -37,8 +39,16 @@ from pgmpy_local.structure.budget import check_sizes
 class DecisionGraphEstimator(DiscreteParameterEstimator):
     """Estimates a network's CPDs as decision graphs, by merging leaves.
 
-    Pass it to ``model.fit``, or to `DiscreteEM` as the M step. Every parent is kept, also one that
-    merging makes irrelevant. Within EM, leaves are not merged across a latent parent's states.
+    Pass it to ``model.fit``. By default each node is the better of a table and a tree, with the
+    leaves that agree merged. Every parent stays in its CPD and keeps the effect that it has in the
+    rows, unless chance alone would explain that. Under any other measure, leaves are merged as
+    Borgelt and Kruse describe, which can merge a modest effect away. The order in which a node's
+    arcs were added matters to levelwise merging, so add the most important one first.
+
+    It also serves as the M step of `DiscreteEM`. Leaves are then not merged across a latent
+    parent's states, and EM's expected counts stay counts, whatever `weight_type` says. Give
+    `state_names` to `DiscreteEM` itself. That also reads the table, so `bins`, `missing_values` and
+    ``missing="state"`` are errors there.
 
     Parameters
     ----------
@@ -132,25 +142,31 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
         Columns that are not nodes are ignored. A Series of weights is matched by its index.
         """
         with fitting(self, self._rules):
-            outer = calling_em()
-            hidden = set() if outer is None else latents_of(outer)
-            rows = self._encode(model, data, sample_weight, is_m_step=outer is not None)
-            schema, measure = rows.schema, measures.get(self.measure, "probabilistic")
+            latents = latents_of_e_step(data, sample_weight)
+            rows = self._encode(model, data, sample_weight, is_m_step=latents is not None)
+            schema = rows.schema
             parents = parent_positions(model, schema.names)
             check_sizes(schema, parents)
 
             counter = Counter(complete_under(rows, parents, self.random_state))
+            measure = measures.get(self.measure, "probabilistic")
             fitter = Fitter(counter, measure, self.merging, self.splitting)
+            is_latent = [name in (latents or ()) for name in schema.names]
 
             def fit_node(child: int) -> DecisionGraph:
-                latent = tuple(p for p in parents[child] if schema.names[p] in hidden)
-                observed = tuple(p for p in parents[child] if p not in latent)
-                return fitter.fit(child, latent + observed, len(latent))
+                latent = tuple(parent for parent in parents[child] if is_latent[parent])
+                observed = tuple(parent for parent in parents[child] if not is_latent[parent])
+                # The papers' measures are left as they were published.
+                if latent or not isinstance(measure, AdaptiveDirichlet):
+                    return fitter.fit(child, latent + observed, n_latent=len(latent))
+                if self.merging == "unrestricted" and not self.splitting:
+                    return fit_given(counter, child, observed)
+                graph = fitter.fit(child, observed)
+                return keep_effects(graph, counter, observed, Limits(), however_weak=False)
 
             graphs = map_nodes(fit_node, len(parents), self.n_jobs)
-            self.parameters_ = build_cpds(
-                schema, graphs, plain=not (self.merging or self.splitting)
-            )
+            is_plain = not (self.merging or self.splitting)
+            self.parameters_ = build_cpds(schema, graphs, plain=is_plain)
             self.state_names_ = schema.state_names
             self.n_passes_ = sum(fitter.n_passes.get(graph.child, 1) for graph in graphs)
         return self
@@ -176,6 +192,7 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
             missing_values=self.missing_values,
             missing=self.missing,
             bins=self.bins,
+            aims=Aims(arcs=list(model.edges())),
         )
 
     def _check_m_step(self) -> None:

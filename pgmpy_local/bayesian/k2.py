@@ -17,8 +17,9 @@ from pgmpy_local.bayesian.network import build_network
 from pgmpy_local.data import Bins, Counter, Missing, WeightType
 from pgmpy_local.data.arrangement import by_label
 from pgmpy_local.data.reading import MISSING_RULE
-from pgmpy_local.local import Fitter, Merging
-from pgmpy_local.measures import Measure
+from pgmpy_local.local import Fitter, Limits, Merging
+from pgmpy_local.local.effects import keep_effects
+from pgmpy_local.measures import AdaptiveDirichlet, Measure
 from pgmpy_local.model import DecisionGraph
 from pgmpy_local.structure import Constraints, MaxCliqueCells
 from pgmpy_local.structure.budget import check_required
@@ -162,8 +163,12 @@ class K2Search(BayesianLearner):
             return graphs
 
         completed = complete(data, learn, self.random_state, show_progress=self.show_progress)
-        fitter = Fitter(Counter(completed.expected), measure, self.merging)
+        counter = Counter(completed.expected)
+        fitter = Fitter(counter, measure, self.merging)
         graphs, self.removed_edges_, scorer = search_greedily(fitter, along, settings)
+        # The papers' measures are left as they were published.
+        if isinstance(measure, AdaptiveDirichlet):
+            graphs = [keep_effects(g, counter, along.required[g.child], Limits()) for g in graphs]
         self.order_ = along.order
         self.model_ = build_network(data.schema, graphs, plain=not self.merging, nodes=columns)
         return Findings(self.model_, data.names, scorer.score)

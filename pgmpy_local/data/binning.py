@@ -4,21 +4,23 @@ Bins are a view of a number: the variable gets states and its cells get codes, b
 The outer intervals are open, so every later value has a state.
 """
 
-from collections.abc import Collection, Container, Hashable, Mapping, Sequence
+import math
+from collections.abc import Callable, Collection, Container, Hashable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral, Number
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
+import networkx as nx
 import numpy as np
 
-from pgmpy_local._typing import Floats
+from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data.frames import check_columns
 from pgmpy_local.data.histogram import Histogram, tally
 from pgmpy_local.data.labels import quoted
-from pgmpy_local.data.learned_cuts import learn_cuts
+from pgmpy_local.data.learned_cuts import FINE_BINS, learn_cuts, refined
 from pgmpy_local.data.limits import MAX_STATES
 from pgmpy_local.data.scales import Scale
-from pgmpy_local.data.schema import Dataset
+from pgmpy_local.data.schema import Dataset, Schema
 from pgmpy_local.data.variable import Variable
 
 Cuts = Literal["auto"] | int | Sequence[Any]
@@ -26,6 +28,34 @@ Cuts = Literal["auto"] | int | Sequence[Any]
 
 Bins = Literal["auto"] | int | Mapping[Hashable, Cuts | None]
 """The option: the cuts of every continuous column, or of those whose cuts are not learned."""
+
+# Finer bins for an arc's parent may fill a clique up to this size. They multiply, and so would the
+# rules. Those of its child carry every parent's effect, and may use all the room that there is.
+_ROOM_FOR_PARENTS = 2**12
+
+
+class Aims(NamedTuple):
+    """What learned bins are to carry, besides what the columns say about each other.
+
+    Attributes
+    ----------
+    target
+        A column of classes, which bins are to keep apart.
+    find_classes
+        Finds such classes in the rows, from 0 on, if no column holds them.
+    arcs
+        Arcs that the user gave. Their ends get enough bins to carry an effect.
+    max_cells
+        The largest table that those bins may lead to.
+    """
+
+    target: Hashable | None = None
+    find_classes: Callable[[Dataset], Ints] | None = None
+    arcs: Sequence[tuple[Hashable, Hashable]] = ()
+    max_cells: float = 2**20
+
+
+NO_AIMS = Aims()
 
 
 def check_bins(
@@ -40,30 +70,79 @@ def check_bins(
         _check_count(bins)
 
 
-def binned(data: Dataset, bins: Bins, target: Hashable | None = None) -> Dataset:
-    """Return the rows with every continuous variable cut into intervals.
-
-    Learned cuts always heed the `target`.
-    """
+def binned(data: Dataset, bins: Bins, aims: Aims = NO_AIMS) -> Dataset:
+    """Return the rows with every continuous variable cut into intervals."""
     schema = data.schema
-    named = bins if isinstance(bins, Mapping) else dict.fromkeys(schema.of_type("continuous"), bins)
+    if not isinstance(bins, Mapping):
+        bins = dict.fromkeys(schema.of_type("continuous"), bins)
     is_continuous = dict(zip(schema.names, schema.n_states == 0, strict=True))
-    if others := [
-        name for name, cuts in named.items() if is_continuous.get(name) == (cuts is None)
-    ]:
+    misplaced = [name for name, cuts in bins.items() if is_continuous.get(name) == (cuts is None)]
+    if misplaced:
         raise ValueError(
-            f"bins names {quoted(others)}, but must cut the continuous columns and no others. See "
-            "variable_types."
+            f"bins names {quoted(misplaced)}, but must cut the continuous columns and no others. "
+            "See variable_types."
         )
-    given = {
-        variable: _given_cuts(
-            schema.variables[variable], data.numbers[variable], data.weights, cuts
-        )
-        for variable in schema.continuous
-        if not _is_auto(cuts := named.get(schema.names[variable], "auto"))
-    }
+
+    given = {}
+    for place in schema.continuous:
+        variable = schema.variables[place]
+        cuts = bins.get(variable.name, "auto")
+        if not _is_auto(cuts):
+            given[place] = _given_cuts(variable, data.numbers[place], data.weights, cuts)
     data = _cut(data, given)  # These go first, so that learned cuts can heed them.
-    return _cut(data, learn_cuts(data, None if target is None else schema.position[target]))
+    if not data.schema.continuous:
+        return data
+
+    if aims.find_classes:
+        learned = learn_cuts(_with_classes(data, aims.find_classes(data)), len(schema.names))
+    else:
+        learned = learn_cuts(data, None if aims.target is None else schema.position[aims.target])
+    for place, n_bins in _bins_for_arcs(data.schema, learned, aims).items():
+        learned[place] = refined(data, place, learned[place], n_bins)
+    return _cut(data, learned)
+
+
+def _with_classes(data: Dataset, classes: Ints) -> Dataset:
+    """Return the rows with their classes as one more variable, whose name is no column's."""
+    variable = Variable(object(), list(range(classes.max() + 1)))
+    return replace(
+        data,
+        schema=Schema([*data.schema.variables, variable]),
+        codes=np.vstack([data.codes, classes.astype(data.codes.dtype)]),
+        gaps=np.vstack([data.is_missing, np.zeros(len(classes), dtype=bool)]),
+    )
+
+
+def _bins_for_arcs(schema: Schema, cuts: Mapping[int, list[float]], aims: Aims) -> dict[int, int]:
+    """Return how many bins the ends of the given arcs should have, where that is more.
+
+    Numbers lie alike within a bin whatever the parents are. So four bins carry only about 85% of a
+    shift in a normal child, and twelve carry 98%. The same goes for a parent.
+    """
+    position = schema.position
+    arcs = nx.DiGraph(
+        (position[tail], position[head])
+        for tail, head in aims.arcs
+        if tail in position and head in position and tail != head
+    )
+    n_states = schema.n_states.tolist()
+    for place, points in cuts.items():
+        n_states[place] = len(points) + 1
+    # Children come first. Names break ties, so that the order of the columns changes nothing.
+    ends = sorted(cuts.keys() & set(arcs), key=lambda end: str(schema.names[end]))
+    ends.sort(key=arcs.in_degree, reverse=True)
+    if not ends:
+        return {}
+
+    _, cliques = nx.approximation.treewidth_min_degree(nx.moral_graph(arcs))
+    wanted = {}
+    for end in ends:
+        room = aims.max_cells if arcs.in_degree(end) else min(aims.max_cells, _ROOM_FOR_PARENTS)
+        largest = max(math.prod(n_states[v] for v in clique) for clique in cliques if end in clique)
+        n_bins = min(FINE_BINS, int(room * n_states[end] // largest))
+        if n_bins > n_states[end]:
+            n_states[end] = wanted[end] = n_bins
+    return wanted
 
 
 def _cut(data: Dataset, cuts: Mapping[int, list[float]]) -> Dataset:

@@ -17,6 +17,7 @@ from scipy.special import gammaln, rel_entr
 
 from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.data.counting import Counter
+from pgmpy_local.data.histogram import tally
 from pgmpy_local.data.limits import MAX_STATES
 from pgmpy_local.data.repeats import without_copies
 from pgmpy_local.data.scales import Scale
@@ -24,7 +25,7 @@ from pgmpy_local.data.schema import Dataset, Schema
 
 _N_CELLS, _ROWS_PER_VALUE = 32, 5
 _HEAVY_SHARE, _HEAVY_RATIO = 0.1, 3
-_N_PARTNERS, _PARTNER_BINS, _LEAST_Z = 3, 12, 3
+_N_PARTNERS, FINE_BINS, _LEAST_Z = 3, 12, 3
 _NEGLIGIBLE_PER_ROW, _NEGLIGIBLE_SHARE = 0.002, 0.3
 _CODES_SHARE = 0.1  # Of the evidence: what bins must lose, for every value to be kept apart.
 _LEAST_DISPERSION = 3  # Of codes. A bootstrap sample of any column of numbers has about 2.
@@ -127,7 +128,7 @@ def learn_cuts(data: Dataset, target: int | None) -> dict[int, list[float]]:
     ]
     variables = data.schema.variables
     columns = [_Column(data.numbers[v], data.row_weights, variables[v].scale) for v in continuous]
-    codes += [column.codes(column.even(_PARTNER_BINS)).astype(np.uint16) for column in columns]
+    codes += [column.codes(column.even(FINE_BINS)).astype(np.uint16) for column in columns]
     n_variables, cells = len(codes), [column.cells() for column in columns]
 
     def counted(column: _Column, starts: Ints) -> int:
@@ -153,6 +154,35 @@ def learn_cuts(data: Dataset, target: int | None) -> dict[int, list[float]]:
             found = column.values[:-1].tolist()
         cuts.append(found or _quartiles(column))
     return dict(zip(continuous, cuts, strict=True))
+
+
+def refined(data: Dataset, variable: int, cuts: list[float], n_bins: int) -> list[float]:
+    """Add cuts until there are `n_bins`, each where it explains most of the numbers' variance.
+
+    So a long tail gets more bins than its few rows would, since a mean depends on it.
+    """
+    scale = data.schema.variables[variable].scale
+    values, totals = tally(data.numbers[variable], data.weights)
+    centred = values - np.average(values, weights=totals)
+    rows_below = np.append(0, totals.cumsum())
+    sums_below = np.append(0, (totals * centred).cumsum())
+    starts = np.arange(1, len(values))
+
+    while len(cuts) + 1 < n_bins:
+        edges = np.array([0, *values.searchsorted(cuts, side="right"), len(values)])
+        bins = edges.searchsorted(starts, side="right") - 1
+        n_lower = rows_below[starts] - rows_below[edges[bins]]
+        n_upper = rows_below[edges[bins + 1]] - rows_below[starts]
+        is_open = np.minimum(n_lower, n_upper) >= _ROWS_PER_VALUE
+        if not is_open.any():
+            break
+        sum_lower = sums_below[starts] - sums_below[edges[bins]]
+        sum_upper = sums_below[edges[bins + 1]] - sums_below[starts]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            distances = sum_upper / n_upper - sum_lower / n_lower
+        gains = np.where(is_open, n_lower * n_upper / (n_lower + n_upper) * distances**2, 0)
+        cuts = sorted([*cuts, _round_cut(values, gains / gains.max() * (_TOLERANCE / 0.05), scale)])
+    return cuts
 
 
 def best_bins(tables: Sequence[Floats], price: float, is_forced: Bools) -> list[int]:

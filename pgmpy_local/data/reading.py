@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from pgmpy_local._options import Choice
 from pgmpy_local._typing import StateNames
-from pgmpy_local.data.binning import Bins, binned, check_bins
+from pgmpy_local.data.binning import NO_AIMS, Aims, Bins, binned, check_bins
 from pgmpy_local.data.cells import read_markers
 from pgmpy_local.data.columns import Wanted
 from pgmpy_local.data.frames import check_columns, declared_states, select_rows, to_pandas
@@ -35,12 +35,10 @@ def read_table(
     missing_values: Collection[Hashable] | None = None,
     missing: Missing = "em",
     bins: Bins | None = None,
-    target: Hashable | None = None,
+    aims: Aims = NO_AIMS,
     set_reader: SetReader | None = None,
 ) -> Dataset:
     """Encode the `columns` of `frame`, by default all, without rows that are blank or weigh 0.
-
-    A `target` is a class, which learned bins are to keep apart.
 
     >>> data = read_table(pd.DataFrame({"sky": ["rain", None, "sun"], "wet": [True, None, False]}))
     >>> data.schema.states, data.codes.tolist()
@@ -65,10 +63,10 @@ def read_table(
     )
     if data.schema.of_type("continuous"):
         assert bins is not None
-        data = binned(data, bins, target)
+        data = binned(data, bins, aims)
         if set_reader:  # The members of a set may lie in several bins, whatever their mean.
             data = replace(data.schema.encode(rows.frame), weights=rows.weights)
-    return _with_gaps_settled(data, missing, target)
+    return _with_gaps_settled(data, missing, aims.target)
 
 
 def _wanted(name: Hashable, bins: Bins | None) -> Wanted:

@@ -1,75 +1,137 @@
-"""From a node's counts to its distributions."""
+"""From a node's counts to its distributions: smooth each leaf, and pool the leaves that agree."""
 
 import math
 
 import numpy as np
 
-from pgmpy_local._kernel import kernel
+from pgmpy_local._kernel import deferred_kernel
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.local.priors import posterior_means
+from pgmpy_local.local.shifts import Scores, fit_shifts
 from pgmpy_local.model import DecisionGraph
 
-_TOLERANCE = 0.2  # In nats.
+# In nats, for a leaf of two rows with one parameter. Pooling then costs next to no fit. Merging for
+# as long as a Bayesian measure rises would give fewer leaves, but predict clearly worse.
+_TOLERANCE = 0.2
+# Leaves that are this sure of their only state differ by nothing but the prior's share in them.
 _SURE = 0.99
 
 
-def estimate(graph: DecisionGraph, *, merge: bool = True) -> DecisionGraph:
+def estimate(
+    graph: DecisionGraph, *, is_ordered: bool = False, merge: bool = True
+) -> DecisionGraph:
     """Turn a graph's counts into distributions, and `merge` the leaves where those all but agree.
-
-    That costs next to no fit. Merging for as long as a Bayesian measure rises would give fewer
-    leaves, but predict clearly worse.
 
     >>> counts = np.array([[50.0, 50], [90, 10], [52, 48]])
     >>> estimate(DecisionGraph(1, (0,), np.arange(3), counts)).leaf_of
     array([0, 1, 0])
     """
-    estimated = graph._replace(values=posterior_means(graph.values))
-    return merge_leaves(estimated, graph.values) if merge else estimated
+    counts = graph.values
+    estimated = graph._replace(values=smooth(counts, is_ordered), leaf_counts=counts)
+    return pool_leaves(estimated, counts) if merge else estimated
 
 
-def merge_leaves(
+def smooth(counts: Floats, is_ordered: bool) -> Floats:
+    """Return each leaf's distribution. If the states are ordered, a leaf keeps its rows' mean.
+
+    Counts and distributions have the shape (n_leaves, n_states).
+    """
+    distributions = posterior_means(counts)
+    n_leaves, n_states = counts.shape
+    # With two states the mean is all there is, and the prior has already weighed it.
+    if is_ordered and n_states > 2 and n_leaves > 1:
+        scores = Scores.of_states(counts.sum(axis=0), is_ordered=True)
+        each_leaf = Scores.nominal(np.arange(n_leaves), n_leaves)
+        fit_shifts(distributions, _with_shrunk_means(counts, scores.values), scores, [each_leaf])
+    return distributions
+
+
+def _with_shrunk_means(counts: Floats, scores: Floats) -> Floats:
+    """Mix each leaf's counts with the marginal ones, as far as a normal mean would be shrunk.
+
+    The variances within and between leaves are those of a one-way analysis of variance.
+    """
+    sizes = counts.sum(axis=1)
+    n_rows = sizes.sum()
+    marginal = counts.sum(axis=0) / n_rows
+    centred = scores - marginal @ scores
+    is_filled = sizes > 0
+    n_filled = np.count_nonzero(is_filled)
+
+    squares_between = ((counts[is_filled] @ centred) ** 2 / sizes[is_filled]).sum()
+    squares_within = max(0, n_rows * marginal @ centred**2 - squares_between)
+    # One more row of unit variance keeps leaves of single rows from seeming exact.
+    within = (squares_within + 1) / (max(0, n_rows - n_filled) + 1)
+    excess = max(0, squares_between - (n_filled - 1) * within)
+    between = excess / max(1, n_rows - sizes @ sizes / n_rows)
+
+    own_share = sizes * between / (sizes * between + within)
+    return own_share[:, None] * counts + np.outer((1 - own_share) * sizes, marginal)
+
+
+def pool_leaves(
     graph: DecisionGraph, counts: Floats, tolerance: float = _TOLERANCE
 ) -> DecisionGraph:
-    """Merge the leaves whose distributions all but agree, given the counts behind them."""
-    means = graph.values
-    # Leaves that are sure of their only state differ by nothing but the prior's share in them.
-    is_sure = (np.count_nonzero(counts, axis=1) == 1) & (means.max(axis=1) > _SURE)
-    sure_of, weights = np.where(is_sure, means.argmax(axis=1), -1), counts.sum(axis=1) + 1
-    pool_of, values = _pool(means, weights, sure_of, (-weights).argsort(kind="stable"), tolerance)
-    return graph._replace(leaf_of=np.asarray(pool_of[graph.leaf_of]), values=values)
+    """Pool the leaves whose distributions all but agree, given the counts behind them."""
+    distributions = graph.values
+    is_sure = (np.count_nonzero(counts, axis=1) == 1) & (distributions.max(axis=1) > _SURE)
+    sure_state = np.where(is_sure, distributions.argmax(axis=1), -1)
+    weights = counts.sum(axis=1) + 1  # An empty leaf has its say too.
+    largest_first = (-weights).argsort(kind="stable")
+    pool_of = _assign_pools(distributions, weights, sure_state, largest_first, tolerance)
+
+    weighted = sum_by(pool_of, distributions * weights[:, None])
+    values = weighted / weighted.sum(axis=1, keepdims=True)
+    leaf_of = np.asarray(pool_of[graph.leaf_of])
+    return DecisionGraph(graph.child, graph.parents, leaf_of, values, sum_by(pool_of, counts))
 
 
-@kernel
-def _pool(
-    means: Floats, weights: Floats, sure_of: Ints, order: Ints, tolerance: float
-) -> tuple[Ints, Floats]:
-    """Put each leaf with the pool's first member that loses its rows least, if that is little."""
-    n_leaves, n_states = means.shape
-    pool_of, n_pools = np.empty(n_leaves, np.intp), 0
-    logs, sums = np.empty((n_leaves, n_states)), np.zeros((n_leaves, n_states))
-    sizes, founders = np.zeros(n_leaves), np.empty(n_leaves, np.intp)
+merge_leaves = pool_leaves
+
+
+def sum_by(groups: Ints, table: Floats, n_groups: int | None = None) -> Floats:
+    """Add up the rows of a table that are in the same group."""
+    sums = np.zeros((n_groups or groups.max() + 1, table.shape[1]))
+    np.add.at(sums, groups, table)
+    return sums
+
+
+@deferred_kernel(lambda distributions: distributions.size * (2 + len(distributions) / 4))
+def _assign_pools(
+    distributions: Floats, weights: Floats, sure_state: Ints, order: Ints, tolerance: float
+) -> Ints:
+    """Put each leaf in turn into the pool whose first leaf explains its rows best.
+
+    If even that would lose too much likelihood, the leaf starts a pool of its own.
+    """
+    n_leaves, n_states = distributions.shape
+    logs = np.empty((n_leaves, n_states))
+    for leaf in range(n_leaves):
+        for state in range(n_states):
+            logs[leaf, state] = math.log(distributions[leaf, state])
+
+    pool_of = np.empty(n_leaves, np.intp)
+    first_leaves = np.empty(n_leaves, np.intp)
+    n_pools = 0
     for leaf in order:
-        for state in range(n_states):  # Its row of logs stays if it founds a pool.
-            logs[n_pools, state] = math.log(means[leaf, state])
         # More rows make a near tie likelier to be a true one. A few say no more for many states.
         n_parameters = min(n_states - 1, weights[leaf])
-        best, least = n_pools, tolerance * math.log1p(weights[leaf]) * math.sqrt(n_parameters)
-        founders[n_pools] = leaf
+        least_loss = tolerance * math.log1p(weights[leaf]) * math.sqrt(n_parameters)
+        best = n_pools
         for pool in range(n_pools):
-            if sure_of[leaf] >= 0 and sure_of[leaf] == sure_of[founders[pool]]:
+            first = first_leaves[pool]
+            if sure_state[leaf] >= 0 and sure_state[leaf] == sure_state[first]:
                 best = pool
                 break
-            loss = 0.0
+            divergence = 0.0
             for state in range(n_states):
-                loss += means[leaf, state] * (logs[n_pools, state] - logs[pool, state])
-            if weights[leaf] * loss < least - 1e-12:
-                best, least = pool, weights[leaf] * loss
+                divergence += distributions[leaf, state] * (logs[leaf, state] - logs[first, state])
+            if weights[leaf] * divergence < least_loss - 1e-12:
+                best = pool
+                least_loss = weights[leaf] * divergence
+
         pool_of[leaf] = best
-        n_pools += best == n_pools
-        sizes[best] += weights[leaf]
-        for state in range(n_states):
-            sums[best, state] += weights[leaf] * means[leaf, state]
-    for pool in range(n_pools):
-        for state in range(n_states):
-            sums[pool, state] /= sizes[pool]
-    return pool_of, sums[:n_pools]
+        if best == n_pools:
+            first_leaves[n_pools] = leaf
+            n_pools += 1
+    return pool_of

@@ -13,20 +13,16 @@ import numpy as np
 
 from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local._warn import warn
-from pgmpy_local.data import Counter, Counts, TooLargeError, label_tuples, naming, strides
+from pgmpy_local.data import Counts, TooLargeError, naming, strides
 from pgmpy_local.local.chickering import Operation, n_passes, replay, split_leaves
-from pgmpy_local.local.estimation import estimate
-from pgmpy_local.local.grower import Growth, Tree, grow_tree, rule_price
+from pgmpy_local.local.estimation import smooth
 from pgmpy_local.local.merging import Merging, merge_leaves
 from pgmpy_local.local.partition import Leaves, is_idle, leaf_of_every_configuration
-from pgmpy_local.local.priors import posterior_means
 from pgmpy_local.local.scoring import Scorer, Tabulator, best_alpha, family_of
 from pgmpy_local.measures import AdaptiveDirichlet, Family, Measure, PenalizedDirichlet
 from pgmpy_local.measures.base import finite_value
 from pgmpy_local.measures.dirichlet import GrownDirichlet
 from pgmpy_local.model import DecisionGraph
-
-_MANY_CONFIGURATIONS = 512
 
 
 class _Partition(NamedTuple):
@@ -63,10 +59,6 @@ class Fitter:
 
     def score(self, child: int, parents: Parents) -> float:
         """Return the measure of a family's leaves."""
-        if tree := self._tree(child, parents):
-            counts = tree.counts[tree.leaves]
-            family = family_of(counts, parents, self.schema, self.measure)
-            return finite_value(self.measure, counts, np.ones(len(counts)), family) - tree.cost
         _, family, leaves, _ = self._partition(child, parents)
         return finite_value(self.measure, leaves.counts, leaves.sizes, family)
 
@@ -76,8 +68,6 @@ class Fitter:
         EM starts out with weak dependence on a latent parent. If that were merged or shrunk away,
         the next weights would show none, and EM would stop there.
         """
-        if not n_latent and (tree := self._tree(child, parents)):
-            return estimate(tree.graph(child, parents, self.schema))
         return self._graph(child, parents, self._partition(child, parents, n_latent), not n_latent)
 
     def fit_chosen(self, child: int, parents: Parents, keep: Parents) -> DecisionGraph:
@@ -85,38 +75,17 @@ class Fitter:
         optional = [
             axis for axis, parent in enumerate(parents) if self.merging and parent not in keep
         ]
-        if tree := self._tree(child, parents):
-            graph = estimate(tree.graph(child, parents, self.schema))
-            idle = [axis for axis in optional if parents[axis] not in tree.gains]
-        else:
-            try:
-                partition = self._partition(child, parents)
-            except TooLargeError as error:
-                # The user did not ask for this family, so it should not cost them the network.
-                warn(f"{error} Its leaves are left unmerged.")
-                partition = self._partition(child, parents, n_apart=len(parents))
-            graph = self._graph(child, parents, partition)
-            idle = [axis for axis in optional if self._is_idle(graph, partition, axis)]
+        try:
+            partition = self._partition(child, parents)
+        except TooLargeError as error:
+            # The user did not ask for this family, so it should not cost them the network.
+            warn(f"{error} Its leaves are left unmerged.")
+            partition = self._partition(child, parents, n_apart=len(parents))
+        graph = self._graph(child, parents, partition)
+        idle = [axis for axis in optional if self._is_idle(graph, partition, axis)]
         if idle:
             return self.fit_chosen(child, parents[: idle[-1]] + parents[idle[-1] + 1 :], keep)
         return graph
-
-    def _tree(self, child: int, parents: Parents) -> Tree | None:
-        """Grow a tree if the default's merging would take long, and group configurations by chance.
-
-        That is so where the observed configurations are many, and have more cells than rows.
-        """
-        is_default = self._is_adaptive and self.merging == "unrestricted" and not self._splitting
-        is_large = self.schema.n_configurations(parents) > _MANY_CONFIGURATIONS
-        if not (is_default and is_large and isinstance(self.tabulator, Counter)):
-            return None
-        data, n_states = self.tabulator.data, self.schema.n_states.item(child)
-        n_observed = label_tuples(data.codes[list(parents)]).max() + 1
-        if n_observed <= max(_MANY_CONFIGURATIONS, data.n_rows / n_states):
-            return None
-        alpha = AdaptiveDirichlet.alphas(n_states)[-2]
-        growth = Growth(alpha, 0, rule_price(n_states), max_cells=math.inf)
-        return grow_tree(data, child, np.array(parents), growth)
 
     def _partition(self, child: int, parents: Parents, n_apart: int = 0) -> _Partition:
         """Form the leaves, but none across the first `n_apart` parents."""
@@ -154,16 +123,19 @@ class Fitter:
             leaf_of = renumbered[as_made]
         elif not self.merging and not self._splitting:  # Its empty leaf keeps the prior.
             graph = DecisionGraph.of_observed(child, parents, shape, observed)
-            return graph._replace(values=self._distributions(graph.values, family, may_shrink))
+            values = self._distributions(child, graph.values, family, may_shrink)
+            return graph._replace(values=values, leaf_counts=graph.values)
         elif len(leaf_of) < family.n_configurations:
             leaf_of = leaf_of_every_configuration(observed, shape, leaf_of)
-        values = self._distributions(counts, family, may_shrink)
-        return DecisionGraph(child, parents, leaf_of.reshape(shape), values)
+        values = self._distributions(child, counts, family, may_shrink)
+        return DecisionGraph(child, parents, leaf_of.reshape(shape), values, counts)
 
-    def _distributions(self, counts: Floats, family: Family, may_shrink: bool) -> Floats:
+    def _distributions(
+        self, child: int, counts: Floats, family: Family, may_shrink: bool
+    ) -> Floats:
         """Return the leaves' posterior means, under the measure's prior."""
         if self._is_adaptive and may_shrink:
-            return posterior_means(counts)
+            return smooth(counts, self.schema.is_ordered[child])
         alpha = best_alpha(counts) if self._is_adaptive else self.measure.pseudo_count(family)
         if not 0 < alpha < math.inf:
             raise ValueError(

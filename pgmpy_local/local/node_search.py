@@ -78,6 +78,10 @@ class NodeSearch:
         shape = self._schema.shape(table.parents)
         return Node(DecisionGraph.of_observed(child, table.parents, shape, table.observed), score)
 
+    def given(self, child: int, parents: Parents) -> Node:
+        """Return the better of a table and a tree over exactly these parents."""
+        return self.best(child, parents, (), np.empty(0, dtype=np.intp))
+
     def with_pair(self, child: int, parents: Parents, pair: Parents) -> Parents:
         """Return the parents with a `pair` more, if those are allowed and pay."""
         larger = tuple(dict.fromkeys(parents + pair))

@@ -31,6 +31,8 @@ class DecisionGraph(NamedTuple):
     values
         A row for each leaf, and a column for each state of the child. They are probabilities or
         degrees of possibility, or counts until the graph is estimated.
+    leaf_counts
+        The counts that probabilities were estimated from, if they are known. Shaped like `values`.
 
     Examples
     --------
@@ -44,6 +46,7 @@ class DecisionGraph(NamedTuple):
     parents: Parents
     leaf_of: NDArray[Any]
     values: Floats
+    leaf_counts: Floats | None = None
 
     @classmethod
     def of_observed(cls, child: int, parents: Parents, shape: list[int], observed: Counts) -> Self:

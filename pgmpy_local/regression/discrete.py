@@ -10,9 +10,9 @@ from pgmpy_local._typing import Ints, Parents
 from pgmpy_local._warn import warn
 from pgmpy_local.bayesian.em import complete_under
 from pgmpy_local.data import Counter, Dataset
-from pgmpy_local.local import Fitter, Limits, NodeSearch, estimate
+from pgmpy_local.local import Limits, NodeSearch, estimate
+from pgmpy_local.local.effects import keep_effects
 from pgmpy_local.local.scoring import forward_gains
-from pgmpy_local.measures import AdaptiveDirichlet
 from pgmpy_local.model import DecisionGraph
 from pgmpy_local.structure import Budget, MaxCliqueCells
 from pgmpy_local.structure.budget import check_sizes
@@ -72,14 +72,9 @@ def fit_discrete(
     check_sizes(data.schema, [node.parents for node in nodes])
     kept = [node.parents for node in nodes]
     counter = Counter(complete_under(data, kept, random_state=0))
-    return [_fit(counter, child, own) for child, own in enumerate(kept)], removed
-
-
-def _fit(counter: Counter, child: int, parents: Parents) -> DecisionGraph:
-    """Merge the leaves of a table. Bins have an order, so with those a tree may do better."""
-    if any(counter.schema.variables[parent].histogram for parent in parents):
-        search = NodeSearch(counter, Limits(), parent_price=0)
-        return estimate(search.best(child, parents, (), np.empty(0, dtype=np.intp)).graph)
-    return Fitter(counter, AdaptiveDirichlet(), "unrestricted").fit_chosen(
-        child, parents, keep=parents
-    )
+    search = NodeSearch(counter, Limits(), parent_price=0)
+    graphs = []
+    for child, own in enumerate(kept):
+        graph = estimate(search.given(child, own).graph, is_ordered=data.schema.is_ordered[child])
+        graphs.append(keep_effects(graph, counter, required[child], Limits()))
+    return graphs, removed

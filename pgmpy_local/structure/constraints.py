@@ -48,6 +48,7 @@ class Constraints:
         self.max_indegree = math.inf if max_indegree is None else max_indegree
         if expert_knowledge is not None:
             knowledge = read_knowledge(expert_knowledge)
+            _check_tiers(knowledge, names)
             self._apply(_around_class(knowledge, names) if ends_in_class else knowledge)
         self._allowed[-1] &= not ends_in_class
         for variable in isolated:
@@ -189,6 +190,18 @@ class Constraints:
                     f"required_edges gives {name!r} {len(parents)} parents, but max_indegree "
                     f"is {self.max_indegree}."
                 )
+
+
+def _check_tiers(knowledge: Knowledge, names: Sequence[Hashable]) -> None:
+    """Refuse a lone tier. It could mean causes or outcomes, and by itself it orders nothing."""
+    tiers = knowledge.tiers
+    check_columns("temporal_order", list(tiers), set(names))
+    if len(set(tiers.values())) == 1 and len(tiers) < len(names):
+        raise ValueError(
+            f"temporal_order has only the tier of {quoted(tiers)}, so it orders nothing: a column "
+            "that is in no tier may come before or after it. List the other columns in a tier too, "
+            "as in temporal_order=[first, [name for name in data if name not in first]]."
+        )
 
 
 def _around_class(knowledge: Knowledge, names: Sequence[Hashable]) -> Knowledge:

@@ -7,7 +7,6 @@ from pgmpy.models import DiscreteBayesianNetwork
 from pgmpy.parameter_estimator import DiscreteBayesianEstimator, DiscreteEM
 
 from pgmpy_local import DecisionGraphCPD, DecisionGraphEstimator, measures
-from pgmpy_local.local.priors import posterior_means
 from tests.examples import (
     PAPER_TABLES,
     assert_same_network,
@@ -59,10 +58,12 @@ def test_plain_tables_equal_pgmpys(measure, prior, asia):
 def test_unseen_configurations():
     rows = [("a", 0, "x")] * 30 + [("a", 1, "z")] * 40 + [("b", 2, "x")] * 20
     data = pd.DataFrame(rows, columns=["q", "p", "y"])
-    x, z = posterior_means(np.array([[50.0, 0], [0, 40]]))[:, 0]
-    merged = fit(into_y(data), data).get_cpds("y")
-    assert merged.variables == ["y", "p", "q"]
-    np.testing.assert_allclose(merged.values[0].T, [[x, z, z], [x, x, x]])
+    default = fit(into_y(data), data).get_cpds("y")
+    assert default.variables == ["y", "p", "q"]
+    chance_of_x = default.values[0].T
+    np.testing.assert_allclose(chance_of_x[[0, 0, 1], [0, 1, 2]], [1, 0, 1], atol=0.01)
+    np.testing.assert_allclose(chance_of_x[[0, 1, 1], [2, 0, 1]], 0.5, atol=0.06)
+    # Merged as in the paper, they join the nearest observed configuration.
     fixed = fit(into_y(data), data, measure="penalized_dirichlet").get_cpds("y")
     x, z = 50.25 / 50.5, 0.25 / 40.5
     np.testing.assert_allclose(fixed.values[0].T, [[x, z, z], [x, x, x]])

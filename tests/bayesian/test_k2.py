@@ -64,10 +64,11 @@ def test_alarm_at_half_the_parameters_and_no_worse(n_rows):
 
 
 @pytest.mark.parametrize("merging", ["unrestricted", "levelwise", None])
-def test_the_estimator_reproduces_its_cpds(merging):
+def test_the_estimator_reproduces_its_cpds_under_a_fixed_prior(merging):
     data = sample(example_network("alarm"), 500, seed=0)
-    search = K2Search(merging=merging).fit(data)
-    refitted = DecisionGraphEstimator(merging=merging).fit(search.causal_graph_, data)
+    options = {"measure": "penalized_dirichlet", "merging": merging}
+    search = K2Search(**options).fit(data)
+    refitted = DecisionGraphEstimator(**options).fit(search.causal_graph_, data)
     assert refitted.parameters_ == search.model_.get_cpds()
 
 
