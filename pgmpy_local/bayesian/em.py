@@ -30,7 +30,8 @@ from pgmpy_local.data.arrangement import by_content
 from pgmpy_local.data.weights import thinned
 from pgmpy_local.inference import Propagator
 from pgmpy_local.local import Limits, NodeSearch, estimate
-from pgmpy_local.local.priors import posterior_means
+from pgmpy_local.local.effects import keep_effects
+from pgmpy_local.local.estimation import smooth
 from pgmpy_local.model import DecisionGraph, Table
 
 _MAX_ROUNDS = 10
@@ -79,19 +80,21 @@ def complete(
     learn: Callable[[Round], Sequence[DecisionGraph]],
     random_state: int | None,
     *,
+    given: Sequence[Parents] = (),
     anneal: bool = False,
     deadline: float = math.inf,
     show_progress: bool = False,
 ) -> Completed:
     """Infer the missing cells, under the graphs that `learn` finds for each round's rows.
 
-    Only the graphs' leaves matter, not their values. Rows without gaps pass through.
+    Only the graphs' leaves matter, not their values. Each variable's `given` parents keep their
+    effects in what is drawn, or the drawn cells would dilute them. Rows without gaps pass through.
     """
     data = data.discrete()
     if data.gaps is None:
         return Completed(data, data)
     rng = np.random.default_rng(random_state)
-    chain = _Chain(_spread_out(by_content(data)), rng, deadline)
+    chain = _Chain(_spread_out(by_content(data)), dict(enumerate(given)), rng, deadline)
 
     # The more is missing, the less one step moves.
     share_missing = float(np.average(data.gaps.mean(axis=0), weights=data.weights))
@@ -119,7 +122,7 @@ def complete_under(data: Dataset, parents: Sequence[Parents], random_state: int 
     def tables(_: Round) -> list[DecisionGraph]:
         return [_plain_table(data, child, own) for child, own in enumerate(parents)]
 
-    return complete(data, tables, random_state).expected
+    return complete(data, tables, random_state, given=parents).expected
 
 
 class _Chain:
@@ -131,7 +134,10 @@ class _Chain:
         The current completion.
     """
 
-    def __init__(self, data: Dataset, rng: np.random.Generator, deadline: float) -> None:
+    def __init__(
+        self, data: Dataset, given: dict[int, Parents], rng: np.random.Generator, deadline: float
+    ) -> None:
+        self._given = given
         self._gaps = data.is_missing
         self._incomplete = np.flatnonzero(self._gaps.any(axis=0))
         self._rng = rng
@@ -145,10 +151,15 @@ class _Chain:
 
     def step(self, graphs: Sequence[DecisionGraph]) -> None:
         """Estimate the graphs' leaves from the current rows, and draw the gaps again."""
+        rows = self.rows
+        counter = Counter(rows) if any(self._given.values()) else None
         estimated = []
         for graph in graphs:
-            counts = graph.counts(self.rows.codes, self.rows.weights)
-            estimated.append(graph._replace(values=posterior_means(counts)))
+            counts = graph.counts(rows.codes, rows.weights)
+            graph = graph._replace(values=smooth(counts, rows.schema.is_ordered[graph.child]))
+            if counter:
+                graph = keep_effects(graph, counter, self._given[graph.child], Limits())
+            estimated.append(graph)
         self.rows = drawn_again(self.rows, self._gaps, estimated, self._rng)
 
     def settle(self, graphs: Sequence[DecisionGraph]) -> None:
@@ -227,10 +238,9 @@ def _first_completion(
         observed = family.take(np.flatnonzero(~gaps[child]))
         search = NodeSearch(Counter(observed), Limits(), parent_price=math.log(len(earlier) + 1))
         node = search.best(len(earlier), (), (), np.arange(len(earlier)))
+        graph = estimate(node.graph, is_ordered=data.schema.is_ordered[child])
         missing = np.flatnonzero(gaps[child])
-        data.codes[child, missing] = estimate(node.graph).draw(
-            family.codes.take(missing, axis=1), rng
-        )
+        data.codes[child, missing] = graph.draw(family.codes.take(missing, axis=1), rng)
     return data
 
 

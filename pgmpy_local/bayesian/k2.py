@@ -162,7 +162,9 @@ class K2Search(BayesianLearner):
             graphs, _, _ = search_greedily(fitter, along, settings._replace(show_progress=False))
             return graphs
 
-        completed = complete(data, learn, self.random_state, show_progress=self.show_progress)
+        completed = complete(
+            data, learn, self.random_state, given=along.required, show_progress=self.show_progress
+        )
         counter = Counter(completed.expected)
         fitter = Fitter(counter, measure, self.merging)
         graphs, self.removed_edges_, scorer = search_greedily(fitter, along, settings)
