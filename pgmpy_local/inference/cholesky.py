@@ -14,11 +14,15 @@ import math
 
 import numpy as np
 
-from pgmpy_local._kernel import inner_kernel, kernel
+from pgmpy_local._kernel import deferred_kernel, inner_kernel
 from pgmpy_local._typing import Bools, Floats, Ints
 
 
-@kernel
+@deferred_kernel(
+    lambda patterns, errors: (
+        (1 + patterns.shape[1]) * errors.size + patterns.size * patterns.shape[1] ** 2
+    )
+)
 def factorise(
     equations: Floats,
     is_exact: Bools,
@@ -108,7 +112,7 @@ def factorise(
                 errors[gaps[gap], row] /= -factor[gap, gap]
 
 
-@kernel
+@deferred_kernel(lambda factors: factors.size * (1 + factors.shape[1] / 10))
 def invert(factors: Floats, inverses: Floats) -> None:
     """Write the inverses of lower triangles, of shape (n_patterns, n_gaps, n_gaps), over zeros."""
     for pattern in range(len(factors)):

@@ -14,7 +14,7 @@ import numpy as np
 
 from pgmpy_local._typing import Bools, Floats
 from pgmpy_local.inference import cholesky
-from pgmpy_local.inference.linear import LinearSystem, tolerances, without_floors
+from pgmpy_local.inference.linear import FARTHEST, LinearSystem, without_floors
 from pgmpy_local.inference.normal import GapBatch, batches
 
 
@@ -55,8 +55,13 @@ class Posterior(NamedTuple):
 
     def log_terms(self) -> Floats:
         """Return each observed cell's log density given the earlier ones."""
-        stds = self.stds[self.batch.pattern_of].T
-        return _log_terms(self.errors * stds, stds, self.is_floor[self.batch.pattern_of].T)
+        of = self.batch.pattern_of
+        terms = -0.5 * self.errors**2 - np.log(math.sqrt(math.tau) * self.stds.T).take(of, axis=1)
+        if self.is_floor.any():
+            is_determined = self.is_floor.T.take(of, axis=1)
+            is_right = np.abs(self.errors[is_determined]) <= FARTHEST
+            terms[is_determined] = np.where(is_right, 0, -np.inf)
+        return terms
 
 
 class Split(NamedTuple):
@@ -87,7 +92,8 @@ def posteriors(system: LinearSystem, centred: Floats) -> Iterator[Posterior]:
 
 def log_terms(system: LinearSystem, centred: Floats) -> Floats:
     """Return each cell's log density given the observed cells before it, and NaN for a gap."""
-    terms = _log_terms(system.residuals(centred), system.noises[:, None], system.is_exact[:, None])
+    allowed = FARTHEST * system.noises[:, None]
+    terms = log_normal(system.residuals(centred), system.stds[:, None], allowed)
     for posterior in posteriors(system, centred):
         terms[:, posterior.batch.rows] = posterior.log_terms()
     terms[np.isnan(centred)] = np.nan
@@ -126,10 +132,6 @@ def log_normal(errors: Floats, stds: Floats, allowed: Floats) -> Floats:
     if has_noise.all():
         return logs
     return np.where(has_noise, logs, np.where(np.abs(errors) <= allowed, 0.0, -np.inf))
-
-
-def _log_terms(errors: Floats, noises: Floats, is_floor: Bools) -> Floats:
-    return log_normal(errors, np.where(is_floor, 0, noises), tolerances(noises))
 
 
 def _condition(system: LinearSystem, batch: GapBatch, rows: Floats) -> Posterior:

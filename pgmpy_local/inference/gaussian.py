@@ -11,7 +11,7 @@ from pgmpy_local.data import Dataset, Schema, Variable, label_index, quoted
 from pgmpy_local.data.scales import Scale
 from pgmpy_local.data.variable import Unseen
 from pgmpy_local.inference.conditioning import log_terms, marginal, posteriors, split
-from pgmpy_local.inference.linear import LinearSystem, tolerances, without_floors
+from pgmpy_local.inference.linear import FARTHEST, LinearSystem, without_floors
 from pgmpy_local.model import LinearNetwork
 from pgmpy_local.model.network import Evidence
 
@@ -224,5 +224,5 @@ def _at_steps(system: LinearSystem, values: Floats, is_drawn: Bools) -> Floats:
         return rounded
     # Rounded terms may no longer add up to a total that was given. Such a row keeps its digits.
     errors = np.abs(system.residuals(rounded - values))[is_exact]
-    is_broken = (errors > tolerances(system.noises[is_exact, None])).any(axis=0)
+    is_broken = (errors > FARTHEST * system.noises[is_exact, None]).any(axis=0)
     return np.where(is_broken, values, rounded)

@@ -1,4 +1,4 @@
-"""Compiled sum-product elimination, one row at a time.
+"""Sum-product elimination, one row at a time.
 
 A row's observed cells are looked up, and only its *gaps* are eliminated. A gap that is not asked
 about and has nothing observed below it sums to one, and is left out. Each other gap gets a *clique*
@@ -10,8 +10,9 @@ gives the most probable completion. This is the junction tree algorithm of Lauri
 Spiegelhalter, "Local computations with probabilities on graphical structures" (1988), with a tree
 that is cut to each row.
 
-Variables are numbered in the order of elimination. In a clique table the gap's own state varies
-fastest. Products are sums of logarithms, since a node can have thousands of children.
+Variables are numbered in the order of elimination. In a clique's table the gap's own state varies
+fastest, and a *context* is a configuration of the clique's other members. Products are sums of
+logarithms, since a node can have thousands of children.
 """
 
 import math
@@ -20,7 +21,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pgmpy_local._kernel import inner_kernel, kernel
+from pgmpy_local._kernel import deferred_kernel, inner_kernel
 from pgmpy_local._typing import Bools, Floats, Ints
 
 LIKELIHOOD, POSTERIOR, DRAW, MAXIMUM = range(4)
@@ -28,27 +29,21 @@ NONE = -1
 TIE = 1e-12
 """Probabilities that differ by no more than this are equal but for rounding."""
 
-MAX_WIDTH = 32
-"""The variables listed for a clique. One with this many is past every limit."""
 
-_CELLS_PER_CALL = 2**24  # Then Python gets its turn, for Ctrl-C.
-
-
-class Network(NamedTuple):
+class FlatNetwork(NamedTuple):
     """A network in flat arrays.
 
     Attributes
     ----------
     columns
         Each variable's place in the caller's arrays.
-    families
-        Those of variable v are ``members[families[v] : families[v + 1]]``, and likewise `strides`.
+    families, members, strides
+        The family of variable v is ``members[families[v] : families[v + 1]]``. The same part of
+        `strides` says how far one state of each member moves in v's table.
     logs, origins
         All tables' logarithms, and where each table begins.
     upward
         The variables, children before parents.
-    is_weighted
-        Whether a variable's table holds soft evidence, and so does not sum to one.
     """
 
     columns: Ints
@@ -59,36 +54,70 @@ class Network(NamedTuple):
     logs: Floats
     origins: Ints
     upward: Ints
-    is_weighted: Bools
 
 
-class Forest(NamedTuple):
-    """The cliques of one row, by variable. The arrays are used again for the next row.
+class Task(NamedTuple):
+    """What to find out about each row.
 
     Attributes
     ----------
+    kind
+        `LIKELIHOOD` fills no gap. `POSTERIOR` gives each wanted gap its most probable state, and
+        `DRAW` a random one. `MAXIMUM` gives those that are most probable together, provided that
+        the wanted gaps are eliminated last.
+    is_wanted, is_kept
+        The variables to answer for, and those whose tables count even if nothing below is observed.
+    max_cells, max_other_cells
+        The limits for a tree with a wanted gap, and for one without. Larger trees are passed over.
+    chances
+        For `DRAW`, a random number from 0 to 1 for each gap of all rows.
+    """
+
+    kind: int
+    is_wanted: Bools
+    is_kept: Bools
+    max_cells: int
+    max_other_cells: int
+    chances: Floats
+
+
+class Workspace(NamedTuple):
+    """The cliques of one row. The arrays are used again for the next row.
+
+    Attributes
+    ----------
+    states, is_needed, gaps
+        The row's cells, whether each variable bears on the answer, and the gaps that do.
+    homes, offsets
+        For each CPD, the clique that takes it or `NONE`, and where it begins once cut to the row.
     cliques, widths
-        The members of each clique, and their number.
+        The members of each gap's clique, and their number.
     above
         The clique that it sends its sum to, or `NONE`.
-    starts
-        Where its table begins in `cells`, or `NONE` if its tree is passed over.
-    homes, offsets
-        For each CPD, the clique that takes it or `NONE`, and its place once cut to the row.
+    tree_cells, has_wanted
+        The size of the tree that ends in it, and whether that tree has a wanted gap.
+    starts, sizes
+        Where its table begins in `cells`, or `NONE` if its tree is passed over, and its length.
     message, positions, steps
         Scratch space. Between uses, `steps` is all zeros.
     """
 
-    cliques: Ints
+    states: Ints
+    gaps: Ints
+    homes: Ints
+    offsets: Ints
     widths: Ints
     above: Ints
     starts: Ints
-    homes: Ints
-    offsets: Ints
+    sizes: Ints
+    steps: Ints
+    is_needed: Bools
+    has_wanted: Bools
+    cliques: Ints
+    tree_cells: Floats
     cells: Floats
     message: Floats
     positions: NDArray[np.int32]
-    steps: Ints
 
 
 class Results(NamedTuple):
@@ -111,277 +140,315 @@ class Results(NamedTuple):
     places: Ints
 
 
-@kernel
-def propagate(
-    network: Network,
-    forest: Forest,
-    codes: NDArray[np.int32],
-    first_row: int,
-    task: int,
-    is_wanted: Bools,
-    limits: tuple[int, int],
-    results: Results,
-    rng: np.random.Generator,
-) -> int:
-    """Work through some rows, and return the next.
+def _microseconds(
+    network: FlatNetwork, space: Workspace, codes: NDArray[np.int32], first_row: int
+) -> float:
+    """Estimate how long the remaining rows take as plain Python."""
+    n_rows = codes.shape[1] - first_row
+    # Some rows stand for all. No clique is larger than the table of all of a row's gaps.
+    is_gap = codes[network.columns, first_row :: max(1, math.isqrt(n_rows))] < 0
+    log_cells = np.log(network.n_states) @ is_gap
+    n_cells = np.exp(log_cells.clip(max=math.log(len(space.cells))))
+    return n_rows * (2 * len(network.members) + 20 * is_gap.sum(axis=0) + 5 * n_cells).mean()
 
-    Parameters
-    ----------
-    codes
-        By column and row, with -1 for a gap. Wanted gaps get their most probable state, or with
-        `DRAW` a random one. With `MAXIMUM` those are the most probable together, provided that the
-        wanted gaps are eliminated last.
-    is_wanted
-        By variable.
-    limits
-        The most cells of a tree without, and with a wanted gap. Larger trees are passed over.
+
+@deferred_kernel(_microseconds)
+def propagate(
+    network: FlatNetwork,
+    task: Task,
+    space: Workspace,
+    codes: NDArray[np.int32],
+    results: Results,
+    first_row: int,
+    n_drawn: int,
+    max_work: int,
+) -> tuple[int, int]:
+    """Work through rows of `codes` until about `max_work` cells are done, and fill wanted gaps.
+
+    Return the next row, and how many of the task's chances are used up by then.
     """
+    states = space.states
     n_variables, n_rows = codes.shape
-    states, gaps = np.empty(n_variables, np.intp), np.empty(n_variables, np.intp)
-    is_needed, n_cells = np.empty(n_variables, np.bool_), np.empty(n_variables)
-    work, is_maximised = 0, is_wanted.copy()
-    for v in range(n_variables):
-        is_maximised[v] &= task == MAXIMUM
-    for row in range(first_row, n_rows):
+    row = first_row
+    work = 0
+    while row < n_rows and work < max_work:
         for v in range(n_variables):
             states[v] = codes[network.columns[v], row] if network.n_states[v] > 1 else 0
-            is_needed[v] = states[v] >= 0 or is_wanted[v] or network.is_weighted[v]
+            space.is_needed[v] = states[v] >= 0 or task.is_kept[v]
             if results.places[v] != NONE and states[v] >= 0:
                 results.posteriors[row, results.places[v] + states[v]] = 1
-        log_likelihood = _look_up(network, forest, states, is_needed)
-        n_gaps = 0
-        for v in range(n_variables):
-            if states[v] < 0 and is_needed[v]:
-                gaps[n_gaps], n_gaps = v, n_gaps + 1
+        log_likelihood, n_gaps = _look_up(network, space)
+        work += n_variables
         if n_gaps:
-            _connect(network, forest, states, gaps[:n_gaps], n_cells)
-            n_used, results.n_passed_over[row] = _place(
-                network, forest, gaps[:n_gaps], is_wanted, limits, n_cells, is_needed
-            )
-            log_likelihood += _collect(network, forest, states, gaps[:n_gaps], is_maximised)
-            work += n_used
+            _connect(network, space, n_gaps)
+            n_cells, results.n_passed_over[row] = _place(task, space, n_gaps)
+            log_likelihood += _pass_up(network, task, space, n_gaps)
+            work += n_cells
         results.log_likelihoods[row] = log_likelihood
 
-        for i in range(n_gaps - 1 if task != LIKELIHOOD else NONE, NONE, -1):
-            v = gaps[i]
-            if forest.starts[v] == NONE or (task == MAXIMUM and not is_wanted[v]):
+        # The pass down meets each clique after the one above it.
+        while n_gaps and task.kind != LIKELIHOOD:
+            n_gaps -= 1
+            v = space.gaps[n_gaps]
+            if space.starts[v] == NONE or (task.kind == MAXIMUM and not task.is_wanted[v]):
                 continue
-            if task == POSTERIOR:
-                states[v] = _distribute(network, forest, v)
+            if task.kind == POSTERIOR:
+                _marginalise(network, space, v)
             else:
-                first = _locate_context(network, forest, states, v)
-                chances = forest.cells[first : first + network.n_states[v]]
-                states[v] = _draw(chances, rng.random()) if task == DRAW else _mode(chances)
-            if is_wanted[v]:
+                _condition(network, space, v)
+            if task.kind == DRAW:
+                states[v] = _draw(space.message, network.n_states[v], task.chances[n_drawn])
+                n_drawn += 1
+            else:
+                states[v] = _mode(space.message, network.n_states[v])
+            if task.is_wanted[v]:
                 codes[network.columns[v], row] = states[v]
-            if is_wanted[v] and task == POSTERIOR:
-                results.log_modes[row] += math.log(forest.message[states[v]])
-            for state in range(network.n_states[v] if results.places[v] != NONE else 0):
-                results.posteriors[row, results.places[v] + state] = forest.message[state]
-        work += n_variables
-        if work > _CELLS_PER_CALL:
-            return row + 1
-    return n_rows
+                if task.kind == POSTERIOR:
+                    results.log_modes[row] += math.log(space.message[states[v]])
+            if results.places[v] != NONE:
+                for state in range(network.n_states[v]):
+                    results.posteriors[row, results.places[v] + state] = space.message[state]
+        row += 1
+    return row, n_drawn
 
 
 @inner_kernel
-def _look_up(network: Network, forest: Forest, states: Ints, is_needed: Bools) -> float:
-    """Cut each needed CPD down to the row, and return the sum of those that have no gap."""
+def _look_up(network: FlatNetwork, space: Workspace) -> tuple[float, int]:
+    """Cut each needed CPD down to the row. Return the sum of those without a gap, and the gaps."""
+    states = space.states
     total = 0.0
-    for v in network.upward:
-        home, offset = len(states), network.origins[v]
-        if is_needed[v]:
+    for turn in range(len(states)):
+        v = network.upward[turn]
+        home = NONE
+        offset = network.origins[v]
+        if space.is_needed[v]:
             for i in range(network.families[v], network.families[v + 1]):
-                u = network.members[i]
-                if states[u] >= 0:
-                    offset += states[u] * network.strides[i]
+                member = network.members[i]
+                if states[member] >= 0:
+                    offset += states[member] * network.strides[i]
                 else:
-                    home, is_needed[u] = min(home, u), True
-            if home == len(states):
+                    space.is_needed[member] = True
+                    if home == NONE or member < home:
+                        home = member
+            if home == NONE:
                 total += network.logs[offset]
-        forest.homes[v], forest.offsets[v] = home if home < len(states) else NONE, offset
-    return total
+        space.homes[v] = home
+        space.offsets[v] = offset
+    n_gaps = 0
+    for v in range(len(states)):
+        if states[v] < 0 and space.is_needed[v]:
+            space.gaps[n_gaps] = v
+            n_gaps += 1
+            space.cliques[v, 0] = v
+            space.widths[v] = 1
+            space.tree_cells[v] = 0.0
+            space.has_wanted[v] = False
+    return total, n_gaps
 
 
 @inner_kernel
-def _connect(network: Network, forest: Forest, states: Ints, gaps: Ints, n_cells: Floats) -> None:
+def _connect(network: FlatNetwork, space: Workspace, n_gaps: int) -> None:
     """Find each gap's clique, the one above it, and the cells of the tree that ends in it."""
-    cliques, widths = forest.cliques, forest.widths
-
-    def join(v: int, u: int) -> None:
-        for i in range(widths[v]):
-            if cliques[v, i] == u:
-                return
-        if widths[v] == MAX_WIDTH:
-            n_cells[u] = math.inf  # It belongs to this tree, and is to fail with it.
-        else:
-            cliques[v, widths[v]] = u
-            widths[v] += 1
-
-    for v in gaps:
-        cliques[v, 0], widths[v], n_cells[v] = v, 1, 0.0
-    for child, home in enumerate(forest.homes):
-        if home != NONE:
+    cliques, widths, tree_cells = space.cliques, space.widths, space.tree_cells
+    for child in range(len(space.homes)):
+        if space.homes[child] != NONE:
             for i in range(network.families[child], network.families[child + 1]):
-                if states[network.members[i]] < 0:
-                    join(home, network.members[i])
-    for v in gaps:
-        above, size = len(states), float(network.n_states[v])
+                if space.states[network.members[i]] < 0:
+                    _join(cliques, widths, tree_cells, space.homes[child], network.members[i])
+    for gap in range(n_gaps):
+        v = space.gaps[gap]
+        above = NONE
+        size = float(network.n_states[v])  # An integer could overflow.
         for i in range(1, widths[v]):
-            above, size = min(above, cliques[v, i]), size * network.n_states[cliques[v, i]]
-        n_cells[v] += size
-        forest.above[v] = above if widths[v] > 1 else NONE
-        for i in range(1, widths[v]):
-            join(above, cliques[v, i])
-        if widths[v] > 1:
-            n_cells[above] += n_cells[v]
+            size *= network.n_states[cliques[v, i]]
+            if above == NONE or cliques[v, i] < above:
+                above = cliques[v, i]
+        tree_cells[v] += size
+        space.sizes[v] = int(size) if size <= len(space.cells) else NONE
+        space.above[v] = above
+        if above != NONE:
+            tree_cells[above] += tree_cells[v]
+            for i in range(1, widths[v]):
+                _join(cliques, widths, tree_cells, above, cliques[v, i])
 
 
 @inner_kernel
-def _place(
-    network: Network,
-    forest: Forest,
-    gaps: Ints,
-    is_wanted: Bools,
-    limits: tuple[int, int],
-    n_cells: Floats,
-    has_wanted: Bools,
-) -> tuple[int, int]:
-    """Give room to the trees that fit. Return their cells, and the number of others."""
-    for v in gaps:
-        has_wanted[v] = is_wanted[v]
-    for v in gaps:
-        if forest.above[v] != NONE:
-            has_wanted[forest.above[v]] |= has_wanted[v]
-    n_promised, n_used, n_passed_over = 0.0, 0, 0
-    for v in gaps[::-1]:
-        if forest.above[v] != NONE:
-            fits = forest.starts[forest.above[v]] != NONE
+def _join(cliques: Ints, widths: Ints, tree_cells: Floats, v: int, member: int) -> None:
+    """Add a member to a gap's clique, unless it is there already."""
+    i = 0
+    while i < widths[v] and cliques[v, i] != member:
+        i += 1
+    if i == cliques.shape[1]:
+        # The clique is past every limit. The member belongs to its tree, and is to fail with it.
+        tree_cells[member] = math.inf
+    elif i == widths[v]:
+        cliques[v, i] = member
+        widths[v] += 1
+
+
+@inner_kernel
+def _place(task: Task, space: Workspace, n_gaps: int) -> tuple[int, int]:
+    """Give room to the trees that fit. Return their cells, and the number of other trees."""
+    for gap in range(n_gaps):
+        v = space.gaps[gap]
+        if task.is_wanted[v] or space.has_wanted[v]:
+            space.has_wanted[v] = True
+            if space.above[v] != NONE:
+                space.has_wanted[space.above[v]] = True
+    room = float(len(space.cells))
+    n_used = 0
+    n_passed_over = 0
+    for gap in range(n_gaps - 1, -1, -1):
+        v = space.gaps[gap]
+        if space.above[v] != NONE:
+            fits = space.starts[space.above[v]] != NONE
         else:
-            fits = n_cells[v] <= min(limits[int(has_wanted[v])], len(forest.cells) - n_promised)
-            n_promised += n_cells[v] if fits else 0
-            n_passed_over += not fits
-        forest.starts[v] = n_used if fits else NONE
+            limit = task.max_cells if space.has_wanted[v] else task.max_other_cells
+            fits = space.tree_cells[v] <= limit and space.tree_cells[v] <= room
+            if fits:
+                room -= space.tree_cells[v]
+            else:
+                n_passed_over += 1
+        space.starts[v] = NONE
         if fits:
-            size = 1
-            for i in range(forest.widths[v]):
-                size *= network.n_states[forest.cliques[v, i]]
-            n_used += size
+            space.starts[v] = n_used
+            n_used += space.sizes[v]
     for cell in range(n_used):
-        forest.cells[cell] = 0.0
+        space.cells[cell] = 0.0
     return n_used, n_passed_over
 
 
 @inner_kernel
-def _collect(
-    network: Network, forest: Forest, states: Ints, gaps: Ints, is_maximised: Bools
-) -> float:
-    """Pass up, and return the log of the sum over all gaps, or of the maximum over some."""
-    cells, message, positions = forest.cells, forest.message, forest.positions
-    for child, home in enumerate(forest.homes):
-        if home != NONE and forest.starts[home] != NONE:
-            start = forest.starts[home]
+def _pass_up(network: FlatNetwork, task: Task, space: Workspace, n_gaps: int) -> float:
+    """Return the log of the sum over all gaps, or for `MAXIMUM` of the maximum over the wanted."""
+    cells, message, positions = space.cells, space.message, space.positions
+    for child in range(len(space.homes)):
+        home = space.homes[child]
+        if home != NONE and space.starts[home] != NONE:
             for i in range(network.families[child], network.families[child + 1]):
-                if states[network.members[i]] < 0:
-                    forest.steps[network.members[i]] = network.strides[i]
-            for cell in range(_locate(network, forest, home)):
-                cells[start + cell] += network.logs[forest.offsets[child] + positions[cell]]
+                if space.states[network.members[i]] < 0:
+                    space.steps[network.members[i]] = network.strides[i]
+            _locate(network.n_states, space.cliques, space.widths, space.steps, positions, home)
+            start, offset = space.starts[home], space.offsets[child]
+            for cell in range(space.sizes[home]):
+                cells[start + cell] += network.logs[offset + positions[cell]]
 
     total = 0.0
-    for v in gaps:
-        n_states, start, above = network.n_states[v], forest.starts[v], forest.above[v]
-        if start == NONE:
+    for gap in range(n_gaps):
+        v = space.gaps[gap]
+        if space.starts[v] == NONE:
             continue
-        for context in range(_step_contexts(network, forest, v)):
-            first, top, mass = start + context * n_states, -math.inf, 0.0
+        n_states = network.n_states[v]
+        is_maximised = task.kind == MAXIMUM and task.is_wanted[v]
+        for context in range(space.sizes[v] // n_states):
+            first = space.starts[v] + context * n_states
+            top = -math.inf
             for cell in range(first, first + n_states):
-                top = max(top, cells[cell])
+                if cells[cell] > top:
+                    top = cells[cell]
+            mass = 0.0
             for cell in range(first, first + n_states):
                 cells[cell] = math.exp(cells[cell] - top) if top > -math.inf else 1.0
                 mass += cells[cell]
             for cell in range(first, first + n_states):
                 cells[cell] /= mass
-            message[context] = top if is_maximised[v] else top + math.log(mass)
+            message[context] = top if is_maximised else top + math.log(mass)
+
+        above = space.above[v]
         if above == NONE:
             total += message[0]
-        else:
-            for cell in range(_locate(network, forest, above)):
-                cells[forest.starts[above] + cell] += message[positions[cell]]
+            continue
+        _step_contexts(network.n_states, space.cliques, space.widths, space.steps, v)
+        _locate(network.n_states, space.cliques, space.widths, space.steps, positions, above)
+        start = space.starts[above]
+        for cell in range(space.sizes[above]):
+            cells[start + cell] += message[positions[cell]]
     return total
 
 
 @inner_kernel
-def _distribute(network: Network, forest: Forest, v: int) -> int:
-    """Make a clique's table its posterior. Leave its gap's in `message`, and return the mode."""
-    cells, message, positions = forest.cells, forest.message, forest.positions
-    n_states, start, above = network.n_states[v], forest.starts[v], forest.above[v]
-    n_contexts = _step_contexts(network, forest, v)
+def _marginalise(network: FlatNetwork, space: Workspace, v: int) -> None:
+    """Make a clique's table its posterior, and leave that of its gap in `message`."""
+    cells, message, positions = space.cells, space.message, space.positions
+    n_states = network.n_states[v]
+    n_contexts = space.sizes[v] // n_states
+    start = space.starts[v]
+    above = space.above[v]
     if above != NONE:
         for context in range(n_contexts):
             message[context] = 0.0
-        for cell in range(_locate(network, forest, above)):
-            message[positions[cell]] += cells[forest.starts[above] + cell]
+        _step_contexts(network.n_states, space.cliques, space.widths, space.steps, v)
+        _locate(network.n_states, space.cliques, space.widths, space.steps, positions, above)
+        start_above = space.starts[above]
+        for cell in range(space.sizes[above]):
+            message[positions[cell]] += cells[start_above + cell]
         for context in range(n_contexts):
             for state in range(n_states):
                 cells[start + context * n_states + state] *= message[context]
     total = 0.0
     for state in range(n_states):
-        message[state] = 0.0
+        chance = 0.0
         for context in range(n_contexts):
-            message[state] += cells[start + context * n_states + state]
-        total += message[state]
+            chance += cells[start + context * n_states + state]
+        message[state] = chance
+        total += chance
     for state in range(n_states):  # Rounding could leave one over 1, which metrics refuse.
         message[state] /= total
-    return _mode(message[:n_states])
 
 
 @inner_kernel
-def _locate_context(network: Network, forest: Forest, states: Ints, v: int) -> int:
-    """Return where a gap's distribution begins, given the states of the rest of its clique."""
-    first, stride = forest.starts[v], network.n_states[v]
-    for i in range(1, forest.widths[v]):
-        first += stride * states[forest.cliques[v, i]]
-        stride *= network.n_states[forest.cliques[v, i]]
-    return first
+def _condition(network: FlatNetwork, space: Workspace, v: int) -> None:
+    """Leave a gap's distribution in `message`, given the states of the rest of its clique."""
+    first = space.starts[v]
+    stride = network.n_states[v]
+    for i in range(1, space.widths[v]):
+        member = space.cliques[v, i]
+        first += stride * space.states[member]
+        stride *= network.n_states[member]
+    for state in range(network.n_states[v]):
+        space.message[state] = space.cells[first + state]
 
 
 @inner_kernel
-def _draw(chances: Floats, chance: float) -> int:
+def _draw(chances: Floats, n_states: int, chance: float) -> int:
     """Return the state at which the sum of the chances passes a random one."""
-    for state in range(len(chances) - 1):
+    state = 0
+    while state < n_states - 1 and chance >= chances[state]:
         chance -= chances[state]
-        if chance < 0:
-            return state
-    return len(chances) - 1
+        state += 1
+    return state
 
 
 @inner_kernel
-def _mode(chances: Floats) -> int:
+def _mode(chances: Floats, n_states: int) -> int:
     """Return the first state that is the most probable, up to rounding."""
     best = 0
-    for state in range(len(chances)):
-        best = state if chances[state] > chances[best] + TIE else best
+    for state in range(n_states):
+        if chances[state] > chances[best] + TIE:
+            best = state
     return best
 
 
 @inner_kernel
-def _step_contexts(network: Network, forest: Forest, v: int) -> int:
-    """Set `steps` to those of a clique's message, and return its size."""
-    size = 1
-    for i in range(1, forest.widths[v]):
-        forest.steps[forest.cliques[v, i]] = size
-        size *= network.n_states[forest.cliques[v, i]]
-    return size
+def _step_contexts(n_states: Ints, cliques: Ints, widths: Ints, steps: Ints, v: int) -> None:
+    """Set `steps` to the strides of a clique's message."""
+    stride = 1
+    for i in range(1, widths[v]):
+        steps[cliques[v, i]] = stride
+        stride *= n_states[cliques[v, i]]
 
 
 @inner_kernel
-def _locate(network: Network, forest: Forest, v: int) -> int:
-    """Set the `positions` of a clique's cells in a table with these `steps`, and count them."""
-    positions, steps, size = forest.positions, forest.steps, 1
+def _locate(
+    n_states: Ints, cliques: Ints, widths: Ints, steps: Ints, positions: NDArray[np.int32], v: int
+) -> None:
+    """Find the `positions` of a clique's cells in a table with these `steps`, and clear those."""
     positions[0] = 0
-    for i in range(forest.widths[v]):
-        u = forest.cliques[v, i]
-        for cell in range(size, size * network.n_states[u]):
-            positions[cell] = positions[cell - size] + steps[u]
-        size, steps[u] = size * network.n_states[u], 0
-    return size
+    size = 1
+    for i in range(widths[v]):
+        member = cliques[v, i]
+        step = steps[member]
+        steps[member] = 0
+        for cell in range(size, size * n_states[member]):
+            positions[cell] = int(positions[cell - size]) + step
+        size *= n_states[member]

@@ -23,7 +23,8 @@ from pgmpy_local.model import LinearNetwork
 # The floor, as a share of the size of a node's terms. It is some hundreds of times the rounding of
 # one float, so a long sum stays within it. Unix times still resolve a millisecond.
 _FLOOR = 1e-13
-_FARTHEST = 100  # No draw lies this many standard deviations from its mean.
+FARTHEST = 100
+"""No draw lies this many standard deviations from its mean, nor a rounded sum this many floors."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,15 +99,10 @@ class LinearSystem:
     def _floors(self, precision: float) -> Floats:
         """Return how far rounding typically takes each variable from what its parents make it."""
         # A number is rounded in proportion to its size, and a sum to the sizes of its terms.
-        sizes = np.abs(self.means) + _FARTHEST * self.spreads
+        sizes = np.abs(self.means) + FARTHEST * self.spreads
         sizes += np.abs(self.slopes) @ sizes
-        floors = (_FLOOR + precision / _FARTHEST) * sizes
+        floors = (_FLOOR + precision / FARTHEST) * sizes
         return floors.clip(np.finfo(np.float32).tiny)  # A constant 0 has no size.
-
-
-def tolerances(floors: Floats) -> Floats:
-    """Return the greatest errors that rounding can explain."""
-    return _FARTHEST * floors
 
 
 def without_floors(loadings: Floats, is_floor: Bools) -> Floats:

@@ -12,15 +12,15 @@ from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.data import MISSING, first_positions, label_tuples
 from pgmpy_local.data.limits import MAX_TABLE_CELLS
 from pgmpy_local.inference import kernels
-from pgmpy_local.inference.planning import plan_elimination
-from pgmpy_local.model.network import Table, ancestral_order
+from pgmpy_local.inference.planning import CELLS_AT_ONCE, plan_elimination
+from pgmpy_local.model import Table, ancestral_order
 
 RowCodes = NDArray[np.int32]
 """States of shape (n_variables, n_rows), with `MISSING` for a gap."""
 Codes = RowCodes
 
 _NO_TARGETS = np.empty(0, dtype=np.intp)
-_NO_DRAWS = np.random.default_rng(0)  # Making one would take as long as a small query.
+_NO_CHANCES = np.empty(0)
 _CLASH = 0.01  # States clash if they are together less likely than this times their product.
 
 
@@ -63,20 +63,25 @@ class Propagator:
         last: Collection[int] = (),
         weighted: Collection[int] = (),
     ) -> None:
-        n_states, is_gap = [len(table.values) for table in tables], has_gaps.tolist()
+        n_states = [len(table.values) for table in tables]
+        is_gap = has_gaps.tolist()
         scopes = ([v for v in table.variables if is_gap[v]] for table in tables)
-        self.plan = plan = plan_elimination(scopes, n_states, MAX_TABLE_CELLS, last=set(last))
-        core = sorted(plan.core, key=lambda variable: (variable in last, plan.core[variable]))
-        order = np.array([*plan.order, *core, *np.flatnonzero(~has_gaps).tolist()])
-        self._n_cells = MAX_TABLE_CELLS if plan.core else min(plan.n_cells, MAX_TABLE_CELLS)
-        self._network = _flatten(tables, order, weighted)
-        self._n_states, self._quick_cells = np.array(n_states), quick_cells
+        self.plan = plan_elimination(scopes, n_states, MAX_TABLE_CELLS, last=set(last))
+        # Variables at which the plan got stuck still get a turn, for rows that observe enough.
+        core = self.plan.core
+        stuck = sorted(core, key=lambda variable: (variable in last, core[variable]))
+        order = np.array([*self.plan.order, *stuck, *np.flatnonzero(~has_gaps).tolist()])
+        self._network = _flatten(tables, order)
+        self._n_states = np.array(n_states)
+        self._n_cells = MAX_TABLE_CELLS if core else min(self.plan.n_cells, MAX_TABLE_CELLS)
+        self._quick_cells = quick_cells
+        self._is_weighted = self._marks(list(weighted))
         self._has_zeros = self._network.logs.min() == -math.inf
 
     def log_likelihoods(self, codes: RowCodes) -> Floats:
         """Return the log probability of each row's observed cells."""
-        results, nothing = self._results(codes), np.zeros(len(codes), dtype=bool)
-        for rows in self._run(codes, kernels.LIKELIHOOD, nothing, results):
+        results = self._results(codes)
+        for rows in self._run(self._task(kernels.LIKELIHOOD), codes, results):
             _check_size(results.n_passed_over[rows] > 0, rows)
         return results.log_likelihoods
 
@@ -92,14 +97,16 @@ class Propagator:
         Each table is the distribution of its first variable, given some of those before it: its
         clique after the pass up. The targets must be `last`, or all the gaps that the row needs.
         """
-        forest, columns = self._forest(), self._network.columns
-        self._fill(codes, kernels.LIKELIHOOD, self._marks(targets), self._results(codes), forest)
-        is_drawn = self._marks(targets)[columns] & (self._network.n_states > 1)
-        _check_size((forest.starts[is_drawn] == kernels.NONE).any(keepdims=True), slice(0, 1))
+        space = self._workspace()
+        is_target = self._marks(targets)
+        self._fill(codes, kernels.LIKELIHOOD, is_target, self._results(codes), space)
+        columns = self._network.columns
+        has_clique = is_target[columns] & (self._network.n_states > 1)
+        _check_size((space.starts[has_clique] == kernels.NONE).any(keepdims=True), slice(0, 1))
         tables = []
-        for v in np.flatnonzero(is_drawn)[::-1]:
-            members = columns[forest.cliques[v, : forest.widths[v]]]
-            cells = forest.cells[forest.starts[v] :][: self._n_states[members].prod()]
+        for v in np.flatnonzero(has_clique)[::-1]:
+            members = columns[space.cliques[v, : space.widths[v]]]
+            cells = space.cells[space.starts[v] :][: space.sizes[v]]
             tables.append(Table(tuple(members), cells.reshape(self._n_states[members], order="F")))
         return tables
 
@@ -127,16 +134,24 @@ class Propagator:
         States that are each the most probable can all but exclude one another. Then the row's first
         gap is settled, and the others are chosen again given it.
         """
-        filled, rows = codes.copy(), np.arange(codes.shape[1])
+        filled = codes.copy()
+        rows = np.arange(codes.shape[1])
         while len(rows):
-            best, results = codes.copy(), self._results(codes)
+            best = codes.copy()
+            results = self._results(codes)
             self._fill(best, kernels.POSTERIOR, is_wanted, results)
-            filled[:, rows], gaps = best, (codes == MISSING) & is_wanted[:, None]
-            some = np.flatnonzero(gaps.sum(axis=0) > 1)
-            before, after = (self._rough_likelihoods(c.take(some, axis=1)) for c in (codes, best))
-            some = some[after - before - results.log_modes[some] < math.log(_CLASH)]
-            firsts, codes, rows = gaps[:, some].argmax(axis=0), codes.take(some, axis=1), rows[some]
-            codes[firsts, np.arange(len(some))] = best[firsts, some]
+            filled[:, rows] = best
+
+            gaps = (codes == MISSING) & is_wanted[:, None]
+            several = np.flatnonzero(gaps.sum(axis=0) > 1)
+            before = self._rough_likelihoods(codes.take(several, axis=1))
+            after = self._rough_likelihoods(best.take(several, axis=1))
+            clashing = several[after - before - results.log_modes[several] < math.log(_CLASH)]
+
+            rows = rows[clashing]
+            codes = codes.take(clashing, axis=1)
+            first_gaps = gaps[:, clashing].argmax(axis=0)
+            codes[first_gaps, np.arange(len(rows))] = best[first_gaps, clashing]
         return filled
 
     def draw(self, codes: RowCodes, gaps: Bools, rng: np.random.Generator) -> RowCodes:
@@ -145,99 +160,130 @@ class Propagator:
         Where a joint draw would be slow, a random half is drawn given the rest, and then the other
         half. That is a step of Gibbs sampling, so repeated draws still tend to the posterior.
         """
-        drawn, everything = codes.copy(), np.ones(len(codes), dtype=bool)
+        drawn = codes.copy()
+        everything = np.ones(len(codes), dtype=bool)
         pending = [(np.arange(codes.shape[1]), gaps)]
         while pending:
             rows, is_open = pending.pop()
             before = drawn.take(rows, axis=1)
             after = np.where(is_open & (self._n_states[:, None] > 1), MISSING, before)
-            results, limits = self._results(after), (0, self._quick_cells)
-            list(self._run(after, kernels.DRAW, everything, results, limits, rng=rng))
+            task = self._task(kernels.DRAW, everything)._replace(
+                max_cells=self._quick_cells, chances=_chances(after, rng)
+            )
+            list(self._run(task, after, self._results(after)))
             is_open = after == MISSING
             drawn[:, rows] = np.where(is_open, before, after)
-            if len(left := np.flatnonzero(is_open.any(axis=0))):
-                is_open = is_open.take(left, axis=1)
+
+            unfinished = np.flatnonzero(is_open.any(axis=0))
+            if len(unfinished):
+                is_open = is_open.take(unfinished, axis=1)
                 half = is_open & (rng.random(is_open.shape, dtype=np.float32) < 0.5)
-                pending += [(rows[left], half), (rows[left], is_open & ~half)]
+                pending += [(rows[unfinished], half), (rows[unfinished], is_open & ~half)]
         return drawn
 
     def _rough_likelihoods(self, codes: RowCodes) -> Floats:
         """Return the log-likelihoods, or NaN for rows with too many gaps."""
         results = self._results(codes)
-        list(self._run(codes, kernels.LIKELIHOOD, np.zeros(len(codes), dtype=bool), results))
+        list(self._run(self._task(kernels.LIKELIHOOD), codes, results))
         return np.where(results.n_passed_over, np.nan, results.log_likelihoods)
 
     def _fill(
         self,
         codes: RowCodes,
-        task: int,
+        kind: int,
         is_wanted: Bools,
         results: kernels.Results,
-        forest: kernels.Forest | None = None,
-        rng: np.random.Generator = _NO_DRAWS,
+        space: kernels.Workspace | None = None,
+        rng: np.random.Generator | None = None,
     ) -> None:
         """Run a task that has to succeed for every wanted gap."""
         codes[self._n_states == 1] = 0
-        # Other trees matter only if they make the row impossible.
-        limits = self._quick_cells if self._has_zeros else 0, MAX_TABLE_CELLS
-        for rows in self._run(codes, task, is_wanted, results, limits, forest, rng):
-            if (impossible := results.log_likelihoods[rows] == -math.inf).any():
+        # Trees without a wanted gap matter only if they make the row impossible.
+        max_other_cells = self._quick_cells if self._has_zeros else 0
+        task = self._task(kind, is_wanted, max_other_cells)
+        if rng is not None:
+            task = task._replace(chances=_chances(codes, rng))
+        for rows in self._run(task, codes, results, space):
+            is_impossible = results.log_likelihoods[rows] == -math.inf
+            if is_impossible.any():
                 raise RowError(
-                    rows.start + int(impossible.argmax()),
+                    rows.start + int(is_impossible.argmax()),
                     "is impossible: the network gives it probability 0. Correct it, or fit CPDs "
                     "that have no zeros, as DecisionGraphEstimator does",
                 )
-            if task != kernels.LIKELIHOOD:
+            if kind != kernels.LIKELIHOOD:
                 _check_size((codes[is_wanted, rows] == MISSING).any(axis=0), rows)
 
     def _run(
         self,
+        task: kernels.Task,
         codes: RowCodes,
-        task: int,
-        is_wanted: Bools,
         results: kernels.Results,
-        limits: tuple[int, int] = (MAX_TABLE_CELLS, MAX_TABLE_CELLS),
-        forest: kernels.Forest | None = None,
-        rng: np.random.Generator = _NO_DRAWS,
+        space: kernels.Workspace | None = None,
     ) -> Iterator[slice]:
-        """Run the kernel, and yield the rows after each call."""
-        forest, is_wanted, first = forest or self._forest(), is_wanted[self._network.columns], 0
-        while first < codes.shape[1]:
-            last = kernels.propagate(
-                self._network, forest, codes, first, task, is_wanted, limits, results, rng
+        """Run the kernel, and yield the rows after each call, so that errors come early."""
+        space = space or self._workspace()
+        first_row = 0
+        n_drawn = 0
+        while first_row < codes.shape[1]:
+            next_row, n_drawn = kernels.propagate(
+                self._network, task, space, codes, results, first_row, n_drawn, CELLS_AT_ONCE
             )
-            yield slice(first, last)
-            first = last
+            yield slice(first_row, next_row)
+            first_row = next_row
 
     def _marks(self, variables: Ints | list[int]) -> Bools:
         marks = np.zeros(len(self._n_states), dtype=bool)
         marks[variables] = True
         return marks
 
-    def _forest(self) -> kernels.Forest:
-        """Return room for one row. Pages that no row needs are never touched, and cost nothing."""
-        n_variables, n_cells = len(self._n_states), self._n_cells + 1
-        widths, above, starts, homes, offsets, steps = np.zeros((6, n_variables), dtype=np.intp)
-        cliques = np.empty((n_variables, kernels.MAX_WIDTH), dtype=np.intp)
-        cells, message, positions = (
-            np.empty(n_cells),
-            np.empty(n_cells),
-            np.empty(n_cells, np.int32),
+    def _task(
+        self, kind: int, is_wanted: Bools | None = None, max_other_cells: int = MAX_TABLE_CELLS
+    ) -> kernels.Task:
+        if is_wanted is None:
+            is_wanted = np.zeros(len(self._n_states), dtype=bool)
+        # A table with soft evidence does not sum to one, so it is never left out.
+        is_kept = is_wanted | self._is_weighted
+        order = self._network.columns
+        return kernels.Task(
+            kind, is_wanted[order], is_kept[order], MAX_TABLE_CELLS, max_other_cells, _NO_CHANCES
         )
-        return kernels.Forest(
-            cliques, widths, above, starts, homes, offsets, cells, message, positions, steps
+
+    def _workspace(self) -> kernels.Workspace:
+        """Return room for one row. Pages that no row needs are never touched, and cost nothing."""
+        n_variables = len(self._n_states)
+        n_cells = self._n_cells + 1
+        max_width = MAX_TABLE_CELLS.bit_length()  # A clique this wide is past the limit.
+        return kernels.Workspace(
+            states=np.zeros(n_variables, np.intp),
+            gaps=np.zeros(n_variables, np.intp),
+            homes=np.zeros(n_variables, np.intp),
+            offsets=np.zeros(n_variables, np.intp),
+            widths=np.zeros(n_variables, np.intp),
+            above=np.zeros(n_variables, np.intp),
+            starts=np.zeros(n_variables, np.intp),
+            sizes=np.zeros(n_variables, np.intp),
+            steps=np.zeros(n_variables, np.intp),
+            is_needed=np.zeros(n_variables, bool),
+            has_wanted=np.zeros(n_variables, bool),
+            cliques=np.empty((n_variables, max_width), np.intp),
+            tree_cells=np.zeros(n_variables),
+            cells=np.empty(n_cells),
+            message=np.empty(n_cells),
+            positions=np.empty(n_cells, np.int32),
         )
 
     def _results(self, codes: RowCodes, targets: Ints = _NO_TARGETS) -> kernels.Results:
-        n_rows, sizes = codes.shape[1], self._n_states[targets]
+        n_rows = codes.shape[1]
+        sizes = self._n_states[targets]
         places = np.full(len(codes), kernels.NONE)
         places[targets] = sizes.cumsum() - sizes
         return kernels.Results(
-            np.zeros(n_rows),
-            np.zeros(n_rows, np.intp),
-            np.zeros(n_rows),
-            np.zeros((n_rows, sizes.sum())),
-            places[self._network.columns],
+            log_likelihoods=np.zeros(n_rows),
+            n_passed_over=np.zeros(n_rows, np.intp),
+            log_modes=np.zeros(n_rows),
+            posteriors=np.zeros((n_rows, sizes.sum())),
+            places=places[self._network.columns],
         )
 
 
@@ -265,7 +311,12 @@ def answer_rows(
         raise ValueError(f"Row {label!r} {error}.") from None
 
 
-def _flatten(tables: Sequence[Table], order: Ints, weighted: Collection[int]) -> kernels.Network:
+def _chances(codes: RowCodes, rng: np.random.Generator) -> Floats:
+    """Draw a number for each gap. A kernel that drew them itself would be slower to compile."""
+    return rng.random(np.count_nonzero(codes == MISSING))
+
+
+def _flatten(tables: Sequence[Table], order: Ints) -> kernels.FlatNetwork:
     rank = np.argsort(order)
     upward = rank[ancestral_order(tables)[::-1]]
     tables = [tables[variable] for variable in order.tolist()]
@@ -273,7 +324,7 @@ def _flatten(tables: Sequence[Table], order: Ints, weighted: Collection[int]) ->
         logs = np.concatenate([table.values for table in tables], axis=None, dtype=np.float64)
         np.log(logs, out=logs)
     shapes = [table.values.shape for table in tables]
-    return kernels.Network(
+    return kernels.FlatNetwork(
         columns=order,
         n_states=np.array([shape[0] for shape in shapes]),
         families=np.cumsum([0, *map(len, shapes)]),
@@ -282,7 +333,6 @@ def _flatten(tables: Sequence[Table], order: Ints, weighted: Collection[int]) ->
         logs=logs,
         origins=np.cumsum([0, *map(math.prod, shapes)]),
         upward=upward,
-        is_weighted=np.array([variable in weighted for variable in order.tolist()]),
     )
 
 

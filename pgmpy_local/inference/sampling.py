@@ -15,9 +15,10 @@ def draw_rows(tables: list[Table], row: RowCodes, n: int, rng: np.random.Generat
     is_changed = with_ancestors(tables, ~is_open)
     steps = []
     if not is_open.all():
-        ancestors = np.flatnonzero(is_changed & is_open).tolist()
+        is_ancestor = is_changed & is_open
+        ancestors = np.flatnonzero(is_ancestor).tolist()
         try:
-            steps = Propagator(tables, is_open).conditionals(row.copy(), ancestors)
+            steps = Propagator(tables, is_ancestor).conditionals(row.copy(), ancestors)
         except RowError as error:
             raise ValueError(f"The evidence {error}.") from None
     steps += [tables[v] for v in ancestral_order(tables) if not is_changed[v]]
