@@ -1,29 +1,41 @@
 """A pgmpy CPD that can be read as a decision graph."""
 
-from collections.abc import Callable, Collection, Hashable
-from typing import Self
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
-import pandas as pd
-from numpy.typing import ArrayLike
 from pgmpy.factors.discrete import TabularCPD
 
 from pgmpy_local._pgmpy import CPDFactory, states_of, values_of
 from pgmpy_local._typing import Floats
-from pgmpy_local.data import Schema, first_positions, label_tuples, naming, quoted, to_pandas
-from pgmpy_local.data.frames import check_split
-from pgmpy_local.data.gap_states import deciders
-from pgmpy_local.graphs import PROBABILITY, Independence, NamedGraph, Rules
-from pgmpy_local.graphs.boxes import Box
+from pgmpy_local.data import Schema, naming, sorted_labels
+from pgmpy_local.graphs import Independence, ReadableTable
 from pgmpy_local.graphs.from_table import average_close_columns, from_table
+from pgmpy_local.model import DecisionGraph
 
 
-class DecisionGraphCPD(TabularCPD):
+class _Learned(NamedTuple):
+    """A node as it was estimated, with its counts, and the labels of its parents."""
+
+    node: DecisionGraph
+    parents: list[Hashable]
+
+    def over(self, parents: list[Hashable]) -> DecisionGraph:
+        """Return the node with its parents in another order."""
+        axis_of = {parent: axis for axis, parent in enumerate(self.parents)}
+        axes = [axis_of[parent] for parent in parents]
+        return self.node._replace(
+            parents=tuple(self.node.parents[axis] for axis in axes),
+            leaf_of=self.node.leaf_of.transpose(axes),
+        )
+
+
+class DecisionGraphCPD(ReadableTable, TabularCPD):
     """A `TabularCPD` whose equal columns are the leaves of a decision graph.
 
     It takes the arguments of `TabularCPD`. Leaves and rules are derived from the values each time,
-    so they stay right when pgmpy changes the CPD in place. A learned one also keeps how its table
-    was read, for `rules` and for any network that it is added to.
+    so they stay right when pgmpy changes the CPD in place. A learned one also keeps its
+    `leaf_counts`, and how its table was read, for `rules` and for any network that it is added to.
 
     Examples
     --------
@@ -45,11 +57,13 @@ class DecisionGraphCPD(TabularCPD):
     [grass is independent of hose when rain = yes]
     """
 
-    schema = Schema([])
+    _learned: _Learned | None = None
 
     @classmethod
     def from_tabular(cls, cpd: TabularCPD, tolerance: float = 0.0) -> Self:
         """Return a copy of any `TabularCPD`, to be read as a decision graph.
+
+        The copy has no `leaf_counts`.
 
         Parameters
         ----------
@@ -73,61 +87,50 @@ class DecisionGraphCPD(TabularCPD):
         return copy
 
     @property
-    def n_leaves(self) -> int:
-        """The number of distinct columns. Those that differ only by rounding count as one."""
-        return self._graph().n_leaves
-
-    @property
     def n_parameters(self) -> int:
         """The free parameters: for each leaf, one fewer than the variable has states."""
         return self.n_leaves * (int(self.variable_card) - 1)
 
-    def rules(
-        self,
-        data: pd.DataFrame | None = None,
-        *,
-        top: int | None = None,
-        min_support: float | None = None,
-        sample_weight: ArrayLike | None = None,
-        missing_values: Collection[Hashable] | None = None,
-    ) -> Rules:
-        """Return the CPD as rules, of which every parent configuration meets exactly one.
+    @property
+    def leaf_counts(self) -> Floats | None:
+        """The weight of the rows that each leaf was learned from, of shape (n_leaves, n_states).
 
-        Parameters
-        ----------
-        data
-            If given, each rule also shows its support: how many of these rows are known to meet it.
-            A latent parent needs a column too, such as each row's most probable class.
-        top
-            Keep only this many rules: those with the most support, which come first. Needs `data`.
-        min_support
-            Keep only the rules with at least this many rows, or this much weight. Needs `data`.
-        sample_weight
-            One weight for each row of `data`.
-        missing_values
-            Values that mark a missing cell in `data`, besides those that it was learned with.
+        The leaves are in the order in which their columns first appear in `get_values`. A row with
+        gaps is spread over its completions. It is None once the table has been edited, and for a
+        CPD that was written by hand, loaded from a file, averaged, or fitted with latent classes.
+
+        A small count can reveal a single row. Copies and pickles keep the counts, but `save`,
+        `export` and `from_tabular` leave them out.
         """
-        support = None
-        if data is not None:
-            support = self._support(data, sample_weight, missing_values)
-        elif sample_weight is not None:
-            raise ValueError("sample_weight needs the data that it weighs.")
-        with naming(self.variable):
-            return self._graph().rules(support, top, min_support)
+        parents = self.variables[1:]
+        if self._learned is None or set(parents) != set(self._learned.parents):
+            return None
+        # pgmpy and users edit the values in place, so only a comparison can tell if they have.
+        node = self._learned.over(parents)
+        values = values_of(self)
+        if node.leaf_counts is None or not np.array_equal(
+            node.table().astype(values.dtype), values
+        ):
+            return None
+
+        # Learned leaves that got the same distribution are one leaf of the CPD.
+        current = from_table(values)
+        learned_leaves, columns = np.unique(node.leaf_of, return_index=True)
+        counts = np.zeros(current.values.shape)
+        np.add.at(counts, current.leaf_of.ravel()[columns], node.leaf_counts[learned_leaves])
+        counts.flags.writeable = False
+        return counts
 
     def independencies(self) -> list[Independence]:
         """List the contexts in which some parents make no difference, the most general first."""
         with naming(self.variable):
             return self._graph().independencies()
 
-    def to_dot(self) -> str:
-        """Return the reduced decision diagram in Graphviz's DOT language."""
-        with naming(self.variable):
-            return self._graph().to_dot()
-
     def copy(self) -> Self:
         """Return an independent copy of the same class."""
-        return self.from_tabular(self)
+        copy = self.from_tabular(self)
+        copy._learned = self._learned
+        return copy
 
     def reorder_parents(self, new_order: list[Hashable], inplace: bool = True) -> Floats:
         """Reorder the parents as `TabularCPD` does, but keep the states' names."""
@@ -139,36 +142,23 @@ class DecisionGraphCPD(TabularCPD):
     def __repr__(self) -> str:
         return super().__repr__().replace("TabularCPD", type(self).__name__, 1)
 
-    def _graph(self) -> NamedGraph:
-        return NamedGraph(from_table(values_of(self)), Schema.of(states_of(self)), PROBABILITY)
 
-    def _support(
-        self,
-        data: pd.DataFrame,
-        sample_weight: ArrayLike | None,
-        missing_values: Collection[Hashable] | None,
-    ) -> Callable[[Box], float]:
-        """Return a function that counts the rows known to lie in a set of parent configurations."""
-        check_split(data := to_pandas(data), self.variables)
-        absent = [name for name in self.variables if name not in data.columns]
-        if absent and self.variable not in absent:
-            raise ValueError(
-                f"The data has no column for {quoted(absent)}. For a latent node, add each row's "
-                f"most probable state: data[{absent[0]!r}] = predict_proba(model, data, "
-                f"{absent[0]!r}).idxmax(axis=1)."
-            )
-        # The other columns are read too if they decide which gaps are a state.
-        others = deciders(self.schema.variables, self.variables, data.columns)
-        states = states_of(self) | {other.name: other.states for other in others}
-        rows = self.schema.restated(states, missing_values).encode_sample(data, sample_weight)
-        codes = rows.evidence()[: len(self.variables)]
-        labels = label_tuples(codes + 1)
-        parents = codes[1:, first_positions(labels)]
-        totals = np.bincount(labels, rows.weights).astype(float)
-
-        def support(box: Box) -> float:
-            conditions = zip(parents, box, self.values.shape[1:], strict=True)
-            is_met = [np.isin(cells, some) for cells, some, n in conditions if len(some) < n]
-            return totals.sum(where=np.all(is_met, axis=0))
-
-        return support
+def build_cpds(schema: Schema, graphs: Sequence[DecisionGraph], *, plain: bool) -> list[TabularCPD]:
+    """Build each graph's dense table, as a `plain` `TabularCPD` or as a `DecisionGraphCPD`."""
+    factory = CPDFactory(schema.state_names)
+    kind = TabularCPD if plain else DecisionGraphCPD
+    cpds = []
+    for graph in graphs:
+        learned = _Learned(graph, [schema.names[parent] for parent in graph.parents])
+        # pgmpy's fit_update scrambles a CPD whose parents are not sorted.
+        parents = sorted_labels(learned.parents)
+        cpd = factory.make(
+            kind, [schema.names[graph.child], *parents], learned.over(parents).table()
+        )
+        cpd.schema = schema  # A plain pgmpy network gets nothing from an estimator but its CPDs.
+        if not plain and graph.leaf_counts is not None:
+            # In the narrowest integers, the leaves add little to the memory of the table.
+            leaf_of = graph.leaf_of.astype(np.min_scalar_type(len(graph.values)))
+            cpd._learned = learned._replace(node=graph._replace(leaf_of=leaf_of))
+        cpds.append(cpd)
+    return cpds

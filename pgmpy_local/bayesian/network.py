@@ -6,12 +6,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork, JunctionTree
 
-from pgmpy_local._pgmpy import CPDFactory, add_structure, set_cpds
-from pgmpy_local.bayesian.cpd import DecisionGraphCPD
-from pgmpy_local.data import MISSING, Schema, Variable, quoted, sorted_labels, to_pandas
+from pgmpy_local._pgmpy import add_structure, set_cpds
+from pgmpy_local.bayesian.cpd import build_cpds as build_cpds
+from pgmpy_local.data import MISSING, Schema, Variable, quoted, to_pandas
 from pgmpy_local.data.histogram import Histogram
 from pgmpy_local.data.scales import Scale
 from pgmpy_local.data.steps import Step
@@ -164,19 +163,3 @@ def build_network(
     model = add_structure(DecisionGraphNetwork(), schema.names, [g.parents for g in graphs], order)
     model.schema = schema
     return set_cpds(model, build_cpds(schema, [graphs[v] for v in order], plain=plain))
-
-
-def build_cpds(schema: Schema, graphs: Sequence[DecisionGraph], *, plain: bool) -> list[TabularCPD]:
-    """Build each graph's dense table, as a `plain` `TabularCPD` or as a `DecisionGraphCPD`."""
-    factory, kind = CPDFactory(schema.state_names), TabularCPD if plain else DecisionGraphCPD
-    cpds = []
-    for graph in graphs:
-        # pgmpy's fit_update scrambles a CPD whose parents are not sorted.
-        axis_of = {schema.names[parent]: axis for axis, parent in enumerate(graph.parents)}
-        parents = sorted_labels(axis_of)
-        table = graph._replace(
-            leaf_of=graph.leaf_of.transpose([axis_of[p] for p in parents])
-        ).table()
-        cpds.append(factory.make(kind, [schema.names[graph.child], *parents], table))
-        cpds[-1].schema = schema  # A plain pgmpy network gets nothing from an estimator but these.
-    return cpds

@@ -18,11 +18,13 @@ from pgmpy_local._kernel import deferred_kernel, inner_kernel
 from pgmpy_local._typing import Bools, Floats, Ints
 
 
-@deferred_kernel(
-    lambda patterns, errors: (
-        (1 + patterns.shape[1]) * errors.size + patterns.size * patterns.shape[1] ** 2
-    )
-)
+def _microseconds(patterns: Ints, errors: Floats) -> float:
+    """Estimate how long `factorise` takes as plain Python, if every gap meets every equation."""
+    n_gaps = patterns.shape[1]
+    return (1 + n_gaps) * (errors.size + len(errors) * patterns.size / 2) / 2
+
+
+@deferred_kernel(_microseconds)
 def factorise(
     equations: Floats,
     is_exact: Bools,

@@ -141,15 +141,21 @@ class Results(NamedTuple):
 
 
 def _microseconds(
-    network: FlatNetwork, space: Workspace, codes: NDArray[np.int32], first_row: int
+    network: FlatNetwork, task: Task, space: Workspace, codes: NDArray[np.int32], first_row: int
 ) -> float:
     """Estimate how long the remaining rows take as plain Python."""
-    n_rows = codes.shape[1] - first_row
-    # Some rows stand for all. No clique is larger than the table of all of a row's gaps.
-    is_gap = codes[network.columns, first_row :: max(1, math.isqrt(n_rows))] < 0
-    log_cells = np.log(network.n_states) @ is_gap
-    n_cells = np.exp(log_cells.clip(max=math.log(len(space.cells))))
-    return n_rows * (2 * len(network.members) + 20 * is_gap.sum(axis=0) + 5 * n_cells).mean()
+    rows = range(first_row, codes.shape[1])
+    total = 1.5 * len(rows) * len(network.members)
+    # One row can need millions of cells, and only its cliques show that. They are quick to find.
+    for row in rows:
+        if total > 1e6:  # Compiling is quicker, however much more there is.
+            break
+        _, n_gaps = _look_up(network, task, space, codes, row)
+        _connect(network, space, n_gaps)
+        for v in space.gaps[:n_gaps]:
+            if space.above[v] == NONE:
+                total += 20 + 6 * min(space.tree_cells[v], task.max_cells)
+    return total
 
 
 @deferred_kernel(_microseconds)
@@ -172,12 +178,10 @@ def propagate(
     row = first_row
     work = 0
     while row < n_rows and work < max_work:
+        log_likelihood, n_gaps = _look_up(network, task, space, codes, row)
         for v in range(n_variables):
-            states[v] = codes[network.columns[v], row] if network.n_states[v] > 1 else 0
-            space.is_needed[v] = states[v] >= 0 or task.is_kept[v]
             if results.places[v] != NONE and states[v] >= 0:
                 results.posteriors[row, results.places[v] + states[v]] = 1
-        log_likelihood, n_gaps = _look_up(network, space)
         work += n_variables
         if n_gaps:
             _connect(network, space, n_gaps)
@@ -213,9 +217,14 @@ def propagate(
 
 
 @inner_kernel
-def _look_up(network: FlatNetwork, space: Workspace) -> tuple[float, int]:
+def _look_up(
+    network: FlatNetwork, task: Task, space: Workspace, codes: NDArray[np.int32], row: int
+) -> tuple[float, int]:
     """Cut each needed CPD down to the row. Return the sum of those without a gap, and the gaps."""
     states = space.states
+    for v in range(len(states)):
+        states[v] = codes[network.columns[v], row] if network.n_states[v] > 1 else 0
+        space.is_needed[v] = states[v] >= 0 or task.is_kept[v]
     total = 0.0
     for turn in range(len(states)):
         v = network.upward[turn]

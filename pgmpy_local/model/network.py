@@ -254,11 +254,3 @@ def read_network(
     """Return the schema and the nodes of `DiscreteNetwork.of`."""
     network = DiscreteNetwork.of(model, missing_values)
     return network.schema, network.nodes
-
-
-def read_tables(
-    model: DAG, tables: Iterable[Any], noun: str, missing_values: MissingValues
-) -> tuple[Schema, list[Table]]:
-    """Return the schema and the nodes of `TableNetwork.of_tables`."""
-    network = TableNetwork.of_tables(model, tables, noun, missing_values)
-    return network.schema, network.nodes
