@@ -1,7 +1,8 @@
 """Measures of association between the leaf x and the child y, from relative frequencies p.
 
 The formulas use a = Σ p(x, y)², s_x = Σ p(x)², s_y = Σ p(y)², w_y = Σ p(x, y)² / p(x) and
-w_x = Σ p(x, y)² / p(y).
+w_x = Σ p(x, y)² / p(y). The pseudo-count of each measure is 1. None charges for parents or leaves,
+so give a search `max_indegree` or `min_improvement`.
 """
 
 from collections.abc import Sequence
@@ -24,6 +25,7 @@ def _s_y(family: Family) -> float:
 
 
 def _w_y(counts: Floats, family: Family) -> Floats:
+    """Return each leaf's share of w_y."""
     return (counts**2).sum(axis=1) / counts.sum(axis=1) / family.n_rows
 
 
@@ -34,7 +36,10 @@ def _given_state(counts: Floats, family: Family) -> Floats:
 
 @dataclass(frozen=True)
 class Gini(AdditiveMeasure):
-    """The Gini index, w_y - s_y."""
+    """The Gini index, w_y - s_y.
+
+    Its name is ``"gini"``.
+    """
 
     def leaf_term(self, counts: Floats, sizes: Floats, family: Family) -> Floats:
         return _w_y(counts, family)
@@ -45,11 +50,15 @@ class Gini(AdditiveMeasure):
 
 @dataclass(frozen=True)
 class SymmetricGini(SummedMeasure):
-    """Zhou and Dillon's symmetric Gini index, (w_x + w_y - s_x - s_y) / (2 - s_x - s_y)."""
+    """Zhou and Dillon's symmetric Gini index, (w_x + w_y - s_x - s_y) / (2 - s_x - s_y).
+
+    Its name is ``"symmetric_gini"``.
+    """
 
     def leaf_terms(self, counts: Floats, sizes: Floats, family: Family) -> Sequence[Floats]:
         w_x = (counts * _given_state(counts, family)).sum(axis=1) / family.n_rows
-        return w_x + _w_y(counts, family), (counts.sum(axis=1) / family.n_rows) ** 2
+        s_x = (counts.sum(axis=1) / family.n_rows) ** 2
+        return w_x + _w_y(counts, family), s_x
 
     def combine(self, sums: Floats, family: Family) -> Floats:
         w, s_x = sums
@@ -59,7 +68,10 @@ class SymmetricGini(SummedMeasure):
 
 @dataclass(frozen=True)
 class ModifiedGini(SummedMeasure):
-    """Kononenko's modified Gini index, a / s_x - s_y."""
+    """Kononenko's modified Gini index, a / s_x - s_y.
+
+    Its name is ``"modified_gini"``.
+    """
 
     def leaf_terms(self, counts: Floats, sizes: Floats, family: Family) -> Sequence[Floats]:
         return _squares(counts, family)
@@ -71,7 +83,10 @@ class ModifiedGini(SummedMeasure):
 
 @dataclass(frozen=True)
 class Relief(AdditiveMeasure):
-    """Kira and Rendell's relief measure, a / s_y - (s_x - a) / (1 - s_y)."""
+    """Kira and Rendell's relief measure, a / s_y - (s_x - a) / (1 - s_y).
+
+    Its name is ``"relief"``.
+    """
 
     def leaf_term(self, counts: Floats, sizes: Floats, family: Family) -> Floats:
         a, s_x = _squares(counts, family)
@@ -81,7 +96,10 @@ class Relief(AdditiveMeasure):
 
 @dataclass(frozen=True)
 class Relevance(AdditiveMeasure):
-    """Baim's relevance, 1 - Σ_x [Σ_y p(x | y) - max_y p(x | y)] / (r - 1), for r states."""
+    """Baim's relevance, 1 - Σ_x [Σ_y p(x | y) - max_y p(x | y)] / (r - 1), for r states.
+
+    Its name is ``"relevance"``.
+    """
 
     def leaf_term(self, counts: Floats, sizes: Floats, family: Family) -> Floats:
         given_state = _given_state(counts, family)
@@ -93,7 +111,10 @@ class Relevance(AdditiveMeasure):
 
 @dataclass(frozen=True)
 class ChiSquare(AdditiveMeasure):
-    """Pearson's statistic, Σ (observed - expected)² / expected."""
+    """Pearson's statistic, Σ (observed - expected)² / expected.
+
+    Its name is ``"chi_square"``.
+    """
 
     def leaf_term(self, counts: Floats, sizes: Floats, family: Family) -> Floats:
         expected = counts.sum(axis=1, keepdims=True) * family.frequencies

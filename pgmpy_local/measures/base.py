@@ -1,5 +1,9 @@
 """What a measure is, in Borgelt and Kruse's three classes.
 
+A measure says how well a table explains the child. The table has a row for each leaf x, and a
+column for each of the child's r states y. Empty leaves add nothing, and a ratio with a zero
+denominator is 0.
+
 The classes differ in what one merger of two leaves costs to evaluate:
 
 =================  ================================  =========================================
@@ -10,12 +14,13 @@ Base class         A subclass defines                A merger's gain
 `Measure`          `value`                           needs the whole table again
 =================  ================================  =========================================
 
-All these methods take the same arguments. ``counts`` has a row for each leaf, none of them empty,
-and a column for each state of the child. ``sizes`` is the number of observed parent configurations
-in each leaf. ``family`` holds what no merger changes. Greater values are better, and the order of
-the leaves must not matter.
+All these methods take the same arguments. ``counts`` has the shape (n_leaves, n_states), and no
+leaf is empty. ``sizes`` is the number of observed parent configurations in each leaf. ``family``
+holds what no merger changes. Greater values are better, and the order of the leaves must not
+matter.
 
-A measure whose `kind` is "possibilistic" gets degrees of possibility in place of counts.
+A measure whose `kind` is "possibilistic" gets degrees of possibility in place of counts. A subclass
+of a built-in measure merges as that one does.
 """
 
 import math
@@ -32,7 +37,10 @@ from pgmpy_local._typing import Floats
 Kind = Literal["probabilistic", "possibilistic"]
 
 ROUNDING = 1e-11
-"""The relative difference below which two values of a measure count as equal."""
+"""The relative difference below which two values of a measure, or two probabilities, are equal.
+
+It is far above the error of sums in floats, so that their order cannot break a tie.
+"""
 
 
 class Family(NamedTuple):
@@ -89,7 +97,7 @@ class Measure(ABC):
         """Return the measure of these leaves."""
 
     def pseudo_count(self, family: Family) -> float:
-        """Return what is added to each count of a leaf to estimate its distribution."""
+        """Return what is added to each count of a leaf to estimate its distribution: here 1."""
         return 1.0
 
     def evaluate(
@@ -118,19 +126,21 @@ class Measure(ABC):
         if counts.ndim != 2 or not (np.isfinite(counts) & (counts >= 0)).all():
             raise ValueError("table must be a matrix of finite numbers that are not negative.")
         filled = counts.any(axis=1)
-        sizes = np.ones(len(counts)) if leaf_sizes is None else np.asarray(leaf_sizes, np.float64)
+        sizes = np.ones(len(counts))
+        if leaf_sizes is not None:
+            sizes = np.asarray(leaf_sizes, dtype=np.float64)
         if sizes.shape != filled.shape or not (sizes >= filled).all():
             raise ValueError("leaf_sizes must give each row of table at least one configuration.")
         if n_variables < 1 or (n_configurations is not None and n_configurations < 1):
             raise ValueError("n_configurations and n_variables must be at least 1.")
         if not filled.any():
             return 0.0
+
+        if n_configurations is None:
+            n_configurations = int(sizes.sum())
+        n_merged = 0 if leaf_sizes is None else int(sizes[filled].sum())
         family = Family(
-            state_counts=self.pool.reduce(counts),
-            n_configurations=int(sizes.sum()) if n_configurations is None else n_configurations,
-            n_merged=0 if leaf_sizes is None else int(sizes[filled].sum()),
-            n_parents=n_parents,
-            n_variables=n_variables,
+            self.pool.reduce(counts), n_configurations, n_merged, n_parents, n_variables
         )
         return float(self.value(counts[filled], sizes[filled], family))
 
@@ -147,7 +157,8 @@ class SummedMeasure(Measure):
         """Return the measure from the sums, which may be arrays: one entry a trial merger."""
 
     def value(self, counts: Floats, sizes: Floats, family: Family) -> float:
-        return float(self.combine(np.sum(self.leaf_terms(counts, sizes, family), axis=1), family))
+        sums = np.sum(self.leaf_terms(counts, sizes, family), axis=1)
+        return float(self.combine(sums, family))
 
 
 class AdditiveMeasure(SummedMeasure):
@@ -175,6 +186,7 @@ def has_formula(measure: Measure, *kinds: type[Measure]) -> bool:
 
 @cache
 def _formula(kind: type) -> tuple[object, ...]:
+    """Return the methods that decide a measure's value. A subclass may have replaced any."""
     methods = "value", "combine", "leaf_terms", "leaf_term", "constant", "pseudo_count", "alphas"
     return tuple(getattr(kind, method, None) for method in methods)
 

@@ -3,6 +3,8 @@
 A leaf with counts n_y, total n and r states adds, in nats,
 
     D(alpha) = lnΓ(r alpha) - lnΓ(n + r alpha) + Σ_y [lnΓ(n_y + alpha) - lnΓ(alpha)].
+
+The same alpha is the pseudo-count, which is added to each count to estimate a leaf's distribution.
 """
 
 import math
@@ -27,12 +29,18 @@ class Dirichlet(AdditiveMeasure):
 
 @dataclass(frozen=True)
 class K2(Dirichlet):
-    """Cooper and Herskovits's metric, Σ D(1)."""
+    """Cooper and Herskovits's metric, Σ D(1).
+
+    Its name is ``"k2"``.
+    """
 
 
 @dataclass(frozen=True)
 class BDeu(Dirichlet):
-    """Σ D(equivalent_sample_size / (q r)), for q parent configurations before merging."""
+    """Σ D(equivalent_sample_size / (q r)), for q parent configurations before merging.
+
+    Its name is ``"bdeu"``.
+    """
 
     equivalent_sample_size: float = 10.0
 
@@ -62,7 +70,10 @@ class PenalizedDirichlet(FlatDirichlet):
 
     The best of many parents, or of very many partitions, fits noise, so each choice has a price.
     A parent costs ln(variables). A partition of m observed configurations has the log probability
-    that the Chinese restaurant process gives it, Σ_leaves lnΓ(size) - lnΓ(m + 1).
+    that the Chinese restaurant process gives it, Σ_leaves lnΓ(size) - lnΓ(m + 1). That is a sum
+    over the leaves too, so merging stays cheap.
+
+    Its name is ``"penalized_dirichlet"``.
     """
 
     def leaf_term(self, counts: Floats, sizes: Floats, family: Family) -> Floats:
@@ -79,6 +90,12 @@ class AdaptiveDirichlet(SummedMeasure):
     No one prior suits every node. A fixed alpha outweighs the rows of a child with many states, and
     charges a deterministic child for states that it never takes. Here a leaf's pseudo-counts add up
     to between 1/8 and r/2, and the value that explains the counts best dominates the average.
+
+    The measure is the logarithm of the mean of exp Σ D(alpha), over values in equal ratios from
+    1/(8r) to 1/2, with the costs of `PenalizedDirichlet`. Merging uses the best of the values
+    alone. The prior under which leaves are estimated is chosen from the counts too.
+
+    Its name is ``"adaptive_dirichlet"``.
     """
 
     @staticmethod

@@ -1,4 +1,8 @@
-"""Measures from Shannon entropy H, in bits. X is the leaf and Y is the child."""
+"""Measures from Shannon entropy H, in bits. X is the leaf and Y is the child.
+
+The pseudo-count of each measure is 1. None charges for parents or leaves, so give a search
+`max_indegree` or `min_improvement`.
+"""
 
 import math
 from collections.abc import Sequence
@@ -26,7 +30,10 @@ def _entropy_terms(counts: Floats, family: Family) -> tuple[Floats, Floats]:
 
 @dataclass(frozen=True)
 class InformationGain(AdditiveMeasure):
-    """The mutual information I = H(X) + H(Y) - H(X, Y)."""
+    """The mutual information I = H(X) + H(Y) - H(X, Y).
+
+    Its name is ``"information_gain"``.
+    """
 
     def leaf_term(self, counts: Floats, sizes: Floats, family: Family) -> Floats:
         leaf_entropy, joint_entropy = _entropy_terms(counts, family)
@@ -38,7 +45,10 @@ class InformationGain(AdditiveMeasure):
 
 @dataclass(frozen=True)
 class InformationGainRatio(SummedMeasure):
-    """Quinlan's gain ratio, I / H(X)."""
+    """Quinlan's gain ratio, I / H(X).
+
+    Its name is ``"information_gain_ratio"``.
+    """
 
     def leaf_terms(self, counts: Floats, sizes: Floats, family: Family) -> Sequence[Floats]:
         return _entropy_terms(counts, family)
@@ -50,7 +60,10 @@ class InformationGainRatio(SummedMeasure):
 
 @dataclass(frozen=True)
 class SymmetricInformationGainRatio(SummedMeasure):
-    """López de Mántaras's symmetric gain ratio, I / H(X, Y)."""
+    """López de Mántaras's symmetric gain ratio, I / H(X, Y).
+
+    Its name is ``"symmetric_information_gain_ratio"``.
+    """
 
     def leaf_terms(self, counts: Floats, sizes: Floats, family: Family) -> Sequence[Floats]:
         return _entropy_terms(counts, family)

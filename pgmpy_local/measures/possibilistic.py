@@ -1,7 +1,11 @@
 """Measures for tables of degrees of possibility π(x, y), where X is the leaf and Y is the child.
 
 Marginals are maxima. If X and Y did not interact, every cell would hold u = min(π(x), π(y)), and
-all five measures would be 0.
+all five measures would be 0. With degrees sorted downward and a final 0, their nonspecificity is
+nsp = Σ_i (π_i - π_(i+1)) log₂ i.
+
+Borgelt and Kruse only name the last two measures. Their formulas here are our reading, and may
+differ from the authors' program. They hardly ever gain from a merger.
 """
 
 import math
@@ -22,7 +26,8 @@ def nonspecificity(degrees: Floats) -> float:
     (0.0, 1.0)
     """
     # Each cell stands for the bits that it adds to those with greater degrees.
-    descending, ranks = np.sort(degrees, axis=None)[::-1], np.arange(1, degrees.size)
+    descending = np.sort(degrees, axis=None)[::-1]
+    ranks = np.arange(1, degrees.size)
     return float(descending[1:] @ np.log2(1 + 1 / ranks))
 
 
@@ -36,15 +41,18 @@ class SpecificityMeasure(Measure):
         """Return the measure from S, nsp(X) and nsp(X, Y), which have an entry for each table."""
 
     def value(self, counts: Floats, sizes: Floats, family: Family) -> float:
-        leaf, child, joint = np.array(
-            [nonspecificity(degrees) for degrees in (counts.max(1), family.state_counts, counts)]
-        )
+        leaf = np.array(nonspecificity(counts.max(axis=1)))
+        child = nonspecificity(family.state_counts)
+        joint = np.array(nonspecificity(counts))
         return float(self.combine(leaf + child - joint, leaf, joint))
 
 
 @dataclass(frozen=True)
 class SpecificityGain(SpecificityMeasure):
-    """Gebhardt and Kruse's S = nsp(X) + nsp(Y) - nsp(X, Y)."""
+    """Gebhardt and Kruse's S = nsp(X) + nsp(Y) - nsp(X, Y).
+
+    Its name is ``"specificity_gain"``.
+    """
 
     def combine(self, gain: Floats, leaf: Floats, joint: Floats) -> Floats:
         return gain
@@ -52,7 +60,10 @@ class SpecificityGain(SpecificityMeasure):
 
 @dataclass(frozen=True)
 class SpecificityGainRatio(SpecificityMeasure):
-    """S / nsp(X)."""
+    """S / nsp(X).
+
+    Its name is ``"specificity_gain_ratio"``.
+    """
 
     def combine(self, gain: Floats, leaf: Floats, joint: Floats) -> Floats:
         return ratio(gain, leaf)
@@ -60,19 +71,26 @@ class SpecificityGainRatio(SpecificityMeasure):
 
 @dataclass(frozen=True)
 class SymmetricSpecificityGainRatio(SpecificityMeasure):
-    """S / nsp(X, Y)."""
+    """S / nsp(X, Y).
+
+    Its name is ``"symmetric_specificity_gain_ratio"``.
+    """
 
     def combine(self, gain: Floats, leaf: Floats, joint: Floats) -> Floats:
         return ratio(gain, joint)
 
 
 def _without_interaction(degrees: Floats, family: Family) -> Floats:
+    """Return u."""
     return np.minimum(degrees.max(axis=1, keepdims=True), family.state_counts)
 
 
 @dataclass(frozen=True)
 class PossibilisticChiSquare(AdditiveMeasure):
-    """Σ (u - π)² / u, the pointwise analogue of Pearson's statistic."""
+    """Σ (u - π)² / u, the pointwise analogue of Pearson's statistic.
+
+    Its name is ``"possibilistic_chi_square"``.
+    """
 
     kind = "possibilistic"
 
@@ -83,7 +101,10 @@ class PossibilisticChiSquare(AdditiveMeasure):
 
 @dataclass(frozen=True)
 class MutualSpecificity(AdditiveMeasure):
-    """-Σ π log₂(π / u), the pointwise analogue of mutual information."""
+    """-Σ π log₂(π / u), the pointwise analogue of mutual information.
+
+    Its name is ``"mutual_specificity"``.
+    """
 
     kind = "possibilistic"
 

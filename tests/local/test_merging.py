@@ -8,6 +8,7 @@ import pytest
 
 from pgmpy_local import measures
 from pgmpy_local.data import Counts, TooLargeError
+from pgmpy_local.local import merge_kernels
 from pgmpy_local.local.cost_classes import Merger, merger_for
 from pgmpy_local.local.merging import _levels, _merge, merge_leaves
 from pgmpy_local.local.partition import is_idle, leaf_of_every_configuration
@@ -134,6 +135,15 @@ def test_kernel_and_numpy_agree_on_large_tables(n_rows, merging):
     assert plain.leaf_of.tolist() == compiled.leaf_of.tolist()
 
 
+@pytest.mark.parametrize("merging", ORDERS)
+def test_the_kernel_merges_alike_as_plain_python(merging, monkeypatch):
+    tables = [as_counts(random_counts(seed)[1]) for seed in range(20)]
+    compiled = [merge(observed, "penalized_dirichlet", merging) for observed in tables]
+    monkeypatch.setattr(merge_kernels, "_merge", merge_kernels._merge.function)
+    for observed, expected in zip(tables, compiled, strict=True):
+        np.testing.assert_equal(merge(observed, "penalized_dirichlet", merging), expected)
+
+
 def one_parent(table):
     return Counts(np.arange(len(table))[:, None], np.array(table, dtype=float))
 
@@ -213,17 +223,24 @@ def peak_memory(n_leaves):
 
 
 def test_memory_is_linear_in_the_configurations():
-    peak_memory(600)  # Compiles, and fills caches.
-    assert peak_memory(1_800) < 1.3 * 3 * peak_memory(600)
+    peak_memory(1_100)  # Compiles, and fills caches. Smaller tables go to the kernel.
+    assert peak_memory(3_300) < 1.3 * 3 * peak_memory(1_100)
 
 
 @pytest.mark.parametrize(
     ("measure", "n_leaves"),
-    [("k2", 20_000), ("information_gain_ratio", 1_000), (Opaque("k2"), 300), ("k2", 200_001)],
+    [("k2", 25_000), ("information_gain_ratio", 1_000), (Opaque("k2"), 300), ("k2", 200_001)],
 )
 def test_refuses_too_many_leaves(measure, n_leaves):
     with pytest.raises(TooLargeError, match=f"{n_leaves:,} observed"):
         merge(one_parent([[1, n] for n in range(n_leaves)]), measure)
+
+
+@pytest.mark.parametrize("name", ["k2", "information_gain_ratio", "specificity_gain"])
+def test_twins_do_not_count_toward_the_limit(name):
+    # As many leaves that all differ would be refused under the last two measures.
+    table = np.tile([[3, 0], [0, 2]], (600, 1)) / (3_000 if "specificity" in name else 1)
+    assert merge(one_parent(table), name).leaf_of.tolist() == [0, 1] * 600
 
 
 @pytest.mark.parametrize("seed", range(0, 100, 5))
