@@ -23,7 +23,7 @@ COLUMN_FIELDS = {
     2: ["dtype", "histogram"],
     3: ["dtype", "missing_values", "zero", "step", "histogram", "skipped_if"],
 }
-"""By version."""
+"""The fields that a node may have for its column, in each version of the format."""
 
 
 def write_column(variable: Variable) -> dict[str, Any]:
@@ -54,8 +54,11 @@ def read_column(entry: Part, name: Hashable, version: int) -> Variable:
     if "medians" in fields and (medians := fields["medians"].numbers()):
         histogram = Histogram.of_points(medians)
     if part := fields.get("histogram"):
-        part.allow("edges", "counts", *["decimals"] * (version == 2))
-        step = Step(_decimals(part.field("decimals"))) if version == 2 else step
+        if version == 2:  # Its histograms hold the step.
+            part.allow("edges", "counts", "decimals")
+            step = Step(_decimals(part.field("decimals")))
+        else:
+            part.allow("edges", "counts")
         histogram = _histogram(part, step)
     return Variable(
         name,
@@ -85,7 +88,8 @@ def _dtype(part: Part) -> pd.CategoricalDtype | str:
     if isinstance(part.form, str):
         return part.form
     part.allow("categories", "ordered")
-    categories, ordered = part.field("categories"), part.field("ordered")
+    categories = part.field("categories")
+    ordered = part.field("ordered")
     ordered.expect(isinstance(ordered.form, bool), "true or false")
     labels = pd.Index(categories.labels(), tupleize_cols=False)
     categories.expect(not labels.hasnans, "a list without null or NaN")
@@ -116,7 +120,8 @@ def _decimals(part: Part) -> int | None:
 
 
 def _histogram(part: Part, step: Step) -> Histogram:
-    edges, counts = part.field("edges"), part.field("counts")
+    edges = part.field("edges")
+    counts = part.field("counts")
     points = edges.numbers()
     edges.expect(len(points) > 1 and points == sorted(set(points)), "two or more rising numbers")
     weights = counts.numbers(len(points) - 1)

@@ -37,7 +37,7 @@ class ExportedNames(NamedTuple):
     states: dict[Hashable, dict[Hashable, str]]
 
 
-class _Family(NamedTuple):
+class _ExportedNode(NamedTuple):
     """A node as the file has it. `values` has an axis for each parent, and then the node's."""
 
     name: str
@@ -52,7 +52,7 @@ class _Family(NamedTuple):
 
 
 class _Format(NamedTuple):
-    lines: Callable[[list[_Family]], Iterator[str]]
+    lines: Callable[[list[_ExportedNode]], Iterator[str]]
     allows_numerals: bool  # As the names of states.
     allows_one_state: bool
 
@@ -111,7 +111,8 @@ def export(
 
 
 def _format_of(path: str | os.PathLike[str]) -> _Format:
-    if (suffix := Path(path).suffix.lower()) not in _FORMATS:
+    suffix = Path(path).suffix.lower()
+    if suffix not in _FORMATS:
         raise ValueError(
             f"The suffix of {os.fspath(path)!r} names no format to export to. Use one of "
             f"{', '.join(_FORMATS)}, or use save for this package's own JSON format."
@@ -133,15 +134,16 @@ def _model_of(model: object) -> DiscreteBayesianNetwork:
     return model
 
 
-def _family(table: Table, nodes: list[str], states: list[list[str]]) -> _Family:
+def _family(table: Table, nodes: list[str], states: list[list[str]]) -> _ExportedNode:
     child, *parents = table.variables
     # An added state never occurs: it has probability zero, and as a parent's it changes nothing.
     values = np.zeros([len(states[i]) for i in (*parents, child)])
     values[..., : len(table.values)] = np.moveaxis(table.values, 0, -1)
-    return _Family(nodes[child], states[child], {nodes[i]: states[i] for i in parents}, values)
+    parent_states = {nodes[parent]: states[parent] for parent in parents}
+    return _ExportedNode(nodes[child], states[child], parent_states, values)
 
 
-def _bif(families: list[_Family]) -> Iterator[str]:
+def _bif(families: list[_ExportedNode]) -> Iterator[str]:
     yield "network model {\n}"
     for family in families:
         yield f"variable {family.name} {{"
@@ -155,7 +157,7 @@ def _bif(families: list[_Family]) -> Iterator[str]:
         yield "}"
 
 
-def _xmlbif(families: list[_Family]) -> Iterator[str]:
+def _xmlbif(families: list[_ExportedNode]) -> Iterator[str]:
     yield '<?xml version="1.0" encoding="UTF-8"?>'
     yield '<BIF VERSION="0.3">\n<NETWORK>\n<NAME>model</NAME>'
     for family in families:
@@ -169,7 +171,7 @@ def _xmlbif(families: list[_Family]) -> Iterator[str]:
     yield "</NETWORK>\n</BIF>"
 
 
-def _net(families: list[_Family]) -> Iterator[str]:
+def _net(families: list[_ExportedNode]) -> Iterator[str]:
     yield "net\n{\n}"
     for family in families:
         states = " ".join(f'"{state}"' for state in family.states)
@@ -188,7 +190,7 @@ def _net(families: list[_Family]) -> Iterator[str]:
         yield "  ;\n}"
 
 
-def _xdsl(families: list[_Family]) -> Iterator[str]:
+def _xdsl(families: list[_ExportedNode]) -> Iterator[str]:
     yield '<?xml version="1.0" encoding="UTF-8"?>'
     yield '<smile version="1.0" id="model">\n<nodes>'
     for family in families:
@@ -202,7 +204,9 @@ def _xdsl(families: list[_Family]) -> Iterator[str]:
     # pyAgrum demands the part that tells GeNIe where to draw the nodes. They go on a grid.
     yield '</nodes>\n<extensions>\n<genie version="1.0" app="pgmpy_local" name="model">'
     for i, family in enumerate(families):
-        left, top = 20 + 160 * (i % 6), 20 + 100 * (i // 6)
+        row, column = divmod(i, 6)
+        left = 20 + 160 * column
+        top = 20 + 100 * row
         yield f'  <node id="{family.name}">\n    <name>{family.name}</name>'
         yield '    <interior color="e5f6f7" />\n    <outline color="000080" />'
         yield '    <font color="000000" name="Arial" size="8" />'
@@ -210,7 +214,7 @@ def _xdsl(families: list[_Family]) -> Iterator[str]:
     yield "</genie>\n</extensions>\n</smile>"
 
 
-def _parents_for_pyagrum(family: _Family) -> str:
+def _parents_for_pyagrum(family: _ExportedNode) -> str:
     """List the parents backwards, in a place where only pyAgrum looks.
 
     pyAgrum (as of 3.3) lets the first parent of an XDSL table change fastest, where pgmpy lets the

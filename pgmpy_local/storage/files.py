@@ -18,7 +18,13 @@ from pgmpy_local.storage.writing import to_document
 def save(model: DAG, path: str | os.PathLike[str]) -> None:
     """Write a network to a JSON file, with the type of every label and every bit of its values.
 
-    The file is replaced in one step: after any failure, it is as it was.
+    The file is replaced in one step: after any failure, it is as it was. A replaced file keeps its
+    permissions, and a symbolic link is followed. What is written is first loaded as a check, which
+    briefly needs a second copy of the network.
+
+    The file does not keep edge weights, attributes that you added, the `leaf_counts` of CPDs, or
+    subclasses from elsewhere, such as `NoisyORCPD`. An Arrow dtype with parameters, such as a
+    decimal, is inferred again. An array or range in `state_sets` loads as a list.
 
     Parameters
     ----------
@@ -43,18 +49,22 @@ def save(model: DAG, path: str | os.PathLike[str]) -> None:
         )
     if not isinstance(model, tuple(NETWORKS.values())):
         raise TypeError(f"model must be a {' or '.join(NETWORKS)}, not {type(model).__name__}.")
-    content = render(to_document(model))
     try:
+        content = render(to_document(model))
         from_document(parse(content))  # So that a fault shows now, while it can still be mended.
     except ModelFileError as error:
         raise ValueError(f"The model cannot be saved: {error}. Change the model first.") from None
+    except RecursionError:
+        raise ValueError("The model cannot be saved: a label is nested too deeply.") from None
     write_atomically(path, content)
 
 
 def load(path: str | os.PathLike[str]) -> DAG:
     """Read a network that `save` wrote, in this release or an earlier one.
 
-    Nothing in the file is run as code, and sizes are checked before any table is built.
+    Nothing in the file is run as code, and sizes are checked before any table is built. A table may
+    have 63 parents, and all tables together 2^27 cells. Files can be edited and have no checksum,
+    so damage that leaves a valid network goes unnoticed.
 
     Parameters
     ----------
@@ -78,6 +88,10 @@ def load(path: str | os.PathLike[str]) -> DAG:
         return from_document(parse(content))
     except ModelFileError as error:
         raise ModelFileError(f"Cannot load {os.fspath(path)!r}: {error}.") from None
+    except RecursionError:
+        raise ModelFileError(
+            f"Cannot load {os.fspath(path)!r}: it nests lists and objects too deeply."
+        ) from None
     except (TypeError, OverflowError) as error:
         # NumPy's scalars raise these when a look-up compares them with a Decimal or a huge integer.
         raise ModelFileError(

@@ -20,11 +20,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pgmpy_local.data.steps import LARGEST_EXACT
 from pgmpy_local.storage.text import excerpt, one_line
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _INSTANT = re.compile(r"-?\d{3,12}-\d\d-\d\dT\d\d:\d\d:\d\d(\.(\d{3}){1,3})?", re.ASCII)
-_MAX_EXACT = 2**53  # Many JSON readers round integers from here on.
 _NUMPY_ITEMS: dict[str, type] = {"bool": bool, "str": str}
 _NUMPY_ITEMS |= {f"{sign}int{bits}": int for sign in ("", "u") for bits in (8, 16, 32, 64)}
 _NUMPY_ITEMS |= {f"float{bits}": float for bits in (16, 32, 64)}
@@ -36,7 +36,8 @@ _zone_names = cache(zoneinfo.available_timezones)
 _ENCODERS: dict[type, Callable[[Any], Any]] = {
     type(None): lambda v: v,
     bool: lambda v: v,
-    int: lambda v: v if abs(v) < _MAX_EXACT else {"int": hex(v)},
+    # Many JSON readers hold every number as a float, which would round a large integer.
+    int: lambda v: v if abs(v) < LARGEST_EXACT else {"int": hex(v)},
     float: lambda v: v if math.isfinite(v) else {"float": repr(v)},
     # JSON's escapes would fuse two neighbouring surrogates into one character.
     str: lambda v: {"codepoints": list(map(ord, v))} if _SURROGATE.search(v) else v,

@@ -1,4 +1,9 @@
-"""Taking a document apart without trusting it."""
+"""Taking a document apart without trusting it.
+
+Most checks relate one part to another: labels must differ, a leaf must have a number for each
+state, and a diagram must lead to leaves that exist. A library that validates types cannot make
+those, nor name a place by its node, so every part carries its place.
+"""
 
 import sys
 from collections.abc import Collection, Hashable, Mapping
@@ -87,7 +92,8 @@ class Part(NamedTuple):
 
     def new_label(self, taken: Collection[Hashable]) -> Hashable:
         """Return a label that has not occurred yet."""
-        if (label := self.label()) in taken:
+        label = self.label()
+        if label in taken:
             self.fail(f"repeats {excerpt(self.form)}")
         return label
 
@@ -105,12 +111,13 @@ class Part(NamedTuple):
         """Return one or more lists of `width` numbers from 0 to `most`."""
         self.expect(isinstance(self.form, list) and self.form, "a list of lists")
         types = (int,) if whole else (int, float)
+        noun = "whole numbers" if whole else "numbers"
         for position, row in enumerate(self.form):
             if not (
                 isinstance(row, list)
                 and len(row) == width
                 and all(type(number) in types and 0 <= number <= most for number in row)
             ):
-                expected = f"a list of {width} {'whole ' * whole}numbers from 0 to {most}"
+                expected = f"a list of {width} {noun} from 0 to {most}"
                 self.item(position).expect(False, expected)
         return np.array(self.form, np.intp if whole else np.float64)

@@ -19,6 +19,7 @@ from pgmpy_local.data import Schema
 from pgmpy_local.data.cells import read_markers
 from pgmpy_local.data.sets import SetReader
 from pgmpy_local.model import DecisionGraph
+from pgmpy_local.model.network import SUM_TOLERANCE
 from pgmpy_local.possibilistic import PossibilisticFactor, PossibilisticNetwork
 from pgmpy_local.possibilistic.factor import build_factor
 from pgmpy_local.storage.columns import COLUMN_FIELDS, read_column
@@ -28,31 +29,36 @@ from pgmpy_local.storage.parts import Part
 from pgmpy_local.storage.text import excerpt
 
 _MAX_PARENTS = 63  # A NumPy array has at most 64 axes.
-_SLACK = 0.02  # Published tables are rounded. pgmpy's check_model allows a little over 0.01.
+# pgmpy's check_model allows a little over its tolerance, and what it allows must be savable.
+_SLACK = 2 * SUM_TOLERANCE
 _NETWORK_FIELDS = "format", "version", "class", "name", "nodes", "edges"
 _TABLE_FIELDS = "variable", "parents", "states", "parent_states", "leaves", "diagram"
 
 
 class _Family(NamedTuple):
+    """An entry of "cpds" or "factors" whose parents agree with the edges."""
+
     entry: Part
     variable: Hashable
     parents: list[Hashable]
 
 
-class _Table(NamedTuple):
+class _StoredTable(NamedTuple):
+    """A checked table that is not yet expanded. `states` has the node first, then its parents."""
+
     entry: Part
     states: dict[Hashable, list[Hashable]]
     leaves: Floats
     diagram: list[Ints]
 
     def graph(self) -> DecisionGraph:
+        """Follow the diagram from every parent configuration at once, to its leaf."""
         _, *shape = map(len, self.states.values())
         targets = np.arange(len(self.diagram[0] if self.diagram else self.leaves))
         for level in self.diagram:
             targets = level[targets].ravel()
-        return DecisionGraph(
-            0, tuple(range(1, len(self.states))), targets.reshape(shape), self.leaves
-        )
+        parents = tuple(range(1, len(self.states)))
+        return DecisionGraph(0, parents, targets.reshape(shape), self.leaves)
 
 
 def from_document(form: Any) -> DAG:
@@ -63,20 +69,36 @@ def from_document(form: Any) -> DAG:
     model = DecisionGraphNetwork() if kind is DiscreteBayesianNetwork else kind()
     schema = _read_graph(document, model)
     if isinstance(model, PossibilisticNetwork):
-        document.allow(*_NETWORK_FIELDS, "missing_values", "state_sets", "factors")
-        _read_options(document, model)
-        families = _families(document.field("factors"), model, *_TABLE_FIELDS)
-        model.add_factors(*map(_factor, _tables(families, most=1)))
-        _keep(replace(schema, set_reader=SetReader(model.state_sets)), model, model.get_factors())
-        return model
-    document.allow(*_NETWORK_FIELDS, "cpds")
-    if isinstance(model, LinearGaussianBayesianNetwork):
-        families = _families(document.field("cpds"), model, "variable", "parents", "beta", "std")
-        _keep(schema, model, [])
-        return set_cpds(model, map(_regression, families))
-    families = _families(document.field("cpds"), model, "class", *_TABLE_FIELDS)
-    _keep(schema, model, set_cpds(model, map(_cpd, _tables(families, most=1 + _SLACK))).cpds)
+        _read_factors(document, model, schema)
+    elif isinstance(model, LinearGaussianBayesianNetwork):
+        _read_regressions(document, model, schema)
+    else:
+        _read_cpds(document, model, schema)
     return model
+
+
+def _read_cpds(document: Part, model: DecisionGraphNetwork, schema: Schema) -> None:
+    document.allow(*_NETWORK_FIELDS, "cpds")
+    families = _families(document.field("cpds"), model, "class", *_TABLE_FIELDS)
+    cpds = [_cpd(table) for table in _tables(families, most=1 + _SLACK)]
+    set_cpds(model, cpds)
+    _keep(schema, model, cpds)
+
+
+def _read_regressions(document: Part, model: LinearGaussianBayesianNetwork, schema: Schema) -> None:
+    document.allow(*_NETWORK_FIELDS, "cpds")
+    families = _families(document.field("cpds"), model, "variable", "parents", "beta", "std")
+    set_cpds(model, map(_regression, families))
+    model.schema = schema
+
+
+def _read_factors(document: Part, model: PossibilisticNetwork, schema: Schema) -> None:
+    document.allow(*_NETWORK_FIELDS, "missing_values", "state_sets", "factors")
+    _read_options(document, model)
+    families = _families(document.field("factors"), model, *_TABLE_FIELDS)
+    factors = [_factor(table) for table in _tables(families, most=1)]
+    model.add_factors(*factors)
+    _keep(replace(schema, set_reader=SetReader(model.state_sets)), model, factors)
 
 
 def _keep(schema: Schema, model: DAG, tables: list[Any]) -> None:
@@ -101,32 +123,36 @@ def _check_version(document: Part) -> None:
 
 def _read_graph(document: Part, model: DAG) -> Schema:
     """Add the nodes and arcs, and return what is known of the nodes' columns."""
-    version, variables = document.form["version"], []
+    version = document.form["version"]
+    variables = []
     if "name" in document.form:
         model.name = document.field("name").label()
     for entry in document.field("nodes").items():
         entry.allow("name", "roles", *COLUMN_FIELDS[version])
         name = entry.field("name")
         name.expect(name.form is not None, "a label")
-        model.add_node(node := name.new_label(model))
-        for role in entry.field("roles").labels() if "roles" in entry.form else []:
-            model.with_role(role, [node], inplace=True)
+        node = name.new_label(model)
+        model.add_node(node)
+        if "roles" in entry.form:
+            for role in entry.field("roles").labels():
+                model.with_role(role, [node], inplace=True)
         variables.append(read_column(entry, node, version))
     edges = document.field("edges")
     for edge in edges.items():
-        arc = [_node(end, model) for end in edge.items(2)]
-        if model.has_edge(*arc):
+        parent, child = (_node(end, model) for end in edge.items(2))
+        if model.has_edge(parent, child):
             edge.fail(f"repeats {excerpt(edge.form)}")
-        add_arcs(model, [(arc[0], arc[1])])
+        add_arcs(model, [(parent, child)])
     # Unlike find_cycle, this takes linear time.
     for nodes in nx.strongly_connected_components(as_digraph(model)):
-        if len(nodes) > 1 or model.has_edge(*nodes, *nodes):
+        if len(nodes) > 1 or any(model.has_edge(node, node) for node in nodes):
             edges.fail(f"form a cycle among {excerpt(encode([n for n in model if n in nodes]))}")
     return Schema(variables)
 
 
 def _node(part: Part, model: DAG) -> Hashable:
-    part.expect((node := part.label()) in model, "one of the nodes")
+    node = part.label()
+    part.expect(node in model, "one of the nodes")
     return node
 
 
@@ -146,6 +172,7 @@ def _families(entries: Part, model: DAG, *fields: str) -> list[_Family]:
         name = entry.field("variable")
         name.new_label(families)
         variable = _node(name, model)
+        # From here on, errors name the entry by its node and not by its position.
         entry = Part(entry.form, f"{entries.place}[{excerpt(name.form)}]")
         entry.allow(*fields)
         parents = entry.field("parents").labels()
@@ -165,9 +192,11 @@ def _regression(family: _Family) -> LinearGaussianCPD:
     return LinearGaussianCPD(family.variable, beta, std.number(), family.parents)
 
 
-def _tables(families: list[_Family], most: float) -> list[_Table]:
+def _tables(families: list[_Family], most: float) -> list[_StoredTable]:
+    """Check all tables, whose values may be at `most` that, before any is expanded."""
     own_states = {family.variable: _states(family.entry.field("states")) for family in families}
-    tables, n_cells = [], 0
+    tables = []
+    n_cells = 0
     for entry, variable, parents in families:
         if len(parents) > _MAX_PARENTS:
             entry.fail(f"has {len(parents):,} parents, past the limit of {_MAX_PARENTS}")
@@ -181,12 +210,13 @@ def _tables(families: list[_Family], most: float) -> list[_Table]:
             entry.fail(f"takes the tables to {n_cells:,} cells, past the limit of {MAX_CELLS:,}")
         leaves = entry.field("leaves").matrix(len(states[variable]), whole=False, most=most)
         diagram = _diagram(entry, list(map(len, parent_states)), len(leaves))
-        tables.append(_Table(entry, states, leaves, diagram))
+        tables.append(_StoredTable(entry, states, leaves, diagram))
     return tables
 
 
 def _states(part: Part) -> list[Hashable]:
-    part.expect(states := part.labels(), "a list of one or more states")
+    states = part.labels()
+    part.expect(states, "a list of one or more states")
     return states
 
 
@@ -199,6 +229,7 @@ def _diagram(entry: Part, shape: list[int], n_leaves: int) -> list[Ints]:
     if not levels:
         entry.fail("has a diagram but no parents")
     levels[0].items(1)
+    # From the leaves up, each level must lead to all that the one below it has, and to no more.
     diagram: list[Ints] = []
     n_targets = n_leaves
     for level, n_states in zip(levels[::-1], shape[::-1], strict=True):
@@ -210,7 +241,7 @@ def _diagram(entry: Part, shape: list[int], n_leaves: int) -> list[Ints]:
     return diagram
 
 
-def _cpd(table: _Table) -> TabularCPD:
+def _cpd(table: _StoredTable) -> TabularCPD:
     kind = table.entry.field("class").choice(CPDS)
     errors = np.abs(table.leaves.sum(axis=1) - 1)
     worst = table.entry.field("leaves").item(int(errors.argmax()))
@@ -218,5 +249,5 @@ def _cpd(table: _Table) -> TabularCPD:
     return CPDFactory(table.states).make(kind, list(table.states), table.graph().table())
 
 
-def _factor(table: _Table) -> PossibilisticFactor:
+def _factor(table: _StoredTable) -> PossibilisticFactor:
     return build_factor(Schema.of(table.states), table.graph())

@@ -1,19 +1,12 @@
 """Between a document of lists and dicts, and the bytes of its JSON."""
 
 import json
-import re
 from typing import Any
-
-import numpy as np
 
 from pgmpy_local.storage.format import ModelFileError
 
-MAX_DEPTH = 64
-
 _LEAF_DEPTH = 4  # A leaf, and a level of a diagram, lie this deep. Each gets one line.
-_MAX_EXCERPT = 80
-_STRING = re.compile(rb'"(?:[^"\\]|\\.)*+"?', re.DOTALL)
-_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
+_MAX_EXCERPT = 80  # Characters, so that a message fits on a line or two.
 
 one_line = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -29,11 +22,14 @@ def _indented(value: Any, depth: int) -> str:
     members = value.values() if isinstance(value, dict) else value
     if not any(isinstance(member, list | dict) for member in members):
         return one_line(value)
-    lines, brackets = [_indented(member, depth + 1) for member in members], "[]"
+    lines = [_indented(member, depth + 1) for member in members]
+    opening, closing = "[]"
     if isinstance(value, dict):
-        lines, brackets = [f'"{k}": {line}' for k, line in zip(value, lines, strict=True)], "{}"
+        lines = [f'"{key}": {line}' for key, line in zip(value, lines, strict=True)]
+        opening, closing = "{}"
     margin = "\n" + "  " * depth
-    return f"{brackets[0]}{margin}  {f',{margin}  '.join(lines)}{margin}{brackets[1]}"
+    body = ",".join(f"{margin}  {line}" for line in lines)
+    return f"{opening}{body}{margin}{closing}"
 
 
 def parse(content: bytes) -> Any:
@@ -42,7 +38,6 @@ def parse(content: bytes) -> Any:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise ModelFileError(f"it is not UTF-8 text, at byte {error.start:,}") from None
-    _check_depth(content)
     try:
         return json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
@@ -51,13 +46,6 @@ def parse(content: bytes) -> Any:
         raise
     except ValueError:  # Python's own limit on the length of an integer.
         raise ModelFileError("it holds a number with thousands of digits") from None
-
-
-def _check_depth(content: bytes) -> None:
-    """Refuse deep nesting before the parser, which recurses, meets it."""
-    brackets = np.frombuffer(_STRING.sub(b"", content).translate(None, _NOT_BRACKETS), np.uint8)
-    if np.where(np.isin(brackets, list(b"[{")), 1, -1).cumsum().max(initial=0) > MAX_DEPTH:
-        raise ModelFileError(f"it nests lists and objects more than {MAX_DEPTH} deep")
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -38,8 +38,9 @@ def to_document(model: DAG) -> Fields:
         for option in "missing_values", "state_sets":
             document[option] = _encode(_plain(getattr(model, option)), "the option", option)
         return document | {"factors": _tables(model.get_factors())}
-    classes = [{"class": _class(cpd, CPDS)} for cpd in model.cpds]
-    return document | {"cpds": [c | t for c, t in zip(classes, _tables(model.cpds), strict=True)]}
+    classes = [_class(cpd, CPDS) for cpd in model.cpds]
+    entries = zip(classes, _tables(model.cpds), strict=True)
+    return document | {"cpds": [{"class": name} | fields for name, fields in entries]}
 
 
 def _class(instance: object, classes: Mapping[str, type]) -> str:
@@ -50,6 +51,7 @@ def _class(instance: object, classes: Mapping[str, type]) -> str:
 
 
 def _encode(value: Any, place: str, owner: Hashable, encoder: Callable[[Any], Any] = encode) -> Any:
+    """Encode a value, or say in which `place` of which `owner` it fails."""
     try:
         return encoder(value)
     except TypeError as error:
@@ -63,9 +65,8 @@ def _node(model: DAG, schema: Schema, node: Hashable) -> Fields:
     if roles := model.nodes[node].get("roles"):
         fields["roles"] = sorted(_encode(list(roles), "the roles of", node), key=one_line)
     if node in schema.position:
-        fields |= _encode(
-            schema.variables[schema.position[node]], "the column of", node, write_column
-        )
+        variable = schema.variables[schema.position[node]]
+        fields |= _encode(variable, "the column of", node, write_column)
     return fields
 
 
@@ -74,7 +75,9 @@ def _ordered_edges(model: nx.DiGraph) -> list[list[Hashable]]:
 
     The children's order sets the topological one, and with it what a seed simulates.
     """
-    nodes, position = list(model), {node: i for i, node in enumerate(model)}
+    nodes = list(model)
+    position = {node: i for i, node in enumerate(nodes)}
+    # Its nodes are our arcs, as (child, parent), and each points to one that must come after it.
     precedence = nx.DiGraph()
     for i, node in enumerate(nodes):
         nx.add_path(precedence, [(i, position[parent]) for parent in model.pred[node]])
@@ -126,7 +129,8 @@ def _diagram(graph: DecisionGraph) -> list[Ints]:
     >>> [level.tolist() for level in _diagram(graph)]
     [[[0, 1]], [[0, 1], [2, 2]]]
     """
-    targets, diagram = graph.leaf_of.ravel(), list[Ints]()
+    targets = graph.leaf_of.ravel()
+    diagram: list[Ints] = []
     if len(graph.values) < len(targets):
         for n_states in reversed(graph.leaf_of.shape):
             branches = targets.reshape(-1, n_states)

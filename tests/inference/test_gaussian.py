@@ -156,6 +156,24 @@ def test_samples_and_influence_given_evidence(kind, seed):
         assert found["slope"] == pytest.approx(covariance[0, i] / own, abs=1e-6 * stds[0] / stds[i])
 
 
+def test_totals_that_contradict_each_other_do_not_throw_the_gaps_off():
+    total = CPD("total", [0, 1, 1], 0, ["a", "b"])
+    third = CPD("third", [0, 1 / 3, 1 - 2 / 3], 0, ["a", "b"])
+    model = GaussianNetwork.from_cpds([CPD("a", [0], 1), CPD("b", [0], 2), total, third])
+    rows = pd.DataFrame({"a": np.nan, "b": np.nan, "total": 5.0, "third": [5 / 3, 1.67, 9]})
+    assert_allclose(impute(model, rows)[["a", "b"]], [[1, 4]] * 3)
+    assert_allclose(log_likelihood(model, rows), [norm.logpdf(5, 0, 5**0.5), -np.inf, -np.inf])
+
+
+def test_a_cell_that_others_determine_has_no_deviation():
+    total = CPD("total", [0, 1, 1, 1], 0, ["a", "b", "zero"])
+    cpds = [CPD("a", [1e6], 1), CPD("b", [0], 2), CPD("zero", [0], 0), total]
+    rows = pd.DataFrame({"a": [1e6], "b": np.nan, "zero": np.nan, "total": 1e6 + 3})
+    means, stds = impute(GaussianNetwork.from_cpds(cpds), rows, return_std=True)
+    assert_allclose(means[["b", "zero"]], [[3, 0]], atol=1e-9)
+    assert not stds.any(axis=None)
+
+
 def test_a_seed_repeats_a_sample(chain):
     assert sample(chain, 4, random_state=1).equals(sample(chain, 4, random_state=1))
 

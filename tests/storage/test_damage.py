@@ -127,8 +127,8 @@ def test_errors_say_what_is_wrong_and_where(name, old, new, message, path):
         (pickle.dumps({}), "not UTF-8"),
         (b"[]", "save did not write it"),
         (b'{"nodes": [], "arcs": []}', "save did not write it"),
-        (b"[" * 100_000, "64 deep"),
-        (b'{"]]":' * 100_000, "64 deep"),
+        (b"[" * 100_000, "too deeply"),
+        (b'{"]]":' * 100_000, "too deeply"),
         (b'"' + b'\\"' * 100_000, "not JSON"),
     ],
     ids=range(8),
@@ -137,6 +137,15 @@ def test_foreign_files(content, message, path):
     path.write_bytes(content)
     with pytest.raises(ModelFileError, match=message):
         load(path)
+
+
+@pytest.mark.parametrize("depth", [100, 200, 300, 400, 5_000])
+def test_a_deeply_nested_label_is_refused_or_sound(depth, path):
+    label = '{"tuple": [' * depth + "]}" * depth
+    text = json.dumps(read(VERSION_1 / "discrete.json")).replace("[false, true]", f"[0, {label}]")
+    path.write_text(text)
+    with suppress(ModelFileError):
+        assert isinstance(load(path).states["rain"][1], tuple)
 
 
 def test_an_editor_may_add_a_byte_order_mark_and_carriage_returns(path):
