@@ -6,13 +6,10 @@ denominator is 0.
 
 The classes differ in what one merger of two leaves costs to evaluate:
 
-=================  ================================  =========================================
-Base class         A subclass defines                A merger's gain
-=================  ================================  =========================================
-`AdditiveMeasure`  `leaf_term`                       does not depend on other mergers
-`SummedMeasure`    `leaf_terms` and `combine`        follows from two leaves and cached sums
-`Measure`          `value`                           needs the whole table again
-=================  ================================  =========================================
+- An `AdditiveMeasure` defines `leaf_term`. A merger's gain does not depend on other mergers.
+- A `SummedMeasure` defines `leaf_terms` and `combine`. The gain follows from the two leaves and
+  cached sums.
+- Any other `Measure` defines `value`. The gain needs the whole table again.
 
 All these methods take the same arguments. ``counts`` has the shape (n_leaves, n_states), and no
 leaf is empty. ``sizes`` is the number of observed parent configurations in each leaf. ``family``
