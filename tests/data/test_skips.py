@@ -19,6 +19,7 @@ from pgmpy_local import (
     save,
 )
 from pgmpy_local.data import read_table
+from pgmpy_local.data.binning import Aims
 from tests.examples import blank
 
 
@@ -130,7 +131,7 @@ def test_other_gaps_are_no_skips(seed):
 def test_em_can_be_asked_for_and_a_class_decides_nothing():
     data = survey()[["ever", "now"]]
     assert DecisionGraphSearch(missing="em").fit(data).model_.states["now"] == ["no", "yes"]
-    assert skips(data, target="ever") == {}
+    assert skips(data, aims=Aims(target="ever")) == {}
 
 
 def test_regression_names_the_column_and_the_option():
