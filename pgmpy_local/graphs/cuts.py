@@ -31,25 +31,33 @@ class Cut(NamedTuple):
     groups: list[list[int]]
 
 
-def best_cut(leaf_of: Ints) -> Cut:
+def best_cut(leaf_of: Ints, preferred: int | None = None) -> Cut:
     """Return the test that cuts the fewest rules. Every axis must have two states or more.
+
+    Among equally good tests, that of the `preferred` axis wins, and then that with fewest states.
 
     >>> best_cut(np.array([[0, 1, 2], [0, 3, 3]]))
     Cut(n_rules_cut=0.0, axis=1, groups=[[0], [1, 2]])
     """
     widths = [_widths(leaf_of, axis) for axis in range(leaf_of.ndim)]
-    shares = 1 / np.prod(widths, axis=0, dtype=float)
+    shares = np.ones(leaf_of.shape)
+    for width in widths:
+        shares /= width
 
     cuts = []
-    for axis, width in enumerate(widths):
+    for axis in sorted(range(leaf_of.ndim), key=lambda axis: axis != preferred):
         # A rule is cut once however many states of this axis it holds, so that width is undone.
-        links = _links(by_state(leaf_of, axis), by_state(shares * width, axis))
+        links = _links(by_state(leaf_of, axis), by_state(shares * widths[axis], axis))
         cut = _cut_weakest(links, axis)
         if cut.n_rules_cut == 0:
             return cut
         cuts.append(cut)
-    # Sums that differ only by rounding are a tie, which goes to the parent with fewer states.
-    return min(cuts, key=lambda cut: (round(cut.n_rules_cut, 9), leaf_of.shape[cut.axis]))
+
+    def rank(cut: Cut) -> tuple[float, bool, int]:
+        cost = round(cut.n_rules_cut, 9)  # Sums that differ only by rounding are a tie.
+        return cost, cut.axis != preferred, leaf_of.shape[cut.axis]
+
+    return min(cuts, key=rank)
 
 
 def by_state(table: np.ndarray, axis: int) -> np.ndarray:

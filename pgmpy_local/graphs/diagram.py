@@ -86,10 +86,14 @@ def reduce_table(leaf_of: Ints, max_paths: int = MAX_PATHS) -> Diagram:
 
 @dataclass(eq=False, slots=True)
 class _Draft:
-    """A node in the making. It holds its `part` of the table until it gets a test."""
+    """A node in the making.
+
+    Until it gets a test, it holds its `part` of the table, and the parent that is tested `above`.
+    """
 
     size: int
     part: Subtable | None = None
+    above: int | None = None
     parent: int | None = None
     branches: list[tuple[States, "_Draft"]] = field(default_factory=list)
 
@@ -126,14 +130,14 @@ class _Builder:
         _check_paths(n_paths, max_paths)
         return root
 
-    def _node_of(self, part: Subtable) -> _Draft:
+    def _node_of(self, part: Subtable, above: int | None = None) -> _Draft:
         """Return the leaf or the known node that a part amounts to, or else a new node."""
         part = part.shrunk()
         if not part.parents:
             return self.leaves[part.values.item()]
         # A digest stands for the entries, since all parts together can far exceed the table.
         key = (part.parents, part.groups, blake2b(part.values.data).digest())
-        return self._known.setdefault(key, _Draft(part.values.size, part))
+        return self._known.setdefault(key, _Draft(part.values.size, part, above))
 
     def _give_test(self, node: _Draft, part: Subtable) -> None:
         node.part = None
@@ -144,10 +148,14 @@ class _Builder:
             node.branches = list(zip(part.groups[0], leaves, strict=True))
             return
 
-        cut = best_cut(part.values)
+        # A second test of the parent above becomes part of the first, which saves a node.
+        preferred = None
+        if node.above in part.parents:
+            preferred = part.parents.index(node.above)
+        cut = best_cut(part.values, preferred)
         node.parent = part.parents[cut.axis]
         for indices in cut.groups:
-            target = self._node_of(part.take(cut.axis, indices))
+            target = self._node_of(part.take(cut.axis, indices), above=node.parent)
             node.branches.append((part.states(cut.axis, indices), target))
         # The last branch is walked first. That must be the smallest, or a large and plain part
         # would be judged by a small and intricate one.

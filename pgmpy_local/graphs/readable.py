@@ -7,12 +7,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pgmpy_local._pgmpy import states_of, values_of
-from pgmpy_local.data import Schema, naming, quoted, to_pandas
-from pgmpy_local.data.gap_states import deciders
+from pgmpy_local.data import Schema, naming
 from pgmpy_local.graphs.from_table import from_table
 from pgmpy_local.graphs.named import NamedGraph
 from pgmpy_local.graphs.rules import PROBABILITY, Notation, Rules
-from pgmpy_local.graphs.support import RowCounter, Support
+from pgmpy_local.graphs.support import support_in
 
 
 class ReadableTable:
@@ -22,7 +21,6 @@ class ReadableTable:
     """
 
     variable: Hashable
-    variables: list[Hashable]
 
     schema = Schema([])
     """How the table that the values were learned from was read. It is empty if there was none."""
@@ -63,7 +61,7 @@ class ReadableTable:
         """
         support = None
         if data is not None:
-            support = self._support(data, sample_weight, missing_values)
+            support = support_in(data, self.schema, states_of(self), sample_weight, missing_values)
         elif sample_weight is not None:
             raise ValueError("sample_weight needs the data that it weighs.")
         with naming(self.variable):
@@ -76,27 +74,3 @@ class ReadableTable:
 
     def _graph(self) -> NamedGraph:
         return NamedGraph(from_table(values_of(self)), Schema.of(states_of(self)), self._notation)
-
-    def _support(
-        self,
-        data: pd.DataFrame,
-        sample_weight: ArrayLike | None,
-        missing_values: Collection[Hashable] | None,
-    ) -> Support:
-        """Read the rows as those of the fit were read, ready to be counted."""
-        data = to_pandas(data)
-        absent = [name for name in self.variables if name not in data.columns]
-        # Only a Bayesian network has latent nodes. Other lacks get the schema's own message.
-        if absent and self.variable not in absent and self._notation is PROBABILITY:
-            raise ValueError(
-                f"The data has no column for {quoted(absent)}. For a latent node, add each row's "
-                f"most probable state: data[{absent[0]!r}] = predict_proba(model, data, "
-                f"{absent[0]!r}).idxmax(axis=1)."
-            )
-
-        # Other columns are read too if they decide which gaps are a state.
-        states = states_of(self)
-        for other in deciders(self.schema.variables, self.variables, data.columns):
-            states[other.name] = other.states
-        rows = self.schema.restated(states, missing_values).encode_sample(data, sample_weight)
-        return RowCounter(rows, n_parents=len(self.variables) - 1).count

@@ -1,18 +1,51 @@
 """Counting the rows that meet a rule."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Hashable
 
 import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
 
-from pgmpy_local._typing import Bools
-from pgmpy_local.data import Dataset, first_positions, label_tuples
+from pgmpy_local._typing import Bools, StateNames
+from pgmpy_local.data import Dataset, Schema, first_positions, label_tuples, quoted, to_pandas
+from pgmpy_local.data.gap_states import deciders
 from pgmpy_local.graphs.boxes import Box, States
 
 Support = Callable[[Box], float]
 """Gives the rows, or their weight, that meet the rule whose condition is a box."""
 
 
-class RowCounter:
+def support_in(
+    data: pd.DataFrame,
+    schema: Schema,
+    family: StateNames,
+    sample_weight: ArrayLike | None,
+    missing_values: Collection[Hashable] | None,
+) -> Support:
+    """Read rows as the `schema` of a fit did, and return what counts them for a node's rules.
+
+    `family` holds the states of the node, and then those of its parents.
+    """
+    data = to_pandas(data)
+    child, *parents = family
+    absent = [name for name in parents if name not in data.columns]
+    # Only a Bayesian network has latent nodes. Any other lack gets the schema's own message.
+    if absent and child in data.columns and not schema.set_reader:
+        raise ValueError(
+            f"The data has no column for {quoted(absent)}. For a latent node, add each row's "
+            f"most probable state: data[{absent[0]!r}] = predict_proba(model, data, "
+            f"{absent[0]!r}).idxmax(axis=1)."
+        )
+
+    # Other columns are read too if they decide which gaps are a state.
+    states = dict(family)
+    for other in deciders(schema.variables, family, data.columns):
+        states[other.name] = other.states
+    rows = schema.restated(states, missing_values).encode_sample(data, sample_weight)
+    return _RowCounter(rows, len(parents)).count
+
+
+class _RowCounter:
     """Counts the rows, or their weight, in boxes of a node's parent configurations.
 
     Parameters

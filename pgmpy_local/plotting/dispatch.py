@@ -2,8 +2,7 @@
 
 from collections.abc import Collection, Hashable, Mapping
 from importlib.util import find_spec
-from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import networkx as nx
 import pandas as pd
@@ -14,15 +13,31 @@ from pgmpy.models import DiscreteBayesianNetwork
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from pgmpy_local._pgmpy import as_digraph
-from pgmpy_local.bayesian import DecisionGraphCPD
+from pgmpy_local._pgmpy import as_digraph, states_of, values_of
+from pgmpy_local._typing import Floats, StateNames
 from pgmpy_local.bootstrap import EdgeConfidence
-from pgmpy_local.data import naming, quoted, to_pandas
+from pgmpy_local.data import Schema, naming, quoted, to_pandas
+from pgmpy_local.graphs import POSSIBILITY, PROBABILITY, NamedGraph
+from pgmpy_local.graphs.from_table import from_table
+from pgmpy_local.graphs.rules import Notation
+from pgmpy_local.graphs.support import support_in
 from pgmpy_local.inference import class_profiles, predict_proba
+from pgmpy_local.model import DiscreteNetwork, TableNetwork
 from pgmpy_local.possibilistic import PossibilisticFactor, PossibilisticNetwork
 
+# The modules that draw import the extra packages, so each is imported only when it is needed.
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+    from pgmpy_local.plotting.drawing import Drawing
+
+
+class _Rows(NamedTuple):
+    """The rows that a decision graph's leaves are to count, with the options for reading them."""
+
+    data: pd.DataFrame
+    sample_weight: ArrayLike | None
+    missing_values: Collection[Hashable] | None
 
 
 def plot(
@@ -51,7 +66,7 @@ def plot(
         A latent node without parents shows its 12 largest classes, as `class_profiles` lists them.
     evidence
         Draw each node of a discrete network with its posterior, given these states or numbers. With
-        ``{}``, those are the marginals.
+        ``{}``, those are the marginals. Of more than eight states, the seven likeliest are shown.
     target
         A node to mark.
     markov_blanket
@@ -59,7 +74,7 @@ def plot(
     data
         If given, each leaf of a CPD also shows its rows: the support of its rules together, as
         `DecisionGraphCPD.rules` counts it. A latent node without a column takes each row's most
-        probable state.
+        probable state. Networks, latent classes and possibilistic factors take no data.
     sample_weight
         One weight for each row of `data`.
     missing_values
@@ -72,121 +87,174 @@ def plot(
     -------
     matplotlib.axes.Axes
         Save the picture with ``ax.figure.savefig``.
+
+    Notes
+    -----
+    Text is set in matplotlib's ``font.family``, and is never read as mathtext or TeX.
+
+    A picture that is too large is refused with a ValueError, since Ctrl-C takes effect only when
+    Graphviz has finished. A network may have 2,500 nodes and arcs together. A decision graph may
+    have 100 leaves, 2,500 bars and about 700 branches. In both, the arcs may pass 15,000 layers.
     """
     if not (find_spec("matplotlib") and find_spec("pygraphviz")):
         raise ImportError("plot needs matplotlib and pygraphviz: pip install 'pgmpy-local[plot]'.")
-    from pgmpy_local.plotting.diagram import draw_diagram
-    from pgmpy_local.plotting.network import draw_network, draw_posteriors, name_cards
-    from pgmpy_local.plotting.profiles import draw_profiles
-
     if isinstance(node, pd.DataFrame):
         raise TypeError("node must be a node's name, not a DataFrame. Pass the rows as data=.")
     if data is None and not (sample_weight is None and missing_values is None):
         raise ValueError("sample_weight and missing_values describe data, so pass data= as well.")
+    rows = None if data is None else _Rows(data, sample_weight, missing_values)
+
     if isinstance(model, EdgeConfidence):
-        model = model.consensus() if model.links is None else _likely_links(model.links)
+        model = _found_by_most(model)
+    # A learner's graph need not know which nodes are latent, but its network does.
     latents = getattr(getattr(model, "model_", model), "latents", ())
     if isinstance(model, BaseEstimator):
         model = _learned(model, with_tables=node is not None or evidence is not None)
     is_network = isinstance(model, nx.DiGraph | DAG)
+
     if is_network and node is None:
-        if data is not None:
+        if rows is not None:
             raise ValueError(
                 "data gives the rows of one node's leaves, and a network's picture has no leaves. "
                 "Name the node, as in plot(model, node, data=...), or leave data out."
             )
-        graph = _part(as_digraph(model), target, markov_blanket)
-        if evidence is None:
-            return draw_network(graph, name_cards(graph, target, latents)).show(ax)
-        return draw_posteriors(model, graph, target, evidence).show(ax)
+        return _draw_arcs(model, latents, evidence, target, markov_blanket).show(ax)
+
     if evidence is not None or target is not None or markov_blanket:
         raise ValueError(
             "evidence, target and markov_blanket are for the picture of a network. Pass the "
             "network, and leave node out."
         )
     if is_network:
-        network, model = model, _table(model, node)
-        if isinstance(network, DiscreteBayesianNetwork):
-            hidden = [name for name in model.variables if name in latents]
-            if hidden == [node] == model.variables and len(rows := class_profiles(network, node)):
-                if data is not None:
-                    raise ValueError(
-                        f"The picture of the classes of {node!r} shows the network's own "
-                        "probabilities, and has no leaves to give rows. Leave data out."
-                    )
-                return draw_profiles(rows).show(ax)
-            if data is not None:
-                data = _with_memberships(network, data, hidden, missing_values)
-    if isinstance(model, TabularCPD):
-        model = DecisionGraphCPD.from_tabular(model)
-    if not isinstance(model, DecisionGraphCPD | PossibilisticFactor):
-        raise TypeError(
-            "plot takes a directed network, a fitted learner, an EdgeConfidence, a TabularCPD or a "
-            f"PossibilisticFactor, not {type(model).__name__}."
-        )
-    if node is not None and node != model.variable:
-        raise ValueError(
-            f"This is the table of {model.variable!r}, not of {node!r}. Leave node out, and pass "
-            "any axes as ax=."
-        )
-    support = None
-    if data is not None:
-        if isinstance(model, PossibilisticFactor):
-            raise ValueError(
-                f"The leaves of the possibilistic factor of {model.variable!r} cannot show rows, "
-                "since an imprecise row may meet several rules. Leave data out, or read "
-                "rules(data)."
-            )
-        support = model._support(data, sample_weight, missing_values)
-    with naming(model.variable):
-        return draw_diagram(model._graph(), support).show(ax)
+        return _draw_node(model, node, rows).show(ax)
+    return _draw_table(model, node, rows).show(ax)
 
 
-def _learned(learner: BaseEstimator, *, with_tables: bool) -> Any:
-    """Return a learner's network, or without tables the graph of its findings."""
-    check_is_fitted(learner)
-    results = ["model_"] * with_tables + ["summary_graph_", "causal_graph_", "model_"]
-    return next((getattr(learner, name) for name in results if hasattr(learner, name)), learner)
-
-
-def _with_memberships(
-    network: DiscreteBayesianNetwork,
-    data: pd.DataFrame,
-    latents: list[Hashable],
-    missing_values: Collection[Hashable] | None,
-) -> pd.DataFrame:
-    """Add each row's most probable state of the latent nodes that have no column."""
-    filled = (data := to_pandas(data)).copy(deep=False)
-    for node in latents:
-        if node not in data.columns:
-            chances = predict_proba(network, data, node, missing_values=missing_values)
-            filled[node] = chances.idxmax(axis=1)
-    return filled
-
-
-def _part(graph: nx.DiGraph, target: Hashable, markov_blanket: bool) -> nx.DiGraph:
-    """Return the nodes to draw, with the arcs among them."""
-    if (target is not None or markov_blanket) and target not in graph:
-        raise ValueError(f"target must be one of the nodes {quoted(graph)}, not {target!r}.")
-    if not markov_blanket:
-        return graph
-    family = [target, *graph.succ[target]]
-    return nx.DiGraph(graph).subgraph(chain(family, *(graph.pred[child] for child in family)))
-
-
-def _likely_links(links: nx.DiGraph) -> nx.DiGraph:
+def _found_by_most(confidence: EdgeConfidence) -> nx.DiGraph:
+    """Return the arcs that most replicates found, or for time series the links."""
+    links = confidence.links
+    if links is None:
+        return confidence.consensus()
     return nx.subgraph_view(links, filter_edge=lambda *link: links.edges[link]["strength"] > 0.5)
 
 
-def _table(network: nx.DiGraph, node: Hashable) -> TabularCPD | PossibilisticFactor:
-    if node not in network:
-        raise ValueError(f"The network has no node {node!r}. Its nodes are {quoted(network)}.")
-    if isinstance(network, PossibilisticNetwork):
-        return network.get_factors(node)
-    for cpd in getattr(network, "cpds", []):
-        if cpd.variable == node and isinstance(cpd, TabularCPD):
-            return cpd
+def _learned(learner: BaseEstimator, *, with_tables: bool) -> Any:
+    """Return a learner's network if tables are needed, and otherwise the graph of its findings."""
+    check_is_fitted(learner)
+    results = ["summary_graph_", "causal_graph_", "model_"]
+    if with_tables:
+        results.insert(0, "model_")
+    for name in results:
+        if hasattr(learner, name):
+            return getattr(learner, name)
+    return learner  # It is none of ours, and is refused by its type.
+
+
+def _draw_arcs(
+    model: DAG,
+    latents: Collection[Hashable],
+    evidence: Mapping[Hashable, object] | None,
+    target: Hashable,
+    markov_blanket: bool,
+) -> "Drawing":
+    """Draw a network, or the Markov blanket of its target."""
+    from pgmpy_local.plotting.network import draw_network, draw_posteriors, name_cards
+
+    graph = as_digraph(model)
+    if (target is not None or markov_blanket) and target not in graph:
+        raise ValueError(f"target must be one of the nodes {quoted(graph)}, not {target!r}.")
+    if markov_blanket:
+        children = list(graph.succ[target])
+        parents = [parent for child in [target, *children] for parent in graph.pred[child]]
+        graph = nx.DiGraph(graph).subgraph([target, *children, *parents])
+    if evidence is None:
+        return draw_network(graph, name_cards(graph, target, latents))
+    return draw_posteriors(model, graph, target, evidence)
+
+
+def _draw_node(model: DAG, node: Hashable, rows: _Rows | None) -> "Drawing":
+    """Draw one node of a network: its classes if it is a latent root, or its decision graph."""
+    from pgmpy_local.plotting.profiles import draw_profiles
+
+    if node not in model:
+        raise ValueError(f"The network has no node {node!r}. Its nodes are {quoted(model)}.")
+    network, notation = _table_network(model, node)
+    table = network.nodes[network.schema.position[node]]
+    family = network.schema.select(table.variables).state_names
+
+    if notation is PROBABILITY:
+        latents = [name for name in family if name in network.latents]
+        is_latent_root = list(family) == latents == [node]
+        # A class that no other node depends on has no profile.
+        if is_latent_root and len(profiles := class_profiles(model, node)):
+            if rows is not None:
+                raise ValueError(
+                    f"The picture of the classes of {node!r} shows the network's own "
+                    "probabilities, and has no leaves to give rows. Leave data out."
+                )
+            return draw_profiles(profiles)
+        if rows is not None:
+            rows = _with_likeliest_states(rows, model, latents)
+    return _draw_decision_graph(table.values, family, network.schema, notation, rows)
+
+
+def _table_network(model: DAG, node: Hashable) -> tuple[TableNetwork, Notation]:
+    """Convert a model whose nodes have tables, and say what the tables hold."""
+    if isinstance(model, PossibilisticNetwork):
+        return model._network(), POSSIBILITY
+    if isinstance(model, DiscreteBayesianNetwork):
+        return DiscreteNetwork.of(model), PROBABILITY
     raise ValueError(
-        f"Node {node!r} has no table, and so no decision graph. Fit a discrete network first, or "
-        "leave node out to draw the arcs."
+        f"Node {node!r} has no table, and so no decision graph. Fit a discrete network first, pass "
+        "a TabularCPD, or leave node out to draw the arcs."
     )
+
+
+def _with_likeliest_states(
+    rows: _Rows, model: DiscreteBayesianNetwork, latents: list[Hashable]
+) -> _Rows:
+    """Add each row's most probable state of the latent nodes that have no column."""
+    data = to_pandas(rows.data)
+    filled = data.copy(deep=False)
+    for node in latents:
+        if node not in data.columns:
+            posteriors = predict_proba(model, data, node, missing_values=rows.missing_values)
+            filled[node] = posteriors.idxmax(axis=1)
+    return rows._replace(data=filled)
+
+
+def _draw_table(table: object, node: Hashable, rows: _Rows | None) -> "Drawing":
+    """Draw the decision graph of a CPD or a factor that is passed without its network."""
+    if not isinstance(table, TabularCPD | PossibilisticFactor):
+        raise TypeError(
+            "plot takes a directed network, a fitted learner, an EdgeConfidence, a TabularCPD or a "
+            f"PossibilisticFactor, not {type(table).__name__}."
+        )
+    if node is not None and node != table.variable:
+        raise ValueError(
+            f"This is the table of {table.variable!r}, not of {node!r}. Leave node out, and pass "
+            "any axes as ax=."
+        )
+    notation = POSSIBILITY if isinstance(table, PossibilisticFactor) else PROBABILITY
+    schema = getattr(table, "schema", Schema([]))
+    return _draw_decision_graph(values_of(table), states_of(table), schema, notation, rows)
+
+
+def _draw_decision_graph(
+    values: Floats, family: StateNames, schema: Schema, notation: Notation, rows: _Rows | None
+) -> "Drawing":
+    """Draw a table that has an axis for each of the `family`. The `schema` reads any rows."""
+    from pgmpy_local.plotting.diagram import draw_diagram
+
+    graph = NamedGraph(from_table(values), Schema.of(family), notation)
+    support = None
+    if rows is not None:
+        if notation is POSSIBILITY:
+            raise ValueError(
+                f"The leaves of the possibilistic factor of {graph.child!r} cannot show rows, "
+                "since an imprecise row may meet several rules. Leave data out, or read "
+                "rules(data)."
+            )
+        support = support_in(rows.data, schema, family, rows.sample_weight, rows.missing_values)
+    with naming(graph.child):
+        return draw_diagram(graph, support)

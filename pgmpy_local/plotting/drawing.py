@@ -17,28 +17,44 @@ from matplotlib.typing import ColorType
 from numpy.typing import ArrayLike
 
 from pgmpy_local._typing import Floats
-from pgmpy_local.plotting.lettering import NAME_SIZE, NOTE_SIZE, measure
+from pgmpy_local.plotting.lettering import LINE_LENGTH, measure, measure_all, percent, wrap
+from pgmpy_local.plotting.style import (
+    ARC_COLOUR,
+    BAR_LENGTH,
+    GAP,
+    INK,
+    LINE_WIDTH,
+    NAME_SIZE,
+    NODE_EDGE,
+    NODE_FILL,
+    NOTE_SIZE,
+    PADDING,
+    POINTS_PER_INCH,
+)
 
-INK = "#1a1a1a"
-ARC_COLOUR = "#555b63"
-ARC_WIDTH = 0.8
-
-_NODE_PADDING = (14, 8)
-_LABEL_PADDING = (4, 2)
-_SLACK = (3, 2)  # How much of the padding text may use up.
-_MARGIN = 4.0
+# A larger picture is shrunk. At this size and the usual 100 dots an inch, it can take 256 MB.
 _MAX_INCHES = 80
-_LAYOUT_INCHES = 6 / 72  # What constrained layout keeps free around the axes.
 
 
 def node_size(name: str) -> Floats:
-    """Return the size of the box that holds a name."""
-    return measure(name, NAME_SIZE) + _NODE_PADDING
+    """Return the size of the box that holds a name. It has more room at the sides than above."""
+    return measure(name, NAME_SIZE) + 2 * np.array([GAP, PADDING])
 
 
-def label_size(label: str) -> Floats:
-    """Return the room that an arc's label takes."""
-    return measure(label, NOTE_SIZE) + _LABEL_PADDING if label else np.zeros(2)
+def label_sizes(labels: list[str]) -> Floats:
+    """Return the room that each arc's label takes, as `(n_labels, 2)`. An empty one takes none."""
+    sizes = measure_all(labels, NOTE_SIZE)
+    return np.where(sizes > 0, sizes + PADDING, 0)
+
+
+def gauge_width() -> float:
+    """Return the width of a full bar with a percentage after it."""
+    return BAR_LENGTH + PADDING + measure(">99%", NOTE_SIZE)[0]
+
+
+def row_centres(top: float, heights: Floats) -> Floats:
+    """Return the middles of rows that lie one below the other."""
+    return top + heights.cumsum() - heights / 2
 
 
 class Drawing:
@@ -46,7 +62,7 @@ class Drawing:
 
     def __init__(self) -> None:
         self._patches: list[Patch] = []
-        self._texts: dict[Text, Floats] = {}
+        self._text_extents: dict[Text, Floats] = {}
         self._outline: list[Floats] = []
 
     @property
@@ -57,57 +73,61 @@ class Drawing:
 
     def node(self, centre: Floats, size: Floats, name: str) -> None:
         """Add a name in a box."""
-        self.box(centre, size, fill="#eaf1f8", edge="#3f5f80", rounding=4)
-        self.text(centre, name, NAME_SIZE, colour=INK)
+        self.box(centre, size, fill=NODE_FILL, edge=NODE_EDGE)
+        self.text(centre, name, NAME_SIZE)
 
     def label(self, centre: Floats, label: str) -> None:
         """Add a label that lies on its arc."""
-        self.box(centre, label_size(label), fill="white", edge="none", rounding=2)
-        self.text(centre, label, NOTE_SIZE, colour=INK)
+        [size] = label_sizes([label])
+        self.box(centre, size, fill="white", edge="none")
+        self.text(centre, label)
 
     def box(
-        self,
-        centre: Floats,
-        size: Floats,
-        *,
-        fill: str,
-        edge: str,
-        rounding: float,
-        is_dashed: bool = False,
+        self, centre: Floats, size: Floats, *, fill: str, edge: str, is_dashed: bool = False
     ) -> None:
         """Add a box with round corners."""
-        corner, (width, height) = centre - size / 2, size
-        style = f"round,pad=0,rounding_size={rounding}"
-        box = FancyBboxPatch(
-            tuple(corner), width, height, style, fc=fill, ec=edge, lw=0.7, zorder=2
-        )
-        if is_dashed:
-            box.set(linestyle="--", linewidth=1.1)
+        corner = centre - size / 2
+        width, height = size
+        style = f"round,pad=0,rounding_size={PADDING}"
+        box = FancyBboxPatch(tuple(corner), width, height, style, fc=fill, ec=edge, zorder=2)
+        box.set_linewidth(LINE_WIDTH)
+        if is_dashed:  # Dashes have less ink, so they are made wider.
+            box.set(linestyle="--", linewidth=1.5 * LINE_WIDTH)
         self._patches.append(box)
         self._outline += [corner, corner + size]
 
-    def bar(self, left: float, y: float, width: float, height: float, colour: ColorType) -> None:
+    def bar(
+        self, left: float, y: float, length: float, colour: ColorType, height: float = NOTE_SIZE
+    ) -> None:
         """Add a bar that is centred on `y`."""
         corner = (left, y - height / 2)
-        self._patches.append(Rectangle(corner, width, height, fc=colour, lw=0, zorder=2))
+        self._patches.append(Rectangle(corner, length, height, fc=colour, lw=0, zorder=2))
         self._outline.append(np.array(corner))
+
+    def gauge(self, left: float, y: float, probability: float, colour: str, track: str) -> None:
+        """Add a probability as a bar on a full `track`, and as a percentage after it."""
+        self.bar(left, y, BAR_LENGTH, track)
+        self.bar(left, y, BAR_LENGTH * probability, colour)
+        self.text((left + gauge_width(), y), percent(probability), align="right")
 
     def arc(
         self,
         curve: Floats,
-        *,
-        width: float = ARC_WIDTH,
+        width: float = LINE_WIDTH,
         colour: ColorType = ARC_COLOUR,
         has_head: bool = True,
     ) -> None:
         """Add a cubic Bézier spline, whose last piece is straight and holds any arrowhead."""
         if has_head:
-            tip, length = curve[-1], 4 + 1.3 * width
-            back = (curve[-2] - tip) / np.hypot(*curve[-2] - tip)
-            base, side = tip + length * back, (1.4 + 0.7 * width) * back[::-1] * (1, -1)
-            self._patches.append(Polygon([tip, base + side, base - side], fc=colour, lw=0))
-            # The line stops inside the head, or it would blunt the tip.
-            curve = np.vstack([curve[:-1], base - 0.5 * back])
+            tip = curve[-1]
+            backward = (curve[-2] - tip) / np.hypot(*(curve[-2] - tip))
+            sideways = backward[::-1] * (1, -1)
+            length = PADDING + 1.5 * width
+            base = tip + length * backward
+            wing = 0.4 * length * sideways
+            self._patches.append(Polygon([tip, base + wing, base - wing], fc=colour, lw=0))
+            # The line stops just inside the head, or it would blunt the tip.
+            curve = np.vstack([curve[:-1], base - backward / 2])
         path = Path(curve, [Path.MOVETO, *[Path.CURVE4] * (len(curve) - 1)])
         self._patches.append(PathPatch(path, fill=False, ec=colour, lw=width, snap=False))
         self._outline.append(curve)
@@ -116,52 +136,108 @@ class Drawing:
         self,
         at: ArrayLike,
         text: str,
-        size: float,
+        size: float = NOTE_SIZE,
         *,
         align: str = "center",
-        colour: str | None = None,
+        colour: str | None = INK,
     ) -> None:
-        """Add literal text, centred vertically. By default it has the style's colour."""
+        """Add literal text, centred vertically.
+
+        Text outside the boxes should have the `colour` None, which follows matplotlib's style and
+        so shows on a dark background too.
+        """
         x, y = np.asarray(at)
         artist = Text(x, y, text, color=colour, size=size, ha=align, va="center")
         artist.set(parse_math=False, usetex=False)
-        self._texts[artist] = extent = measure(text, size)
-        corner = (x, y) - extent * ({"left": 0, "center": 0.5, "right": 1}[align], 0.5)
+        extent = measure(text, size)
+        self._text_extents[artist] = extent
+
+        share_to_the_left = {"left": 0, "center": 0.5, "right": 1}[align]
+        corner = (x, y) - extent * (share_to_the_left, 0.5)
         self._outline += [corner, corner + extent]
+
+    def line_length(self) -> int:
+        """Return the characters in a line as wide as the picture, or as three labels if more."""
+        width = np.ptp(self.bounds[:, 0])
+        return max(3 * LINE_LENGTH, int(width / measure("n", NAME_SIZE)[0]))
+
+    def title(self, text: str) -> None:
+        """Add text above all that is drawn so far."""
+        (left, top), (right, _) = self.bounds
+        y = top - GAP - measure(text, NAME_SIZE)[1] / 2
+        self.text(((left + right) / 2, y), text, NAME_SIZE, colour=None)
+
+    def caption(self, text: str) -> None:
+        """Add wrapped text below all that is drawn so far."""
+        (left, _), (right, bottom) = self.bounds
+        text = wrap(text, self.line_length())
+        y = bottom + GAP + measure(text, NOTE_SIZE)[1] / 2
+        self.text(((left + right) / 2, y), text, colour=None)
+
+    def legend(self, entries: list[str], symbol_width: float) -> list[tuple[float, float]]:
+        """Add a line of entries below the picture. Return where each one's symbol is to start."""
+        (left, _), (right, bottom) = self.bounds
+        widths = symbol_width + PADDING + measure_all(entries, NOTE_SIZE)[:, 0] + GAP
+        x = (left + right - widths.sum() + GAP) / 2
+        y = bottom + 2 * GAP
+        starts = []
+        for entry, width in zip(entries, widths, strict=True):
+            starts.append((x, y))
+            self.text((x + symbol_width + PADDING, y), entry, align="left", colour=None)
+            x += width
+        return starts
 
     def show(self, ax: Axes | None) -> Axes:
         """Put the picture in the axes, or in a new figure at its natural size."""
-        centre, size = self.bounds.mean(axis=0), np.ptp(self.bounds, axis=0) + 2 * _MARGIN
+        centre = self.bounds.mean(axis=0)
+        size = np.ptp(self.bounds, axis=0) + 2 * PADDING
         if ax is None:
-            inches = size / max(72, size.max() / _MAX_INCHES) + _LAYOUT_INCHES
-            ax = plt.figure(figsize=tuple(inches), layout="constrained").add_subplot()
+            ax = _new_axes(size)
         else:  # Leave spare room empty, rather than blow a small picture up.
-            size *= max(1, (ax.bbox.size / size).min() * 72 / ax.figure.dpi)
-        (left, top), (right, bottom) = centre - size / 2, centre + size / 2
+            room = np.asarray(ax.bbox.size) / ax.figure.dpi * POINTS_PER_INCH
+            size *= max(1, (room / size).min())
+
+        left, top = centre - size / 2
+        right, bottom = centre + size / 2
         ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal", xticks=[], yticks=[])
         ax.set_axis_off()
-        for artist in _Scaler(self._patches, self._texts), *self._patches, *self._texts:
+        scaler = _Scaler(self._patches, self._text_extents)
+        for artist in [scaler, *self._patches, *self._text_extents]:
             ax.add_artist(artist).set_in_layout(False)
         return ax
 
 
+def _new_axes(size: Floats) -> Axes:
+    """Return axes of this size in points, in a figure of their own."""
+    inches = size / POINTS_PER_INCH
+    inches *= min(1, _MAX_INCHES / inches.max())
+    # Constrained layout keeps a margin free around the axes.
+    inches[0] += 2 * plt.rcParams["figure.constrained_layout.w_pad"]
+    inches[1] += 2 * plt.rcParams["figure.constrained_layout.h_pad"]
+    return plt.figure(figsize=tuple(inches), layout="constrained").add_subplot()
+
+
 class _Scaler(Artist):
-    """Is drawn first, and gives lines and text the scale that the axes then have."""
+    """An artist that is drawn first, and gives lines and text the scale that the axes then have."""
 
     zorder = -1
 
-    def __init__(self, patches: list[Patch], texts: dict[Text, Floats]) -> None:
+    def __init__(self, patches: list[Patch], text_extents: dict[Text, Floats]) -> None:
         super().__init__()
-        self._widths = [(patch, patch.get_linewidth()) for patch in patches]
-        self._sizes = [(text, float(text.get_fontsize()), room) for text, room in texts.items()]
+        self._line_widths = [(patch, patch.get_linewidth()) for patch in patches]
+        self._texts = [
+            (text, float(text.get_fontsize()), extent) for text, extent in text_extents.items()
+        ]
 
     def draw(self, renderer: RendererBase) -> None:
-        pixels = abs(self.get_transform().get_matrix()[0, 0])
-        scale = pixels / renderer.points_to_pixels(1)
-        for patch, width in self._widths:
+        pixels_per_unit = abs(self.get_transform().get_matrix()[0, 0])
+        scale = pixels_per_unit / renderer.points_to_pixels(1)
+        for patch, width in self._line_widths:
             patch.set_linewidth(width * scale)
-        for text, size, room in self._sizes:
-            _fit(text, size * scale, (room + _SLACK) * pixels, renderer)
+        for text, size, extent in self._texts:
+            # Text may use up most of a label's padding, which is the least that any text has.
+            room = (extent + 0.75 * PADDING) * pixels_per_unit
+            _fit(text, size * scale, room, renderer)
 
 
 def _fit(text: Text, size: float, room: Floats, renderer: RendererBase) -> None:

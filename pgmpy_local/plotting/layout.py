@@ -1,55 +1,58 @@
-"""Where boxes, arcs and labels go, as Graphviz's dot decides.
+"""Where boxes, arcs and labels go.
 
-dot draws a directed graph in four passes. It gives each node a layer, so that arcs are short and
-point down. It orders each layer, so that few arcs cross. It moves the nodes sideways, so that arcs
-are steep. Last, it fits a spline for each arc into the room that the boxes leave.
-
-We ask twice. The first pass alone is quick, and its layers tell how large the work will be and
-which arcs are long. Then each arc becomes a path of *stops*: its tail, its label, the junctions of
-any trunk that it shares, and its head. To dot they are all numbered, empty boxes, so it never sees
-a user's text. Lengths are in points, and y grows downward.
-
-References
-----------
-E. R. Gansner, E. Koutsofios, S. C. North and K.-P. Vo (1993). A technique for drawing directed
-graphs. IEEE Transactions on Software Engineering 19(3), 214-230.
+Boxes get their layers first, which is quick. The layers tell how large the rest of the work will
+be, and which arcs are long. Then each arc becomes a route through *stops*: its tail, its label, the
+junctions of any *trunk* that it shares with other long arcs, and its head. Graphviz places the
+stops. Lengths are in points, and y grows downward.
 """
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import count, pairwise
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
-import networkx as nx
 import numpy as np
-from pygraphviz import AGraph
 
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import TooLargeError
+from pgmpy_local.plotting.dot import Stops, join_splines, run_dot
+from pgmpy_local.plotting.layers import Arc, find_layers, width_of_block
+from pgmpy_local.plotting.style import GAP
 
-Arc = tuple[int, int]
 Trunks = Literal["from", "into"] | None
 
+# Graphviz does not notice Ctrl-C, so a picture that would take it minutes is refused beforehand.
+# Its time grows with the shapes, and with the layers that arcs pass on their way.
+MAX_SHAPES = 2_500
 MAX_PASSAGES = 15_000
 
-_INCH = 72
-_GAP = 9.0
-_LAYER_GAP = 24.0
-_ARROWHEAD = 7.0
-_CLEARANCE = (0, 4)  # dot lets a flat arc graze the top of a box, so it is told of taller ones.
-_PAGE_WIDTH = 480.0
-_WIDTH_PER_LAYER = 70.0
-_LEAST_IN_TRUNK = 4
+LEAST_IN_TRUNK = 4
+"""Fewer long arcs at one box are easier to follow as lines of their own."""
 
 
 class Layout(NamedTuple):
-    """The boxes' centres and sizes, and each arc's Bézier control points and label's centre."""
+    """The places of a graph's parts.
+
+    Attributes
+    ----------
+    centres, sizes
+        Those of the boxes, in the shape `(n_boxes, 2)`.
+    curves
+        For each arc, the control points of a cubic Bézier spline.
+    labels
+        For each arc, the centre of its label.
+    """
 
     centres: Floats
     sizes: Floats
     curves: list[Floats]
     labels: Floats
+
+
+def check_size(count: int, things: str, limit: int = MAX_SHAPES) -> None:
+    """Refuse a picture that has too many of some things."""
+    if count > limit:
+        raise TooLargeError(f"its picture needs {count:,} {things}, past the limit of {limit:,}")
 
 
 def lay_out(
@@ -76,197 +79,102 @@ def lay_out(
         Let many long arcs "from" or "into" one box share a line. The arcs must look alike and form
         no cycle.
     """
-    n_boxes, has_labels = len(sizes), bool(label_sizes.any())
+    n_boxes = len(sizes)
+    has_labels = bool(label_sizes.any())
     if layers is None:
-        layers = _stagger(_layers(n_boxes, arcs), arcs, sizes[:, 0] + _GAP)
-    paths, layer_of = _paths(arcs, layers * (1 + has_labels), has_labels, trunks)
-    steps = Counter(step for path in paths for step in pairwise(path))
-    n_passages = len(layer_of) - n_boxes + sum(abs(layer_of[a] - layer_of[b]) - 1 for a, b in steps)
+        layers = find_layers(sizes, arcs)
+
+    router = _Router(layers, arcs)
+    if has_labels:
+        router.add_labels()
+    if trunks:
+        router.add_trunks(trunks)
+    stops = router.stops(sizes)
+    labels = [route[1] for route in router.routes]
+    if has_labels:
+        stops.sizes[labels] = label_sizes
+    n_passages = len(stops.layers) - n_boxes + stops.n_pieces - len(stops.steps)
     if n_passages > MAX_PASSAGES:
         raise TooLargeError(
             f"its arcs pass {n_passages:,} layers in all, past the limit of {MAX_PASSAGES:,}"
         )
 
-    sizes = np.vstack([sizes, np.zeros((len(layer_of) - n_boxes, 2))])
-    labels = [path[1] for path in paths]
-    if has_labels:
-        sizes[labels] = label_sizes
-    for box, n_heads in Counter(head for _, head in steps if head < n_boxes).items():
-        sizes[box, 0] = max(sizes[box, 0], (n_heads + 1) * _ARROWHEAD)
-    n_crowded = max(Counter(layer_of[head] for _, head in steps).values(), default=0)
-    settings = _settings(n_passages + len(steps), n_crowded, has_labels)
-    centres, splines = _run_dot(sizes, steps, layer_of, n_boxes, settings)
-    curves = [_join([splines[step] for step in pairwise(path)]) for path in paths]
-    is_lone = ~np.isin(np.arange(len(sizes)), list(steps))
-    corners = [(centres + side * sizes)[~is_lone] for side in (-0.5, 0.5)]
-    outline = np.vstack([*corners, *curves]) if arcs else np.zeros((1, 2))
-    centres[is_lone] = _in_rows(sizes[is_lone], outline)
-    return Layout(centres[:n_boxes], sizes[:n_boxes], curves, centres[labels])
+    centres, splines = run_dot(stops, has_labels)
+    curves = [join_splines([splines[step] for step in pairwise(route)]) for route in router.routes]
+    _place_lone_boxes(centres, stops, curves)
+    return Layout(centres[:n_boxes], stops.sizes[:n_boxes], curves, centres[labels])
 
 
-def _layers(n_boxes: int, arcs: Sequence[Arc]) -> Ints:
-    """Return the layers of dot's first pass. Only arcs in cycles can point up.
+class _Router:
+    """Gives each arc its route: the stops from its tail to its head."""
 
-    >>> _layers(4, [(0, 1), (1, 2), (3, 2)]).tolist()
-    [0, 1, 2, 1]
-    """
-    graph = AGraph(directed=True, phase=1)
-    graph.add_nodes_from(range(n_boxes), label="")
-    graph.add_edges_from(_without_cycles(arcs))
-    graph.layout("dot")
-    return np.array([int(graph.get_node(box).attr["rank"]) for box in range(n_boxes)])
+    def __init__(self, layers: Ints, arcs: Sequence[Arc]) -> None:
+        self._layers: list[int] = layers.tolist()
+        self.routes = [[tail, head] for tail, head in arcs]
 
+    def add_labels(self) -> None:
+        """Put a layer for labels below each layer, and give every arc a stop in the first one."""
+        self._layers = [2 * layer for layer in self._layers]
+        for route in self.routes:
+            top = min(self._layers[stop] for stop in route)
+            route.insert(1, self._new_stop(top + 1))
 
-def _without_cycles(arcs: Sequence[Arc]) -> list[Arc]:
-    """Turn a few arcs in cycles around, greedily. dot's depth-first search would turn many more.
+    def add_trunks(self, trunks: Trunks) -> None:
+        """Lead the long arcs from one box, or into one, through the same junctions."""
+        bundles = defaultdict(list)
+        for route in self.routes:
+            if self._layers[route[-1]] - self._layers[route[-2]] > 1:
+                hub = route[0] if trunks == "from" else route[-1]
+                bundles[hub].append(route)
 
-    >>> _without_cycles([(0, 1), (1, 0), (1, 2), (2, 0)])
-    [(1, 0), (1, 0), (1, 2), (2, 0)]
-    """
-    parts = nx.strongly_connected_components(nx.DiGraph(arcs))
-    part_of = {box: i for i, part in enumerate(parts) for box in part}
-    rest = nx.DiGraph((tail, head) for tail, head in arcs if part_of[tail] == part_of[head])
-    turned = set[Arc]()
-    while rest:
-        ends = [box for box in rest if not (rest.pred[box] and rest.succ[box])]
-        if not ends:
-            ends = [max(rest, key=lambda box: len(rest.succ[box]) - len(rest.pred[box]))]
-            turned.update(rest.in_edges(ends))
-        rest.remove_nodes_from(ends)
-    return [(head, tail) if (tail, head) in turned else (tail, head) for tail, head in arcs]
+        for bundle in bundles.values():
+            if len(bundle) < LEAST_IN_TRUNK:
+                continue
+            if trunks == "from":  # An arc leaves its trunk just above its head.
+                forks = {self._layers[route[-1]] - 1 for route in bundle}
+            else:  # An arc joins its trunk just below its label.
+                forks = {self._layers[route[-2]] + 1 for route in bundle}
+            junctions = {layer: self._new_stop(layer) for layer in sorted(forks)}
+            for route in bundle:
+                above = self._layers[route[-2]]
+                below = self._layers[route[-1]]
+                route[-1:-1] = [stop for layer, stop in junctions.items() if above < layer < below]
 
+    def stops(self, box_sizes: Floats) -> Stops:
+        """Return all stops. Boxes are widened to hold their arrowheads. Others have no size."""
+        n_boxes = len(box_sizes)
+        steps = Counter(step for route in self.routes for step in pairwise(route))
+        sizes = np.zeros((len(self._layers), 2))
+        sizes[:n_boxes] = box_sizes
+        for box, n_heads in Counter(head for _, head in steps if head < n_boxes).items():
+            sizes[box, 0] = max(sizes[box, 0], (n_heads + 1) * GAP)
+        return Stops(n_boxes, sizes, self._layers, steps)
 
-def _stagger(layers: Ints, arcs: Sequence[Arc], widths: Floats) -> Ints:
-    """Move boxes at the loose ends of arcs outward from layers that are too wide.
-
-    A node with forty children would otherwise make a ribbon that no page can hold.
-    """
-    graph, layers = nx.Graph(arcs), layers.copy()
-    for part in map(sorted, nx.connected_components(graph)):
-        limit = max(_PAGE_WIDTH, math.sqrt(_WIDTH_PER_LAYER * widths[part].sum()))
-        filled = defaultdict(float, enumerate(np.bincount(layers[part], widths[part])))
-        # The loose ends of hubs go first, since their arcs can share a trunk.
-        for box in sorted(part, key=lambda b: (graph.degree(b), -max(map(graph.degree, graph[b])))):
-            sides = set(np.sign(layers[box] - layers[list(graph[box])]).tolist())
-            if len(sides) == 1 and filled[layers[box]] > limit:
-                filled[layers[box]] -= widths[box]
-                room = max(0, limit - widths[box] / 2)
-                layers[box] = next(i for i in count(layers[box], *sides) if filled[i] <= room)
-                filled[layers[box]] += widths[box]
-    return layers
+    def _new_stop(self, layer: int) -> int:
+        self._layers.append(layer)
+        return len(self._layers) - 1
 
 
-def _paths(
-    arcs: Sequence[Arc], layers: Ints, has_labels: bool, trunks: Trunks
-) -> tuple[list[list[int]], list[int]]:
-    """Return each arc's stops from tail to head, and each stop's layer. The boxes come first."""
-    layer_of = layers.tolist()
+def _place_lone_boxes(centres: Floats, stops: Stops, curves: list[Floats]) -> None:
+    """Put the boxes that have no arcs in centred rows below all else, in place."""
+    is_lone = ~np.isin(np.arange(len(centres)), list(stops.steps))
+    outline = np.zeros((1, 2))
+    if curves:
+        top_lefts = (centres - stops.sizes / 2)[~is_lone]
+        bottom_rights = (centres + stops.sizes / 2)[~is_lone]
+        outline = np.vstack([top_lefts, bottom_rights, *curves])
+    left, _ = outline.min(axis=0)
+    right, bottom = outline.max(axis=0)
 
-    def add_stop(layer: int) -> int:
-        layer_of.append(layer)
-        return len(layer_of) - 1
-
-    paths, long = [], defaultdict(list)
-    for tail, head in arcs:
-        label = [add_stop(min(layer_of[tail], layer_of[head]) + 1)] if has_labels else []
-        paths.append(path := [tail, *label, head])
-        if trunks and layer_of[head] - layer_of[path[-2]] > 1:
-            long[tail if trunks == "from" else head].append(path)
-    for bundle in long.values():
-        if len(bundle) >= _LEAST_IN_TRUNK:
-            # An arc leaves its trunk just above its head, or joins it just below its label.
-            end, shift = (-1, -1) if trunks == "from" else (-2, 1)
-            forks = sorted({layer_of[path[end]] + shift for path in bundle})
-            junctions = {layer: add_stop(layer) for layer in forks}
-            for path in bundle:
-                above, below = layer_of[path[-2]], layer_of[path[-1]]
-                path[-1:-1] = [stop for layer, stop in junctions.items() if above < layer < below]
-    return paths, layer_of
-
-
-def _settings(work: int, n_crowded: int, has_labels: bool) -> dict[str, object]:
-    """Return dot's options, given the pieces of arc in all and the most that end in one layer."""
-    gap = max(_LAYER_GAP, 8 * math.sqrt(n_crowded)) * (0.75 if has_labels else 1)
-    # At its usual effort, dot would spend minutes on ordering and placing the largest graphs.
-    effort = min(4, max(0.1, (2_000 / max(work, 1)) ** 2))
-    return {
-        "mclimit": effort,
-        "nslimit": 10 * effort,
-        "nodesep": _GAP / _INCH,
-        "ranksep": gap / _INCH,
-        "pack": int(_GAP),
-        "packmode": "array_t",  # Unconnected parts form a grid, the largest first.
-    }
-
-
-def _run_dot(
-    sizes: Floats,
-    steps: Counter[Arc],
-    layer_of: list[int],
-    n_boxes: int,
-    settings: dict[str, object],
-) -> tuple[Floats, dict[Arc, Floats]]:
-    """Return the stops' centres, and a spline for each step from one stop to the next."""
-    graph = AGraph(directed=True, strict=False, **settings)
-    graph.node_attr.update(shape="box", label="", fixedsize="true")
-    graph.edge_attr.update(arrowsize=_ARROWHEAD / 10)
-    # Where crossings do not decide, dot keeps the order given. A trunk belongs amid its branches.
-    links = nx.DiGraph(list(steps))
-    amid = {b: np.median(list(links[a])) for a, b in steps if not sizes[b].any()}
-    for stop in sorted(links, key=lambda stop: (amid.get(stop, stop), stop)):
-        width, height = (sizes[stop] + _CLEARANCE) / _INCH
-        graph.add_node(stop, width=width, height=height)
-    edges = {}
-    for key, ((tail, head), n_arcs) in enumerate(steps.items()):
-        upper, lower = sorted((tail, head), key=layer_of.__getitem__)
-        graph.add_edge(
-            upper,
-            lower,
-            key,
-            minlen=layer_of[lower] - layer_of[upper],  # This keeps the layers that we have.
-            weight=n_arcs,
-            dir="none" if head >= n_boxes else "forward" if head == lower else "back",
-            # Steps meet upright at labels and junctions, so that an arc has no corners.
-            tailport="s" if upper >= n_boxes else "",
-            headport="n" if lower >= n_boxes else "",
-        )
-        edges[tail, head] = graph.get_edge(upper, lower, key)
-    graph.layout("dot")
-
-    centres, splines = np.zeros_like(sizes), {}
-    for node in graph:
-        [centres[int(node)]] = _points(node.attr["pos"])
-    for (tail, head), edge in edges.items():
-        # dot lists an arrow's tip first, and ends the spline at the arrow's base.
-        tip, spline = np.split(_points(edge.attr["pos"]), [int(head < n_boxes)])
-        spline = spline if layer_of[head] > layer_of[tail] else spline[::-1]
-        # The arc starts at the box itself, inside the clearance.
-        spline[0] = centres[tail] + (spline[0] - centres[tail]).clip(
-            -sizes[tail] / 2, sizes[tail] / 2
-        )
-        splines[tail, head] = _join([spline, tip]) if len(tip) else spline
-    return centres, splines
-
-
-def _points(pos: str) -> Floats:
-    """Read dot's points, whose y grows upward."""
-    return np.array([point.split(",")[-2:] for point in pos.split()], dtype=float) * (1, -1)
-
-
-def _join(splines: list[Floats]) -> Floats:
-    """Make one spline of several, with a straight line from each to the next."""
-    bridged = [np.vstack([before[-1], before[-1], after]) for before, after in pairwise(splines)]
-    return np.vstack([splines[0], *bridged])
-
-
-def _in_rows(sizes: Floats, above: Floats) -> Floats:
-    """Return centres for boxes without arcs, in centred rows below the points `above`."""
-    spans = sizes + _GAP
-    width = max(np.ptp(above[:, 0]), math.sqrt(2 * spans.prod(axis=1).sum()))
-    middle, top = (above[:, 0].min() + above[:, 0].max()) / 2, above[:, 1].max() + _GAP
-    centres, rows = np.zeros_like(sizes), (spans[:, 0].cumsum() - spans[:, 0] / 2) // width
-    for row in np.unique(rows):
-        widths, height = spans[rows == row, 0], spans[rows == row, 1].max()
-        centres[rows == row, 0] = middle + widths.cumsum() - widths / 2 - widths.sum() / 2
-        centres[rows == row, 1], top = top + height / 2, top + height
-    return centres
+    lone = np.flatnonzero(is_lone)
+    spans = stops.sizes[lone] + GAP
+    row_width = max(right - left, width_of_block(spans))
+    row_of = (spans[:, 0].cumsum() - spans[:, 0] / 2) // row_width
+    top = bottom + GAP
+    for row in np.unique(row_of):
+        widths, heights = spans[row_of == row].T
+        start = (left + right - widths.sum()) / 2
+        boxes = lone[row_of == row]
+        centres[boxes, 0] = start + widths.cumsum() - widths / 2
+        centres[boxes, 1] = top + heights.max() / 2
+        top += heights.max()

@@ -10,100 +10,109 @@ from pgmpy_local._typing import Floats
 from pgmpy_local.data.cells import as_text
 from pgmpy_local.data.scales import is_open_end
 from pgmpy_local.graphs.text import write_label, write_labels
-from pgmpy_local.plotting.drawing import INK, Drawing, node_size
-from pgmpy_local.plotting.lettering import NAME_SIZE, NOTE_SIZE, measure, wrap
+from pgmpy_local.plotting.drawing import Drawing, gauge_width, node_size, row_centres
+from pgmpy_local.plotting.lettering import LINE_LENGTH, measure_all, wrap
+from pgmpy_local.plotting.style import (
+    ARC_COLOUR,
+    HIGHLIGHT,
+    NAME_SIZE,
+    NODE_EDGE,
+    NODE_FILL,
+    NOTE_SIZE,
+    PADDING,
+)
 
 MAX_BARS = 8
+"""The most bars of one node. A taller box would stretch its whole layer."""
 
-_BAR_LENGTH, _BAR_HEIGHT, _PADDING = 36.0, 7.0, 4.0
-# The fill, the edge and the bars.
-_PLAIN = "#eaf1f8", "#3f5f80", "#5b8fc4"
-_TARGET = "#fdeedd", "#c2620a", "#e58a35"
-_OBSERVED = "#dcdee1", "#555b63", ""
+
+class _Colours(NamedTuple):
+    fill: str
+    edge: str
+    bars: str = "none"
+
+
+_PLAIN = _Colours(NODE_FILL, NODE_EDGE, bars="#5b8fc4")
+_TARGET = _Colours("#fdeedd", HIGHLIGHT, bars="#e58a35")
+_OBSERVED = _Colours("#dcdee1", ARC_COLOUR)
 
 
 class Card(NamedTuple):
-    """A node's box. Each of its `bars` is a state's label and its probability."""
+    """A node's box, with a title and any bars. Each bar has a label and a probability."""
 
     title: str
-    bars: list[tuple[str, float]]
-    colours: tuple[str, str, str]
+    colours: _Colours
     is_latent: bool
+    labels: tuple[str, ...] = ()
+    probabilities: tuple[float, ...] = ()
 
     @classmethod
     def named(cls, name: str, *, is_target: bool, is_latent: bool) -> Self:
         """Return a box with a name alone."""
-        return cls(wrap(name), [], _TARGET if is_target else _PLAIN, is_latent)
+        return cls(wrap(name), _TARGET if is_target else _PLAIN, is_latent)
 
     def observed(self, value: Hashable) -> Self:
         """Return the box of a node whose value is known."""
-        title = f"{self.title}\n{wrap(f'= {write_label(value, in_list=False)}')}"
-        return self._replace(title=title, colours=_OBSERVED)
+        shown = wrap(f"= {write_label(value, in_list=False)}")
+        return self._replace(title=f"{self.title}\n{shown}", colours=_OBSERVED)
 
     def with_bars(self, states: list[Hashable], posterior: Floats) -> Self:
         """Return the box with a bar for each state, or for the likeliest and one for the rest."""
-        labels, shown = write_labels(states, in_list=False), np.arange(len(states))
+        shown = np.arange(len(states))
         if len(states) > MAX_BARS:
-            shown = np.sort((-posterior).argsort(kind="stable")[: MAX_BARS - 1])
-        bars = [(wrap(_label(states[i], labels[i])), posterior.item(i)) for i in shown]
-        if n_others := len(states) - len(shown):
-            bars.append((f"{n_others} others", np.delete(posterior, shown).sum()))
-        return self._replace(bars=bars)
+            likeliest_first = (-posterior).argsort(kind="stable")
+            shown = np.sort(likeliest_first[: MAX_BARS - 1])
+
+        texts = write_labels(states, in_list=False)
+        labels = [_range_text(states[code]) or texts[code] for code in shown]
+        probabilities = posterior[shown].tolist()
+        if len(shown) < len(states):
+            labels.append(f"{len(states) - len(shown)} others")
+            probabilities.append(np.delete(posterior, shown).sum())
+        wrapped = tuple(wrap(label, 2 * LINE_LENGTH) for label in labels)
+        return self._replace(labels=wrapped, probabilities=tuple(probabilities))
 
     @property
     def size(self) -> Floats:
         """The least width and height."""
         width, height = node_size(self.title)
-        if not self.bars:
-            return np.array([width, height])
-        labels = self._label_sizes()
-        row = labels[:, 0].max() + _BAR_LENGTH + measure(">99%", NOTE_SIZE)[0] + 4 * _PADDING
-        return np.array([max(width, row), height + labels[:, 1].sum()])
+        if self.labels:
+            widths, heights = measure_all(self.labels, NOTE_SIZE).T
+            width = max(width, widths.max() + gauge_width() + 4 * PADDING)
+            height += heights.sum()
+        return np.array([width, height])
 
     def draw(self, drawing: Drawing, centre: Floats, size: Floats) -> None:
         """Add the box, which the layout may have widened."""
-        fill, edge, colour = self.colours
-        drawing.box(centre, size, fill=fill, edge=edge, rounding=4, is_dashed=self.is_latent)
-        top, title_height = centre[1] - size[1] / 2, node_size(self.title)[1]
-        drawing.text((centre[0], top + title_height / 2), self.title, NAME_SIZE, colour=INK)
-        if not self.bars:
+        fill, edge, bar_colour = self.colours
+        drawing.box(centre, size, fill=fill, edge=edge, is_dashed=self.is_latent)
+        x = centre[0]
+        top = centre[1] - size[1] / 2
+        title_height = node_size(self.title)[1]
+        drawing.text((x, top + title_height / 2), self.title, NAME_SIZE)
+        if not self.labels:
             return
-        labels, value_width = self._label_sizes(), measure(">99%", NOTE_SIZE)[0]
-        left = centre[0] + (labels[:, 0].max() - _BAR_LENGTH - value_width) / 2
-        ys = top + title_height - _PADDING / 2 + labels[:, 1].cumsum() - labels[:, 1] / 2
-        for (label, probability), y in zip(self.bars, ys, strict=True):
-            drawing.text((left - _PADDING, y), label, NOTE_SIZE, align="right", colour=INK)
-            drawing.bar(left, y, _BAR_LENGTH, _BAR_HEIGHT, "white")
-            drawing.bar(left, y, _BAR_LENGTH * probability, _BAR_HEIGHT, colour)
-            right = left + _BAR_LENGTH + _PADDING + value_width
-            drawing.text((right, y), percent(probability), NOTE_SIZE, align="right", colour=INK)
 
-    def _label_sizes(self) -> Floats:
-        return np.array([measure(label, NOTE_SIZE) for label, _ in self.bars])
+        widths, heights = measure_all(self.labels, NOTE_SIZE).T
+        start = x + (widths.max() + PADDING - gauge_width()) / 2
+        ys = row_centres(top + title_height - PADDING / 2, heights)
+        for label, probability, y in zip(self.labels, self.probabilities, ys, strict=True):
+            drawing.text((start - PADDING, y), label, align="right")
+            drawing.gauge(start, y, probability, bar_colour, track="white")
 
 
-def _label(state: Hashable, plain: str) -> str:
-    """Write an interval as people do.
+def _range_text(state: Hashable) -> str | None:
+    """Write a state as people do, if it is an interval with a bound.
 
-    >>> [_label(bin, "") for bin in pd.IntervalIndex.from_breaks([-np.inf, 8, 20.5, np.inf])]
+    >>> [_range_text(bin) for bin in pd.IntervalIndex.from_breaks([-np.inf, 8, 20.5, np.inf])]
     ['≤ 8', '8 to 20.5', '> 20.5']
     """
     if not isinstance(state, pd.Interval) or (is_open_end(state.left) and is_open_end(state.right)):
-        return plain
-    low, high = (as_text(end).removesuffix(".0") for end in (state.left, state.right))
+        return None
+    low = as_text(state.left).removesuffix(".0")
+    high = as_text(state.right).removesuffix(".0")
     if is_open_end(state.left):
         return f"{'≤' if state.closed_right else '<'} {high}"
     if is_open_end(state.right):
         return f"{'≥' if state.closed_left else '>'} {low}"
     return f"{low} to {high}"
-
-
-def percent(probability: float) -> str:
-    """Round a probability, but never to certainty.
-
-    >>> [percent(p) for p in (0, 0.001, 0.256, 0.999, 1)]
-    ['0%', '<1%', '26%', '>99%', '100%']
-    """
-    if 0 < probability <= 0.005:
-        return "<1%"
-    return ">99%" if 0.995 <= probability < 1 - 1e-12 else f"{probability:.0%}"

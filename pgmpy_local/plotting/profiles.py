@@ -1,87 +1,128 @@
 """The picture of a node's classes: a panel for each, with its size and what sets it apart."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
 from pgmpy_local._typing import Floats
-from pgmpy_local.graphs.text import write_label, write_labels
-from pgmpy_local.plotting.drawing import INK, Drawing
-from pgmpy_local.plotting.lettering import NAME_SIZE, NOTE_SIZE, measure, wrap
-from pgmpy_local.plotting.nodes import percent
+from pgmpy_local.graphs.text import counted, write_label, write_labels
+from pgmpy_local.plotting.drawing import Drawing, gauge_width, row_centres
+from pgmpy_local.plotting.lettering import LINE_LENGTH, measure_all, percent, wrap
+from pgmpy_local.plotting.style import (
+    BAR_LENGTH,
+    GAP,
+    HIGHLIGHT,
+    LINE_WIDTH,
+    NAME_SIZE,
+    NODE_EDGE,
+    NOTE_SIZE,
+    PADDING,
+    PANEL_EDGE,
+)
 
 MAX_CLASSES = 12
+"""The most panels. Four rows of three fit on a page."""
 
-_LEAST_EXCESS = 0.005  # Less would not show in a bar.
-_BAR_LENGTH, _BAR_HEIGHT, _PADDING, _GAP = 64.0, 8.0, 6.0, 9.0
-_BAR, _TRACK, _SIZE, _EDGE, _MARK = "#77aadd", "#eceef1", "#3f5f80", "#8a9099", "#c2620a"
+_SIZE_COLOUR = NODE_EDGE
+_BAR_COLOUR = "#77aadd"
+_TRACK_COLOUR = "#eceef1"
+
+
+class _Panel(NamedTuple):
+    """A class, and the conditions that set it apart, with probabilities in it and overall."""
+
+    title: str
+    class_size: float
+    conditions: list[str]
+    probabilities: Floats
+    overall: Floats
+
+    @property
+    def row_heights(self) -> Floats:
+        """The height that each condition takes."""
+        return measure_all(self.conditions, NOTE_SIZE)[:, 1] + PADDING
 
 
 def draw_profiles(profiles: pd.DataFrame) -> Drawing:
     """Draw the largest classes in a table from `class_profiles`, row by row."""
-    sizes = profiles["size"].groupby(codes := profiles.index.codes[0], sort=False).first()
-    sizes = sizes.sort_values(ascending=False, kind="stable")
-    shown, others = sizes.iloc[:MAX_CLASSES], sizes.iloc[MAX_CLASSES:]
-    node, states = (
-        write_label(profiles.index.names[0]),
-        write_labels(profiles.index.levels[0], in_list=False),
-    )
-    titles = [wrap(f"{node} = {states[code]}", 28) for code in shown.index]
-    is_telling = profiles["probability"] - profiles["overall"] >= _LEAST_EXCESS
-    panels = [profiles[is_telling & (codes == code)] for code in shown.index]
-    labels = [[wrap(condition, 28) for condition in panel["condition"]] for panel in panels]
+    class_codes = profiles.index.codes[0]
+    class_sizes = profiles["size"].groupby(class_codes, sort=False).first()
+    class_sizes = class_sizes.sort_values(ascending=False, kind="stable")
+    panels = [_panel(profiles, code) for code in class_sizes.index[:MAX_CLASSES]]
 
-    # Panels are equally large, so that bars line up. A title and a size head each like a first row.
-    heads = np.array([measure(title, NAME_SIZE) for title in titles]).max(axis=0)
-    rows = [np.reshape([measure(label, NOTE_SIZE) for label in own], (-1, 2)) for own in labels]
-    label_width = max(heads[0], *(own[:, 0].max(initial=0) for own in rows))
-    heights = [own[:, 1] + _PADDING / 2 for own in rows]
-    head = heads[1] + 2 * _PADDING
-    width = label_width + _BAR_LENGTH + measure(">99%", NOTE_SIZE)[0] + 4 * _PADDING
-    size = np.array([width, head + max(_BAR_HEIGHT, *map(np.sum, heights)) + 1.5 * _PADDING])
+    # Panels are equally large, so that their bars line up.
+    titles = measure_all([panel.title for panel in panels], NAME_SIZE)
+    conditions = measure_all([text for panel in panels for text in panel.conditions], NOTE_SIZE)
+    text_width = np.vstack([titles, conditions])[:, 0].max()
+    head_height = titles[:, 1].max() + GAP + PADDING
+    body_height = max(NOTE_SIZE, *(panel.row_heights.sum() for panel in panels)) + GAP
+    size = np.array([text_width + gauge_width() + 3 * GAP, head_height + body_height])
 
-    drawing, n_columns = Drawing(), 2 if len(panels) == 4 else 3
-    for i, panel in enumerate(panels):
-        left, top = corner = (size + _GAP) * (i % n_columns, i // n_columns)
-        drawing.box(corner + size / 2, size, fill="white", edge=_EDGE, rounding=4)
-        start, right, y = left + label_width + 2 * _PADDING, left + width - _PADDING, top + head / 2
-        drawing.text((left + _PADDING, y), titles[i], NAME_SIZE, align="left", colour=INK)
-        _add_bar(drawing, start, right, y, shown.iloc[i], _SIZE)
-        drawing.bar(left + _PADDING, top + head, width - 2 * _PADDING, 0.7, _EDGE)
-        ys = top + head + 0.75 * _PADDING + heights[i].cumsum() - heights[i] / 2
-        for label, y, row in zip(labels[i], ys, panel.itertuples(), strict=True):
-            drawing.text((left + _PADDING, y), label, NOTE_SIZE, align="left", colour=INK)
-            _add_bar(drawing, start, right, y, row.probability, _BAR)
-            _add_mark(drawing, start + _BAR_LENGTH * row.overall, y)
-        if panel.empty:
-            middle = corner + (size + np.array([0, head])) / 2
-            drawing.text(middle, "Nothing sets it apart.", NOTE_SIZE, colour=INK)
-    _add_legend(drawing, others.to_numpy())
+    drawing = Drawing()
+    n_columns = 2 if len(panels) == 4 else 3  # A square looks better than a row with one left over.
+    for place, panel in enumerate(panels):
+        row, column = divmod(place, n_columns)
+        corner = (size + GAP) * (column, row)
+        _add_panel(drawing, panel, corner, size, head_height)
+    _add_legend(drawing)
+
+    left_out = class_sizes.iloc[MAX_CLASSES:]
+    if len(left_out):
+        classes = counted(len(left_out), "smaller class", "smaller classes")
+        drawing.caption(f"Left out: {classes}, {percent(left_out.sum())} in all.")
     return drawing
 
 
-def _add_bar(
-    drawing: Drawing, left: float, right: float, y: float, probability: float, colour: str
+def _panel(profiles: pd.DataFrame, code: int) -> _Panel:
+    """Return what is shown of the class that has this code in the table's index."""
+    node = write_label(profiles.index.names[0])
+    state = write_labels(profiles.index.levels[0], in_list=False)[code]
+    rows = profiles[profiles.index.codes[0] == code]
+    # An excess that rounds to no percentage point would not show in a bar.
+    telling = rows[(rows["probability"] - rows["overall"]).round(2) > 0]
+    return _Panel(
+        title=wrap(f"{node} = {state}", 2 * LINE_LENGTH),
+        class_size=rows["size"].iloc[0],
+        conditions=[wrap(condition, 2 * LINE_LENGTH) for condition in telling["condition"]],
+        probabilities=telling["probability"].to_numpy(),
+        overall=telling["overall"].to_numpy(),
+    )
+
+
+def _add_panel(
+    drawing: Drawing, panel: _Panel, corner: Floats, size: Floats, head_height: float
 ) -> None:
-    drawing.bar(left, y, _BAR_LENGTH, _BAR_HEIGHT, _TRACK)
-    drawing.bar(left, y, _BAR_LENGTH * probability, _BAR_HEIGHT, colour)
-    drawing.text((right, y), percent(probability), NOTE_SIZE, align="right", colour=INK)
+    """Add a box, headed by the class's name and size, with a row for each condition."""
+    drawing.box(corner + size / 2, size, fill="white", edge=PANEL_EDGE)
+    top = corner[1]
+    left = corner[0] + GAP
+    right = corner[0] + size[0] - GAP
+    gauge_left = right - gauge_width()
+
+    y = top + head_height / 2
+    drawing.text((left, y), panel.title, NAME_SIZE, align="left")
+    drawing.gauge(gauge_left, y, panel.class_size, _SIZE_COLOUR, _TRACK_COLOUR)
+    drawing.bar(left, top + head_height, right - left, PANEL_EDGE, height=LINE_WIDTH)
+
+    if not panel.conditions:
+        middle = ((left + right) / 2, top + (head_height + size[1]) / 2)
+        drawing.text(middle, "Nothing sets it apart.")
+    ys = row_centres(top + head_height + PADDING, panel.row_heights)
+    for row, y in enumerate(ys):
+        drawing.text((left, y), panel.conditions[row], align="left")
+        drawing.gauge(gauge_left, y, panel.probabilities[row], _BAR_COLOUR, _TRACK_COLOUR)
+        _add_mark(drawing, gauge_left + BAR_LENGTH * panel.overall[row], y)
 
 
 def _add_mark(drawing: Drawing, x: float, y: float) -> None:
-    drawing.bar(x - 0.75, y, 1.5, _BAR_HEIGHT + 3, _MARK)
+    """Add an upright line that stands out above and below a bar."""
+    drawing.bar(x - LINE_WIDTH, y, 2 * LINE_WIDTH, HIGHLIGHT, height=NOTE_SIZE + PADDING)
 
 
-def _add_legend(drawing: Drawing, left_out: Floats) -> None:
-    """Explain the bars below the panels, and account for the sizes of the classes `left_out`."""
-    left, y = drawing.bounds[0, 0] + _PADDING, drawing.bounds[1, 1] + 12
-    x = left
-    for entry, colour in ("size", _SIZE), ("probability in the class", _BAR), ("overall", None):
-        if colour:
-            drawing.bar(x, y, _BAR_HEIGHT, _BAR_HEIGHT, colour)
-        else:
-            _add_mark(drawing, x + _BAR_HEIGHT - 1, y)
-        drawing.text((x + 12, y), entry, NOTE_SIZE, align="left")
-        x += 24 + measure(entry, NOTE_SIZE)[0]
-    if n := len(left_out):
-        note = f"Left out: {n:,} smaller class{'es' * (n > 1)}, {percent(left_out.sum())} in all."
-        drawing.text((drawing.bounds[1, 0] - _PADDING, y), note, NOTE_SIZE, align="right")
+def _add_legend(drawing: Drawing) -> None:
+    entries = ["size", "probability in the class", "overall"]
+    of_size, of_class, (x, y) = drawing.legend(entries, symbol_width=NOTE_SIZE)
+    drawing.bar(*of_size, NOTE_SIZE, _SIZE_COLOUR)
+    drawing.bar(*of_class, NOTE_SIZE, _BAR_COLOUR)
+    _add_mark(drawing, x + NOTE_SIZE - LINE_WIDTH, y)

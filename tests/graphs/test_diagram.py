@@ -76,6 +76,11 @@ def test_equal_parts_are_shared():
     assert len(reduce_table(parity).tests) == 2 * 8 - 1
 
 
+def test_a_parent_is_tested_once_if_that_cuts_no_more_rules():
+    diagram = reduce_table(np.array([[0, 0, 1], [0, 2, 3]]))
+    assert all(len(set(path.tested)) == len(path.tested) for path in diagram.paths())
+
+
 def test_a_tree_deeper_than_pythons_stack():
     # Each step parts one row or one column from the rest, and no other test spares every leaf.
     rows, columns = np.indices((60, 60))

@@ -139,7 +139,7 @@ def test_small_degrees_of_possibility_fill_their_leaves():
     ("cpd", "excess"),
     [
         (random_cpd((101,), 101), "101 leaves"),
-        (random_cpd((50,), 50, n_states=50), "2,500 bars"),
+        (random_cpd((50,), 50, n_states=51), "2,550 bars"),
         (random_cpd((4,) * 5, 9), "branches"),
     ],
 )

@@ -148,8 +148,8 @@ def test_strength_and_direction():
         (nx.DiGraph(["aa"]), "'a' has an arc to itself"),
         (nx.DiGraph([("a", "b", {"strength": 80})]), "strength of the arc from 'a' to 'b'"),
         (nx.DiGraph([("a", "b", {"direction": np.nan})]), "direction of the arc"),
-        (nx.path_graph(1_001, nx.DiGraph), "1,001 nodes.*Draw a part"),
-        (nx.DiGraph(combinations(range(60), 2)), "1,770 arcs.*Draw a part"),
+        (nx.empty_graph(2_501, nx.DiGraph), "2,501 nodes and arcs.*Draw a part"),
+        (nx.DiGraph(combinations(range(71), 2)), "2,556 nodes and arcs.*Draw a part"),
         (nx.complete_graph(38, nx.DiGraph), "layers in all.*Draw a part"),
     ],
 )
