@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import networkx as nx
 import numpy as np
@@ -23,7 +24,10 @@ class EdgeConfidence:
         Two rows for each pair that was ever joined, the most often joined first. "strength" is the
         share of replicates that join the pair, and "direction" the share of those that point
         "from" one "to" the other. "loss" is what the learner's score for the network from all rows
-        would lose without the arc, or NaN if that network lacks it.
+        would lose without the arc, or NaN if that network lacks it. `DecisionGraphSearch` gives
+        it in nats, with the node's graph learned again, and `K2Search` and `PossibilisticSearch` in
+        their measure. `RegressionSearch` and `GrangerSearch` give nats of log-likelihood, less
+        ln(rows) for each coefficient, or for nominal series less 1 for each parameter.
     nodes
         Those of the learner's `causal_graph_`.
     n_replicates
@@ -41,30 +45,44 @@ class EdgeConfidence:
     @property
     def pairs(self) -> pd.DataFrame:
         """The `table` with one row for each pair: its likelier direction, and either's loss."""
-        likelier, other = (self.table[first::2].reset_index(drop=True) for first in (0, 1))
+        likelier = self.table[0::2].reset_index(drop=True)
+        other = self.table[1::2].reset_index(drop=True)
         return likelier.assign(loss=likelier["loss"].fillna(other["loss"]))
 
     def consensus(self, threshold: float = 0.5) -> DAG:
         """Return the pairs whose strength is over `threshold`, as a pgmpy DAG.
 
         Each arc points its likelier way, unless that would close a cycle with surer arcs. It has
-        the attributes "strength" and "direction".
+        the attributes "strength" and "direction". Arcs whose direction is near 0.5 are directed
+        independently of each other, so a v-structure among them may be an accident.
         """
         check("threshold", threshold, Number(0, 1))
-        graph, strong = DAG(), self.table[self.table["strength"] > threshold]
-        graph.add_nodes_from(self.nodes)
+        strong = self.table[self.table["strength"] > threshold]
         surest_first = np.argsort(-strong["strength"] * strong["direction"], kind="stable")
+
+        graph = DAG()
+        graph.add_nodes_from(self.nodes)
+        # Both directions are tried. Whichever is added first makes the other close a cycle.
         for tail, head, strength, direction, _ in strong.iloc[surest_first].itertuples(index=False):
             if not nx.has_path(as_digraph(graph), head, tail):
                 add_arcs(graph, [(tail, head)], strength=strength, direction=direction)
         return graph
 
     def __repr__(self) -> str:
-        n_pairs, n_strong = len(self.pairs), (self.pairs["strength"] > 0.5).sum()
+        n_pairs = len(self.pairs)
+        n_strong = (self.pairs["strength"] > 0.5).sum()
         return (
             f"<EdgeConfidence: {n_strong:,} of {n_pairs:,} pairs are joined in most of "
             f"{self.n_replicates:,} replicates>"
         )
+
+
+class _Row(NamedTuple):
+    tail: Hashable
+    head: Hashable
+    strength: float
+    direction: float
+    loss: float
 
 
 def tabulate(
@@ -74,27 +92,33 @@ def tabulate(
     totals: Counter[Arc] = Counter()
     for vote in votes:
         totals.update(vote)
-    position = {node: i for i, node in enumerate(nodes)}
 
-    def row(tail: Hashable, head: Hashable) -> tuple[Hashable, Hashable, float, float, float]:
+    def row(tail: Hashable, head: Hashable) -> _Row:
         n_joined = totals[tail, head] + totals[head, tail]
         direction = totals[tail, head] / n_joined if n_joined else 0.5
-        return tail, head, n_joined / len(votes), direction, losses.get((tail, head), np.nan)
+        return _Row(tail, head, n_joined / len(votes), direction, losses.get((tail, head), np.nan))
 
-    pairs = sorted({tuple(sorted(map(position.__getitem__, arc))) for arc in [*totals, *losses]})
-    both_ways = [[row(nodes[a], nodes[b]), row(nodes[b], nodes[a])] for a, b in pairs]
-    both_ways.sort(key=lambda rows: -rows[0][2])
-    rows = [one for two in both_ways for one in sorted(two, key=lambda row: -row[3])]
-    table = pd.DataFrame(
-        rows, columns=["from", "to", "strength", "direction", "loss"], dtype=object
-    )
-    return table.astype(dict.fromkeys(table.columns[2:], float))
+    # Sorting is stable, so ties keep the order of the nodes.
+    position = {node: place for place, node in enumerate(nodes)}
+    joined = {tuple(sorted(position[node] for node in arc)) for arc in [*totals, *losses]}
+    pairs = []
+    for first, second in sorted(joined):
+        both_ways = [row(nodes[first], nodes[second]), row(nodes[second], nodes[first])]
+        pairs.append(sorted(both_ways, key=lambda one_way: -one_way.direction))
+    pairs.sort(key=lambda pair: -pair[0].strength)
+
+    rows = [one_way for pair in pairs for one_way in pair]
+    numbers = ["strength", "direction", "loss"]
+    # As objects, the nodes' labels keep their own types.
+    table = pd.DataFrame(rows, columns=["from", "to", *numbers], dtype=object)
+    return table.astype(dict.fromkeys(numbers, float))
 
 
 def link_strengths(series: Iterable[Hashable], found: Sequence[Sequence[Arc]]) -> nx.DiGraph:
     """Return the `links`, from those of each replicate."""
     graph = nx.DiGraph()
     graph.add_nodes_from(series)
-    for link, count in Counter(link for links in found for link in links).most_common():
+    counts = Counter(link for links in found for link in links)
+    for link, count in counts.most_common():
         graph.add_edge(*link, strength=count / len(found))
     return graph

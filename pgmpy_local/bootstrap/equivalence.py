@@ -18,25 +18,35 @@ def reversible_arcs(dag: nx.DiGraph, known: set[_Arc]) -> set[_Arc]:
     {(0, 1)}
     """
     adjacent = {node: set(nx.all_neighbors(dag, node)) for node in dag}
-    undirected = {(a, b) for a, b in dag.edges if set(dag.pred[b]) <= adjacent[a] | {a}} - known
+
+    def is_in_v_structure(tail: int, head: int) -> bool:
+        return any(other != tail and other not in adjacent[tail] for other in dag.pred[head])
+
+    undirected = {arc for arc in dag.edges if arc not in known and not is_in_v_structure(*arc)}
 
     def is_directed(tail: int, head: int) -> bool:
         return dag.has_edge(tail, head) and (tail, head) not in undirected
 
     def is_compelled(a: int, b: int) -> bool:
-        # The rules are sound, so they need to be tried only in the direction that the DAG has.
-        above_b = [c for c in adjacent[a] if is_directed(c, b) and not is_directed(c, a)]
-        return (
-            any(is_directed(c, a) for c in adjacent[a] - adjacent[b])
-            or any(is_directed(a, c) for c in above_b)
-            or any(d not in adjacent[c] for c, d in combinations(above_b, 2))
-            or any(
-                is_directed(d, c) and is_directed(c, b)
-                for c in adjacent[a]
-                for d in adjacent[a] - adjacent[b] - {b}
-            )
-        )
+        """Say whether a rule gives a -> b. They are sound, so none can give the opposite."""
+        apart_from_b = adjacent[a] - adjacent[b] - {b}
+        into_b = [c for c in adjacent[a] if is_directed(c, b)]
 
-    while compelled := {arc for arc in undirected if is_compelled(*arc)}:
+        # 1. With c -> a, turning the arc would make a new v-structure.
+        if any(is_directed(c, a) for c in apart_from_b):
+            return True
+        # 2. With a -> c -> b, it would make a cycle.
+        if any(is_directed(a, c) for c in into_b):
+            return True
+        # 3. With c -> b <- d, it would force c -> a <- d, a new v-structure.
+        not_into_a = [c for c in into_b if not is_directed(c, a)]
+        if any(d not in adjacent[c] for c, d in combinations(not_into_a, 2)):
+            return True
+        # 4. With d -> c -> b, it would force d -> a <- b, a new v-structure.
+        return any(is_directed(d, c) for c in into_b for d in apart_from_b)
+
+    while True:
+        compelled = {arc for arc in undirected if is_compelled(*arc)}
+        if not compelled:
+            return undirected
         undirected -= compelled
-    return undirected

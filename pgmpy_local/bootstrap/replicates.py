@@ -24,7 +24,7 @@ from pgmpy_local.base import Learner, as_frame
 from pgmpy_local.bayesian import DecisionGraphSearch
 from pgmpy_local.bootstrap.confidence import EdgeConfidence, link_strengths, tabulate
 from pgmpy_local.bootstrap.equivalence import reversible_arcs
-from pgmpy_local.bootstrap.resampling import is_in_time_order, refit
+from pgmpy_local.bootstrap.resampling import Resampling, is_in_time_order, refit
 from pgmpy_local.data.weights import read_weights, type_of_weights
 from pgmpy_local.granger import GrangerSearch
 from pgmpy_local.regression import RegressionSearch
@@ -32,6 +32,8 @@ from pgmpy_local.structure import Constraints
 
 
 class _Replicate(NamedTuple):
+    """What one sample gave: a share for each arc, and any links between series."""
+
     votes: dict[Arc, float]
     links: list[Arc]
 
@@ -50,6 +52,9 @@ def edge_confidence(
 ) -> EdgeConfidence:
     """Learn the graph from many bootstrap samples, and count how often each arc appears.
 
+    An arc that no order, time, expert knowledge or v-structure directs counts half each way. For
+    time series, the lags, the trend and the season stay as they are chosen on all rows.
+
     Parameters
     ----------
     learner
@@ -60,7 +65,8 @@ def edge_confidence(
         The number of samples.
     repeats
         Whether a row that is drawn several times counts several times, as in the classical
-        bootstrap. Learners take such repeats for dependence, and then find arcs in pure noise.
+        bootstrap. A learner can take such repeats for dependence. By default a drawn row counts
+        once, which leaves 63% of the rows and can understate an arc's strength.
     block_length
         Resample blocks of this many consecutive rows. By default that is done for time series,
         with twice the cube root of the number of rows.
@@ -90,36 +96,52 @@ def edge_confidence(
     options.check("block_length", block_length, options.POSITIVE_COUNT_OR_NONE)
     options.check("random_state", random_state, options.RANDOM_STATE)
     options.check("n_jobs", n_jobs, options.N_JOBS)
-    n_replicates, block_length = int(n_replicates), block_length and int(block_length)
     if block_length and sample_weight is not None:
         raise ValueError("Blocks are of consecutive rows, so they take no sample_weight.")
+    n_replicates = int(n_replicates)
 
-    frame, fitted = as_frame(data, sample_weight), clone(learner).set_params(show_progress=False)
+    frame = as_frame(data, sample_weight)
+    fitted = clone(learner).set_params(show_progress=False)
     losses = fitted._fit(frame, sample_weight).losses()
-    if block_length is None and is_in_time_order(fitted):
-        block_length = math.ceil(2 * len(frame) ** (1 / 3))
-    if block_length and block_length > len(frame) / 2:
-        raise ValueError(
-            f"block_length is {block_length:,}, but may be at most half of the {len(frame):,} rows."
-        )
-    template, weights = clone(fitted).set_params(**_settled_options(fitted)), None
+
+    resampling = Resampling(_block_length(block_length, fitted, len(frame)), bool(repeats))
+    template = clone(fitted).set_params(**_settled_options(fitted))
+    weights = None
     if sample_weight is not None:
         weights = read_weights(sample_weight, frame)
         if "weight_type" in template.get_params():
+            # The type is judged on the user's weights, and not on those that are drawn.
             template.set_params(weight_type=type_of_weights(weights, fitted.weight_type))
-    seeds = np.random.default_rng(random_state).integers(2**63, size=n_replicates).tolist()
 
+    seeds = np.random.default_rng(random_state).integers(2**63, size=n_replicates).tolist()
     # The frame is an argument of its own, so that Dask sends it to each worker only once.
-    jobs = [(template, frame, weights, block_length, bool(repeats), seed) for seed in seeds]
+    jobs = [(template, frame, weights, resampling, seed) for seed in seeds]
     # The fit to all rows has given the learner's warnings. scikit-learn takes filters to workers.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         replicates = map_jobs(_replicate, jobs, n_jobs, "replicate", show_progress)
 
-    nodes, links = list(fitted.causal_graph_), None
+    nodes = list(fitted.causal_graph_)
+    table = tabulate(nodes, [replicate.votes for replicate in replicates], losses)
+    links = None
     if isinstance(fitted, GrangerSearch):
-        links = link_strengths(fitted.summary_graph_, [one.links for one in replicates])
-    table = tabulate(nodes, [one.votes for one in replicates], losses)
+        links = link_strengths(fitted.summary_graph_, [replicate.links for replicate in replicates])
     return EdgeConfidence(table, nodes, n_replicates, links)
+
+
+def _block_length(given: int | None, fitted: Learner, n_rows: int) -> int | None:
+    """Return the length of the blocks to draw, or None to draw single rows."""
+    if given is not None:
+        length = int(given)
+    elif is_in_time_order(fitted):
+        # Longer blocks keep more of the dependence, but are fewer. The cube root balances the two.
+        length = math.ceil(2 * n_rows ** (1 / 3))
+    else:
+        return None
+    if length > n_rows / 2:
+        raise ValueError(
+            f"block_length is {length:,}, but may be at most half of the {n_rows:,} rows."
+        )
+    return length
 
 
 def _settled_options(fitted: Learner) -> dict[str, Any]:
@@ -133,37 +155,37 @@ def _settled_options(fitted: Learner) -> dict[str, Any]:
             "run_levels": fitted.run_levels_,
             "time_effects": fitted.time_effects_,
         }
-    return (
-        {"variable_types": fitted.variable_types_} if isinstance(fitted, RegressionSearch) else {}
-    )
+    if isinstance(fitted, RegressionSearch):
+        return {"variable_types": fitted.variable_types_}
+    return {}
 
 
 def _replicate(
-    learner: Learner,
-    data: pd.DataFrame,
-    weights: Floats | None,
-    block_length: int | None,
-    repeats: bool,
-    seed: int,
+    learner: Learner, data: pd.DataFrame, weights: Floats | None, resampling: Resampling, seed: int
 ) -> _Replicate:
-    fitted = refit(learner, data, weights, block_length, repeats, np.random.default_rng(seed))
+    fitted = refit(learner, data, weights, resampling, np.random.default_rng(seed))
     votes = dict.fromkeys(fitted.causal_graph_.edges, 1.0)
     for tail, head in _reversible_arcs(fitted):
-        votes[tail, head] = votes[head, tail] = 0.5
+        votes[tail, head] = 0.5
+        votes[head, tail] = 0.5
     links = list(fitted.summary_graph_.edges) if isinstance(fitted, GrangerSearch) else []
     return _Replicate(votes, links)
 
 
 def _reversible_arcs(fitted: Learner) -> list[Arc]:
     """Return the arcs whose direction rests on no order, time, knowledge or v-structure."""
-    if not isinstance(fitted, DecisionGraphSearch | RegressionSearch):
+    searches_orders = isinstance(fitted, DecisionGraphSearch | RegressionSearch)
+    is_given_order = is_in_time_order(fitted) or getattr(fitted, "order", None) is not None
+    if not searches_orders or is_given_order:
         return []
-    if is_in_time_order(fitted) or getattr(fitted, "order", None) is not None:
-        return []
-    graph = nx.convert_node_labels_to_integers(nx.DiGraph(as_digraph(fitted.causal_graph_)))
-    nodes = list(fitted.causal_graph_)
-    limits = Constraints(
-        nodes, fitted.expert_knowledge, ends_in_class=bool(fitted.causal_graph_.latents)
-    )
-    known = {(a, b) for a, b in graph.edges if a in limits.required[b] or not limits.allows(b, a)}
-    return [(nodes[a], nodes[b]) for a, b in reversible_arcs(graph, known)]
+
+    dag = fitted.causal_graph_
+    nodes = list(dag)
+    graph = nx.convert_node_labels_to_integers(nx.DiGraph(as_digraph(dag)))
+    constraints = Constraints(nodes, fitted.expert_knowledge, ends_in_class=bool(dag.latents))
+    known = {
+        (tail, head)
+        for tail, head in graph.edges
+        if tail in constraints.required[head] or not constraints.allows(head, tail)
+    }
+    return [(nodes[tail], nodes[head]) for tail, head in reversible_arcs(graph, known)]

@@ -8,7 +8,7 @@ jackknife and the bootstrap for general stationary observations" (1989).
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,56 +17,35 @@ from sklearn.base import clone
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.base import Learner
 from pgmpy_local.data.cells import find_gaps, read_markers
-from pgmpy_local.data.weights import thinned
+from pgmpy_local.data.weights import LARGEST_EXACT, thinned
 from pgmpy_local.granger import GrangerSearch
 from pgmpy_local.series.lagging import split_runs
 
-_SHARE_DRAWN = 1 - 1 / math.e
+_SHARE_DRAWN = 1 - 1 / math.e  # The share of the rows that a classical bootstrap sample holds.
+
+
+class Resampling(NamedTuple):
+    """How a replicate's rows are drawn. See `edge_confidence`."""
+
+    block_length: int | None
+    repeats: bool
 
 
 def refit(
     learner: Learner,
     data: pd.DataFrame,
     weights: Floats | None,
-    block_length: int | None,
-    repeats: bool,
+    resampling: Resampling,
     rng: np.random.Generator,
 ) -> Any:
     """Return a copy of the learner, fitted to one replicate."""
     learner = clone(learner)
-    if block_length and isinstance(learner, GrangerSearch):
-        frame, runs = split_runs(data, learner.groups)
-        labels = np.zeros(len(frame), dtype=np.intp) if runs is None else runs.factorize()[0]
-        by_run = labels.argsort(kind="stable")
-        # A block begins with the lags of its first step, and one more for integrated series.
-        rows, blocks = _blocks(
-            len(frame), block_length, np.max(learner.lags or 0) + 1, repeats, rng
-        )
-        rows = by_run[rows]
-        return learner.fit(frame.iloc[rows], groups=blocks * (labels.max() + 1) + labels[rows])
-
-    data = data.reset_index(drop=True)
-    if block_length:
-        n_lags = learner.lags if is_in_time_order(learner) else 0
-        rows, blocks = _blocks(len(data), block_length, n_lags, repeats, rng)
-        spaced = data.iloc[rows].set_axis(np.arange(len(rows)) + blocks)
-        # No lag crosses the blank row between two blocks.
-        return learner.fit(spaced.reindex(range(spaced.index[-1] + 1)))
-
-    markers = read_markers(learner.missing_values)
-    is_seen = ~np.array([find_gaps(column, markers) for _, column in data.items()])
-    # A row with a relative weight was seen once, so it is drawn as one row, and keeps its weight.
-    given = np.ones(len(data)) if weights is None else weights
-    counts, scales = (given > 0, given) if learner.weight_type == "relative" else (given, 1.0)
-    amounts = np.where(is_seen.any(axis=0), counts, 0.0)
-    drawn = _redrawn(amounts, rng) if repeats else thinned(amounts, _SHARE_DRAWN, rng)
-    for is_known in is_seen & (amounts > 0):
-        if not drawn[is_known].any():  # An empty column would be an error.
-            row = rng.choice(np.flatnonzero(is_known))
-            drawn[row] = min(amounts[row], 1)
-    if weights is None:
-        return learner.fit(data.iloc[np.arange(len(data)).repeat(drawn.astype(np.intp))])
-    return learner.fit(data, sample_weight=drawn * scales)
+    length, repeats = resampling
+    if length is None:
+        return _fit_to_rows(learner, data.reset_index(drop=True), weights, repeats, rng)
+    if isinstance(learner, GrangerSearch):
+        return _fit_to_runs(learner, data, length, repeats, rng)
+    return _fit_to_blocks(learner, data, length, repeats, rng)
 
 
 def is_in_time_order(learner: Learner) -> bool:
@@ -74,24 +53,91 @@ def is_in_time_order(learner: Learner) -> bool:
     return isinstance(learner, GrangerSearch) or getattr(learner, "orientation", None) == "granger"
 
 
-def _redrawn(weights: Floats, rng: np.random.Generator) -> Floats:
-    """Draw as many rows as there are, with replacement."""
-    n_draws = np.clip(round(weights.sum()), np.count_nonzero(weights), 2**53)
-    return rng.multinomial(n_draws, weights / weights.sum()) * (weights.sum() / n_draws)
+def _fit_to_rows(
+    learner: Learner,
+    data: pd.DataFrame,
+    weights: Floats | None,
+    repeats: bool,
+    rng: np.random.Generator,
+) -> Learner:
+    """Fit to rows that are drawn independently."""
+    markers = read_markers(learner.missing_values)
+    # (n_columns, n_rows)
+    is_known = ~np.array([find_gaps(column, markers) for _, column in data.items()])
+
+    # A row with a relative weight was seen once, so it is drawn as one row, and keeps its weight.
+    n_copies = np.ones(len(data))
+    weight_of_copy = np.ones(len(data))
+    if weights is not None and getattr(learner, "weight_type", None) == "relative":
+        n_copies = (weights > 0).astype(float)
+        weight_of_copy = weights
+    elif weights is not None:
+        n_copies = weights
+    n_copies = np.where(is_known.any(axis=0), n_copies, 0.0)  # A blank row is no observation.
+
+    n_drawn = _redrawn(n_copies, rng) if repeats else thinned(n_copies, _SHARE_DRAWN, rng)
+    # An empty column would be an error, so each keeps a row in which it has a value.
+    for has_value in is_known & (n_copies > 0):
+        if not n_drawn[has_value].any():
+            row = rng.choice(np.flatnonzero(has_value))
+            n_drawn[row] = min(n_copies[row], 1)
+
+    if weights is None:
+        rows = np.arange(len(data)).repeat(n_drawn.astype(np.intp))
+        return learner.fit(data.iloc[rows])
+    return learner.fit(data, sample_weight=n_drawn * weight_of_copy)
+
+
+def _fit_to_runs(
+    learner: GrangerSearch, data: pd.DataFrame, length: int, repeats: bool, rng: np.random.Generator
+) -> Learner:
+    """Fit to blocks of steps, of which each is a run of its own, so that no lag leaves it."""
+    frame, runs = split_runs(data, learner.groups)
+    run_of = np.zeros(len(frame), dtype=np.intp)
+    if runs is not None:
+        run_of, _ = runs.factorize()
+
+    # A block begins with the lags of its first step, and one more for integrated series.
+    n_lags = np.max(learner.lags or 0) + 1
+    places, block_of = _blocks(len(frame), length, n_lags, repeats, rng)
+    rows = run_of.argsort(kind="stable")[places]
+    # A block that spans two of the user's runs is cut between them.
+    groups = block_of * (run_of.max() + 1) + run_of[rows]
+    return learner.fit(frame.iloc[rows], groups=groups)
+
+
+def _fit_to_blocks(
+    learner: Learner, data: pd.DataFrame, length: int, repeats: bool, rng: np.random.Generator
+) -> Learner:
+    """Fit to blocks of rows with a blank row between them, which no lag crosses."""
+    n_lags = learner.lags if is_in_time_order(learner) else 0
+    rows, block_of = _blocks(len(data), length, n_lags, repeats, rng)
+    places = np.arange(len(rows)) + block_of
+    spaced = data.iloc[rows].set_axis(places).reindex(range(places[-1] + 1))
+    return learner.fit(spaced)
+
+
+def _redrawn(n_copies: Floats, rng: np.random.Generator) -> Floats:
+    """Draw as many rows as there are, with replacement, and return the weight that each gets."""
+    total = n_copies.sum()
+    # Weights that add up to less than the rows still get a draw for each row.
+    n_draws = int(np.clip(round(total), np.count_nonzero(n_copies), LARGEST_EXACT))
+    return rng.multinomial(n_draws, n_copies / total) * (total / n_draws)
 
 
 def _blocks(
     n_rows: int, length: int, n_lags: int, repeats: bool, rng: np.random.Generator
 ) -> tuple[Ints, Ints]:
-    """Return the rows of random blocks, and the block of each.
+    """Return the rows of random blocks, each after `n_lags` earlier rows, and the block of each.
 
     Blocks may overhang either end and are cut short, so that every row is as likely as any other.
     """
     if repeats:
-        firsts = rng.integers(1 - length, n_rows, size=round((n_rows + length - 1) / length))
+        n_blocks = round((n_rows + length - 1) / length)
+        starts = rng.integers(1 - length, n_rows, size=n_blocks)
     else:
         grid = np.arange(-rng.integers(length), n_rows, length)
-        firsts = rng.choice(grid, round(_SHARE_DRAWN * len(grid)), replace=False)
-    rows = firsts[:, None] + np.arange(-n_lags, length)
-    blocks, places = np.nonzero((rows >= 0) & (rows < n_rows))
-    return rows[blocks, places], blocks
+        starts = rng.choice(grid, round(_SHARE_DRAWN * len(grid)), replace=False)
+    rows = starts[:, None] + np.arange(-n_lags, length)  # (n_blocks, n_lags + length)
+    block_of, places = np.nonzero((rows >= 0) & (rows < n_rows))
+    return rows[block_of, places], block_of
