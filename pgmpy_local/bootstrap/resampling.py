@@ -17,7 +17,8 @@ from sklearn.base import clone
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.base import Learner
 from pgmpy_local.data.cells import find_gaps, read_markers
-from pgmpy_local.data.weights import LARGEST_EXACT, thinned
+from pgmpy_local.data.steps import LARGEST_EXACT
+from pgmpy_local.data.weights import thinned
 from pgmpy_local.granger import GrangerSearch
 from pgmpy_local.series.lagging import split_runs
 

@@ -25,7 +25,7 @@ from pgmpy_local.possibilistic.boxes import Boxes
 MAX_BOXES = 2**20
 """The most boxes besides the rows. Each projection reads them all, and a search makes thousands."""
 
-# Two limits bound the time, to some tens of seconds. Every box is compared with every imprecise
+# Two limits keep a closure from running for hours. Every box is compared with every imprecise
 # row, 64 rows at a step. Only the pairs that overlap are intersected, which is far slower.
 MAX_PAIRS = 10**11
 MAX_OVERLAPS = 2 * 10**8
