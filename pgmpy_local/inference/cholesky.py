@@ -75,34 +75,35 @@ def factorise(
                 n_earlier += 1
                 continue
 
-            for gap in range(n_earlier):
-                equation[gap] = equations[variable, gaps[gap]]
-            if not _find_rotations(factor, equation, n_earlier, cosines, sines):
-                continue  # All its parents are observed.
-            share = shares[variable]
-            for gap in range(n_earlier - 1, -1, -1):
-                share = _mixed(share, shares[gaps[gap]], cosines[gap], sines[gap])
             # A cell that earlier cells determine says nothing new. If it contradicts them, it would
-            # pull on the gaps with the whole weight of its floor, so the factor does not take it.
-            is_news = not (is_exact[variable] and share > 0.5)
+            # pull on the gaps with the whole weight of its floor. So an exact cell is tried first.
+            own = equations[variable]
+            is_news = True
+            if is_exact[variable]:
+                _fold(own, gaps, n_earlier, factor, False, equation, cosines, sines)
+                share = 1.0
+                for gap in range(n_earlier - 1, -1, -1):
+                    share = _mixed(share, shares[gaps[gap]], cosines[gap], sines[gap])
+                is_news = share <= 0.5
+            if is_news:
+                _fold(own, gaps, n_earlier, factor, True, equation, cosines, sines)
 
-            for gap in range(n_earlier):
-                equation[gap] = equations[variable, gaps[gap]]
+            # The same rotations act on the errors of every row, and on their variances.
             for gap in range(n_earlier - 1, -1, -1):
                 cosine, sine = cosines[gap], sines[gap]
                 if sine == 0:
                     continue
                 missing = gaps[gap]
                 stds[pattern, variable] /= cosine
-                _rotate(
-                    errors[missing, first:last], errors[variable, first:last], cosine, sine, is_news
-                )
+                for row in range(first, last):
+                    error = errors[variable, row]
+                    errors[variable, row] = cosine * error - sine * errors[missing, row]
+                    if is_news:
+                        errors[missing, row] = cosine * errors[missing, row] + sine * error
+                share = shares[variable]
+                shares[variable] = _mixed(share, shares[missing], cosine, sine)
                 if is_news:
-                    _rotate(factor[gap, : gap + 1], equation, cosine, sine, is_news)
-                    before = shares[missing]
-                    shares[missing] = _mixed(before, shares[variable], cosine, sine)
-                    shares[variable] = _mixed(shares[variable], before, cosine, sine)
-            shares[variable] = share
+                    shares[missing] = _mixed(shares[missing], share, cosine, sine)
 
         # The gaps' means are the values at which the factor's equations have no error.
         for gap in range(n_gaps):
@@ -130,34 +131,32 @@ def invert(factors: Floats, inverses: Floats) -> None:
 
 
 @inner_kernel
-def _find_rotations(
-    factor: Floats, equation: Floats, n_gaps: int, cosines: Floats, sines: Floats
-) -> bool:
-    """Rotate an equation against the factor's rows until it is 0, and say if that took any turn."""
-    has_turned = False
-    for gap in range(n_gaps - 1, -1, -1):
-        cosines[gap] = 1.0
-        sines[gap] = 0.0
+def _fold(
+    coefficients: Floats,
+    gaps: Ints,
+    n_earlier: int,
+    factor: Floats,
+    updates_factor: bool,
+    equation: Floats,
+    cosines: Floats,
+    sines: Floats,
+) -> None:
+    """Rotate an equation against the factor's rows until it is 0, and note the rotations."""
+    for gap in range(n_earlier):
+        equation[gap] = coefficients[gaps[gap]]
+    for gap in range(n_earlier - 1, -1, -1):
+        cosine, sine = 1.0, 0.0
         if equation[gap] != 0:
-            has_turned = True
             pivot = factor[gap, gap]
             length = math.sqrt(pivot * pivot + equation[gap] * equation[gap])
             cosine, sine = pivot / length, equation[gap] / length
-            for earlier in range(gap):
-                equation[earlier] = cosine * equation[earlier] - sine * factor[gap, earlier]
-            cosines[gap] = cosine
-            sines[gap] = sine
-    return has_turned
-
-
-@inner_kernel
-def _rotate(kept: Floats, folded: Floats, cosine: float, sine: float, turns_both: bool) -> None:
-    """Rotate the numbers of an equation that is `folded` into one that is `kept`."""
-    for i in range(len(kept)):
-        before = kept[i]
-        if turns_both:
-            kept[i] = cosine * before + sine * folded[i]
-        folded[i] = cosine * folded[i] - sine * before
+            for column in range(gap + 1):
+                kept, folded = factor[gap, column], equation[column]
+                equation[column] = cosine * folded - sine * kept
+                if updates_factor:
+                    factor[gap, column] = cosine * kept + sine * folded
+        cosines[gap] = cosine
+        sines[gap] = sine
 
 
 @inner_kernel

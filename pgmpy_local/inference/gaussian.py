@@ -35,7 +35,8 @@ class GaussianQueries(NamedTuple):
     def log_likelihoods(self, data: pd.DataFrame, unseen: Unseen) -> Floats:
         rows = self._present(data)
         terms = log_terms(rows.system, rows.centred)
-        return terms.sum(axis=0, where=~np.isnan(rows.values))
+        terms[np.isnan(rows.values)] = 0
+        return terms.sum(axis=0)
 
     def log_terms(self, data: pd.DataFrame, unseen: Unseen) -> Floats:
         rows = self._present(data)
@@ -132,22 +133,22 @@ class GaussianQueries(NamedTuple):
         slopes = given.slopes[targets]
         left = given.posterior.loadings()[0, targets]
         variances = left @ left.T if joint else (left**2).sum(axis=1)
-        centred = rows.centred[is_present]
+        centred = rows.values[is_present]
+        centred -= system.means[is_present, None]
         if not joint or np.isnan(centred).any():
             variances = np.repeat(variances[None], len(data), axis=0)
 
         # The prediction is linear in the gaps, so it takes on their mean and adds their variance.
-        filled = centred.copy()
         for posterior in posteriors(given.marginal, centred):
             batch = posterior.batch
-            filled[batch.cells] = posterior.means
+            centred[batch.cells] = posterior.means
             added = _passed_on(slopes, batch.patterns, posterior.loadings(), joint=joint)
             variances[batch.rows] += added[batch.pattern_of]
-        return system.means[system.positions(absent)] + filled.T @ slopes.T, variances
+        return system.means[system.positions(absent)] + centred.T @ slopes.T, variances
 
     def _rows(self, encoded: Dataset) -> _Rows:
         system = LinearSystem.of(self.network, encoded.precision)
-        return _Rows(system, encoded.values[encoded.schema.positions(system.schema.names)])
+        return _Rows(system, encoded.select(encoded.schema.positions(system.schema.names)).values)
 
     def _present(self, data: pd.DataFrame) -> _Rows:
         """Read a table, and integrate the variables without a column out."""

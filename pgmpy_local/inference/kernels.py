@@ -16,128 +16,18 @@ logarithms, since a node can have thousands of children.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pgmpy_local._kernel import deferred_kernel, inner_kernel
-from pgmpy_local._typing import Bools, Floats, Ints
+from pgmpy_local._typing import Floats, Ints
+from pgmpy_local.inference.arrays import FlatNetwork, Results, Task, Workspace
 
 LIKELIHOOD, POSTERIOR, DRAW, MAXIMUM = range(4)
 NONE = -1
 TIE = 1e-12
 """Probabilities that differ by no more than this are equal but for rounding."""
-
-
-class FlatNetwork(NamedTuple):
-    """A network in flat arrays.
-
-    Attributes
-    ----------
-    columns
-        Each variable's place in the caller's arrays.
-    families, members, strides
-        The family of variable v is ``members[families[v] : families[v + 1]]``. The same part of
-        `strides` says how far one state of each member moves in v's table.
-    logs, origins
-        All tables' logarithms, and where each table begins.
-    upward
-        The variables, children before parents.
-    """
-
-    columns: Ints
-    n_states: Ints
-    families: Ints
-    members: Ints
-    strides: Ints
-    logs: Floats
-    origins: Ints
-    upward: Ints
-
-
-class Task(NamedTuple):
-    """What to find out about each row.
-
-    Attributes
-    ----------
-    kind
-        `LIKELIHOOD` fills no gap. `POSTERIOR` gives each wanted gap its most probable state, and
-        `DRAW` a random one. `MAXIMUM` gives those that are most probable together, provided that
-        the wanted gaps are eliminated last.
-    is_wanted, is_kept
-        The variables to answer for, and those whose tables count even if nothing below is observed.
-    max_cells, max_other_cells
-        The limits for a tree with a wanted gap, and for one without. Larger trees are passed over.
-    chances
-        For `DRAW`, a random number from 0 to 1 for each gap of all rows.
-    """
-
-    kind: int
-    is_wanted: Bools
-    is_kept: Bools
-    max_cells: int
-    max_other_cells: int
-    chances: Floats
-
-
-class Workspace(NamedTuple):
-    """The cliques of one row. The arrays are used again for the next row.
-
-    Attributes
-    ----------
-    states, is_needed, gaps
-        The row's cells, whether each variable bears on the answer, and the gaps that do.
-    homes, offsets
-        For each CPD, the clique that takes it or `NONE`, and where it begins once cut to the row.
-    cliques, widths
-        The members of each gap's clique, and their number.
-    above
-        The clique that it sends its sum to, or `NONE`.
-    tree_cells, has_wanted
-        The size of the tree that ends in it, and whether that tree has a wanted gap.
-    starts, sizes
-        Where its table begins in `cells`, or `NONE` if its tree is passed over, and its length.
-    message, positions, steps
-        Scratch space. Between uses, `steps` is all zeros.
-    """
-
-    states: Ints
-    gaps: Ints
-    homes: Ints
-    offsets: Ints
-    widths: Ints
-    above: Ints
-    starts: Ints
-    sizes: Ints
-    steps: Ints
-    is_needed: Bools
-    has_wanted: Bools
-    cliques: Ints
-    tree_cells: Floats
-    cells: Floats
-    message: Floats
-    positions: NDArray[np.int32]
-
-
-class Results(NamedTuple):
-    """What is found out about each row.
-
-    Attributes
-    ----------
-    log_likelihoods, n_passed_over
-        The likelihood leaves out the trees that were passed over.
-    log_modes
-        The summed log posteriors of the wanted gaps' most probable states.
-    posteriors, places
-        Some variables' posteriors side by side, and where each variable's begins, or `NONE`.
-    """
-
-    log_likelihoods: Floats
-    n_passed_over: Ints
-    log_modes: Floats
-    posteriors: Floats
-    places: Ints
 
 
 def _microseconds(

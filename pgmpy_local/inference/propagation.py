@@ -12,8 +12,9 @@ from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.data import MISSING, first_positions, label_tuples
 from pgmpy_local.data.limits import MAX_TABLE_CELLS
 from pgmpy_local.inference import kernels
+from pgmpy_local.inference.arrays import FlatNetwork, Results, Task, Workspace
 from pgmpy_local.inference.planning import CELLS_AT_ONCE, plan_elimination
-from pgmpy_local.model import Table, ancestral_order
+from pgmpy_local.model import Table
 
 RowCodes = NDArray[np.int32]
 """States of shape (n_variables, n_rows), with `MISSING` for a gap."""
@@ -21,7 +22,9 @@ Codes = RowCodes
 
 _NO_TARGETS = np.empty(0, dtype=np.intp)
 _NO_CHANCES = np.empty(0)
-_CLASH = 0.01  # States clash if they are together less likely than this times their product.
+# States clash if they are together less likely than this times their product. Choosing every
+# gap in turn would avoid that too, but would cost a pass for each gap of a row.
+_CLASH = 0.01
 
 
 class RowError(ValueError):
@@ -71,7 +74,7 @@ class Propagator:
         core = self.plan.core
         stuck = sorted(core, key=lambda variable: (variable in last, core[variable]))
         order = np.array([*self.plan.order, *stuck, *np.flatnonzero(~has_gaps).tolist()])
-        self._network = _flatten(tables, order)
+        self._network = FlatNetwork.of(tables, order)
         self._n_states = np.array(n_states)
         self._n_cells = MAX_TABLE_CELLS if core else min(self.plan.n_cells, MAX_TABLE_CELLS)
         self._quick_cells = quick_cells
@@ -192,8 +195,8 @@ class Propagator:
         codes: RowCodes,
         kind: int,
         is_wanted: Bools,
-        results: kernels.Results,
-        space: kernels.Workspace | None = None,
+        results: Results,
+        space: Workspace | None = None,
         rng: np.random.Generator | None = None,
     ) -> None:
         """Run a task that has to succeed for every wanted gap."""
@@ -216,10 +219,10 @@ class Propagator:
 
     def _run(
         self,
-        task: kernels.Task,
+        task: Task,
         codes: RowCodes,
-        results: kernels.Results,
-        space: kernels.Workspace | None = None,
+        results: Results,
+        space: Workspace | None = None,
     ) -> Iterator[slice]:
         """Run the kernel, and yield the rows after each call, so that errors come early."""
         space = space or self._workspace()
@@ -239,46 +242,25 @@ class Propagator:
 
     def _task(
         self, kind: int, is_wanted: Bools | None = None, max_other_cells: int = MAX_TABLE_CELLS
-    ) -> kernels.Task:
+    ) -> Task:
         if is_wanted is None:
             is_wanted = np.zeros(len(self._n_states), dtype=bool)
         # A table with soft evidence does not sum to one, so it is never left out.
         is_kept = is_wanted | self._is_weighted
         order = self._network.columns
-        return kernels.Task(
+        return Task(
             kind, is_wanted[order], is_kept[order], MAX_TABLE_CELLS, max_other_cells, _NO_CHANCES
         )
 
-    def _workspace(self) -> kernels.Workspace:
-        """Return room for one row. Pages that no row needs are never touched, and cost nothing."""
-        n_variables = len(self._n_states)
-        n_cells = self._n_cells + 1
-        max_width = MAX_TABLE_CELLS.bit_length()  # A clique this wide is past the limit.
-        return kernels.Workspace(
-            states=np.zeros(n_variables, np.intp),
-            gaps=np.zeros(n_variables, np.intp),
-            homes=np.zeros(n_variables, np.intp),
-            offsets=np.zeros(n_variables, np.intp),
-            widths=np.zeros(n_variables, np.intp),
-            above=np.zeros(n_variables, np.intp),
-            starts=np.zeros(n_variables, np.intp),
-            sizes=np.zeros(n_variables, np.intp),
-            steps=np.zeros(n_variables, np.intp),
-            is_needed=np.zeros(n_variables, bool),
-            has_wanted=np.zeros(n_variables, bool),
-            cliques=np.empty((n_variables, max_width), np.intp),
-            tree_cells=np.zeros(n_variables),
-            cells=np.empty(n_cells),
-            message=np.empty(n_cells),
-            positions=np.empty(n_cells, np.int32),
-        )
+    def _workspace(self) -> Workspace:
+        return Workspace.empty(len(self._n_states), self._n_cells + 1)
 
-    def _results(self, codes: RowCodes, targets: Ints = _NO_TARGETS) -> kernels.Results:
+    def _results(self, codes: RowCodes, targets: Ints = _NO_TARGETS) -> Results:
         n_rows = codes.shape[1]
         sizes = self._n_states[targets]
         places = np.full(len(codes), kernels.NONE)
         places[targets] = sizes.cumsum() - sizes
-        return kernels.Results(
+        return Results(
             log_likelihoods=np.zeros(n_rows),
             n_passed_over=np.zeros(n_rows, np.intp),
             log_modes=np.zeros(n_rows),
@@ -314,26 +296,6 @@ def answer_rows(
 def _chances(codes: RowCodes, rng: np.random.Generator) -> Floats:
     """Draw a number for each gap. A kernel that drew them itself would be slower to compile."""
     return rng.random(np.count_nonzero(codes == MISSING))
-
-
-def _flatten(tables: Sequence[Table], order: Ints) -> kernels.FlatNetwork:
-    rank = np.argsort(order)
-    upward = rank[ancestral_order(tables)[::-1]]
-    tables = [tables[variable] for variable in order.tolist()]
-    with np.errstate(divide="ignore"):
-        logs = np.concatenate([table.values for table in tables], axis=None, dtype=np.float64)
-        np.log(logs, out=logs)
-    shapes = [table.values.shape for table in tables]
-    return kernels.FlatNetwork(
-        columns=order,
-        n_states=np.array([shape[0] for shape in shapes]),
-        families=np.cumsum([0, *map(len, shapes)]),
-        members=rank[[variable for table in tables for variable in table.variables]],
-        strides=np.array([math.prod(s[axis + 1 :]) for s in shapes for axis in range(len(s))]),
-        logs=logs,
-        origins=np.cumsum([0, *map(math.prod, shapes)]),
-        upward=upward,
-    )
 
 
 def _check_size(is_unanswered: Bools, rows: slice) -> None:

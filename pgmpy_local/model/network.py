@@ -24,8 +24,11 @@ from pgmpy_local._typing import Bools, Floats
 from pgmpy_local.data import Schema, quoted
 from pgmpy_local.model.keeping import kept_schema
 
-SUM_TOLERANCE = 0.01
-"""How far pgmpy lets a distribution's sum be from 1, since published tables are rounded."""
+SUM_TOLERANCE = 0.02
+"""How far a distribution's sum may be from 1, since published tables are rounded.
+
+pgmpy allows a little over 0.01. Saved files rely on this limit, so it can only rise.
+"""
 
 Evidence = Mapping[Hashable, object]
 MissingValues = Collection[Hashable] | None

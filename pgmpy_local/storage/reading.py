@@ -29,8 +29,6 @@ from pgmpy_local.storage.parts import Part
 from pgmpy_local.storage.text import excerpt
 
 _MAX_PARENTS = 63  # A NumPy array has at most 64 axes.
-# pgmpy's check_model allows a little over its tolerance, and what it allows must be savable.
-_SLACK = 2 * SUM_TOLERANCE
 _NETWORK_FIELDS = "format", "version", "class", "name", "nodes", "edges"
 _TABLE_FIELDS = "variable", "parents", "states", "parent_states", "leaves", "diagram"
 
@@ -80,7 +78,7 @@ def from_document(form: Any) -> DAG:
 def _read_cpds(document: Part, model: DecisionGraphNetwork, schema: Schema) -> None:
     document.allow(*_NETWORK_FIELDS, "cpds")
     families = _families(document.field("cpds"), model, "class", *_TABLE_FIELDS)
-    cpds = [_cpd(table) for table in _tables(families, most=1 + _SLACK)]
+    cpds = [_cpd(table) for table in _tables(families, most=1 + SUM_TOLERANCE)]
     set_cpds(model, cpds)
     _keep(schema, model, cpds)
 
@@ -245,7 +243,7 @@ def _cpd(table: _StoredTable) -> TabularCPD:
     kind = table.entry.field("class").choice(CPDS)
     errors = np.abs(table.leaves.sum(axis=1) - 1)
     worst = table.entry.field("leaves").item(int(errors.argmax()))
-    worst.expect(errors.max() <= _SLACK, "probabilities that sum to 1")
+    worst.expect(errors.max() <= SUM_TOLERANCE, "probabilities that sum to 1")
     return CPDFactory(table.states).make(kind, list(table.states), table.graph().table())
 
 

@@ -127,6 +127,14 @@ def test_thousands_of_children_do_not_underflow():
     np.testing.assert_allclose(predict_proba(model, row, "class"), [[0.9, 0.1]])
 
 
+def test_thirds_in_two_digits_are_a_distribution_as_in_pgmpy():
+    model = DiscreteBayesianNetwork()
+    model.add_node("x")
+    model.add_cpds(TabularCPD("x", 3, [[0.33], [0.33], [0.33]]))
+    assert model.check_model()
+    np.testing.assert_allclose(predict_proba(model, pd.DataFrame(index=[0]), "x"), 1 / 3)
+
+
 def test_a_node_with_one_state():
     model = K2Search().fit(pd.DataFrame({"same": ["x"] * 4, "other": [0, 1, 1, 1]})).model_
     row = pd.DataFrame({"same": [None], "other": [1]})
