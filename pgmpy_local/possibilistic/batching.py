@@ -105,7 +105,7 @@ def batches(
             yield RowBatch(rows, [entries], [], Plan([], 0, {}))
 
 
-def in_parts(positions: Ints, entries_each: int) -> list[Ints]:
+def in_parts(positions: Ints, entries_each: float) -> list[Ints]:
     """Split positions evenly into parts that need about `BATCH_CELLS` entries each."""
     n_parts = math.ceil(len(positions) * entries_each / BATCH_CELLS)
     return np.array_split(positions, min(n_parts, len(positions)))

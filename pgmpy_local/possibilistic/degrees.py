@@ -51,7 +51,8 @@ def mean_degrees(tables: Sequence[Table], data: Dataset, greatest: Floats) -> Fl
     if not len(levels):
         return means
 
-    for rows in in_parts(imprecise, len(levels)):
+    # The shares may take eight times a batch's memory, since rows in one part can share a batch.
+    for rows in in_parts(imprecise, len(levels) / 8):
         shares = (levels[:, None] <= greatest[rows]).astype(float)  # (n_levels, n_rows)
         for batch in batches(tables, data.take(rows), n_passes=len(levels)):
             if not batch.allowed:  # A table without open variables always reaches `greatest`.
