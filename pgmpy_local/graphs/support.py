@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from pgmpy_local._typing import Bools, StateNames
 from pgmpy_local.data import Dataset, Schema, first_positions, label_tuples, quoted, to_pandas
-from pgmpy_local.data.gap_states import deciders
 from pgmpy_local.graphs.boxes import Box, States
 
 Support = Callable[[Box], float]
@@ -39,7 +38,7 @@ def support_in(
 
     # Other columns are read too if they decide which gaps are a state.
     states = dict(family)
-    for other in deciders(schema.variables, family, data.columns):
+    for other in schema.deciders(family, data.columns):
         states[other.name] = other.states
     rows = schema.restated(states, missing_values).encode_sample(data, sample_weight)
     return _RowCounter(rows, len(parents)).count
