@@ -42,17 +42,16 @@ class Number(NamedTuple):
         return Choice(self.others).allows(value)
 
     def __str__(self) -> str:
-        low = (
-            f"at least {self.least:,}"
-            if self.closed in ("left", "both")
-            else f"above {self.least:,}"
-        )
-        high = (
-            f"at most {self.most:,}" if self.closed in ("right", "both") else f"below {self.most:,}"
-        )
-        span = f"from {self.least:,} up" if self.most == math.inf else f"{low} and {high}"
-        others = f", or {Choice(self.others)}" if self.others else ""
-        return f"a {'whole ' * self.whole}number {span}{others}"
+        kind = "a whole number" if self.whole else "a number"
+        low = "at least" if self.closed in ("left", "both") else "above"
+        high = "at most" if self.closed in ("right", "both") else "below"
+        if self.most == math.inf:
+            text = f"{kind} from {self.least:,} up"
+        else:
+            text = f"{kind} {low} {self.least:,} and {high} {self.most:,}"
+        if self.others:
+            text += f", or {Choice(self.others)}"
+        return text
 
 
 class _Threads:
@@ -93,7 +92,9 @@ POSITIVE_COUNT_OR_NONE = POSITIVE_COUNT._replace(others=[None])
 MAX_CLIQUE_CELLS = POSITIVE_COUNT._replace(others=["auto", None])
 FLAG = Choice([True, False])
 LEVEL = Number(0, 1, closed="right")
-N_JOBS, LAGS, RANDOM_STATE = _Threads(), _Lags(), _Seed()
+N_JOBS = _Threads()
+LAGS = _Lags()
+RANDOM_STATE = _Seed()
 
 
 def check(option: str, value: object, rule: Rule) -> None:

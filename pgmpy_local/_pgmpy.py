@@ -117,9 +117,12 @@ class CPDFactory:
 
     def make(self, kind: type[C], variables: Sequence[Hashable], values: Floats) -> C:
         """Make a CPD that owns `values`, with an axis for each variable, the child's first."""
-        cpd, config = object.__new__(kind), pgmpy.config
-        cpd.variable, cpd.variable_card = variables[0], len(values)
-        cpd.variables, cpd.cardinality = list(variables), np.array(values.shape)
+        cpd = object.__new__(kind)
+        cpd.variable = variables[0]
+        cpd.variable_card = len(values)
+        cpd.variables = list(variables)
+        cpd.cardinality = np.array(values.shape)
+        config = pgmpy.config
         backend = config.get_compute_backend()
         cpd.values = backend.asarray(values, dtype=config.get_dtype(), device=config.get_device())
         self.name_states(cpd)

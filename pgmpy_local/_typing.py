@@ -16,6 +16,6 @@ Parents = tuple[int, ...]
 StateNames = Mapping[Hashable, Iterable[Hashable]]
 """pgmpy's ``state_names``: for some variables, all their states in order."""
 
-Codes = Mapping[Hashable, Collection[Hashable]]
-StateSets = Codes | Mapping[Hashable, Codes]
+SetsByCode = Mapping[Hashable, Collection[Hashable]]
+StateSets = SetsByCode | Mapping[Hashable, SetsByCode]
 """The set of states that each code stands for: in every column, or column by column."""

@@ -31,13 +31,13 @@ class Findings(NamedTuple):
 
     def losses(self) -> dict[Arc, float]:
         """Return what the score would lose without each arc."""
-        names, score = self.names, cache(self.score)
-        return {
-            (names[parent], names[child]): score(child, parents)
-            - score(child, without(parents, parent))
-            for child, parents in enumerate(parent_positions(self.graph, names))
-            for parent in parents
-        }
+        score = cache(self.score)
+        losses = {}
+        for child, parents in enumerate(parent_positions(self.graph, self.names)):
+            for parent in parents:
+                arc = self.names[parent], self.names[child]
+                losses[arc] = score(child, parents) - score(child, without(parents, parent))
+        return losses
 
 
 @contextmanager
@@ -100,12 +100,14 @@ class Learner(BaseEstimator, ABC):
         """Learn, and set the attributes that every learner has."""
         with fitting(self, self._rules):
             findings = self._learn(frame, sample_weight, **more)
-            names, features = list(findings.graph.nodes()), frame.columns.tolist()
+            names = list(findings.graph.nodes())
+            features = frame.columns.tolist()
             parents = parent_positions(findings.graph, names)
             adjacency = np.zeros((len(names), len(names)), dtype=int)
             for child, family in enumerate(parents):
                 for parent in family:
                     adjacency[parent, child] = 1
+
             self.causal_graph_ = add_structure(DAG(), names, parents)
             self.causal_graph_.latents = findings.graph.latents
             labels = frame.columns if names == features else pd.Index(names)
@@ -126,7 +128,8 @@ class Learner(BaseEstimator, ABC):
         """Return how well the network predicts `X`, or a metric of its graph.
 
         For a probabilistic network that is the mean log-likelihood per row, in nats. For a
-        possibilistic one it is the share of precise cells that the rest of their row predicts.
+        possibilistic one it is the share of precise cells that the rest of their row predicts. A
+        value that was never seen scores as a state that is rarer than any known one.
 
         Parameters
         ----------
@@ -138,7 +141,8 @@ class Learner(BaseEstimator, ABC):
             Compare `causal_graph_` with this graph, by default by structural Hamming distance.
         metric
             A metric from `pgmpy.metrics`, or its name. It is given `true_graph` or `X`, whichever
-            it needs. "structure_score" is the BIC of complete rows, with the learner's states.
+            it needs. "structure_score" is the BIC of full tables over the learner's states, on the
+            complete rows. No other metric takes `sample_weight`.
         """
         check_is_fitted(self, "causal_graph_")
         # pgmpy's positional arguments are X, true_graph and metric.

@@ -1,7 +1,6 @@
 """How the learners of discrete Bayesian networks read rows and judge them."""
 
 from collections.abc import Collection, Hashable
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,13 +17,14 @@ from pgmpy_local.data.binning import NO_AIMS, Aims
 from pgmpy_local.data.frames import select_rows
 from pgmpy_local.inference.densities import log_densities
 from pgmpy_local.model.network import observed_nodes
+from pgmpy_local.structure import MaxCliqueCells
 
 
 class BayesianLearner(Learner):
     """What `DecisionGraphSearch` and `K2Search` share. They document its options."""
 
     expert_knowledge: ExpertKnowledge | None
-    max_clique_cells: Any
+    max_clique_cells: MaxCliqueCells
     missing: Missing
     bins: Bins | None
     state_names: StateNames | None
@@ -42,8 +42,7 @@ class BayesianLearner(Learner):
         return log_densities(self.model_, as_frame(X), self._n_rows)
 
     def _score_rows(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:
-        columns, markers = observed_nodes(self.model_), self._schema.markers
-        rows = select_rows(frame, columns, markers, sample_weight)
+        rows = select_rows(frame, observed_nodes(self.model_), self._schema.markers, sample_weight)
         return float(np.average(self.score_samples(rows.frame), weights=rows.weights))
 
     def _aims(self) -> Aims:
@@ -51,7 +50,7 @@ class BayesianLearner(Learner):
         if self.expert_knowledge is None:
             return NO_AIMS
         aims = Aims(arcs=list(read_knowledge(self.expert_knowledge).required_edges))
-        if self.max_clique_cells in ("auto", None):
+        if self.max_clique_cells is None or self.max_clique_cells == "auto":
             return aims
         return aims._replace(max_cells=min(aims.max_cells, float(self.max_clique_cells)))
 
@@ -68,5 +67,6 @@ class BayesianLearner(Learner):
             bins=self.bins,
             aims=self._aims()._replace(target=target),
         )
-        self._schema, self._n_rows = data.schema, data.n_rows
+        self._schema = data.schema
+        self._n_rows = data.n_rows
         return data.discrete()

@@ -34,12 +34,10 @@ from pgmpy_local.local.effects import keep_effects
 from pgmpy_local.local.estimation import smooth
 from pgmpy_local.model import DecisionGraph, Table
 
-_MAX_ROUNDS = 10
-_MAX_SAMPLED_ROUNDS = 90
 _COOLING = 0.95  # The size of a sample, relative to the next.
-_REMEMBERED = 0.1  # Of a round's starting point, after its steps.
-_STEPS, _CELLS_PER_ROUND = (4, 100), 2**22
-_MAX_COMPLETIONS = 16
+_MAX_SAMPLED_ROUNDS = 90  # The first sample then has a hundredth of the rows.
+_REMEMBERED = 0.1  # What a leaf may keep of where it began, once it has settled.
+_MAX_COMPLETIONS = 16  # With 4, the excess loss at a fifth of the cells missing is 8% higher.
 _ENOUGH_ROWS = 2**16  # More drawn rows than this would hardly lessen the noise.
 _FEW_ROWS = 0.005  # If a smaller share has gaps, one completion will do.
 
@@ -96,9 +94,10 @@ def complete(
     rng = np.random.default_rng(random_state)
     chain = _Chain(_spread_out(by_content(data)), dict(enumerate(given)), rng, deadline)
 
-    # The more is missing, the less one step moves.
+    # The more is missing, the less one step moves. A fifth of the cells takes 6 rounds on all rows,
+    # and 12 on samples. Those lower the excess loss by a sixth where a third is missing.
     share_missing = float(np.average(data.gaps.mean(axis=0), weights=data.weights))
-    n_whole = min(math.ceil(12 * math.sqrt(share_missing)), _MAX_ROUNDS)
+    n_whole = math.ceil(12 * math.sqrt(share_missing))
     n_sampled = min(int(300 * share_missing**2), _MAX_SAMPLED_ROUNDS) if anneal else 0
 
     graphs: Sequence[DecisionGraph] = []
@@ -166,8 +165,7 @@ class _Chain:
         """Take as many steps as the slowest leaf needs, within bounds."""
         most_hidden = max(_REMEMBERED, *map(self._most_hidden, graphs))
         n_needed = math.ceil(math.log(_REMEMBERED) / math.log(most_hidden))
-        n_cells = len(self._incomplete) * len(graphs)
-        n_affordable = np.clip(_CELLS_PER_ROUND // n_cells, *_STEPS)
+        n_affordable = math.ceil(2 * _ENOUGH_ROWS / len(self._incomplete))
         for _ in range(min(n_needed, n_affordable)):
             if has_passed(self._deadline):
                 break

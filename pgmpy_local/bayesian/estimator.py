@@ -14,8 +14,8 @@ from pgmpy_local._pgmpy import latents_of_e_step, parent_positions
 from pgmpy_local._threads import map_nodes
 from pgmpy_local._typing import StateNames
 from pgmpy_local.base import fitting
+from pgmpy_local.bayesian.cpd import build_cpds
 from pgmpy_local.bayesian.em import complete_under
-from pgmpy_local.bayesian.network import build_cpds
 from pgmpy_local.data import (
     Bins,
     Counter,

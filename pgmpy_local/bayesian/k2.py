@@ -147,7 +147,8 @@ class K2Search(BayesianLearner):
 
     def _learn(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> Findings:
         data = self._encode(frame, sample_weight)
-        measure, columns = measures.get(self.measure, "probabilistic"), data.names
+        measure = measures.get(self.measure, "probabilistic")
+        columns = data.names
         if self.order is not None:  # EM draws the variables by position.
             data = by_label(data, first=Constraints(columns).along(self.order).order)
         constant = data.constant_variables()

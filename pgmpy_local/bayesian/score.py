@@ -120,9 +120,9 @@ class DecisionGraphScore(BaseStructureScore):
         if isinstance(parents, str):
             raise TypeError(f"parents must be a list of names, such as [{parents!r}].")
         key = (variable, tuple(parents))
-        if (score := self._scores.get(key)) is None:
-            score = self._scores[key] = self._local_score(*key)
-        return score
+        if key not in self._scores:
+            self._scores[key] = self._local_score(*key)
+        return self._scores[key]
 
     def _local_score(self, variable: Hashable, parents: tuple[Hashable, ...]) -> float:
         names = (variable, *parents)

@@ -17,10 +17,11 @@ from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data.frames import check_columns
 from pgmpy_local.data.histogram import Histogram, tally
 from pgmpy_local.data.labels import quoted
-from pgmpy_local.data.learned_cuts import FINE_BINS, learn_cuts, refined
+from pgmpy_local.data.learned_cuts import FINE_BINS, learn_cuts
 from pgmpy_local.data.limits import MAX_STATES
 from pgmpy_local.data.scales import Scale
 from pgmpy_local.data.schema import Dataset, Schema
+from pgmpy_local.data.sorted_column import SortedColumn
 from pgmpy_local.data.variable import Variable
 
 Cuts = Literal["auto"] | int | Sequence[Any]
@@ -64,7 +65,8 @@ def check_bins(
     """Refuse bins that do not suit the columns, some of whose states are `declared`."""
     if isinstance(bins, Mapping):
         check_columns("bins", bins, columns)
-        if twice := [name for name in bins if name in declared and bins[name] is not None]:
+        twice = [name for name in bins if name in declared and bins[name] is not None]
+        if twice:
             raise ValueError(f"Both bins and state_names name {quoted(twice)}. Choose one.")
     elif not (bins is None or _is_auto(bins)):
         _check_count(bins)
@@ -98,7 +100,8 @@ def binned(data: Dataset, bins: Bins, aims: Aims = NO_AIMS) -> Dataset:
     else:
         learned = learn_cuts(data, None if aims.target is None else schema.position[aims.target])
     for place, n_bins in _bins_for_arcs(data.schema, learned, aims).items():
-        learned[place] = refined(data, place, learned[place], n_bins)
+        column = SortedColumn(data.numbers[place], data.row_weights, schema.variables[place].scale)
+        learned[place] = column.refined(learned[place], n_bins)
     return _cut(data, learned)
 
 
@@ -117,7 +120,7 @@ def _bins_for_arcs(schema: Schema, cuts: Mapping[int, list[float]], aims: Aims) 
     """Return how many bins the ends of the given arcs should have, where that is more.
 
     Numbers lie alike within a bin whatever the parents are. So four bins carry only about 85% of a
-    shift in a normal child, and twelve carry 98%. The same goes for a parent.
+    shift in a normal child, and likewise of a normal parent's effect.
     """
     position = schema.position
     arcs = nx.DiGraph(
@@ -148,9 +151,11 @@ def _bins_for_arcs(schema: Schema, cuts: Mapping[int, list[float]], aims: Aims) 
 def _cut(data: Dataset, cuts: Mapping[int, list[float]]) -> Dataset:
     if not cuts:
         return data
-    codes, changed = data.codes.copy(), {}
+    codes = data.codes.copy()
+    changed = {}
     for place, points in cuts.items():
-        variable, numbers = data.schema.variables[place], data.numbers[place]
+        variable = data.schema.variables[place]
+        numbers = data.numbers[place]
         codes[place] = np.searchsorted(points, numbers)
         # The numbers of sets are means, which no row had.
         histogram = None if data.sets else Histogram.of(numbers, data.weights, variable.scale.step)
@@ -168,8 +173,9 @@ def _given_cuts(
     """
     if isinstance(cuts, Number):
         return _quantile_cuts(*tally(numbers, weights), _check_count(cuts), variable.scale)
-    points = np.array(list(map(variable.scale.number, cuts if np.ndim(cuts) == 1 else [None])))
-    if np.isnan(points).any() or not (points[1:] > points[:-1]).all():
+    is_list = np.ndim(cuts) == 1
+    points = np.array([variable.scale.number(cut) for cut in cuts] if is_list else [])
+    if not is_list or np.isnan(points).any() or not (points[1:] > points[:-1]).all():
         raise ValueError(
             f"bins[{variable.name!r}] must be 'auto', None, a number of bins, or cut points that "
             "increase."

@@ -44,7 +44,8 @@ def read_table(
     >>> data.schema.states, data.codes.tolist()
     ([['rain', 'sun'], [False, True]], [[0, 1], [1, 0]])
     """
-    frame, markers = to_pandas(frame), read_markers(missing_values)
+    frame = to_pandas(frame)
+    markers = read_markers(missing_values)
     rows = select_rows(frame, columns, markers, sample_weight, weight_type)
     declared = declared_states(state_names, rows.frame, frame)
     check_bins(bins, frame, declared)
@@ -70,6 +71,7 @@ def read_table(
 
 
 def _wanted(name: Hashable, bins: Bins | None) -> Wanted:
+    """Return what `bins` asks a column of numbers to be, or None if its values are to decide."""
     if isinstance(bins, Mapping) and name in bins:
         return "whole" if bins[name] is None else "continuous"
     return "whole" if bins is None else None
@@ -80,7 +82,8 @@ def _with_gaps_settled(data: Dataset, missing: Missing, target: Hashable | None)
     if data.gaps is None or missing == "em":
         return data
     if missing == "drop":
-        if not len(complete := data.complete_rows()):
+        complete = data.complete_rows()
+        if not len(complete):
             raise ValueError(
                 "missing='drop' leaves no rows. Cells are most often missing in column "
                 f"{data.names[data.gaps.sum(axis=1).argmax()]!r}. Drop it, or use missing='em'."

@@ -52,8 +52,11 @@ class Fitter:
     ) -> None:
         if splitting and isinstance(measure, PenalizedDirichlet):
             measure = GrownDirichlet(measure)
-        self.tabulator, self.schema, self.measure = tabulator, tabulator.schema, measure
-        self.merging, self._splitting = merging, splitting
+        self.tabulator = tabulator
+        self.schema = tabulator.schema
+        self.measure = measure
+        self.merging = merging
+        self._splitting = splitting
         self._is_adaptive = isinstance(measure, AdaptiveDirichlet)
         self.n_passes: dict[int, int] = {}
 
@@ -68,13 +71,11 @@ class Fitter:
         EM starts out with weak dependence on a latent parent. If that were merged or shrunk away,
         the next weights would show none, and EM would stop there.
         """
-        return self._graph(child, parents, self._partition(child, parents, n_latent), not n_latent)
+        partition = self._partition(child, parents, n_apart=n_latent)
+        return self._graph(child, parents, partition, may_shrink=not n_latent)
 
     def fit_chosen(self, child: int, parents: Parents, keep: Parents) -> DecisionGraph:
         """Fit the parents that a search chose, less each outside `keep` that turns out idle."""
-        optional = [
-            axis for axis, parent in enumerate(parents) if self.merging and parent not in keep
-        ]
         try:
             partition = self._partition(child, parents)
         except TooLargeError as error:
@@ -82,51 +83,64 @@ class Fitter:
             warn(f"{error} Its leaves are left unmerged.")
             partition = self._partition(child, parents, n_apart=len(parents))
         graph = self._graph(child, parents, partition)
-        idle = [axis for axis in optional if self._is_idle(graph, partition, axis)]
-        if idle:
-            return self.fit_chosen(child, parents[: idle[-1]] + parents[idle[-1] + 1 :], keep)
+        if not self.merging:
+            return graph
+        for axis, parent in reversed(list(enumerate(parents))):
+            if parent not in keep and self._is_idle(graph, partition, axis):
+                return self.fit_chosen(child, parents[:axis] + parents[axis + 1 :], keep)
         return graph
 
     def _partition(self, child: int, parents: Parents, n_apart: int = 0) -> _Partition:
         """Form the leaves, but none across the first `n_apart` parents."""
         with naming(self.schema.names[child]):
             observed = self.tabulator.tabulate(child, parents)
-            table, measure = observed.table, self.measure
+            table = observed.table
             # Splits could leave out the parents that are to stay apart, so such families merge.
             splits = self._splitting and bool(parents) and not n_apart
             n_merged = len(table) if self.merging or splits else 0
-            family = family_of(table, parents, self.schema, measure, n_merged)
+            family = family_of(table, parents, self.schema, self.measure, n_merged)
             if splits:
-                if self._is_adaptive:
-                    measure = GrownDirichlet(PenalizedDirichlet(best_alpha(table)))
-                shape, merges = self.schema.shape(parents), bool(self.merging)
-                grown = split_leaves(observed, shape, measure, family, merges=merges)
-                return _Partition(observed, family, *grown)
+                return self._split(observed, parents, family)
             if self.merging and len(table) > 1 and n_apart < len(parents):
-                leaves = merge_leaves(observed, measure, family, self.merging, n_apart)
+                leaves = merge_leaves(observed, self.measure, family, self.merging, n_apart)
             else:
                 leaves = Leaves(np.arange(len(table)), table, np.ones(len(table)))
         return _Partition(observed, family, leaves)
 
+    def _split(self, observed: Counts, parents: Parents, family: Family) -> _Partition:
+        """Grow the leaves from one, by Chickering's operations."""
+        measure = self.measure
+        if self._is_adaptive:  # Operations can be compared only under one fixed prior.
+            measure = GrownDirichlet(PenalizedDirichlet(best_alpha(observed.table)))
+        shape = self.schema.shape(parents)
+        grown = split_leaves(observed, shape, measure, family, merges=bool(self.merging))
+        return _Partition(observed, family, *grown)
+
     def _graph(
         self, child: int, parents: Parents, partition: _Partition, may_shrink: bool = True
     ) -> DecisionGraph:
-        observed, family, (leaf_of, counts, _), operations = partition
+        """Give every configuration a leaf, also those without rows, and every leaf its values."""
+        observed, family, leaves, operations = partition
         shape = self.schema.shape(parents)
         if self.measure.kind == "possibilistic":  # A configuration that no row allows has degree 0.
-            merged = observed._replace(table=counts[leaf_of])
+            merged = observed._replace(table=leaves.counts[leaves.leaf_of])
             return DecisionGraph.of_observed(child, parents, shape, merged)
-        if operations is not None:
-            self.n_passes[child], as_made = n_passes(operations), replay(operations, shape)
+
+        counts = leaves.counts
+        if operations is not None:  # Configurations without rows follow the tests.
+            self.n_passes[child] = n_passes(operations)
+            as_made = replay(operations, shape)
             renumbered = np.empty(as_made.max() + 1, dtype=np.intp)
-            renumbered[as_made[observed.configurations @ strides(shape)]] = leaf_of
+            renumbered[as_made[observed.configurations @ strides(shape)]] = leaves.leaf_of
             leaf_of = renumbered[as_made]
-        elif not self.merging and not self._splitting:  # Its empty leaf keeps the prior.
-            graph = DecisionGraph.of_observed(child, parents, shape, observed)
-            values = self._distributions(child, graph.values, family, may_shrink)
-            return graph._replace(values=values, leaf_counts=graph.values)
-        elif len(leaf_of) < family.n_configurations:
-            leaf_of = leaf_of_every_configuration(observed, shape, leaf_of)
+        elif not self.merging:  # They share one more leaf, which keeps the prior.
+            plain = DecisionGraph.of_observed(child, parents, shape, observed)
+            leaf_of = plain.leaf_of
+            counts = plain.values
+        elif len(leaves.leaf_of) < family.n_configurations:  # They join the nearest with rows.
+            leaf_of = leaf_of_every_configuration(observed, shape, leaves.leaf_of)
+        else:
+            leaf_of = leaves.leaf_of
         values = self._distributions(child, counts, family, may_shrink)
         return DecisionGraph(child, parents, leaf_of.reshape(shape), values, counts)
 

@@ -19,10 +19,8 @@ from pgmpy_local.measures import AdaptiveDirichlet
 from pgmpy_local.measures.base import rounding_error
 from pgmpy_local.model import DecisionGraph
 
-_EMPTY_PRICE = 0.1  # In nats, for a table's configuration without rows, which breaks up its rules.
-_N_JUDGED = 3  # Of the candidates for a table's next parent.
-_MANY_LEAVES = 12
-_MAX_HISTOGRAM_CELLS = 2**22
+_MANY_LEAVES = 12  # A smaller tree has too few branches to repeat a test in.
+_MAX_HISTOGRAM_CELLS = 2**22  # A tree keeps one histogram for each of its large leaves.
 
 
 class Limits(NamedTuple):
@@ -62,8 +60,11 @@ class NodeSearch:
     """Finds the nodes of one data set, where a parent costs so many nats. Threads may share it."""
 
     def __init__(self, counter: Counter, limits: Limits, parent_price: float) -> None:
-        self._counter, self._schema, self._limits = counter, counter.schema, limits
-        self._parent_price, self.scorer = parent_price, table_scorer(counter)
+        self._counter = counter
+        self._schema = counter.schema
+        self._limits = limits
+        self._parent_price = parent_price
+        self.scorer = table_scorer(counter)
 
     def best(self, child: int, required: Parents, start: Parents, candidates: Ints) -> Node:
         """Return the better of a table, which begins with the parents in `start`, and a tree."""
@@ -71,10 +72,10 @@ class NodeSearch:
         score = table.score
         if len(candidates) or required:
             score -= self._price_of_rules(table)
-            tree, its_score = self._best_tree(child, table, required, candidates)
-            if its_score > score + rounding_error(its_score):
+            tree, tree_score = self._best_tree(child, table, required, candidates)
+            if _beats(tree_score, score):
                 graph = tree.graph(child, tuple(tree.gains), self._schema)
-                return Node(graph, its_score, tree.gains)
+                return Node(graph, tree_score, tree.gains)
         shape = self._schema.shape(table.parents)
         return Node(DecisionGraph.of_observed(child, table.parents, shape, table.observed), score)
 
@@ -86,9 +87,10 @@ class NodeSearch:
         """Return the parents with a `pair` more, if those are allowed and pay."""
         larger = tuple(dict.fromkeys(parents + pair))
         is_small = self._schema.n_configurations((child, *larger)) <= MAX_SEARCH_CELLS
-        if pair and is_small and len(larger) <= self._limits.max_indegree:
-            return self._improved(child, self._table(child, parents), [larger]).parents
-        return parents
+        if not (pair and is_small and len(larger) <= self._limits.max_indegree):
+            return parents
+        pays = _beats(self._table(child, larger).score, self._table(child, parents).score)
+        return larger if pays else parents
 
     def _table(self, child: int, parents: Parents) -> _Table:
         observed = self._counter.tabulate(child, parents)
@@ -103,29 +105,33 @@ class NodeSearch:
         for parent in start:
             candidates = candidates[candidates != parent]
         while len(candidates) and len(table.parents) < self._limits.max_indegree:
-            best = candidates[self.scorer.ranking(child, table.parents, candidates)[:_N_JUDGED]]
-            larger = self._improved(child, table, [(*table.parents, p) for p in best.tolist()])
-            if larger is table:
+            # The quick score proposes a parent, and the node's own score judges it.
+            ranking = self.scorer.ranking(child, table.parents, candidates)
+            if not len(ranking):
                 break
-            table, candidates = larger, candidates[candidates != larger.parents[-1]]
-        return table
-
-    def _improved(self, child: int, table: _Table, rivals: list[Parents]) -> _Table:
-        for parents in rivals:
-            rival = self._table(child, parents)
-            table = rival if rival.score > table.score + rounding_error(table.score) else table
+            parent = candidates.item(ranking[0])
+            larger = self._table(child, (*table.parents, parent))
+            if not _beats(larger.score, table.score):
+                break
+            table = larger
+            candidates = candidates[candidates != parent]
         return table
 
     def _price_of_rules(self, table: _Table) -> float:
         """Return what a table pays for being longer than a tree; infinity if it is past a limit."""
-        schema, (n_observed, n_states) = self._schema, table.observed.table.shape
-        n_columns = schema.n_configurations(table.parents)
-        fewest_rows = table.observed.table.sum(axis=1).min() if n_observed == n_columns else 0
-        if n_columns > self._limits.max_leaves or fewest_rows < self._limits.min_samples_leaf:
+        schema = self._schema
+        counts = table.observed.table
+        n_observed, n_states = counts.shape
+        n_configurations = schema.n_configurations(table.parents)
+        fewest_rows = counts.sum(axis=1).min() if n_observed == n_configurations else 0
+        if n_configurations > self._limits.max_leaves:
             return math.inf
-        ignores_order = any(schema.is_ordered[p] and schema.n_states[p] > 2 for p in table.parents)
-        price = _EMPTY_PRICE * (n_columns - n_observed)
-        return price + rule_price(n_states) * (n_observed - 1) * ignores_order
+        if fewest_rows < self._limits.min_samples_leaf:
+            return math.inf
+        # Where a tree would state one threshold, a table lists every state of an ordered parent.
+        if any(schema.is_ordered[p] and schema.n_states[p] > 2 for p in table.parents):
+            return rule_price(n_states) * (n_observed - 1)
+        return 0.0
 
     def _best_tree(
         self, child: int, table: _Table, required: Parents, candidates: Ints
@@ -160,3 +166,7 @@ class NodeSearch:
         )
         evidence = log_evidence(tree.counts[tree.leaves])
         return tree, evidence - tree.cost - self._parent_price * n_required
+
+
+def _beats(score: float, other: float) -> bool:
+    return score > other + rounding_error(score)

@@ -29,8 +29,8 @@ class DecisionGraph(NamedTuple):
     leaf_of
         The leaf of every parent configuration, with an axis for each parent.
     values
-        A row for each leaf, and a column for each state of the child. They are probabilities or
-        degrees of possibility, or counts until the graph is estimated.
+        Of shape (n_leaves, n_child_states). They are probabilities or degrees of possibility, or
+        counts until the graph is estimated.
     leaf_counts
         The counts that probabilities were estimated from, if they are known. Shaped like `values`.
 
@@ -73,9 +73,8 @@ class DecisionGraph(NamedTuple):
         by_state = np.moveaxis(self.leaf_of, self.parents.index(parent), 0)
         leaf_of = label_tuples(by_state.reshape(len(by_state), -1)).reshape(by_state.shape[1:])
         others = tuple(other for other in self.parents if other != parent)
-        return type(self)(
-            self.child, others, leaf_of, np.zeros((leaf_of.max() + 1, self.values.shape[1]))
-        )
+        no_counts = np.zeros((leaf_of.max() + 1, self.values.shape[1]))
+        return type(self)(self.child, others, leaf_of, no_counts)
 
     @property
     def variables(self) -> Parents:
@@ -87,7 +86,7 @@ class DecisionGraph(NamedTuple):
         return self.values.T.take(self.leaf_of, axis=1, mode="clip")  # That mode is the quickest.
 
     def leaves(self, codes: NDArray[np.integer]) -> Ints:
-        """Return each row's leaf, given the codes of all variables by variable and row."""
+        """Return each row's leaf, given codes of shape (n_variables, n_rows)."""
         positions = np.zeros(codes.shape[1], dtype=np.intp)
         for parent, n_states in zip(self.parents, self.leaf_of.shape, strict=True):
             positions *= n_states
@@ -95,15 +94,15 @@ class DecisionGraph(NamedTuple):
         return self.leaf_of.take(positions).astype(np.intp, copy=False)
 
     def counts(self, codes: NDArray[np.integer], weights: Floats | None) -> Floats:
-        """Return the rows in each leaf that have each state of the child."""
+        """Count some rows, in the shape (n_leaves, n_child_states)."""
         cells = self.leaves(codes) * self.values.shape[1] + codes[self.child]
-        return (
-            np.bincount(cells, weights, self.values.size).reshape(self.values.shape).astype(float)
-        )
+        counts = np.bincount(cells, weights, self.values.size)
+        return counts.reshape(self.values.shape).astype(float)
 
     def draw(self, codes: NDArray[np.integer], rng: np.random.Generator) -> Ints:
         """Draw the child's state in each row, given its parents' states there."""
-        leaves, chances = self.leaves(codes), rng.random(codes.shape[1])
+        leaves = self.leaves(codes)
+        chances = rng.random(len(leaves))
         states = np.zeros(len(leaves), dtype=np.intp)
         for bounds in self.values[:, :-1].cumsum(axis=1).T:
             states += chances >= bounds[leaves]

@@ -23,7 +23,7 @@ class _Node(NamedTuple):
 
 
 class _TestedNodes(NamedTuple):
-    """A `NodeLearner` that can only give up parents."""
+    """Answers the budget with the tested parents, of which a node can only give some up."""
 
     parents: Sequence[Parents]
     required: Sequence[Parents]
@@ -53,7 +53,9 @@ def fit_discrete(
 
     If only some of the parents are `afforded` to begin with, the others count as refused.
     """
-    wanted, parents, names = parents, afforded or parents, data.names
+    wanted = parents
+    parents = afforded or wanted
+    names = data.names
     budget = Budget(data.schema, required, max_clique_cells)
     nodes = budget.share(list(map(_Node, parents)), _TestedNodes(parents, required, score))
     # These arcs passed a test, so to leave one out changes a finding and not only the fit.

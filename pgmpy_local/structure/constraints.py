@@ -42,7 +42,7 @@ class Constraints:
         self._names = names
         self._position = {name: position for position, name in enumerate(names)}
         self._order = np.arange(len(names))
-        self._allowed = ~np.eye(len(names), dtype=bool)  # By child, then parent.
+        self._allowed = ~np.eye(len(names), dtype=bool)  # Indexed [child, parent].
         self._tier_of: dict[int, int] = {}
         self.required: list[Parents] = [()] * len(names)
         self.max_indegree = math.inf if max_indegree is None else max_indegree
@@ -50,7 +50,8 @@ class Constraints:
             knowledge = read_knowledge(expert_knowledge)
             _check_tiers(knowledge, names)
             self._apply(_around_class(knowledge, names) if ends_in_class else knowledge)
-        self._allowed[-1] &= not ends_in_class
+        if ends_in_class:
+            self._allowed[-1] = False
         for variable in isolated:
             self._allowed[variable, :] = self._allowed[:, variable] = False
 
@@ -81,21 +82,24 @@ class Constraints:
             "columns",
         )
         along._allowed = self._allowed & (rank[:, None] > rank)
-        along.required = [p and tuple(sorted(p, key=rank.item)) for p in self.required]
+        along.required = [tuple(sorted(parents, key=rank.item)) for parents in self.required]
         return along
 
     def among(self, pairs: Iterable[tuple[int, int]]) -> Self:
         """Return a copy that allows no optional arcs but between these pairs."""
-        among, is_pair = copy.copy(self), np.zeros_like(self._allowed)
+        is_pair = np.zeros_like(self._allowed)
         for a, b in pairs:
             is_pair[a, b] = is_pair[b, a] = True
+        among = copy.copy(self)
         among._allowed = self._allowed & is_pair
         return among
 
     def without_last(self) -> Self:
         """Return the constraints among all variables but the last."""
-        fewer, last = copy.copy(self), len(self._names) - 1
-        fewer._names, fewer._allowed = self._names[:-1], self._allowed[:-1, :-1]
+        last = len(self._names) - 1
+        fewer = copy.copy(self)
+        fewer._names = self._names[:-1]
+        fewer._allowed = self._allowed[:-1, :-1]
         fewer._position = {name: position for position, name in enumerate(fewer._names)}
         fewer._order = self._order[self._order != last]
         fewer._tier_of = {v: tier for v, tier in self._tier_of.items() if v != last}
@@ -131,7 +135,8 @@ class Constraints:
             raise ValueError(f"The required edges {listed} {problem}.")
 
     def _positions(self, names: Iterable[Hashable], source: str) -> list[int]:
-        check_columns(source, names := list(names), self._position)
+        names = list(names)
+        check_columns(source, names, self._position)
         return [self._position[name] for name in names]
 
     def _arcs(self, edges: Iterable[Arc], source: str) -> set[tuple[int, int]]:
@@ -139,8 +144,9 @@ class Constraints:
         return set(zip(ends[::2], ends[1::2], strict=True))
 
     def _checked_order(self, names: Iterable[Hashable] | None) -> list[int]:
-        variables, tier_of = range(len(self._names)), self._tier_of
-        if names is None:
+        variables = range(len(self._names))
+        tier_of = self._tier_of
+        if names is None:  # Columns in no tier keep their places, and the others share the rest.
             by_tier = iter(sorted(tier_of, key=lambda variable: (tier_of[variable], variable)))
             return [next(by_tier) if variable in tier_of else variable for variable in variables]
 
@@ -166,7 +172,9 @@ class Constraints:
         in_tiers = self._positions(knowledge.tiers, "temporal_order")
         self._tier_of = dict(zip(in_tiers, knowledge.tiers.values(), strict=True))
         tiers = np.array([self._tier_of.get(variable, np.nan) for variable in self._order.tolist()])
+        # A column in no tier has NaN, which is neither before nor after any other.
         self._allowed &= ~(tiers[:, None] < tiers)
+
         self._refuse(required & forbidden, "are also in forbidden_edges")
         self._refuse(required - space if space else set(), "are not in search_space")
         self._refuse({(tail, head) for tail, head in required if tail == head}, "are loops")
@@ -207,11 +215,12 @@ def _check_tiers(knowledge: Knowledge, names: Sequence[Hashable]) -> None:
 def _around_class(knowledge: Knowledge, names: Sequence[Hashable]) -> Knowledge:
     """Take the last variable out of any tiers, and open any search space to its arcs."""
     *columns, latent = names
-    space, tiers = list(knowledge.search_space), dict(knowledge.tiers)
+    space = list(knowledge.search_space)
     if space and not any(latent in arc for arc in space):
         space += [(latent, name) for name in columns]
-    tiers.pop(latent, None)
-    if into := [arc for arc in knowledge.required_edges if arc[1] == latent]:
+    tiers = {name: tier for name, tier in knowledge.tiers.items() if name != latent}
+    into = [arc for arc in knowledge.required_edges if arc[1] == latent]
+    if into:
         raise ValueError(
             f"The class has no parents, so the edges {quoted(into)} cannot be required."
         )

@@ -55,13 +55,14 @@ def search_greedily(
     is_joint = settings.local_structure == "joint" and fitter.merging
     scorer = MergedScorer(fitter) if is_joint else Scorer(fitter.tabulator, fitter.measure)
     learner = _GreedyNodes(fitter, scorer, along, settings.min_improvement)
-    wishes = map_nodes(learner.wish, len(along.required), settings.n_jobs, settings.show_progress)
-    graphs = budget.share(wishes, learner)
+    n_nodes = len(along.required)
+    unbounded = map_nodes(learner.learn_freely, n_nodes, settings.n_jobs, settings.show_progress)
+    graphs = budget.share(unbounded, learner)
     return graphs, budget.refused_arcs(graphs), scorer
 
 
 class _GreedyNodes(NamedTuple):
-    """A `NodeLearner`."""
+    """Learns each node for the budget, which calls it again if it refuses a parent."""
 
     fitter: Fitter
     scorer: FamilyScorer
@@ -71,13 +72,13 @@ class _GreedyNodes(NamedTuple):
     def candidates(self, child: int) -> Ints:
         return self.along.candidates(child)
 
-    def wish(self, child: int) -> DecisionGraph:
+    def learn_freely(self, child: int) -> DecisionGraph:
         return self.learn(child, self.candidates(child))
 
     def learn(self, child: int, candidates: Ints) -> DecisionGraph:
-        required, most = self.along.required[child], self.along.max_indegree
+        required = self.along.required[child]
         parents = greedy_parents(
-            self.scorer, child, required, candidates, most, self.min_improvement
+            self.scorer, child, required, candidates, self.along.max_indegree, self.min_improvement
         )
         if parents == required:
             return self.fitter.fit(child, parents)
@@ -99,16 +100,18 @@ def greedy_parents(
 
     Of candidates that are equally good up to rounding, the first wins.
     """
-    parents, score = required, None
-    while len(candidates) and len(parents) < max_indegree:
-        if score is None:
-            score = scorer.score(child, parents)
-            if score == -math.inf:
-                break
+    parents = required
+    if not len(candidates) or len(parents) >= max_indegree:
+        return parents
+    score = scorer.score(child, parents)
+    while len(candidates) and len(parents) < max_indegree and score > -math.inf:
         scores = scorer.score_additions(child, parents, candidates)
-        best, tolerance = scores[scores.argmax()], rounding_error(score)
+        best = scores.max()
+        tolerance = rounding_error(score)
         if best <= score + tolerance or best < score + min_improvement - tolerance:
             break
         chosen = int(candidates[(scores >= best - tolerance).argmax()])
-        parents, score, candidates = (*parents, chosen), best, candidates[candidates != chosen]
+        parents = (*parents, chosen)
+        score = best
+        candidates = candidates[candidates != chosen]
     return parents

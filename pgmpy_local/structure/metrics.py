@@ -51,15 +51,18 @@ def evaluate_metric(
 
 def _complete_rows(data: Dataset) -> Dataset:
     """Return the rows on which all families can be compared."""
-    if not len(rows := data.complete_rows()):
+    rows = data.complete_rows()
+    if not len(rows):
         raise ValueError("BIC needs complete rows, but every row has a missing cell.")
-    if n_incomplete := data.codes.shape[1] - len(rows):
+    n_incomplete = data.codes.shape[1] - len(rows)
+    if n_incomplete:
         warn(f"{n_incomplete:,} rows have missing cells, and are left out of the BIC.")
     return data.take(rows)
 
 
 def _bic(data: Dataset, graph: DAG) -> float:
-    counter, total = Counter(data.discrete()), 0.0
+    counter = Counter(data.discrete())
+    total = 0.0
     for child, parents in enumerate(parent_positions(graph, data.names)):
         table = counter.tabulate(child, parents).table
         n_parameters = data.schema.n_configurations(parents) * (table.shape[1] - 1)
