@@ -19,6 +19,7 @@ LAYERS = [
     "data",
     "measures",
     "model",
+    "linear",
     "graphs",
     "local",
     "inference",

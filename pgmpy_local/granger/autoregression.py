@@ -1,4 +1,4 @@
-"""A vector autoregression with only some terms, as a linear Gaussian network.
+"""A vector autoregression with only some lags, as a linear Gaussian network.
 
 Each series is a linear function of the lags of some series, plus noise. See Lütkepohl, "New
 introduction to multiple time series analysis" (2005).
@@ -8,6 +8,7 @@ correlation of its residuals, without which forecasts would have the wrong varia
 oldest lags carry their joint distribution, which matters when not all of them are given.
 """
 
+import math
 from collections.abc import Hashable
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -24,11 +25,13 @@ from pgmpy_local.data import label_index
 from pgmpy_local.granger.links import by_node, node_names, step_by_step
 from pgmpy_local.granger.terms import Baseline, Detrender, Steps, Terms
 from pgmpy_local.inference.conditioning import log_normal
-from pgmpy_local.inference.linear import least_squares
+from pgmpy_local.linear.gram import Gram
+from pgmpy_local.linear.limits import NEGLIGIBLE
+from pgmpy_local.linear.qr import QR, triangular_factor
 from pgmpy_local.regression.gaussian import GaussianNetwork
-from pgmpy_local.regression.gram import Gram, qr_factor
 from pgmpy_local.series.lagging import Series
 
+# With more lag nodes, the eigenvalues that tell whether a system explodes would take seconds.
 _MAX_COMPANION = 600
 
 
@@ -47,77 +50,94 @@ class Lagged:
     Attributes
     ----------
     past, present
-        A short row for each node. These have the same products as its values have.
+        A short column for each node. These have the same products as its values have.
+    baseline
+        What the terms give for each node.
     df
         The degrees of freedom that the terms leave.
     """
 
     def __init__(self, series: Series, n_lags: int, terms: Terms) -> None:
-        windows, n_series = series.windows(n_lags), len(series.data.names)
+        n_series = len(series.data.names)
+        windows = series.windows(n_lags)
+        n_rows = windows.shape[1]
         detrend = Detrender(terms, series, windows)
-        values = series.data.values[:, windows[::-1]].swapaxes(0, 1).reshape(-1, windows.shape[1])
-        self.baseline, self.df = detrend.baseline(values), windows.shape[1] - detrend.n_terms
-        detrended, series_of = detrend(values), np.arange(len(values)) % n_series
-        detrended[np.isin(series_of, series.data.constant_variables())] = 0
-        self.past, self.present = np.split(qr_factor(detrended).T, [-n_series])
+        values = series.data.values[:, windows[::-1]].swapaxes(0, 1).reshape(-1, n_rows)
+        self.baseline = detrend.baseline(values)
+        self.df = n_rows - detrend.n_terms
+
+        detrended = detrend(values)
+        for constant in series.data.constant_variables():
+            detrended[constant::n_series] = 0  # Rounding must not pass for noise.
+        self.past, self.present = np.split(triangular_factor(detrended).T, [-n_series])
 
 
 def lagged_by_effect(series: Series, whole: Lagged) -> list[Lagged]:
     """Return what each series is explained on: the `whole` rows, or if it is sparse its own."""
-    found, n_lags = [whole] * len(whole.present), len(whole.past) // len(whole.present)
-    for effects, rows in series.equations():
-        if rows is not series and rows.windows(n_lags).size:
-            found[effects.item()] = Lagged(rows, n_lags, whole.baseline.terms)
-    return found
+    n_series = len(whole.present)
+    n_lags = len(whole.past) // n_series
+    by_effect = [whole] * n_series
+    for _, rows in series.equations():
+        if rows.effect is not None and rows.windows(n_lags).size:
+            by_effect[rows.effect] = Lagged(rows, n_lags, whole.baseline.terms)
+    return by_effect
 
 
 class Autoregression:
-    """Fits each series on the lags that `has_term` marks by effect, cause and lag less one.
+    """Fits each series on the lags that `has_lag` marks, and on its entry of `lagged_by_effect`.
 
-    Each is fitted on its entry of `rows_of`, from `lagged_by_effect`. Arcs of the two other kinds
-    follow the `order`. They are kept where significant at `level`, and all of them at 1.
+    Arcs of the two other kinds follow the `order`. They are kept where significant at `level`, and
+    all of them at 1.
 
     Attributes
     ----------
-    slopes
-        By effect and lag node.
-    same_step
-        For each pair of series, the partial correlation of their residuals and its p-value.
+    slopes : array of shape (n_series, n_lag_nodes)
+    same_step : array of shape (n_series, n_series, 2)
+        The partial correlation of each pair's residuals, and its p-value.
     """
 
     def __init__(
         self,
         series: Series,
         whole: Lagged,
-        rows_of: list[Lagged],
-        has_term: Bools,
+        by_effect: list[Lagged],
+        has_lag: Bools,
         order: Ints,
         level: float,
     ) -> None:
-        self._names, self._whole, self._n_lags = series.data.names, whole, has_term.shape[2]
         self._schema = series.data.schema
+        self._names = series.data.names
+        self._n_lags = has_lag.shape[2]
+        self._whole = whole
         self.removed_edges: list[Arc] = []  # It has no budget to keep.
-        uses, is_whole = by_node(has_term), np.logical_and.reduce(series.is_seen, axis=1)
-        self.slopes, residuals, stds = np.zeros(uses.shape), np.zeros(whole.present.shape), []
-        df = np.maximum([lagged.df for lagged in rows_of] - uses.sum(axis=1), 1)
-        for effect, (used, lagged) in enumerate(zip(uses, rows_of, strict=True)):
-            self.slopes[effect, used], left = least_squares(
-                lagged.past[used], lagged.present[effect]
-            )
-            stds.append(np.linalg.norm(left) / np.sqrt(df[effect]))
-            if is_whole[effect]:  # The others have rows of their own, and count as independent.
-                residuals[effect] = left / np.sqrt(df[effect])
-        weights = np.hstack([-self.slopes, np.eye(len(uses))])
-        self._intercepts = Baseline.stacked([lagged.baseline for lagged in rows_of], weights)
 
-        least_df = int(df[is_whole].min(initial=whole.df))
+        n_series = len(self._names)
+        is_parent = by_node(has_lag)
+        is_sparse = ~np.logical_and.reduce(series.is_seen, axis=1)
+        df = np.maximum([lagged.df for lagged in by_effect] - is_parent.sum(axis=1), 1)
+        self.slopes: Floats = np.zeros(is_parent.shape)
+        residuals = np.zeros(whole.present.shape)
+        stds = np.zeros(n_series)
+        for effect, lagged in enumerate(by_effect):
+            slopes, residual = _regress(lagged.past[is_parent[effect]], lagged.present[effect])
+            residual = residual / math.sqrt(df[effect])
+            self.slopes[effect, is_parent[effect]] = slopes
+            stds[effect] = np.linalg.norm(residual)
+            if not is_sparse[effect]:  # A sparse series has other rows, and counts as independent.
+                residuals[effect] = residual
+
+        # An intercept is the effect's baseline, less what the slopes make of its lags' baselines.
+        weights = np.hstack([-self.slopes, np.eye(n_series)])
+        self._intercepts = Baseline.stacked([lagged.baseline for lagged in by_effect], weights)
+
+        least_df = int(df[~is_sparse].min(initial=whole.df))
         self.same_step = _partial_correlations(residuals, least_df)
         self._noise = _recursive_system(residuals, order, least_df, level)
-        np.copyto(self._noise.stds, stds, where=~is_whole)
+        self._noise.stds[is_sparse] = stds[is_sparse]
+
         oldest_first = step_by_step(order, self._n_lags)
-        self._past = _recursive_system(
-            whole.past / np.sqrt(whole.df), oldest_first, whole.df, level
-        )
+        past = whole.past / math.sqrt(whole.df)
+        self._past = _recursive_system(past, oldest_first, whole.df, level)
 
     def var_process(self, steps: Steps) -> Any:
         """Return it as statsmodels' `VARProcess`, with the constant of the first of some steps."""
@@ -128,13 +148,16 @@ class Autoregression:
         shocks = np.linalg.solve(np.eye(n_series) - self._noise.weights, np.diag(self._noise.stds))
         constants = self._intercepts.at(steps)[:, :1]
         process = VARProcess(by_lag, constants, shocks @ shocks.T, self._names, {"k_trend": 1})
-        process.trend, process.exog, process.n_totobs = "c", None, 0  # Its forecasts ask for these.
+        # Its own forecasts ask for these.
+        process.trend = "c"
+        process.exog = None
+        process.n_totobs = 0
         return process
 
     @cached_property
     def growth(self) -> float:
         """The factor by which a shock can grow at each step, or 1 if that would be slow to find."""
-        n_series, n_nodes = len(self._names), len(self._names) * self._n_lags
+        n_series, n_nodes = self.slopes.shape
         if n_nodes > _MAX_COMPANION:
             return 1.0
         companion = np.vstack([np.eye(n_nodes - n_series, n_nodes, n_series), self.slopes])
@@ -142,21 +165,25 @@ class Autoregression:
 
     def unroll(self, steps: Steps) -> GaussianNetwork:
         """Return the network of some steps, and of the lags before them."""
+        n_series = len(self._names)
         nodes = node_names(self._names, self._n_lags, len(steps.ticks))
-        means = self._whole.baseline.at(steps)[: -len(self._names), 0]
+        means = self._whole.baseline.at(steps)[:-n_series, 0]
         cpds = _cpds(nodes, means - self._past.weights @ means, *self._past)
-        unmix = np.eye(len(self._names)) - self._noise.weights
+
+        # An arc within a step is from a series' residual: from the series, less its own equation.
+        unmix = np.eye(n_series) - self._noise.weights
         weights = np.hstack([unmix @ self.slopes, self._noise.weights])
         for step, intercepts in enumerate(self._intercepts.at(steps).T):
-            window = nodes[step * len(self._names) :]
+            window = nodes[step * n_series :]
             cpds += _cpds(window, unmix @ intercepts, weights, self._noise.stds)
         return GaussianNetwork.from_cpds(cpds, self._schema.repeated(nodes))
 
     def forecast(self, steps: Steps, past: Floats, coverage: float) -> pd.DataFrame:
-        """Continue `past`, which has a row for each step, with normal intervals."""
-        from statsmodels.tsa.vector_ar.var_model import forecast
+        """Continue `past`, of shape (n_lags, n_series), with normal intervals."""
+        from statsmodels.tsa.vector_ar.var_model import forecast  # Slow to import.
 
-        process, horizon = self.var_process(steps), len(steps.ticks)
+        process = self.var_process(steps)
+        horizon = len(steps.ticks)
         if self.growth > 2 ** (1 / horizon):
             warn(
                 "The fitted system is explosive: a shock more than doubles within this forecast. "
@@ -167,78 +194,103 @@ class Autoregression:
             intercepts = self._intercepts.at(steps).T
             return forecast(past, process.coefs, np.eye(process.neqs), horizon, intercepts)
 
-        means, stds = means_at(steps), np.sqrt(process.mse(horizon).diagonal(axis1=1, axis2=2))
-        if self._intercepts.terms.reach < np.inf:  # The trend may just as well go on.
-            stds = np.hypot(stds, means - means_at(steps._replace(origin=np.inf)))
-        reach = ndtri((1 + coverage) / 2) * stds
-        parts = {"mean": means, "std": stds, "lower": means - reach, "upper": means + reach}
+        means = means_at(steps)
+        stds = np.sqrt(process.mse(horizon).diagonal(axis1=1, axis2=2))
+        if self._intercepts.terms.reach < math.inf:
+            # The trend levels off, but it may just as well go on.
+            stds = np.hypot(stds, means - means_at(steps._replace(origin=math.inf)))
+        margins = ndtri((1 + coverage) / 2) * stds
+        parts = {"mean": means, "std": stds, "lower": means - margins, "upper": means + margins}
         return pd.concat({part: self._table(values) for part, values in parts.items()}, axis=1)
 
     def predict(self, series: Series) -> pd.DataFrame:
         """Return the mean of each row that has its lags, given those."""
-        windows = series.windows(self._n_lags)
-        return self._table((series.data.values[:, windows[0]] - self.errors(series)).T)
+        rows = series.windows(self._n_lags)[0]
+        return self._table((series.data.values[:, rows] - self.errors(series)).T)
 
     def errors(self, series: Series) -> Floats:
-        """Return what the lags leave of each row that has them, by series and row."""
-        windows, values = series.windows(self._n_lags), series.data.values
+        """Return what the lags leave of each row that has them, of shape (n_series, n_rows)."""
+        windows = series.windows(self._n_lags)
+        values = series.data.values
         errors = values[:, windows[0]] - self._intercepts.at(Steps.of(series, windows))
-        for slopes, rows in zip(np.hsplit(self.slopes, self._n_lags), windows[:0:-1], strict=True):
+        oldest_first = windows[:0:-1]
+        for slopes, rows in zip(np.hsplit(self.slopes, self._n_lags), oldest_first, strict=True):
             errors -= slopes @ values[:, rows]
         return errors
 
     def log_likelihoods(self, series: Series) -> Floats:
         """Return the log density of what was seen in each row that has its lags, given those."""
         errors = self.errors(series)
-        errors, stds = errors - self._noise.weights @ errors, self._noise.stds[:, None]
-        logs = log_normal(errors, stds, 1e-9 * np.abs(series.data.values).max(axis=1)[:, None])
-        return np.sum(logs, axis=0, where=series.is_seen[:, series.windows(self._n_lags)[0]])
+        shocks = errors - self._noise.weights @ errors
+        # A series without noise may be off by this much, through rounding.
+        tolerances = 1e-9 * np.abs(series.data.values).max(axis=1, keepdims=True)
+        logs = log_normal(shocks, self._noise.stds[:, None], tolerances)
+        rows = series.windows(self._n_lags)[0]
+        return np.sum(logs, axis=0, where=series.is_seen[:, rows])
 
     def scorer(self) -> Gram:
         """Return what scores families of the nodes of one step, beside the terms."""
-        return Gram.of_columns(
-            np.vstack([self._whole.past, self._whole.present]), self._whole.df + 1
-        )
+        columns = np.vstack([self._whole.past, self._whole.present])
+        return Gram.of_columns(columns, self._whole.df + 1)
 
     def _table(self, rows: Floats) -> pd.DataFrame:
         return pd.DataFrame(rows, columns=label_index(self._names))
 
 
+def _regress(columns: Floats, target: Floats) -> tuple[Floats, Floats]:
+    """Return the slopes and the residual."""
+    if not len(columns):
+        return np.empty(0), target
+    slopes = QR(columns).slopes(target)
+    return slopes, target - slopes @ columns
+
+
 def _partial_correlations(residuals: Floats, df: int) -> Floats:
-    """Correlate each pair, given all other series if there are rows enough, and test that."""
+    """Correlate each pair, given all other series if each has two rows, and test that."""
+    n_series = len(residuals)
     norms = np.linalg.norm(residuals, axis=1)
-    scaled = residuals / np.where(norms, norms, 1)[:, None]
-    correlations, df = scaled @ scaled.T, df - 1
-    if df > 2 * len(scaled):
-        precision = np.linalg.inv(correlations + 1e-12 * np.eye(len(scaled)))
-        correlations = -precision / np.sqrt(np.outer(*[precision.diagonal()] * 2))
-        df -= int(np.count_nonzero(norms)) - 2
-    t = np.abs(correlations) * np.sqrt(max(df, 1) / np.maximum(1 - correlations**2, 1e-300))
-    tests = np.dstack([correlations, 2 * stdtr(max(df, 1), -t)])
-    return np.where(np.outer(norms > 0, norms > 0)[..., None], tests, np.nan)
+    has_noise = norms > 0
+    scaled = residuals / np.where(has_noise, norms, 1)[:, None]
+    correlations = scaled @ scaled.T
+    df -= 1
+    if df > 2 * n_series:
+        # With a trace of noise, residuals that determine each other are correlated by 1.
+        blurred = np.hstack([scaled, math.sqrt(NEGLIGIBLE) * np.eye(n_series)])
+        root = QR(blurred, noise=0).inverse  # Of the precision matrix.
+        root /= np.linalg.norm(root, axis=1, keepdims=True)
+        correlations = -root @ root.T
+        df -= int(has_noise.sum()) - 2
+
+    df = max(df, 1)
+    t_values = np.abs(correlations) * np.sqrt(df / np.maximum(1 - correlations**2, NEGLIGIBLE))
+    tests = np.dstack([correlations, 2 * stdtr(df, -t_values)])
+    tests[~np.outer(has_noise, has_noise)] = np.nan
+    return tests
 
 
 def _recursive_system(columns: Floats, order: Ints, df: int, level: float) -> _RecursiveSystem:
     """Factorise the distribution whose covariance is ``columns @ columns.T``, in an order."""
     gram = Gram.of_columns(columns[order], df + 1)
-    system = _RecursiveSystem(np.zeros((len(columns),) * 2), np.empty(len(columns)))
+    weights = np.zeros((len(columns), len(columns)))
+    stds = np.empty(len(columns))
     for place, variable in enumerate(order.tolist()):
         parents = order[:place]
         if level < 1 and place:
-            parents = order[gram.forward(place, range(place), level / place)]
-        system.weights[variable, parents], residual = least_squares(
-            columns[parents], columns[variable]
-        )
-        system.stds[variable] = np.linalg.norm(residual)
-    return system
+            parents = order[gram.forward(place, np.arange(place), level / place)]
+        weights[variable, parents], residual = _regress(columns[parents], columns[variable])
+        stds[variable] = np.linalg.norm(residual)
+    return _RecursiveSystem(weights, stds)
 
 
 def _cpds(
     nodes: list[str], intercepts: Floats, weights: Floats, stds: Floats
 ) -> list[LinearGaussianCPD]:
     """Make CPDs from weights whose columns are the first `nodes`, and rows the last of those."""
-    first, cpds = weights.shape[1] - len(weights), []
-    for node, intercept, row, std in zip(nodes[first:], intercepts, weights, stds, strict=False):
-        parents: list[Hashable] = [nodes[parent] for parent in np.flatnonzero(row)]
-        cpds.append(LinearGaussianCPD(node, [intercept, *row[row != 0]], float(std), parents))
+    n_children, n_nodes = weights.shape
+    children = nodes[n_nodes - n_children : n_nodes]
+    cpds = []
+    for child, intercept, row, std in zip(children, intercepts, weights, stds, strict=True):
+        parents = np.flatnonzero(row)
+        evidence: list[Hashable] = [nodes[parent] for parent in parents]
+        cpds.append(LinearGaussianCPD(child, [intercept, *row[parents]], float(std), evidence))
     return cpds

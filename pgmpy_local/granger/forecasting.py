@@ -15,14 +15,14 @@ from pgmpy_local.granger.links import node_names
 from pgmpy_local.granger.markov_chain import MarkovChain
 from pgmpy_local.granger.terms import Steps, Terms
 from pgmpy_local.series.lagging import Series
-from pgmpy_local.series.reading import Reader
+from pgmpy_local.series.reading import SeriesReader
 
 
 @dataclass(frozen=True, eq=False)
 class Forecaster:
     """Answers for `GrangerSearch`, which documents the questions. No frame means the fitted one."""
 
-    reader: Reader
+    reader: SeriesReader
     process: Autoregression | MarkovChain
     terms: Terms
     n_lags: int
@@ -34,8 +34,9 @@ class Forecaster:
     def evidence(self, frame: pd.DataFrame | None) -> dict[str, Hashable]:
         """Return the last steps as values of the lag nodes."""
         last = self._history(frame).last(self.n_lags).data
-        nodes, values = node_names(last.names, self.n_lags, 1), last.values.T.ravel().tolist()
-        by_node = zip(nodes, values, last.schema.states * self.n_lags, strict=False)
+        nodes = node_names(last.names, self.n_lags, horizon=1)[: -len(last.names)]
+        values = last.values.T.ravel().tolist()
+        by_node = zip(nodes, values, last.schema.states * self.n_lags, strict=True)
         return {node: states[int(value)] if states else value for node, value, states in by_node}
 
     def forecast(
@@ -56,7 +57,8 @@ class Forecaster:
         ready = {label: run for label, run in runs.items() if run.depths[-1] >= self.n_lags - 1}
         if len(runs) == 1 or not ready:
             return continued(series)
-        if others := [label for label in runs if label not in ready]:
+        if len(ready) < len(runs):
+            others = [label for label in runs if label not in ready]
             warn(
                 f"The runs {quoted(others)} do not end with {self.n_lags} complete steps, and are "
                 "left out."
@@ -69,6 +71,7 @@ class Forecaster:
         series = self._history(frame).after(self.reader.fitted)
         series.require_rows(self.n_lags, 1)
         positions = series.positions[series.windows(self.n_lags)[0]]
+        # The fitted rows that were put in front have the position -1.
         found = self.process.predict(series).set_axis(positions)[positions >= 0]
         return found.reindex(range(len(frame))).set_axis(frame.index)
 
@@ -80,14 +83,16 @@ class Forecaster:
 
     def next_steps(self, series: Series, horizon: int, exog: Any = None) -> Steps:
         """Return the steps after the last row."""
-        n_lags, last = self.terms.n_exog_lags, int(series.ticks[-1])
+        n_lags = self.terms.n_exog_lags
         inputs = self.reader.future_inputs(series, n_lags, horizon, exog)
         windows = n_lags + np.arange(horizon) - np.arange(n_lags + 1)[:, None]
         runs = series.run_labels[series.runs[-1:]].repeat(horizon)
+        last = int(series.ticks[-1])
         return Steps(last + 1 + np.arange(horizon), series.clock, runs, inputs[:, windows], last)
 
     def _history(self, frame: pd.DataFrame | None) -> Series:
-        series, terms = self.reader.read(frame), self.terms
+        series = self.reader.read(frame)
+        terms = self.terms
         if not series.is_placed and (terms.degree or terms.period > 1 or terms.waves):
             raise ValueError(
                 "The model has a trend or a season, but this data's index does not say when its "

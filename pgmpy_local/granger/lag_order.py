@@ -1,10 +1,10 @@
 """Choosing the lags to test.
 
 The usual criteria charge a further lag for all its coefficients, of which most are 0, and so miss
-deep links among many series. The extended BIC, "ebic", selects single terms in each equation
-instead. A term must raise twice the log-likelihood by ln(rows) + 2 ln(all coefficients). See Chen
-and Chen, "Extended Bayesian information criteria for model selection with large model spaces"
-(2008). The deepest *near* term that does sets the order of all series. A later one is added alone.
+deep links among many series. The extended BIC, "ebic", selects single lags in each equation
+instead. One must raise twice the log-likelihood by ln(rows) + 2 ln(all coefficients). See Chen and
+Chen, "Extended Bayesian information criteria for model selection with large model spaces" (2008).
+The deepest *near* lag that does sets the order of all series. A *far* one is added alone.
 
 Variables are numbered ``lag * n_series + series``. Every order is judged on the same rows.
 """
@@ -16,40 +16,51 @@ import numpy as np
 
 from pgmpy_local._typing import Bools, Floats
 from pgmpy_local.data import Counter
+from pgmpy_local.granger.limits import MAX_OPTIONAL_CELLS
 from pgmpy_local.granger.terms import Detrender, Terms
 from pgmpy_local.granger.unit_roots import may_have_root
+from pgmpy_local.linear.gram import Gram
+from pgmpy_local.linear.qr import QR, triangular_factor
+from pgmpy_local.linear.selection import Selection
 from pgmpy_local.regression.g_test import GTester
-from pgmpy_local.regression.gram import Gram, qr_factor
-from pgmpy_local.regression.selection import Selection
+from pgmpy_local.series.clock import MAX_STEPS_IN_A_SEASON
 from pgmpy_local.series.lagging import Series
 
 Criterion = Literal["ebic", "aic", "bic", "hqic"]
 
 NEAR = 6
-"""The deepest near lag."""
+"""The deepest near lag. To give a deeper one to all series would cost every test its power."""
 
-_MAX_LAG, _MAX_COLUMNS, _MAX_CELLS = 60, 512, 2**24  # Of the default search beyond the near lags.
-_STEPS_PER_NEAR_LAG, _STEPS_PER_FAR_LAG = 8, 20
+# The search for far lags takes time with the square of its columns.
+_MAX_COLUMNS = 512
+
+# Each lag costs a run one of its rows, and the default search takes no more than one in so many.
+_STEPS_PER_LAG = 8
 
 
 def affordable_lags(series: Series, terms: Terms, criterion: Criterion) -> int:
     """Return the most lags that the runs' length allows, and that keep two thirds of the rows."""
-    n_series, sizes = len(series.data.names), np.bincount(series.runs)
-    length = sizes @ sizes / sizes.sum()  # Of the run that a typical row is in.
-    most = min(length / _STEPS_PER_NEAR_LAG, NEAR)
+    n_series = len(series.data.names)
+    lengths = np.bincount(series.runs)
+    most = NEAR
     if criterion == "ebic" and not series.is_nominal:
-        n_columns = min(_MAX_COLUMNS, _MAX_CELLS / sizes.sum())
-        most = max(most, min(length / _STEPS_PER_FAR_LAG, n_columns / n_series, _MAX_LAG))
+        n_columns = min(_MAX_COLUMNS, MAX_OPTIONAL_CELLS // len(series.runs))
+        most = max(NEAR, min(n_columns // n_series, MAX_STEPS_IN_A_SEASON))
+    typical_length = lengths @ lengths // lengths.sum()  # Of the run that a random row is in.
+    most = max(1, min(most, typical_length // _STEPS_PER_LAG))
 
-    depths = np.arange(1, max(1, int(most)) + 1)
-    n_rows = np.bincount(series.depths)[::-1].cumsum()[::-1] - terms.by_run * len(sizes)
-    n_rows = np.pad(n_rows, (0, len(depths)))[depths]
+    # Gaps can make the rows that have a lag far fewer than the length of their runs suggests.
+    lags = np.arange(1, most + 1)
+    at_least_as_deep = np.bincount(series.depths, minlength=most + 1)[::-1].cumsum()[::-1]
+    n_rows = at_least_as_deep[lags] - terms.by_run * len(lengths)
+    # The other criteria fit every series at every lag.
     rows_per_lag = 10 if criterion == "ebic" else max(10, 3 * n_series)
-    return depths[n_rows >= np.maximum(2 / 3 * n_rows[0], rows_per_lag * depths)].max(initial=1)
+    is_affordable = (n_rows >= 2 / 3 * n_rows[0]) & (n_rows >= rows_per_lag * lags)
+    return int(lags[is_affordable].max(initial=1))
 
 
 def linear_lags(series: Series, max_lag: int, terms: Terms, criterion: Criterion) -> Bools:
-    """Mark the lags of standardised series that are to be tested, by series and lag less one."""
+    """Mark the lags of standardised series that are to be tested, of shape (n_series, n_lags)."""
     n_series = len(series.data.names)
     if criterion != "ebic":
         values, df = _detrended(series, max_lag, terms)
@@ -57,40 +68,58 @@ def linear_lags(series: Series, max_lag: int, terms: Terms, criterion: Criterion
         return np.ones((n_series, order), dtype=bool)
 
     is_integrated = may_have_root(series, min(max_lag, NEAR) - 1, terms)
-    is_chosen = np.zeros((max_lag + 1, n_series), dtype=bool)
+    is_chosen = np.zeros((1 + max_lag, n_series), dtype=bool)
     is_chosen[1] = True
+    lagged = np.arange(n_series, is_chosen.size)
     for effects, rows in series.equations():
-        if (n_rows := rows.windows(max_lag).shape[1]) < 2 * max_lag + 4:
+        n_rows = rows.windows(max_lag).shape[1]
+        if n_rows < 2 * max_lag + 4:
             continue
+
         # An integrated series acts through its changes, which no single lag of its level shows.
+        # Lag 1 stays a level, for the effects that correct an error.
         values, df = _detrended(rows, max_lag, terms)
         changes = values[:-1, is_integrated] - values[1:, is_integrated]
-        values[0, is_integrated], values[2:, is_integrated] = changes[0], changes[1:]
-        columns, penalty = values.reshape(-1, n_rows), _penalty(n_series, max_lag, n_rows)
+        values[0, is_integrated] = changes[0]
+        values[2:, is_integrated] = changes[1:]
+
+        columns = values.reshape(-1, n_rows)
         gram = Gram.of_columns(columns, df + 1)
+        penalty = _penalty(n_series, max_lag, n_rows)
         for effect in effects.tolist():
-            chosen = gram.forward(effect, range(n_series, len(columns)), _level(penalty))
-            if not is_chosen.flat[chosen].all():
-                holds = _robust_squares(columns[chosen], columns[effect]) > penalty
-                is_chosen.flat[chosen[holds]] = True
-                is_chosen[: np.flatnonzero(is_chosen[: NEAR + 1].any(axis=1))[-1] + 1] = True
+            found = gram.forward(effect, lagged, _level(penalty))
+            if is_chosen.flat[found].all():
+                continue
+            holds = _passes_robustly(columns[found], columns[effect], penalty)
+            is_chosen.flat[found[holds]] = True
+            is_chosen[: _deepest(is_chosen[: NEAR + 1]) + 1] = True
+
     is_chosen[:-1, is_integrated] |= is_chosen[1:, is_integrated]  # A change takes two levels.
-    return is_chosen[1 : np.flatnonzero(is_chosen.any(axis=1))[-1] + 1].T.copy()
+    return is_chosen[1 : _deepest(is_chosen) + 1].T.copy()
 
 
 def nominal_lags(series: Series, max_lag: int) -> int:
     """Return the lag order of nominal series, by G tests at the level that the penalty implies."""
-    lagged, n_series = series.lagged(max_lag), len(series.data.names)
-    selection = Selection(GTester(Counter(lagged.discrete())))
-    level = _level(_penalty(n_series, max_lag, lagged.n_rows))
-    past = np.arange(n_series, len(lagged.names))
-    chosen = (selection.parents(effect, past, level) for effect in range(n_series))
-    return max((term // n_series for terms in chosen for term in terms), default=1)
+    n_series = len(series.data.names)
+    data = series.lagged(max_lag)
+    selection = Selection(GTester(Counter(data.discrete())))
+    level = _level(_penalty(n_series, max_lag, data.n_rows))
+    lagged = np.arange(n_series, len(data.names))
+    found = [v for effect in range(n_series) for v in selection.parents(effect, lagged, level)]
+    return max(found, default=n_series) // n_series
+
+
+def _deepest(is_chosen: Bools) -> int:
+    return int(np.flatnonzero(is_chosen.any(axis=1))[-1])
 
 
 def _detrended(series: Series, max_lag: int, terms: Terms) -> tuple[Floats, int]:
-    """Return the values by lag, series and row, without the terms, and the freedom that is left."""
-    detrend = Detrender(terms, series, windows := series.windows(max_lag))
+    """Return the values without the terms, and the degrees of freedom that are left.
+
+    The values have the shape (1 + max_lag, n_series, n_rows).
+    """
+    windows = series.windows(max_lag)
+    detrend = Detrender(terms, series, windows)
     values = detrend(series.data.values[:, windows].swapaxes(0, 1))
     return values, windows.shape[1] - detrend.n_terms
 
@@ -104,28 +133,29 @@ def _level(penalty: float) -> float:
     return math.erfc(math.sqrt(penalty / 2))
 
 
-def _robust_squares(regressors: Floats, target: Floats) -> Floats:
-    """Return the squared t statistics by White's errors, which changing variance cannot inflate."""
-    estimators = np.linalg.pinv(regressors.T)
-    slopes = estimators @ target
-    variances = estimators**2 @ (target - slopes @ regressors) ** 2
-    return slopes**2 / np.maximum(variances, 1e-30)
+def _passes_robustly(regressors: Floats, target: Floats, penalty: float) -> Bools:
+    """Say which slopes outweigh the penalty by White's errors, which changing variance spares."""
+    qr = QR(regressors)
+    variances = qr.estimators**2 @ qr.residuals(target) ** 2
+    return qr.slopes(target) ** 2 > penalty * variances
 
 
 def _by_full_model(columns: Floats, n_series: int, df: int, criterion: Criterion) -> int:
-    n_rows, max_lag = columns.shape[1], len(columns) // n_series - 1
+    """Choose as statsmodels' `select_order` does, but at least 1, since a test needs a lag."""
+    n_rows = columns.shape[1]
+    max_lag = len(columns) // n_series - 1
     if df < len(columns):
         raise ValueError(
             f"criterion={criterion!r} needs {len(columns) + n_rows - df:,} rows for "
             f"max_lag={max_lag}, but there are {n_rows:,}. Lower max_lag, or use 'ebic'."
         )
     penalty = {"aic": 2, "bic": math.log(n_rows), "hqic": 2 * math.log(math.log(n_rows))}[criterion]
-    present = qr_factor(np.roll(columns, -n_series, axis=0))[:, -n_series:]
+    # With the present moved behind the lags, one factor holds its residuals for every order.
+    present = triangular_factor(np.roll(columns, -n_series, axis=0))[:, -n_series:]
 
     def value(n_lags: int) -> float:
         residuals = present[n_lags * n_series :]
-        return (
-            np.linalg.slogdet(residuals.T @ residuals)[1] + penalty * n_lags * n_series**2 / n_rows
-        )
+        log_determinant = np.linalg.slogdet(residuals.T @ residuals).logabsdet
+        return log_determinant + penalty * n_lags * n_series**2 / n_rows
 
     return min(range(1, max_lag + 1), key=value)

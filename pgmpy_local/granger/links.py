@@ -1,13 +1,13 @@
 """From a test for each pair of series to the links between them, and their graphs.
 
-Many pairs are tested at once, so the p-values are adjusted, by default as in Benjamini and
-Hochberg, "Controlling the false discovery rate" (1995). The *summary graph* has a node for each
-series, and may have cycles. The *unrolled* graph has a node for each series and step, and has none.
+The *summary graph* has a node for each series, and may have cycles. The *unrolled* graph has a node
+for each series and step, and has none. Arrays over pairs have the effect first. `has_lag` has the
+shape (n_effects, n_causes, n_lags), with lag 1 first, and marks the lags in each equation.
 """
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple, Self
 
 import networkx as nx
 import numpy as np
@@ -19,41 +19,46 @@ from pgmpy_local.series.lagging import Series
 from pgmpy_local.structure import Constraints
 
 Method = Literal["conditional", "pairwise", "stepwise"]
-Map = Callable[[Callable[[int], Any], int], list[Any]]
-"""Runs a job for each effect, as `map_nodes` does."""
-
 Correction = Literal["fdr_bh", "fdr_by", "holm", "bonferroni"]
 
+MapEffects = Callable[[Callable[[int], Any], int], list[Any]]
+"""Runs a job for each of so many effects, as `map_nodes` does."""
 
-_RARE = 5  # Events.
+# A series that leaves its usual value at most so often is too rare for any asymptotic test.
+_RARE = 5
 
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
-    """Which series may drive which, and which must, as matrices by effect and cause."""
+    """Which series may drive which, and which must, each of shape (n_effects, n_causes)."""
 
     allowed: Bools
     required: Bools
 
     @classmethod
-    def of(cls, constraints: Constraints) -> "Pairs":
+    def of(cls, constraints: Constraints) -> Self:
         """Read the constraints. Required pairs are allowed too."""
-        allowed, required = np.zeros((2, *[len(constraints.required)] * 2), dtype=bool)
+        n_series = len(constraints.required)
+        allowed = np.zeros((n_series, n_series), dtype=bool)
+        required = np.zeros_like(allowed)
         for effect, causes in enumerate(constraints.required):
-            required[effect, list(causes)] = allowed[effect, constraints.candidates(effect)] = True
+            allowed[effect, constraints.candidates(effect)] = True
+            required[effect, list(causes)] = True
         return cls(allowed | required, required)
 
     def among(self, owners: Ints) -> "Pairs":
         """Return the pairs of variables, given their series. Those of one require each other."""
-        are_kin = (owners[:, None] == owners) & ~np.eye(len(owners), dtype=bool)
-        return Pairs(
-            *(own[np.ix_(owners, owners)] | are_kin for own in (self.allowed, self.required))
-        )
+        by_variable = np.ix_(owners, owners)
+        share_a_series = (owners[:, None] == owners) & ~np.eye(len(owners), dtype=bool)
+        allowed = self.allowed[by_variable] | share_a_series
+        required = self.required[by_variable] | share_a_series
+        return Pairs(allowed, required)
 
     def order(self, names: Sequence[Hashable]) -> Ints:
         """Order the series by what is known of which drives which, and otherwise by their names."""
-        leads = (self.allowed & ~self.allowed.T) | (self.required & ~self.required.T)
-        groups = nx.condensation(nx.DiGraph(leads.T))
+        is_one_way = (self.allowed & ~self.allowed.T) | (self.required & ~self.required.T)
+        # Series that form a cycle stay together.
+        groups = nx.condensation(nx.DiGraph(is_one_way.T))
         members = {
             group: sorted((str(names[series]), series) for series in own)
             for group, own in groups.nodes(data="members")
@@ -62,18 +67,45 @@ class Pairs:
         return np.array([series for group in ordered for _, series in members[group]])
 
 
+class PairTests(NamedTuple):
+    """A test for each pair of variables, or NaN.
+
+    Attributes
+    ----------
+    figures : array of shape (n_effects, n_causes, 4)
+        The statistic, its two degrees of freedom, and the p-value.
+    n_rows : array of shape (n_effects, n_causes)
+    """
+
+    figures: Floats
+    n_rows: Floats
+
+    @classmethod
+    def empty(cls, n_variables: int) -> Self:
+        """Return no test for any pair."""
+        shape = n_variables, n_variables
+        return cls(np.full((*shape, 4), np.nan), np.full(shape, np.nan))
+
+    @property
+    def p_values(self) -> Floats:
+        """A view of the last of the figures."""
+        return self.figures[..., -1]
+
+
 def pooled(tests: Floats, owners: Ints, n_series: int) -> Floats:
     """Give each pair of series the best test among its variables', with Bonferroni's correction.
 
-    A series that has no variable gets NaN.
+    The last axis holds the figures of a test, and ends in its p-value. A series that has no
+    variable gets NaN.
     """
-    effects, causes = np.indices(tests.shape[:2]).reshape(2, -1)
-    pairs, flat = owners[effects] * n_series + owners[causes], tests.reshape(len(effects), -1)
-    by_p_value = flat[:, -1].argsort(kind="stable")
-    found, firsts, sizes = np.unique(pairs[by_p_value], return_index=True, return_counts=True)
-    result = np.full((n_series**2, flat.shape[1]), np.nan)
-    result[found] = flat[by_p_value[firsts]]
-    result[found, -1] = np.minimum(result[found, -1] * sizes, 1)
+    pairs = np.add.outer(owners * n_series, owners).ravel()
+    tests = tests.reshape(len(pairs), -1)
+    by_p_value = tests[:, -1].argsort(kind="stable")
+    found, best, n_tests = np.unique(pairs[by_p_value], return_index=True, return_counts=True)
+
+    result = np.full((n_series**2, tests.shape[1]), np.nan)
+    result[found] = tests[by_p_value[best]]
+    result[found, -1] = np.minimum(result[found, -1] * n_tests, 1)
     return result.reshape(n_series, n_series, -1)
 
 
@@ -84,25 +116,26 @@ def tabulate(
     labels: list[str],
     correction: Correction | None,
 ) -> pd.DataFrame:
-    """Return a row for each wanted pair that has a test, indexed by the positions of its series.
+    """Return a row for each wanted pair that has a test, at ``cause * n_series + effect``.
 
-    The `labels` are those of the two series, and then of all that a test holds before its p-value.
+    The `labels` are those of the two series, and then of a test's figures before its p-value.
     """
     from statsmodels.stats.multitest import multipletests  # Slow to import.
 
-    firsts, seconds = np.nonzero((wanted & ~np.isnan(tests[..., -1])).T)
-    *others, p_values = tests[seconds, firsts].T
-    adjusted = (
-        multipletests(p_values, method=correction)[1] if correction and len(firsts) else p_values
-    )
+    causes, effects = np.nonzero((wanted & ~np.isnan(tests[..., -1])).T)
+    *figures, p_values = tests[effects, causes].T
+    adjusted = p_values
+    if correction and len(p_values):
+        adjusted = multipletests(p_values, method=correction)[1]
+
     series = pd.Series(list(names)).array
-    columns = dict(zip(labels, [series[firsts], series[seconds], *others], strict=True))
+    columns = dict(zip(labels, [series[causes], series[effects], *figures], strict=True))
     columns |= {"p_value": p_values, "adjusted_p_value": adjusted}
-    return pd.DataFrame(columns, firsts * len(names) + seconds)
+    return pd.DataFrame(columns, causes * len(names) + effects)
 
 
 def least_p_values(series: Series, n_lags: int) -> Floats:
-    """Return by effect and cause the chance that their rare events would meet by luck alone.
+    """Return for each pair the chance that their rare events would meet by luck alone.
 
     Two alarms that each ring once fit perfectly if one follows the other, which among so many steps
     has a chance of one in so many for each lag. Series that vary more often get 0.
@@ -110,8 +143,10 @@ def least_p_values(series: Series, n_lags: int) -> Floats:
     values = series.data.values
     # A value that nearly all rows have is their median.
     n_events = (values != np.median(values, axis=1, keepdims=True)).sum(axis=1)
-    most, fewest = np.maximum.outer(n_events, n_events), np.minimum.outer(n_events, n_events)
-    return np.minimum(n_lags * (most / values.shape[1]) ** fewest, 1) * (fewest <= _RARE)
+    most = np.maximum.outer(n_events, n_events)
+    fewest = np.minimum.outer(n_events, n_events)
+    chances = np.minimum(n_lags * (most / values.shape[1]) ** fewest, 1)
+    return np.where(fewest <= _RARE, chances, 0)
 
 
 def node_names(series: Sequence[Hashable], n_lags: int, horizon: int) -> list[str]:
@@ -136,12 +171,13 @@ def step_by_step(order: Ints, n_steps: int) -> Ints:
     return np.add.outer(len(order) * np.arange(n_steps), order).ravel()
 
 
-def by_node(has_term: Bools) -> Bools:
-    """Turn marks by effect, cause and lag less one into marks by effect and lag node."""
-    return has_term[:, :, ::-1].swapaxes(1, 2).reshape(len(has_term), -1)
+def by_node(has_lag: Bools) -> Bools:
+    """Return the marks in the order of `node_names`, of shape (n_effects, n_lag_nodes)."""
+    return has_lag[:, :, ::-1].swapaxes(1, 2).reshape(len(has_lag), -1)
 
 
-def lag_parents(has_term: Bools) -> list[Parents]:
+def lag_parents(has_lag: Bools) -> list[Parents]:
     """Return the parents that these marks give each node of one step and its lags."""
-    terms = by_node(has_term)
-    return [()] * terms.shape[1] + [tuple(np.flatnonzero(row).tolist()) for row in terms]
+    is_parent = by_node(has_lag)
+    lag_nodes: list[Parents] = [()] * is_parent.shape[1]
+    return lag_nodes + [tuple(np.flatnonzero(row).tolist()) for row in is_parent]

@@ -4,8 +4,8 @@ One series *Granger-causes* another if its past improves the prediction of the o
 of the past. So each series is regressed on lags, and the lags of one cause are tested together. See
 Granger, "Investigating causal relations by econometric models and cross-spectral methods" (1969).
 
-A `Reader` turns the table into series, `stages` takes them from there to a fitted process, and a
-`Forecaster` answers with that.
+A `SeriesReader` turns the table into series, `stages` takes them from there to a fitted process,
+and a `Forecaster` answers with that.
 """
 
 from collections.abc import Callable, Collection, Hashable, Sequence
@@ -27,10 +27,11 @@ from pgmpy_local.base import Findings, Learner, as_frame
 from pgmpy_local.data import Bins
 from pgmpy_local.data.mixed import VariableTypes
 from pgmpy_local.granger.autoregression import Autoregression
-from pgmpy_local.granger.diagnostics import Equations, warn_of_problems
+from pgmpy_local.granger.diagnostics import warn_of_problems
 from pgmpy_local.granger.forecasting import Forecaster
 from pgmpy_local.granger.lag_order import Criterion
 from pgmpy_local.granger.links import Correction, Method, Pairs, lag_parents, node_names
+from pgmpy_local.granger.results import Equations
 from pgmpy_local.granger.specification import Request, Specification, specify
 from pgmpy_local.granger.stages import (
     find_links,
@@ -40,8 +41,9 @@ from pgmpy_local.granger.stages import (
     tests_table,
 )
 from pgmpy_local.granger.terms import TRENDS
+from pgmpy_local.series.exog import Exog, joined
 from pgmpy_local.series.lagging import Groups
-from pgmpy_local.series.reading import Exog, Reader, joined
+from pgmpy_local.series.reading import SeriesReader
 from pgmpy_local.structure import Constraints, MaxCliqueCells
 
 _HORIZON = options.Number(1, 10_000, whole=True, closed="both")
@@ -84,6 +86,8 @@ class GrangerSearch(Learner):
         Whether each run has its own constant. "auto" gives them one if they differ.
     time_effects
         Whether the tests allow for shocks that all runs feel at once. "auto" does if there are any.
+        The future's are unknown, so the forecasts, the network and `var_process_` are fitted
+        without them, and can have other slopes than `regressions_`.
     groups
         The column or index level that tells runs apart. No lag crosses from one to another.
     exog
@@ -104,9 +108,14 @@ class GrangerSearch(Learner):
     Attributes
     ----------
     tests_ : pandas.DataFrame
-        A row for each pair of series.
+        A row for each pair of series: ``cause``, ``effect``, ``statistic``, ``df1``, ``df2``,
+        ``p_value``, ``adjusted_p_value``, the decision ``link``, ``n_rows``, and for a link its
+        ``effect_size``. The statistic is F, and the effect size is the link's partial R². For
+        nominal series they are G and 1 - exp(-G / rows).
     same_step_ : pandas.DataFrame
-        A test for each pair of whether they depend on each other within a step.
+        A test for each pair of whether they depend on each other within a step: ``first``,
+        ``second``, the ``correlation`` of their residuals, ``p_value``, ``adjusted_p_value`` and
+        the decision ``dependent``. Nominal series have a G test and no correlation.
     summary_graph_ : networkx.DiGraph
         The links between the series, each with its ``lags``, ``p_value`` and ``effect_size``. It
         may have cycles.
@@ -117,7 +126,9 @@ class GrangerSearch(Learner):
     model_ : LinearGaussianBayesianNetwork or DecisionGraphNetwork
         ``unroll(1)``. It also has arcs within the step and among the lags, which are no findings.
     regressions_ : Mapping
-        By series, statsmodels' result for its equation. Nominal series alone have none.
+        By series, statsmodels' `OLS` result for its equation. A regressor whose size would cost
+        statsmodels its digits is ``x_lag1 (centred)`` or ``x_lag1 (z-score)``. There are none if
+        all series are nominal.
     var_process_ : statsmodels.tsa.vector_ar.var_model.VARProcess
         The same equations as one system, with the constant of the next step.
     lags_, tested_lags_, method_, trend_, period_, cycles_, run_levels_, time_effects_
@@ -231,8 +242,9 @@ class GrangerSearch(Learner):
         """Return the network of the `horizon` steps after the data's last, and their lags.
 
         A series "x" has the nodes "x_lag1" for the last step seen, "x" for the next, and "x_lead1"
-        for the one after. `data`, by default that of `fit`, matters only to the terms. Without
-        `exog`, the known inputs are at their means.
+        for the one after. `data`, by default that of `fit`, matters only to the terms: its index
+        places it in time. Without `exog`, the known inputs are at their means. For nominal series,
+        a horizon is refused if inference would need a table past `max_clique_cells`.
         """
         options.check("horizon", horizon, _HORIZON)
         return self._fitted().unroll(int(horizon), _optional(data), exog)
@@ -256,7 +268,7 @@ class GrangerSearch(Learner):
         horizon
             The number of steps.
         data
-            By default, that of `fit`.
+            By default, that of `fit`. Its index places it in time, for any trend or season.
         exog
             The known inputs at those steps: a row for each, labelled by its time or numbered. If
             they differ among runs, it also needs their `groups`.
@@ -268,7 +280,8 @@ class GrangerSearch(Learner):
         pandas.DataFrame
             A row for each step, and if there are several runs for each of those. "mean", "std",
             "lower" and "upper" each hold a column for each series. If all series are nominal, each
-            holds a column with the probability of each state instead.
+            series has a column with the probability of each state instead. Those come from
+            simulated paths, with a standard error of at most 0.002; `unroll` gives exact ones.
         """
         options.check("coverage", coverage, options.Number(0, 1, closed="neither"))
         options.check("horizon", horizon, _HORIZON)
@@ -281,14 +294,16 @@ class GrangerSearch(Learner):
         that lacks its lags, or a cell, gets NaN. The columns are the means of `forecast`, or its
         probabilities. `exog` is needed only if `X` lacks those columns.
         """
-        return self._fitted().predict(joined(as_frame(X), exog)[0])
+        frame, _ = joined(as_frame(X), exog)
+        return self._fitted().predict(frame)
 
     @property
     def var_process_(self) -> Any:
         """The fitted system as statsmodels' `VARProcess`."""
-        if not isinstance(process := self._fitted().process, Autoregression):
+        forecaster = self._fitted()
+        if not isinstance(forecaster.process, Autoregression):
             raise AttributeError("Only a fit to continuous series has a var_process_.")
-        return process.var_process(self._forecaster.next_steps(self._forecaster.reader.fitted, 1))
+        return forecaster.process.var_process(forecaster.next_steps(forecaster.reader.fitted, 1))
 
     def _learn(
         self,
@@ -298,7 +313,7 @@ class GrangerSearch(Learner):
         exog: Exog = None,
     ) -> Findings:
         _refuse_weights(sample_weight)
-        reader = Reader.fit(
+        reader = SeriesReader.fit(
             frame,
             self.groups if groups is None else groups,
             self.exog if exog is None else exog,
@@ -309,40 +324,47 @@ class GrangerSearch(Learner):
         )
         pairs = Pairs.of(Constraints(reader.schema.names, self.expert_knowledge))
         request = Request(*(getattr(self, option) for option in Request._fields))
-        level, correction = self.significance_level, self.correction
+        level = self.significance_level
         map_effects = partial(map_nodes, n_jobs=self.n_jobs, show_progress=self.show_progress)
 
         spec = specify(reader.fitted.select(reader.varying), request)
         nodes = node_names(reader.fitted.data.names, spec.n_lags, 1)
-        links = find_links(reader, spec, pairs, level, correction, map_effects)
+        links = find_links(reader, spec, pairs, level, self.correction, map_effects)
         fitted = fit_process(reader, links, spec, pairs, level, self.max_clique_cells)
         warn_of_problems(reader.fitted, spec, fitted.as_tested)
 
         self._forecaster = Forecaster(reader, fitted.process, spec.terms, spec.n_lags)
         self._describe(reader, spec)
-        self.method_, self.tests_ = links.method, tests_table(links, fitted)
+        self.method_ = links.method
+        self.tests_ = tests_table(links, fitted)
         self.summary_graph_ = summary_graph(reader, links, fitted)
-        self.same_step_ = same_step_table(reader, fitted, level, correction)
-        self.model_, self.removed_edges_ = self._forecaster.unroll(1), fitted.process.removed_edges
+        self.same_step_ = same_step_table(reader, fitted, level, self.correction)
+        self.model_ = self._forecaster.unroll(1)
+        self.removed_edges_ = fitted.process.removed_edges
         if not reader.fitted.is_nominal:
             self.regressions_ = Equations(
-                reader.fitted, fitted.has_term, spec.terms, reader.exog_names
+                reader.fitted, fitted.has_lag, spec.terms, reader.exog_names
             )
-        graph = add_structure(DAG(), nodes, lag_parents(fitted.has_term))
+
+        graph = add_structure(DAG(), nodes, lag_parents(fitted.has_lag))
+        # Few fits are asked for a family's score, so the scorer is made on demand.
         scorer: Callable[[], Any] = cache(fitted.as_tested.scorer)
         return Findings(graph, list(nodes), lambda *family: scorer().score(*family))
 
-    def _describe(self, reader: Reader, spec: Specification) -> None:
+    def _describe(self, reader: SeriesReader, spec: Specification) -> None:
         """Set the attributes that say what was used."""
-        self._schema, terms = reader.schema, spec.terms
-        self.variable_types_, self.intervals_ = reader.types, reader.schema.intervals
-        self.lags_, self.tested_lags_ = (
-            spec.n_lags,
-            (np.flatnonzero(spec.lags.any(axis=0)) + 1).tolist(),
-        )
-        self.trend_, self.period_ = TRENDS[terms.degree], terms.period if terms.period > 1 else None
+        self._schema = reader.schema
+        self.variable_types_ = reader.types
+        self.intervals_ = reader.schema.intervals
+        self.lags_ = spec.n_lags
+        self.tested_lags_ = (np.flatnonzero(spec.lags.any(axis=0)) + 1).tolist()
+
+        terms = spec.terms
+        self.trend_ = TRENDS[terms.degree]
+        self.period_ = terms.period if terms.period > 1 else None
         self.cycles_ = [length for length, _ in terms.waves]
-        self.run_levels_, self.time_effects_ = terms.by_run, terms.by_time
+        self.run_levels_ = terms.by_run
+        self.time_effects_ = terms.by_time
         integrated = np.unique(reader.owners[reader.varying][spec.n_roots > 0])
         self.integrated_ = [reader.schema.names[series] for series in integrated]
 

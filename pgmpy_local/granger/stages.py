@@ -19,7 +19,7 @@ from pgmpy_local.granger.autoregression import Autoregression, Lagged, lagged_by
 from pgmpy_local.granger.linear_tests import linear_tests
 from pgmpy_local.granger.links import (
     Correction,
-    Map,
+    MapEffects,
     Method,
     Pairs,
     least_p_values,
@@ -30,130 +30,165 @@ from pgmpy_local.granger.markov_chain import MarkovChain
 from pgmpy_local.granger.nominal_tests import nominal_tests
 from pgmpy_local.granger.pruning import prune
 from pgmpy_local.granger.specification import Specification
-from pgmpy_local.series.reading import Reader
+from pgmpy_local.series.reading import SeriesReader
 from pgmpy_local.structure import MaxCliqueCells
 
 
 class Links(NamedTuple):
-    """The table of tests, how they were made, and the lags that the links may have.
+    """The decisions about the pairs of series.
 
-    The table's index is ``cause * n_series + effect``. `has_term` is by effect, cause and lag less
-    one, for all variables.
+    Attributes
+    ----------
+    table
+        The tests, indexed by ``cause * n_series + effect``.
+    method
+        How they were made.
+    has_lag : array of shape (n_variables, n_variables, n_lags)
+        The lags that the links may have.
     """
 
     table: pd.DataFrame
     method: Method
-    has_term: Bools
+    has_lag: Bools
 
 
-class Fitted(NamedTuple):
-    """A process, the lags that it has, and by effect and cause the share that a link explains.
+class FittedProcess(NamedTuple):
+    """A process that has the links.
 
-    Effects of time are unknown in the future, so `process` has none. `as_tested` does. `rank` is
-    each series' place within a step.
+    Attributes
+    ----------
+    process
+        What forecasts. Effects of time are unknown in the future, so it has none.
+    as_tested
+        The process with any effects of time.
+    has_lag
+        The lags that both have.
+    effect_sizes : array of shape (n_effects, n_causes)
+        The share of the effect's variance that each link explains.
+    ranks
+        Each series' place within a step.
     """
 
     process: Autoregression | MarkovChain
     as_tested: Autoregression | MarkovChain
-    has_term: Bools
-    shares: Floats
-    rank: Ints
+    has_lag: Bools
+    effect_sizes: Floats
+    ranks: Ints
 
 
 def find_links(
-    reader: Reader,
+    reader: SeriesReader,
     spec: Specification,
     pairs: Pairs,
     level: float,
     correction: Correction | None,
-    map_effects: Map,
+    map_effects: MapEffects,
 ) -> Links:
     """Test the allowed pairs among the variables that vary."""
-    varying, names = reader.varying, reader.schema.names
-    series, owners = reader.fitted.select(varying), reader.owners[varying]
-    n_lags, among = spec.n_lags, pairs.among(owners)
+    names = reader.schema.names
+    varying = reader.varying
+    series = reader.fitted.select(varying)
+    owners = reader.owners[varying]
+    variable_pairs = pairs.among(owners)
+
     method: Method = "stepwise" if spec.method == "auto" else spec.method
     if series.is_nominal:
-        tests, lags = nominal_tests(series, n_lags, method, among, level, map_effects)
+        tests, lags = nominal_tests(series, spec.n_lags, method, variable_pairs, level, map_effects)
     else:
-        (tests, methods), lags = linear_tests(series, spec, among, level, map_effects), spec.lags
+        tests, methods = linear_tests(series, spec, variable_pairs, level, map_effects)
+        lags = spec.lags
         method = next(iter(methods), method)
     if spec.is_robust:
-        tests[..., -1] = np.maximum(tests[..., -1], least_p_values(series, spec.n_tried))
+        tests.p_values[:] = np.maximum(tests.p_values, least_p_values(series, spec.n_tried))
 
-    labels = ["cause", "effect", "statistic", "df1", "df2", "n_rows"]
-    table = tabulate(pooled(tests, owners, len(names)), pairs.allowed, names, labels, correction)
-    table["link"] = (table["adjusted_p_value"] <= level) | pairs.required.T.flat[table.index]
+    by_series = pooled(np.dstack([tests.n_rows, tests.figures]), owners, len(names))
+    labels = ["cause", "effect", "n_rows", "statistic", "df1", "df2"]
+    table = tabulate(by_series, pairs.allowed, names, labels, correction)
+    table["link"] = (table["adjusted_p_value"] <= level) | pairs.required[_pairs(table, len(names))]
     table["n_rows"] = table.pop("n_rows").astype(int)
-    is_linked = np.eye(len(names), dtype=bool)
-    is_linked.T.flat[table.index] = table["link"]
-    has_term = np.zeros((len(reader.owners), len(reader.owners), n_lags), dtype=bool)
-    has_term[np.ix_(varying, varying)] = lags & is_linked[np.ix_(owners, owners)][:, :, None]
-    return Links(table, method, has_term)
+
+    is_linked = np.eye(len(names), dtype=bool)  # A series always has its own past.
+    is_linked[_pairs(table, len(names))] = table["link"]
+    has_lag = np.zeros((len(reader.owners), len(reader.owners), spec.n_lags), dtype=bool)
+    has_lag[np.ix_(varying, varying)] = lags & is_linked[np.ix_(owners, owners)][:, :, None]
+    return Links(table, method, has_lag)
 
 
 def fit_process(
-    reader: Reader,
+    reader: SeriesReader,
     links: Links,
     spec: Specification,
     pairs: Pairs,
     level: float,
     max_clique_cells: MaxCliqueCells,
-) -> Fitted:
+) -> FittedProcess:
     """Estimate the process that has the links."""
-    series, owners, has_term = reader.fitted, reader.owners, links.has_term.copy()
-    rank = pairs.order(reader.schema.names).argsort()
-    order = np.argsort(rank[owners], kind="stable")
-    shares = np.zeros(pairs.allowed.shape)
+    series = reader.fitted
+    owners = reader.owners
+    has_lag = links.has_lag.copy()
+    ranks = pairs.order(reader.schema.names).argsort()
+    order = np.argsort(ranks[owners], kind="stable")
+    sizes = np.zeros(pairs.allowed.shape)
     if series.is_nominal:
-        shares.T.flat[links.table.index] = -np.expm1(
-            -links.table["statistic"] / links.table["n_rows"]
+        # For normal series, this function of the likelihood ratio would be the partial R².
+        per_row = links.table["statistic"] / links.table["n_rows"]
+        sizes[_pairs(links.table, len(sizes))] = -np.expm1(-per_row)
+        chain = MarkovChain(series, has_lag, pairs.required, order, level, max_clique_cells)
+        return FittedProcess(chain, chain, chain.has_lag, sizes, ranks)
+
+    whole = Lagged(series, spec.n_lags, spec.terms)
+    by_effect = lagged_by_effect(series, whole)
+    has_rows = series.is_seen[:, series.windows(spec.n_lags)[0]].any(axis=1)
+    for effect in np.flatnonzero(has_rows & has_lag.any(axis=(1, 2))).tolist():
+        has_lag[effect], shares = prune(
+            by_effect[effect], effect, has_lag[effect], owners, spec.n_near, level
         )
-        chain = MarkovChain(series, has_term, pairs.required, order, level, max_clique_cells)
-        return Fitted(chain, chain, chain.has_term, shares, rank)
+        sizes[owners[effect]] = np.maximum(sizes[owners[effect]], shares)
 
-    whole = Lagged(series, n_lags := has_term.shape[2], spec.terms)
-    rows_of = lagged_by_effect(series, whole)
-    has_rows = series.is_seen[:, series.windows(n_lags)[0]].any(axis=1)
-    for v in np.flatnonzero(has_rows & has_term.any(axis=(1, 2))).tolist():
-        has_term[v], own = prune(rows_of[v], v, has_term[v], owners, spec.n_near, level)
-        shares[owners[v]] = np.maximum(shares[owners[v]], own)
-    process = as_tested = Autoregression(series, whole, rows_of, has_term, order, level)
+    process = as_tested = Autoregression(series, whole, by_effect, has_lag, order, level)
     if spec.terms.by_time:
-        whole = Lagged(series, n_lags, replace(spec.terms, by_time=False))
-        rows_of = lagged_by_effect(series, whole)
-        process = Autoregression(series, whole, rows_of, has_term, order, level)
-    return Fitted(process, as_tested, has_term, shares, rank)
+        whole = Lagged(series, spec.n_lags, replace(spec.terms, by_time=False))
+        by_effect = lagged_by_effect(series, whole)
+        process = Autoregression(series, whole, by_effect, has_lag, order, level)
+    return FittedProcess(process, as_tested, has_lag, sizes, ranks)
 
 
-def tests_table(links: Links, fitted: Fitted) -> pd.DataFrame:
+def tests_table(links: Links, fitted: FittedProcess) -> pd.DataFrame:
     """Return the table of tests, with the effect size of each link."""
-    sizes = np.where(links.table["link"], fitted.shares.T.flat[links.table.index], np.nan)
-    return links.table.assign(effect_size=sizes).reset_index(drop=True)
+    sizes = fitted.effect_sizes[_pairs(links.table, len(fitted.effect_sizes))]
+    table = links.table.assign(effect_size=np.where(links.table["link"], sizes, np.nan))
+    return table.reset_index(drop=True)
 
 
-def summary_graph(reader: Reader, links: Links, fitted: Fitted) -> nx.DiGraph:
+def summary_graph(reader: SeriesReader, links: Links, fitted: FittedProcess) -> nx.DiGraph:
     """Return the links between different series, with their lags, p-values and sizes."""
-    graph, names, owners = nx.DiGraph(), reader.schema.names, reader.owners
+    names = reader.schema.names
+    owners = reader.owners
+    graph = nx.DiGraph()
     graph.add_nodes_from(names)
     for pair, p_value in links.table["adjusted_p_value"][links.table["link"]].items():
         cause, effect = divmod(pair, len(names))
-        has_lag = fitted.has_term[owners == effect][:, owners == cause].any(axis=(0, 1))
-        if lags := (np.flatnonzero(has_lag) + 1).tolist():
-            size = fitted.shares[effect, cause].item()
-            graph.add_edge(
-                names[cause], names[effect], lags=lags, p_value=p_value, effect_size=size
-            )
+        has_lag = fitted.has_lag[owners == effect][:, owners == cause].any(axis=(0, 1))
+        if not has_lag.any():  # The clique budget has refused them all.
+            continue
+        lags = (np.flatnonzero(has_lag) + 1).tolist()
+        size = fitted.effect_sizes.item(effect, cause)
+        graph.add_edge(names[cause], names[effect], lags=lags, p_value=p_value, effect_size=size)
     return graph
 
 
 def same_step_table(
-    reader: Reader, fitted: Fitted, level: float, correction: Correction | None
+    reader: SeriesReader, fitted: FittedProcess, level: float, correction: Correction | None
 ) -> pd.DataFrame:
     """Return the tests of dependence within a step, with each pair in the network's order."""
-    names, rank = reader.schema.names, fitted.rank
+    names = reader.schema.names
     tests = pooled(fitted.as_tested.same_step, reader.owners, len(names))
-    table = tabulate(
-        tests, rank[:, None] > rank, names, ["first", "second", "correlation"], correction
-    )
+    is_later = fitted.ranks[:, None] > fitted.ranks
+    table = tabulate(tests, is_later, names, ["first", "second", "correlation"], correction)
     return table.assign(dependent=table["adjusted_p_value"] <= level).reset_index(drop=True)
+
+
+def _pairs(table: pd.DataFrame, n_series: int) -> tuple[Ints, Ints]:
+    """Return the effect and the cause of each row of a table of tests."""
+    causes, effects = np.divmod(table.index.to_numpy(), n_series)
+    return effects, causes

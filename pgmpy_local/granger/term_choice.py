@@ -1,6 +1,7 @@
 """Choosing the terms that are left to the data.
 
-Each is judged from every series' own past, since other series could stand in for a shared term.
+A term goes into every equation if some series clearly needs it. That is judged from each series'
+own past alone, since other series could stand in for a term that they share.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -10,75 +11,83 @@ from functools import partial
 import numpy as np
 from scipy.special import fdtrc
 
-from pgmpy_local._typing import Floats
+from pgmpy_local._typing import Floats, Ints
+from pgmpy_local.granger.limits import CLEAR_LEVEL, MAX_OPTIONAL_CELLS
 from pgmpy_local.granger.terms import Detrender, Terms
 from pgmpy_local.granger.unit_roots import may_have_root
-from pgmpy_local.regression.gram import qr_factor
+from pgmpy_local.linear.limits import NEGLIGIBLE, ROWS_PER_REGRESSOR
+from pgmpy_local.linear.qr import triangular_factor
 from pgmpy_local.series.lagging import Series
 
 Addition = Callable[[Terms], Terms]
 
-_LEVEL = 1e-3
-_LEVEL_UNDER_A_UNIT_ROOT = 1e-8  # A random walk often seems to follow a trend or a wave.
-_ENOUGH_DF = 30
-_N_WAVES, _LEAST_COVERED = 4, 0.7
-_MAX_WEEK_CELLS = 2**25
-_LONG_REACH, _SHORT_REACH = 0.5, 0.1
-_NO_NOISE = 1e-14  # Of a standardised series' variance.
+# A random walk often seems to follow a trend or a wave, so it needs far more evidence for one.
+_LEVEL_UNDER_A_UNIT_ROOT = 1e-8
+
+# This many sine waves give a long cycle its shape, where a single one is not enough.
+_N_WAVES = 4
+
+# With less of a cycle in the data, its wave cannot be told from a trend.
+_LEAST_COVERED = 0.7
+
+# How far a chosen trend goes on in forecasts, as a share of the data's length. A curve, or a line
+# that may be part of a cycle, is trusted less than a clear line.
+_LONG_REACH = 0.5
+_SHORT_REACH = 0.1
 
 
-def choose_terms(series: Series, n_lags: int, given: Terms, options: Iterable[Addition]) -> Terms:
-    """Make each of the `options` in turn, if some standardised series clearly needs it."""
-    windows, n_series = series.windows(n_lags), len(series.data.names)
-    values = series.data.values[:, windows[::-1]]  # The present comes last.
+def choose_terms(series: Series, n_lags: int, given: Terms, additions: Iterable[Addition]) -> Terms:
+    """Make each of the `additions` in turn, if some standardised series clearly needs it."""
+    n_series = len(series.data.names)
+    windows = series.windows(n_lags)
+    terms = given
+    detrend = Detrender(terms, series, windows)
+    series.require_rows(n_lags, detrend.n_terms + n_lags + 3)
+    df = windows.shape[1] - detrend.n_terms - n_lags
+    squares = _unexplained(series, windows, detrend)
 
-    def fit(terms: Terms) -> tuple[Floats, int]:
-        detrend = Detrender(terms, series, windows)
-        if (df := windows.shape[1] - detrend.n_terms - n_lags) < 3:
-            return np.ones(n_series), df
-        squares = qr_factor(detrend(values))[:, -1, -1] ** 2
-        if (is_exact := squares < _NO_NOISE * windows.shape[1]).any():
-            raise no_noise(series.data.names[is_exact.argmax()])
-        return squares, df
-
-    terms, (squares, df) = given, fit(given)
-    series.require_rows(n_lags, windows.shape[1] - df + 3)
-    for option in options:
-        if (richer := option(terms)) == terms:
+    for addition in additions:
+        richer = addition(terms)
+        if richer == terms:
             continue
-        less, df_left = fit(richer)
-        if not max(3, min(df / 2, _ENOUGH_DF)) <= df_left < df:
+        detrend = Detrender(richer, series, windows)
+        richer_df = windows.shape[1] - detrend.n_terms - n_lags
+        # The tests between series must keep some rows for a cause's lags.
+        if not ROWS_PER_REGRESSOR * n_lags <= richer_df < df:
             continue
-        statistics = np.maximum(squares / less - 1, 0) * df_left / (df - df_left)
-        p_values = fdtrc(df - df_left, df_left, statistics) * n_series
-        is_needed = p_values < _LEVEL
+
+        richer_squares = _unexplained(series, windows, detrend)
+        n_added = df - richer_df
+        statistics = np.maximum(squares / richer_squares - 1, 0) * richer_df / n_added
+        p_values = fdtrc(n_added, richer_df, statistics) * n_series
+        is_needed = p_values < CLEAR_LEVEL
         if is_needed.any() and (richer.degree > terms.degree or richer.waves > terms.waves):
             is_stationary = ~may_have_root(series, n_lags - 1, richer, n_tests=n_series)
             is_needed &= is_stationary | (p_values < _LEVEL_UNDER_A_UNIT_ROOT)
         if is_needed.any():
-            terms, squares, df = richer, less, df_left
+            terms = richer
+            squares = richer_squares
+            df = richer_df
     return terms
 
 
 def calendar_terms(series: Series, *, seasons: bool, trends: bool) -> Iterator[Addition]:
     """Yield the calendar's cycles, and a line and a curve in time.
 
-    A short cycle goes by steps, and a longer one by waves, unless it is a week that those miss.
+    The shortest cycle gets a dummy for each of its steps, if those are few, and the others get
+    waves. Where those miss a weekly profile, such as office hours, the week gets dummies.
+
     Until a cycle was seen twice, waves and trends can stand in for each other, which forecasts
-    would not survive. So it gets one wave beside a line, or several alone. A trend that may be
-    part of a cycle does not reach far.
+    would not survive. So such a cycle gets one wave beside a line, or several waves alone.
     """
-    clock, n_steps = series.clock, np.ptp(series.ticks) + 1
-    lengths = [n for n in clock.cycles if n != clock.period and 8 < n <= n_steps / _LEAST_COVERED]
-    if seasons:
-        yield partial(replace, period=clock.period or 1)
-        for length in lengths:
-            yield partial(_with_waves, length, 1)
-            if 2 * length <= n_steps:
-                yield partial(_with_waves, length, _N_WAVES)
-        week = clock.week
-        if week and 2 * week <= n_steps and week * len(series.ticks) <= _MAX_WEEK_CELLS:
-            yield partial(_with_week, week)
+    clock = series.clock
+    n_steps = np.ptp(series.ticks) + 1
+    # A wave needs more than two steps for each of its turns.
+    lengths = [
+        length
+        for length in clock.cycles
+        if length != clock.period and 2 * _N_WAVES < length <= n_steps / _LEAST_COVERED
+    ]
 
     def has_new_cycle(terms: Terms) -> bool:
         return any(2 * length > n_steps for length, _ in terms.waves)
@@ -88,14 +97,27 @@ def calendar_terms(series: Series, *, seasons: bool, trends: bool) -> Iterator[A
         return replace(terms, degree=1, reach=_SHORT_REACH if may_be_cycle else _LONG_REACH)
 
     def with_curve(terms: Terms) -> Terms:
-        return terms if has_new_cycle(terms) else replace(terms, degree=2, reach=_SHORT_REACH)
+        if has_new_cycle(terms):
+            return terms
+        return replace(terms, degree=2, reach=_SHORT_REACH)
 
     def with_more_waves(terms: Terms) -> Terms:
-        is_alone = has_new_cycle(terms) and not terms.degree
-        return _with_waves(lengths[-1], _N_WAVES, terms) if is_alone else terms
+        if has_new_cycle(terms) and not terms.degree:
+            return _with_waves(lengths[-1], _N_WAVES, terms)
+        return terms
 
+    if seasons:
+        yield partial(replace, period=clock.period or 1)
+        for length in lengths:
+            yield partial(_with_waves, length, 1)
+            if 2 * length <= n_steps:
+                yield partial(_with_waves, length, _N_WAVES)
+        week = clock.week
+        if week and 2 * week <= n_steps and week * len(series.ticks) <= MAX_OPTIONAL_CELLS:
+            yield partial(_with_week, week)
     if trends:
-        yield from (with_line, with_curve)
+        yield with_line
+        yield with_curve
     if seasons and lengths and lengths[-1] <= n_steps + 1:
         yield with_more_waves
 
@@ -109,9 +131,21 @@ def no_noise(name: object) -> ValueError:
     )
 
 
+def _unexplained(series: Series, windows: Ints, detrend: Detrender) -> Floats:
+    """Return the sum of squares that the terms and its own lags leave of each series."""
+    oldest_first = detrend(series.data.values[:, windows[::-1]])
+    squares = triangular_factor(oldest_first)[:, -1, -1] ** 2
+    is_exact = squares < NEGLIGIBLE * windows.shape[1]
+    if is_exact.any():
+        raise no_noise(series.data.names[is_exact.argmax()])
+    return squares
+
+
 def _with_waves(length: float, n_waves: int, terms: Terms) -> Terms:
-    return replace(terms, waves=tuple((dict(terms.waves) | {length: n_waves}).items()))
+    waves = dict(terms.waves) | {length: n_waves}
+    return replace(terms, waves=tuple(waves.items()))
 
 
 def _with_week(week: int, terms: Terms) -> Terms:
-    return replace(terms, period=week, waves=tuple(wave for wave in terms.waves if wave[0] > week))
+    longer_waves = tuple((length, n_waves) for length, n_waves in terms.waves if length > week)
+    return replace(terms, period=week, waves=longer_waves)

@@ -13,21 +13,26 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from pgmpy_local._typing import Floats, Ints
+from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.data import check_table_size, naming
+from pgmpy_local.linear.design import dummies
+from pgmpy_local.linear.limits import NEGLIGIBLE
+from pgmpy_local.linear.qr import QR
 from pgmpy_local.series.clock import Clock
 from pgmpy_local.series.lagging import Series
 
 TRENDS = ("c", "ct", "ctt")  # statsmodels' names, by degree.
 
-_NEGLIGIBLE = 1e-11  # Of a term's squares.
-_MAX_SWEEPS = 200
-
 
 class Steps(NamedTuple):
-    """Some steps in time, with their runs, and `exog` by input, lag and step.
+    """Some steps in time, with their runs.
 
-    In a forecast, `origin` is the last tick that was seen.
+    Attributes
+    ----------
+    exog : array of shape (n_inputs, 1 + n_lags, n_steps)
+        The known inputs.
+    origin
+        In a forecast, the last tick that was seen.
     """
 
     ticks: Ints
@@ -49,9 +54,11 @@ class Terms:
 
     Attributes
     ----------
-    degree, reach
-        The degree of a polynomial in time. A trend that was not asked for has a finite reach: it
-        goes on in a straight line, and levels off in forecasts, after that share of its span.
+    degree
+        The degree of a polynomial in time.
+    reach
+        A trend that was asked for goes on for ever. One that was chosen goes on in a straight line,
+        and in a forecast it levels off after this share of the data's length.
     period
         The steps in a season, each with its own level; 1 for no season.
     waves
@@ -71,77 +78,104 @@ class Terms:
     n_exog_lags: int = 0
 
     def columns(self, steps: Steps, span: tuple[int, int]) -> Floats:
-        """Return a row for each term but the levels. Time runs from 0 to 1 over `span`."""
-        with naming("season"):
-            check_table_size(self.period * len(steps.ticks))
-        # The week is made by people, whose clocks change in summer.
-        ticks = steps.clock.local(steps.ticks) if self.period == steps.clock.week else steps.ticks
-        seasons = ticks % self.period == np.arange(1, self.period)[:, None]
-        turns = [harmonic / length for length, harmonic in self._harmonics()]
-        angles = 2 * np.pi * np.outer(turns, steps.ticks)
+        """Return all terms but the levels, of shape (n_terms, n_steps).
+
+        Time runs from 0 to 1 over `span`.
+        """
         inputs = steps.exog[:, : self.n_exog_lags + 1].reshape(-1, len(steps.ticks))
-        return np.vstack(
-            [self._trend(steps, span), seasons, np.sin(angles), np.cos(angles), inputs]
-        )
+        trend = self._trend(steps, span)
+        return np.concatenate([trend, self._season_dummies(steps), self._waves(steps), inputs])
 
     def labels(self, exog_names: list[str]) -> list[str]:
         """Name the `columns`."""
-        lags = ["", *(f"_lag{lag}" for lag in range(1, self.n_exog_lags + 1))]
-        return [
-            *["trend", "trend_squared"][: self.degree],
-            *(f"season[{step}]" for step in range(1, self.period)),
-            *(f"{f}({k}, {n:g})" for f in ("sin", "cos") for n, k in self._harmonics()),
-            *(name + lag for name in exog_names for lag in lags),
-        ]
+        labels = ["trend", "trend_squared"][: self.degree]
+        labels += [f"season[{step}]" for step in range(1, self.period)]
+        for wave in "sin", "cos":
+            labels += [f"{wave}({harmonic}, {length:g})" for length, harmonic in self._harmonics()]
+        for name in exog_names:
+            labels += [name, *(f"{name}_lag{lag + 1}" for lag in range(self.n_exog_lags))]
+        return labels
+
+    def seasons(self, steps: Steps) -> Ints:
+        """Return each step's place in the season."""
+        if self.period == steps.clock.week:  # It is made by people, whose clocks change in summer.
+            return steps.clock.local(steps.ticks) % self.period
+        return steps.ticks % self.period
+
+    def _trend(self, steps: Steps, span: tuple[int, int]) -> Floats:
+        first, last = span
+        length = max(1, last - first)
+        time = (steps.ticks - first) / length
+        degrees = np.arange(1, self.degree + 1)[:, None]
+        if self.reach == math.inf:
+            return time**degrees
+
+        # Time keeps its pace at the start of a forecast, and comes smoothly to rest at the reach.
+        ahead = np.maximum(steps.ticks - max(steps.origin, last), 0) / length
+        time += ahead / (1 + (ahead / self.reach) ** 4) ** 0.25 - ahead
+        # Outside the data, a curve goes on along its tangent.
+        inside = time.clip(0, 1)
+        return inside**degrees + degrees * inside ** (degrees - 1) * (time - inside)
+
+    def _season_dummies(self, steps: Steps) -> Floats:
+        with naming("season"):
+            check_table_size(self.period * len(steps.ticks))
+        return dummies(self.seasons(steps), np.arange(1, self.period))
+
+    def _waves(self, steps: Steps) -> Floats:
+        turns = [steps.ticks * harmonic % length / length for length, harmonic in self._harmonics()]
+        angles = 2 * np.pi * np.reshape(turns, (-1, len(steps.ticks)))
+        # A wave that is seen only at its zeros must not seem to vary.
+        return np.concatenate([np.sin(angles), np.cos(angles)]).round(12)
 
     def _harmonics(self) -> list[tuple[float, int]]:
         return [(length, k + 1) for length, n_waves in self.waves for k in range(n_waves)]
 
-    def _trend(self, steps: Steps, span: tuple[int, int]) -> Floats:
-        length, degrees = max(1, span[1] - span[0]), np.arange(1, self.degree + 1)[:, None]
-        time = (steps.ticks - span[0]) / length
-        if self.reach == math.inf:
-            return time**degrees
-        ahead = np.maximum(steps.ticks - max(steps.origin, span[1]), 0) / length
-        time += ahead / (1 + (ahead / self.reach) ** 4) ** 0.25 - ahead
-        inside = time.clip(0, 1)
-        return inside**degrees + degrees * inside ** (degrees - 1) * (time - inside)
-
 
 @dataclass(frozen=True, eq=False)
 class Baseline:
-    """What the terms alone give for some variables, at any time."""
+    """What the terms alone give for some variables, at any time.
+
+    Attributes
+    ----------
+    slopes : array of shape (n_variables, n_terms)
+    levels : array of shape (n_variables, n_runs)
+        If the `runs` share a level, it has a single column.
+    """
 
     terms: Terms
     span: tuple[int, int]
     slopes: Floats
-    levels: Floats  # A column for each of the `runs`, or one for all.
+    levels: Floats
     runs: pd.Index
 
     def at(self, steps: Steps) -> Floats:
-        """Return a row for each variable."""
-        known = self.runs.get_indexer(steps.runs) if self.terms.by_run else np.zeros(1, np.intp)
-        if (known < 0).any():
-            raise ValueError(
-                f"The model has no level for the run {steps.runs[known < 0].tolist()[0]!r}, since "
-                "each fitted run has its own. Give the data its groups, or fit with "
-                "run_levels=False."
-            )
-        return self.levels[:, known] + self.slopes @ self.terms.columns(steps, self.span)
+        """Return an array of shape (n_variables, n_steps)."""
+        levels = self.levels
+        if self.terms.by_run:
+            runs = self.runs.get_indexer(steps.runs)
+            if unknown := steps.runs[runs < 0].tolist():
+                raise ValueError(
+                    f"The model has no level for the run {unknown[0]!r}, since each fitted run has "
+                    "its own. Give the data its groups, or fit with run_levels=False."
+                )
+            levels = levels[:, runs]
+        return levels + self.slopes @ self.terms.columns(steps, self.span)
 
     @classmethod
     def stacked(cls, baselines: Sequence[Self], weights: Floats) -> Self:
-        """Return the baseline of a weighted sum of each one's variables."""
-        by_row = [
-            (row @ own.slopes, row @ own.levels)
-            for own, row in zip(baselines, weights, strict=True)
-        ]
-        slopes, levels = map(np.array, zip(*by_row, strict=True))
+        """Return a variable for each baseline: the sum of its variables, by a row of weights."""
+        pairs = list(zip(weights, baselines, strict=True))
+        slopes = np.array([row @ baseline.slopes for row, baseline in pairs])
+        levels = np.array([row @ baseline.levels for row, baseline in pairs])
         return replace(baselines[0], slopes=slopes, levels=levels)
 
 
 class Detrender:
     """Removes the terms from values on the rows that some windows end in.
+
+    Runs and steps can be thousands, so their levels are taken out as means and not by dummies. If
+    there are no such levels, those of the season are taken out in that way.
 
     Attributes
     ----------
@@ -152,66 +186,103 @@ class Detrender:
     """
 
     def __init__(self, terms: Terms, series: Series, windows: Ints) -> None:
-        steps, runs = Steps.of(series, windows), series.runs[windows[0]]
-        self._terms, self._span, self._labels = terms, series.span, series.run_labels
-        self._factors = [_Factor(runs * terms.by_run)]
-        self._factors += [_Factor(steps.ticks)] if terms.by_time else []
-        self._columns = terms.columns(steps, self._span)
+        steps = Steps.of(series, windows)
+        self._terms = terms
+        self._span = series.span
+        self._run_labels = series.run_labels
+        self._times = _Levels(steps.ticks) if terms.by_time else None
+        self._is_by_season = not (terms.by_run or terms.by_time)
+        if self._is_by_season:
+            self._groups = _Levels(terms.seasons(steps))
+            self._columns = replace(terms, period=1).columns(steps, self._span)
+        else:
+            self._groups = _Levels(series.runs[windows[0]] * terms.by_run)
+            self._columns = terms.columns(steps, self._span)
 
-        centred = self._columns - self._columns[:, :1]
-        norms = np.linalg.norm(centred, axis=1, keepdims=True).clip(np.finfo(float).tiny)
-        scaled = self._demeaned(centred) / norms
-        squares, directions = np.linalg.eigh(scaled @ scaled.T)
-        whitening = directions[:, squares > _NEGLIGIBLE] / np.sqrt(squares[squares > _NEGLIGIBLE])
-        self._basis, self._slopes = scaled.T @ whitening, whitening / norms
+        shifted = self._columns - self._columns[:, :1]
+        self._qr = QR(self._demeaned(shifted), NEGLIGIBLE * _squares(shifted))
 
-        # Two factors share the constant. Their leverages add up exactly if the panel is balanced.
-        self.n_terms = self._basis.shape[1] + 1 + sum(len(f.sizes) - 1 for f in self._factors)
-        self.leverage = (self._basis**2).sum(axis=1) - terms.by_time / len(runs)
-        self.leverage += sum(1 / factor.sizes[factor.codes] for factor in self._factors)
+        self.n_terms = len(self._qr.kept) + len(self._groups.sizes)
+        self.leverage = self._qr.leverage + self._groups.shares
+        if self._times:
+            # Runs and steps share the constant. The leverages are exact if the panel is balanced.
+            self.n_terms += len(self._times.sizes) - 1
+            self.leverage += self._times.shares - 1 / len(steps.ticks)
 
     def __call__(self, values: Floats) -> Floats:
         """Return the residuals. The rows are the last axis."""
         residuals = self._demeaned(values.reshape(-1, values.shape[-1]))
-        if self._basis.size:
-            residuals -= residuals @ self._basis @ self._basis.T
+        if len(self._qr.kept):
+            residuals -= residuals @ self._qr.basis.T @ self._qr.basis
         return residuals.reshape(values.shape)
 
     def baseline(self, values: Floats) -> Baseline:
-        """Return the fit of each row of `values`. A run that has no rows gets the mean level."""
-        slopes = self._demeaned(values) @ self._basis @ self._slopes.T
-        rest, runs = values - slopes @ self._columns, self._factors[0]
-        levels = rest.mean(axis=1, keepdims=True).repeat(len(self._labels) ** self._terms.by_run, 1)
-        levels[:, runs.labels] = runs.means(rest)
-        return Baseline(self._terms, self._span, slopes, levels, self._labels)
+        """Fit values of shape (n_variables, n_rows)."""
+        slopes = self._qr.slopes(self._demeaned(values))
+        rest = values - slopes @ self._columns
+        if self._is_by_season:
+            # The first step of the season has the constant, and the others their difference to it.
+            by_season = self._groups.levels(rest, self._terms.period)
+            levels = by_season[:, :1]
+            slopes = np.insert(slopes, [self._terms.degree], by_season[:, 1:] - levels, axis=1)
+        else:
+            levels = self._groups.levels(rest, len(self._run_labels) if self._terms.by_run else 1)
+        return Baseline(self._terms, self._span, slopes, levels, self._run_labels)
 
     def _demeaned(self, values: Floats) -> Floats:
-        """Take out each factor's means. Two take turns, until none are left."""
-        first, *others = self._factors
-        values = values - first.spread(first.means(values))
-        for factor in others * _MAX_SWEEPS:
-            means = factor.means(values)
-            if np.abs(means).max(initial=0) <= 1e-10 * np.abs(values).max(initial=0):
+        """Take out the levels of the groups, and any of the steps."""
+        rest = self._groups.demeaned(values)
+        if not self._times:
+            return rest
+
+        # Unless the panel is balanced, taking out one kind of mean brings back some of the other.
+        # Conjugate gradients remove both, in at most as many rounds as there are levels.
+        enough = 1e-20 * _squares(values)
+        direction = np.zeros((len(values), len(self._times.sizes)))
+        last_left = np.ones(len(values))
+        for _ in self._times.sizes:
+            means = self._times.means(rest)
+            left = means**2 @ self._times.sizes
+            is_open = left > enough
+            if not is_open.any():
                 break
-            values -= factor.spread(means)
-            values -= first.spread(first.means(values))
-        return values
+            direction = means + _ratios(left, last_left, is_open) * direction
+            change = self._groups.demeaned(direction[:, self._times.codes])
+            rest -= _ratios(left, _squares(change), is_open) * change
+            last_left = left
+        return rest
 
 
-class _Factor:
-    """Groups of rows that each have a level."""
+class _Levels:
+    """Groups of rows that each have a level. `shares` is each row's weight in its group's mean."""
 
     def __init__(self, labels: Ints) -> None:
         self.codes, self.labels = pd.factorize(labels)
         self.sizes = np.bincount(self.codes)
+        self.shares = 1 / self.sizes[self.codes]
         if len(self.sizes) > 1:
-            shares = 1 / self.sizes[self.codes], (self.codes, np.arange(len(labels)))
-            self._averaging = sparse.csr_array(shares)
+            self._averaging = sparse.csr_array((self.shares, (self.codes, np.arange(len(labels)))))
 
     def means(self, values: Floats) -> Floats:
         if len(self.sizes) == 1:
             return values.mean(axis=1, keepdims=True)
         return (self._averaging @ values.T).T
 
-    def spread(self, means: Floats) -> Floats:
-        return means if len(self.sizes) == 1 else means[:, self.codes]
+    def levels(self, values: Floats, n_labels: int) -> Floats:
+        """Return the mean for each label below `n_labels`, or that of all rows if it has none."""
+        levels = values.mean(axis=1, keepdims=True).repeat(n_labels, axis=1)
+        levels[:, self.labels] = self.means(values)
+        return levels
+
+    def demeaned(self, values: Floats) -> Floats:
+        means = self.means(values)
+        return values - (means if len(self.sizes) == 1 else means[:, self.codes])
+
+
+def _squares(columns: Floats) -> Floats:
+    return np.einsum("cr,cr->c", columns, columns)
+
+
+def _ratios(numerators: Floats, denominators: Floats, where: Bools) -> Floats:
+    """Return a column of ratios, with 0 outside `where`."""
+    return np.divide(numerators, denominators, np.zeros(len(where)), where=where)[:, None]

@@ -10,6 +10,7 @@ closes part of its gap to the others at each step. See Banerjee, Dolado and Mest
 import math
 from collections.abc import Iterator
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import brentq
@@ -17,121 +18,145 @@ from scipy.special import chdtrc, fdtrc
 
 from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.granger.terms import TRENDS, Detrender, Terms
-from pgmpy_local.regression.gram import qr_factor
+from pgmpy_local.linear.gram import Gram
+from pgmpy_local.linear.limits import DIAGNOSTIC_LEVEL, NEGLIGIBLE
+from pgmpy_local.linear.qr import QR, triangular_factor
 from pgmpy_local.series.lagging import Series
 
-_LEVEL, _SECOND_ROOT_LEVEL = 0.01, 0.05
+# Over this many runs with their own constants, statistics are about normal even under a unit root.
 _RUNS_FOR_NORMALITY = 5
-_BIAS_PER_RUN = math.sqrt(1.5)  # Of the Dickey-Fuller statistic, over the root of the runs.
-_MAX_PARTNERS = 3
-_TINY = 1e-20
+
+# Those constants lower the Dickey-Fuller statistic by this much, times the root of their number.
+_BIAS_PER_RUN = math.sqrt(1.5)
+
+# The most series that an effect may close its gap to. Each further one costs all the others power.
+_MAX_CAUSES = 3
+
+
+class ErrorCorrection(NamedTuple):
+    """An effect that closes its gap to a cause, and the squared t test of the cause's level."""
+
+    effect: int
+    cause: int
+    statistic: float
+    df: int
+    p_value: float
 
 
 def count_roots(series: Series, n_lags: int, terms: Terms) -> Ints:
-    """Return how many unit roots each series may have, up to two, that the tests must allow for.
-
-    Over several runs with their own constants, statistics are about normal even under a unit root.
-    But those constants bias the tests between series whose shocks are correlated, as a root does.
-    """
+    """Return how many unit roots the tests must allow for in each series, up to two."""
     if terms.by_run and len(series.run_labels) >= _RUNS_FOR_NORMALITY:
+        # A root does no harm here. But the runs' constants bias the tests between series whose
+        # shocks are correlated, and the same untested lag mends that.
         return _shares_shocks(series, n_lags, terms).astype(np.intp)
-    has_root = may_have_root(series, n_lags, terms)
-    if not has_root.any():
-        return has_root.astype(np.intp)
-    statistics = _dickey_fuller(series, n_lags - 1, terms, n_differences=1)
-    return has_root * (1 + (statistics > _critical_value(series, terms, _SECOND_ROOT_LEVEL)))
+
+    n_roots = may_have_root(series, n_lags, terms).astype(np.intp)
+    if n_roots.any():
+        statistics = _dickey_fuller(series, n_lags - 1, terms, n_differences=1)
+        n_roots[statistics > _critical_value(series, terms, DIAGNOSTIC_LEVEL)] *= 2
+    return n_roots
 
 
 def may_have_root(series: Series, n_lags: int, terms: Terms, n_tests: int = 1) -> Bools:
     """Say where the Dickey-Fuller test, with `n_lags` differences, leaves a unit root possible."""
-    return _dickey_fuller(series, n_lags, terms) > _critical_value(series, terms, _LEVEL / n_tests)
+    critical_value = _critical_value(series, terms, DIAGNOSTIC_LEVEL / n_tests)
+    return _dickey_fuller(series, n_lags, terms) > critical_value
 
 
 def error_corrections(
     series: Series, n_lags: int, terms: Terms, is_integrated: Bools, allowed: Bools
-) -> Iterator[tuple[int, int, list[float]]]:
-    """Yield each effect and cause whose gap is corrected, with the test of the cause's level.
+) -> Iterator[ErrorCorrection]:
+    """Yield the causes of each effect that corrects its error.
 
-    The change of the effect is regressed on its level and those of the partners that fit best. Its
+    The effect's change is regressed on its own level, and on those of the causes that fit best. Its
     own level must pass Engle and Granger's critical value, which is a little stricter than it needs
-    to be, for every choice of partners that there was.
+    to be, for every choice of causes that there was. Runs with their own constants are not tested.
     """
-    windows, wandering = series.windows(n_lags), np.flatnonzero(is_integrated)
+    wandering = np.flatnonzero(is_integrated)
     if len(wandering) < 2 or terms.by_run:
         return
+    windows = series.windows(n_lags)
+    n_rows = windows.shape[1]
     detrend = Detrender(terms, series, windows)
     values = detrend(series.data.values[:, windows])
-    changes, n_rows = values[:, :-1] - values[:, 1:], windows.shape[1]
+    changes = values[:, :-1] - values[:, 1:]
+
+    # Every equation also has all earlier changes, and the levels of the stationary series.
     given = np.vstack([changes[:, 1:].reshape(-1, n_rows), values[~is_integrated, 1]])
-    if (df := n_rows - detrend.n_terms - len(given)) < n_rows / 2:
+    df = n_rows - detrend.n_terms - len(given)
+    if df < n_rows / 2:
         return
-    columns = np.vstack([given, values[wandering, 1], changes[wandering, 0]])
-    rest = qr_factor(columns)[len(given) :, len(given) :]
-    products = rest.T @ rest
+    factor = triangular_factor(np.vstack([given, values[wandering, 1], changes[wandering, 0]]))
+    columns = factor[len(given) :, len(given) :].T
+    gram = Gram.of_columns(columns, df + 1)
 
     for own, effect in enumerate(wandering.tolist()):
-        for chosen, n_choices, t in _forward(products, own, allowed[effect, wandering], df):
-            if t[0] > _quantile(terms.degree, _LEVEL):  # It would not pass even without partners.
+        change = len(wandering) + own
+        candidates = np.flatnonzero(allowed[effect, wandering])
+        most = 1 + min(_MAX_CAUSES, df - 3)
+        chosen = gram.forward(change, candidates, level=1, required=(own,), most=most)
+        if len(chosen) < 2 or chosen[0] != own:
+            continue
+
+        for t_values in _nested_t_values(columns[chosen], columns[change], df):
+            if t_values[0] > _quantile(terms.degree, DIAGNOSTIC_LEVEL):
+                continue  # It would not even pass without causes, which is quick to see.
+            n_causes = len(t_values) - 1
+            n_choices = math.comb(len(candidates), n_causes)
+            p_value = n_choices * _p_value(t_values[0], terms.degree, len(t_values))
+            if p_value > DIAGNOSTIC_LEVEL / n_causes:
                 continue
-            p_value = n_choices * _p_value(t[0], terms.degree, len(chosen))
-            if p_value <= _LEVEL / (len(chosen) - 1):
-                for partner, square in zip(chosen[1:], t[1:] ** 2, strict=True):
-                    test = [square, 1, df - len(chosen)]
-                    yield (
-                        effect,
-                        wandering[partner],
-                        [*test, max(p_value, fdtrc(*test[1:], square))],
-                    )
-                break
+            df_left = df - len(t_values)
+            for cause, square in zip(wandering[chosen[1:]], t_values[1:] ** 2, strict=False):
+                its_p_value = max(p_value, fdtrc(1, df_left, square))
+                yield ErrorCorrection(effect, cause, square, df_left, its_p_value)
+            break
 
 
-def _forward(
-    products: Floats, own: int, is_allowed: Bools, df: int
-) -> Iterator[tuple[list[int], float, Floats]]:
-    """Add the levels that explain most of a change, after its own, by sweeping their products.
-
-    Yields the levels so far, the number of ways to choose them, and their t statistics.
-    """
-    rows = [*range(len(is_allowed)), len(is_allowed) + own]
-    swept, is_open, chosen = products[rows][:, rows], is_allowed.copy(), [own]
-    for n_partners in range(min(_MAX_PARTNERS, is_allowed.sum(), df - 3) + 1):
-        if n_partners:
-            gains = swept[-1, :-1] ** 2 / swept.diagonal()[:-1].clip(_TINY)
-            chosen.append(int(np.where(is_open, gains, -1).argmax()))
-        last, is_open[chosen[-1]] = chosen[-1], False
-        pivot, row = max(swept[last, last], _TINY), swept[last].copy()
-        swept -= np.outer(row, row / pivot)
-        swept[last] = swept[:, last] = row / pivot
-        swept[last, last] = -1 / pivot
-        if n_partners:
-            variances = -swept.diagonal()[chosen] * swept[-1, -1] / (df - len(chosen))
-            t = swept[-1, chosen] / np.sqrt(variances.clip(_TINY))
-            yield chosen, math.comb(is_allowed.sum(), n_partners), t
+def _nested_t_values(columns: Floats, target: Floats, df: int) -> Iterator[Floats]:
+    """Yield the t statistics of the regression on the first two columns, then three, and so on."""
+    qr = QR(columns)
+    if not qr.is_full_rank:
+        return
+    coordinates = qr.basis @ target
+    total = target @ target
+    for size in range(2, len(columns) + 1):
+        inverse = qr.inverse[:size, :size]
+        left = max(total - coordinates[:size] @ coordinates[:size], NEGLIGIBLE * total)
+        variances = (inverse**2).sum(axis=1) * left / (df - size)
+        yield inverse @ coordinates[:size] / np.sqrt(variances)
 
 
 def _shares_shocks(series: Series, n_lags: int, terms: Terms) -> Bools:
     """Say which series' residuals, given their own past, are correlated with another's."""
-    windows, n_series = series.windows(n_lags), len(series.data.names)
-    values = Detrender(terms, series, windows)(series.data.values[:, windows[::-1]])
-    shocks = np.linalg.qr(values.swapaxes(1, 2))[0][:, :, -1]
-    squares = (shocks @ shocks.T) ** 2 / (shocks**2 @ shocks.T**2).clip(_TINY)
-    np.fill_diagonal(squares, 0)
-    return chdtrc(1, squares.max(axis=1)) < _LEVEL / n_series
+    windows = series.windows(n_lags)
+    oldest_first = Detrender(terms, series, windows)(series.data.values[:, windows[::-1]])
+    shocks = np.linalg.qr(oldest_first.swapaxes(1, 2)).Q[:, :, -1]
+    # Each correlation has White's variance, which holds if the series share their volatility.
+    statistics = (shocks @ shocks.T) ** 2 / (shocks**2 @ shocks.T**2).clip(NEGLIGIBLE)
+    np.fill_diagonal(statistics, 0)
+    return chdtrc(1, statistics.max(axis=1)) < DIAGNOSTIC_LEVEL / len(shocks)
 
 
 def _dickey_fuller(series: Series, n_lags: int, terms: Terms, n_differences: int = 0) -> Floats:
+    """Return the t statistic of each series' last level for its change, given earlier changes."""
     windows = series.windows(n_lags + 1 + n_differences)
+    detrend = Detrender(terms, series, windows)
     values = -np.diff(series.data.values[:, windows], n_differences, axis=1)
-    changes, detrend = values[:, :-1] - values[:, 1:], Detrender(terms, series, windows)
+    changes = values[:, :-1] - values[:, 1:]
+
+    # With the level and the change as the last columns, the corner of the factor holds the test.
     columns = np.concatenate([changes[:, 1:], values[:, 1:2], changes[:, :1]], axis=1)
-    (level, explained), (_, left) = qr_factor(detrend(columns))[:, -2:, -2:].transpose(1, 2, 0)
+    factors = triangular_factor(detrend(columns))
+    explained = factors[:, -2, -1] * np.sign(factors[:, -2, -2])
+    left = np.abs(factors[:, -1, -1]).clip(NEGLIGIBLE)
     df = max(1, windows.shape[1] - detrend.n_terms - n_lags - 1)
-    return explained * np.sign(level) / np.maximum(np.abs(left), _TINY) * math.sqrt(df)
+    return explained / left * math.sqrt(df)
 
 
 def _critical_value(series: Series, terms: Terms, level: float) -> float:
-    n_levels = len(series.run_labels) if terms.by_run else 1
-    return _quantile(terms.degree, level) - _BIAS_PER_RUN * (math.sqrt(n_levels) - 1)
+    n_constants = len(series.run_labels) if terms.by_run else 1
+    return _quantile(terms.degree, level) - _BIAS_PER_RUN * (math.sqrt(n_constants) - 1)
 
 
 @cache

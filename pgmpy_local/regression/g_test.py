@@ -13,8 +13,6 @@ from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local.data import Counter
 from pgmpy_local.measures.description_length import log_likelihoods
 
-_ROWS_PER_DF = 10
-
 
 class GTest(NamedTuple):
     """The statistic, its degrees of freedom, and its p-value under the χ² distribution."""
@@ -28,19 +26,26 @@ def g_test(counter: Counter, child: int, given: Parents, tested: Parents) -> GTe
     """Test whether `tested` says more about the child, within each stratum of `given`.
 
     Degrees of freedom count only the states that occur in each stratum. Counting all would hide
-    real dependence wherever some combinations are impossible. With under ten rows for each, G is
-    larger than its χ² distribution allows, so the p-value is no less than that of Pearson's test.
+    real dependence wherever some combinations are impossible. In a thin table G is larger than its
+    χ² distribution allows, so the p-value is no less than that of Pearson's test.
     """
+    # The table has a row for each configuration that occurs, so a stratum is a run of rows.
     configurations, table = counter.tabulate(child, (*given, *tested))
-    changes = np.diff(configurations[:, : len(given)], axis=0).any(axis=1)
-    starts = np.flatnonzero(np.append(True, changes))
+    contexts = configurations[:, : len(given)]
+    is_new = (contexts[1:] != contexts[:-1]).any(axis=1)
+    bounds = np.flatnonzero(np.concatenate([[True], is_new, [True]]))
+    starts = bounds[:-1]
+    heights = bounds[1:] - starts
     strata = np.add.reduceat(table, starts)
-    statistic = max(0.0, 2 * float(log_likelihoods(table).sum() - log_likelihoods(strata).sum()))
-    df = float((np.diff(starts, append=len(table)) - 1) @ (np.count_nonzero(strata, axis=1) - 1))
-    weaker = statistic
-    if table.sum() < _ROWS_PER_DF * df:
-        weaker = min(statistic, _pearson(table, strata, starts))
-    return GTest(statistic, df, float(chdtrc(df, weaker)) if df else 1.0)
+
+    gain = float(log_likelihoods(table).sum() - log_likelihoods(strata).sum())
+    statistic = max(0.0, 2 * gain)
+    df = float((heights - 1) @ (np.count_nonzero(strata, axis=1) - 1))
+    if not df:
+        return GTest(statistic, df, 1.0)
+
+    weaker = min(statistic, _pearson(table, strata.repeat(heights, axis=0)))
+    return GTest(statistic, df, float(chdtrc(df, weaker)))
 
 
 class GTester:
@@ -63,9 +68,11 @@ class GTester:
         return float(log_likelihoods(table).sum()) - table[:, 1:].size
 
 
-def _pearson(table: Floats, strata: Floats, starts: Ints) -> float:
-    """Return Pearson's statistic, scaled in each stratum so that its mean is exactly the df."""
-    margins = strata.repeat(np.diff(starts, append=len(table)), axis=0)
+def _pearson(table: Floats, margins: Floats) -> float:
+    """Return Pearson's statistic, scaled in each stratum so that its mean is exactly the df.
+
+    `margins` has the counts of the stratum that each row of the table is in.
+    """
     sizes = margins.sum(axis=1, keepdims=True)
     expected = table.sum(axis=1, keepdims=True) * margins / sizes
     terms = (table - expected) ** 2 / np.where(expected > 0, expected, 1)

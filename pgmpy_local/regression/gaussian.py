@@ -31,9 +31,9 @@ from pgmpy_local.inference import log_likelihood
 from pgmpy_local.inference.conditioning import marginal
 from pgmpy_local.inference.gaussian import GaussianQueries, decode_numbers, unrounded
 from pgmpy_local.inference.linear import LinearSystem
+from pgmpy_local.linear.design import Design
 from pgmpy_local.model import KeepsSchema, LinearNetwork, as_evidence, kept_schema
 from pgmpy_local.regression.continuous import fit_continuous
-from pgmpy_local.regression.design import Design
 from pgmpy_local.regression.gaps import NormalEM
 
 

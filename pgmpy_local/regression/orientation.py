@@ -7,27 +7,21 @@ regressions", section 3.3.
 """
 
 from collections.abc import Iterable
-from itertools import compress
 from typing import NamedTuple
 
 import networkx as nx
 import numpy as np
 
 from pgmpy_local._typing import Floats
-from pgmpy_local._warn import warn
-from pgmpy_local.data import Dataset, quoted
-from pgmpy_local.data.standardising import standardised
-from pgmpy_local.regression.design import Coding
-from pgmpy_local.regression.gram import Gram
+from pgmpy_local.linear.design import Coding
+from pgmpy_local.linear.gram import Gram
+from pgmpy_local.linear.limits import DIAGNOSTIC_LEVEL
 from pgmpy_local.series.lagging import Series
 from pgmpy_local.structure import Constraints
 
-_SERIAL_LEVEL = 0.01
-_HIGH_AUTOCORRELATION = 0.9
-
 
 class Directions(NamedTuple):
-    """F and p of the classical pairwise test, by cause and effect."""
+    """F and p of the classical pairwise test, each of shape (n_causes, n_effects)."""
 
     statistics: Floats
     p_values: Floats
@@ -40,38 +34,29 @@ def granger_tests(series: Series, n_lags: int, coding: Coding) -> Directions:
     """
     series.require_rows(n_lags, 2 * n_lags + 2)
     n_variables = len(series.data.names)
-    by_series = np.arange((n_lags + 1) * n_variables).reshape(-1, n_variables).T
-    lagged = series.lagged(n_lags).select(by_series.ravel().tolist())
+
+    # In the Gram matrix, each variable's present is followed by its whole past as one block.
+    by_variable = np.arange((n_lags + 1) * n_variables).reshape(-1, n_variables).T
+    lagged = series.lagged(n_lags).select(by_variable.ravel().tolist())
     gram = Gram.of(lagged, coding).joined([1, n_lags] * n_variables)
     pasts = 2 * np.arange(n_variables) + 1
-    statistics, p_values = np.empty((2, n_variables, n_variables))
-    strongest = 1.0
-    for effect, past in enumerate(pasts.tolist()):
-        tests = gram.f_tests(past - 1, (past,), pasts)
-        statistics[:, effect], p_values[:, effect] = tests.statistic, tests.p_value
-        strongest = min(strongest, gram.f_tests(past - 1, (), pasts).p_value.min())
-    if strongest * n_variables**2 > _SERIAL_LEVEL:
+
+    shape = n_variables, n_variables
+    directions = Directions(np.empty(shape), np.empty(shape))
+    least_p_value = 1.0
+    for effect in range(n_variables):
+        present = 2 * effect
+        tests = gram.f_tests(present, (present + 1,), pasts)
+        directions.statistics[:, effect] = tests.statistic
+        directions.p_values[:, effect] = tests.p_value
+        least_p_value = min(least_p_value, gram.f_tests(present, (), pasts).p_value.min())
+
+    if least_p_value > DIAGNOSTIC_LEVEL / n_variables**2:
         raise ValueError(
             "The rows show no serial dependence, so orientation='granger' would direct arcs by "
             "chance. Use it only for rows in time order; otherwise leave orientation at 'order'."
         )
-    return Directions(statistics, p_values)
-
-
-def warn_if_persistent(data: Dataset) -> None:
-    """Warn if rows in time order follow trends, between which regressions are spurious."""
-    is_persistent = np.zeros(len(data.names), dtype=bool)
-    for variable, gaps in enumerate(data.is_missing):
-        changes = np.diff(scores := standardised(data.values_of(variable)[~gaps]))
-        is_persistent[variable] = (
-            changes @ changes < 2 * (1 - _HIGH_AUTOCORRELATION) * scores @ scores
-        )
-    if is_persistent.sum() > 1:
-        warn(
-            f"The columns {quoted(compress(data.names, is_persistent))} change slowly from row to "
-            "row, so regressions will link them even if they are unrelated. Use their differences, "
-            "or GrangerSearch."
-        )
+    return directions
 
 
 def orient(
@@ -86,10 +71,13 @@ def orient(
         # F decides where p has run out of digits.
         return -directions.p_values[arc], directions.statistics[arc]
 
-    graph, arcs = constraints.precedence(), []
+    arcs = []
     for a, b in pairs:
-        if options := [arc for arc in ((a, b), (b, a)) if constraints.allows(*arc)]:
-            arcs.append(max(options, key=evidence))
+        allowed = [arc for arc in ((a, b), (b, a)) if constraints.allows(*arc)]
+        if allowed:
+            arcs.append(max(allowed, key=evidence))
+
+    graph = constraints.precedence()
     for cause, effect in sorted(arcs, key=evidence, reverse=True):
         if not nx.has_path(graph, effect, cause):
             graph.add_edge(cause, effect)

@@ -10,15 +10,16 @@ from pgmpy_local.data import Dataset, quoted
 from pgmpy_local.data.mixed import as_quantities
 from pgmpy_local.data.skips import with_skips
 
-Missing = Literal["em", "drop"]
+GapHandling = Literal["em", "drop"]
 
 
 def complete_rows(data: Dataset) -> Ints:
     """Return the rows without gaps, and warn of the others."""
     rows = data.complete_rows()
-    if n_dropped := data.codes.shape[1] - len(rows):
+    n_rows = data.codes.shape[1]
+    if len(rows) < n_rows:
         worst = data.names[data.is_missing.sum(axis=1).argmax()]
-        problem = f"{n_dropped:,} of {n_dropped + len(rows):,} rows have missing cells"
+        problem = f"{n_rows - len(rows):,} of {n_rows:,} rows have missing cells"
         if not len(rows):
             raise ValueError(f"{problem}, most often in column {worst!r}. Drop or fill it.")
         warn(f"{problem}, most often in {worst!r}, and are left out.")
@@ -48,8 +49,10 @@ def with_whole_numbers_settled(data: Dataset, open_ones: list[int]) -> Dataset:
     nominal = np.flatnonzero(data.schema.n_states).tolist()
     if not nominal or nominal != open_ones:
         return data
-    if not (n_measured := len(data.names) - len({*nominal, *data.constant_variables()})):
+    n_measured = len(data.names) - len({*nominal, *data.constant_variables()})
+    if not n_measured:
         return data
+
     names = quoted(data.names[variable] for variable in nominal)
     if len(nominal) > n_measured:
         warn(

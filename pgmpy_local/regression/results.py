@@ -1,7 +1,8 @@
 """Each node's regression as a statsmodels result, fitted when it is asked for."""
 
+import warnings
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,9 @@ from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local.data import Dataset, Variable, quoted, to_pandas
 from pgmpy_local.data.frames import select
 from pgmpy_local.data.limits import MAX_TABLE_CELLS
-from pgmpy_local.data.standardising import standardised
-from pgmpy_local.regression.design import Coding
-from pgmpy_local.regression.gram import NEGLIGIBLE, qr_factor
+from pgmpy_local.linear.design import Coding, dummies
+from pgmpy_local.linear.qr import QR
+from pgmpy_local.linear.results import Layout, distinct
 
 
 class Regressions(Mapping[Hashable, Any]):
@@ -27,42 +28,28 @@ class Regressions(Mapping[Hashable, Any]):
     def __init__(
         self, data: Dataset, parents: Sequence[Parents], coding: Coding, index: pd.Index
     ) -> None:
-        self._data, self._parents, self._coding, self._index = data, parents, coding, index
+        self._data = data
+        self._parents = parents
+        self._coding = coding
+        self._index = index
         self._position = data.schema.position
 
     def __getitem__(self, node: Hashable) -> Any:
-        from pgmpy_local.regression import least_squares  # Slow to import.
-
         child = self._position[node]
         family = self._data.select([child, *self._parents[child]])
         rows = family.complete_rows()
-        family, index = family.take(rows), self._index[rows]
+        family = family.take(rows)
+        index = self._index[rows]
         _check_rows(family, n_coefficients=1)
-        output = _Columns(family.schema.variables[0], family.values[0], self._coding)
-        outputs = pd.DataFrame(output.encode(family.values[0]), index, _distinct(output.labels))
-        is_multivariate = outputs.shape[1] > 1
-        parents = family.select(range(1, len(family.names)))
-        design = _Design(parents, self._coding, as_z_scores=is_multivariate)
-        _check_rows(family, len(design.labels))
-        inputs, weights = design.encode(parents.values, index), family.weights
 
-        if weights is not None:
-            if not (weights % 1).any() and weights.sum() * inputs.shape[1] <= MAX_TABLE_CELLS:
-                copies = np.arange(len(weights)).repeat(weights.astype(np.intp))
-                outputs, inputs, weights = outputs.take(copies), inputs.take(copies), None
-            elif is_multivariate:
-                raise ValueError(
-                    f"statsmodels cannot weigh the rows of a regression with several outputs, "
-                    f"as that of {node!r} has. See tests_, or use small whole weights."
-                )
-        if is_multivariate:
-            model = least_squares.MultivariateLS(outputs, inputs)
-        elif weights is None or np.ptp(family.values[0]) == 0:  # GLM refuses a constant.
-            model = least_squares.OLS(outputs, inputs)
-        else:
-            model = least_squares.GLM(outputs, inputs, freq_weights=weights)
-        least_squares.set_terms(model, design.widths, design.read)
-        return model.fit()
+        output = _Block(family.schema.variables[0], family.values[0], self._coding)
+        endog = pd.DataFrame(output.columns(family.values[0]).T, index, distinct(output.labels))
+        parents = family.select(range(1, len(family.names)))
+        # MultivariateLS takes columns of unlike scale for collinear.
+        inputs = _Inputs(parents, self._coding, as_z_scores=endog.shape[1] > 1)
+        exog = inputs.exog(parents.values, index)
+        _check_rows(family, n_coefficients=exog.shape[1])
+        return _fit(node, endog, exog, family.weights, inputs)
 
     def __iter__(self) -> Iterator[Hashable]:
         return iter(self._position)
@@ -77,98 +64,121 @@ class Regressions(Mapping[Hashable, Any]):
         return f"<statsmodels results for {len(self)} nodes>"
 
 
-class _Columns:
+class _Block:
     """A variable as columns: its numbers or codes, or a dummy for each state seen but the first."""
 
-    def __init__(
-        self, variable: Variable, values: Floats, coding: Coding, as_z_score: bool = False
-    ) -> None:
-        self._variable, self._centre, self._spread = variable, 0.0, 1.0
-        self._seen = np.unique(values if variable.states and coding == "dummy" else []).astype(int)
-        dummies = [f"{variable.name}[{variable.states[code]}]" for code in self._seen[1:]]
-        self.labels = dummies or [str(variable.name)]
-        if as_z_score and not variable.states and (scores := standardised(values)).any():
-            self._centre, self._spread = values.mean(), np.ptp(values) / np.ptp(scores)
-            self.labels = [f"{variable.name} (z-score)"]
+    def __init__(self, variable: Variable, values: Floats, coding: Coding) -> None:
+        self._variable = variable
+        self._seen: Ints = np.empty(0, dtype=np.intp)
+        if variable.states and coding == "dummy":
+            self._seen = np.unique(values).astype(np.intp)
+        labels = [f"{variable.name}[{variable.states[code]}]" for code in self._seen[1:]]
+        self.labels = labels or [str(variable.name)]
 
-    def encode(self, values: Floats) -> Floats:
+    def columns(self, values: Floats) -> Floats:
         """Return the columns for cells that are not missing."""
-        if len(self._seen) and len(unseen := np.setdiff1d(values, self._seen).astype(int)):
-            name, states = self._variable.name, self._variable.states
+        if len(self._seen) and not np.isin(values, self._seen).all():
+            unseen = np.setdiff1d(values, self._seen).astype(np.intp)
+            states = quoted(self._variable.states[code] for code in unseen)
             raise ValueError(
-                f"Column {name!r} holds {quoted(states[code] for code in unseen)}, which no row "
-                "of this regression had, so its effect is unknown. Leave out those rows."
+                f"Column {self._variable.name!r} holds {states}, which no row of this regression "
+                "had, so its effect is unknown. Leave out those rows."
             )
         if len(self._seen) > 1:
-            return np.equal.outer(values, self._seen[1:]).astype(float)
-        return (values[:, None] - self._centre) / self._spread
+            return dummies(values, self._seen[1:])
+        return values[None]
 
 
-class _Design:
+class _Inputs:
     """A constant and the parents' columns, less those that earlier ones imply.
 
     Attributes
     ----------
-    labels
-        Of the columns.
     widths
-        How many of them each parent has, if any, under its name in a table of tests.
+        The number of columns of each parent that has any, under its name in a table of tests.
     """
 
     def __init__(self, parents: Dataset, coding: Coding, as_z_scores: bool) -> None:
         self._schema = parents.schema
-        self._parents = [
-            _Columns(variable, values, coding, as_z_scores)
-            for variable, values in zip(parents.schema.variables, parents.values, strict=True)
+        variables = parents.schema.variables
+        self._blocks = [
+            _Block(variable, values, coding)
+            for variable, values in zip(variables, parents.values, strict=True)
         ]
-        self._kept = independent_columns(self._all_columns(parents.values), NEGLIGIBLE)
-        labels = _distinct(["const", *(label for p in self._parents for label in p.labels)])
-        self.labels = [labels[column] for column in self._kept]
-        # statsmodels' tables have two rows of their own.
-        names = _distinct(["Intercept", "Residual", *map(str, parents.names)])[2:]
-        owners = [name for name, p in zip(names, self._parents, strict=True) for _ in p.labels]
-        self.widths = Counter(owners[column - 1] for column in self._kept[1:])
-
-    def encode(self, values: Floats, index: pd.Index) -> pd.DataFrame:
-        """Return the design for values by parent and row. A row with a gap is all NaN."""
-        design = np.full((len(index), len(self.labels)), np.nan)
-        is_complete = ~np.isnan(values).any(axis=0)
-        design[is_complete] = self._all_columns(values[:, is_complete])[:, self._kept]
-        return pd.DataFrame(design, index, self.labels)
-
-    def read(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """Return the design for a table that has the parents, or else the design's own columns."""
-        frame = to_pandas(frame)
-        if not self._parents:
-            return self.encode(np.empty((0, len(frame))), frame.index)
-        columns = set(frame.columns)
-        if not columns.issuperset(self._schema.names) and columns.issuperset(self.labels):
-            return frame[self.labels]
-        return self.encode(
-            self._schema.encode(select(frame, self._schema.names)).values, frame.index
+        labels = [label for block in self._blocks for label in block.labels]
+        owners = [parent for parent, block in enumerate(self._blocks) for _ in block.labels]
+        numbers = [column for column, owner in enumerate(owners) if not variables[owner].states]
+        self._layout = Layout.of(
+            self._columns(parents.values), labels, numbers if as_z_scores else ()
         )
 
-    def _all_columns(self, values: Floats) -> Floats:
-        blocks = [parent.encode(row) for parent, row in zip(self._parents, values, strict=True)]
-        return np.column_stack([np.ones(values.shape[1]), *blocks])
+        # statsmodels' tables have two rows of their own.
+        names = distinct(["Intercept", "Residual", *map(str, parents.names)])[2:]
+        self.widths = Counter(names[owners[column]] for column in self._layout.kept)
+
+    def exog(self, values: Floats, index: pd.Index) -> pd.DataFrame:
+        """Lay out values of shape (n_parents, n_rows). A row with a gap is all NaN."""
+        exog = np.full((len(index), len(self._layout.labels)), np.nan)
+        is_complete = ~np.isnan(values).any(axis=0)
+        exog[is_complete] = self._layout.exog(self._columns(values[:, is_complete]))
+        return pd.DataFrame(exog, index, self._layout.labels)
+
+    def read(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Lay out a table that has the parents, or else has the model's own columns."""
+        table = to_pandas(table)
+        names = self._schema.names
+        if not names:
+            return self.exog(np.empty((0, len(table))), table.index)
+        present = set(table.columns)
+        if not present.issuperset(names) and present.issuperset(self._layout.labels):
+            return table[self._layout.labels]
+        return self.exog(self._schema.encode(select(table, names)).values, table.index)
+
+    def _columns(self, values: Floats) -> Floats:
+        blocks = [block.columns(own) for block, own in zip(self._blocks, values, strict=True)]
+        return np.concatenate([values[:0], *blocks])
 
 
-def independent_columns(design: Floats, negligible: float) -> Ints:
-    """Return the first column, a constant, and each that those before it do not explain.
+def _fit(
+    node: Hashable, endog: pd.DataFrame, exog: pd.DataFrame, weights: Floats | None, inputs: _Inputs
+) -> Any:
+    """Fit the model that suits the outputs and the weights."""
+    # These are slow to import.
+    from statsmodels.genmod.generalized_linear_model import GLM
+    from statsmodels.multivariate.multivariate_ols import MultivariateLS
+    from statsmodels.regression.linear_model import OLS
+    from statsmodels.tools.sm_exceptions import PerfectSeparationWarning
 
-    A column is explained if no more than the `negligible` share of its variance is left.
+    from pgmpy_local.regression.formula import fit_with_formula
 
-    >>> independent_columns(np.array([[1.0, 0, 5, 0], [1, 1, 7, 0], [1, 2, 9, 1]]), 1e-10).tolist()
-    [0, 1, 3]
-    """
-    # The factor has the columns' lengths and angles, in far fewer rows.
-    rests, kept = qr_factor(standardised(design.T)) / np.sqrt(len(design)), [0]
-    for column in range(1, design.shape[1]):
-        rest = rests[:, column]
-        if (share := rest @ rest) > negligible:
-            kept.append(column)
-            rests[:, column + 1 :] -= np.outer(rest, rest @ rests[:, column + 1 :] / share)
-    return np.array(kept)
+    is_whole = weights is not None and not (weights % 1).any()
+    if weights is not None and is_whole and weights.sum() * exog.shape[1] <= MAX_TABLE_CELLS:
+        copies = np.arange(len(weights)).repeat(weights.astype(np.intp))
+        endog = endog.take(copies)
+        exog = exog.take(copies)
+        weights = None
+
+    if endog.shape[1] > 1:
+        if weights is not None:
+            raise ValueError(
+                "statsmodels cannot weigh the rows of a regression with several outputs, as that "
+                f"of {node!r} has. See tests_, or use small whole weights."
+            )
+        return fit_with_formula(MultivariateLS(endog, exog), inputs.widths, inputs.read)
+    if weights is None or np.ptp(endog.to_numpy()) == 0:  # GLM refuses a constant.
+        return fit_with_formula(OLS(endog, exog), inputs.widths, inputs.read)
+
+    model = GLM(endog, exog, freq_weights=weights)
+    # statsmodels takes any output in small units for a perfect fit.
+    with warnings.catch_warnings(action="ignore", category=PerfectSeparationWarning):
+        result = fit_with_formula(model, inputs.widths, inputs.read, use_t=True)
+
+    # `anova_lm` asks for these, which only a linear model's result has by itself.
+    roots = np.sqrt(weights)
+    result.resid = result.resid_response
+    result.ssr = result.deviance
+    result.effects = QR(model.exog.T * roots, noise=0).basis @ (model.endog * roots)
+    return result
 
 
 def _check_rows(family: Dataset, n_coefficients: int) -> None:
@@ -178,13 +188,3 @@ def _check_rows(family: Dataset, n_coefficients: int) -> None:
             f"{family.names[0]!r}: {family.n_rows:g}, where it needs more than {n_coefficients}. "
             "Fill the missing cells, or allow fewer parents with max_indegree."
         )
-
-
-def _distinct(labels: Iterable[str]) -> list[str]:
-    """Add underscores to any label that an earlier one has taken."""
-    taken: dict[str, None] = {}
-    for label in labels:
-        while label in taken:
-            label += "_"
-        taken[label] = None
-    return list(taken)

@@ -5,12 +5,11 @@ effect become its parents. That needs only covariances, where a table of counts 
 every parent. See Santana, Francês and Costa, "Algorithm for graphical Bayesian modeling based on
 multiple regressions".
 
-A fit finds the order, by a search or by `orientation`; chooses parents by `selection`; and then
-estimates a `continuous` or a `discrete` network. If there are `gaps`, the first two steps repeat.
+A fit reads the table (`reading`), takes its covariances (`gaps`), chooses the arcs (`structure`),
+and estimates a `continuous` or a `discrete` network.
 """
 
 from collections.abc import Collection, Hashable, Iterable
-from dataclasses import replace
 from typing import ClassVar, Literal, get_args
 
 import numpy as np
@@ -20,40 +19,37 @@ from pgmpy.base import DAG
 from pgmpy.causal_discovery import ExpertKnowledge
 
 from pgmpy_local import _options as options
-from pgmpy_local._pgmpy import Arc, add_structure, parent_positions
-from pgmpy_local._threads import map_nodes
+from pgmpy_local._pgmpy import Arc, add_structure, parent_positions, read_knowledge
 from pgmpy_local._typing import Ints, Parents, StateNames
 from pgmpy_local.base import Findings, Learner
 from pgmpy_local.bayesian.network import build_network
 from pgmpy_local.data import Bins, Dataset, WeightType
 from pgmpy_local.data.arrangement import by_content, by_label
-from pgmpy_local.data.binning import binned, check_bins
+from pgmpy_local.data.binning import Aims, binned, check_bins
 from pgmpy_local.data.cells import read_markers
 from pgmpy_local.data.frames import Rows, select_rows
 from pgmpy_local.data.mixed import VariableTypes, fit_mixed
 from pgmpy_local.inference import log_likelihood
 from pgmpy_local.inference.densities import log_densities
-from pgmpy_local.regression.arc_tests import ArcTests
+from pgmpy_local.linear.design import Coding, Design
 from pgmpy_local.regression.continuous import fit_continuous
-from pgmpy_local.regression.design import Coding, Design
 from pgmpy_local.regression.discrete import fit_discrete
 from pgmpy_local.regression.gaps import NormalEM
 from pgmpy_local.regression.gaussian import GaussianNetwork
-from pgmpy_local.regression.orientation import Directions, granger_tests, orient, warn_if_persistent
+from pgmpy_local.regression.orientation import Directions, granger_tests
 from pgmpy_local.regression.reading import (
-    Missing,
+    GapHandling,
     complete_rows,
     warn_of_skips,
     with_whole_numbers_settled,
 )
 from pgmpy_local.regression.results import Regressions
-from pgmpy_local.regression.selection import Selection
+from pgmpy_local.regression.structure import Structure, StructureSearch
+from pgmpy_local.regression.trends import warn_of_trends
 from pgmpy_local.series.lagging import Series
-from pgmpy_local.structure import Constraints, MaxCliqueCells, OrderSearch
+from pgmpy_local.structure import Constraints, MaxCliqueCells
 
-_MIN_ROWS = 3
-_ROWS_PER_VARIABLE = 10
-_FURTHER_SEARCHES = 2  # With gaps, each on the covariances that the last one's network infers.
+_MIN_ROWS = 3  # A line fits two rows exactly, which leaves nothing to test it by.
 
 
 class RegressionSearch(Learner):
@@ -69,7 +65,8 @@ class RegressionSearch(Learner):
     significance_level
         The level of the tests. With None, any gain in adjusted R² counts, as in the paper.
     correction
-        "bonferroni" divides the level among a node's candidates. None gives each all of it.
+        "bonferroni" divides the level among a node's candidates. In a searched order, those count
+        as at least half of all columns. None gives each test the whole level.
     selection
         "stepwise" adds and removes parents. "forward" only adds, as in the paper.
     coding
@@ -91,7 +88,8 @@ class RegressionSearch(Learner):
     bins
         Makes `model_` discrete: "auto" or the number of equally filled bins for every continuous
         column, or for some of them that or their cut points. Mixed columns get "auto" by default.
-        The search still uses the raw values.
+        The search still uses the raw values. A dict may name continuous columns only, and cannot
+        leave one uncut.
     missing
         What to do with missing cells: "em" infers them, and "drop" leaves out their rows.
     expert_knowledge
@@ -119,13 +117,24 @@ class RegressionSearch(Learner):
     model_ : LinearGaussianBayesianNetwork or DecisionGraphNetwork
         The fitted network: Gaussian if all columns are continuous and none is binned.
     causal_graph_ : pgmpy.base.DAG
-        Its structure alone.
+        Its structure alone. For mixed columns without `bins`, this graph, `tests_` and
+        `regressions_` keep any arcs that `max_clique_cells` refused to `model_`.
     adjacency_matrix_ : pandas.DataFrame
         1 where the row's variable is a parent of the column's.
     tests_ : pandas.DataFrame
-        Each arc's test, given the other parents of its effect.
+        Each arc's test, given the other parents of its effect: ``cause``, ``effect``, the F
+        ``statistic``, ``df1``, ``df2``, ``p_value`` and ``adjusted_r2_gain``. With gaps, ``df2``
+        can be a fraction. A second test adds ``g_statistic``, ``g_df`` and ``g_p_value``, or
+        ``rank_p_value``; these are NaN where it was not needed. ``orientation="granger"`` adds
+        ``granger_p_value`` and ``reverse_p_value``. No p-value allows for the search.
     regressions_ : Mapping
-        By node, the statsmodels result of regressing it on its parents.
+        By node, the statsmodels result of regressing it on its parents, in the rows that observe
+        them all. It predicts from a table by column name. It is an `OLS` result, or for a nominal
+        node of over two states a `MultivariateLS` result, whose continuous parents are z-scores.
+        The labels are like ``const``, ``rain`` and ``soil[loam]``. A parent whose size would cost
+        statsmodels its digits is ``time (centred)`` or ``time (z-score)``. Whole frequencies repeat
+        rows. Other weights give a `GLM`, whose robust errors come from
+        ``result.model.fit(cov_type="HC0")``; they are refused for a node of over two states.
     order_ : list
         The order that the arcs follow.
     variable_types_ : dict
@@ -154,7 +163,7 @@ class RegressionSearch(Learner):
         "lags": options.POSITIVE_COUNT,
         "max_indegree": options.COUNT_OR_NONE,
         "min_improvement": options.Number(0),
-        "missing": options.Choice(get_args(Missing)),
+        "missing": options.Choice(get_args(GapHandling)),
         "max_clique_cells": options.MAX_CLIQUE_CELLS,
         "random_state": options.RANDOM_STATE,
         "n_jobs": options.N_JOBS,
@@ -174,7 +183,7 @@ class RegressionSearch(Learner):
         min_improvement: float = 0.0,
         variable_types: VariableTypes | None = None,
         bins: Bins | None = None,
-        missing: Missing = "em",
+        missing: GapHandling = "em",
         expert_knowledge: ExpertKnowledge | None = None,
         max_clique_cells: MaxCliqueCells = "auto",
         state_names: StateNames | None = None,
@@ -212,50 +221,46 @@ class RegressionSearch(Learner):
         rows = select_rows(frame, None, markers, sample_weight, self.weight_type)
         check_bins(self.bins, frame, ())
         as_given, positions = self._encode(rows)
+
+        # The search sees the columns in an order of its own, so that the table's changes nothing.
         columns = as_given.names
         first = [] if self.order is None else Constraints(columns).along(self.order).order
         data = by_label(as_given, first)
         in_table = data.schema.positions(columns)
-        has_own_bins = self.bins is None and len(set(data.schema.types.values())) > 1
-        bins = "auto" if has_own_bins else self.bins
-        modelled = data if bins is None else binned(data, bins)
-
         constant = data.constant_variables()
         constraints = Constraints(data.names, self.expert_knowledge, self.max_indegree, constant)
+
+        # pgmpy has no network for mixed columns, so those are binned.
+        has_default_bins = self.bins is None and len(set(data.schema.types.values())) > 1
+        bins = "auto" if has_default_bins else self.bins
+        modelled = data if bins is None else binned(data, bins, self._aims())
+
         directions = self._directions(data, positions, frame.index)
-        # EM magnifies rounding, which then decides between graphs that fit alike.
+        # EM magnifies rounding, which would let the order of the rows decide between like graphs.
         em = NormalEM(Design(data if data.gaps is None else by_content(data), self.coding))
-        parents, along, tests = self._search(em, None, constraints, directions)
-        for _ in range(_FURTHER_SEARCHES * em.has_gaps):
-            parents, along, tests = self._search(em, parents, constraints, directions)
-        self.tests_ = tests.report(parents, directions, in_table)  # Before EM moves on.
+        structure = self._structure_search(directions).run(em, constraints)
+        parents = structure.parents
+        has_times = isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex)
+        warn_of_trends(data, parents, is_timed=has_times or self.orientation == "granger")
 
-        self.removed_edges_: list[Arc] = []
-        if modelled.schema.of_type("continuous"):
-            cpds = fit_continuous(em, parents)
-            self.model_ = GaussianNetwork.from_cpds([cpds[v] for v in in_table], data.schema)
-        else:
-            graphs, self.removed_edges_ = fit_discrete(
-                modelled.discrete(),
-                parents,
-                along.required,
-                tests.gram.score,
-                self.max_clique_cells,
-            )
-            self.model_ = build_network(modelled.schema, graphs, nodes=columns)
-            # Bins that nobody asked for cost no finding.
-            if self.removed_edges_ and not has_own_bins:
-                parents = [graph.parents for graph in graphs]
-                self.tests_ = tests.report(parents, directions, in_table)
+        # The tests come first, since the estimates take EM further.
+        self.tests_ = structure.tests.report(parents, directions, in_table)
+        kept = self._estimate(modelled, em, structure, columns)
+        # Bins that nobody asked for cost no finding.
+        if self.removed_edges_ and not has_default_bins:
+            parents = kept
+            self.tests_ = structure.tests.report(parents, directions, in_table)
 
-        self._schema, self._n_rows = (data if has_own_bins else modelled).schema, data.n_rows
+        self._schema = data.schema if has_default_bins else modelled.schema
+        self._n_rows = data.n_rows
         self.variable_types_ = as_given.schema.types
         self.intervals_ = modelled.schema.select(in_table).intervals
-        self.order_, self.n_dropped_rows_ = along.order, len(rows.positions) - len(positions)
+        self.order_ = structure.constraints.order
+        self.n_dropped_rows_ = len(rows.positions) - len(positions)
         graph = add_structure(DAG(), data.names, parents, in_table)
         families = parent_positions(graph, columns)
         self.regressions_ = Regressions(as_given, families, self.coding, frame.index[positions])
-        return Findings(graph, data.names, tests.gram.score)
+        return Findings(graph, data.names, structure.tests.gram.score)
 
     def _encode(self, rows: Rows) -> tuple[Dataset, Ints]:
         """Return the rows to learn from, and where they are in the table."""
@@ -269,7 +274,8 @@ class RegressionSearch(Learner):
         positions = rows.positions
         if self.missing == "drop":
             kept = complete_rows(data)
-            data, positions = data.take(kept), positions[kept]
+            data = data.take(kept)
+            positions = positions[kept]
         else:
             warn_of_skips(data)
         if data.n_rows < _MIN_ROWS:
@@ -279,10 +285,16 @@ class RegressionSearch(Learner):
             )
         if self.bins is None:
             data = with_whole_numbers_settled(data, open_ones)
-        has_times = isinstance(rows.frame.index, pd.DatetimeIndex | pd.PeriodIndex)
-        if has_times or self.orientation == "granger":
-            warn_if_persistent(data)
         return data, positions
+
+    def _aims(self) -> Aims:
+        """Have the ends of required arcs get enough bins to carry an effect."""
+        if self.expert_knowledge is None:
+            return Aims()
+        aims = Aims(arcs=list(read_knowledge(self.expert_knowledge).required_edges))
+        if self.max_clique_cells in ("auto", None):
+            return aims
+        return aims._replace(max_cells=min(aims.max_cells, float(self.max_clique_cells)))
 
     def _directions(self, data: Dataset, rows: Ints, index: pd.Index) -> Directions | None:
         if self.orientation != "granger":
@@ -292,53 +304,41 @@ class RegressionSearch(Learner):
         series = Series.of(Dataset.of_values(data.schema, values), index)
         return granger_tests(series, int(self.lags), self.coding)
 
-    def _search(
-        self,
-        em: NormalEM,
-        previous: list[Parents] | None,
-        constraints: Constraints,
-        directions: Directions | None,
-    ) -> tuple[list[Parents], Constraints, ArcTests]:
-        """Return each variable's parents, the constraints of their order, and their tests."""
-        names, gram = em.design.data.names, em.gram(previous)
-        confirms = self.coding == "dummy" and self.significance_level is not None
-        tests = ArcTests(em, gram, confirms=confirms)
-        variables, is_stepwise = range(len(names)), self.selection == "stepwise"
-        selection = Selection(tests, is_stepwise, self.max_indegree, self.min_improvement)
-        start: list[Parents] = [()] * len(names)
-        order, fewest_tests = self.order, 1.0
-        if directions:
-            unbounded = replace(selection, max_indegree=None)
-            everyone, level = np.arange(len(names)), self._level(len(names) - 1)
-            related = [unbounded.parents(v, np.delete(everyone, v), level) for v in variables]
-            pairs = sorted({(min(a, b), max(a, b)) for a in variables for b in related[a]})
-            order = [names[variable] for variable in orient(pairs, directions, constraints)]
-            # Pairs that were picked out of all variables have been tested that many times.
-            constraints, fewest_tests = constraints.among(pairs), len(names) - 1
-        elif order is None:
-            rng = np.random.default_rng(self.random_state)
-            search = OrderSearch(gram.blurred(), constraints, rng)
-            found = search.run(n_perturbations=max(30, len(names) // 2))
-            # It may put a chance pair first, where a node has few candidates.
-            order, fewest_tests = [names[variable] for variable in found.order], len(names) / 2
-            # With few rows, its parents are picked from so many that they would pass any test.
-            if is_stepwise and gram.n_rows >= _ROWS_PER_VARIABLE * len(names):
-                start = found.parents
-        along = constraints.along(order)
+    def _structure_search(self, directions: Directions | None) -> StructureSearch:
+        return StructureSearch(
+            order=self.order,
+            directions=directions,
+            significance_level=self.significance_level,
+            is_corrected=self.correction is not None,
+            is_stepwise=self.selection == "stepwise",
+            confirms=self.coding == "dummy" and self.significance_level is not None,
+            max_indegree=self.max_indegree,
+            min_improvement=self.min_improvement,
+            random_state=self.random_state,
+            n_jobs=self.n_jobs,
+            show_progress=self.show_progress,
+        )
 
-        def choose_parents(child: int) -> Parents:
-            candidates, required = along.candidates(child), along.required[child]
-            level = self._level(max(len(candidates), fewest_tests))
-            return selection.parents(
-                child, candidates, level, required=required, start=start[child]
-            )
+    def _estimate(
+        self, data: Dataset, em: NormalEM, structure: Structure, columns: list[Hashable]
+    ) -> list[Parents]:
+        """Set `model_` and `removed_edges_`, and return the parents that the model has."""
+        self.removed_edges_: list[Arc] = []
+        if data.schema.of_type("continuous"):
+            cpds = fit_continuous(em, structure.parents)
+            in_order = [cpds[variable] for variable in data.schema.positions(columns)]
+            self.model_ = GaussianNetwork.from_cpds(in_order, data.schema)
+            return structure.parents
 
-        return map_nodes(choose_parents, len(names), self.n_jobs, self.show_progress), along, tests
-
-    def _level(self, n_tests: float) -> float:
-        if self.significance_level is None:
-            return 1.0
-        return self.significance_level / (max(1, n_tests) if self.correction else 1)
+        graphs, self.removed_edges_ = fit_discrete(
+            data.discrete(),
+            structure.parents,
+            structure.constraints.required,
+            structure.tests.gram.score,
+            self.max_clique_cells,
+        )
+        self.model_ = build_network(data.schema, graphs, nodes=columns)
+        return [graph.parents for graph in graphs]
 
     def _score_rows(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:
         frame, weights, _ = select_rows(
@@ -346,7 +346,8 @@ class RegressionSearch(Learner):
         )
         if self.missing == "drop":
             kept = complete_rows(self._schema.encode(frame, unseen="state"))
-            frame, weights = frame.iloc[kept], None if weights is None else weights[kept]
+            frame = frame.iloc[kept]
+            weights = None if weights is None else weights[kept]
         if self._schema.of_type("nominal"):
             by_row = log_densities(self.model_, frame, self._n_rows)
         else:

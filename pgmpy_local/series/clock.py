@@ -1,6 +1,7 @@
 """Reading an index as time: which step each row is, so that gaps show."""
 
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -11,11 +12,19 @@ from pgmpy_local._typing import Bools, Floats, Ints
 
 Unit = Literal["row", "number", "second", "day", "business day", "month"]
 
-_DAY, _YEAR = 86_400, 365.25
-_JITTER = 0.05  # Of a step.
-_MAX_STEPS_IN_A_SEASON = 60
+_YEAR = 365.25  # In days.
+
+# A time may be off by this share of a step, as those of a logger are.
+_JITTER = 0.05
+
+MAX_STEPS_IN_A_SEASON = 60
+"""The longest season that gets a dummy for each step by default, and that the lags look across.
+
+That covers the weeks of a year and the half hours of a day.
+"""
+
 _CYCLES: dict[Unit, list[float]] = {
-    "second": [_DAY, 7 * _DAY, _YEAR * _DAY],
+    "second": [timedelta(days).total_seconds() for days in (1, 7, _YEAR)],
     "day": [7, _YEAR],
     "business day": [5, _YEAR * 5 / 7],
     "month": [12],
@@ -25,26 +34,32 @@ _CYCLES: dict[Unit, list[float]] = {
 def time_index(index: pd.Index) -> pd.Index:
     """Turn labels that surely are times into times. Refuse dates that can be read in two ways."""
     index = index.infer_objects()
-    kind, known = infer_dtype(index), index.dropna()
+    kind = infer_dtype(index)
+    known = index.dropna()
     if kind == "date":
         return pd.DatetimeIndex(index)
     if kind == "string":
         if known.str.fullmatch(r"\d{4}[- ]?Q[1-4]").all():
             return pd.PeriodIndex(index.str.replace(r"[- ]", "", regex=True), freq="Q")
         if known.str.match(r"\d{4}[-/]\d\d?([-/]\d|$)").all():
-            return pd.to_datetime(index, utc=known.str.contains(r":\d\d ?[-+]\d").any())
-        is_date = known.str.match(r"\d\d?[-/.]\d\d?[-/.]\d\d").all()
-    else:  # Numbers such as 202401 and 20240131 jump at the end of a year or a month.
-        is_date = kind == "integer" and len(known) > 1 and np.ptp(known) > 2 * len(known)
-        is_date = is_date and all(
-            known.astype(str).str.fullmatch(r"(1[89]|20)\d\d(0[1-9]|1[0-2])([0-3]\d)?")
-        )
-    if is_date:
+            has_offsets = known.str.contains(r":\d\d ?[-+]\d").any()
+            return pd.to_datetime(index, utc=has_offsets)
+    if _holds_unclear_dates(known, kind):
         raise ValueError(
             f"The index holds dates such as {known[0]}, but not as dates. Convert it with "
             "pandas.to_datetime and its format, or use reset_index(drop=True)."
         )
     return index
+
+
+def _holds_unclear_dates(labels: pd.Index, kind: str) -> bool:
+    """Say whether labels are like "01/02/2024", or like 202401 and 20240131."""
+    if kind == "string":
+        return labels.str.match(r"\d\d?[-/.]\d\d?[-/.]\d\d").all()
+    # Such numbers jump at the end of a year or a month, so they span more than they count.
+    if kind != "integer" or len(labels) < 2 or np.ptp(labels) <= 2 * len(labels):
+        return False
+    return labels.astype(str).str.fullmatch(r"(1[89]|20)\d\d(0[1-9]|1[0-2])([0-3]\d)?").all()
 
 
 @dataclass(frozen=True)
@@ -74,13 +89,18 @@ class Clock:
         >>> Clock.of(days, np.zeros(3, int)).ticks(days, np.zeros(3, int)).tolist()
         [0, 1, 3]
         """
-        times, follows = _stamps(index), np.diff(runs) == 0
-        if (unit := _unit(times, follows)) == "row":
+        times = _stamps(index)
+        follows = np.diff(runs) == 0
+        unit = _unit(times, follows)
+        if unit == "row":
             return cls(unit)
+
         clock = cls(unit, times.min(), calendar=calendar)
         lengths = np.diff(clock._readings(index))[follows]
-        if not len(lengths := lengths[lengths > 0]):
+        lengths = lengths[lengths > 0]
+        if not len(lengths):
             return clock
+        # The step is the shortest interval, without its jitter and its rounding.
         step = np.median(lengths[lengths < 1.5 * lengths.min()])
         return replace(clock, step=float(f"{step:.12g}"))
 
@@ -93,19 +113,22 @@ class Clock:
     def period(self) -> int | None:
         """The shortest of those, if it is a few whole steps."""
         steps = self.cycles[0] if self.cycles else np.inf
-        return int(steps) if steps <= _MAX_STEPS_IN_A_SEASON and steps.is_integer() else None
+        return int(steps) if steps <= MAX_STEPS_IN_A_SEASON and steps.is_integer() else None
 
     @property
     def week(self) -> int | None:
         """The steps in a week, if they are shorter than a day and fill it."""
-        steps = 7 * _DAY / self.step
-        return int(steps) if self.unit == "second" and steps > 7 and steps.is_integer() else None
+        if self.unit != "second":
+            return None
+        steps = timedelta(weeks=1).total_seconds() / self.step
+        return int(steps) if steps > 7 and steps.is_integer() else None
 
     def ticks(self, index: pd.Index, runs: Ints) -> Ints:
         """Return each row's tick, or say what is wrong with the index."""
         starts = np.flatnonzero(np.diff(runs, prepend=-1))
         first_of_run = starts.repeat(np.diff(starts, append=len(runs)))
-        if (repeats := pd.MultiIndex.from_arrays([runs, index]).duplicated()).any():
+        repeats = pd.MultiIndex.from_arrays([runs, index]).duplicated()
+        if repeats.any():
             raise ValueError(
                 f"The index holds {index[repeats][0]} more than once. If the rows are several "
                 "runs, pass groups. Otherwise drop the copies, or use reset_index(drop=True)."
@@ -127,6 +150,7 @@ class Clock:
                     f"The index goes from {index[row - 1]} to {index[row]}, which {problem}, or "
                     "use reset_index(drop=True) if the rows are consecutive as they stand."
                 )
+        # Each interval is rounded by itself, so that jitter cannot add up.
         elapsed = lengths.round().cumsum()
         return (times.round()[first_of_run] + elapsed - elapsed[first_of_run]).astype(np.intp)
 
@@ -140,28 +164,34 @@ class Clock:
 
     def following(self, index: pd.Index, n_steps: int) -> pd.Index:
         """Return the labels of the steps after the last of `index`."""
-        steps, times = np.arange(1, n_steps + 1), _stamps(index)
+        steps = np.arange(1, n_steps + 1)
         if self.unit == "row":
             return pd.Index(steps, name="step")
         if self.unit == "number":
             step = int(self.step) if index.dtype.kind in "iu" else self.step
             return pd.Index(index[-1] + steps * step, name=index.name)
-        if self.calendar is not None:
-            offset = self.calendar
-        elif self.unit == "second":
-            offset = pd.Timedelta(round(self.step * 1e9), "ns")
-        elif self.unit == "business day":
-            offset = pd.offsets.BDay()
-        elif self.unit == "month" and times.is_month_end.all():
-            offset = pd.offsets.MonthEnd(int(self.step))
-        else:
-            offset = pd.DateOffset(**{f"{self.unit}s": int(self.step)})
+
+        times = _stamps(index)
+        offset = self._offset(times)
         labels = pd.Index([times[-1] + offset * int(step) for step in steps], name=index.name)
         return labels.to_period(index.freq) if isinstance(index, pd.PeriodIndex) else labels
 
+    def _offset(self, times: pd.Index) -> pd.DateOffset | pd.Timedelta:
+        """Return what leads from one of these times to the next."""
+        if self.calendar is not None:
+            return self.calendar
+        if self.unit == "second":
+            return pd.Timedelta(round(self.step * 1e9), "ns")
+        if self.unit == "business day":
+            return pd.offsets.BDay()
+        if self.unit == "month" and times.is_month_end.all():
+            return pd.offsets.MonthEnd(int(self.step))
+        return pd.DateOffset(**{f"{self.unit}s": int(self.step)})
+
     def _readings(self, index: pd.Index) -> Floats:
         """Return the units since the origin."""
-        times, origin = _stamps(index), self.origin
+        times = _stamps(index)
+        origin = self.origin
         is_time = isinstance(times, pd.DatetimeIndex | pd.TimedeltaIndex)
         if not (is_numeric_dtype(times) if self.unit == "number" else is_time):
             raise ValueError("The index is of another kind than that of the data that was fitted.")
@@ -171,7 +201,9 @@ class Clock:
             return np.asarray((times - origin) / pd.Timedelta(seconds=1))
         if self.unit == "month":
             return np.asarray((times.year - origin.year) * 12 + times.month - origin.month, float)
-        days, first = _days(times), np.datetime64(origin.date())
+
+        days = _days(times)
+        first = np.datetime64(origin.date())
         if self.unit == "day":
             return (days - first).astype(float)
         holidays = getattr(self.calendar, "holidays", ())
@@ -187,16 +219,20 @@ def _days(times: pd.DatetimeIndex) -> Any:
 
 
 def _unit(times: pd.Index, follows: Bools) -> Unit:
+    """Return the unit of some times. `follows` marks the intervals that lie within a run."""
     if isinstance(times, pd.TimedeltaIndex):
         return "second"
     if not isinstance(times, pd.DatetimeIndex):
         return "number" if is_numeric_dtype(times) else "row"
+
     local = times.tz_localize(None)
     hours = (local - local.normalize()) / pd.Timedelta(hours=1)
     is_new = follows & (times[1:] != times[:-1])
     days = np.abs(np.diff(_days(times)).astype(float)[is_new])
     if not days.all() or hours.max() - hours.min() > 1:  # An hour is a change of the clocks.
         return "second"
+
+    # Months differ in length, and a month's first or last business day moves by a weekend.
     shortest = days.min(initial=np.inf)
     if shortest >= 26 and (days % shortest).any():
         return "month"

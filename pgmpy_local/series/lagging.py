@@ -23,21 +23,24 @@ from pgmpy_local.series.clock import Clock, time_index
 Groups = Hashable | ArrayLike
 """The column or index level that tells runs apart, or each row's run."""
 
+# The fields of `Series` whose last axis is the rows.
 _BY_ROW = "runs", "ticks", "positions", "exog", "is_seen"
 
 
 def split_runs(frame: pd.DataFrame, groups: Groups) -> tuple[pd.DataFrame, pd.Index | None]:
     """Return the series, indexed by time alone, and each row's run if there are `groups`."""
-    frame, runs = select(frame, None), None
+    frame = select(frame, None)
     if groups is None:
-        pass
+        runs = None
     elif not isinstance(groups, Hashable) or isinstance(groups, range):
-        if np.ndim(groups) != 1 or len(runs := pd.Index(groups)) != len(frame):
+        if np.shape(groups) != (len(frame),):
             raise ValueError(
                 f"groups must name a column, or give each of the {len(frame):,} rows a run."
             )
+        runs = pd.Index(groups)
     elif groups in frame.columns:
-        frame, runs = select(frame.drop(columns=[groups]), None), pd.Index(frame[groups])
+        runs = pd.Index(frame[groups])
+        frame = select(frame.drop(columns=[groups]), None)
     elif groups in frame.index.names:
         runs = frame.index.get_level_values(groups)
         frame = frame.droplevel(groups) if frame.index.nlevels > 1 else frame.reset_index(drop=True)
@@ -69,10 +72,10 @@ class Series:
         The steps that are absent within a run, or were left out for their missing cells.
     positions
         Where each row is in the frame that it was read from.
-    exog
-        The values of inputs that are known in advance, by input and row.
-    is_seen
-        By series and row, whether a value was seen and not carried forward.
+    exog : array of shape (n_inputs, n_rows)
+        The values of inputs that are known in advance.
+    is_seen : array of shape (n_series, n_rows)
+        Whether a value was seen and not carried forward.
     is_placed
         Whether the ticks tell when a row is, and not only which rows follow each other.
     effect
@@ -107,19 +110,28 @@ class Series:
         With `fitted`, the rows are put on the same time scale as those.
         """
         labels = pd.Index(np.zeros(len(index), dtype=int)) if groups is None else groups
-        index, is_missing = time_index(index), data.is_missing
+        index = time_index(index)
+        is_missing = data.is_missing
+        if exog is None:
+            exog = np.empty((0, len(index)))
+        if is_seen is None:
+            is_seen = ~is_missing
+
+        # Blank rows are nothing, and the others go run by run.
         rows = np.flatnonzero(~is_missing.all(axis=0))
         for column, what in (index, "its time, in the index"), (labels, "its run, in groups"):
             if column[rows].hasnans:
                 raise ValueError(f"A row lacks {what}. Fill that in, or drop the row.")
         runs, run_labels = labels[rows].factorize()
-        is_interleaved, by_run = (np.diff(runs) < 0).any(), np.argsort(runs, kind="stable")
-        rows, runs = rows[by_run], runs[by_run]
+        is_interleaved = (np.diff(runs) < 0).any()
+        by_run = np.argsort(runs, kind="stable")
+        rows = rows[by_run]
+        runs = runs[by_run]
         starts = runs.searchsorted(np.arange(len(run_labels)))
 
         # Unnamed integers that never repeat only number the rows of the whole table.
-        numbers_rows = groups is not None and index.name is None and index.dtype.kind in "iu"
-        numbers_rows = numbers_rows and index.is_unique
+        is_unnamed_integer = index.name is None and index.dtype.kind in "iu"
+        numbers_rows = groups is not None and is_unnamed_integer and index.is_unique
         if numbers_rows and is_interleaved:
             Clock("number", origin=0).ticks(index[rows], runs)  # Checks their order.
             clock = Clock("row")
@@ -128,28 +140,28 @@ class Series:
         else:
             calendar = index.freq if isinstance(index, pd.DatetimeIndex) else None
             clock = Clock.of(index[rows], runs, calendar)
+
         ticks = clock.ticks(index[rows], runs)
         if clock.unit == "row":  # Blank rows are steps too.
             ticks = pd.Series(labels).groupby(labels, dropna=False).cumcount().to_numpy()[rows]
-        if is_relative := numbers_rows or clock.unit == "row":
+        is_relative = numbers_rows or clock.unit == "row"
+        if is_relative:  # Each run starts at 0.
             ticks = ticks - ticks[starts][runs]
 
         n_steps = (np.maximum.reduceat(ticks, starts) - ticks[starts] + 1).sum()
-        exog = np.empty((0, len(index))) if exog is None else exog
-        is_seen = ~is_missing if is_seen is None else is_seen
-        kept = ~(is_missing[:, rows].any(axis=0) | np.isnan(exog[:, rows]).any(axis=0))
-        rows, n_missing = rows[kept], int(n_steps - kept.sum())
+        is_complete = ~(is_missing[:, rows].any(axis=0) | np.isnan(exog[:, rows]).any(axis=0))
+        rows = rows[is_complete]
         series = cls(
-            data.take(rows),
-            index[rows],
-            runs[kept],
-            run_labels,
-            clock,
-            ticks[kept],
-            n_missing,
-            rows,
-            exog[:, rows],
-            is_seen[:, rows],
+            data=data.take(rows),
+            index=index[rows],
+            runs=runs[is_complete],
+            run_labels=run_labels,
+            clock=clock,
+            ticks=ticks[is_complete],
+            n_missing=int(n_steps - len(rows)),
+            positions=rows,
+            exog=exog[:, rows],
+            is_seen=is_seen[:, rows],
         )
         return series._placed_among(fitted) if fitted and is_relative else series
 
@@ -184,12 +196,20 @@ class Series:
         return rows - np.maximum.accumulate(np.where(follows, 0, rows))
 
     def windows(self, n_lags: int) -> Ints:
-        """Return the rows that have that many lags, and below them the rows of each lag."""
-        is_wanted = True if self.effect is None else self.is_seen[self.effect]
-        return np.flatnonzero((self.depths >= n_lags) & is_wanted) - np.arange(n_lags + 1)[:, None]
+        """Return the rows that have that many lags, and below them the rows of each lag.
+
+        The result has the shape (1 + n_lags, n_windows).
+        """
+        is_wanted = self.depths >= n_lags
+        if self.effect is not None:
+            is_wanted &= self.is_seen[self.effect]
+        return np.flatnonzero(is_wanted) - np.arange(n_lags + 1)[:, None]
 
     def equations(self) -> Iterator[tuple[Ints, Self]]:
-        """Yield the series that are explained on the same rows, and what selects those rows."""
+        """Yield the series that are explained on the same rows, and what selects those rows.
+
+        A sparse series is explained only on the rows in which it was seen.
+        """
         is_whole = self.is_seen.all(axis=1)
         if is_whole.any():
             yield np.flatnonzero(is_whole), self
@@ -212,16 +232,15 @@ class Series:
 
     def after(self, earlier: Self) -> Self:
         """Put each run of `earlier` before the run that directly continues it, at position -1."""
-        firsts, lasts = (
-            pd.Series(series.ticks).groupby(series.runs).agg(end)
-            for series, end in ((self, "min"), (earlier, "max"))
-        )
+        first_ticks = pd.Series(self.ticks).groupby(self.runs).min()
+        last_ticks = pd.Series(earlier.ticks).groupby(earlier.runs).transform("max")
         runs = self.run_labels.get_indexer(earlier.run_labels)[earlier.runs]
-        is_continued = firsts.reindex(runs).to_numpy() == lasts[earlier.runs].to_numpy() + 1
+        is_continued = first_ticks.reindex(runs).to_numpy() == last_ticks.to_numpy() + 1
         earlier = replace(earlier, runs=runs, positions=np.full(len(runs), -1))
         earlier = earlier.take(np.flatnonzero(is_continued & self.is_placed))
+
         by_row: dict[str, Any] = {
-            n: np.hstack([getattr(earlier, n), getattr(self, n)]) for n in _BY_ROW
+            name: np.hstack([getattr(earlier, name), getattr(self, name)]) for name in _BY_ROW
         }
         values = np.hstack([earlier.data.values, self.data.values])
         data = Dataset.of_values(self.data.schema, values)
@@ -230,9 +249,9 @@ class Series:
 
     def lagged(self, n_lags: int) -> Dataset:
         """Return a variable for each series and lag, at ``lag * n_series + series``."""
-        windows, data = self.windows(n_lags), self.data
+        data = self.data
         names = [(name, lag) for lag in range(n_lags + 1) for name in data.names]
-        values = np.concatenate([data.values[:, rows] for rows in windows])
+        values = np.concatenate([data.values[:, rows] for rows in self.windows(n_lags)])
         return Dataset.of_values(data.schema.repeated(names), values)
 
     def standardised(self) -> Self:
@@ -242,7 +261,8 @@ class Series:
 
     def require_rows(self, n_lags: int, n_rows: int) -> None:
         """Refuse to go on unless that many rows have that many lags."""
-        if (found := self.windows(n_lags).shape[1]) < n_rows:
+        found = self.windows(n_lags).shape[1]
+        if found < n_rows:
             gaps = f" {self.n_missing:,} steps are absent or have missing cells."
             raise ValueError(
                 f"Too few rows: {found:,} follow {n_lags} complete steps of their run, and at "

@@ -1,10 +1,14 @@
-"""From a DataFrame to a `Series`: runs, known inputs, categories among numbers, sparse columns."""
+"""From a DataFrame to a `Series`: runs, known inputs, categories among numbers, sparse columns.
 
-from collections.abc import Collection, Hashable, Mapping
+A row with a gap is left out, so a *sparse* column, which has at most half of its values, would cost
+the other series most of their rows. Its last known value stands in for a gap instead.
+"""
+
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -16,18 +20,14 @@ from pgmpy_local.data.binning import binned, check_bins
 from pgmpy_local.data.frames import check_columns, is_table, select, to_pandas
 from pgmpy_local.data.mixed import VariableTypes, as_quantities, fit_mixed
 from pgmpy_local.data.scales import Scale
-from pgmpy_local.series.clock import time_index
+from pgmpy_local.linear.design import dummies
+from pgmpy_local.linear.limits import ROWS_PER_REGRESSOR
+from pgmpy_local.series.exog import Exog, future_rows, joined
 from pgmpy_local.series.lagging import Groups, Series, split_runs
-
-Exog: TypeAlias = Hashable | Collection[Hashable] | pd.DataFrame | pd.Series
-"""The columns that are known in advance, or a table of them."""
-
-_MIN_ROWS = 8
-_SPARSE = 0.51  # A column that has at most this share of its values would cost too many rows.
 
 
 @dataclass(eq=False)
-class Reader:
+class SeriesReader:
     """Reads later data as the fitted data was read.
 
     Attributes
@@ -36,6 +36,8 @@ class Reader:
         The columns that are series, and those that are known in advance.
     types
         The type of each series, before any binning.
+    group_label
+        The column or index level that tells runs apart, if any.
     owners
         The column that each variable of a `Series` comes from. Among continuous series, a nominal
         one becomes an indicator for each of its states but the first.
@@ -77,27 +79,38 @@ class Reader:
             missing_values=missing_values,
         )
         known = whole.schema.positions(inputs)
-        if not (own := np.setdiff1d(range(len(whole.names)), known).tolist()):
+        own = np.setdiff1d(range(len(whole.names)), known).tolist()
+        if not own:
             raise ValueError("exog names every column, so there is nothing to predict.")
-        if times := [v.name for v in whole.schema.select(own).variables if _holds_times(v)]:
-            raise ValueError(f"Column {times[0]!r} holds times. Make it the index, with set_index.")
+        for variable in whole.schema.select(own).variables:
+            if _holds_times(variable):
+                raise ValueError(
+                    f"Column {variable.name!r} holds times. Make it the index, with set_index."
+                )
+
         # A few whole numbers are quantities as inputs, and among series that stay continuous.
         has_numbers = bins is None and not whole.schema.n_states[own].all()
         flags = [v for v in known if whole.schema.variables[v].dtype.kind == "b"]
         whole = as_quantities(whole, [v for v in open_ones if has_numbers or v in known] + flags)
         data = whole.select(own)
         check_bins(bins, data.schema.position, ())
-        data = data if bins is None else binned(data, bins)
-        is_known = ~data.is_missing
-        is_sparse = is_known[:, is_known.any(axis=0)].mean(axis=1) <= _SPARSE
+        if bins is not None:
+            data = binned(data, bins)
+
+        # A series that is seen at every other step is sparse, also if their number is odd.
+        is_seen = ~data.is_missing
+        is_sparse = 2 * is_seen.sum(axis=1) <= is_seen.any(axis=0).sum() + 1
+        owners = np.arange(len(own))
+        if not data.schema.n_states.all():
+            owners, _ = _indicators(data.schema)
         reader = cls(
-            data.schema,
-            whole.schema.select(known),
-            whole.schema.select(own).types,
-            groups if isinstance(groups, Hashable) else None,
-            is_sparse,
-            pd.DataFrame(data.values[is_sparse].T).ffill().to_numpy()[-1],
-            np.arange(len(own)) if data.schema.n_states.all() else _indicators(data.schema)[0],
+            schema=data.schema,
+            exog_schema=whole.schema.select(known),
+            types=whole.schema.select(own).types,
+            group_label=groups if isinstance(groups, Hashable) else None,
+            is_carried=is_sparse,
+            last_values=pd.DataFrame(data.values[is_sparse].T).ffill().to_numpy()[-1],
+            owners=owners,
         )
         reader.fitted = reader._series(data, frame, runs, None)
         reader._check()
@@ -111,25 +124,26 @@ class Reader:
     @property
     def exog_names(self) -> list[str]:
         """The names of the rows of a series' `exog`."""
-        return list(map(str, _indicators(self.exog_schema)[1]))
+        _, names = _indicators(self.exog_schema)
+        return [str(name) for name in names]
 
     def read(self, frame: pd.DataFrame | None) -> Series:
         """Return other data, or by default the fitted data."""
         if frame is None:
             return self.fitted
-        frame, label = select(frame, None), self.group_label
+        frame = select(frame, None)
+        label = self.group_label
         has_runs = label in frame.columns or label in frame.index.names
         frame, runs = split_runs(frame, label if has_runs else None)
         data = self.schema.encode(select(frame, self.schema.names))
         return self._series(data, frame, runs, self.fitted)
 
     def inputs(self, frame: pd.DataFrame) -> Floats:
-        """Return the known inputs, by input and row."""
+        """Return the known inputs, of shape (n_inputs, n_rows)."""
         if not self.exog_schema.variables:
             return np.empty((0, len(frame)))
-        return _as_numbers(
-            self.exog_schema, self.exog_schema.encode(select(frame, self.exog_schema.names)).values
-        )
+        data = self.exog_schema.encode(select(frame, self.exog_schema.names))
+        return _as_numbers(self.exog_schema, data.values)
 
     def future_inputs(self, series: Series, n_lags: int, horizon: int, exog: Any) -> Floats:
         """Return the known inputs of the last steps of `series`, and of those that follow.
@@ -142,20 +156,17 @@ class Reader:
             return np.empty((0, n_lags + horizon))
         if exog is None:
             return self.fitted.exog.mean(axis=1, keepdims=True).repeat(n_lags + horizon, axis=1)
+
+        table = to_pandas(exog) if is_table(exog) else pd.DataFrame(exog)
         run = series.run_labels[series.runs[-1]]
         labels = series.clock.following(series.index, horizon)
-        future = self.inputs(
-            _future_rows(
-                to_pandas(exog) if is_table(exog) else pd.DataFrame(exog),
-                run,
-                labels,
-                self.group_label,
-            )
-        )
+        future = self.inputs(future_rows(table, run, labels, self.group_label))
         if np.isnan(future).any():
             raise ValueError("exog has missing cells among the steps to forecast.")
+
         fitted = self.fitted.exog
-        if (is_new := (np.ptp(fitted, axis=1) == 0) & (future != fitted[:, :1]).any(axis=1)).any():
+        is_new = (np.ptp(fitted, axis=1) == 0) & (future != fitted[:, :1]).any(axis=1)
+        if is_new.any():
             warn(
                 f"The input {self.exog_names[is_new.argmax()]!r} never varied in the fitted data, "
                 "so the forecast cannot show its effect."
@@ -169,78 +180,45 @@ class Reader:
         is_seen = ~is_missing | ~self.is_carried[:, None]
         values = data.values.copy()
         if self.is_carried.any():
-            values[self.is_carried] = _carried(
-                values[self.is_carried], runs, None if fitted is None else self.last_values
-            )
-            values[:, is_missing.all(axis=0)] = np.nan
+            before = None if fitted is None else self.last_values
+            values[self.is_carried] = _carried(values[self.is_carried], runs, before)
+            values[:, is_missing.all(axis=0)] = np.nan  # A blank row stays blank.
+
         schema = self.schema
         if not schema.n_states.all():
-            schema, values = _with_indicators(schema), _as_numbers(schema, values)
+            values = _as_numbers(schema, values)
+            schema = _with_indicators(schema)
         data = Dataset.of_values(schema, values)
         return Series.of(data, frame.index, runs, fitted, self.inputs(frame), is_seen[self.owners])
 
     def _check(self) -> None:
         """Refuse series that cannot be predicted, and name those that are carried forward."""
-        self.fitted.require_rows(1, _MIN_ROWS)
+        # The smallest test has two regressors: the last steps of the effect and of a cause.
+        self.fitted.require_rows(1, 2 * ROWS_PER_REGRESSOR)
         if not self.varying:
             raise ValueError("Every series is constant, so there is nothing to predict.")
-        for name in self.schema.of_type("nominal") if not self.fitted.is_nominal else ():
-            own = self.fitted.data.values[self.owners == self.schema.position[name]]
-            n_changes, n_states = np.diff(own).any(axis=0).sum(), np.unique(own, axis=1).shape[1]
-            if n_changes == n_states - 1 > 0:
-                raise ValueError(
-                    f"Column {name!r} never returns to a state, so it cannot be predicted. If it "
-                    "tells runs apart, name it in groups. If it marks an intervention, name it in "
-                    "exog. Otherwise drop it."
-                )
-        if sparse := list(compress(self.schema.names, self.is_carried)):
+        if not self.fitted.is_nominal:
+            for name in self.schema.of_type("nominal"):
+                self._check_returns(name)
+        if self.is_carried.any():
+            sparse = compress(self.schema.names, self.is_carried)
             warn(
                 f"The gaps in {quoted(sparse)} would cost the other series most of their rows, so "
                 "the last known value stands in for a gap. A series that merely knows more recent "
                 "values can then seem to be a cause."
             )
 
-
-def joined(frame: pd.DataFrame, exog: Exog) -> tuple[pd.DataFrame, list[Hashable]]:
-    """Return the frame with the columns of `exog`, and their labels."""
-    exog = to_pandas(exog) if is_table(exog) else exog
-    if not isinstance(exog, pd.Series | pd.DataFrame | Mapping):
-        return frame, [] if exog is None else [exog] if isinstance(exog, Hashable) else list(exog)
-    frame = select(frame, None)
-    table = pd.DataFrame(exog, frame.index if isinstance(exog, Mapping) else None)
-    if not table.index.equals(labels := frame.index):
-        if set(table.index.names) <= set(labels.names) - {None}:  # Such as the times of a panel.
-            labels = labels.to_frame().set_index(table.index.names).index
-        is_alike = labels.nlevels == table.index.nlevels and table.index.is_unique
-        if not (is_alike and labels.isin(table.index).any()):
+    def _check_returns(self, name: Hashable) -> None:
+        """Refuse a category that goes through its states once, as the label of a run does."""
+        indicators = self.fitted.data.values[self.owners == self.schema.position[name]]
+        n_changes = np.diff(indicators).any(axis=0).sum()
+        n_states = np.unique(indicators, axis=1).shape[1]
+        if n_changes == n_states - 1 > 0:
             raise ValueError(
-                "exog is matched to the rows by its index, which repeats labels or has none of "
-                "theirs. Give it the data's index, or some of its levels with their names."
+                f"Column {name!r} never returns to a state, so it cannot be predicted. If it tells "
+                "runs apart, name it in groups. If it marks an intervention, name it in exog. "
+                "Otherwise drop it."
             )
-        table = table.reindex(labels).set_axis(frame.index)
-    others = frame.drop(columns=table.columns, errors="ignore")
-    return pd.concat([others, table], axis=1), table.columns.tolist()
-
-
-def _future_rows(
-    table: pd.DataFrame, run: Hashable, labels: pd.Index, group_label: Hashable
-) -> pd.DataFrame:
-    """Return the rows of a table of inputs for the next steps of a run: by label, else in order."""
-    if group_label is not None and (group_label in table or group_label in table.index.names):
-        table, runs = split_runs(table, group_label)
-        table = table[np.asarray(runs) == run]
-    table = table.set_axis(time_index(table.index))
-    if table.index.is_unique and labels.isin(table.index).all():
-        return table.loc[labels]
-    is_numbered = table.index.dtype.kind in "iu" and (
-        labels.dtype.kind not in "iuf" or (table.index.name is None and table.index.min() == 0)
-    )
-    if len(table) == len(labels) and is_numbered:
-        return table
-    raise ValueError(
-        f"exog must have a row for each step from {labels[0]} to {labels[-1]}, with those labels "
-        f"or numbered, but has {len(table):,} others."
-    )
 
 
 def _holds_times(variable: Variable) -> bool:
@@ -271,8 +249,9 @@ def _indicators(schema: Schema) -> tuple[Ints, list[Hashable]]:
 
 
 def _as_numbers(schema: Schema, values: Floats) -> Floats:
+    """Return the values of the `_indicators`. The codes of two states are one already."""
     blocks = [
-        row if n_states <= 2 else np.where(np.isnan(row), np.nan, row == np.c_[1:n_states])
+        row if n_states <= 2 else dummies(row, np.arange(1, n_states))
         for row, n_states in zip(values, schema.n_states, strict=True)
     ]
     return np.vstack(blocks)

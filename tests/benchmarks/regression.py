@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from pgmpy_local import K2Search, RegressionSearch
-from pgmpy_local.regression.gram import Gram
-from pgmpy_local.regression.selection import Selection
+from pgmpy_local.linear.gram import Gram
+from pgmpy_local.linear.selection import Selection
 from tests.examples import example_network, read_mixed, sample
 
 PAPER = {"selection": "forward", "significance_level": None, "coding": "ordinal"}

@@ -110,7 +110,7 @@ def test_regressions_are_the_models_equations(system, scale):
         pd.testing.assert_series_equal(
             result.fittedvalues, search.predict(data)[name].dropna(), check_names=False
         )
-        lags = [label for label in result.params.index if "_lag" in label]
+        lags = [label.split()[0] for label in result.params.index if "_lag" in label]
         assert sorted(lags) == sorted(search.causal_graph_.predecessors(name))
 
 

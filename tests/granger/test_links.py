@@ -84,6 +84,7 @@ def test_robust_tests_equal_hc3_with_an_extra_lag_where_integrated(system, metho
         assert test.n_rows == 297
 
 
+@pytest.mark.filterwarnings("ignore:The residuals")  # The system has a second lag.
 def test_trend_season_and_run_levels_are_regressors(system):
     data, time, run = system[0].iloc[:, :3], np.arange(300) % 100, np.arange(300) // 100
     options = {"lags": 1, "trend": "ctt", "period": 4, "run_levels": True}
@@ -168,7 +169,7 @@ def test_runs_at_different_levels_make_no_links():
     data = pd.DataFrame(rng.normal(size=(600, 4)) + rng.normal(size=(10, 1))[run]).assign(run=run)
     assert not links(data, groups="run")
     with pytest.warns(UserWarning, match="Lag 6 matters"):
-        assert links(data, groups="run", run_levels=False)
+        assert links(data, groups="run", run_levels=False, max_lag=6)
 
 
 def test_units_and_threads_change_nothing(system):

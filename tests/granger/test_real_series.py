@@ -38,6 +38,13 @@ def test_shocks_that_all_units_feel_make_no_links(rng):
     assert sum(len(links(data, groups="unit", time_effects=False)) for data in panels[:2]) > 4
 
 
+@pytest.mark.filterwarnings("ignore:Lag|The residuals")
+def test_two_units_are_enough_for_effects_of_time(rng):
+    data = panel(memory(rng, 300, 2, 3) + 2 * memory(rng, 300, 1, 1, root=0.9))
+    search = GrangerSearch(groups="unit").fit(data)
+    assert (search.time_effects_, list(search.summary_graph_.edges)) == (True, [])
+
+
 @pytest.mark.parametrize("n_units", [6, 30])
 def test_time_effects_in_an_unbalanced_panel_equal_dummies(rng, n_units):
     data = panel(memory(rng, 15, n_units, 2)).query("year >= unit % 4")
@@ -117,6 +124,12 @@ def test_a_link_has_its_true_lags(rng, delays, method):
     river = sum(np.roll(rain, delay) for delay in delays) + rng.normal(size=1_100)
     found = links(pd.DataFrame({"rain": rain, "river": river})[100:], method=method)
     assert {pair: link["lags"] for pair, link in found.items()} == {("rain", "river"): delays}
+
+
+def test_a_year_of_months_is_in_reach_of_a_short_series(rng):
+    x = rng.normal(size=150)
+    found = links(pd.DataFrame({"x": x, "y": np.roll(x, 12) + rng.normal(size=150)}))
+    assert {pair: link["lags"] for pair, link in found.items()} == {("x", "y"): [12]}
 
 
 def test_a_far_lag_is_tested_alone_and_a_bound_that_binds_is_named(rng):

@@ -1,15 +1,14 @@
-"""The Gram matrix and the G test, against statsmodels and SciPy."""
+"""The Gram matrix and its sweep, against statsmodels."""
+
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
-from scipy.stats import chi2_contingency
 from statsmodels.multivariate.manova import MANOVA
 
-from pgmpy_local.data import Counter, read_table
-from pgmpy_local.regression.g_test import g_test
-from pgmpy_local.regression.gram import Gram
+from pgmpy_local.linear.gram import Gram
 from tests.examples import random_frame, read_mixed
 
 
@@ -97,19 +96,35 @@ def test_compiled_forward_selection(seed):
         if min(rest.values()) > 0.01:
             break
         added.append(min(rest, key=rest.get))
-    assert gram.forward(0, range(1, 9), 0.01).tolist() == added
+    assert gram.forward(0, np.arange(1, 9), 0.01).tolist() == added
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_g_adds_up_over_strata_with_their_observed_margins(seed):
-    frame = random_frame(np.random.default_rng(seed), [3, 3, 4, 3], 120)
-    by_stratum = [
-        chi2_contingency(pd.crosstab(rows["v2"], rows["v3"]), False, "log-likelihood")
-        for _, rows in frame.groupby(["v0", "v1"])
+def test_an_exact_sum_scores_alike_whichever_term_is_its_child():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(500, 2)) * [1, 30])
+    gram = Gram.of(read_mixed(frame.assign(total=frame.sum(axis=1))))
+    scores = [
+        gram.score(a, ()) + gram.score(b, (a,)) + gram.score(c, (a, b))
+        for a, b, c in permutations(range(3))
     ]
-    found = g_test(Counter(read_table(frame)), 3, (0, 1), (2,))
-    assert found.statistic == pytest.approx(sum(test.statistic for test in by_stratum))
-    assert found.df == sum(test.dof for test in by_stratum)
+    assert scores == pytest.approx([scores[0]] * 6, abs=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_small_difference_of_large_columns_is_kept_and_found_exact(seed):
+    start, load, noise = np.random.default_rng(seed).normal(size=(3, 500))
+    frame = pd.DataFrame({"start": 1e7 * start, "load": load, "taken": 30 * (load + noise)})
+    frame["end"] = frame["start"] + frame["taken"]
+    expected = smf.ols("taken ~ start + load", frame).fit().tvalues["load"] ** 2
+    assert f_test(frame, "end", ["start"], "load")[0] == pytest.approx(expected, rel=1e-3)
+    assert f_test(frame, "taken", ["start"], "end")[0] == np.inf
+    assert f_test(frame, "taken", ["start", "end"], "load")[3] == 1
+
+
+def test_forward_selection_starts_from_the_required_and_skips_copies():
+    a, b, c, noise = np.random.default_rng(0).normal(size=(4, 300))
+    gram = Gram.of(read_mixed(pd.DataFrame(np.c_[2 * a + b + noise, a, 3 * a, b, c])))
+    assert gram.forward(0, np.arange(1, 5), 0.001, required=(4,)).tolist() == [4, 1, 3]
+    assert gram.forward(0, np.arange(1, 5), 1).tolist() == [1, 3, 4]
 
 
 def test_refuses_too_many_columns():

@@ -1,0 +1,111 @@
+"""Least squares on the rows themselves, by a QR factorisation that reveals the rank.
+
+It keeps twice as many digits as a Gram matrix does, so it makes the final fits. As everywhere in
+this package, an array of columns has the shape (n_columns, n_rows).
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from pgmpy_local._typing import Floats, Ints
+from pgmpy_local.linear.limits import NEGLIGIBLE
+
+
+class QR:
+    """Regresses on some columns, less each that those before it explain.
+
+    Parameters
+    ----------
+    columns : array of shape (n_columns, n_rows)
+        The regressors. No constant is added.
+    noise
+        A column is explained if the squares of its residual add up to no more than this. By
+        default that is a `NEGLIGIBLE` share of its own squares, as in a sweep.
+
+    Attributes
+    ----------
+    kept
+        The columns that are not explained.
+    basis : array of shape (n_kept, n_rows)
+        Orthonormal columns, of which the first k span the first k that were kept.
+
+    Examples
+    --------
+    >>> qr = QR(np.array([[1.0, 1, 1], [0, 1, 2], [5, 7, 9]]))
+    >>> qr.kept.tolist(), qr.slopes(np.array([1.0, 4, 7])).round(9).tolist()
+    ([0, 1], [1.0, 3.0, 0.0])
+    """
+
+    def __init__(self, columns: Floats, noise: Floats | float | None = None) -> None:
+        self._n_columns = len(columns)
+        basis, factor = np.linalg.qr(columns.T)
+        if noise is None:
+            noise = NEGLIGIBLE * (factor * factor).sum(axis=0)
+
+        # The diagonal holds the length of each residual, up to the first column that has none.
+        self.kept = np.arange(len(columns))
+        if len(factor) < len(columns) or (factor.diagonal() ** 2 <= noise).any():
+            self.kept = _unexplained(factor, np.broadcast_to(noise, len(columns)))
+            rotation, factor = np.linalg.qr(factor[:, self.kept])
+            basis = basis @ rotation
+        self.basis: Floats = basis.T
+        self._factor = factor
+
+    @property
+    def is_full_rank(self) -> bool:
+        """Whether every column was kept."""
+        return len(self.kept) == self._n_columns
+
+    @cached_property
+    def inverse(self) -> Floats:
+        """What turns the products with the `basis` into slopes, of shape (n_columns, n_kept).
+
+        Times its own transpose, it is the covariance of the slopes for errors of variance 1.
+        """
+        inverse = np.zeros((self._n_columns, len(self.kept)))
+        inverse[self.kept] = np.linalg.inv(self._factor)
+        return inverse
+
+    @property
+    def estimators(self) -> Floats:
+        """The weights of the rows in each slope, of shape (n_columns, n_rows).
+
+        They are in proportion to what all other columns leave of that slope's column.
+        """
+        return self.inverse @ self.basis
+
+    @cached_property
+    def leverage(self) -> Floats:
+        """The weight of each row in its own fitted value."""
+        return np.einsum("kr,kr->r", self.basis, self.basis)
+
+    def slopes(self, targets: Floats) -> Floats:
+        """Return the slopes of one target or several. A column that was not kept gets 0."""
+        return targets @ self.basis.T @ self.inverse.T
+
+    def residuals(self, targets: Floats) -> Floats:
+        """Return what the columns leave of one target or several."""
+        return targets - targets @ self.basis.T @ self.basis
+
+
+def triangular_factor(columns: Floats) -> Floats:
+    """Return R of the QR factorisation of some columns, or of each set in a stack of them.
+
+    ``R[:, j]`` is column j in a few coordinates that keep all lengths and angles. ``R[k:, j]`` is
+    what the first k columns leave of it.
+    """
+    return np.asarray(np.linalg.qr(columns.swapaxes(-1, -2), mode="r"))
+
+
+def _unexplained(factor: Floats, noise: Floats) -> Ints:
+    """Return the columns of a triangular factor that the earlier ones do not explain."""
+    residuals = factor.T.copy()
+    kept: list[int] = []
+    for column, residual in enumerate(residuals):
+        squares = residual @ residual
+        if squares > noise[column] and len(kept) < len(factor):
+            kept.append(column)
+            later = residuals[column + 1 :]
+            later -= np.outer(later @ residual / squares, residual)
+    return np.array(kept, dtype=np.intp)
