@@ -19,6 +19,9 @@ from pgmpy_local.measures import AdaptiveDirichlet
 from pgmpy_local.measures.base import rounding_error
 from pgmpy_local.model import DecisionGraph
 
+# In nats, for each of a table's configurations without rows. They cost no fit, but they break up
+# its rules: unpriced, they double the rules of sparse tables.
+_EMPTY_PRICE = 0.1
 _MANY_LEAVES = 12  # A smaller tree has too few branches to repeat a test in.
 _MAX_HISTOGRAM_CELLS = 2**22  # A tree keeps one histogram for each of its large leaves.
 
@@ -128,10 +131,11 @@ class NodeSearch:
             return math.inf
         if fewest_rows < self._limits.min_samples_leaf:
             return math.inf
+        price = _EMPTY_PRICE * (n_configurations - n_observed)
         # Where a tree would state one threshold, a table lists every state of an ordered parent.
         if any(schema.is_ordered[p] and schema.n_states[p] > 2 for p in table.parents):
-            return rule_price(n_states) * (n_observed - 1)
-        return 0.0
+            price += rule_price(n_states) * (n_observed - 1)
+        return price
 
     def _best_tree(
         self, child: int, table: _Table, required: Parents, candidates: Ints

@@ -113,3 +113,10 @@ def test_ems_expected_counts_stay_counts():
     data = pd.DataFrame({"a": [0] * 999 + [1], "b": [0, 1] * 500})
     # Scaled to an effective size of a few rows, the prior would give the rare state a tenth.
     assert fit_by_em(data).get_cpds("a").values[1].max() < 0.01
+
+
+def test_em_without_latent_nodes_gives_what_the_estimator_does():
+    data = pd.DataFrame({"a": [0] * 990 + [1] * 10, "b": [0, 1] * 500})
+    model = DiscreteBayesianNetwork([("a", "b")])
+    by_em = model.copy().fit(data, DiscreteEM(m_step_estimator=DecisionGraphEstimator()))
+    assert_same_network(by_em, model.fit(data, DecisionGraphEstimator()))

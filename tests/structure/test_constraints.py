@@ -70,3 +70,9 @@ ARC = [("smoke", "lung")]
 def test_bad_constraints_are_named(options, message, data):
     with pytest.raises(ValueError, match=message):
         edges(data, **options)
+
+
+@pytest.mark.parametrize("tiers", [[["smoke"]], [["smoke", "lung"], []]])
+def test_a_lone_tier_is_refused_since_it_orders_nothing(tiers, data):
+    with pytest.raises(ValueError, match="temporal_order has only the tier of"):
+        K2Search(expert_knowledge=ExpertKnowledge(temporal_order=tiers)).fit(data)
