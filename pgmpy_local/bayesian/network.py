@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from pgmpy.models import DiscreteBayesianNetwork, JunctionTree
 
 from pgmpy_local._pgmpy import add_structure, set_cpds
-from pgmpy_local.bayesian.cpd import build_cpds as build_cpds
+from pgmpy_local.bayesian.cpd import build_cpds
 from pgmpy_local.data import MISSING, Schema, Variable, quoted, to_pandas
 from pgmpy_local.data.histogram import Histogram
 from pgmpy_local.data.scales import Scale

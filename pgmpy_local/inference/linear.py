@@ -120,16 +120,6 @@ def without_floors(loadings: Floats, is_floor: Bools) -> Floats:
     return np.where(is_floor | is_determined, 0, loadings)
 
 
-def least_squares(regressors: Floats, targets: Floats) -> tuple[Floats, Floats]:
-    """Fit rows of `targets` by rows of `regressors`, of any scale; return weights and residuals."""
-    if not len(regressors):
-        return np.zeros((*targets.shape[:-1], 0)), targets
-    norms = np.linalg.norm(regressors, axis=1)
-    norms[norms == 0] = 1
-    weights = np.linalg.lstsq(regressors.T / norms, targets.T, rcond=1e-12)[0].T / norms
-    return weights, targets - weights @ regressors
-
-
 def _propagate(slopes: Floats, sources: Floats) -> Floats:
     """Solve ``x = sources + slopes @ x``."""
     return solve_triangular(-slopes, sources, lower=True, unit_diagonal=True)
