@@ -5,12 +5,13 @@ and caches it on disk. A compiled kernel releases the GIL.
 
 Compiling is the user's time too: about half a second for each kernel, where a whole fit of a small
 table takes less than that as plain Python. So a `deferred_kernel` is compiled only once it has
-enough work to pay for that.
+enough work to pay for that. With the environment variable ``PGMPY_LOCAL_ALWAYS_COMPILE`` set, every
+kernel is compiled at its first call instead, as tests and benchmarks need.
 
 Rules for every kernel:
 
-- It calls only the kernels of its own file, and those in `arithmetic`. Numba's cache does not
-  notice an edit to any other file.
+- It calls only the kernels of its own file, those of `arithmetic`, and those that its file imports
+  by name, which are not inner ones. An edit to any other would leave a stale copy in the cache.
 - It is always called with the same types, since each new combination is compiled again.
 - It is plain loops over scalars. Array expressions, lists and NumPy's functions are slow to
   compile, and so is making arrays. Where it can, the caller passes the arrays to fill.
@@ -25,6 +26,7 @@ A deferred kernel, and all that it calls, must also give the same bits as Python
 """
 
 import inspect
+import math
 import os
 import threading
 from collections.abc import Callable
@@ -33,6 +35,7 @@ from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar
 
 import numba
+import numpy as np
 from numba.extending import is_jitted, overload, register_jitable
 
 P = ParamSpec("P")
@@ -75,7 +78,8 @@ class Kernel(Generic[P, R]):
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         if not self._runs_compiled and self._stays_in_python(args, kwargs):
-            return self.function(*args, **kwargs)
+            with np.errstate(all="ignore"):  # Compiled code does not warn either.
+                return self.function(*args, **kwargs)
         try:
             return self.compiled(*args, **kwargs)
         except SystemError as error:
@@ -87,6 +91,13 @@ class Kernel(Generic[P, R]):
                 raise cause from None
             raise
 
+    def estimate(self, args: tuple[object, ...], kwargs: dict[str, object]) -> float:
+        """Return the microseconds that a call would take as Python."""
+        if self.microseconds is None:
+            return math.inf
+        arguments = dict(zip(_parameters(self.function), args, strict=False)) | kwargs
+        return self.microseconds(*[arguments[name] for name in _parameters(self.microseconds)])
+
     def _stays_in_python(self, args: tuple[object, ...], kwargs: dict[str, object]) -> bool:
         """Say whether to run this call as Python. Once the answer is no, it stays no."""
         with self._lock:
@@ -94,14 +105,10 @@ class Kernel(Generic[P, R]):
                 is_cached = _check_cache(self.compiled)
                 self._runs_compiled = is_cached or bool(os.getenv("PGMPY_LOCAL_ALWAYS_COMPILE"))
                 self._is_first_call = False
-            if self._runs_compiled or self.microseconds is None:
-                self._runs_compiled = True
-                return False
-            arguments = dict(zip(_parameters(self.function), args, strict=False)) | kwargs
-            wanted = [arguments[name] for name in _parameters(self.microseconds)]
-            # The call is charged before it runs, so one huge call is never left to Python.
-            self._microseconds_spent += self.microseconds(*wanted)
-            self._runs_compiled = self._microseconds_spent > _PYTHON_MICROSECONDS
+            if not self._runs_compiled:
+                # The call is charged before it runs, so one huge call is never left to Python.
+                self._microseconds_spent += self.estimate(args, kwargs)
+                self._runs_compiled = self._microseconds_spent > _PYTHON_MICROSECONDS
             return not self._runs_compiled
 
 
@@ -135,18 +142,22 @@ def _parameters(function: Callable[..., object]) -> tuple[str, ...]:
 
 
 def _check_cache(compiled: Any) -> bool:
-    """Say whether the cache holds a kernel. It is dropped if it is older than this folder."""
-    if not is_jitted(compiled):  # NUMBA_DISABLE_JIT is set.
-        return False
-    folder = compiled.stats.cache_path
-    if folder is None:
+    """Say whether the cache holds a kernel, after dropping a copy that is out of date.
+
+    Numba notices an edit to the kernel's own file, but not to those of the kernels that it calls.
+    """
+    if not is_jitted(compiled) or compiled.stats.cache_path is None:  # The JIT or the cache is off.
         return False
     function = compiled.py_func
     pattern = f"{Path(inspect.getfile(function)).stem}.{function.__name__}-*.nbc"
+    copies = Path(compiled.stats.cache_path).glob(pattern)
+    sources = list(Path(__file__).parent.glob("*.py"))
+    for member in function.__globals__.values():
+        if isinstance(member, Kernel) and member.__module__ != function.__module__:
+            sources.append(Path(inspect.getfile(member.function)))
     try:
-        written = [path.stat().st_mtime for path in Path(folder).glob(pattern)]
-        edited = [path.stat().st_mtime for path in Path(__file__).parent.glob("*.py")]
-        if written and max(written) < max(edited, default=0):
+        written = [path.stat().st_mtime for path in copies]
+        if written and any(path.stat().st_mtime > max(written) for path in sources):
             compiled.recompile()  # Nothing is loaded yet, so this only empties its cache.
             return False
     except OSError:  # Another process is clearing the cache.

@@ -30,17 +30,17 @@ def log_gamma(x: float) -> float:
     >>> round(math.exp(log_gamma(5.0)), 9)
     24.0
     """
-    # Stirling's series is exact to rounding from 12 on. Γ(x + 1) = x Γ(x) leads there.
-    product = 1.0
-    while x < 12:
-        product *= x
-        x += 1
-    r = 1 / (x * x)
-    series = (1 / 12 - r * (1 / 360 - r * (1 / 1260 - r * (1 / 1680 - r / 1188)))) / x
-    stirling = (x - 0.5) * math.log(x) - x + 0.5 * math.log(2 * math.pi) + series
-    if product == 1:
-        return stirling
-    return stirling - math.log(product)
+    # Stirling's series is exact to about 1e-14 from 8 on. Γ(x + 8) is x (x + 1) ... (x + 7) Γ(x).
+    shift = 0.0
+    if x < 8:
+        ends = x * (x + 7)  # Each further pair, such as (x + 1) (x + 6), is this plus a constant.
+        shift = math.log(ends * (ends + 6) * (ends + 10) * (ends + 12))
+        x += 8
+    inverse = 1 / x
+    square = inverse * inverse
+    series = 1 / 1680 - square * (1 / 1188 - square * (691 / 360360))
+    series = 1 / 12 - square * (1 / 360 - square * (1 / 1260 - square * series))
+    return (x - 0.5) * math.log(x) - x + 0.5 * math.log(2 * math.pi) + inverse * series - shift
 
 
 @inner_kernel

@@ -5,42 +5,56 @@ have many more parents than a table would allow. See Friedman and Goldszmidt, "L
 networks with local structure" (1996). The best split of any leaf is made first. It must gain more
 evidence than a rule costs, and a parent's first use costs extra.
 
-A leaf's *histogram* has a row for each state of each candidate, from ``starts[candidate]`` on, and
-a column for each state of the child. Only the smaller branch of a split is counted, since the
-larger is what it leaves.
+`TreeGrower` decides what to split next. The kernels of `histograms` count each new leaf, and those
+of `splitter` find its best cuts.
 """
 
 import heapq
 import math
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pgmpy_local._kernel import inner_kernel, kernel
 from pgmpy_local._typing import Bools, Floats, Ints, Parents
-from pgmpy_local.data import Dataset, Schema
-from pgmpy_local.local.arithmetic import clear
-from pgmpy_local.local.splitter import best_cut, chi_square
-from pgmpy_local.model import DecisionGraph
+from pgmpy_local.data import Dataset
+from pgmpy_local.local.depth_first import grow_depth_first
+from pgmpy_local.local.histograms import (
+    Positions,
+    count_histogram,
+    partition_rows,
+    subtract_histogram,
+)
+from pgmpy_local.local.splitter import Candidates, best_candidate, find_cuts
+from pgmpy_local.local.tree import ABOVE, FIRST_BRANCH, LEAF, VARIABLE, Tree
+
+__all__ = ["ABOVE", "FIRST_BRANCH", "LEAF", "VARIABLE", "Codes", "Growth", "Tree", "grow_tree"]
 
 Codes = NDArray[np.uint16]
 
 MAX_TREE_CELLS = 2**16
-"""No parent is added that would take a node's dense table past this."""
+"""No parent is added that would take the dense table of a node, which pgmpy needs, past this."""
 
-_MAX_LEAVES = 4096
-_BLOCK = 16
-_LEAD_BONUS = 2.0**30
-
-VARIABLE, FIRST_BRANCH, ABOVE = range(3)
-LEAF = -1
+MAX_TREE_LEAVES = 4096
+"""This bounds the time and memory of any tree, even where its dense table has no bound."""
+_MAX_LEAVES = MAX_TREE_LEAVES
 
 
 class Growth(NamedTuple):
-    """The pseudo-count of each state, two prices in nats, and how far a tree may grow.
+    """What a tree pays, and how far it may grow.
 
-    The `lead`, a position among the candidates, is split first and fully, whatever that gains.
+    Attributes
+    ----------
+    alpha
+        The pseudo-count of each of the child's states.
+    parent_price, split_price
+        What each parent and each split cost, in nats.
+    max_parents, max_leaves, min_samples_leaf, max_cells
+        Limits on the tree, on the rows of a leaf, and on the node's dense table.
+    forced
+        Candidate variables that are split first, in this order and whatever that gains, wherever
+        their states can be parted within the limits.
     """
 
     alpha: float
@@ -50,51 +64,8 @@ class Growth(NamedTuple):
     max_leaves: float = math.inf
     min_samples_leaf: float = 0.0
     max_cells: float = MAX_TREE_CELLS
-    lead: float = -1
-
-
-class Tree(NamedTuple):
-    """A tree in arrays, by node. The root is first, and branches come after their node.
-
-    Attributes
-    ----------
-    nodes
-        The variable that a node tests, or `LEAF`; the first of its two branches; the node above.
-    is_second
-        Which states of that variable take the second branch.
-    counts
-        The rows with each state of the child.
-    gains
-        For each variable that is tested, in the order of first use, what its splits gained.
-    cost
-        What its splits cost.
-    """
-
-    nodes: Ints
-    is_second: Bools
-    counts: Floats
-    gains: dict[int, float]
-    cost: float
-
-    @property
-    def leaves(self) -> Ints:
-        """The nodes that are leaves."""
-        return np.flatnonzero(self.nodes[:, VARIABLE] == LEAF)
-
-    @property
-    def first_variable(self) -> int:
-        """The variable that the root tests."""
-        return self.nodes.item(0, VARIABLE)
-
-    def graph(self, child: int, parents: Parents, schema: Schema) -> DecisionGraph:
-        """Return the tree's leaves and their counts, over parents that include all it tests."""
-        axis_of = np.zeros(max(parents, default=0) + 1, dtype=np.intp)
-        axis_of[list(parents)] = range(len(parents))
-        shape = schema.n_states[list(parents)]
-        ends = _tabulate(self.nodes, self.is_second, axis_of, shape)
-        # Small numbers, since every node of a wide table keeps its graph while the budget decides.
-        leaf_of = ((self.nodes[:, VARIABLE] == LEAF).cumsum(dtype=np.int16) - 1).take(ends)
-        return DecisionGraph(child, parents, leaf_of.reshape(shape), self.counts[self.leaves])
+    forced: Parents = ()
+    lead: int = -1
 
 
 def rule_price(n_states: int) -> float:
@@ -121,264 +92,246 @@ def grow_tree(
     histogram
         That of all rows, if it is known. It is overwritten.
     is_open
-        Which candidates a node tries first: a row for each node, used over again if too few.
+        Of shape (n_draws, n_candidates): the candidates that each node tries first, as in a random
+        forest. The draws are used again if there are more nodes.
     """
-    sizes, weights = data.schema.n_states[candidates], data.row_weights
-    starts = np.concatenate([[0], sizes.cumsum()])
-    nodes, is_second, counts, gains, cost = _grow(
-        data.codes,
-        weights,
-        child,
-        candidates,
-        starts,
-        data.schema.is_ordered[candidates],
-        np.ones((1, len(candidates)), dtype=bool) if is_open is None else is_open,
-        np.empty((0, data.schema.n_states[child])) if histogram is None else histogram,
-        n_required,
-        Growth(*map(float, growth)),  # Other types would be compiled anew.
-    )
-    by_variable = dict.fromkeys(candidates[:n_required].tolist(), 0.0)
-    for node in nodes[1::2, ABOVE].tolist():
-        variable = nodes.item(node, VARIABLE)
-        by_variable[variable] = by_variable.get(variable, 0.0) + gains.item(node)
-    return Tree(nodes, is_second, counts, by_variable, cost)
+    if growth.lead >= 0:
+        growth = growth._replace(forced=(candidates.item(growth.lead),))
+    grower = TreeGrower(data, child, candidates, growth, n_required, is_open)
+    if grower.has_nothing_to_share() and (tree := grower.grow_at_once()):
+        return tree
+    grower.plant(histogram)
+    while grower.can_split():
+        grower.split_next()
+    return grower.tree()
 
 
-@kernel
-def _grow(
-    codes: Codes,
-    weights: Floats,
-    child: int,
-    candidates: Ints,
-    starts: Ints,
-    is_ordered: Bools,
-    is_open: Bools,
-    root: Floats,
-    n_required: int,
-    growth: Growth,
-) -> tuple[Ints, Bools, Floats, Floats, float]:
-    """Return the arrays of a `Tree`, with what each node's split gained."""
-    n_states, n_candidates, most_states = root.shape[1], len(candidates), 1
-    for i in range(n_candidates):
-        most_states = max(most_states, starts[i + 1] - starts[i])
-    rows, n_rows = np.empty(len(weights), np.intp), 0
-    for row in range(len(weights)):
-        rows[n_rows] = row
-        n_rows += weights[row] > 0
-    capacity = 2 * int(min(growth.max_leaves, max(n_rows, 1), _MAX_LEAVES)) - 1
-    nodes, spans = np.empty((capacity, 3), np.intp), np.empty((capacity, 2), np.intp)
-    is_second = np.empty((capacity, most_states), np.bool_)
-    counts, gains = np.empty((capacity, n_states)), np.empty(capacity)
-    nodes[0, VARIABLE], nodes[0, ABOVE], spans[0, 0], spans[0, 1] = LEAF, 0, 0, n_rows
+@dataclass(slots=True)
+class _Leaf:
+    """A leaf of a growing tree. The last three arrays are those that `find_cuts` fills."""
 
-    prices = np.empty(n_candidates)  # Of testing each; infinite if it may not be a parent.
-    is_parent = np.zeros(n_candidates, np.bool_)
-    for i in range(n_required):
-        is_parent[i] = True
-    _set_prices(prices, is_parent, starts, n_states, growth)
-    if not len(root):
-        root = _count(codes, weights, rows[:n_rows], child, candidates, starts, prices, n_states)
-    _count_states(codes[child], weights, rows[:n_rows], counts[0])
-    none, spare = np.empty((0, n_states)), np.empty(n_rows, np.intp)
-    histograms, cut_gains, queue = [root], [prices[:0]], [(0.0, 0, 0)]
-    queue.pop()
-    n_nodes, n_judged, n_queued, cost = 1, 0, 0, 0.0
+    rows: Positions
+    histogram: Floats | None
+    gains: Floats
+    naming_costs: Floats
+    is_second: Bools
 
-    while True:
-        for node in range(n_judged, n_nodes):
-            cut_gains[node] = _best_gains(
-                histograms[node],
-                counts[node],
-                starts,
-                is_ordered,
-                is_open[node % len(is_open)],
-                prices,
-                growth,
-            )
-            # Where counting again is as quick as subtracting, no histogram need be kept.
-            if (spans[node, 1] - spans[node, 0]) * n_candidates < histograms[node].size:
-                histograms[node] = none
-        for node in range(n_queued, n_nodes):
-            best, best_gain = LEAF, 1e-9
-            for i in range(len(cut_gains[node])):
-                if cut_gains[node][i] - prices[i] > best_gain + 1e-9:
-                    best, best_gain = i, cut_gains[node][i] - prices[i]
-            if best != LEAF:
-                heapq.heappush(queue, (-best_gain, node, best))
-        n_judged = n_queued = n_nodes
-        if not queue or n_nodes == capacity:
-            break
 
-        loss, node, best = heapq.heappop(queue)
-        start, stop = spans[node, 0], spans[node, 1]
-        some, own = rows[start:stop], slice(best, best + 1)
-        whole = histograms[node]
-        if len(whole):
-            table = whole[starts[best] : starts[best + 1]]
-        else:
-            bounds = np.array([0, starts[best + 1] - starts[best]])
-            table = _count(
-                codes, weights, some, child, candidates[own], bounds, prices[own], n_states
-            )
-        alpha, min_rows = growth.alpha, growth.min_samples_leaf
-        _, cut_price = best_cut(
-            table, counts[node], is_ordered[best], alpha, min_rows, is_second[node]
+class _Split(NamedTuple):
+    """A leaf's best split. Splits sort in the order in which they are to be made."""
+
+    rank: int  # The place of its variable among the forced ones. All others come after those.
+    loss: float  # Minus what it gains beyond its price.
+    node: int
+    candidate: int
+
+
+class TreeGrower:
+    """One tree while it grows. `grow_tree` explains the parameters.
+
+    A *candidate* is known by its position among the variables that the tree may test.
+    """
+
+    def __init__(
+        self,
+        data: Dataset,
+        child: int,
+        variables: Ints,
+        growth: Growth,
+        n_required: int,
+        is_open: Bools | None,
+    ) -> None:
+        self._data = data
+        self._weights = data.row_weights
+        self._child = int(child)
+        self._variables = variables
+        self._growth = growth
+        self._n_child_states = data.schema.n_states.item(child)
+        self._n_states = data.schema.n_states[variables]
+        self._forced = [variables.tolist().index(variable) for variable in growth.forced]
+        self._is_open = np.ones((1, len(variables)), dtype=bool) if is_open is None else is_open
+        self._max_leaves = int(min(growth.max_leaves, MAX_TREE_LEAVES))
+
+        starts = np.zeros(len(variables) + 1, dtype=np.intp)
+        self._n_states.cumsum(out=starts[1:])
+        self._starts = starts.tolist()
+        prices = np.full(len(variables), float(growth.split_price + growth.parent_price))
+        prices[:n_required] = growth.split_price
+        # Even a split that is free must gain more than rounding does.
+        least_gains = np.full(len(variables), max(growth.split_price, 1e-6), dtype=float)
+        least_gains[self._forced] = -np.inf
+        is_ordered = data.schema.is_ordered[variables]
+        everyone = np.arange(len(variables))
+        self._candidates = Candidates(
+            starts,
+            is_ordered,
+            everyone,
+            prices,
+            least_gains,
+            alpha=float(growth.alpha),
+            min_rows=float(growth.min_samples_leaf),
         )
-        middle = start + _partition(some, codes[candidates[best]], is_second[node], spare)
-        nodes[node, VARIABLE], nodes[node, FIRST_BRANCH] = candidates[best], n_nodes
-        gains[node] = -loss - _LEAD_BONUS * (best == growth.lead)
-        cost += cut_price + prices[best]
-        histograms[node], cut_gains[node] = none, prices[:0]
-        if not is_parent[best]:
-            is_parent[best], n_queued = True, 0
-            _set_prices(prices, is_parent, starts, n_states, growth)
-            queue.clear()
 
-        for first, last in (start, middle), (middle, stop):
-            nodes[n_nodes, VARIABLE], nodes[n_nodes, ABOVE] = LEAF, node
-            spans[n_nodes, 0], spans[n_nodes, 1] = first, last
-            histograms.append(whole)
-            cut_gains.append(prices[:0])
-            n_nodes += 1
-        smaller, larger = n_nodes - 2, n_nodes - 1
-        if middle - start >= stop - middle:
-            smaller, larger = larger, smaller
-        some = rows[spans[smaller, 0] : spans[smaller, 1]]
-        _count_states(codes[child], weights, some, counts[smaller])
-        _subtract(counts[node], counts[smaller], counts[larger])
-        part = _count(codes, weights, some, child, candidates, starts, prices, n_states)
-        histograms[smaller] = part
-        if len(whole):
-            for i in range(n_candidates):
-                for row in range(starts[i], starts[i + 1] if prices[i] < np.inf else 0):
-                    _subtract(whole[row], part[row], whole[row])
+        self._parent_gains = dict.fromkeys(range(n_required), 0.0)
+        self._cost = 0.0
+        self._nodes: list[list[int]] = []
+        self._counts: list[Floats] = []
+        self._tests: dict[int, Bools] = {}  # The states that take the second branch, by node.
+        self._leaves: dict[int, _Leaf] = {}
+        self._queue: list[_Split] = []
+        self._apply_limits()
+
+    def has_nothing_to_share(self) -> bool:
+        """Say whether parents are free and unlimited, so that no split bears on another leaf."""
+        growth = self._growth
+        is_unlimited = growth.max_parents == growth.max_cells == math.inf
+        return is_unlimited and growth.parent_price == 0 and not growth.forced
+
+    def grow_at_once(self) -> Tree | None:
+        """Return the whole tree of a grower that `has_nothing_to_share`, unless it is too large.
+
+        A forest makes tens of thousands of tiny splits. One by one they take three times as long.
+        """
+        if len(self._variables) == 0:
+            return None
+        return grow_depth_first(
+            self._data,
+            self._child,
+            self._variables,
+            self._candidates,
+            self._is_open,
+            self._max_leaves,
+            n_required=len(self._parent_gains),
+        )
+
+    def plant(self, histogram: Floats | None) -> None:
+        """Make the root."""
+        rows = np.flatnonzero(self._weights > 0).view(np.uintp)
+        if len(self._candidates.allowed):
+            self._add_leaf(0, rows, self._count(rows) if histogram is None else histogram)
         else:
-            some = rows[spans[larger, 0] : spans[larger, 1]]
-            histograms[larger] = _count(
-                codes, weights, some, child, candidates, starts, prices, n_states
-            )
-    return nodes[:n_nodes].copy(), is_second[:n_nodes].copy(), counts[:n_nodes].copy(), gains, cost
+            counts = np.bincount(self._data.codes[self._child], self._weights, self._n_child_states)
+            self._nodes.append([LEAF, LEAF, 0])
+            self._counts.append(counts.astype(float))
 
+    def can_split(self) -> bool:
+        """Say whether any split pays, and the tree may have one more leaf."""
+        return bool(self._queue) and len(self._leaves) < self._max_leaves
 
-@kernel
-def _best_gains(
-    histogram: Floats,
-    counts: Floats,
-    starts: Ints,
-    is_ordered: Bools,
-    is_open: Bools,
-    prices: Floats,
-    growth: Growth,
-) -> Floats:
-    """Return what each candidate's best cut gains. The closed get a turn if no open one pays."""
-    cut_gains, is_second = np.full(len(prices), -np.inf), np.empty(len(histogram), np.bool_)
-    alpha, min_rows = growth.alpha, growth.min_samples_leaf
-    for turn in True, False:
-        pays = False
-        for i in range(len(prices)):
-            table = histogram[starts[i] : starts[i + 1]]
-            if is_open[i] != turn or prices[i] == np.inf:
-                continue
-            is_lead = i == growth.lead
-            if is_lead or chi_square(table, counts) > max(growth.split_price, 1e-6):
-                gain, _ = best_cut(table, counts, is_ordered[i], alpha, min_rows, is_second)
-                cut_gains[i] = gain + _LEAD_BONUS * is_lead
-                pays |= not is_lead and gain > prices[i]
-        if pays:
-            break
-    return cut_gains
+    def split_next(self) -> None:
+        """Make the best split of any leaf."""
+        _, loss, node, candidate = heapq.heappop(self._queue)
+        leaf = self._leaves.pop(node)
+        variable = self._variables.item(candidate)
+        is_second = leaf.is_second[self._starts[candidate] : self._starts[candidate + 1]].copy()
+        self._nodes[node][VARIABLE] = variable
+        self._nodes[node][FIRST_BRANCH] = len(self._nodes)
+        self._tests[node] = is_second
+        self._cost += leaf.naming_costs.item(candidate) + self._candidates.prices.item(candidate)
+        if candidate not in self._parent_gains:
+            self._add_parent(candidate)
+        self._parent_gains[candidate] -= loss
 
-
-@kernel
-def _set_prices(
-    prices: Floats, is_parent: Bools, starts: Ints, n_states: int, growth: Growth
-) -> None:
-    """Set the price of naming each candidate in a test."""
-    n_parents, n_cells = 0, float(n_states)
-    for i in range(len(prices)):
-        if is_parent[i]:
-            n_parents, n_cells = n_parents + 1, n_cells * (starts[i + 1] - starts[i])
-    for i in range(len(prices)):
-        fits = n_cells * (starts[i + 1] - starts[i]) <= growth.max_cells
-        if is_parent[i]:
-            prices[i] = growth.split_price
-        elif fits and n_parents < growth.max_parents:
-            prices[i] = growth.split_price + growth.parent_price
+        n_first = partition_rows(leaf.rows, self._data.codes[variable], is_second)
+        first_rows = leaf.rows[:n_first]
+        second_rows = leaf.rows[n_first:]
+        if len(first_rows) < len(second_rows):
+            first, second = self._count_branches(leaf, first_rows, second_rows)
         else:
-            prices[i] = np.inf
+            second, first = self._count_branches(leaf, second_rows, first_rows)
+        self._add_leaf(node, first_rows, first)
+        self._add_leaf(node, second_rows, second)
 
+    def tree(self) -> Tree:
+        """Return the tree as it stands."""
+        is_second = np.zeros((len(self._nodes), self._n_states.max(initial=1)), dtype=bool)
+        for node, test in self._tests.items():
+            is_second[node, : len(test)] = test
+        gains = {self._variables.item(i): gain for i, gain in self._parent_gains.items()}
+        nodes = np.array(self._nodes, dtype=np.intp)
+        return Tree(nodes, is_second, np.array(self._counts), gains, self._cost)
 
-@kernel
-def _count(
-    codes: Codes,
-    weights: Floats,
-    rows: Ints,
-    child: int,
-    candidates: Ints,
-    starts: Ints,
-    prices: Floats,
-    n_states: int,
-) -> Floats:
-    """Return the histogram of some rows. Candidates that are out of the race are left unset."""
-    counts, n_active = np.empty(starts[-1] * n_states), 0
-    columns, firsts = np.empty(len(candidates), np.uintp), np.empty(len(candidates), np.uintp)
-    for i in range(len(candidates)):
-        if prices[i] < np.inf:
-            columns[n_active], firsts[n_active] = candidates[i], starts[i] * n_states
-            n_active += 1
-            clear(counts[starts[i] * n_states : starts[i + 1] * n_states])
-    # A few candidates at a time stay in the cache, and their additions do not wait for each other.
-    for start in range(0, n_active, _BLOCK):
-        for row in rows:
-            outcome, weight = codes[child, np.uintp(row)], weights[np.uintp(row)]
-            for i in range(start, min(start + _BLOCK, n_active)):
-                state = codes[columns[np.uintp(i)], np.uintp(row)]
-                counts[firsts[np.uintp(i)] + np.uintp(state * n_states + outcome)] += weight
-    return counts.reshape(-1, n_states)
+    def _count(self, rows: Positions) -> Floats:
+        """Return the histogram of some rows, with the tables of the allowed candidates."""
+        histogram = np.zeros((self._starts[-1], self._n_child_states))
+        count_histogram(
+            self._data.codes,
+            self._weights,
+            rows,
+            self._child,
+            self._allowed_variables,
+            self._allowed_starts,
+            histogram,
+        )
+        return histogram
 
+    def _count_branches(
+        self, leaf: _Leaf, fewer: Positions, more: Positions
+    ) -> tuple[Floats, Floats]:
+        """Return the histograms of both branches. The larger is what the smaller leaves."""
+        smaller = self._count(fewer)
+        if leaf.histogram is None:
+            return smaller, self._count(more)
+        candidates = self._candidates
+        subtract_histogram(leaf.histogram, smaller, candidates.starts, candidates.allowed)
+        return smaller, leaf.histogram
 
-@inner_kernel
-def _subtract(whole: Floats, part: Floats, rest: Floats) -> None:
-    """Write what a part leaves of some counts. What rounding leaves of fractions becomes 0."""
-    for state in range(len(whole)):
-        left = whole[state] - part[state]
-        rest[state] = left if left > 1e-10 * whole[state] else 0.0
+    def _add_leaf(self, above: int, rows: Positions, histogram: Floats) -> None:
+        """Add a node, find its cuts, and queue the best."""
+        node = len(self._nodes)
+        counts = np.empty(self._n_child_states)
+        gains = np.empty(len(self._variables))
+        naming_costs = np.empty(len(self._variables))
+        is_second = np.empty(len(histogram), dtype=bool)
+        find_cuts(
+            histogram,
+            self._candidates,
+            self._is_open[node % len(self._is_open)],
+            counts,
+            gains,
+            naming_costs,
+            is_second,
+        )
+        leaf = _Leaf(rows, histogram, gains, naming_costs, is_second)
+        # Where counting again is as quick as subtracting, the histogram would only fill memory.
+        if len(rows) * len(self._variables) < histogram.size:
+            leaf.histogram = None
+        self._nodes.append([LEAF, LEAF, above])
+        self._counts.append(counts)
+        self._leaves[node] = leaf
+        self._queue_split(node, leaf)
 
+    def _queue_split(self, node: int, leaf: _Leaf) -> None:
+        """Queue a leaf's best split, if it has one that is forced or that pays."""
+        candidates = self._candidates
+        for rank, candidate in enumerate(self._forced):
+            if candidate in candidates.allowed and leaf.gains[candidate] > -math.inf:
+                gain = leaf.gains.item(candidate) - candidates.prices.item(candidate)
+                heapq.heappush(self._queue, _Split(rank, -gain, node, candidate))
+                return
+        candidate, gain = best_candidate(leaf.gains, candidates.prices, candidates.allowed)
+        if gain > 0:
+            heapq.heappush(self._queue, _Split(len(self._forced), -gain, node, candidate))
 
-@inner_kernel
-def _count_states(column: Codes, weights: Floats, rows: Ints, counts: Floats) -> None:
-    clear(counts)
-    for row in rows:
-        counts[column[np.uintp(row)]] += weights[np.uintp(row)]
+    def _add_parent(self, candidate: int) -> None:
+        """Make a candidate a parent. That lowers its price and may bar others, in every leaf."""
+        self._parent_gains[candidate] = 0.0
+        self._candidates.prices[candidate] = self._growth.split_price
+        self._apply_limits()
+        self._queue.clear()
+        for node, leaf in self._leaves.items():
+            self._queue_split(node, leaf)
 
-
-@inner_kernel
-def _partition(rows: Ints, column: Codes, is_second: Bools, spare: Ints) -> int:
-    """Put the rows of the first branch first, in their order, and return their number."""
-    n_first = n_second = 0
-    for row in rows:
-        rows[np.uintp(n_first)] = spare[np.uintp(n_second)] = row
-        step = int(is_second[column[np.uintp(row)]])
-        n_first, n_second = n_first + 1 - step, n_second + step
-    for i in range(n_second):
-        rows[n_first + i] = spare[i]
-    return n_first
-
-
-@kernel
-def _tabulate(nodes: Ints, is_second: Bools, axis_of: Ints, shape: Ints) -> Ints:
-    n_configurations = 1
-    for n_states in shape:
-        n_configurations *= n_states
-    ends, states = np.empty(n_configurations, np.intp), np.zeros(len(shape), np.intp)
-    for configuration in range(n_configurations):
-        node = 0
-        while nodes[node, VARIABLE] != LEAF:
-            state = states[axis_of[nodes[node, VARIABLE]]]
-            node = nodes[node, FIRST_BRANCH] + is_second[node, state]
-        ends[configuration] = node
-        for axis in range(len(shape) - 1, -1, -1):
-            states[axis] = states[axis] + 1 if states[axis] + 1 < shape[axis] else 0
-            if states[axis]:
-                break
-    return ends
+    def _apply_limits(self) -> None:
+        """Allow the parents, and the candidates that could become one more."""
+        parents = list(self._parent_gains)
+        room = 0.0
+        if len(parents) < self._growth.max_parents:
+            n_cells = self._n_child_states * math.prod(map(self._n_states.item, parents))
+            room = self._growth.max_cells / n_cells
+        is_allowed = self._n_states <= room
+        is_allowed[parents] = True
+        allowed = is_allowed.nonzero()[0]
+        self._candidates = self._candidates._replace(allowed=allowed)
+        self._allowed_variables = self._variables[allowed].astype(np.uintp)
+        self._allowed_starts = self._candidates.starts[allowed].astype(np.uintp)

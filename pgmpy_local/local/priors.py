@@ -3,22 +3,25 @@
 No one prior suits every node. Nearly deterministic ones want a weak prior, and those with faint
 dependence want to be pulled toward what is known from more rows. So results are averages over
 priors, each weighted by how well it predicts the node's counts. A prior's centre is the uniform
-distribution or the child's marginal one. Its strength is a power of two from 1/16 of a row on, or
-so great that the leaves do not differ.
+distribution or the child's marginal one. Its strength, in rows, is a power of two, or so
+great that the leaves do not differ.
 
-Every prior also spreads a fraction of a row evenly over the states. Without that, a rare state
-would be all but impossible in every leaf that happens not to have seen it.
+Counts have the shape (n_leaves, n_states).
 """
 
 import math
 
 import numpy as np
 
-from pgmpy_local._kernel import kernel
+from pgmpy_local._kernel import deferred_kernel
+from pgmpy_local._kernel.arithmetic import log_rising, sum_of
 from pgmpy_local._typing import Floats
-from pgmpy_local.local.arithmetic import log_rising, sum_of
 
-_FLOOR = 0.1  # In rows.
+# Every prior also spreads so many rows evenly over the states. Without that, a rare state would be
+# all but impossible in every leaf that happens not to have seen it.
+_EVEN_ROWS = 0.1
+
+# The two centres.
 _UNIFORM, _MARGINAL = range(2)
 
 
@@ -39,78 +42,119 @@ def posterior_means(counts: Floats) -> Floats:
     return _posterior_means(counts, *_fit_priors(counts))
 
 
-@kernel
+@deferred_kernel(lambda counts: 150 + 25 * counts.shape[1] + 35 * np.count_nonzero(counts))
 def _fit_priors(counts: Floats) -> tuple[Floats, Floats]:
-    """Return by strength and centre: the pseudo-counts, and the log of prior times likelihood."""
+    """Return the priors, and how well each explains the counts.
+
+    Returns
+    -------
+    pseudo_counts
+        Of shape (n_strengths, 2, n_states), for the two centres.
+    fits
+        Of shape (n_strengths, 2): the log of the prior's own probability times its evidence.
+    """
     n_leaves, n_states = counts.shape
-    totals, marginal, n_rows = np.zeros(n_leaves), np.zeros(n_states), 0.0
-    # Sparse tables are mostly zeros, which add nothing, and ones, which add alike.
-    n_ones, larger, n_larger = np.zeros(n_states), np.empty((counts.size, 2), np.intp), 0
+    totals = np.zeros(n_leaves)
+    marginal = np.zeros(n_states)
+    # Sparse tables are mostly zeros, which add nothing to the evidence, and ones, which add alike.
+    n_ones = np.zeros(n_states)
+    other_counts = np.empty(counts.size)
+    other_states = np.empty(counts.size, np.intp)
+    n_others = 0
     for leaf in range(n_leaves):
         for state in range(n_states):
             count = counts[leaf, state]
             totals[leaf] += count
             marginal[state] += count
-            n_ones[state] += count == 1
-            larger[n_larger, 0], larger[n_larger, 1] = leaf, state
-            n_larger += count != 0 and count != 1
-        n_rows += totals[leaf]
+            if count == 1:
+                n_ones[state] += 1
+            elif count != 0:
+                other_counts[n_others] = count
+                other_states[n_others] = state
+                n_others += 1
+    n_rows = sum_of(totals)
 
+    # The strengths double from 1/16 of a row to some dozens of rows for each state.
     n_strengths = int(math.log2(n_states)) + 12
-    alphas, fits = np.empty((n_strengths, 2, n_states)), np.empty((n_strengths, 2))
+    pseudo_counts = np.empty((n_strengths, 2, n_states))
+    fits = np.empty((n_strengths, 2))
     for i in range(n_strengths):
-        strength = 2.0 ** (i - 4) + (64 * n_rows if i == n_strengths - 1 else 0.0)
-        shared = -math.log(fits.size)
-        for leaf in range(n_leaves):
-            shared -= log_rising(strength + _FLOOR, totals[leaf])
+        strength = (1 << i) / 16
+        if i == n_strengths - 1:
+            # The last outweighs the rows, however many they are. It says that the leaves do not
+            # differ, which keeps false arcs out from between columns of even noise.
+            strength += 64 * n_rows
         for state in range(n_states):
             share = (marginal[state] + 1) / (n_rows + n_states)
-            alphas[i, _UNIFORM, state] = (strength + _FLOOR) / n_states
-            alphas[i, _MARGINAL, state] = strength * share + _FLOOR / n_states
+            pseudo_counts[i, _UNIFORM, state] = (strength + _EVEN_ROWS) / n_states
+            pseudo_counts[i, _MARGINAL, state] = strength * share + _EVEN_ROWS / n_states
+
+        of_totals = 0.0
+        for leaf in range(n_leaves):
+            of_totals += log_rising(strength + _EVEN_ROWS, totals[leaf])
         for centre in range(2):
-            alpha, fit = alphas[i, centre], shared
+            prior = pseudo_counts[i, centre]
+            of_states = 0.0
             for state in range(n_states):
-                fit += n_ones[state] * math.log(alpha[state]) if n_ones[state] else 0.0
-            for cell in range(n_larger):
-                leaf, state = larger[cell, 0], larger[cell, 1]
-                fit += log_rising(alpha[state], counts[leaf, state])
-            fits[i, centre] = fit
-    return alphas, fits
+                if n_ones[state] > 0:
+                    of_states += n_ones[state] * log_rising(prior[state], 1.0)
+            for other in range(n_others):
+                of_states += log_rising(prior[other_states[other]], other_counts[other])
+            fits[i, centre] = of_states - of_totals - math.log(fits.size)
+    return pseudo_counts, fits
 
 
-@kernel
-def _log_evidence(counts: Floats, alphas: Floats, fits: Floats) -> float:
-    n_states, evidence = counts.shape[1], -math.inf
+@deferred_kernel(lambda counts: 30 + 8 * len(counts) + 2 * counts.size)
+def _log_evidence(counts: Floats, pseudo_counts: Floats, fits: Floats) -> float:
+    """Return the log of the sum of the priors' fits."""
+    n_leaves, n_states = counts.shape
+    totals = np.zeros(n_leaves)
+    for leaf in range(n_leaves):
+        totals[leaf] = sum_of(counts[leaf])
+
+    evidence = -math.inf
     for i in range(len(fits)):
-        # The marginal comes from the same rows, so it pays for its parameters as in BIC.
-        strength, n_informing = alphas[i, _UNIFORM, 0] * n_states, 0.0
-        for leaf in range(len(counts)):
-            total = sum_of(counts[leaf])
+        # The marginal comes from the same rows, so it pays for its parameters as in BIC. A leaf
+        # says no more about the centre than the prior's strength, however many rows it has.
+        strength = pseudo_counts[i, _UNIFORM, 0] * n_states
+        n_informing = 0.0
+        for total in totals:
             n_informing += strength * total / (total + strength)
         price = (n_states - 1) / 2 * math.log1p(2 * n_informing / n_states)
         for fit in fits[i, _UNIFORM], fits[i, _MARGINAL] - price:
+            # This is log(exp(evidence) + exp(fit)), without the underflow.
             evidence = max(evidence, fit) + math.log1p(math.exp(-abs(evidence - fit)))
     return evidence
 
 
-@kernel
-def _posterior_means(counts: Floats, alphas: Floats, fits: Floats) -> Floats:
+@deferred_kernel(lambda counts: 20 + 20 * len(counts) + 10 * counts.size)
+def _posterior_means(counts: Floats, pseudo_counts: Floats, fits: Floats) -> Floats:
+    """Return the mean of the posteriors under all priors, each weighted by its fit."""
     n_leaves, n_states = counts.shape
-    n_centres, best = min(2, n_leaves), -math.inf  # A single leaf is its own marginal.
+    n_centres = 2 if n_leaves > 1 else 1  # A single leaf is its own marginal.
+    best_fit = -math.inf
     for i in range(len(fits)):
         for centre in range(n_centres):
-            best = max(best, fits[i, centre])
+            best_fit = max(best_fit, fits[i, centre])
+    weights = np.zeros(fits.shape)
+    for i in range(len(fits)):
+        for centre in range(n_centres):
+            weights[i, centre] = math.exp(fits[i, centre] - best_fit)
+
     means = np.zeros((n_leaves, n_states))
     for leaf in range(n_leaves):
-        total = sum_of(counts[leaf])
+        own_counts = counts[leaf]
+        mean = means[leaf]
+        total = sum_of(own_counts)
         for i in range(len(fits)):
+            strength = pseudo_counts[i, _UNIFORM, 0] * n_states
             for centre in range(n_centres):
-                share = math.exp(fits[i, centre] - best) / (
-                    total + alphas[i, _UNIFORM, 0] * n_states
-                )
-                for state in range(n_states if fits[i, centre] >= best - 30 else 0):
-                    means[leaf, state] += share * (counts[leaf, state] + alphas[i, centre, state])
-        total = sum_of(means[leaf])
+                if weights[i, centre] < 1e-13:  # On many rows, few priors have any weight.
+                    continue
+                share = weights[i, centre] / (total + strength)
+                for state in range(n_states):
+                    mean[state] += share * (own_counts[state] + pseudo_counts[i, centre, state])
+        total_weight = sum_of(mean)
         for state in range(n_states):
-            means[leaf, state] /= total
+            mean[state] /= total_weight
     return means

@@ -1,177 +1,376 @@
-"""The best binary test of one leaf, from its histogram.
+"""The best binary test of a leaf, for each candidate parent, from the leaf's histogram.
 
 A test cuts an ordered parent at a threshold. A nominal one has too many subsets to try, so its
 states are first lined up by how they bear on the child, and then cut like ordered ones. For a
 binary child that finds the best subset (Breiman et al., "Classification and regression trees",
-1984). For others it follows Coppersmith, Hong and Hosking, "Partitioning nominal attributes in
-decision trees" (1999). A test gains a log Bayes factor, less what it takes to name its states.
+1984). For others it is a heuristic, like that of Coppersmith, Hong and Hosking, "Partitioning
+nominal attributes in decision trees" (1999). A cut gains a log Bayes factor, less the nats that it
+takes to name it.
+
+A candidate's *table* has the shape (n_parent_states, n_child_states). The leaf's *counts* are the
+sum of any table's rows.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import xlogy
 
-from pgmpy_local._kernel import inner_kernel, kernel
+from pgmpy_local._kernel import deferred_kernel, inner_kernel
+from pgmpy_local._kernel.arithmetic import log_rising, sum_of
 from pgmpy_local._typing import Bools, Floats, Ints
-from pgmpy_local.local.arithmetic import add_to, clear, dot, sum_of, x_log_x
 
+# Nominal states with fewer rows stay together. Lined up one by one they would fit noise, and
+# naming them would cost so much that the common states could not be parted either.
 _RARE_ROWS = 5
-_N_AVERAGINGS = 4
+
+# Looking up small whole counts is quicker than a logarithm.
+_X_LOG_X = xlogy(np.arange(1024), np.arange(1024))
+
+
+class Candidates(NamedTuple):
+    """The variables that a tree may test, by their position, and the terms on which it does.
+
+    Attributes
+    ----------
+    starts
+        Where each one's table begins in a histogram, and where the last ends.
+    is_ordered
+        Whose states have an order.
+    allowed
+        The positions of those that are parents, or that the limits still allow to become one.
+    prices
+        What a split on each costs, in nats.
+    least_gains
+        What a cut must gain to be of any interest, even after its price has fallen.
+    alpha, min_rows
+        The pseudo-count of each of the child's states, and the fewest rows in a branch.
+    """
+
+    starts: Ints
+    is_ordered: Bools
+    allowed: Ints
+    prices: Floats
+    least_gains: Floats
+    alpha: float
+    min_rows: float
+
+
+@deferred_kernel(lambda histogram: 20 + 6 * len(histogram) + 2 * histogram.size)
+def find_cuts(
+    histogram: Floats,
+    candidates: Candidates,
+    is_open: Bools,
+    counts: Floats,
+    gains: Floats,
+    naming_costs: Floats,
+    is_second: Bools,
+) -> None:
+    """Find the best cut of each allowed candidate, and fill the last four arrays.
+
+    Parameters
+    ----------
+    is_open
+        The candidates to try first. The others get their turn only if none of these pays.
+    counts
+        Gets the leaf's counts.
+    gains, naming_costs
+        Get what each candidate's cut gains, or -inf, and the cost of naming it that this includes.
+    is_second
+        Gets, for each row of the histogram, whether the cut sends that state to the second branch.
+    """
+    starts = candidates.starts
+    min_rows = candidates.min_rows
+    n_states = len(counts)
+    most_groups = 0
+    for i in candidates.allowed:
+        gains[i] = -np.inf
+        if starts[i + 1] - starts[i] > most_groups:
+            most_groups = starts[i + 1] - starts[i]
+    groups = np.empty((most_groups, n_states))
+    sizes = np.empty(most_groups)
+    group_scores = np.empty(most_groups)
+    group_of = np.empty(most_groups, np.intp)
+    line = np.empty(most_groups, np.intp)
+    first = np.empty(n_states)
+    terms = np.empty(n_states)
+    inverses = np.empty(n_states)
+
+    any_one = candidates.allowed[0]
+    _add_up(histogram[starts[any_one] : starts[any_one + 1]], counts, inverses)
+    total = sum_of(counts)
+
+    any_pays = False
+    for turn in range(2):
+        for i in candidates.allowed:
+            if is_open[i] != (turn == 0):
+                continue
+            table = histogram[starts[i] : starts[i + 1]]
+            # Pearson's statistic is quick to find, and rules out most candidates.
+            if _chi_square(table, inverses, total) <= candidates.least_gains[i]:
+                continue
+
+            is_ordered = candidates.is_ordered[i]
+            n_groups, rare = _group(table, is_ordered, groups, sizes, group_of, line)
+            if n_groups < 2:
+                continue
+            is_subset = not is_ordered and n_groups > 2
+            if is_subset:
+                _score_groups(groups[:n_groups], sizes, inverses, total, group_scores)
+                _sort(line[:n_groups], group_scores)
+            n_first, naming_cost = _cut_line(
+                groups, sizes, line[:n_groups], counts, is_subset, min_rows, first, terms
+            )
+            if n_first == 0:
+                continue
+
+            own_is_second = is_second[starts[i] : starts[i + 1]]
+            _count_first(groups, line[:n_first], first)
+            is_second_larger = 2 * sum_of(first) < total
+            _mark(own_is_second, line, n_first, group_of, rare, is_ordered, is_second_larger)
+            gains[i] = _split_evidence(first, counts, candidates.alpha) - naming_cost
+            naming_costs[i] = naming_cost
+            if gains[i] > candidates.prices[i]:
+                any_pays = True
+        if any_pays:
+            break
+
+
+@deferred_kernel(lambda allowed: 0.4 * len(allowed))
+def best_candidate(gains: Floats, prices: Floats, allowed: Ints) -> tuple[int, float]:
+    """Return the candidate whose cut gains most beyond its price, and that much, or else 0."""
+    best = 0
+    best_gain = 0.0
+    for i in allowed:
+        # Of two that differ by rounding alone, the first wins.
+        if gains[i] - prices[i] > best_gain + 1e-9:
+            best = i
+            best_gain = gains[i] - prices[i]
+    return int(best), float(best_gain)
 
 
 @inner_kernel
-def chi_square(table: Floats, counts: Floats) -> float:
-    """Return Pearson's statistic, which is quick to find and exceeds the gain of any cut."""
+def _add_up(table: Floats, counts: Floats, inverses: Floats) -> None:
+    """Fill `counts` with the sums of a table's columns, and `inverses` with one over each, or 0."""
+    for state in range(len(counts)):
+        count = 0.0
+        for row in range(len(table)):
+            count += table[row, state]
+        counts[state] = count
+        inverses[state] = 0.0
+        if count > 1e-300:  # The inverse of less would overflow.
+            inverses[state] = 1 / count
+
+
+@inner_kernel
+def _chi_square(table: Floats, inverses: Floats, total: float) -> float:
+    """Return Pearson's statistic, which exceeds what any cut of the table gains."""
     ratios = 0.0
     for row in range(len(table)):
-        size = sum_of(table[row])
-        ratios += _squares(table[row], counts) / size if size > 0 else 0.0
-    return sum_of(counts) * (ratios - 1)
-
-
-@kernel
-def best_cut(
-    table: Floats, counts: Floats, is_ordered: bool, alpha: float, min_rows: float, is_second: Bools
-) -> tuple[float, float]:
-    """Find the likeliest way to part a candidate's states, and write it to `is_second`.
-
-    `table` has a row for each of those states, and `counts` is the sum of its rows. Returns the
-    evidence that the cut gains less the price of naming it, and that price.
-    """
-    groups, sizes, group_of, rare = _group(table, is_ordered)
-    if len(groups) < 2:
-        return -np.inf, 0.0
-    line = _line_up(groups, sizes, counts, is_ordered or len(groups) == 2)
-    n_first, price = _cut_line(groups, sizes, line, counts, is_ordered, min_rows)
-    if not n_first:
-        return -np.inf, 0.0
-
-    first, goes_second = np.zeros(len(counts)), np.empty(len(groups), np.bool_)
-    for place, group in enumerate(line):
-        goes_second[group] = place >= n_first
-        if place < n_first:
-            add_to(first, 1.0, groups[group])
-    # A state without rows follows its lower neighbour, or the rare states, or else the most rows.
-    default = (
-        goes_second[rare] if rare >= 0 else not is_ordered and 2 * sum_of(first) < sum_of(counts)
-    )
-    for row, group in enumerate(group_of):
-        is_second[row] = goes_second[group] if group >= 0 else default
-        default = is_second[row] if is_ordered else default
-    return _split_evidence(first, counts, alpha) - price, price
-
-
-@kernel
-def _group(table: Floats, is_ordered: bool) -> tuple[Floats, Floats, Ints, int]:
-    """Give each state a group: rare nominal ones all the same, and those without rows none.
-
-    Returns the groups' counts and sizes, each state's group, and that of the rare ones, or -1.
-    """
-    groups, sizes = np.empty(table.shape), np.empty(len(table))
-    group_of, n_groups, rare = np.empty(len(table), np.intp), 0, -1
-    for row in range(len(table)):
-        size, group = sum_of(table[row]), n_groups
-        if not is_ordered and len(table) > 2 and size < _RARE_ROWS:
-            group = rare = group if rare < 0 and size > 0 else rare
-        group_of[row] = group if size > 0 else -1
+        size = 0.0
+        squares = 0.0
+        for state in range(len(inverses)):
+            count = table[row, state]
+            size += count
+            squares += count * inverses[state] * count
         if size > 0:
-            if group == n_groups:
-                clear(groups[group])
-                sizes[group] = 0
-                n_groups += 1
-            add_to(groups[group], 1.0, table[row])
-            sizes[group] += size
-    return groups[:n_groups], sizes, group_of, rare
+            ratios += squares / size
+    return total * (ratios - 1)
 
 
-@kernel
-def _cut_line(
-    groups: Floats, sizes: Floats, line: Ints, counts: Floats, is_ordered: bool, min_rows: float
-) -> tuple[int, float]:
-    """Return how many groups of the line go first, by likelihood less price, and that price."""
-    n_groups, n_states = groups.shape
-    first, terms, present = np.zeros(n_states), np.empty(n_states), np.empty(n_states, np.uintp)
-    for state in range(n_states):
-        terms[state] = x_log_x(counts[state])
-    total, size, fit = sum_of(counts), 0.0, 0.0
-    best, best_fit, best_price = 0, -np.inf, 0.0
-    for cut in range(1, n_groups):
-        group, n_present = line[cut - 1], 0
-        for state in range(n_states):
-            present[n_present] = state
-            n_present += groups[group, state] > 0
-        for i in range(n_present):
-            state = present[i]
-            first[state] += groups[group, state]
-            term = x_log_x(first[state]) + x_log_x(counts[state] - first[state])
-            fit += term - terms[state]
-            terms[state] = term
-        size += sizes[group]
-        price = math.log(n_groups - 1)
-        if not is_ordered and n_groups > 2:  # First the size of a subset, and then its members.
-            price += math.lgamma(n_groups + 1) - math.log(2)
-            price -= math.lgamma(cut + 1) + math.lgamma(n_groups - cut + 1)
-        net = fit - x_log_x(size) - x_log_x(total - size) - price
-        if min(size, total - size) >= min_rows and net > best_fit + 1e-9:
-            best, best_fit, best_price = cut, net, price
-    return best, best_price
+@inner_kernel
+def _group(
+    table: Floats, is_ordered: bool, groups: Floats, sizes: Floats, group_of: Ints, line: Ints
+) -> tuple[int, int]:
+    """Give each state a group: rare nominal states all the same one, and those without rows -1.
 
-
-@kernel
-def _line_up(groups: Floats, sizes: Floats, counts: Floats, is_ordered: bool) -> Ints:
-    """Order the rows of a table along its first axis of correspondence analysis, unless ordered.
-
-    That axis is found by giving rows and columns each other's mean scores in turn.
+    It fills the groups' counts and sizes, and lines them up as they come. It returns their number,
+    and the group of the rare states, or -1.
     """
-    n_groups, n_states = groups.shape
-    line, total = np.arange(n_groups), sum_of(counts)
-    if is_ordered:
-        return line
-    by_group, by_state = np.zeros(n_groups), np.empty(n_states)
-    oddest, most = 0, -1.0
+    n_groups = 0
+    rare = -1
+    for row in range(len(table)):
+        size = sum_of(table[row])
+        if size == 0:
+            group_of[row] = -1
+            continue
+        is_rare = not is_ordered and len(table) > 2 and size < _RARE_ROWS
+        if is_rare and rare >= 0:
+            group_of[row] = rare
+            sizes[rare] += size
+            for state in range(table.shape[1]):
+                groups[rare, state] += table[row, state]
+            continue
+        if is_rare:
+            rare = n_groups
+        group_of[row] = n_groups
+        line[n_groups] = n_groups
+        sizes[n_groups] = size
+        for state in range(table.shape[1]):
+            groups[n_groups, state] = table[row, state]
+        n_groups += 1
+    return n_groups, rare
+
+
+@inner_kernel
+def _score_groups(
+    groups: Floats, sizes: Floats, inverses: Floats, total: float, scores: Floats
+) -> None:
+    """Score how much each group resembles the one that differs most from the whole leaf.
+
+    That is the first step toward the main axis of a correspondence analysis. Further steps hardly
+    improve the fit.
+    """
+    n_groups = len(groups)
+    oddest = 0
+    most = -1.0
     for group in range(n_groups):
-        oddness = _squares(groups[group], counts) * total / sizes[group] - sizes[group]
-        if oddness > most + 1e-9:
-            oddest, most = group, oddness
-    by_group[oddest] = 1
-    for _ in range(1 if n_states == 2 else _N_AVERAGINGS):
-        mean = 0.0
-        clear(by_state)
-        for group in range(n_groups):
-            mean += by_group[group] * sizes[group] / total
-            add_to(by_state, by_group[group], groups[group])
-        for state in range(n_states):
-            by_state[state] = by_state[state] / counts[state] - mean if counts[state] else 0.0
-        for group in range(n_groups):
-            by_group[group] = dot(by_state, groups[group]) / sizes[group]
-    for group in range(n_groups):  # An insertion sort, which compiles far sooner than NumPy's.
+        squares = _inner_product(groups[group], groups[group], inverses)
+        chi_square = squares * total / sizes[group] - sizes[group]
+        if chi_square > most + 1e-9:
+            oddest = group
+            most = chi_square
+    for group in range(n_groups):
+        scores[group] = _inner_product(groups[oddest], groups[group], inverses) / sizes[group]
+
+
+@inner_kernel
+def _inner_product(first: Floats, second: Floats, inverses: Floats) -> float:
+    """Return the sum of the products of two groups' counts, each over the leaf's count."""
+    product = 0.0
+    for state in range(len(inverses)):
+        product += first[state] * inverses[state] * second[state]
+    return product
+
+
+@inner_kernel
+def _sort(line: Ints, scores: Floats) -> None:
+    """Sort the groups by their scores. An insertion sort compiles far sooner than NumPy's."""
+    for group in range(len(line)):
         place = group
-        while place and by_group[line[place - 1]] > by_group[group]:
-            line[place], place = line[place - 1], place - 1
+        while place > 0 and scores[line[place - 1]] > scores[group]:
+            line[place] = line[place - 1]
+            place -= 1
         line[place] = group
-    return line
+
+
+@inner_kernel
+def _cut_line(
+    groups: Floats,
+    sizes: Floats,
+    line: Ints,
+    counts: Floats,
+    is_subset: bool,
+    min_rows: float,
+    first: Floats,
+    terms: Floats,
+) -> tuple[int, float]:
+    """Return how many groups of the line go first, or 0, and the cost of naming that cut.
+
+    Cuts are compared by their likelihood less that cost, which is quicker than by their evidence.
+    `first` and `terms` are overwritten.
+    """
+    n_groups = len(line)
+    for state in range(len(counts)):
+        first[state] = 0
+        terms[state] = _x_log_x(counts[state])
+    total = sum_of(counts)
+    size = 0.0
+    change = 0.0  # Of the sum of the terms.
+    # A threshold is one of n_groups - 1. A subset has one of so many sizes, and then its members,
+    # but it makes the same cut as its complement.
+    naming_cost = math.log(n_groups - 1)
+    if is_subset:
+        naming_cost -= math.log(2)
+
+    best = 0
+    best_fit = -np.inf
+    best_cost = 0.0
+    for n_first in range(1, n_groups):
+        group = line[n_first - 1]
+        size += sizes[group]
+        for state in range(len(counts)):
+            if groups[group, state] > 0:
+                first[state] += groups[group, state]
+                term = _x_log_x(first[state]) + _x_log_x(counts[state] - first[state])
+                change += term - terms[state]
+                terms[state] = term
+        if is_subset:  # From one binomial coefficient to the next.
+            naming_cost += math.log((n_groups - n_first + 1) / n_first)
+        fit = change - _x_log_x(size) - _x_log_x(total - size) - naming_cost
+        if size >= min_rows and total - size >= min_rows and fit > best_fit + 1e-9:
+            best = n_first
+            best_fit = fit
+            best_cost = naming_cost
+    return best, best_cost
+
+
+@inner_kernel
+def _x_log_x(x: float) -> float:
+    """Return x ln x, or 0 where x is not positive."""
+    if x <= 0:
+        return 0.0
+    if x < len(_X_LOG_X) and int(x) == x:
+        return _X_LOG_X[int(x)]
+    return x * math.log(x)
+
+
+@inner_kernel
+def _count_first(groups: Floats, members: Ints, first: Floats) -> None:
+    """Fill `first` with the counts of the groups that take the first branch."""
+    for state in range(len(first)):
+        first[state] = 0
+    for group in members:
+        for state in range(len(first)):
+            first[state] += groups[group, state]
+
+
+@inner_kernel
+def _mark(
+    is_second: Bools,
+    line: Ints,
+    n_first: int,
+    group_of: Ints,
+    rare: int,
+    is_ordered: bool,
+    is_second_larger: bool,
+) -> None:
+    """Note each state's branch.
+
+    An ordered state without rows follows its lower neighbour. A nominal one follows the rare
+    states, or else the most rows.
+    """
+    for state in range(len(is_second)):
+        group = group_of[state]
+        if group < 0:
+            group = rare
+        if group >= 0:
+            is_second[state] = True
+            for place in range(n_first):
+                if line[place] == group:
+                    is_second[state] = False
+        elif is_ordered:
+            is_second[state] = state > 0 and is_second[state - 1]
+        else:
+            is_second[state] = is_second_larger
 
 
 @inner_kernel
 def _split_evidence(first: Floats, counts: Floats, alpha: float) -> float:
     """Return the log Bayes factor of parting `first` from the rest of `counts`."""
-    gain = -_log_ratio(sum_of(first), sum_of(counts), alpha * len(counts))
+    gain = -_parting(alpha * len(counts), sum_of(first), sum_of(counts))
     for state in range(len(counts)):
-        if counts[state] > 0:
-            gain += _log_ratio(first[state], counts[state], alpha)
+        if 0 < first[state] < counts[state]:
+            gain += _parting(alpha, first[state], counts[state])
     return gain
 
 
-@kernel
-def _log_ratio(part: float, whole: float, alpha: float) -> float:
-    apart = math.lgamma(part + alpha) + math.lgamma(max(whole - part, 0.0) + alpha)
-    return apart - math.lgamma(whole + alpha) - math.lgamma(alpha)
-
-
 @inner_kernel
-def _squares(part: Floats, counts: Floats) -> float:
-    """Return the sum of the squared counts of a part, each over that of the whole."""
-    total = 0.0
-    for state in range(len(part)):
-        total += part[state] ** 2 / (counts[state] + 1e-300)
-    return total
+def _parting(base: float, part: float, whole: float) -> float:
+    """Return what one term of the evidence gains if a part of its rows gets a leaf of its own."""
+    rest = whole - part
+    if rest <= 0:
+        return 0.0
+    # The part begins again from the prior, where it had continued from the rest.
+    return log_rising(base, part) - log_rising(base + rest, part)

@@ -7,48 +7,71 @@ variables' standardised indicators, and one matrix product gives that for all pa
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pgmpy_local._typing import Ints, Parents
 from pgmpy_local.data import Dataset
 
-_N_ROWS, _MAX_INDICATORS = 1024, 128
-_LEAST_SHARE = 0.1  # A parent hides another only if its own states are fairly even.
-_SILENT, _STRIKING = 3.0, 4.5  # In standard errors.
+# These two bound the matrix product, which every node pays for.
+_N_ROWS = 1024
+_MAX_INDICATORS = 128
+# A parent hides another only if its own states are fairly even. And the moments of rarer states
+# are so far from normal that one chance meeting would outshine a true pair.
+_LEAST_SHARE = 0.1
+# In standard errors. Among some thousands of pairs, chance seldom reaches this.
+_STRIKING = 4.5
 
 
 class Interactions:
-    """The indicators of a sample of the rows."""
+    """The indicators of a sample of the rows.
+
+    As a child, a variable has the indicator of its commonest state. As a parent, it has those of
+    its other common states.
+    """
 
     def __init__(self, data: Dataset, rng: np.random.Generator) -> None:
-        data = data.sample(_N_ROWS, rng) if data.codes.shape[1] > _N_ROWS else data
-        weights, n_states = data.row_weights, data.schema.n_states
-        self._n_rows, self._shares = weights.sum(), (weights / weights.sum()).astype(np.float32)
+        if data.codes.shape[1] > _N_ROWS:
+            data = data.sample(_N_ROWS, rng)
+        self._n_rows = data.row_weights.sum()
+        self._row_shares = (data.row_weights / self._n_rows).astype(np.float32)
 
-        firsts = n_states.cumsum() - n_states
-        cells = (data.codes + firsts[:, None]).ravel()
-        shares = np.bincount(cells, np.tile(self._shares, len(firsts)), n_states.sum())
-        variable_of = np.arange(len(firsts)).repeat(n_states)
-        commonest = np.lexsort([-shares, variable_of])[firsts]
+        # Here the states of all variables are numbered in one run.
+        n_states = data.schema.n_states
+        variable_of = np.arange(len(n_states)).repeat(n_states)
+        first_states = n_states.cumsum() - n_states
+        states = data.codes + first_states[:, None]
+        weights = np.tile(self._row_shares, len(n_states))
+        shares = np.bincount(states.ravel(), weights, len(variable_of))
+
+        commonest = np.lexsort([-shares, variable_of])[first_states]
         others = np.setdiff1d(np.flatnonzero(shares >= _LEAST_SHARE), commonest)
         others = others[(-shares[others]).argsort(kind="stable")]
 
-        def indicators(states: Ints) -> np.ndarray:
-            variables, share = variable_of[states], shares[states, None].astype(np.float32)
-            is_state = data.codes[variables] == (states - firsts[variables])[:, None]
-            return (is_state - share) / np.sqrt(np.maximum(share * (1 - share), 1e-3))
+        def standardised_indicators(some: Ints) -> NDArray[np.float32]:
+            """Return an array of shape (n_indicators, n_rows)."""
+            has_state = states[variable_of[some]] == some[:, None]
+            share = shares[some, None].astype(np.float32)
+            variance = np.maximum(share * (1 - share), 1e-3)  # A constant column has none.
+            return (has_state - share) / np.sqrt(variance)
 
-        self._children, self._parents = indicators(commonest), indicators(others)
+        self._children = standardised_indicators(commonest)
+        self._parents = standardised_indicators(others)
         self._variable_of = variable_of[others]
 
     def best_pair(self, child: int, candidates: Ints) -> Parents:
         """Return the two candidates that most clearly matter only together, or none."""
         is_candidate = np.zeros(len(self._children), dtype=bool)
         is_candidate[candidates] = True
-        scaled = self._children[child] * self._shares * math.sqrt(self._n_rows)
-        is_silent = np.abs(self._parents @ scaled) < _SILENT
-        some = np.flatnonzero(is_candidate[self._variable_of] & is_silent)[:_MAX_INDICATORS]
-        variables, indicators = self._variable_of[some], self._parents[some]
-        moments = np.abs((indicators * scaled) @ indicators.T) * (variables[:, None] < variables)
+        # A product with this is a moment with the child, in standard errors.
+        with_child = self._children[child] * self._row_shares * math.sqrt(self._n_rows)
+        is_silent = np.abs(self._parents @ with_child) < _STRIKING
+        tried = np.flatnonzero(is_candidate[self._variable_of] & is_silent)[:_MAX_INDICATORS]
+        variables = self._variable_of[tried]
+        indicators = self._parents[tried]
+
+        moments = np.abs((indicators * with_child) @ indicators.T)
+        moments *= variables[:, None] < variables  # Each pair of different variables counts once.
         if moments.max(initial=0) < _STRIKING:
             return ()
-        return tuple(variables[list(divmod(moments.argmax(), len(some)))].tolist())
+        first, second = np.unravel_index(moments.argmax(), moments.shape)
+        return variables.item(first), variables.item(second)

@@ -9,7 +9,8 @@ from scipy.special import xlogy
 from pgmpy_local import DecisionGraphSearch
 from pgmpy_local.data import Counter, read_table, strides
 from pgmpy_local.local.forest import _descend, _shrunk
-from pgmpy_local.local.grower import LEAF, Growth, grow_tree
+from pgmpy_local.local.grower import Growth, TreeGrower, grow_tree
+from pgmpy_local.local.tree import LEAF
 from pgmpy_local.measures.dirichlet import FlatDirichlet
 from tests.examples import random_frame
 
@@ -134,13 +135,13 @@ def test_uses_parents_that_matter_in_one_context(multiplexer):
     assert tree.counts[tree.leaves].max(axis=1).sum() > 0.97 * len(multiplexer)
 
 
-def test_a_multiplexer_gets_its_twelve_leaves_with_the_selector_in_the_lead(multiplexer):
-    tree, _ = grow(multiplexer, lead=0)
+def test_a_multiplexer_gets_its_twelve_leaves_with_the_selector_forced(multiplexer):
+    tree, _ = grow(multiplexer, forced=(0,))
     assert len(tree.leaves) == 12
     assert tree.counts[tree.leaves].max(axis=1).sum() == len(multiplexer)
 
 
-def test_the_search_finds_that_lead(multiplexer):
+def test_the_search_finds_that_selector(multiplexer):
     knowledge = ExpertKnowledge(temporal_order=[range(7), [7]])
     cpd = DecisionGraphSearch(expert_knowledge=knowledge).fit(multiplexer).model_.get_cpds(7)
     assert (len(cpd.rules()), cpd.n_leaves) == (12, 2)
@@ -163,6 +164,39 @@ def test_keeps_to_its_limits(multiplexer):
     assert [len(grow(multiplexer, max_leaves=n)[0].leaves) for n in (1, 2, 7)] == [1, 2, 7]
     tree, _ = grow(multiplexer, min_samples_leaf=200)
     assert 200 <= tree.counts.sum(axis=1).min() < 400
+
+
+def test_forced_splits_come_first_and_report_what_they_lose():
+    frame = pd.DataFrame(np.random.default_rng(0).integers(3, size=(2_000, 3))).astype("category")
+    frame["y"] = frame[1] == 0
+    tree, _ = grow(frame, forced=(2, 0))
+    assert list(tree.gains) == [2, 0, 1]
+    assert len(tree.leaves) == 3 * 3 * 2
+    assert tree.gains[2] < 0
+    gain = evidence(tree.counts[tree.leaves]) - evidence(tree.counts[:1])
+    assert sum(tree.gains.values()) == pytest.approx(gain - tree.cost, abs=1e-8)
+
+
+@pytest.mark.parametrize("max_leaves", [3, math.inf])
+@pytest.mark.parametrize("seed", range(6))
+def test_a_tree_grown_at_once_is_that_grown_split_by_split(seed, max_leaves):
+    frame, weights = random_case(seed, ordered=seed > 2)
+    free = {"parent_price": 0, "split_price": 0, "max_cells": math.inf, "max_leaves": max_leaves}
+    at_once, data = grow(frame, weights, **free)
+    grower = TreeGrower(data, 5, np.arange(5), GROWTH._replace(**free), 0, None)
+    grower.plant(None)
+    while grower.can_split():
+        grower.split_next()
+    stepwise = grower.tree()
+
+    def rows_by_leaf(tree):
+        inside = rows_by_node(tree, data)
+        return sorted(np.flatnonzero(inside[leaf]).tolist() for leaf in tree.leaves)
+
+    assert rows_by_leaf(at_once) == rows_by_leaf(stepwise)
+    np.testing.assert_allclose(at_once.counts, count(data, *rows_by_node(at_once, data)), atol=1e-8)
+    assert at_once.gains == pytest.approx(stepwise.gains)
+    assert at_once.cost == pytest.approx(stepwise.cost)
 
 
 def test_shrinking_runs_from_a_nodes_own_rows_to_the_root(multiplexer):

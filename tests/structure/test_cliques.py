@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from pgmpy_local.structure.budget import Cliques
+from pgmpy_local.structure.cliques import Cliques
 from tests.naive.cliques import largest_clique
 
 
