@@ -1,6 +1,6 @@
-"""Compile time, and time and memory on large jobs.
+"""The time of a first run, and time and memory on large jobs.
 
-uv run python -m tests.benchmarks.footprint
+uv run python -m tests.benchmarks.footprint [first_use] [large_jobs]
 """
 
 import os
@@ -13,31 +13,62 @@ from functools import partial
 
 import numpy as np
 from pgmpy.base import DAG
+from sklearn.datasets import load_iris
+from statsmodels.datasets import fair
 
 from pgmpy_local import DecisionGraphEstimator, DecisionGraphScore, K2Search
-from tests.examples import example_network, sample, wide_family
+from tests.examples import blank, example_network, sample, wide_family
 
-# Each job compiles the kernels that those before it did not need.
-FIRST_USE = """
-import time, numpy, pandas
-from pgmpy_local import DecisionGraphSearch
-data = pandas.DataFrame([(0, 0, 0), (0, 1, 1), (1, 0, 2), (1, 1, 2)] * 20)
-for rows, n_estimators in (data, 1), (data.mask(numpy.eye(80, 3) > 0), 1), (data, 2):
-    start = time.perf_counter()
-    DecisionGraphSearch(n_estimators=n_estimators, show_progress=False).fit(rows)
-    print(time.perf_counter() - start)
+# A user's first session: it fits a table, reads the rules, asks pgmpy, and draws rows.
+SESSION = """
+import sys, time, pandas
+from pgmpy.inference import VariableElimination
+from pgmpy_local import DecisionGraphSearch, sample
+table, (_, _, target, seen, evidence) = pandas.read_pickle(sys.argv[1]), sys.argv
+start = time.process_time()
+model = DecisionGraphSearch(show_progress=False).fit(table).model_
+model.get_cpds(target).rules(table)
+VariableElimination(model).query([target], {seen: model.states[seen][-1]}, show_progress=False)
+sample(model, 1_000, evidence={evidence: table[evidence].dropna().iloc[0]})
+print(time.process_time() - start)
 """
 
 
+def first_tables():
+    """Yield each case, its table, and the columns to query, to observe, and to draw rows by."""
+    yield "The README's example", fair.load_pandas().data, ["rate_marriage", "religious", "age"]
+    iris = load_iris(as_frame=True).frame
+    yield "Iris", iris, ["target", *iris.columns[:2]]
+    yield "Iris, with 10% gaps", blank(iris, 0.1, 0), ["target", *iris.columns[:2]]
+    alarm = sample(example_network("alarm"), 100_000, seed=0)
+    yield "Alarm", alarm, ["HR", "BP", "CVP"]
+
+
 def first_use():
-    with tempfile.TemporaryDirectory() as cache:
-        environment = os.environ | {"NUMBA_CACHE_DIR": cache}
-        command = [sys.executable, "-c", FIRST_USE]
-        cold, warm = (subprocess.check_output(command, env=environment).split() for _ in range(2))
-    cases = "First `DecisionGraphSearch` after installing", "Then with gaps", "Then with averaging"
-    for case, seconds in zip(cases, cold, strict=True):
-        print(f"| {case} | {float(seconds):.1f} s | |")
-    print(f"| All three in a later process | {sum(map(float, warm)):.1f} s | |")
+    """Print the processor seconds of a session after its imports, each in a fresh process.
+
+    The first run has an empty cache, and the second has what the first compiled. The last has every
+    kernel in its cache.
+    """
+    print("| Table | Rows | First run | Second run | All compiled |\n|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        path = os.path.join(folder, "table.pickle")
+
+        def session(columns, cache, always_compile=""):
+            environment = os.environ | {
+                "NUMBA_CACHE_DIR": os.path.join(folder, cache),
+                "PGMPY_LOCAL_ALWAYS_COMPILE": always_compile,
+            }
+            command = [sys.executable, "-W", "ignore", "-c", SESSION, path, *columns]
+            return float(subprocess.check_output(command, env=environment))
+
+        for number, (case, table, columns) in enumerate(first_tables()):
+            table.to_pickle(path)
+            seconds = [session(columns, str(number)) for _ in range(2)]
+            session(columns, "full", always_compile="1")
+            seconds.append(session(columns, "full"))
+            cells = [case, f"{len(table):,}", *(f"{one:.1f} s" for one in seconds)]
+            print("|", " | ".join(cells), "|", flush=True)
 
 
 def measure(case, job):
@@ -67,9 +98,8 @@ def merge(data, weights=None):
     DecisionGraphScore(data, sample_weight=weights).local_score("y", list(data)[:-1])
 
 
-def main():
+def large_jobs():
     print("| Job | Time | Peak memory |\n|---|---|---|")
-    first_use()
     search, alarm = K2Search(show_progress=False), sample(example_network("alarm"), 10**6, seed=0)
     for weights in None, [1] * 100:  # Load the kernels.
         search.fit(alarm.head(100), sample_weight=weights)
@@ -86,4 +116,7 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    parts = {"first_use": first_use, "large_jobs": large_jobs}
+    for name in sys.argv[1:] or parts:
+        parts[name]()
+        print()
