@@ -52,8 +52,8 @@ def choose_terms(series: Series, n_lags: int, given: Terms, additions: Iterable[
             continue
         detrend = Detrender(richer, series, windows)
         richer_df = windows.shape[1] - detrend.n_terms - n_lags
-        # The tests between series must keep some rows for a cause's lags.
-        if not ROWS_PER_REGRESSOR * n_lags <= richer_df < df:
+        # The tests between series must keep some rows for a cause's lags, the untested one too.
+        if not ROWS_PER_REGRESSOR * (n_lags + 1) <= richer_df < df:
             continue
 
         richer_squares = _unexplained(series, windows, detrend)
