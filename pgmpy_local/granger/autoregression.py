@@ -22,6 +22,7 @@ from pgmpy_local._pgmpy import Arc
 from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local._warn import warn
 from pgmpy_local.data import label_index
+from pgmpy_local.granger.limits import MAX_OPTIONAL_COLUMNS
 from pgmpy_local.granger.links import by_node, node_names, step_by_step
 from pgmpy_local.granger.terms import Baseline, Detrender, Steps, Terms
 from pgmpy_local.inference.conditioning import log_normal
@@ -30,9 +31,6 @@ from pgmpy_local.linear.limits import NEGLIGIBLE
 from pgmpy_local.linear.qr import QR, triangular_factor
 from pgmpy_local.regression.gaussian import GaussianNetwork
 from pgmpy_local.series.lagging import Series
-
-# With more lag nodes, the eigenvalues that tell whether a system explodes would take seconds.
-_MAX_COMPANION = 600
 
 
 class _RecursiveSystem(NamedTuple):
@@ -158,7 +156,7 @@ class Autoregression:
     def growth(self) -> float:
         """The factor by which a shock can grow at each step, or 1 if that would be slow to find."""
         n_series, n_nodes = self.slopes.shape
-        if n_nodes > _MAX_COMPANION:
+        if n_nodes > MAX_OPTIONAL_COLUMNS:
             return 1.0
         companion = np.vstack([np.eye(n_nodes - n_series, n_nodes, n_series), self.slopes])
         return float(np.abs(np.linalg.eigvals(companion)).max())

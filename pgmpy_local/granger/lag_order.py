@@ -16,7 +16,7 @@ import numpy as np
 
 from pgmpy_local._typing import Bools, Floats
 from pgmpy_local.data import Counter
-from pgmpy_local.granger.limits import MAX_OPTIONAL_CELLS
+from pgmpy_local.granger.limits import MAX_OPTIONAL_CELLS, MAX_OPTIONAL_COLUMNS
 from pgmpy_local.granger.terms import Detrender, Terms
 from pgmpy_local.granger.unit_roots import may_have_root
 from pgmpy_local.linear.gram import Gram
@@ -31,23 +31,22 @@ Criterion = Literal["ebic", "aic", "bic", "hqic"]
 NEAR = 6
 """The deepest near lag. To give a deeper one to all series would cost every test its power."""
 
-# The search for far lags takes time with the square of its columns.
-_MAX_COLUMNS = 512
-
-# Each lag costs a run one of its rows, and the default search takes no more than one in so many.
-_STEPS_PER_LAG = 8
+# Each lag costs a run one of its rows. The default search takes one in so many for near lags. Far
+# lags are seldom needed and take most of the time, so they get fewer.
+_STEPS_PER_NEAR_LAG = 8
+_STEPS_PER_FAR_LAG = 20
 
 
 def affordable_lags(series: Series, terms: Terms, criterion: Criterion) -> int:
     """Return the most lags that the runs' length allows, and that keep two thirds of the rows."""
     n_series = len(series.data.names)
     lengths = np.bincount(series.runs)
-    most = NEAR
-    if criterion == "ebic" and not series.is_nominal:
-        n_columns = min(_MAX_COLUMNS, MAX_OPTIONAL_CELLS // len(series.runs))
-        most = max(NEAR, min(n_columns // n_series, MAX_STEPS_IN_A_SEASON))
     typical_length = lengths @ lengths // lengths.sum()  # Of the run that a random row is in.
-    most = max(1, min(most, typical_length // _STEPS_PER_LAG))
+    most = max(1, min(typical_length // _STEPS_PER_NEAR_LAG, NEAR))
+    if criterion == "ebic" and not series.is_nominal:
+        n_columns = min(MAX_OPTIONAL_COLUMNS, MAX_OPTIONAL_CELLS // len(series.runs))
+        far = min(typical_length // _STEPS_PER_FAR_LAG, n_columns // n_series)
+        most = max(most, min(far, MAX_STEPS_IN_A_SEASON))
 
     # Gaps can make the rows that have a lag far fewer than the length of their runs suggests.
     lags = np.arange(1, most + 1)

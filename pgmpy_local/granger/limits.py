@@ -3,6 +3,13 @@
 CLEAR_LEVEL = 1e-3
 """The level at which data *clearly* shows what nobody asked about, such as a trend or a season."""
 
+MAX_OPTIONAL_COLUMNS = 512
+"""The most lags of all series together in work that nobody asked for.
+
+The search for far lags takes time with their square, and the check for an explosive system with
+their cube.
+"""
+
 MAX_OPTIONAL_CELLS = 2**25
 """The most rows times columns for regressors that nobody asked for: far lags, or a week's dummies.
 

@@ -119,11 +119,13 @@ class Gram:
             n_rows = self.n_rows
         fits = self._regress(child, parents, candidates, wants_pillai=True)
         _, n_given, unexplained_before, child_rank, _ = fits[:, 0].tolist()
-        _, n_regressors, unexplained, _, pillai = fits[:, 1:]
+        n_regressors = fits[1, 1:]
+        unexplained = fits[2, 1:]
+        pillai = fits[4, 1:]
 
         n_added = n_regressors - n_given
         n_correlations = np.minimum(n_added, child_rank)
-        df = n_rows - 1 - n_regressors
+        df = (n_rows - 1) - n_regressors
         df1 = n_added * child_rank
         df2 = n_correlations * (df - child_rank + n_correlations)
         rest = n_correlations - pillai
@@ -133,15 +135,17 @@ class Gram:
             statistic = np.abs(df2 * pillai / (df1 * rest))
             if shares is not None:
                 statistic *= shares
-            statistic[(rest < NEGLIGIBLE) | (unexplained == 0)] = np.inf
+            statistic[np.minimum(rest, unexplained) < NEGLIGIBLE] = np.inf
             drop = unexplained_before / (df + n_added) - unexplained / df
-            gain = drop * (n_rows - 1) / n_outputs
+            gain = drop * ((n_rows - 1) / n_outputs)
+        tests = FTests(statistic, df1, df2, fdtrc(df1, np.maximum(df2, 1), statistic), gain)
 
-        tests = np.array([statistic, df1, df2, fdtrc(df1, np.maximum(df2, 1), statistic), gain])
-        is_untestable = (n_correlations == 0) | (df < child_rank)
-        if is_untestable.any():
-            tests.T[is_untestable] = FTests(0, 0, 0, 1, 0)  # type: ignore[arg-type]
-        return FTests(*tests)
+        is_untestable = (df1 == 0) | (df < child_rank)
+        if np.count_nonzero(is_untestable):
+            for figures in tests:
+                figures[is_untestable] = 0
+            tests.p_value[is_untestable] = 1
+        return tests
 
     def gains_and_p_values(
         self, child: int, parents: Parents, candidates: Ints, level: float

@@ -4,6 +4,7 @@ It keeps twice as many digits as a Gram matrix does, so it makes the final fits.
 this package, an array of columns has the shape (n_columns, n_rows).
 """
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -39,7 +40,7 @@ class QR:
 
     def __init__(self, columns: Floats, noise: Floats | float | None = None) -> None:
         self._n_columns = len(columns)
-        basis, factor = np.linalg.qr(columns.T)
+        basis, factor = _factorise(columns)
         if noise is None:
             noise = NEGLIGIBLE * (factor * factor).sum(axis=0)
 
@@ -96,6 +97,14 @@ def triangular_factor(columns: Floats) -> Floats:
     what the first k columns leave of it.
     """
     return np.asarray(np.linalg.qr(columns.swapaxes(-1, -2), mode="r"))
+
+
+def _factorise(columns: Floats) -> tuple[Floats, Floats]:
+    """Return Q and R. Most regressions have one column or none, which NumPy is slow to set up."""
+    if len(columns) > 1:
+        return np.linalg.qr(columns.T)
+    length = math.sqrt(np.vdot(columns, columns))
+    return columns.T / (length or 1), np.full((len(columns), len(columns)), length)
 
 
 def _unexplained(factor: Floats, noise: Floats) -> Ints:

@@ -92,7 +92,7 @@ class Selection:
         while optional := [parent for parent in parents if parent not in required]:
             # At a level of 1, every p-value is exact.
             tests = [self.tester(child, others(parents, p), np.array([p]), 1.0) for p in optional]
-            gains, p_values = np.hstack(tests)
+            gains, p_values = np.concatenate(tests, axis=1)
             is_needless = ~self._admits(gains, p_values, level)
             if not is_needless.any():
                 break
@@ -112,4 +112,5 @@ def others(parents: Parents, parent: int) -> Parents:
 def _greatest(values: Floats, is_eligible: Bools) -> Ints:
     """Return the positions of the greatest eligible value, up to rounding."""
     greatest = values[is_eligible].max()
-    return np.flatnonzero(is_eligible & (values >= greatest * (1 - 1e-9)))
+    [positions] = (is_eligible & (values >= greatest * (1 - 1e-9))).nonzero()
+    return positions

@@ -57,8 +57,8 @@ class ArcTests:
             return tests.gain, p_values
 
         # The second test reads the rows, so it stops at the best candidate that passes.
-        significant = np.flatnonzero(p_values <= level)
-        for place in significant[np.argsort(-tests.gain[significant], kind="stable")]:
+        [significant] = (p_values <= level).nonzero()
+        for place in sorted(significant.tolist(), key=tests.gain.item, reverse=True):
             second = self._second_test(child, frozenset(parents), candidates.item(place))
             p_value = second.p_value if isinstance(second, GTest) else second
             if p_value > p_values[place]:

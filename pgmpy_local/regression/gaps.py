@@ -13,6 +13,7 @@ along the curve of two steps, as in Varadhan and Roland, "Simple and globally co
 accelerating the convergence of any EM algorithm" (2008).
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -69,8 +70,10 @@ class NormalEM:
         """Return the regressions for a search, given the parents that the last one found."""
         design = self.design
         n_rows = design.data.n_rows
-        # The network counts as one more row for each column.
-        self.settle(parents, network_share=self._n_columns / (self._n_columns + n_rows))
+        # Independence counts as one more row for each column. A network with arcs deserves more:
+        # the root of that share is about the sampling error of the covariances that it replaces.
+        share = self._n_columns / (self._n_columns + n_rows)
+        self.settle(parents, network_share=math.sqrt(share) if any(parents) else share)
         if self.has_gaps:
             n_rows = (self.is_seen @ design.data.row_weights).mean()
         return Gram(self.covariance, design.widths, n_rows, design.rounding)

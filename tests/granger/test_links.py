@@ -169,7 +169,7 @@ def test_runs_at_different_levels_make_no_links():
     data = pd.DataFrame(rng.normal(size=(600, 4)) + rng.normal(size=(10, 1))[run]).assign(run=run)
     assert not links(data, groups="run")
     with pytest.warns(UserWarning, match="Lag 6 matters"):
-        assert links(data, groups="run", run_levels=False, max_lag=6)
+        assert links(data, groups="run", run_levels=False)
 
 
 def test_units_and_threads_change_nothing(system):

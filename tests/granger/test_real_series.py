@@ -126,12 +126,6 @@ def test_a_link_has_its_true_lags(rng, delays, method):
     assert {pair: link["lags"] for pair, link in found.items()} == {("rain", "river"): delays}
 
 
-def test_a_year_of_months_is_in_reach_of_a_short_series(rng):
-    x = rng.normal(size=150)
-    found = links(pd.DataFrame({"x": x, "y": np.roll(x, 12) + rng.normal(size=150)}))
-    assert {pair: link["lags"] for pair, link in found.items()} == {("x", "y"): [12]}
-
-
 def test_a_far_lag_is_tested_alone_and_a_bound_that_binds_is_named(rng):
     x = rng.normal(size=600)
     data = pd.DataFrame({"x": x, "y": np.roll(x, 12) + rng.normal(size=600)})
