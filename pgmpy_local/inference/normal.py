@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pgmpy_local._typing import Bools, Floats, Ints
+from pgmpy_local._typing import Bools, Ints
 from pgmpy_local.data import first_positions, label_tuples
 from pgmpy_local.inference.planning import CELLS_AT_ONCE
 
@@ -33,21 +33,6 @@ class GapBatch(NamedTuple):
     def cells(self) -> tuple[Ints, Ints]:
         """The index that takes (n_rows, n_gaps) gaps from values of shape (n_variables, n_rows)."""
         return self.patterns[self.pattern_of], self.rows[:, None]
-
-    def solve(self, precision: Floats, centred: Floats) -> tuple[Floats, Floats]:
-        """Return each row's means of the gaps, and each pattern's covariance. Gaps must hold 0.
-
-        This is for a distribution that is given by a well-conditioned precision matrix K, and not
-        by a network. The gaps have the covariance ``inv(K[gaps, gaps])``, and their mean is the
-        point at which the row's density is greatest.
-        """
-        blocks = precision[self.patterns[:, :, None], self.patterns[:, None]]
-        covariances = np.linalg.inv(blocks).astype(np.float64, copy=False)
-        all_gradients = centred[:, self.rows].T @ precision
-        gradients = np.take_along_axis(all_gradients, self.patterns[self.pattern_of], axis=1)
-        if len(covariances) == 1:
-            return -gradients @ covariances[0], covariances
-        return -np.einsum("rij,rj->ri", covariances[self.pattern_of], gradients), covariances
 
 
 def batches(gaps: Bools) -> Iterator[GapBatch]:
