@@ -18,7 +18,7 @@ from pgmpy_local._options import Rules, check_options
 from pgmpy_local._pgmpy import Arc, add_structure, find_metric, parent_positions
 from pgmpy_local._typing import Parents
 from pgmpy_local.data import Schema, WeightType, to_pandas
-from pgmpy_local.local.scoring import without
+from pgmpy_local.model.node import without
 from pgmpy_local.structure.metrics import evaluate_metric
 
 

@@ -9,15 +9,15 @@ from pgmpy.causal_discovery import ExpertKnowledge
 from pgmpy.models import DiscreteBayesianNetwork
 from sklearn.utils.validation import check_is_fitted
 
-from pgmpy_local._pgmpy import read_knowledge
 from pgmpy_local._typing import Floats, StateNames
 from pgmpy_local.base import Learner, as_frame
 from pgmpy_local.data import Bins, Dataset, Missing, WeightType, read_table
-from pgmpy_local.data.binning import NO_AIMS, Aims
+from pgmpy_local.data.binning import Aims
 from pgmpy_local.data.frames import select_rows
 from pgmpy_local.inference.densities import log_densities
 from pgmpy_local.model.network import observed_nodes
 from pgmpy_local.structure import MaxCliqueCells
+from pgmpy_local.structure.constraints import aims_of
 
 
 class BayesianLearner(Learner):
@@ -47,12 +47,7 @@ class BayesianLearner(Learner):
 
     def _aims(self) -> Aims:
         """Return what learned bins are to carry."""
-        if self.expert_knowledge is None:
-            return NO_AIMS
-        aims = Aims(arcs=list(read_knowledge(self.expert_knowledge).required_edges))
-        if self.max_clique_cells is None or self.max_clique_cells == "auto":
-            return aims
-        return aims._replace(max_cells=min(aims.max_cells, float(self.max_clique_cells)))
+        return aims_of(self.expert_knowledge, self.max_clique_cells)
 
     def _encode(
         self, frame: pd.DataFrame, sample_weight: ArrayLike | None, target: Hashable | None = None

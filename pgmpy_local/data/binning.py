@@ -30,8 +30,9 @@ Cuts = Literal["auto"] | int | Sequence[Any]
 Bins = Literal["auto"] | int | Mapping[Hashable, Cuts | None]
 """The option: the cuts of every continuous column, or of those whose cuts are not learned."""
 
-# Finer bins for an arc's parent may fill a clique up to this size. They multiply, and so would the
-# rules. Those of its child carry every parent's effect, and may use all the room that there is.
+# The largest cliques that finer bins for given arcs may lead to. Those of a child carry the effects
+# of all its parents. Those of the parents multiply, and so would the rules.
+_ROOM_FOR_CHILDREN = 2**20
 _ROOM_FOR_PARENTS = 2**12
 
 
@@ -43,7 +44,7 @@ class Aims(NamedTuple):
     target
         A column of classes, which bins are to keep apart.
     find_classes
-        Finds such classes in the rows, from 0 on, if no column holds them.
+        Finds such classes in the rows, from 0 on, if no column holds them. It may find none.
     arcs
         Arcs that the user gave. Their ends get enough bins to carry an effect.
     max_cells
@@ -51,9 +52,9 @@ class Aims(NamedTuple):
     """
 
     target: Hashable | None = None
-    find_classes: Callable[[Dataset], Ints] | None = None
+    find_classes: Callable[[Dataset], Ints | None] | None = None
     arcs: Sequence[tuple[Hashable, Hashable]] = ()
-    max_cells: float = 2**20
+    max_cells: float = math.inf
 
 
 NO_AIMS = Aims()
@@ -95,10 +96,13 @@ def binned(data: Dataset, bins: Bins, aims: Aims = NO_AIMS) -> Dataset:
     if not data.schema.continuous:
         return data
 
-    if aims.find_classes:
-        learned = learn_cuts(_with_classes(data, aims.find_classes(data)), len(schema.names))
+    classes = aims.find_classes(data) if aims.find_classes else None
+    if classes is not None:
+        learned = learn_cuts(_with_classes(data, classes), label=len(schema.names))
+    elif aims.target is not None:
+        learned = learn_cuts(data, label=schema.position[aims.target])
     else:
-        learned = learn_cuts(data, None if aims.target is None else schema.position[aims.target])
+        learned = learn_cuts(data, label=None)
     for place, n_bins in _bins_for_arcs(data.schema, learned, aims).items():
         column = SortedColumn(data.numbers[place], data.row_weights, schema.variables[place].scale)
         learned[place] = column.refined(learned[place], n_bins)
@@ -140,7 +144,8 @@ def _bins_for_arcs(schema: Schema, cuts: Mapping[int, list[float]], aims: Aims) 
     _, cliques = nx.approximation.treewidth_min_degree(nx.moral_graph(arcs))
     wanted = {}
     for end in ends:
-        room = aims.max_cells if arcs.in_degree(end) else min(aims.max_cells, _ROOM_FOR_PARENTS)
+        room: float = _ROOM_FOR_CHILDREN if arcs.in_degree(end) else _ROOM_FOR_PARENTS
+        room = min(room, aims.max_cells)
         largest = max(math.prod(n_states[v] for v in clique) for clique in cliques if end in clique)
         n_bins = min(FINE_BINS, int(room * n_states[end] // largest))
         if n_bins > n_states[end]:

@@ -12,6 +12,7 @@ from typing import Protocol
 import numpy as np
 
 from pgmpy_local._typing import Bools, Floats, Ints, Parents
+from pgmpy_local.model.node import without
 
 
 class Tester(Protocol):
@@ -91,22 +92,17 @@ class Selection:
         """Remove the least significant parent that is not required, until all are significant."""
         while optional := [parent for parent in parents if parent not in required]:
             # At a level of 1, every p-value is exact.
-            tests = [self.tester(child, others(parents, p), np.array([p]), 1.0) for p in optional]
+            tests = [self.tester(child, without(parents, p), np.array([p]), 1.0) for p in optional]
             gains, p_values = np.concatenate(tests, axis=1)
             is_needless = ~self._admits(gains, p_values, level)
             if not is_needless.any():
                 break
             weakest = optional[_greatest(p_values, is_needless)[-1]]
-            parents = others(parents, weakest)
+            parents = without(parents, weakest)
         return parents
 
     def _admits(self, gains: Floats, p_values: Floats, level: float) -> Bools:
         return (p_values <= level) & (gains > 0) & (gains >= self.min_improvement)
-
-
-def others(parents: Parents, parent: int) -> Parents:
-    """Return all parents but one."""
-    return tuple(other for other in parents if other != parent)
 
 
 def _greatest(values: Floats, is_eligible: Bools) -> Ints:

@@ -15,7 +15,7 @@ import numpy as np
 from pgmpy_local._typing import Bools, Floats, Ints, Parents
 from pgmpy_local.data import Counter, Counts
 from pgmpy_local.local.estimation import estimate, pool_leaves, sum_by
-from pgmpy_local.local.grower import _MAX_LEAVES as MAX_LEAVES
+from pgmpy_local.local.grower import MAX_TREE_LEAVES
 from pgmpy_local.local.node_search import Limits, NodeSearch
 from pgmpy_local.local.shifts import SETTLED, Scores, fit_shifts
 from pgmpy_local.model import DecisionGraph
@@ -155,7 +155,10 @@ def _split(leaf_of: Ints, axis: int) -> tuple[Ints, Ints, Ints]:
 
 def _is_allowed(leaf_of: Ints, n_leaves: int, observed: Counts, limits: Limits) -> bool:
     sizes = np.bincount(_leaves(leaf_of, observed), observed.table.sum(axis=1), n_leaves)
-    return n_leaves <= min(limits.max_leaves, MAX_LEAVES) and sizes.min() >= limits.min_samples_leaf
+    return (
+        n_leaves <= min(limits.max_leaves, MAX_TREE_LEAVES)
+        and sizes.min() >= limits.min_samples_leaf
+    )
 
 
 def _leaves(leaf_of: Ints, observed: Counts) -> Ints:

@@ -12,9 +12,10 @@ import numpy as np
 
 from pgmpy_local._typing import Ints, Parents
 from pgmpy_local.data import Counter, Counts
-from pgmpy_local.local.grower import MAX_TREE_CELLS, Growth, Tree, grow_tree, rule_price
+from pgmpy_local.local.grower import MAX_TREE_CELLS, Growth, grow_tree, rule_price
 from pgmpy_local.local.priors import log_evidence
 from pgmpy_local.local.scoring import MAX_SEARCH_CELLS, Scorer, best_alpha
+from pgmpy_local.local.tree import Tree
 from pgmpy_local.measures import AdaptiveDirichlet
 from pgmpy_local.measures.base import rounding_error
 from pgmpy_local.model import DecisionGraph
@@ -147,17 +148,21 @@ class NodeSearch:
         if n_states[candidates].sum() * n_states[child] > _MAX_HISTOGRAM_CELLS:
             candidates = np.intersect1d(candidates, np.array(table.parents, dtype=np.intp))
         testable = np.concatenate([np.array(required, dtype=np.intp), candidates])
-        prices = self._parent_price, rule_price(n_states[child])
-        growth = Growth(best_alpha(table.observed.table), *prices, *self._limits)
+        alpha = best_alpha(table.observed.table)
+        growth = Growth(alpha, self._parent_price, rule_price(n_states[child]), *self._limits)
 
         tree, score = self._tree(child, testable, len(required), growth)
-        # A parent that says which of the others matter is found late, and then in every branch.
-        if len(tree.leaves) > _MANY_LEAVES:
-            lead = max(tree.gains, key=tree.gains.__getitem__)
-            if lead != tree.first_variable:
-                growth = growth._replace(lead=testable.tolist().index(lead))
-                rival, its_score = self._tree(child, testable, len(required), growth)
-                return (rival, its_score) if its_score > score else (tree, score)
+        if len(tree.leaves) <= _MANY_LEAVES:
+            return tree, score
+        # A parent that says which of the others matter is found late, and then in every branch. So
+        # a second tree begins with the parent that gained most.
+        strongest = max(tree.gains, key=tree.gains.__getitem__)
+        if strongest == tree.first_variable:
+            return tree, score
+        growth = growth._replace(forced=(strongest,))
+        rival, rival_score = self._tree(child, testable, len(required), growth)
+        if rival_score > score:
+            return rival, rival_score
         return tree, score
 
     def _tree(

@@ -72,7 +72,7 @@ class DecisionGraph(NamedTuple):
             return self
         by_state = np.moveaxis(self.leaf_of, self.parents.index(parent), 0)
         leaf_of = label_tuples(by_state.reshape(len(by_state), -1)).reshape(by_state.shape[1:])
-        others = tuple(other for other in self.parents if other != parent)
+        others = without(self.parents, parent)
         no_counts = np.zeros((leaf_of.max() + 1, self.values.shape[1]))
         return type(self)(self.child, others, leaf_of, no_counts)
 
@@ -107,3 +107,8 @@ class DecisionGraph(NamedTuple):
         for bounds in self.values[:, :-1].cumsum(axis=1).T:
             states += chances >= bounds[leaves]
         return states
+
+
+def without(parents: Parents, parent: int) -> Parents:
+    """Return all parents but one."""
+    return tuple(other for other in parents if other != parent)

@@ -17,7 +17,7 @@ import pandas as pd
 from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local.data import Counter
 from pgmpy_local.linear.gram import FTests, Gram
-from pgmpy_local.linear.selection import others
+from pgmpy_local.model.node import without
 from pgmpy_local.regression.coverage import Coverage
 from pgmpy_local.regression.g_test import GTest, g_test
 from pgmpy_local.regression.gaps import NormalEM
@@ -80,7 +80,7 @@ class ArcTests:
             figures += ["granger_p_value", "reverse_p_value"]
 
         rows = [
-            self._row(child, others(parents[child], parent), parent, directions)
+            self._row(child, without(parents[child], parent), parent, directions)
             for child in children
             for parent in parents[child]
         ]

@@ -19,13 +19,13 @@ from pgmpy.base import DAG
 from pgmpy.causal_discovery import ExpertKnowledge
 
 from pgmpy_local import _options as options
-from pgmpy_local._pgmpy import Arc, add_structure, parent_positions, read_knowledge
+from pgmpy_local._pgmpy import Arc, add_structure, parent_positions
 from pgmpy_local._typing import Ints, Parents, StateNames
 from pgmpy_local.base import Findings, Learner
 from pgmpy_local.bayesian.network import build_network
 from pgmpy_local.data import Bins, Dataset, WeightType
 from pgmpy_local.data.arrangement import by_content, by_label
-from pgmpy_local.data.binning import Aims, binned, check_bins
+from pgmpy_local.data.binning import binned, check_bins
 from pgmpy_local.data.cells import read_markers
 from pgmpy_local.data.frames import Rows, select_rows
 from pgmpy_local.data.mixed import VariableTypes, fit_mixed
@@ -48,6 +48,7 @@ from pgmpy_local.regression.structure import Structure, StructureSearch
 from pgmpy_local.regression.trends import warn_of_trends
 from pgmpy_local.series.lagging import Series
 from pgmpy_local.structure import Constraints, MaxCliqueCells
+from pgmpy_local.structure.constraints import aims_of
 
 _MIN_ROWS = 3  # A line fits two rows exactly, which leaves nothing to test it by.
 
@@ -233,7 +234,8 @@ class RegressionSearch(Learner):
         # pgmpy has no network for mixed columns, so those are binned.
         has_default_bins = self.bins is None and len(set(data.schema.types.values())) > 1
         bins = "auto" if has_default_bins else self.bins
-        modelled = data if bins is None else binned(data, bins, self._aims())
+        aims = aims_of(self.expert_knowledge, self.max_clique_cells)
+        modelled = data if bins is None else binned(data, bins, aims)
 
         directions = self._directions(data, positions, frame.index)
         # EM magnifies rounding, which would let the order of the rows decide between like graphs.
@@ -286,15 +288,6 @@ class RegressionSearch(Learner):
         if self.bins is None:
             data = with_whole_numbers_settled(data, open_ones)
         return data, positions
-
-    def _aims(self) -> Aims:
-        """Have the ends of required arcs get enough bins to carry an effect."""
-        if self.expert_knowledge is None:
-            return Aims()
-        aims = Aims(arcs=list(read_knowledge(self.expert_knowledge).required_edges))
-        if self.max_clique_cells in ("auto", None):
-            return aims
-        return aims._replace(max_cells=min(aims.max_cells, float(self.max_clique_cells)))
 
     def _directions(self, data: Dataset, rows: Ints, index: pd.Index) -> Directions | None:
         if self.orientation != "granger":

@@ -21,7 +21,7 @@ from pgmpy_local.data import Dataset, quoted
 from pgmpy_local.linear.design import Design
 from pgmpy_local.linear.limits import DIAGNOSTIC_LEVEL, NEGLIGIBLE
 from pgmpy_local.linear.qr import QR
-from pgmpy_local.linear.selection import others
+from pgmpy_local.model.node import without
 
 # At this product of two autocorrelations, a test's variance is three times what it assumes.
 _SLOW = 0.5
@@ -42,7 +42,7 @@ def warn_of_trends(data: Dataset, parents: Sequence[Parents], is_timed: bool) ->
         for parent in slow.intersection(parents[child]):
             if (child in keys) != (parent in keys):
                 continue
-            if _may_be_spurious(data.select([child, parent, *others(parents[child], parent)])):
+            if _may_be_spurious(data.select([child, parent, *without(parents[child], parent)])):
                 suspects |= {child, parent}
 
     if suspects:

@@ -14,7 +14,9 @@ from scipy.sparse.csgraph import connected_components
 from pgmpy_local._pgmpy import Arc, Knowledge, read_knowledge
 from pgmpy_local._typing import Ints, Parents
 from pgmpy_local.data import quoted
+from pgmpy_local.data.binning import Aims
 from pgmpy_local.data.frames import check_columns
+from pgmpy_local.structure.budget import MaxCliqueCells, most_cells
 
 
 class Constraints:
@@ -198,6 +200,12 @@ class Constraints:
                     f"required_edges gives {name!r} {len(parents)} parents, but max_indegree "
                     f"is {self.max_indegree}."
                 )
+
+
+def aims_of(expert_knowledge: ExpertKnowledge | None, max_clique_cells: MaxCliqueCells) -> Aims:
+    """Have the ends of required arcs get enough bins to carry an effect, within the budget."""
+    arcs = [] if expert_knowledge is None else list(read_knowledge(expert_knowledge).required_edges)
+    return Aims(arcs=arcs, max_cells=most_cells(max_clique_cells))
 
 
 def _check_tiers(knowledge: Knowledge, names: Sequence[Hashable]) -> None:
