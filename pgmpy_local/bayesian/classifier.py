@@ -16,14 +16,13 @@ from pgmpy_local._typing import Floats
 from pgmpy_local.base import as_frame, fitting, takes_any_cells
 from pgmpy_local.bayesian.discriminative import CLASS, tune
 from pgmpy_local.bayesian.search import DecisionGraphSearch
-from pgmpy_local.bayesian.stages import Grown, Settings
-from pgmpy_local.data import GAP_STATE, Bins, Counter, Dataset, Missing, WeightType, label_index
+from pgmpy_local.bayesian.stages import Estimated, Grown, Settings
+from pgmpy_local.data import GAP_STATE, Bins, Dataset, Missing, WeightType, label_index
 from pgmpy_local.data.arrangement import by_content, by_label
 from pgmpy_local.data.cells import find_gaps, is_gap, read_markers
 from pgmpy_local.data.frames import check_split, is_table
 from pgmpy_local.data.weights import read_weights
 from pgmpy_local.inference import predict_proba
-from pgmpy_local.model import DecisionGraph
 from pgmpy_local.structure import Constraints, MaxCliqueCells
 
 
@@ -124,48 +123,41 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def _fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> None:
-        target = getattr(y, "name", None)
-        X = as_frame(X) if is_table(X) else X
-        if isinstance(y, pd.Series) and y.hasnans:
-            raise ValueError("y has missing values. Drop those rows: only X may have gaps.")
-        labels = validate_data(self, y=y.to_numpy() if isinstance(y, pd.Series) else y)
-        check_classification_targets(labels)
-        features = self._frame(X, reset=True)
+        if is_table(X):
+            X = as_frame(X)
+        labels = self._labels(y)
+        features = self._features(X, reset=True)
         check_split(features)
         check_consistent_length(features, labels)
-        self.classes_ = np.unique(labels)
-        classes = self.classes_.tolist()
-        markers = read_markers(self.missing_values)
-        if marked := [label for label in classes if is_gap(label, markers)]:
-            raise ValueError(f"y holds {marked[0]!r}, which marks a gap. Drop those rows.")
-        self.target_: Hashable = "class" if target is None else target
-        while self.target_ in features.columns:
-            self.target_ = f"{self.target_}_"
 
-        rows = features.copy(deep=False)
-        for place, (_, column) in enumerate(features.items()):
-            if find_gaps(column, markers).all():  # A rare feature can be empty in a fold.
-                rows.isetitem(place, GAP_STATE)
-        rows.insert(0, self.target_, pd.Categorical(labels, classes))
-        search = _ClassSearch(
+        self.classes_ = np.unique(labels)
+        self.target_ = _target_name(y, features)
+        rows = self._table(features, labels)
+        search = _TunedSearch(
             expert_knowledge=ExpertKnowledge(temporal_order=[[self.target_], list(features)]),
-            state_names={self.target_: classes},
+            state_names={self.target_: self.classes_.tolist()},
             show_progress=False,
             **self.get_params(deep=False),
         )
-        weights = _weights(X, sample_weight)
+
+        weights = _in_row_order(sample_weight, X)
         if weights is not None and self.weight_type == "auto":
-            search.weight_type = _type_in_scikit_learn(weights := read_weights(weights, rows))
+            weights = read_weights(weights, rows)
+            search.weight_type = _type_in_scikit_learn(weights)
         self.model_ = search.fit(rows, sample_weight=weights).model_
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Return each row's probability of each of `classes_`."""
         check_is_fitted(self)
-        features = self._frame(as_frame(X) if is_table(X) else X, reset=False)
-        names = list(self.model_)[1:]
+        if is_table(X):
+            X = as_frame(X)
+        features = self._features(X, reset=False)
+        _, *names = self.model_
         if set(features.columns) != set(names):
+            # An array may follow a DataFrame, or the reverse. Columns then match by position.
             features = features.set_axis(label_index(names), axis=1)
-        return predict_proba(self.model_, features, self.target_, unseen="warn").to_numpy(copy=True)
+        probabilities = predict_proba(self.model_, features, self.target_, unseen="warn")
+        return probabilities.to_numpy(copy=True)
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """Return each row's most probable class."""
@@ -174,9 +166,19 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Return the accuracy. The weights are matched as in `fit`."""
-        return super().score(X, y, _weights(X, sample_weight))
+        return super().score(X, y, _in_row_order(sample_weight, X))
 
-    def _frame(self, X: Any, *, reset: bool) -> pd.DataFrame:
+    def _labels(self, y: ArrayLike) -> NDArray[Any]:
+        """Check the class of each row."""
+        if isinstance(y, pd.Series):
+            if y.hasnans:
+                raise ValueError("y has missing values. Drop those rows: only X may have gaps.")
+            y = y.to_numpy()
+        labels = validate_data(self, y=y)
+        check_classification_targets(labels)
+        return labels
+
+    def _features(self, X: Any, *, reset: bool) -> pd.DataFrame:
         """Check the features' number and names. A DataFrame keeps its dtypes."""
         if isinstance(X, pd.DataFrame):
             validate_data(self, X, reset=reset, skip_check_array=True)
@@ -184,39 +186,65 @@ class DecisionGraphClassifier(ClassifierMixin, BaseEstimator):
         dtype = object if isinstance(X, list | tuple) else None  # Or NumPy makes all cells text.
         return as_frame(validate_data(self, X, reset=reset, dtype=dtype, ensure_all_finite=False))
 
+    def _table(self, features: pd.DataFrame, labels: NDArray[Any]) -> pd.DataFrame:
+        """Return the table to learn from, whose first column is the class."""
+        classes = self.classes_.tolist()
+        markers = read_markers(self.missing_values)
+        for label in classes:
+            if is_gap(label, markers):
+                raise ValueError(f"y holds {label!r}, which marks a gap. Drop those rows.")
 
-class _ClassSearch(DecisionGraphSearch):
-    """The search whose bins and CPDs serve the first column."""
+        rows = features.copy(deep=False)
+        for place, (_, column) in enumerate(features.items()):
+            # The search refuses an empty column, but a rare feature can be empty in a fold.
+            if find_gaps(column, markers).all():
+                rows.isetitem(place, GAP_STATE)
+        rows.insert(CLASS, self.target_, pd.Categorical(labels, classes))
+        return rows
 
-    def _encode(
-        self, frame: pd.DataFrame, sample_weight: ArrayLike | None, target: Hashable | None = None
-    ) -> Dataset:
-        return super()._encode(frame, sample_weight, frame.columns[0])
 
-    def _arranged(self, data: Dataset) -> Dataset:
-        return by_content(by_label(data, first=data.names[:1]))
+class _TunedSearch(DecisionGraphSearch):
+    """The search whose bins and CPDs serve to predict the first column."""
+
+    def _read(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> Dataset:
+        target = frame.columns[CLASS]
+        data = self._encode(frame, sample_weight, target)
+        return by_content(by_label(data, first=[target]))
 
     def _settings(self, constraints: Constraints) -> Settings:
         return super()._settings(constraints)._replace(reserved=CLASS)
 
-    def _estimate(
-        self, counter: Counter, grown: Grown, settings: Settings
-    ) -> tuple[list[DecisionGraph], float]:
-        graphs, cost = super()._estimate(counter, grown, settings)
+    def _estimate(self, grown: Grown, settings: Settings) -> Estimated:
+        graphs, grown = super()._estimate(grown, settings)
         rng = np.random.default_rng(settings.random_state)
-        return tune(graphs, counter.data, settings.limits, grown.budget, rng), cost
+        tuned = tune(graphs, grown.counter.data, settings.limits, grown.budget, rng)
+        return Estimated(tuned, grown)
 
 
-def _weights(X: Any, sample_weight: ArrayLike | None) -> ArrayLike | None:
-    """Put a Series of weights in the order of the rows. Only a DataFrame's have labels."""
+def _target_name(y: ArrayLike, features: pd.DataFrame) -> Hashable:
+    """Return a name for the class that no feature has."""
+    name = getattr(y, "name", None)
+    if name is None:
+        name = "class"
+    while name in features.columns:
+        name = f"{name}_"
+    return name
+
+
+def _in_row_order(sample_weight: ArrayLike | None, X: Any) -> ArrayLike | None:
+    """Put a Series of weights in the order of the rows. Only a DataFrame's rows have labels."""
     if not isinstance(sample_weight, pd.Series):
         return sample_weight
-    return (
-        read_weights(sample_weight, X) if isinstance(X, pd.DataFrame) else sample_weight.to_numpy()
-    )
+    if isinstance(X, pd.DataFrame):
+        return read_weights(sample_weight, X)
+    return sample_weight.to_numpy()
 
 
 def _type_in_scikit_learn(weights: Floats) -> WeightType:
-    """Weight k is k copies of a row. But boosting's add up to 1, and one row teaches nothing."""
+    """Return what scikit-learn means by some weights.
+
+    A weight of k is k copies of a row. But boosting's weights add up to 1, and from the equivalent
+    of one row there would be nothing to learn.
+    """
     mean = weights.sum() / np.count_nonzero(weights)
     return "frequency" if mean >= 1 or np.isclose(mean, 1) else "relative"

@@ -1,14 +1,13 @@
 """The stage that adds a hidden class to a network, and chooses how many states it has.
 
-A *few* classes are segments to be read. `segments` learns the arcs again given the class, so few
-remain. *Many* classes model a density. They keep the arcs of the network without classes, as far as
-the clique budget still allows, and `mixture` makes every leaf depend on the class. Several runs on
-the same arcs are one class with all their states.
+A few classes are *segments*, which are there to be read. `segments` learns the arcs again given the
+class, so few remain. Many classes model a *density*. They keep the arcs of the *plain* network,
+which has no classes, as far as the clique budget still allows, and `mixture` makes every leaf
+depend on the class. Several runs on the same arcs are one class with all their states.
 """
 
-import math
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, TypeGuard
 
 import numpy as np
 
@@ -17,18 +16,21 @@ from pgmpy_local._typing import Floats, Parents
 from pgmpy_local._warn import warn
 from pgmpy_local.bayesian.mixture import Classes, Mixture
 from pgmpy_local.bayesian.segments import (
+    CLEARLY,
+    LEAST_GAIN,
     MOST_SEGMENTS,
     Segments,
     SegmentSearch,
     log_likelihoods,
+    standard_error,
     with_class,
 )
-from pgmpy_local.bayesian.stages import Grown, Settings, estimate_all, grow
+from pgmpy_local.bayesian.stages import Estimated, Grown, Settings, estimate_all, grow
 from pgmpy_local.data import Counter, Dataset
 from pgmpy_local.data.limits import MAX_STATES
 from pgmpy_local.data.weights import thinned
 from pgmpy_local.local import estimate
-from pgmpy_local.local.scoring import without
+from pgmpy_local.local.effects import keep_effects
 from pgmpy_local.model import DecisionGraph
 from pgmpy_local.structure import Constraints
 from pgmpy_local.structure.budget import most_cells
@@ -36,150 +38,201 @@ from pgmpy_local.structure.orders import Found
 
 LatentClasses = int | Literal["auto"] | None
 
-_SOME, _MANY = 8, 32  # The classes that held-out rows compare.
-_HELD_OUT = 0.2
-_CLEARLY, _SURELY = 2.0, 3.0  # In standard errors.
-_N_STEPS = 25  # More would fit the training rows better, but hardly any others.
-_LEAST_GAIN = 1.0  # In nats, for an arc from the class.
+# The classes of the density that "auto" tries. Further runs gain more than further classes would.
+_MANY_CLASSES = 32
+_HELD_OUT = 0.2  # The share of the rows on which "auto" judges that density.
 
 
-class Latent(NamedTuple):
-    """Each variable's graph of probabilities, with the class last, and how they were grown."""
+def are_segments(n_classes: LatentClasses, n_runs: int) -> TypeGuard[int]:
+    """Say whether the options ask for a given number of segments."""
+    if n_classes is None or n_classes == "auto":
+        return False
+    return 1 < n_classes <= MOST_SEGMENTS and n_runs == 1
 
-    graphs: list[DecisionGraph]
-    grown: Grown
 
+def add_classes(
+    data: Dataset,
+    plain: Grown,
+    constraints: Constraints,
+    settings: Settings,
+    n_classes: int | Literal["auto"],
+    n_runs: int,
+) -> Estimated:
+    """Return the network with the class as its last variable, and its states from the largest down.
 
-class ClassSearch:
-    """Adds classes to the `plain` nodes of some rows, whose drawn cells are marked as `gaps`.
-
-    The `constraints` have the class as their last variable.
+    The rows mark their drawn cells as `gaps`. The `constraints` end in the class.
     """
+    latent = len(data.names)
+    found = None
+    if n_classes != 1 and any(constraints.allows(latent, child) for child in range(latent)):
+        search = _ClassSearch(data, plain, constraints, settings, n_runs)
+        found = search.choose() if n_classes == "auto" else search.given(int(n_classes))
+    if found and any(latent in graph.parents for graph in found.graphs):
+        return Estimated(_sorted_by_size(found.graphs), found.grown)
+
+    if n_classes not in (1, "auto"):
+        warn(
+            f"No column depends on any of {n_classes} classes, as far as the data and the "
+            "limits allow, so the network has a single class."
+        )
+    return _with_one_class(plain, constraints, settings)
+
+
+class _ClassSearch:
+    """Fits segments and densities to the same rows, and chooses between them."""
 
     def __init__(
         self, data: Dataset, plain: Grown, constraints: Constraints, settings: Settings, n_runs: int
     ) -> None:
-        self._data, self._plain, self._constraints = data, plain, constraints
-        self._settings, self._n_runs, self._latent = settings, n_runs, len(data.names)
+        self._data = data
+        self._plain = plain
+        self._constraints = constraints
+        self._settings = settings
+        self._n_runs = n_runs
+        self._latent = len(data.names)
         self._rng = np.random.default_rng(settings.random_state)
-        self._search = SegmentSearch(data, constraints, settings, self._rng)
-        self._required = [v for v, own in enumerate(constraints.required) if self._latent in own]
+        self._search = SegmentSearch(data, plain, constraints, settings, self._rng)
+
+        # A clique has to hold the classes of all runs beside any one column.
         room = most_cells(settings.max_clique_cells) / data.schema.n_states.max()
         self._most_classes = int(min(room, MAX_STATES) / n_runs)
 
-    def run(self, n_classes: int | Literal["auto"]) -> Latent:
-        """Return the network, with its classes from the largest down."""
-        found = None
-        if self._search.children and n_classes != 1:
-            found = self._choose() if n_classes == "auto" else self._given(int(n_classes))
-        if found and any(self._latent in graph.parents for graph in found.graphs):
-            return found._replace(graphs=_by_size(found.graphs))
-        if n_classes not in (1, "auto"):
-            warn(
-                f"No column depends on any of {n_classes} classes, as far as the data and the "
-                "limits allow, so the network has a single class."
-            )
-        graphs = estimate_all(self._plain)
-        for child in self._required:
-            parents, leaf_of = (*graphs[child].parents, self._latent), graphs[child].leaf_of
-            graphs[child] = graphs[child]._replace(parents=parents, leaf_of=leaf_of[..., None])
-        return Latent([*graphs, DecisionGraph.root(self._latent, np.ones(1))], self._plain)
-
-    def _given(self, n_classes: int) -> Latent:
-        if n_classes <= MOST_SEGMENTS and self._n_runs == 1:
-            return self._few(self._search.given(n_classes, self._plain))
+    def given(self, n_classes: int) -> Estimated | None:
+        """Return the network with that many classes in each run."""
+        if are_segments(n_classes, self._n_runs):
+            return self._finished(self._search.given(n_classes))
         if n_classes > self._most_classes:
             raise ValueError(
                 f"latent_classes={n_classes} is too many: with n_estimators={self._n_runs}, "
                 f"max_clique_cells and the limit of {MAX_STATES:,} states leave room for "
                 f"{self._most_classes:,}."
             )
-        return self._side_by_side(self._narrowed(n_classes), n_classes)
+        return self._density(self._with_room_for(n_classes), n_classes)
 
-    def _choose(self) -> Latent | None:
-        """Take many classes if they predict held-out rows better, and else the likeliest few."""
-        search, weights = self._search, self._data.row_weights
-        if (n_many := min(_MANY, self._most_classes)) <= _SOME:
-            return self._few(segments) if (segments := search.likeliest(self._plain)) else None
-        seen = thinned(weights, 1 - _HELD_OUT, self._rng)
-        rows = np.flatnonzero(seen < weights)
-        held_out, weights = self._data.take(rows), (weights - seen)[rows]
+    def choose(self) -> Estimated | None:
+        """Take a density if it predicts held-out rows best, and else the likeliest segments."""
+        n_classes = min(_MANY_CLASSES, self._most_classes)
+        if n_classes <= MOST_SEGMENTS:
+            return self._finished(self._search.likeliest())
 
-        def lead(rival: Sequence[DecisionGraph]) -> float:
-            return _z(many - log_likelihoods(rival, held_out), weights)
+        training = thinned(self._data.row_weights, 1 - _HELD_OUT, self._rng)
+        rows = np.flatnonzero(training < self._data.row_weights)
+        held_out = self._data.take(rows)
+        held_out_weights = (self._data.row_weights - training)[rows]
+        grown = self._with_room_for(n_classes)
+        of_density = log_likelihoods(self._density(grown, n_classes, training).graphs, held_out)
 
-        narrowed = self._narrowed(n_many)
-        many = log_likelihoods(self._side_by_side(narrowed, n_many, seen).graphs, held_out)
-        pays = lead(list(map(estimate, search.mixture(self._plain, seen).graphs))) > _CLEARLY
-        # Segments take far longer to find, so they are spared if some classes are surely too few.
-        if not pays or lead(self._side_by_side(narrowed, _SOME, seen).graphs) <= _SURELY:
-            segments = search.likeliest(self._plain)
-            if pays and segments:
-                # Segments can be read, so without further runs they have the benefit of the doubt.
-                pays = lead(search.estimate(segments, seen)) > _SURELY * (self._n_runs == 1)
-            if not pays:
-                return self._few(segments) if segments else None
-        return self._side_by_side(narrowed, n_many)
+        def density_beats(rival: Sequence[DecisionGraph], n_errors: float = CLEARLY) -> bool:
+            differences = of_density - log_likelihoods(rival, held_out)
+            margin = n_errors * standard_error(differences, held_out_weights)
+            return bool(held_out_weights @ differences > margin)
 
-    def _few(self, segments: Segments) -> Latent:
+        plain = [_refitted(node.graph, self._data, training) for node in self._plain.nodes]
+        if not density_beats(plain):
+            return self._finished(self._search.likeliest())
+
+        # Segments take far longer to find, so they are spared if even the most would be too few.
+        if not density_beats(self._density(grown, MOST_SEGMENTS, training).graphs):
+            segments = self._search.likeliest()
+            # Segments can be read, so they have the benefit of the doubt. But one who asks for
+            # several runs wants the best prediction.
+            n_errors = CLEARLY if self._n_runs == 1 else 0
+            if segments and not density_beats(self._search.refitted(segments, training), n_errors):
+                return self._finished(segments)
+        return self._density(grown, n_classes)
+
+    def _finished(self, segments: Segments | None) -> Estimated | None:
+        """Refine and estimate the segments, if any were found."""
+        if segments is None:
+            return None
         segments = self._search.refined(segments)
-        return Latent(self._search.estimate(segments), segments.grown)
+        return Estimated(estimate_all(segments.grown, self._settings.limits), segments.grown)
 
-    def _narrowed(self, n_classes: int) -> Grown:
+    def _with_room_for(self, n_classes: int) -> Grown:
         """Grow the plain nodes again from their parents, with room for the classes of all runs."""
-        grown, latent, limits = self._plain, self._latent, self._settings.limits
-        limits = limits._replace(max_indegree=max(0, limits.max_indegree - 1))
-        settings = self._settings._replace(reserved=latent, limits=limits, show_progress=False)
-        # A table keeps the parents that it begins with.
-        starts = [
-            node.parents if node.gains is None and len(node.parents) <= limits.max_indegree else ()
-            for node in grown.nodes
-        ]
-        pairs = ((p, child) for child, node in enumerate(grown.nodes) for p in node.parents)
-        rows = with_class(self._data, n_classes * self._n_runs)
-        found = Found(self._search.order(grown), [*starts, ()], 0.0)
-        return grow(Counter(rows), self._constraints.among(pairs), found, settings)
+        nodes = self._plain.nodes
+        max_indegree = max(0, self._settings.limits.max_indegree - 1)
+        settings = self._settings.for_rounds()._replace(
+            reserved=self._latent, limits=self._settings.limits._replace(max_indegree=max_indegree)
+        )
+        arcs = [(parent, child) for child, node in enumerate(nodes) for parent in node.parents]
 
-    def _side_by_side(self, grown: Grown, n_classes: int, weights: Floats | None = None) -> Latent:
+        # A table keeps the parents that it begins with, so only one that may do so is given any.
+        first_parents = []
+        for node in nodes:
+            is_table = node.gains is None
+            is_kept = is_table and len(node.parents) <= max_indegree
+            first_parents.append(node.parents if is_kept else ())
+        found = Found(self._search.order(self._plain), [*first_parents, ()], 0.0)
+
+        rows = with_class(self._data, n_classes * self._n_runs)
+        return grow(Counter(rows), self._constraints.among(arcs), found, settings)
+
+    def _density(self, grown: Grown, n_classes: int, weights: Floats | None = None) -> Estimated:
         """Return the network of all runs, with an arc from the class wherever that pays."""
-        mixture, children = self._search.mixture(grown, weights), self._search.children
-        jobs = [(mixture, n_classes, seed) for seed in self._rng.integers(2**63, size=self._n_runs)]
-        # joblib would ignore a cluster if it were asked for one job.
-        n_jobs = None if self._settings.n_jobs == 1 else self._settings.n_jobs
-        runs = map_jobs(_run, jobs, n_jobs, "run", self._settings.show_progress, prefer="threads")
-        gains = dict(zip(children, np.mean(list(map(mixture.gains, runs)), axis=0), strict=True))
-        wanted = [
-            child
-            for child in sorted(gains.keys() - self._required, key=gains.__getitem__, reverse=True)
-            if gains[child] > _LEAST_GAIN
-            and len(grown.nodes[child].parents) < self._settings.limits.max_indegree
-        ]
+        mixture = self._search.mixture(grown, weights)
+        runs = self._runs(mixture, n_classes)
+        mean_gains = np.mean([mixture.gains(run) for run in runs], axis=0)
+        gains = dict(zip(self._search.children, mean_gains, strict=True))
+
+        required, optional = [], []
+        for child in sorted(gains, key=gains.__getitem__, reverse=True):
+            has_room = len(grown.nodes[child].parents) < self._settings.limits.max_indegree
+            if self._latent in self._constraints.required[child]:
+                required.append(child)
+            elif has_room and gains[child] > LEAST_GAIN:
+                optional.append(child)
+        graphs = mixture.network(runs, {*required, *grown.budget.with_room(optional)})
+
+        if weights is None and any(self._constraints.required):
+            memberships = np.hstack([run.memberships for run in runs])
+            counter = Counter(self._search.expected_rows(memberships, graphs))
+            for child, given in enumerate(self._constraints.required):
+                graphs[child] = keep_effects(graphs[child], counter, given, self._settings.limits)
 
         def score(child: int, parents: Parents) -> float:
+            columns = tuple(parent for parent in parents if parent != self._latent)
             gain = gains[child] if self._latent in parents else 0.0
-            return grown.score(child, without(parents, self._latent)) + gain
+            return grown.score(child, columns) + gain
 
-        graphs = mixture.network(runs, {*self._required, *grown.budget.with_room(wanted)})
-        return Latent(graphs, grown._replace(score=score))
+        return Estimated(graphs, grown._replace(score=score))
+
+    def _runs(self, mixture: Mixture, n_classes: int) -> list[Classes]:
+        seeds = self._rng.integers(2**63, size=self._n_runs)
+        jobs = [(mixture, n_classes, seed) for seed in seeds]
+        # joblib would ignore a cluster if it were asked for one job.
+        n_jobs = None if self._settings.n_jobs == 1 else self._settings.n_jobs
+        return map_jobs(_run, jobs, n_jobs, "run", self._settings.show_progress, prefer="threads")
 
 
 def _run(mixture: Mixture, n_classes: int, seed: int) -> Classes:
-    return mixture.fit(mixture.start(n_classes, np.random.default_rng(seed)), _N_STEPS)
+    return mixture.fit(mixture.start(n_classes, np.random.default_rng(seed)))
 
 
-def _by_size(graphs: Sequence[DecisionGraph]) -> list[DecisionGraph]:
-    """Sort the states of the last variable from the likeliest down."""
-    *others, root = graphs
+def _refitted(graph: DecisionGraph, data: Dataset, weights: Floats) -> DecisionGraph:
+    """Estimate a graph's leaves from the rows in which its child is observed."""
+    counts = graph.counts(data.codes, weights * ~data.is_missing[graph.child])
+    return estimate(graph._replace(values=counts), is_ordered=data.schema.is_ordered[graph.child])
+
+
+def _with_one_class(plain: Grown, constraints: Constraints, settings: Settings) -> Estimated:
+    """Return the plain network beside a class of one state, which keeps its required arcs."""
+    latent = len(plain.nodes)
+    graphs = estimate_all(plain, settings.limits)
+    for child, graph in enumerate(graphs):
+        if latent in constraints.required[child]:
+            parents = (*graph.parents, latent)
+            graphs[child] = graph._replace(parents=parents, leaf_of=graph.leaf_of[..., None])
+    return Estimated([*graphs, DecisionGraph.root(latent, np.ones(1))], plain)
+
+
+def _sorted_by_size(graphs: Sequence[DecisionGraph]) -> list[DecisionGraph]:
+    """Sort the states of the class, which is the last variable, from the likeliest down."""
+    *columns, root = graphs
     order = (-root.values[0]).argsort(kind="stable")
-    for i, graph in enumerate(others):
+    for i, graph in enumerate(columns):
         if root.child in graph.parents:
-            others[i] = graph._replace(
-                leaf_of=graph.leaf_of.take(order, graph.parents.index(root.child))
-            )
-    return [*others, root._replace(values=root.values[:, order])]
-
-
-def _z(differences: Floats, weights: Floats) -> float:
-    """Return a sum in its standard errors, which count as a nat at least."""
-    total = float(weights @ differences)
-    return total / math.sqrt(weights @ (differences - total / max(weights.sum(), 1e-9)) ** 2 + 1)
+            axis = graph.parents.index(root.child)
+            columns[i] = graph._replace(leaf_of=graph.leaf_of.take(order, axis))
+    counts = None if root.leaf_counts is None else root.leaf_counts[:, order]
+    return [*columns, root._replace(values=root.values[:, order], leaf_counts=counts)]

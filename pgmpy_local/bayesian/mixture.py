@@ -5,29 +5,32 @@ of two factors, one for the leaf and one for the class, as in a log-linear model
 interaction. A class then costs about as many parameters as it would in a network without arcs. Each
 step updates either factor once, by iterative proportional fitting.
 
-A *cell* is one state in one leaf of one node, and a row lies in one cell of each node. Mostly that
-is the node's commonest cell, so only the others are stored, and a step is two sparse products.
+An *entry* is one state in one leaf of one node, so each row falls on one entry of each node. The
+entries of all nodes are numbered in one run, and a step is then two sparse matrix products.
 """
 
 import math
-import time
 from collections.abc import Collection, Iterator, Sequence
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from pgmpy_local._typing import Bools, Floats, Ints
+from pgmpy_local._threads import has_passed
+from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import Dataset
 from pgmpy_local.local.estimation import estimate
 from pgmpy_local.local.priors import posterior_means
 from pgmpy_local.model import DecisionGraph
 
-_CLASS_ROWS = 2.0  # Seen and expected, which pull a class's factor toward 1.
-_PRODUCT_ROWS = 100.0  # With which a leaf in a class is pulled toward the product.
-_FIRST_STEPS = 15
-_FAINTEST = -40.0  # The least log membership. Far smaller numbers would slow the arithmetic down.
+# A class's factor is the ratio of the rows seen to the rows expected. Adding this many rows to both
+# pulls the factor of a rare state toward 1.
+_CLASS_ROWS = 2.0
+# With this many rows of its own, a leaf in a class lies halfway between those and the product.
+_PRODUCT_ROWS = 100.0
+# The steps of a short run. More would fit the training rows better, but hardly any others.
+_N_STEPS = 20
 
 
 class Classes(NamedTuple):
@@ -35,10 +38,14 @@ class Classes(NamedTuple):
 
     Attributes
     ----------
-    memberships, log_likelihood
-        Each row's posterior of the class, and the fit of the children in all rows.
-    shares, table
-        The probability of each class, and by cell and class that of the cell's state.
+    memberships
+        Each row's posterior of the class, of shape (n_rows, n_classes).
+    log_likelihood
+        That of the class's children in all rows.
+    shares
+        The probability of each class.
+    table
+        The probability of each entry's state in its leaf, of shape (n_entries, n_classes).
     """
 
     memberships: Floats
@@ -59,14 +66,12 @@ class Mixture:
     weights
         How much each row counts in fitting. Held-out rows have 0.
     deadline
-        When to stop, on the monotonic clock.
+        When to stop, on the wall clock.
 
     Attributes
     ----------
-    graphs
-        Those that were given, with the counts of these rows.
     without_arcs
-        The same for graphs that have no parents.
+        The mixture of the same rows under graphs that have no parents.
     """
 
     def __init__(
@@ -77,159 +82,235 @@ class Mixture:
         weights: Floats,
         deadline: float = math.inf,
     ) -> None:
-        self._children, self._weights = children, weights
-        self._expires = deadline - time.monotonic() + time.time()  # Other machines can read this.
+        self._is_ordered = data.schema.is_ordered
+        self._children = children
+        self._weights = weights
+        self._deadline = deadline
+
         is_seen = ~data.is_missing
-        self.graphs = [
-            graph._replace(values=graph.counts(data.codes, weights * is_seen[graph.child]))
-            for graph in graphs
-        ]
-        own = [self.graphs[child] for child in children]
-        self._cells = _Cells(data.codes, is_seen, own)
-        self._pooled = np.concatenate([posterior_means(g.values) for g in own], axis=None)[:, None]
+        self._graphs = []
+        for graph in graphs:
+            counts = graph.counts(data.codes, weights * is_seen[graph.child])
+            self._graphs.append(DecisionGraph(graph.child, graph.parents, graph.leaf_of, counts))
+
+        of_children = [self._graphs[child] for child in children]
+        self._entries = _Entries(data, of_children)
+        # The table of all classes together, of shape (n_entries, 1).
+        means = [posterior_means(graph.values) for graph in of_children]
+        self._pooled = np.concatenate(means, axis=None)[:, None]
+
         self.without_arcs = self
         if any(graph.parents for graph in graphs):
             roots = [DecisionGraph.root(graph.child, graph.values[0]) for graph in graphs]
             self.without_arcs = Mixture(data, roots, children, weights, deadline)
 
     def start(self, n_classes: int, rng: np.random.Generator) -> Floats:
-        """Return memberships from random ones, after steps without arcs, which would hide them."""
-        memberships = rng.dirichlet(np.full(n_classes, 0.3), len(self._weights))
-        return self.without_arcs.fit(memberships, _FIRST_STEPS).memberships
+        """Return memberships to start from.
 
-    def fit(self, memberships: Floats, n_steps: int, tolerance: float = 0.0) -> Classes:
-        """Take that many steps, or until one gains less than `tolerance` nats."""
-        cells, by_leaf, before = self._cells, self._pooled, -math.inf
-        by_class = np.ones((cells.by_state.shape[0], memberships.shape[1]))
-        for _ in range(n_steps):
-            counts = cells.count(memberships * self._weights[:, None])
-            totals = cells.leaf_totals(counts) + 1e-9  # An empty leaf weighs all classes alike.
-            expected = cells.by_state @ (totals * cells.product(by_leaf, by_class)) / by_class
-            by_class = (cells.by_state @ counts + _CLASS_ROWS) / (expected + _CLASS_ROWS)
-            # All classes together keep the leaf's own estimate.
-            together = np.average(cells.product(by_leaf, by_class), 1, totals, keepdims=True)
-            by_leaf = by_leaf * self._pooled / together
-            product = cells.product(by_leaf, by_class)
-            shrunk = (counts + _PRODUCT_ROWS * product) / (totals + _PRODUCT_ROWS)
-            table = np.where(cells.is_only_leaf, product, shrunk)
+        Arcs would hide classes that have yet to form. So random memberships first take a short run
+        without any.
+        """
+        memberships = rng.dirichlet(np.ones(n_classes), len(self._weights))
+        return self.without_arcs.fit(memberships).memberships
+
+    def fit(self, memberships: Floats, tolerance: float = math.inf) -> Classes:
+        """Take a short run of steps, and then more while each gains over `tolerance` nats."""
+        leaf_factors = self._pooled
+        class_factors = np.ones((self._entries.n_states, memberships.shape[1]))
+        before = -math.inf
+        for step in count(1):
+            counts = self._entries.count(memberships * self._weights[:, None])
+            leaf_factors, class_factors, table = self._maximise(counts, leaf_factors, class_factors)
             sizes = self._weights @ memberships + 1
+            classes = self._expect(sizes / sizes.sum(), table)
 
-            joint = cells.log_probabilities(table) + np.log(sizes / sizes.sum())
-            highest = joint.max(axis=1, keepdims=True)
-            memberships = np.exp((joint - highest).clip(_FAINTEST))
-            memberships /= (sums := memberships.sum(axis=1, keepdims=True))
-            fit = (self._weights @ (np.log(sums) + highest)).item()
-            if abs(fit - before) < tolerance or time.time() > self._expires:
+            is_done = step >= _N_STEPS and classes.log_likelihood - before <= tolerance
+            if is_done or has_passed(self._deadline):
                 break
-            before = fit
-        return Classes(memberships, fit, sizes / sizes.sum(), table)
+            memberships = classes.memberships
+            before = classes.log_likelihood
+        return classes
 
     def network(self, runs: Sequence[Classes], children: Collection[int]) -> list[DecisionGraph]:
-        """Return the graphs with the class as a parent of some `children`, and last its own."""
-        shares, latent = np.concatenate([run.shares for run in runs]) / len(runs), len(self.graphs)
-        parts = np.split(np.hstack([run.table for run in runs]), self._cells.starts[1:-1])
-        tables, graphs = dict(zip(self._children, parts, strict=True)), []
-        for graph in self.graphs:
-            child, parents, leaf_of, counts = (
-                graph.child,
-                graph.parents,
-                graph.leaf_of,
-                graph.values,
-            )
-            if child not in children:
-                graphs.append(estimate(self.graphs[child]))
+        """Return the graphs with the class as a parent of some `children`, and last its own.
+
+        The classes of all runs become the states of one variable, and each run is equally likely.
+        """
+        latent = len(self._graphs)
+        shares = np.concatenate([run.shares for run in runs]) / len(runs)
+        n_classes = len(shares)
+        tables = np.split(np.hstack([run.table for run in runs]), self._entries.starts[1:-1])
+        table_of = dict(zip(self._children, tables, strict=True))
+
+        graphs = []
+        for graph in self._graphs:
+            if graph.child not in children:
+                graphs.append(estimate(graph, is_ordered=self._is_ordered[graph.child]))
                 continue
-            values = (
-                tables[child].reshape(*counts.shape, -1).swapaxes(1, 2).reshape(-1, counts.shape[1])
-            )
-            leaves = leaf_of[..., None].astype(np.intp) * len(shares) + np.arange(len(shares))
-            graphs.append(DecisionGraph(child, (*parents, latent), leaves, values))
+            # Each leaf becomes one for each class.
+            n_leaves, n_states = graph.values.shape
+            table = table_of[graph.child].reshape(n_leaves, n_states, n_classes)
+            values = table.swapaxes(1, 2).reshape(-1, n_states)
+            leaf_of = graph.leaf_of[..., None].astype(np.intp) * n_classes + np.arange(n_classes)
+            graphs.append(DecisionGraph(graph.child, (*graph.parents, latent), leaf_of, values))
         return [*graphs, DecisionGraph.root(latent, shares)]
 
     def gains(self, classes: Classes) -> Floats:
-        """Return what each child's arc from the class would gain on new rows, as AIC has it.
+        """Return what each child's arc from the class would gain on new rows.
 
-        Taking the arc out multiplies a row's likelihood by the posterior mean of the ratio between
-        the pooled probability of its cell and the class's own.
+        As in Akaike's criterion, that is what it gains on these rows, less its parameters.
         """
-        cells, memberships = self._cells, classes.memberships
-        means = cells.expectations(self._pooled / classes.table, memberships)
-        fits = np.array([-self._weights @ np.log(by_row) for by_row in means])
-        totals = cells.leaf_totals(cells.count(memberships * self._weights[:, None]))
-        expected = cells.by_state @ (totals * self._pooled)
-        # A factor counts as a parameter as far as it is free of its prior.
-        n_free = (expected / (expected + _CLASS_ROWS)).sum(axis=1) * (1 - 1 / len(classes.shares))
-        firsts = cells.state[cells.starts[:-1]]
-        return fits - np.add.reduceat(n_free, firsts) + np.maximum.reduceat(n_free, firsts)
+        entries = self._entries
+        # Taking the arc out multiplies a row's likelihood by the posterior mean of this ratio.
+        ratios = self._pooled / classes.table
+        mean_ratios = entries.posterior_means(ratios, classes.memberships)
+        fits = np.array([-self._weights @ np.log(of_rows) for of_rows in mean_ratios])
+
+        # A class's factor counts as a parameter as far as it is free of its prior.
+        counts = entries.count(classes.memberships * self._weights[:, None])
+        expected = entries.sum_by_state(entries.leaf_totals(counts) * self._pooled)
+        freedom = (expected / (expected + _CLASS_ROWS)).sum(axis=1)
+        # One class follows from the others, and so does one state of each child.
+        freedom *= 1 - 1 / len(classes.shares)
+        firsts = entries.first_states
+        n_parameters = np.add.reduceat(freedom, firsts) - np.maximum.reduceat(freedom, firsts)
+        return fits - n_parameters
+
+    def _maximise(
+        self, counts: Floats, leaf_factors: Floats, class_factors: Floats
+    ) -> tuple[Floats, Floats, Floats]:
+        """Take an M step. Return both factors anew, and the table.
+
+        `counts` has the shape (n_entries, n_classes), `leaf_factors` (n_entries, 1), and
+        `class_factors` (n_states, n_classes).
+        """
+        entries = self._entries
+        totals = entries.leaf_totals(counts) + 1e-9  # An empty leaf weighs all classes alike.
+
+        product = entries.product(leaf_factors, class_factors)
+        expected = entries.sum_by_state(totals * product) / class_factors
+        class_factors = (entries.sum_by_state(counts) + _CLASS_ROWS) / (expected + _CLASS_ROWS)
+
+        # All classes together keep the leaf's own estimate.
+        product = entries.product(leaf_factors, class_factors)
+        together = np.average(product, axis=1, weights=totals, keepdims=True)
+        leaf_factors = leaf_factors * self._pooled / together
+
+        product = entries.product(leaf_factors, class_factors)
+        shrunk = (counts + _PRODUCT_ROWS * product) / (totals + _PRODUCT_ROWS)
+        # Where a node has a single leaf, the product has seen the same counts already.
+        return leaf_factors, class_factors, np.where(entries.is_only_leaf, product, shrunk)
+
+    def _expect(self, shares: Floats, table: Floats) -> Classes:
+        """Take an E step."""
+        log_joint = self._entries.log_probabilities(table) + np.log(shares)
+        highest = log_joint.max(axis=1, keepdims=True)
+        # What is below rounding error changes no sum, and far smaller numbers are slow to multiply.
+        faintest = math.log(np.finfo(float).eps)
+        relative = np.exp((log_joint - highest).clip(min=faintest))
+        sums = relative.sum(axis=1, keepdims=True)
+        log_likelihood = (self._weights @ (np.log(sums) + highest)).item()
+        return Classes(relative / sums, log_likelihood, shares, table)
 
 
-class _Cells:
-    """The cell of each row in each of some graphs. Arrays have a row a cell and a column a class.
+class _Entries:
+    """The entry on which each row falls in each of some graphs.
+
+    Mostly that is the graph's commonest entry, so only the others are stored. After the real
+    entries of all graphs, each graph has one more for the rows in which its child is missing.
+    Leaves and states are numbered through all graphs too.
 
     Attributes
     ----------
     starts
-        The first cell of each graph. After all real cells, each graph has one for its gaps.
-    state, by_state
-        Each cell's state, counted through all graphs, and the matrix that adds up by those.
+        The first entry of each graph, and last the number of real entries.
+    first_states, n_states
+        The first state of each graph, and the number of all states.
+    is_only_leaf
+        Whether an entry's graph has a single leaf, of shape (n_entries, 1).
     """
 
-    def __init__(
-        self, codes: NDArray[np.uint16], is_seen: Bools, graphs: list[DecisionGraph]
-    ) -> None:
-        shapes, nodes = np.array([graph.values.shape for graph in graphs]), np.arange(len(graphs))
-        self.starts = np.append(0, shapes.prod(axis=1).cumsum())
-        node = nodes.repeat(shapes.prod(axis=1))
-        within = np.divmod(np.arange(len(node)) - self.starts[node], shapes[node, 1])
-        self._leaf, self.state = (shapes.cumsum(axis=0) - shapes)[node].T + within
-        self._node, self.is_only_leaf = np.append(node, nodes), shapes[node, :1] == 1
-        self._by_node, self._by_leaf = _summing(self._node), _summing(self._leaf)
-        self.by_state = _summing(self.state)
+    def __init__(self, data: Dataset, graphs: list[DecisionGraph]) -> None:
+        n_leaves, n_states = np.array([graph.values.shape for graph in graphs]).T
+        n_entries = n_leaves * n_states
+        first_leaves = n_leaves.cumsum() - n_leaves
+        self.starts = np.append(0, n_entries.cumsum())
+        self.first_states = n_states.cumsum() - n_states
+        self.n_states = n_states.sum()
 
-        self._commonest, rows, cells = np.empty_like(nodes), [], []
-        for i, graph in enumerate(graphs):
-            own = self.starts[i] + graph.leaves(codes) * shapes[i, 1] + codes[graph.child]
-            own = np.where(is_seen[graph.child], own, self.starts[-1] + i).astype(np.int32)
-            self._commonest[i] = own.min() + np.bincount(own - own.min()).argmax()
-            rows.append(np.flatnonzero(own != self._commonest[i]).astype(np.int32))
-            cells.append(own[rows[-1]])
-        places = np.concatenate(rows), np.concatenate(cells)
-        self._rows = csr_array((np.ones(len(places[0])), places), (codes.shape[1], len(self._node)))
+        # The graph, leaf and state of each entry.
+        graph_of = np.arange(len(graphs)).repeat(n_entries)
+        within_graph = np.arange(len(graph_of)) - self.starts[graph_of]
+        self._leaf_of = first_leaves[graph_of] + within_graph // n_states[graph_of]
+        self._state_of = self.first_states[graph_of] + within_graph % n_states[graph_of]
+        self._graph_of = np.append(graph_of, np.arange(len(graphs)))  # With the entries of gaps.
+        self.is_only_leaf = n_leaves[graph_of, None] == 1
+
+        self._by_graph = _summing_matrix(self._graph_of)
+        self._by_leaf = _summing_matrix(self._leaf_of)
+        self._by_state = _summing_matrix(self._state_of)
+        self._commonest, self._is_on = self._locate_rows(data, graphs)
 
     def count(self, weights: Floats) -> Floats:
-        """Return the sum in each cell of some weights by row and class."""
-        counts = self._rows.T @ weights
-        counts[self._commonest] = (weights.sum(axis=0) - self._by_node @ counts).clip(0)
+        """Add up weights of shape (n_rows, n_classes) to the shape (n_entries, n_classes)."""
+        counts = self._is_on.T @ weights
+        on_others = self._by_graph @ counts
+        counts[self._commonest] = (weights.sum(axis=0) - on_others).clip(min=0)
         return counts[: self.starts[-1]]
 
-    def leaf_totals(self, values: Floats) -> Floats:
-        """Return for each cell the sum over its leaf."""
-        return (self._by_leaf @ values)[self._leaf]
+    def sum_by_state(self, values: Floats) -> Floats:
+        """Add up values of shape (n_entries, n_classes) to the shape (n_states, n_classes)."""
+        return self._by_state @ values
 
-    def product(self, by_cell: Floats, by_state: Floats) -> Floats:
-        """Return the distributions that are proportional to two factors."""
-        product = by_cell * by_state[self.state]
+    def leaf_totals(self, values: Floats) -> Floats:
+        """Return for each entry the sum over its leaf."""
+        return (self._by_leaf @ values)[self._leaf_of]
+
+    def product(self, leaf_factors: Floats, class_factors: Floats) -> Floats:
+        """Return the table whose distributions are proportional to both factors."""
+        product = leaf_factors * class_factors[self._state_of]
         return product / self.leaf_totals(product)
 
     def log_probabilities(self, table: Floats) -> Floats:
-        """Return the log probability of each row in each class."""
+        """Return the log probability of each row in each class, of shape (n_rows, n_classes)."""
         logs = np.log(self._with_gaps(table))
-        usual = logs[self._commonest]
-        return self._rows @ (logs - usual[self._node]) + usual.sum(axis=0)
+        of_commonest = logs[self._commonest]
+        return of_commonest.sum(axis=0) + self._is_on @ (logs - of_commonest[self._graph_of])
 
-    def expectations(self, values: Floats, memberships: Floats) -> Iterator[Floats]:
-        """Yield for each graph the mean value of each row's cell, over its classes."""
-        values, by_cell = self._with_gaps(values), self._rows.tocsc()
-        for node, commonest in enumerate(self._commonest):
-            own = np.append(np.arange(*self.starts[node : node + 2]), self.starts[-1] + node)
-            (rows, cells), means = by_cell[:, own].nonzero(), memberships @ values[commonest]
-            means[rows] = np.einsum("rk,rk->r", memberships[rows], values[own[cells]])
+    def posterior_means(self, values: Floats, memberships: Floats) -> Iterator[Floats]:
+        """Yield for each graph the value of each row's entry, averaged over the row's classes."""
+        values = self._with_gaps(values)
+        is_on = self._is_on.tocsc()
+        for graph, commonest in enumerate(self._commonest):
+            real = np.arange(self.starts[graph], self.starts[graph + 1])
+            entries = np.append(real, self.starts[-1] + graph)
+            rows, places = is_on[:, entries].nonzero()
+            means = memberships @ values[commonest]
+            means[rows] = np.einsum("rk,rk->r", memberships[rows], values[entries[places]])
             yield means
 
+    def _locate_rows(self, data: Dataset, graphs: list[DecisionGraph]) -> tuple[Ints, csr_array]:
+        """Return each graph's commonest entry, and a matrix that marks each row's other entries."""
+        is_missing = data.is_missing
+        commonest, rows, entries = [], [], []
+        for i, graph in enumerate(graphs):
+            n_states = graph.values.shape[1]
+            own = self.starts[i] + graph.leaves(data.codes) * n_states + data.codes[graph.child]
+            own[is_missing[graph.child]] = self.starts[-1] + i
+            commonest.append(own.min() + np.bincount(own - own.min()).argmax())
+            # Narrow integers halve the memory, and speed up the products.
+            rows.append(np.flatnonzero(own != commonest[-1]).astype(np.int32))
+            entries.append(own[rows[-1]].astype(np.int32))
+
+        places = np.concatenate(rows), np.concatenate(entries)
+        shape = data.codes.shape[1], len(self._graph_of)
+        return np.array(commonest), csr_array((np.ones(len(places[0])), places), shape)
+
     def _with_gaps(self, values: Floats) -> Floats:
+        """Append the entries of gaps, which have the value 1 and so drop out of products."""
         return np.vstack([values, np.ones((len(self._commonest), values.shape[1]))])
 
 
-def _summing(labels: Ints) -> csr_array:
+def _summing_matrix(labels: Ints) -> csr_array:
     """Return the matrix that adds up the rows of another by their labels."""
     return csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))

@@ -3,88 +3,40 @@
 import math
 import time
 from collections.abc import Collection, Hashable
-from dataclasses import dataclass
-from typing import ClassVar, Self
+from functools import partial
+from typing import ClassVar
 
 import pandas as pd
 from numpy.typing import ArrayLike
 from pgmpy.causal_discovery import ExpertKnowledge
-from pgmpy.models import DiscreteBayesianNetwork
 from sklearn.utils.validation import check_is_fitted
 
 from pgmpy_local import _options as options
 from pgmpy_local._typing import StateNames
 from pgmpy_local.base import Findings
+from pgmpy_local.bayesian.averaging import average
 from pgmpy_local.bayesian.base import BayesianLearner
-from pgmpy_local.bayesian.em import Completed, Round, complete
-from pgmpy_local.bayesian.latent import ClassSearch, LatentClasses
+from pgmpy_local.bayesian.latent import LatentClasses, add_classes, are_segments
 from pgmpy_local.bayesian.network import build_network
+from pgmpy_local.bayesian.rough_classes import rough_classes
 from pgmpy_local.bayesian.segments import LATENT, class_schema
-from pgmpy_local.bayesian.stages import Grown, Settings, average, estimate_all, find_order, grow
+from pgmpy_local.bayesian.stages import (
+    Estimated,
+    Grown,
+    Settings,
+    complete_rows,
+    estimate_all,
+    find_order,
+    grow,
+)
+from pgmpy_local.bayesian.summary import Summary
 from pgmpy_local.data import Bins, Counter, Dataset, Missing, WeightType
 from pgmpy_local.data.arrangement import by_content, by_label
+from pgmpy_local.data.binning import Aims
 from pgmpy_local.data.limits import MAX_STATES
 from pgmpy_local.data.reading import MISSING_RULE
 from pgmpy_local.local import Limits
-from pgmpy_local.model import DecisionGraph
 from pgmpy_local.structure import Constraints, MaxCliqueCells
-from pgmpy_local.structure.budget import check_required
-
-_EM_SHARE_OF_TIME = _PLAIN_SHARE_OF_TIME = 0.4
-
-
-@dataclass(frozen=True, repr=False)
-class Summary:
-    """The size of a network of decision graphs.
-
-    Attributes
-    ----------
-    n_parameters, n_table_parameters
-        The free parameters, and those that full tables over the same parents would have.
-    n_removed_arcs, bound_cost
-        The arcs that the budget refused, and what the nodes' scores lost by it, in nats a row.
-    """
-
-    n_nodes: int
-    n_arcs: int
-    n_leaves: int
-    n_parameters: int
-    n_table_parameters: int
-    n_removed_arcs: int
-    bound_cost: float
-
-    @classmethod
-    def of(cls, model: DiscreteBayesianNetwork, n_removed_arcs: int, bound_cost: float) -> Self:
-        """Count the leaves of a network."""
-        n_leaves = [cpd.n_leaves for cpd in model.cpds]
-        n_free = [int(cpd.variable_card) - 1 for cpd in model.cpds]
-        return cls(
-            n_nodes=len(model),
-            n_arcs=len(model.edges),
-            n_leaves=sum(n_leaves),
-            n_parameters=sum(a * b for a, b in zip(n_leaves, n_free, strict=True)),
-            n_table_parameters=sum(cpd.get_values()[1:].size for cpd in model.cpds),
-            n_removed_arcs=n_removed_arcs,
-            bound_cost=float(bound_cost),
-        )
-
-    def __repr__(self) -> str:
-        sizes = {"node": self.n_nodes, "arc": self.n_arcs, "leaf": self.n_leaves}
-        lines = [
-            ", ".join(_counted(count, thing) for thing, count in sizes.items()),
-            f"{_counted(self.n_parameters, 'parameter')}, where full tables would have "
-            f"{self.n_table_parameters:,}",
-        ]
-        if self.n_removed_arcs:
-            lines.append(
-                f"max_clique_cells refused {_counted(self.n_removed_arcs, 'arc')}, which cost "
-                f"{self.bound_cost:.3g} nats a row"
-            )
-        return "\n".join(lines)
-
-
-def _counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing if count == 1 else 'leaves' if thing == 'leaf' else thing + 's'}"
 
 
 class DecisionGraphSearch(BayesianLearner):
@@ -155,6 +107,24 @@ class DecisionGraphSearch(BayesianLearner):
     removed_edges_ : list of tuple
         The arcs that `max_clique_cells` refused.
 
+    Notes
+    -----
+    Up to 12 latent classes are *segments*, which are there to be read: the arcs are learned again
+    given the class, so few remain. More classes, or several runs, model a density: the arcs are
+    those of the network without classes, and each leaf has a distribution for each class. All runs
+    together may have 1,000 states. "auto" takes 32 classes if they clearly predict held-out rows
+    best, and else the likeliest number of segments. It prefers arcs where they explain as much, so
+    it can find too few classes if one column alone tells them apart. A given number of segments
+    is found even then, and in a small table the bins of numbers are cut to keep them apart.
+
+    The other options count the class. `expert_knowledge` may require or forbid arcs from
+    "latent_class", and a search space that does not name it leaves them open. It is one of a node's
+    `max_indegree` parents. It lies in nearly every clique, so many states leave less room for other
+    arcs. The network without classes may take half of the `time_limit`.
+
+    `max_leaves` and `min_samples_leaf` limit a density's leaves before those are split by class.
+    In averaging they limit each tree, and not the average.
+
     Examples
     --------
     >>> import numpy as np
@@ -224,86 +194,95 @@ class DecisionGraphSearch(BayesianLearner):
         return Summary.of(self.model_, len(self.removed_edges_), self._bound_cost)
 
     def _learn(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> Findings:
-        data = self._arranged(self._encode(frame, sample_weight))
-        names = [*data.names, LATENT] if (has_class := bool(self.latent_classes)) else data.names
-        if names.count(LATENT) > 1:
-            raise ValueError(f"The class is called {LATENT!r}, and so is a column. Rename that.")
-        constant = data.constant_variables()
+        data = self._read(frame, sample_weight)
+        names = list(data.names)
+        if self.latent_classes:
+            if LATENT in names:
+                raise ValueError(
+                    f"The class is called {LATENT!r}, and so is a column. Rename that."
+                )
+            names.append(LATENT)
         constraints = Constraints(
-            names, self.expert_knowledge, self.max_indegree, constant, has_class
+            names,
+            self.expert_knowledge,
+            self.max_indegree,
+            isolated=data.constant_variables(),
+            ends_in_class=bool(self.latent_classes),
         )
-        schema, settings = data.schema, self._settings(constraints)
+        settings = self._settings(constraints)
 
         if self.latent_classes:
-            hurried = settings._replace(time_limit=settings.time_limit * _PLAIN_SHARE_OF_TIME)
-            completed, _, plain = self._grow(data, constraints.without_last(), hurried)
-            rows = data.distinct() if data.gaps is None else completed.last
-            search = ClassSearch(rows, plain, constraints, settings, int(self.n_estimators))
-            graphs, grown = search.run(self.latent_classes)
-            schema, cost = class_schema(schema, graphs[-1].values.size), grown.cost
-            self.order_ = list(dict.fromkeys([LATENT, *grown.along.order]))
+            graphs, grown = self._learn_with_classes(data, constraints, settings)
+            schema = class_schema(data.schema, n_classes=graphs[-1].values.size)
+            latents = [LATENT]
         else:
-            _, counter, grown = self._grow(data, constraints, settings)
-            graphs, cost = self._estimate(counter, grown, settings)
-            self.order_ = grown.along.order
+            graphs, grown = self._learn_without_classes(data, constraints, settings)
+            schema = data.schema
+            latents = []
 
-        self._bound_cost = cost / data.n_rows
-        self.removed_edges_ = grown.budget.refused_arcs(graphs[: len(data.names)])
-        latents = names[len(data.names) :]
         self.model_ = build_network(schema, graphs, nodes=[*self._schema.names, *latents])
         self.model_.latents = set(latents)
+        self.order_ = latents + [name for name in grown.along.order if name not in latents]
+        self.removed_edges_ = grown.budget.refused_arcs(graphs[: len(data.names)])
+        self._bound_cost = grown.budget_cost / data.n_rows
         return Findings(self.model_, names, grown.score)
 
-    def _arranged(self, data: Dataset) -> Dataset:
-        return by_content(by_label(data))
-
-    def _grow(
+    def _learn_without_classes(
         self, data: Dataset, constraints: Constraints, settings: Settings
-    ) -> tuple[Completed, Counter, Grown]:
-        """Complete the rows, find an order, and grow the nodes along it."""
-        if data.gaps is not None:  # EM would take long before the search refused them.
-            check_required(data.schema, constraints.required, self.max_clique_cells)
-        order = None  # Each search starts from the last one's order.
-
-        def learn(this: Round) -> list[DecisionGraph]:
-            nonlocal order
-            # Each round tries other perturbations.
-            brief = settings._replace(n_restarts=0, show_progress=False, random_state=this.number)
-            found = find_order(Counter(this.sample), constraints, brief, start=order)
-            order = found.order
-            grown = grow(Counter(this.rows), constraints, found, brief)
-            return [node.graph for node in grown.nodes]
-
-        completed = complete(
-            data,
-            learn,
-            self.random_state,
-            anneal=True,
-            deadline=settings.deadline(_EM_SHARE_OF_TIME),
-            show_progress=self.show_progress,
-        )
+    ) -> Estimated:
+        completed, order = complete_rows(data, constraints, settings)
         counter = Counter(completed.expected)
         found = find_order(counter, constraints, settings, start=order)
-        return completed, counter, grow(counter, constraints, found, settings)
+        grown = grow(counter, constraints, found, settings)
+        return self._estimate(grown, settings)
 
-    def _estimate(
-        self, counter: Counter, grown: Grown, settings: Settings
-    ) -> tuple[list[DecisionGraph], float]:
-        """Return each node's graph of probabilities, and what the budget cost."""
+    def _learn_with_classes(
+        self, data: Dataset, constraints: Constraints, settings: Settings
+    ) -> Estimated:
+        assert self.latent_classes is not None
+        among_columns = constraints.without_last()
+        hurried = settings.with_half_the_time()
+        completed, order = complete_rows(data, among_columns, hurried)
+        counter = Counter(completed.expected)
+        found = find_order(counter, among_columns, hurried, start=order)
+        plain = grow(counter, among_columns, found, hurried)
+
+        # Equal rows are fitted as one, unless they may differ in their drawn cells.
+        rows = data.distinct() if data.gaps is None else completed.last
+        n_runs = int(self.n_estimators)
+        return add_classes(rows, plain, constraints, settings, self.latent_classes, n_runs)
+
+    def _read(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> Dataset:
+        """Encode the table, and sort its rows and columns so that their order changes nothing."""
+        return by_content(by_label(self._encode(frame, sample_weight)))
+
+    def _aims(self) -> Aims:
+        aims = super()._aims()
+        if not are_segments(self.latent_classes, self.n_estimators):
+            return aims
+        guess = partial(rough_classes, n_classes=self.latent_classes, seed=self.random_state)
+        return aims._replace(find_classes=guess)
+
+    def _estimate(self, grown: Grown, settings: Settings) -> Estimated:
+        """Turn the nodes' counts into distributions."""
+        estimated = Estimated(estimate_all(grown, settings.limits), grown)
         if self.n_estimators == 1:
-            return estimate_all(grown), grown.cost
-        return average(counter, grown, int(self.n_estimators), settings)
+            return estimated
+        return average(estimated, int(self.n_estimators), settings)
 
     def _settings(self, constraints: Constraints) -> Settings:
+        limits = Limits(
+            max_indegree=constraints.max_indegree,
+            max_leaves=self.max_leaves or math.inf,
+            min_samples_leaf=self.min_samples_leaf or 0,
+        )
+        time_limit = math.inf if self.time_limit is None else self.time_limit
         return Settings(
-            Limits(
-                constraints.max_indegree, self.max_leaves or math.inf, self.min_samples_leaf or 0
-            ),
-            self.max_clique_cells,
-            int(self.n_restarts),
-            self.random_state,
-            self.n_jobs,
-            self.show_progress,
-            started=time.time(),
-            time_limit=math.inf if self.time_limit is None else self.time_limit,
+            limits=limits,
+            max_clique_cells=self.max_clique_cells,
+            n_restarts=int(self.n_restarts),
+            random_state=self.random_state,
+            n_jobs=self.n_jobs,
+            show_progress=self.show_progress,
+            deadline=time.time() + time_limit,
         )

@@ -4,214 +4,288 @@ Each round fits the classes under the current arcs, with `Mixture`. It then stac
 row for each class, weighted by its membership, and gives those *expected rows* to the usual stages.
 To them the class is a column like any other, except that it has no parents.
 
-The nodes' scores are the evidence of the expected rows. Exchanging their likelihood for that of the
-real rows gives about the evidence of those, which says how many classes there are. See Cheeseman
-and Stutz, "Bayesian classification (AutoClass)" (1996).
+One score compares networks with any number of classes, or with none: the log evidence of the rows,
+plus the log prior of the arcs. The nodes' own scores give the evidence of the expected rows.
+Exchanging their likelihood for that of the real rows gives about the evidence of those. See
+Cheeseman and Stutz, "Bayesian classification (AutoClass)" (1996).
 """
 
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import combinations
+from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import betaln
 
 from pgmpy_local._threads import has_passed, progress
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local._warn import warn
 from pgmpy_local.bayesian.em import drawn_again
 from pgmpy_local.bayesian.mixture import Classes, Mixture
-from pgmpy_local.bayesian.stages import Grown, Settings, estimate_all, find_order, grow
+from pgmpy_local.bayesian.stages import (
+    Grown,
+    Settings,
+    find_order,
+    grow,
+    within_families,
+)
 from pgmpy_local.data import MISSING, Counter, Dataset, Schema, Variable
-from pgmpy_local.inference import Propagator, Table
-from pgmpy_local.inference.propagation import Codes
-from pgmpy_local.local import estimate
-from pgmpy_local.model import DecisionGraph
+from pgmpy_local.inference import Propagator
+from pgmpy_local.local.node_search import table_scorer
+from pgmpy_local.local.priors import posterior_means
+from pgmpy_local.model import DecisionGraph, Table
 from pgmpy_local.structure import Constraints
 from pgmpy_local.structure.budget import most_cells
+from pgmpy_local.structure.orders import Found
 
 LATENT = "latent_class"
+
 MOST_SEGMENTS = 12
+"""More classes than this are too many to read, and their expected rows are slow to learn from."""
 
-_N_STARTS, _TRIAL_STEPS, _MAX_STEPS, _EXACT_STEPS = 8, 15, 100, 6
-_TOLERANCE = 2e-5  # In nats a row.
-_MAX_ROUNDS = 4
-_MANY_COLUMNS = 50
-_PATIENCE = 2  # The classes in a row that may fail to pay.
+LEAST_GAIN = 1.0
+"""In nats. A smaller difference between scores is no evidence for either."""
+
+CLEARLY = 3.0
+"""The standard errors by which one network has to fit better than another to leave no doubt."""
+
+_N_STARTS = 8  # EM finds a local optimum, so it takes the best of several short runs.
+_TOLERANCE = 2e-5  # EM has converged when a step gains less than this, in nats a row.
+# Most rows all but surely belong to few classes. It saves much time to leave out a row's copies in
+# the classes that have less than this share of its likeliest class's membership.
 _LEAST_MEMBERSHIP = 0.005
-# In nats. An arc from the class has paid as if the class were seen, and picked from many parents.
-_REFUND = 2.0
-_LEAST_CHILDREN = 3  # With fewer, a class says no more than an arc would.
-
-_by_score = attrgetter("score")
+# A search can miss the best classes, so one number of them that fails to pay does not end it.
+_PATIENCE = 2
 
 
 class Segments(NamedTuple):
-    """The nodes given the class, which is the last variable, and the memberships behind them."""
+    """A network with classes.
+
+    Attributes
+    ----------
+    grown
+        The nodes given the class, which is the last variable.
+    memberships
+        Those that the nodes were learned from, of shape (n_rows, n_classes).
+    log_likelihoods
+        That of each row under the nodes.
+    """
 
     grown: Grown
     memberships: Floats
+    log_likelihoods: Floats
     score: float
+
+    @property
+    def n_classes(self) -> int:
+        """The number of classes."""
+        return self.memberships.shape[1]
 
 
 class SegmentSearch:
     """Finds classes in some rows, whose drawn cells are marked as `gaps`.
 
-    The `constraints` have the class as their last variable.
+    Parameters
+    ----------
+    plain
+        The nodes of the network without classes.
+    constraints
+        They have the class as their last variable.
+
+    Attributes
+    ----------
+    children
+        The variables that may depend on the class.
     """
 
     def __init__(
-        self, data: Dataset, constraints: Constraints, settings: Settings, rng: np.random.Generator
+        self,
+        data: Dataset,
+        plain: Grown,
+        constraints: Constraints,
+        settings: Settings,
+        rng: np.random.Generator,
     ) -> None:
-        self._data, self._constraints, self._rng = data, constraints, rng
-        self._settings = settings._replace(n_restarts=0, show_progress=False)
-        self._shows_progress, self._latent = settings.show_progress, len(data.names)
+        self._data = data
+        self._plain = plain
+        self._constraints = constraints
+        self._settings = settings.for_rounds()
+        self._shows_progress = settings.show_progress
+        self._rng = rng
+        self._latent = len(data.names)
         self.children = [v for v in range(self._latent) if constraints.allows(self._latent, v)]
 
     def mixture(self, grown: Grown, weights: Floats | None = None) -> Mixture:
         """Return EM under some nodes, from which any class is taken out."""
-        data, latent = self._data, self._latent
-        if data.gaps is not None and any(latent in node.parents for node in grown.nodes):
-            # Parents that were drawn under other arcs would confirm those.
-            rows = with_class(data, grown.nodes[latent].graph.values.shape[1])
-            is_open = np.pad(data.gaps, ((0, 1), (0, 0)), constant_values=True)
-            rows = drawn_again(rows, is_open, estimate_all(grown, merge=False), self._rng)
-            data = replace(data, codes=rows.codes[:latent])
-        graphs = [node.graph.without(latent) for node in grown.nodes[:latent]]
-        weights = data.row_weights if weights is None else weights
-        return Mixture(data, graphs, self.children, weights, self._settings.deadline())
+        if weights is None:
+            weights = self._data.row_weights
+        graphs = [node.graph.without(self._latent) for node in grown.nodes[: self._latent]]
+        return Mixture(self._data, graphs, self.children, weights, self._settings.deadline)
 
     def order(self, grown: Grown) -> list[int]:
         """Return the order of some nodes, with the class first."""
-        names = (name for name in grown.along.order if name != LATENT)
-        return [self._latent, *self._data.schema.positions(names)]
+        columns = [name for name in grown.along.order if name != LATENT]
+        return [self._latent, *self._data.schema.positions(columns)]
 
-    def given(self, n_classes: int, plain: Grown) -> Segments:
-        """Find that many classes, beginning with the nodes that have none."""
-        return self._find(n_classes, plain, None, self._constraints)
+    def given(self, n_classes: int) -> Segments:
+        """Find that many classes."""
+        return self._find(n_classes, self._one_class, self._constraints)
 
-    def likeliest(self, plain: Grown) -> Segments | None:
-        """Add one class at a time while that pays. Return None if one class is best.
-
-        Among many columns, arcs join only the families of the `plain` nodes, to save time.
-        """
-        near = self._constraints
-        if self._latent > _MANY_COLUMNS:
-            families = ((self._latent, *node.graph.variables) for node in plain.nodes)
-            near = near.among(pair for own in families for pair in combinations(own, 2))
-        found = best = Segments(
-            plain, np.ones((len(self._data.row_weights), 1)), self._score(plain)
-        )
+    def likeliest(self) -> Segments | None:
+        """Add one class at a time while that pays. Return None if one class is best."""
+        # To save time, arcs join only variables that share a family in the plain network.
+        families = [(self._latent, *node.graph.variables) for node in self._plain.nodes]
+        constraints = within_families(self._constraints, families)
+        # A clique has to hold the class and a child of at least two states.
         most = int(min(MOST_SEGMENTS, most_cells(self._settings.max_clique_cells) / 2))
+
+        found = best = self._one_class
         for n_classes in progress(range(2, most + 1), "class", self._shows_progress):
-            if n_classes > best.memberships.shape[1] + _PATIENCE:
+            if n_classes > best.n_classes + _PATIENCE:
                 break
             if self._is_late():
                 warn(f"time_limit ran out before {n_classes} classes could be tried.")
                 break
-            found = self._find(n_classes, found.grown, found.memberships, near)
-            best = found if found.score > best.score + 1 else best
-        return None if best.grown is plain else best
+            found = self._find(n_classes, found, constraints)
+            if found.score > best.score + LEAST_GAIN:
+                best = found
+        return best if best.n_classes > 1 else None
 
     def refined(self, segments: Segments) -> Segments:
         """Take further rounds with all arcs allowed, for as long as the score rises."""
-        for _ in range(_MAX_ROUNDS):
-            if self._is_late():
-                break
-            found = self._again(segments, self._constraints)
-            gain, segments = found.score - segments.score, max(segments, found, key=_by_score)
-            if gain < 1:
+        while not self._is_late():
+            before = segments.score
+            segments = self._better(segments, self._next_round(segments, self._constraints))
+            if segments.score < before + LEAST_GAIN:
                 break
         return segments
 
-    def estimate(self, segments: Segments, weights: Floats | None = None) -> list[DecisionGraph]:
-        """Return the graphs of probabilities, after some steps of EM under exactly their leaves."""
-        graphs = [node.graph for node in segments.grown.nodes]
-        data = self._data if weights is None else replace(self._data, weights=weights)
-        for step in range(0 if self._is_late() else _EXACT_STEPS):
-            means = [estimate(graph, merge=False) for graph in graphs]
-            engine, codes = _question(means, data)
-            rows = self._expected_rows(
-                data, engine.posteriors(codes, np.array([self._latent])), means
-            )
-            share = 1 if rows.gaps is None else 1 / (step + 1)  # Drawn cells are noisy.
-            for i, graph in enumerate(graphs):
-                counts = graph.counts(rows.codes, rows.weights)
-                graphs[i] = graph._replace(values=graph.values + share * (counts - graph.values))
-        return list(map(estimate, graphs))
+    def refitted(self, segments: Segments, weights: Floats) -> list[DecisionGraph]:
+        """Return the network of some segments with the rows weighted anew, as to hold some out."""
+        mixture = self.mixture(segments.grown, weights)
+        nodes = segments.grown.nodes
+        children = [child for child in self.children if self._latent in nodes[child].parents]
+        return mixture.network([mixture.fit(segments.memberships)], children)
 
-    def _find(
-        self, n_classes: int, start: Grown, fewer: Floats | None, constraints: Constraints
-    ) -> Segments:
-        """Try random starts, and each way to split one of `fewer` classes.
-
-        The arcs of `start` may stand in for a class, but without them a class may stand in for an
-        arc. So it tries both.
-        """
-        mixture, rng = self.mixture(start), self._rng
-        starts = [] if fewer is None else [_split(fewer, k, rng) for k in range(n_classes - 1)]
-        starts += [
-            mixture.start(n_classes, rng) for _ in range(max(2, _N_STARTS - 2 * len(starts)))
-        ]
-        fresh = self._round(mixture.without_arcs, starts, start, constraints)
-        rivals = [fresh, self._again(fresh, constraints)]
-        if mixture is not mixture.without_arcs:
-            rivals.append(self._round(mixture, starts, start, constraints))
-        return max(rivals, key=_by_score)
-
-    def _again(self, segments: Segments, constraints: Constraints) -> Segments:
-        mixture = self.mixture(segments.grown)
-        return self._round(mixture, [segments.memberships], segments.grown, constraints)
-
-    def _round(
-        self, mixture: Mixture, starts: list[Floats], grown: Grown, constraints: Constraints
-    ) -> Segments:
-        """Fit the classes from the most promising memberships, and grow the nodes given those."""
-        tries = (mixture.fit(memberships, _TRIAL_STEPS) for memberships in starts)
-        classes = max(tries, key=attrgetter("log_likelihood"))
-        classes = mixture.fit(classes.memberships, _MAX_STEPS, _TOLERANCE * self._data.n_rows)
-        grown = self._grow(mixture, classes, grown, constraints)
-        return Segments(grown, classes.memberships, self._score(grown))
-
-    def _grow(
-        self, mixture: Mixture, classes: Classes, start: Grown, constraints: Constraints
-    ) -> Grown:
-        graphs = [] if self._data.gaps is None else mixture.network([classes], self.children)
-        rows = self._expected_rows(self._data, classes.memberships, graphs)
-        # The search for an order is far quicker on rows without weights, so it gets an even sample.
-        n_drawn = math.ceil(min(self._data.n_rows, self._settings.sample_rows))
-        totals = rows.row_weights.cumsum()
-        places = (np.arange(n_drawn) + self._rng.random(n_drawn)) / n_drawn * totals[-1]
-        drawn = replace(rows.take(totals[:-1].searchsorted(places)), weights=None)
-        found = find_order(Counter(drawn), constraints, self._settings, start=self.order(start))
-        return grow(Counter(rows), constraints, found, self._settings)
-
-    def _expected_rows(
-        self, data: Dataset, memberships: Floats, graphs: Sequence[DecisionGraph]
-    ) -> Dataset:
-        """Return a copy of each row for each of its classes, with its gaps drawn given that."""
-        kept = np.where(memberships < _LEAST_MEMBERSHIP, 0, memberships)
+    def expected_rows(self, memberships: Floats, graphs: Sequence[DecisionGraph]) -> Dataset:
+        """Return a copy of each row for each of its classes, with its gaps drawn from `graphs`."""
+        least = _LEAST_MEMBERSHIP * memberships.max(axis=1, keepdims=True)
+        kept = np.where(memberships < least, 0, memberships)
         rows, classes = np.nonzero(kept)
-        stacked = with_class(data.take(rows), memberships.shape[1], classes)
         shares = kept[rows, classes] / kept.sum(axis=1)[rows]
+
+        stacked = with_class(self._data.take(rows), memberships.shape[1], classes)
         stacked = replace(stacked, weights=stacked.row_weights * shares)
         if stacked.gaps is None:
             return stacked
         return drawn_again(stacked, stacked.gaps, graphs, self._rng)
 
-    def _score(self, grown: Grown) -> float:
-        """Return about the log evidence of some nodes."""
-        graphs = estimate_all(grown, merge=False)
-        score = self._data.row_weights @ log_likelihoods(graphs, self._data)
+    @cached_property
+    def _one_class(self) -> Segments:
+        memberships = np.ones((len(self._data.row_weights), 1))
+        return self._scored(self._plain, memberships)
+
+    def _find(self, n_classes: int, fewer: Segments, constraints: Constraints) -> Segments:
+        """Find that many classes, from random starts and from a result with fewer."""
+        mixture = self.mixture(fewer.grown)
+        starts = []
+        if fewer.n_classes == n_classes - 1:
+            starts = [_split(fewer.memberships, k, self._rng) for k in range(fewer.n_classes)]
+        # A split is likelier to succeed than a random start, and so takes the place of two.
+        n_random = max(2, _N_STARTS - 2 * len(starts))
+        starts += [mixture.start(n_classes, self._rng) for _ in range(n_random)]
+
+        # The arcs found so far may stand in for a class, so the classes first go without them.
+        best = self._round(mixture.without_arcs, starts, fewer.grown, constraints)
+        # But then a class may stand in for a strong arc.
+        if mixture is not mixture.without_arcs:
+            best = self._better(best, self._round(mixture, starts, fewer.grown, constraints))
+        return best
+
+    def _better(self, current: Segments, rival: Segments) -> Segments:
+        """Return the segments with the higher score, unless that is won by explaining nothing.
+
+        Where arcs alone fit the rows as well as classes do, the best score goes to the plain
+        network beside an idle class. That is of no use to one who asked for classes. So a rival
+        that loses to the plain network has to win clearly.
+        """
+        margin = 0.0
+        if rival.score < self._one_class.score:
+            differences = rival.log_likelihoods - current.log_likelihoods
+            margin = CLEARLY * standard_error(differences, self._data.row_weights)
+        return rival if rival.score > current.score + margin else current
+
+    def _next_round(self, segments: Segments, constraints: Constraints) -> Segments:
+        mixture = self.mixture(segments.grown)
+        return self._round(mixture, [segments.memberships], segments.grown, constraints)
+
+    def _round(
+        self, mixture: Mixture, starts: list[Floats], before: Grown, constraints: Constraints
+    ) -> Segments:
+        """Fit the classes from the most promising memberships, and grow the nodes given those."""
+        memberships = starts[0]
+        if len(starts) > 1:
+            short_runs = map(mixture.fit, starts)
+            memberships = max(short_runs, key=attrgetter("log_likelihood")).memberships
+        classes = mixture.fit(memberships, _TOLERANCE * self._data.n_rows)
+        grown = self._grow(mixture, classes, before, constraints)
+        return self._scored(grown, classes.memberships)
+
+    def _grow(
+        self, mixture: Mixture, classes: Classes, before: Grown, constraints: Constraints
+    ) -> Grown:
+        """Learn the nodes from the expected rows, beginning at the order of those `before`."""
+        graphs = [] if self._data.gaps is None else mixture.network([classes], self.children)
+        rows = self.expected_rows(classes.memberships, graphs)
+
+        # The search for an order is far quicker on rows without weights.
+        n_drawn = math.ceil(min(self._data.n_rows, self._settings.sample_rows))
+        sample = Counter(_stratified_sample(rows, n_drawn, self._rng))
+        found = find_order(sample, constraints, self._settings, start=self.order(before))
+        found = self._with_ties_to_class(found, sample)
+        return grow(Counter(rows), constraints, found, self._settings)
+
+    def _with_ties_to_class(self, found: Found, counter: Counter) -> Found:
+        """Put the class in place of any parents that explain their child no better.
+
+        A column that tells the classes apart without error would serve as well as the class does.
+        """
+        scorer = table_scorer(counter)
+        parents = list(found.parents)
+        for child in self.children:
+            if parents[child] and not self._constraints.required[child]:
+                loss = scorer.score(child, parents[child]) - scorer.score(child, (self._latent,))
+                if loss < LEAST_GAIN:
+                    parents[child] = (self._latent,)
+        order = [self._latent, *(variable for variable in found.order if variable != self._latent)]
+        return found._replace(order=order, parents=parents)
+
+    def _scored(self, grown: Grown, memberships: Floats) -> Segments:
+        """Score some nodes: by about the log of their evidence times the prior of their arcs."""
+        graphs = [
+            node.graph._replace(values=posterior_means(node.graph.values)) for node in grown.nodes
+        ]
+        of_rows = log_likelihoods(graphs, self._data)
+        evidence = self._data.row_weights @ of_rows
         for node, graph in zip(grown.nodes, graphs, strict=True):
-            score += node.score - (node.graph.values * np.log(graph.values)).sum()
-        n_children = sum(self._latent in node.parents for node in grown.nodes)
-        return float(score + _REFUND * n_children * (n_children >= _LEAST_CHILDREN))
+            fit_of_expected_rows = (node.graph.values * np.log(graph.values)).sum()
+            evidence += node.score - fit_of_expected_rows
+
+        # Growth has charged one price for every arc. But a class is often a parent of most columns,
+        # while few pairs of columns are joined. So each kind of arc gets a prior of its own.
+        n_arcs = sum(len(node.parents) for node in grown.nodes)
+        n_from_class = sum(self._latent in node.parents for node in grown.nodes)
+        log_prior = _log_prior(n_arcs - n_from_class, math.comb(self._latent, 2))
+        if grown is not self._plain:
+            log_prior += _log_prior(n_from_class, len(self.children))
+        score = evidence + grown.parent_price * n_arcs + log_prior
+        return Segments(grown, memberships, of_rows, float(score))
 
     def _is_late(self) -> bool:
-        return has_passed(self._settings.deadline())
+        return has_passed(self._settings.deadline)
 
 
 def class_schema(schema: Schema, n_classes: int) -> Schema:
@@ -219,25 +293,42 @@ def class_schema(schema: Schema, n_classes: int) -> Schema:
     return replace(schema, variables=[*schema.variables, Variable(LATENT, list(range(n_classes)))])
 
 
-def with_class(data: Dataset, n_classes: int, codes: Ints | int = 0) -> Dataset:
-    """Return the rows with the class as their last variable."""
-    stacked = np.vstack([data.codes, np.full(data.codes.shape[1], codes, np.uint16)])
+def with_class(data: Dataset, n_classes: int, classes: Ints | int = 0) -> Dataset:
+    """Return the rows with their `classes` as the last variable."""
+    codes = np.vstack([data.codes, np.full(data.codes.shape[1], classes, np.uint16)])
     gaps = None if data.gaps is None else np.pad(data.gaps, ((0, 1), (0, 0)))
-    return Dataset(class_schema(data.schema, n_classes), stacked, data.weights, gaps)
+    return Dataset(class_schema(data.schema, n_classes), codes, data.weights, gaps)
 
 
 def log_likelihoods(graphs: Sequence[DecisionGraph], data: Dataset) -> Floats:
     """Return the log probability of each row's observed cells, with any class summed out."""
-    engine, codes = _question(graphs, data)
-    return engine.log_likelihoods(codes)
-
-
-def _question(graphs: Sequence[DecisionGraph], data: Dataset) -> tuple[Propagator, Codes]:
-    """Return the engine of a network, and the rows with their gaps and any class missing."""
     codes = np.full((len(graphs), data.codes.shape[1]), MISSING, np.int32)
     codes[: len(data.codes)] = data.evidence()
     tables = [Table(graph.variables, graph.table()) for graph in graphs]
-    return Propagator(tables, (codes == MISSING).any(axis=1)), codes
+    return Propagator(tables, (codes == MISSING).any(axis=1)).log_likelihoods(codes)
+
+
+def standard_error(differences: Floats, weights: Floats) -> float:
+    """Return the standard error of the sum of some rows' differences in log-likelihood.
+
+    It counts as at least a nat, so that tiny differences prove nothing, however steady.
+    """
+    if not len(differences):
+        return 1.0
+    mean = np.average(differences, weights=weights)
+    return math.sqrt(weights @ (differences - mean) ** 2 + 1)
+
+
+def _log_prior(n_arcs: int, n_possible: int) -> float:
+    """Return the log probability of a set of arcs, if each has the same, unknown chance."""
+    return betaln(n_arcs + 1, n_possible - n_arcs + 1)
+
+
+def _stratified_sample(data: Dataset, n_rows: int, rng: np.random.Generator) -> Dataset:
+    """Draw rows that count once each: one from each of so many equal shares of the weight."""
+    totals = data.row_weights.cumsum()
+    places = (np.arange(n_rows) + rng.random(n_rows)) / n_rows * totals[-1]
+    return replace(data.take(totals[:-1].searchsorted(places)), weights=None)
 
 
 def _split(memberships: Floats, parted: int, rng: np.random.Generator) -> Floats:

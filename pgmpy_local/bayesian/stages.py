@@ -1,35 +1,40 @@
 """The stages of `DecisionGraphSearch`, between encoding the rows and building the network.
 
-1. `find_order` searches for an order of the variables, under a quick score of plain tables.
-2. `grow` gives each node the better of a table and a tree over its predecessors, within the budget.
-3. `estimate_all` turns their counts into distributions, and merges the leaves that agree.
-4. `average`, with several estimators, mixes each node with a forest.
+1. `complete_rows` infers the missing cells. Each of its rounds runs the next two stages briefly.
+2. `find_order` searches for an order of the variables, under a quick score of plain tables.
+3. `grow` gives each node the better of a table and a tree over its predecessors, within the budget.
+4. `estimate_all` turns their counts into distributions, and pools the leaves that agree.
 
-Each takes completed rows. If cells are missing, `em` has the first two run once for each round.
+With several estimators, `averaging` follows. With latent classes, `latent` replaces the last stage.
 """
 
 import math
+import time
 from collections.abc import Callable, Sequence
-from functools import partial
-from itertools import combinations, starmap
-from typing import NamedTuple
+from itertools import combinations
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from pgmpy_local._threads import has_passed, map_nodes
 from pgmpy_local._typing import Ints, Parents
-from pgmpy_local.bayesian.averaging import Averager, Widened, beyond_chance
-from pgmpy_local.data import Counter
+from pgmpy_local.bayesian.em import Completed, Round, complete
+from pgmpy_local.data import Counter, Dataset
 from pgmpy_local.local import Limits, Node, NodeSearch, estimate
+from pgmpy_local.local.effects import keep_effects
 from pgmpy_local.local.node_search import table_scorer
 from pgmpy_local.local.scoring import forward_gains
 from pgmpy_local.model import DecisionGraph
 from pgmpy_local.structure import Budget, Constraints, MaxCliqueCells, OrderSearch
+from pgmpy_local.structure.budget import check_required
 from pgmpy_local.structure.interactions import Interactions
 from pgmpy_local.structure.orders import Found
 
-_MAX_PARENTS, _MAX_PERTURBATIONS = 8, 50  # In the search for an order.
-_ORDERS_SHARE_OF_TIME = 0.6
+# The search for an order scores plain tables, which seldom pay for more parents than this. The
+# nodes that are grown afterward may have more.
+_MAX_PARENTS = 8
+# Each perturbation of a wide table takes long, and changes only a small part of its order.
+_MAX_PERTURBATIONS = 50
 
 
 class Settings(NamedTuple):
@@ -37,12 +42,12 @@ class Settings(NamedTuple):
 
     Attributes
     ----------
-    started, time_limit
-        When the fit began on the wall clock, and its seconds.
+    deadline
+        When the time limit runs out, on the wall clock.
     sample_rows
         Of twice as many rows or more, the search for an order sees a sample of this many.
     reserved
-        A variable that every clique keeps room for.
+        A variable that every clique keeps room for, since it may become a parent later.
     """
 
     limits: Limits = Limits()
@@ -51,14 +56,17 @@ class Settings(NamedTuple):
     random_state: int | None = 0
     n_jobs: int | None = 1
     show_progress: bool = False
-    started: float = 0.0
-    time_limit: float = math.inf
+    deadline: float = math.inf
     sample_rows: int = 10_000
     reserved: int | None = None
 
-    def deadline(self, share: float = 1.0) -> float:
-        """Return when that share of the time limit has passed."""
-        return self.started + share * self.time_limit
+    def with_half_the_time(self) -> Self:
+        """Return the settings for a stage that must leave as much time as it takes to the next."""
+        return self._replace(deadline=(time.time() + self.deadline) / 2)
+
+    def for_rounds(self) -> Self:
+        """Return the settings for a search that is run many times, and so has to be brief."""
+        return self._replace(n_restarts=0, show_progress=False)
 
 
 class Grown(NamedTuple):
@@ -66,19 +74,64 @@ class Grown(NamedTuple):
 
     Attributes
     ----------
+    counter
+        The rows that they were learned from.
     along
         The constraints of the order that the arcs follow.
-    budget, cost
-        The room that is left and the arcs that were refused, and what those cost the scores.
+    budget
+        The room that is left in the cliques, and the arcs that were refused.
+    budget_cost
+        What the refusals took from the nodes' scores, in nats.
+    parent_price
+        What each parent has cost its child's score, in nats.
     score
         Gives the score of any other family, as `edge_confidence` asks.
     """
 
     nodes: list[Node]
+    counter: Counter
     along: Constraints
     budget: Budget
-    cost: float
+    budget_cost: float
+    parent_price: float
     score: Callable[[int, Parents], float]
+
+
+class Estimated(NamedTuple):
+    """Each variable's graph of probabilities, and the nodes that those were made from."""
+
+    graphs: list[DecisionGraph]
+    grown: Grown
+
+
+def complete_rows(
+    data: Dataset, constraints: Constraints, settings: Settings
+) -> tuple[Completed, list[int] | None]:
+    """Infer the missing cells. Also return the last round's order, if there were any rounds."""
+    if data.gaps is not None:
+        # EM would take long before the search refused these arcs.
+        check_required(data.schema, constraints.required, settings.max_clique_cells)
+    order = None
+
+    def learn(this: Round) -> list[DecisionGraph]:
+        nonlocal order
+        # With a seed of its own, each round tries other perturbations of the last round's order.
+        brief = settings.for_rounds()._replace(random_state=this.number)
+        found = find_order(Counter(this.sample), constraints, brief, start=order)
+        order = found.order
+        grown = grow(Counter(this.rows), constraints, found, brief)
+        return [node.graph for node in grown.nodes]
+
+    completed = complete(
+        data,
+        learn,
+        settings.random_state,
+        given=constraints.required,
+        anneal=True,
+        deadline=settings.with_half_the_time().deadline,
+        show_progress=settings.show_progress,
+    )
+    return completed, order
 
 
 def find_order(
@@ -86,43 +139,64 @@ def find_order(
 ) -> Found:
     """Return the best order of one search, and of the restarts from random orders.
 
-    The first may begin at `start`: an order found on much the same rows, which needs only a short
-    search. If it sees a sample, one last climb sees all rows, to turn the arcs within each family.
+    The first search may begin at `start`, an order that was found on much the same rows.
     """
-    data, n_variables = counter.data, len(constraints.required)
-    seeds = np.random.default_rng(settings.random_state).integers(
-        2**63, size=settings.n_restarts + 2
-    )
-    sampling, *rngs = map(np.random.default_rng, seeds)
-    scorer = quick = table_scorer(counter)
-    if min(data.codes.shape[1], data.n_rows) >= 2 * settings.sample_rows:
-        quick = table_scorer(Counter(data.sample(settings.sample_rows, sampling)))
+    data = counter.data
+    n_variables = len(data.names)
     n_perturbations = min(max(10, n_variables), _MAX_PERTURBATIONS)
-    deadline = settings.deadline(_ORDERS_SHARE_OF_TIME)
-    new_search = partial(OrderSearch, max_parents=_MAX_PARENTS, deadline=deadline)
+    deadline = settings.with_half_the_time().deadline
+    rng = np.random.default_rng(settings.random_state)
+    sampling_seed, *seeds = rng.integers(2**63, size=settings.n_restarts + 2)
 
-    def restart(number: int) -> Found | None:
-        if number and has_passed(deadline):
+    scorer = sample_scorer = table_scorer(counter)
+    is_sampled = min(data.codes.shape[1], data.n_rows) >= 2 * settings.sample_rows
+    if is_sampled:
+        sample = data.sample(settings.sample_rows, np.random.default_rng(sampling_seed))
+        sample_scorer = table_scorer(Counter(sample))
+
+    def search_once(number: int) -> Found | None:
+        is_restart = number > 0
+        if is_restart and has_passed(deadline):
             return None
-        search = new_search(quick, constraints, rng := rngs[number], schema=data.schema)
-        if number:
+        rng = np.random.default_rng(seeds[number])
+        search = OrderSearch(
+            sample_scorer,
+            constraints,
+            rng,
+            schema=data.schema,
+            max_parents=_MAX_PARENTS,
+            deadline=deadline,
+        )
+        if is_restart:
             found = search.run(n_perturbations, rng.permutation(n_variables).tolist())
         elif start:
+            # A good order needs only a short search.
             found = search.run(n_perturbations // 5, start, rough=False)
         else:
             found = search.run(n_perturbations)
-        if quick is scorer or has_passed(deadline):
+        if not is_sampled or has_passed(deadline):
             return found
-        families = ((child, *parents) for child, parents in enumerate(found.parents))
-        near = constraints.among(pair for family in families for pair in combinations(family, 2))
-        return new_search(scorer, near, rng).run(0, found.order, rough=False)
 
-    results = map_nodes(restart, len(rngs), settings.n_jobs, settings.show_progress, unit="start")
-    first, *others = filter(None, results)
-    if not others:
-        return first
-    # However far each got, they are compared on all rows.
-    return max(first, *others, key=lambda f: sum(starmap(scorer.score, enumerate(f.parents))))
+        # A sample shows which variables are joined, but it takes all rows to direct the arcs.
+        families = [(child, *parents) for child, parents in enumerate(found.parents)]
+        near = within_families(constraints, families)
+        search = OrderSearch(scorer, near, rng, max_parents=_MAX_PARENTS, deadline=deadline)
+        return search.run(0, found.order, rough=False)
+
+    def score_on_all_rows(found: Found) -> float:
+        return sum(scorer.score(child, parents) for child, parents in enumerate(found.parents))
+
+    tries = map_nodes(search_once, len(seeds), settings.n_jobs, settings.show_progress, "start")
+    results = [found for found in tries if found is not None]
+    if len(results) == 1:
+        return results[0]
+    # Their own scores do not compare if time ran out before each had seen all rows.
+    return max(results, key=score_on_all_rows)
+
+
+def within_families(constraints: Constraints, families: Sequence[Parents]) -> Constraints:
+    """Return the constraints that allow optional arcs only between members of one family."""
+    return constraints.among(pair for family in families for pair in combinations(family, 2))
 
 
 def grow(counter: Counter, constraints: Constraints, found: Found, settings: Settings) -> Grown:
@@ -133,78 +207,83 @@ def grow(counter: Counter, constraints: Constraints, found: Found, settings: Set
     budget = Budget(
         counter.schema, constraints.required, settings.max_clique_cells, reserved=settings.reserved
     )
-    learner = _Nodes(counter, constraints, found, settings)
-    wishes = map_nodes(learner.wish, len(found.order), settings.n_jobs, settings.show_progress)
-    nodes = budget.share(wishes, learner)
-    return Grown(nodes, learner.along, budget, _cost(wishes, nodes), learner.score)
+    learner = _NodesAlongOrder(counter, constraints, found, settings)
+    preferred = map_nodes(learner.best, len(found.order), settings.n_jobs, settings.show_progress)
+    nodes = budget.share(preferred, learner)
 
-
-def estimate_all(grown: Grown, *, merge: bool = True) -> list[DecisionGraph]:
-    """Return each node's graph of probabilities."""
-    return [estimate(node.graph, merge=merge) for node in grown.nodes]
-
-
-def average(
-    counter: Counter, grown: Grown, n_trees: int, settings: Settings
-) -> tuple[list[DecisionGraph], float]:
-    """Let forests claim the room that the single graphs left. Return the averages, and the cost."""
-    averager = Averager(
-        counter,
-        estimate_all(grown, merge=False),  # Merging gives up a little fit, for rules that are lost.
-        grown.along,
-        settings.limits,
-        n_trees=n_trees,
-        seed=int(np.random.default_rng(settings.random_state).integers(2**63)),
-        deadline=settings.deadline(),
+    # Growth is greedy, so a node can also do better once it is refused a parent.
+    losses = [max(0, best.score - node.score) for best, node in zip(preferred, nodes, strict=True)]
+    return Grown(
+        nodes, counter, learner.along, budget, sum(losses), learner.parent_price, learner.score
     )
-    threads = len(grown.nodes), settings.n_jobs, settings.show_progress
-    wishes = beyond_chance(map_nodes(averager.wish, *threads))
-    nodes = grown.budget.share(wishes, averager)
-    graphs = map_nodes(lambda child: averager.averaged(nodes[child]), *threads)
-    return graphs, grown.cost + _cost(wishes, nodes)
 
 
-class _Nodes:
-    """The `NodeLearner` along an order.
+def estimate_all(grown: Grown, limits: Limits) -> list[DecisionGraph]:
+    """Return each node's graph of probabilities, in which required parents keep their effects."""
+    is_ordered = grown.counter.schema.is_ordered
+    graphs = []
+    for child, node in enumerate(grown.nodes):
+        graph = estimate(node.graph, is_ordered=is_ordered[child])
+        graphs.append(keep_effects(graph, grown.counter, grown.along.required[child], limits))
+    return graphs
 
-    A table begins with the parents that the order's search found, and any pair that pays together.
+
+class _NodesAlongOrder:
+    """The `NodeLearner` whose candidates are each child's predecessors in an order.
+
+    Attributes
+    ----------
+    along
+        The constraints of that order.
+    parent_price
+        What a parent costs, in nats: about the log odds against an arc between two variables. So
+        the sparser the network, the more evidence each arc needs.
     """
 
     def __init__(
         self, counter: Counter, constraints: Constraints, found: Found, settings: Settings
     ) -> None:
+        self._data = counter.data
+        self._settings = settings
         self.along = constraints.along([counter.schema.names[v] for v in found.order])
-        self._deadline = settings.deadline()
-        # The fewer of all pairs are joined, the surer each arc must be.
-        n_pairs, n_arcs = len(found.order) ** 2 / 2, sum(map(len, found.parents))
-        price = math.log1p(n_pairs / (n_arcs + 1))
-        self._new_search = partial(NodeSearch, limits=settings.limits, parent_price=price)
-        self._data, self._search = counter.data, self._new_search(counter)
+
+        n_pairs = len(found.order) ** 2 / 2
+        n_arcs = sum(len(parents) for parents in found.parents)
+        self.parent_price = math.log1p(n_pairs / (n_arcs + 1))
+        self._search = NodeSearch(counter, settings.limits, self.parent_price)
+
+        # A table begins with the parents that the search for the order found. That search adds one
+        # parent at a time, and so misses a pair that matters only together.
         interactions = Interactions(counter.data, np.random.default_rng(settings.random_state))
-        self._starts = [
-            self._search.with_pair(
-                child, parents, interactions.best_pair(child, self.candidates(child))
-            )
-            for child, parents in enumerate(found.parents)
-        ]
+        self._first_parents = []
+        for child, parents in enumerate(found.parents):
+            pair = interactions.best_pair(child, self.candidates(child))
+            self._first_parents.append(self._search.with_pair(child, parents, pair))
 
     def candidates(self, child: int) -> Ints:
+        """Return the optional parents that a child may have."""
         return self.along.candidates(child)
 
-    def wish(self, child: int) -> Node:
+    def best(self, child: int) -> Node:
         """Return a child's best node over all its predecessors."""
         return self.learn(child, self.candidates(child))
 
     def learn(self, child: int, candidates: Ints) -> Node:
-        start = tuple(parent for parent in self._starts[child] if parent in candidates)
-        candidates = np.array(start, dtype=np.intp) if has_passed(self._deadline) else candidates
-        search, required, gaps = self._search, self.along.required[child], self._data.gaps
+        """Return a child's best node with no optional parents but these."""
+        start = tuple(parent for parent in self._first_parents[child] if parent in candidates)
+        if has_passed(self._settings.deadline):
+            candidates = np.array(start, dtype=np.intp)
+
+        search = self._search
+        gaps = self._data.gaps
         if gaps is not None and gaps[child].any():
             # A drawn child would only confirm the parents that it was drawn from.
-            search = self._new_search(Counter(self._data.take(np.flatnonzero(~gaps[child]))))
-        return search.best(child, required, start, candidates)
+            observed = self._data.take(np.flatnonzero(~gaps[child]))
+            search = NodeSearch(Counter(observed), self._settings.limits, self.parent_price)
+        return search.best(child, self.along.required[child], start, candidates)
 
     def gains(self, child: int, node: Node) -> dict[int, float]:
+        """Return what each optional parent gains a child's node."""
         if node.gains is not None:
             return node.gains
         required = self.along.required[child]
@@ -215,8 +294,3 @@ class _Nodes:
         required = tuple(parent for parent in self.along.required[child] if parent in parents)
         optional = tuple(parent for parent in parents if parent not in required)
         return self._search.best(child, required, optional, np.array(optional, dtype=np.intp)).score
-
-
-def _cost(wishes: Sequence[Node | Widened], nodes: Sequence[Node | Widened]) -> float:
-    """Add up the nodes' losses. Growth is greedy, so one can also do better than it wished."""
-    return sum(max(0, wish.score - node.score) for wish, node in zip(wishes, nodes, strict=True))

@@ -1,37 +1,34 @@
 """Trees grown on subsamples, and mixed with a single graph by the rows that they did not see.
 
-A tree's nodes are shrunk toward its root at several strengths. The mixture has a share for the
-single graph, and one for the mean tree at each strength.
+A deep tree's leaves rest on few rows, so each node is shrunk toward the one above it. The right
+strength differs from child to child, so several are tried at once. The *components* of the mixture
+are the single graph, and then the mean tree at each strength.
 """
 
 import math
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pgmpy_local._kernel import kernel
+from pgmpy_local._kernel.arithmetic import sum_of
 from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.data import Dataset
 from pgmpy_local.data.weights import thinned
-from pgmpy_local.local.arithmetic import sum_of
-from pgmpy_local.local.grower import (
-    ABOVE,
-    FIRST_BRANCH,
-    LEAF,
-    VARIABLE,
-    Codes,
-    Growth,
-    Tree,
-    grow_tree,
-)
+from pgmpy_local.local.grower import Growth, grow_tree
 from pgmpy_local.local.priors import posterior_means
+from pgmpy_local.local.tree import ABOVE, FIRST_BRANCH, LEAF, VARIABLE, Tree
 
-_SHARE_SEEN = 0.7  # Of the rows, by each tree.
-_SHARE_OPEN = 0.25  # Of the candidates, to each split.
-_STRENGTHS = np.array([0.5, 2, 8, 32, 128])  # In rows.
-_ROOT_SHARE = 0.1  # Of what a node is shrunk toward, so that no state dwindles with depth.
-_N_DRAWS = 256  # Of the candidates that a node may test. Larger trees use them again.
-_MAX_STEPS, _TOLERANCE = 500, 0.02  # The mixture is then within that many nats of the best.
+_SHARE_SEEN = 0.7  # Of the rows, by each tree. The others judge it.
+_STRENGTHS = np.array([0.5, 2, 8, 32, 128])  # In rows. No one of them suits every child.
+# This much of what a node is shrunk toward is the root. Otherwise a state that is absent from a
+# branch would dwindle with every split, until it was all but impossible.
+_ROOT_SHARE = 0.1
+# The random sets of candidates for a tree's splits. A larger tree uses them again. With a single
+# set, forests find more arcs in noise.
+_N_DRAWS = 256
+_TOLERANCE = 1e-4  # In nats a row: how far the mixture may be from the best.
 
 
 class Forest:
@@ -41,127 +38,149 @@ class Forest:
     ----------
     rows
         Distinct rows of the single graph's parents, then of further candidates, and last the child.
-    leaves
+    single_leaves
         Each row's leaf in the single graph.
-    is_proven
-        Whether trees have beaten the single graph before. If not, it has the benefit of the doubt.
 
     Attributes
     ----------
     gain
-        What the mixture adds to the log-likelihood of unseen rows, beyond the single graph.
+        What the best mixture adds to the log-likelihood of unseen rows, beyond the single graph.
     importances
-        By candidate, what its splits gain in all trees.
+        What each candidate's splits gain in all trees.
     """
 
     def __init__(
         self,
         rows: Dataset,
-        leaves: Ints,
+        single_leaves: Ints,
         growth: Growth,
-        *,
         n_trees: int,
-        is_proven: bool,
         rng: np.random.Generator,
     ) -> None:
-        self._schema, n_states = rows.schema, rows.schema.n_states[-1]
-        child, states, weights = len(rows.codes) - 1, rows.codes[-1], rows.row_weights
+        self._schema = rows.schema
         self._trees: list[Tree] = []
-        self.importances, n_leaves = np.zeros(child), leaves.max() + 1
-        cells = leaves * n_states + states
+        n_candidates = child = len(rows.codes) - 1
+        self.importances = np.zeros(n_candidates)
+        weights = rows.row_weights
 
-        sums, unseen = np.zeros((len(weights), 1 + len(_STRENGTHS))), np.zeros(len(weights))
+        # For each row, sums over the trees that did not see it, or not all its copies.
+        probabilities = np.zeros((len(weights), 1 + len(_STRENGTHS)))
+        times_unseen = np.zeros(len(weights))
         for _ in range(n_trees):
-            seen = thinned(weights, _SHARE_SEEN, rng)
-            is_open = rng.random((_N_DRAWS, child)) < _SHARE_OPEN
-            sample = replace(rows, weights=seen)
-            tree = grow_tree(sample, child, np.arange(child), growth, is_open=is_open)
+            sample = replace(rows, weights=thinned(weights, _SHARE_SEEN, rng))
+            # The trees differ more if each split tries other candidates first: about the root of
+            # their number, as is usual. It turns to the rest only if none of those pays.
+            is_open = rng.random((_N_DRAWS, n_candidates)) < 1 / math.sqrt(n_candidates)
+            tree = grow_tree(sample, child, np.arange(n_candidates), growth, is_open=is_open)
             self._trees.append(tree)
             self.importances[list(tree.gains)] += list(tree.gains.values())
 
-            left = np.flatnonzero(seen < weights)
-            counts = np.bincount(cells, seen, n_leaves * n_states).astype(float)
-            own = posterior_means(counts.reshape(-1, n_states))[leaves[left], states[left]]
-            ends = _descend(tree.nodes, tree.is_second, rows.codes, left)
-            grown = _shrunk(tree.nodes, tree.counts, _STRENGTHS)[ends, states[left]]
-            sums[left] += (weights - seen)[left, None] * np.column_stack([own, grown])
-            unseen += weights - seen
-        means, weights = sums[unseen > 0] / unseen[unseen > 0, None], weights[unseen > 0]
-        if is_proven:  # The single graph was chosen on all rows, which flatters a leaf by a nat.
-            means[:, 0] *= math.exp((1 - n_leaves) / max(weights.sum(), 1))
-        self._shares = _best_shares(means, weights)
-        self.gain = float(weights @ np.log(means @ self._shares / means[:, 0]))
+            unseen = weights - sample.row_weights
+            judges = np.flatnonzero(unseen)
+            predicted = _predict(tree, single_leaves, sample, judges)
+            probabilities[judges] += unseen[judges, None] * predicted
+            times_unseen += unseen
 
-    def mixture(self, single: Floats) -> Floats:
-        """Return the distribution of each configuration, given those of the single graph."""
+        is_judged = times_unseen > 0
+        means = probabilities[is_judged] / times_unseen[is_judged, None]
+        self._shares = _best_shares(means, weights[is_judged])
+        self.gain = float(weights[is_judged] @ np.log(means @ self._shares / means[:, 0]))
+
+    def mixture(self, single: Floats, trust: float) -> Floats:
+        """Return the mixed table, of shape (n_configurations, n_states).
+
+        `single` is the like table of the single graph, over its own parents. The trees get the
+        fraction `trust` of their best shares.
+        """
+        shares = trust * self._shares
+        shares[0] += 1 - trust
         child = len(self._schema.names) - 1
         parents = tuple(range(child))
         n_copies = self._schema.n_configurations(parents) // len(single)
-        table = self._shares[0] * single.repeat(n_copies, axis=0)
+        table = shares[0] * single.repeat(n_copies, axis=0)
         for tree in self._trees:
-            by_leaf = (
-                _shrunk(tree.nodes, tree.counts, _STRENGTHS)[tree.leaves]
-                @ self._shares[1:]
-                / len(self._trees)
-            )
-            table += by_leaf.take(tree.graph(child, parents, self._schema).leaf_of.ravel(), axis=0)
+            by_strength = _shrunk(tree.nodes, tree.counts, _STRENGTHS)[tree.leaves]
+            by_leaf = by_strength @ shares[1:] / len(self._trees)
+            leaf_of = tree.graph(child, parents, self._schema).leaf_of
+            table += by_leaf.take(leaf_of.ravel(), axis=0)
         return table
 
 
-@kernel
-def _best_shares(chances: Floats, weights: Floats) -> Floats:
+def _predict(tree: Tree, single_leaves: Ints, sample: Dataset, rows: Ints) -> Floats:
+    """Return the probability of the child's state in some rows, of shape (n_rows, n_components).
+
+    To be fair to the tree, the single graph's leaves are estimated from the same `sample`.
+    """
+    states = sample.codes[-1]
+    n_states = sample.schema.n_states[-1]
+    counts = np.bincount(
+        single_leaves * n_states + states, sample.weights, (single_leaves.max() + 1) * n_states
+    )
+    means = posterior_means(counts.astype(float).reshape(-1, n_states))
+    by_single = means[single_leaves[rows], states[rows]]
+
+    ends = _descend(tree.nodes, tree.is_second, sample.codes, rows)
+    by_tree = _shrunk(tree.nodes, tree.counts, _STRENGTHS)[ends, states[rows]]
+    return np.column_stack([by_single, by_tree])
+
+
+def _best_shares(probabilities: Floats, weights: Floats) -> Floats:
     """Return the shares of the columns whose mixture makes the rows most likely.
 
-    Each step moves weight from the column that helps least to the one that helps most.
+    It begins with the first column alone. Each step moves weight from the column that helps least
+    to the one that helps most, so a column that does not help gets exactly 0.
     """
-    n_rows, n_shares = chances.shape
-    shares, mixed = np.zeros(n_shares), chances[:, 0].copy()
+    shares = np.zeros(probabilities.shape[1])
     shares[0] = 1
-    for _ in range(_MAX_STEPS):
-        slopes = np.zeros(n_shares)
-        for row in range(n_rows):
-            ratio = weights[row] / mixed[row]
-            for column in range(n_shares):
-                slopes[column] += ratio * chances[row, column]
-        up, down = slopes.argmax(), np.where(shares > 0, slopes, np.inf).argmin()
-        if slopes[up] - slopes[down] < _TOLERANCE:
-            break
-        curvature = steepest = 0.0
-        for row in range(n_rows):
-            change = (chances[row, up] - chances[row, down]) / mixed[row]
-            curvature, steepest = curvature + weights[row] * change**2, max(steepest, -change)
+    while True:
+        mixed = probabilities @ shares
+        slopes = (weights / mixed) @ probabilities
+        best = slopes.argmax()
+        worst = np.where(shares > 0, slopes, np.inf).argmin()
+        slope = slopes[best] - slopes[worst]
+        if slope <= _TOLERANCE * weights.sum():
+            return shares
+
         # Newton's step, damped so that it cannot overshoot.
-        step = min(shares[down], 1 / (curvature / (slopes[up] - slopes[down]) + steepest))
-        shares[up], shares[down] = shares[up] + step, shares[down] - step
-        for row in range(n_rows):
-            mixed[row] += step * (chances[row, up] - chances[row, down])
-    return shares
+        changes = (probabilities[:, best] - probabilities[:, worst]) / mixed
+        damping = max(0.0, -changes.min())
+        step = min(shares[worst], 1 / (weights @ changes**2 / slope + damping))
+        shares[best] += step
+        shares[worst] -= step
 
 
 @kernel
-def _descend(nodes: Ints, is_second: Bools, codes: Codes, rows: Ints) -> Ints:
+def _descend(nodes: Ints, is_second: Bools, codes: NDArray[np.uint16], rows: Ints) -> Ints:
     """Return the node of a tree at which each of some rows ends."""
     ends = np.empty(len(rows), np.intp)
     for i, row in enumerate(rows):
         node = 0
         while nodes[node, VARIABLE] != LEAF:
-            node = nodes[node, FIRST_BRANCH] + is_second[node, codes[nodes[node, VARIABLE], row]]
+            state = codes[nodes[node, VARIABLE], row]
+            node = nodes[node, FIRST_BRANCH] + is_second[node, state]
         ends[i] = node
     return ends
 
 
 @kernel
 def _shrunk(nodes: Ints, counts: Floats, strengths: Floats) -> Floats:
-    """Return each node's distribution, pulled toward the one above by each of so many rows."""
+    """Return each node's distribution, pulled toward the one above by each of so many rows.
+
+    The result has the shape (n_nodes, n_states, n_strengths). The root is pulled toward the uniform
+    distribution, by one row.
+    """
     n_nodes, n_states = counts.shape
     shrunk = np.empty((n_nodes, n_states, len(strengths)))
     for node in range(n_nodes):
         total = sum_of(counts[node])
         for state in range(n_states):
             for i, strength in enumerate(strengths):
-                pull, centre = 1.0, 1 / n_states
-                if node:
-                    above, root = shrunk[nodes[node, ABOVE], state, i], shrunk[0, state, i]
-                    pull, centre = strength, above + _ROOT_SHARE * (root - above)
-                shrunk[node, state, i] = (counts[node, state] + pull * centre) / (total + pull)
+                if node == 0:
+                    shrunk[0, state, i] = (counts[0, state] + 1 / n_states) / (total + 1)
+                    continue
+                above = shrunk[nodes[node, ABOVE], state, i]
+                centre = above + _ROOT_SHARE * (shrunk[0, state, i] - above)
+                shrunk[node, state, i] = (counts[node, state] + strength * centre) / (
+                    total + strength
+                )
     return shrunk

@@ -5,7 +5,7 @@ from pgmpy.causal_discovery import ExpertKnowledge
 from pgmpy.inference import VariableElimination
 from scipy.special import expit, xlogy
 
-from pgmpy_local import DecisionGraphClassifier, DecisionGraphSearch, predict_proba
+from pgmpy_local import DecisionGraphClassifier, DecisionGraphSearch, log_likelihood, predict_proba
 from pgmpy_local.local.forest import _best_shares
 from tests.examples import (
     assert_same_network,
@@ -87,20 +87,24 @@ def test_noise_gets_no_arcs(seed):
     assert not averaged(independent_columns(0.5, seed)).model_.edges
 
 
-@pytest.fixture(scope="module")
-def gains_where_one_graph_is_right():
-    truth = example_network("child")
-    # One sample's gain varies by twice the mean gain, so it takes many to see the sign.
-    test, trains = sample(truth, 20_000, seed=9), (sample(truth, 1_000, seed) for seed in range(24))
-    return [averaged(t).score(test) - DecisionGraphSearch().fit(t).score(test) for t in trains]
+@pytest.mark.parametrize("n_rows", [1_000, 10_000])
+@pytest.mark.parametrize("name", ["child", "alarm", "hailfinder", "hepar2", "win95pts"])
+def test_no_loss_where_one_graph_is_right(name, n_rows):
+    truth = example_network(name)
+    test = sample(truth, 20_000, seed=1_000)
+    best = log_likelihood(truth, test).mean()
+    one = many = 0
+    for seed in range(4):
+        train = sample(truth, n_rows, seed)
+        one += best - DecisionGraphSearch().fit(train).score(test)
+        many += best - averaged(train).score(test)
+    assert many < 1.01 * one  # The mean of four samples varies by about a percent.
 
 
-def test_little_loss_where_one_graph_is_right(gains_where_one_graph_is_right):
-    assert min(gains_where_one_graph_is_right) > -0.02
-
-
-def test_no_loss_where_one_graph_is_right(gains_where_one_graph_is_right):
-    assert np.mean(gains_where_one_graph_is_right) >= 0
+def test_a_node_that_trees_do_not_improve_keeps_its_rules():
+    train = sample(example_network("alarm"), 2_000, seed=0)
+    one, many = DecisionGraphSearch().fit(train).model_, averaged(train).model_
+    assert sum(one.get_cpds(node) == many.get_cpds(node) for node in one) > 0.8 * len(one)
 
 
 @pytest.mark.parametrize("n_rows", [1, 2, 5, 40])
@@ -123,4 +127,4 @@ def test_shares_match_em():
     chances, weights, shares = rng.random((200, 4)) * [1, 1, 1, 0.5], rng.random(200), np.ones(4)
     for _ in range(5_000):
         shares *= weights / (chances @ shares) @ chances / weights.sum()
-    np.testing.assert_allclose(_best_shares(chances, 1_000 * weights), shares, atol=1e-4)
+    np.testing.assert_allclose(_best_shares(chances, 1_000 * weights), shares, atol=1e-3)

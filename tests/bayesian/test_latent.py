@@ -7,10 +7,12 @@ import pytest
 from pgmpy.causal_discovery import ExpertKnowledge
 from pgmpy.inference import VariableElimination
 from pgmpy.readwrite import BIFReader
+from sklearn.datasets import load_iris
+from sklearn.metrics import adjusted_rand_score
 
 import pgmpy_local as pl
 from pgmpy_local.inference.planning import plan_elimination
-from pgmpy_local.model.network import read_network
+from pgmpy_local.model import DiscreteNetwork
 from tests.examples import assert_same_network, blank, example_network, shuffled
 from tests.simulated_classes import accuracy, survey
 
@@ -58,10 +60,74 @@ def test_auto_finds_the_classes_and_the_arcs_within_them(k, n_arcs, rate):
 @pytest.mark.parametrize("n_estimators", [1, 2])
 def test_auto_finds_one_class_where_there_are_none(n_estimators):
     noise = pd.DataFrame(np.random.default_rng(0).integers(3, size=(500, 8)))
-    for rows in noise, shuffled(example_network("child"), 1_000, seed=0):
+    child, hepar = example_network("child"), example_network("hepar2")
+    for rows in noise, shuffled(child, 1_000, seed=0), shuffled(hepar, 500, seed=0):
         search = fit(rows, latent_classes="auto", n_estimators=n_estimators)
         assert (n_classes(search), search.model_.get_children(LATENT)) == (1, [])
         assert search.score(rows) == pytest.approx(fit(rows).score(rows))
+
+
+def clusters(n_clusters, n_rows, n_columns, distance, seed):
+    """Draw normal clusters that lie so many standard deviations apart in every column."""
+    rng = np.random.default_rng(seed)
+    kinds = rng.integers(n_clusters, size=n_rows)
+    numbers = distance * kinds[:, None] + rng.normal(size=(n_rows, n_columns))
+    return pd.DataFrame(numbers).add_prefix("x"), kinds
+
+
+def agreement(search, rows, kinds):
+    return adjusted_rand_score(kinds, pl.predict_proba(search.model_, rows, LATENT).idxmax(axis=1))
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("k", "n_rows", "n_columns"), [(2, 100, 3), (3, 150, 4), (5, 100, 4), (4, 5_000, 2)]
+)
+def test_distant_clusters_are_classes_though_any_column_could_stand_in(k, n_rows, n_columns, seed):
+    rows, kinds = clusters(k, n_rows, n_columns, distance=6, seed=seed)
+    search = fit(rows, latent_classes=k)
+    assert agreement(search, rows, kinds) > 0.95
+    assert set(search.model_.edges) == {(LATENT, column) for column in rows}
+
+
+@pytest.mark.parametrize(("distance", "rate"), [(6, 0), (3, 0), (6, 0.1)])
+def test_auto_counts_clusters(distance, rate):
+    rows, kinds = clusters(3, 150, 4, distance, seed=0)
+    search = fit(blank(rows, rate, seed=1), latent_classes="auto")
+    assert n_classes(search) == 3
+    assert agreement(search, rows, kinds) > 0.9
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_auto_finds_no_clusters_in_unrelated_numbers(seed):
+    rows, _ = clusters(1, 150, 4, distance=0, seed=seed)
+    assert n_classes(fit(np.exp(rows), latent_classes="auto")) == 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_bins_of_a_small_table_keep_its_classes_apart(seed):
+    rows, species = load_iris(return_X_y=True, as_frame=True)
+    # k-means reaches 0.73, and a mixture of normal distributions 0.90.
+    assert agreement(fit(rows, latent_classes=3, random_state=seed), rows, species) > 0.8
+    with_gaps = fit(blank(rows, 0.1, seed), latent_classes=3, random_state=seed)
+    assert agreement(with_gaps, rows, species) > 0.55
+
+
+def test_bins_for_classes_heed_weights_but_not_the_order_of_the_table():
+    rows, _ = load_iris(return_X_y=True, as_frame=True)
+    weights = np.random.default_rng(0).integers(1, 3, size=len(rows))
+    weighted = fit(rows, weights, weight_type="frequency", latent_classes=3)
+    copies = rows.loc[rows.index.repeat(weights)].iloc[::-1, ::-1]
+    assert fit(copies, latent_classes=3).model_.states == weighted.model_.states
+
+
+@pytest.mark.filterwarnings("ignore:No column depends")
+@pytest.mark.parametrize(
+    "numbers", [[0.5, 1.5], [0.5] * 9 + [1.5], [1e300, -1e300, 0.5, 2.5, np.nan] * 4]
+)
+def test_classes_among_odd_numbers(numbers):
+    rows = pd.DataFrame({"x": numbers, "y": numbers[::-1]})
+    assert fit(rows, latent_classes=3, bins={"x": "auto"}).model_.check_model()
 
 
 def test_auto_takes_many_classes_where_they_pay():
@@ -142,6 +208,17 @@ def test_expert_knowledge_can_name_the_class(data, options):
     assert model.out_degree(LATENT) >= 8
 
 
+@both_ways
+def test_a_required_arc_keeps_its_effect(data, options):
+    rng = np.random.default_rng(0)
+    treated = rng.random(len(data)) < 0.5
+    rows = data.assign(treated=treated, cured=rng.random(len(data)) < 0.5 + 0.04 * treated)
+    knowledge = ExpertKnowledge(required_edges=[("treated", "cured")])
+    model = fit(rows, expert_knowledge=knowledge, **options).model_
+    found = pl.predict_proba(model, pd.DataFrame({"treated": [False, True]}), "cured")[True]
+    np.testing.assert_allclose(found, rows.groupby("treated")["cured"].mean(), atol=0.005)
+
+
 def test_a_single_class_keeps_its_required_arcs(data):
     knowledge = ExpertKnowledge(required_edges=[(LATENT, "q0")])
     model = fit(data, latent_classes=1, expert_knowledge=knowledge).model_
@@ -152,8 +229,9 @@ def test_a_single_class_keeps_its_required_arcs(data):
 @pytest.mark.parametrize("options", [FEW, MANY, {"latent_classes": "auto"}])
 def test_the_limits_count_the_class(data, options):
     model = fit(data, max_clique_cells=24, **options).model_
-    schema, tables = read_network(model)
-    assert not plan_elimination([table.variables for table in tables], schema.n_states, 24).core
+    network = DiscreteNetwork.of(model)
+    families = [node.variables for node in network.nodes]
+    assert not plan_elimination(families, network.schema.n_states, 24).core
     assert model.out_degree(LATENT) >= 8
     model = fit(data, max_indegree=1, **options).model_
     assert max(degree for _, degree in model.in_degree) == 1

@@ -43,14 +43,14 @@ def test_memberships_likelihood_and_gains_equal_naive(seed, monkeypatch):
     data = replace(data, gaps=rng.random(data.codes.shape) < [[0], [0.2], [0.7], [0.1]])
     weights, everyone = rng.integers(3, size=120).astype(float), range(4)
     em = Mixture(data, chain_of_tables(data), everyone, weights)
-    classes = em.fit(em.start(3, rng), 5)
+    classes = em.fit(em.start(3, rng))
     joint = naive_joint(em.network([classes], everyone), data)
     np.testing.assert_allclose(classes.memberships, softmax(joint, axis=1), atol=1e-12)
     assert classes.log_likelihood == pytest.approx(weights @ logsumexp(joint, axis=1))
 
     monkeypatch.setattr(mixture, "_CLASS_ROWS", 1e12)  # Then no parameter has a price.
     monkeypatch.setattr(
-        mixture, "estimate", lambda g: g._replace(values=mixture.posterior_means(g.values))
+        mixture, "estimate", lambda g, **_: g._replace(values=mixture.posterior_means(g.values))
     )
     for child, gain in enumerate(em.gains(classes)):
         fewer = naive_joint(em.network([classes], set(everyone) - {child}), data)
@@ -69,6 +69,6 @@ def test_the_product_is_a_logistic_regression_on_leaf_and_class(monkeypatch):
     data = read_table(rows[["x", "y"]].assign(**{f"copy{i}": rows["kind"] for i in range(3)}))
     graphs = chain_of_tables(data)[:2] + [DecisionGraph.root(v, np.zeros(3)) for v in (2, 3, 4)]
     em = Mixture(data, graphs, range(5), data.row_weights)
-    table = em.network([em.fit(np.eye(3)[rows["kind"]], 60)], range(5))[1].table()
+    table = em.network([em.fit(np.eye(3)[rows["kind"]], tolerance=1e-3)], range(5))[1].table()
     expected = smf.logit("y ~ x + C(kind)", rows).fit(disp=False).predict(rows)
     np.testing.assert_allclose(table[1, rows["x"], rows["kind"]], expected, atol=0.003)

@@ -119,7 +119,7 @@ def test_an_order_from_a_sample_still_finds_the_network(child, weight):
         Settings(sample_rows=700),
     )
     grown = grow(counter, constraints, find_order(counter, constraints, settings), settings)
-    model = build_network(data.schema, estimate_all(grown))
+    model = build_network(data.schema, estimate_all(grown, settings.limits))
     assert len(skeleton(model) ^ skeleton(example_network("child"))) <= 1
 
 
