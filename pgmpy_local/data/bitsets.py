@@ -18,7 +18,7 @@ from pgmpy_local._typing import Floats, Ints, Words
 _BLOCK_WORDS = 256
 
 
-def pack(codes: NDArray[np.uint16], n_bitsets: Ints) -> tuple[Words, Ints]:
+def pack(codes: NDArray[np.uint16], n_bitsets: Ints, batch_cells: int) -> tuple[Words, Ints]:
     """Make so many bitsets for each variable: one for each of its states, or none.
 
     Returns
@@ -32,11 +32,14 @@ def pack(codes: NDArray[np.uint16], n_bitsets: Ints) -> tuple[Words, Ints]:
     first_bitset = np.concatenate([[0], n_bitsets.cumsum()])
     bitsets = np.zeros((first_bitset[-1] + 1, math.ceil(n_rows / 64)), dtype=np.uint64)
     as_bytes = bitsets.view(np.uint8)[:, : math.ceil(n_rows / 8)]
-    states = np.arange(n_bitsets.max(), dtype=np.uint16)[:, None]
-    for variable in np.flatnonzero(n_bitsets).tolist():
-        has_state = codes[variable] == states[: n_bitsets[variable]]
-        own = slice(first_bitset[variable], first_bitset[variable + 1])
-        as_bytes[own] = np.packbits(has_state, axis=1, bitorder="little")
+    variables = np.arange(len(codes)).repeat(n_bitsets)
+    states = (np.arange(len(variables)) - first_bitset[variables]).astype(np.uint16)
+    # Many bitsets at once spare NumPy's overhead on few rows, but would fill the memory on many.
+    batch_size = max(1, batch_cells // max(1, n_rows))
+    for first in range(0, len(variables), batch_size):
+        batch = slice(first, min(first + batch_size, len(variables)))
+        has_state = codes[variables[batch]] == states[batch, None]
+        as_bytes[batch] = np.packbits(has_state, axis=1, bitorder="little")
     as_bytes[-1] = np.packbits(np.ones(n_rows, dtype=bool), bitorder="little")
     return bitsets, first_bitset
 
@@ -60,20 +63,19 @@ def cross_bitsets(
     variables: Ints,
     others: Ints,
     n_columns: int,
-) -> tuple[Floats, Ints]:
+    starts: Ints,
+) -> Floats:
     """Cross the configurations of `variables`, which must have bitsets, with each of `others`.
 
-    Returns
-    -------
-    tables, starts
-        The counts for ``others[i]`` are ``tables[starts[i] : starts[i + 1]]``. They run through
-        its states, and within each through the configurations, with `n_columns` in a row.
+    It fills `starts`, and returns tables in which ``others[i]`` has the rows from ``starts[i]`` to
+    ``starts[i + 1]``. Those counts run through its states, and within each state through the
+    configurations, with `n_columns` in a row.
     """
     n_configurations = 1
     for variable in variables:
         n_configurations *= n_states[variable]
     rows_per_state = n_configurations // n_columns
-    starts = np.zeros(len(others) + 1, np.intp)
+    starts[0] = 0
     for i in range(len(others)):
         starts[i + 1] = starts[i] + n_states[others[i]] * rows_per_state
     tables = np.zeros((starts[-1], n_columns))
@@ -108,12 +110,10 @@ def cross_bitsets(
                 continue
 
             # The configuration is complete, so its rows are shared out by each other variable.
+            table_row, column = divmod(position_at[depth], n_columns)
             rows = rows_at[depth, :n_words]
-            table_row = position_at[depth] // n_columns
-            column = position_at[depth] % n_columns
             # Skipping empty words pays only if that outweighs the loss of vector instructions.
-            is_sparse = n_rows < n_words
-            n_kept = _compress(rows, words, places) if is_sparse else 0
+            n_kept = _compress(rows, first_word, words, places) if n_rows < n_words else 0
             for i in range(len(others)):
                 other = others[i]
                 first = starts[i] + table_row
@@ -124,16 +124,16 @@ def cross_bitsets(
                 last_state = n_states[other] - 1
                 n_left = n_rows  # The last state has the rows that the others leave.
                 for state in range(last_state):
-                    bitset = bitsets[first_bitset[other] + state, first_word:]
-                    if is_sparse:
-                        n_common = _count_compressed(words, places, n_kept, bitset)
+                    own = first_bitset[other] + state
+                    if n_kept > 0:
+                        n_common = _count_compressed(words, places, n_kept, bitsets, own)
                     else:
-                        n_common = _count_common(rows, bitset)
+                        n_common = _count_common(rows, bitsets, own, first_word)
                     tables[first + state * rows_per_state, column] += n_common
                     n_left -= n_common
                 tables[first + last_state * rows_per_state, column] += n_left
             depth -= 1
-    return tables, starts
+    return tables
 
 
 @inner_kernel
@@ -148,31 +148,31 @@ def _intersect(first: Words, second: Words, both: Words) -> int:
 
 
 @inner_kernel
-def _count_common(first: Words, second: Words) -> int:
-    """Return the number of rows that are in both bitsets. The second may be longer."""
+def _count_common(block: Words, bitsets: Words, bitset: int, first_word: int) -> int:
+    """Count the rows of a block, which begins at `first_word`, that are in one of the bitsets."""
     n_rows = 0
-    for i in range(len(first)):
-        n_rows += popcount(first[i] & second[i])
+    for i in range(len(block)):
+        n_rows += popcount(block[i] & bitsets[bitset, np.uintp(first_word + i)])
     return n_rows
 
 
 @inner_kernel
-def _compress(bitset: Words, words: Words, places: Words) -> int:
-    """Note the words of a bitset that hold any row, and their places. Return their number."""
+def _compress(block: Words, first_word: int, words: Words, places: Words) -> int:
+    """Note the words of a block that hold any row, and their places. Return their number."""
     n_kept = 0
-    for place in range(len(bitset)):
-        words[n_kept] = bitset[place]
-        places[n_kept] = place
-        n_kept += int(bitset[place] != 0)
+    for i in range(len(block)):
+        words[n_kept] = block[i]
+        places[n_kept] = first_word + i
+        n_kept += int(block[i] != 0)
     return n_kept
 
 
 @inner_kernel
-def _count_compressed(words: Words, places: Words, n_kept: int, bitset: Words) -> int:
-    """Return the number of rows that a compressed bitset shares with a plain one."""
+def _count_compressed(words: Words, places: Words, n_kept: int, bitsets: Words, bitset: int) -> int:
+    """Count the rows of a compressed block that are in one of the bitsets."""
     n_rows = 0
     for i in range(n_kept):
-        n_rows += popcount(words[i] & bitset[places[i]])
+        n_rows += popcount(words[i] & bitsets[bitset, places[i]])
     return n_rows
 
 

@@ -84,7 +84,7 @@ class Counter:
         has_bitsets = (self._n_states <= _MAX_BITSET_STATES) & (data.weights is None)
         n_bitsets = self._n_states * has_bitsets
         self._n_bitsets: list[int] = n_bitsets.tolist()
-        self._bitsets, self._first_bitset = pack(self._codes, n_bitsets)
+        self._bitsets, self._first_bitset = pack(self._codes, n_bitsets, batch_cells)
         self._state_counts = self._count_states()
 
     def tabulate(self, child: int, parents: Parents) -> Counts:
@@ -158,7 +158,8 @@ class Counter:
     def _cross_bitsets(
         self, variables: Parents, others: Ints, n_columns: int
     ) -> tuple[Floats, Ints]:
-        return cross_bitsets(
+        starts = np.empty(len(others) + 1, dtype=np.intp)
+        tables = cross_bitsets(
             self._codes,
             self._n_states,
             self._bitsets,
@@ -166,7 +167,9 @@ class Counter:
             np.array(variables, dtype=np.intp),
             others,
             n_columns,
+            starts,
         )
+        return tables, starts
 
     def _group_rows(self, variables: Parents) -> _Groups:
         n_rows = self._codes.shape[1]
@@ -190,7 +193,7 @@ class Counter:
     def _cross_rows(
         self, group_of_row: Ints, n_groups: int, others: Ints, n_columns: int
     ) -> tuple[Floats, Ints]:
-        """Return what `cross_bitsets` does, with groups of rows in place of configurations."""
+        """Return the tables and starts of `cross_bitsets`, with groups for its configurations."""
         starts = np.zeros(len(others) + 1, dtype=np.intp)
         np.add.accumulate(self._n_states[others], out=starts[1:])
         check_table_size(starts.item(-1) * n_groups)

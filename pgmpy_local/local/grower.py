@@ -38,7 +38,6 @@ MAX_TREE_CELLS = 2**16
 
 MAX_TREE_LEAVES = 4096
 """This bounds the time and memory of any tree, even where its dense table has no bound."""
-_MAX_LEAVES = MAX_TREE_LEAVES
 
 
 class Growth(NamedTuple):
@@ -65,7 +64,6 @@ class Growth(NamedTuple):
     min_samples_leaf: float = 0.0
     max_cells: float = MAX_TREE_CELLS
     forced: Parents = ()
-    lead: int = -1
 
 
 def rule_price(n_states: int) -> float:
@@ -95,11 +93,11 @@ def grow_tree(
         Of shape (n_draws, n_candidates): the candidates that each node tries first, as in a random
         forest. The draws are used again if there are more nodes.
     """
-    if growth.lead >= 0:
-        growth = growth._replace(forced=(candidates.item(growth.lead),))
     grower = TreeGrower(data, child, candidates, growth, n_required, is_open)
-    if grower.has_nothing_to_share() and (tree := grower.grow_at_once()):
-        return tree
+    if grower.are_leaves_independent():
+        tree = grower.grow_at_once()
+        if tree is not None:
+            return tree
     grower.plant(histogram)
     while grower.can_split():
         grower.split_next()
@@ -147,19 +145,22 @@ class TreeGrower:
         self._variables = variables
         self._growth = growth
         self._n_child_states = data.schema.n_states.item(child)
-        self._n_states = data.schema.n_states[variables]
+        n_states = data.schema.n_states[variables]
+        self._n_states: list[int] = n_states.tolist()
+        self._most_states = max(self._n_states, default=1)
         self._forced = [variables.tolist().index(variable) for variable in growth.forced]
         self._is_open = np.ones((1, len(variables)), dtype=bool) if is_open is None else is_open
         self._max_leaves = int(min(growth.max_leaves, MAX_TREE_LEAVES))
 
         starts = np.zeros(len(variables) + 1, dtype=np.intp)
-        self._n_states.cumsum(out=starts[1:])
+        np.add.accumulate(n_states, out=starts[1:])
         self._starts = starts.tolist()
         prices = np.full(len(variables), float(growth.split_price + growth.parent_price))
         prices[:n_required] = growth.split_price
         # Even a split that is free must gain more than rounding does.
         least_gains = np.full(len(variables), max(growth.split_price, 1e-6), dtype=float)
-        least_gains[self._forced] = -np.inf
+        for candidate in self._forced:
+            least_gains[candidate] = -np.inf
         is_ordered = data.schema.is_ordered[variables]
         everyone = np.arange(len(variables))
         self._candidates = Candidates(
@@ -171,6 +172,9 @@ class TreeGrower:
             alpha=float(growth.alpha),
             min_rows=float(growth.min_samples_leaf),
         )
+        # `count_histogram` takes the allowed candidates in this form.
+        self._allowed_variables = variables.astype(np.uintp)
+        self._allowed_starts = starts.view(np.uintp)
 
         self._parent_gains = dict.fromkeys(range(n_required), 0.0)
         self._cost = 0.0
@@ -181,14 +185,14 @@ class TreeGrower:
         self._queue: list[_Split] = []
         self._apply_limits()
 
-    def has_nothing_to_share(self) -> bool:
+    def are_leaves_independent(self) -> bool:
         """Say whether parents are free and unlimited, so that no split bears on another leaf."""
         growth = self._growth
         is_unlimited = growth.max_parents == growth.max_cells == math.inf
         return is_unlimited and growth.parent_price == 0 and not growth.forced
 
     def grow_at_once(self) -> Tree | None:
-        """Return the whole tree of a grower that `has_nothing_to_share`, unless it is too large.
+        """Return a whole tree of independent leaves, or None if it has too many.
 
         A forest makes tens of thousands of tiny splits. One by one they take three times as long.
         """
@@ -206,7 +210,7 @@ class TreeGrower:
 
     def plant(self, histogram: Floats | None) -> None:
         """Make the root."""
-        rows = np.flatnonzero(self._weights > 0).view(np.uintp)
+        rows = (self._weights > 0).nonzero()[0].view(np.uintp)
         if len(self._candidates.allowed):
             self._add_leaf(0, rows, self._count(rows) if histogram is None else histogram)
         else:
@@ -244,7 +248,7 @@ class TreeGrower:
 
     def tree(self) -> Tree:
         """Return the tree as it stands."""
-        is_second = np.zeros((len(self._nodes), self._n_states.max(initial=1)), dtype=bool)
+        is_second = np.zeros((len(self._nodes), self._most_states), dtype=bool)
         for node, test in self._tests.items():
             is_second[node, : len(test)] = test
         gains = {self._variables.item(i): gain for i, gain in self._parent_gains.items()}
@@ -322,15 +326,20 @@ class TreeGrower:
         for node, leaf in self._leaves.items():
             self._queue_split(node, leaf)
 
+    def _room(self) -> float:
+        """Return the most states that one more parent may have."""
+        if len(self._parent_gains) >= self._growth.max_parents:
+            return 0
+        n_configurations = math.prod([self._n_states[parent] for parent in self._parent_gains])
+        return self._growth.max_cells / (self._n_child_states * n_configurations)
+
     def _apply_limits(self) -> None:
-        """Allow the parents, and the candidates that could become one more."""
-        parents = list(self._parent_gains)
-        room = 0.0
-        if len(parents) < self._growth.max_parents:
-            n_cells = self._n_child_states * math.prod(map(self._n_states.item, parents))
-            room = self._growth.max_cells / n_cells
-        is_allowed = self._n_states <= room
-        is_allowed[parents] = True
+        """Allow only the parents, and the candidates that could become one more."""
+        room = self._room()
+        if self._most_states <= room:
+            return
+        is_allowed = np.array(self._n_states) <= room
+        is_allowed[list(self._parent_gains)] = True
         allowed = is_allowed.nonzero()[0]
         self._candidates = self._candidates._replace(allowed=allowed)
         self._allowed_variables = self._variables[allowed].astype(np.uintp)

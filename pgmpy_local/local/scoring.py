@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from pgmpy_local._kernel import deferred_kernel, inner_kernel
-from pgmpy_local._kernel.arithmetic import log_rising, sum_of
+from pgmpy_local._kernel.arithmetic import log_rising
 from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local.data import Counts, Schema, naming
 from pgmpy_local.measures import K2, AdaptiveDirichlet, Family, Measure, PenalizedDirichlet
@@ -156,7 +156,7 @@ def forward_gains(
 
 def without(parents: Parents, parent: int) -> Parents:
     """Return the other parents."""
-    return tuple(other for other in parents if other != parent)
+    return tuple([other for other in parents if other != parent])
 
 
 def family_of(
@@ -214,7 +214,9 @@ def _evidences(
     for i in range(len(values)):
         sums = (0.0, 0.0, 0.0, 0.0)
         for row in range(starts[i], starts[i + 1]):
-            total = sum_of(tables[row])
+            total = 0.0
+            for state in range(tables.shape[1]):
+                total += tables[row, state]
             if total == 0:
                 continue
             for state in range(tables.shape[1]):

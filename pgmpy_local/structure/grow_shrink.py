@@ -16,7 +16,8 @@ import numpy as np
 from pgmpy_local._kernel import deferred_kernel
 from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local.data import Schema
-from pgmpy_local.local.scoring import FamilyScorer, without
+from pgmpy_local.local.scoring import FamilyScorer
+from pgmpy_local.model.node import without
 from pgmpy_local.structure.constraints import Constraints
 
 # A node keeps the candidates that do best as its only parent. That bounds the work on wide tables.
