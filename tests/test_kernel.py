@@ -98,9 +98,14 @@ def load(tmp_path, monkeypatch):
 
 
 @needs_jit
-def test_a_kernel_is_compiled_once_its_calls_add_up_and_then_comes_from_the_cache(load):
+@pytest.mark.parametrize(("has_started", "n_calls"), [(True, 4), (False, 8)])
+def test_a_kernel_is_compiled_once_its_calls_add_up_and_then_comes_from_the_cache(
+    load, has_started, n_calls, monkeypatch
+):
+    monkeypatch.setattr(Kernel, "_has_numba_started", has_started)
     first = load()
-    for _ in range(4):
+    first.function = lambda cost: 1  # Its callee would start Numba.
+    for _ in range(n_calls):
         first(_PYTHON_MICROSECONDS // 4)
     assert not first.compiled.signatures
     first(1)

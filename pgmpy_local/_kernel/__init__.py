@@ -41,8 +41,9 @@ from numba.extending import is_jitted, overload, register_jitable
 P = ParamSpec("P")
 R = TypeVar("R")
 
-# Python runs a deferred kernel for this long in all, which is about what compiling it would take.
-_PYTHON_MICROSECONDS = 400_000
+# Python runs a deferred kernel for this long in all, which is about what compiling a small one
+# takes. Starting Numba takes as long again, so the first kernel of a process waits twice as long.
+_PYTHON_MICROSECONDS = 200_000
 
 
 class Kernel(Generic[P, R]):
@@ -58,6 +59,8 @@ class Kernel(Generic[P, R]):
     microseconds
         Estimates how long a call takes as Python. Without it, the first call compiles.
     """
+
+    _has_numba_started = False
 
     def __init__(self, function: Callable[P, R], microseconds: Callable[..., float] | None) -> None:
         update_wrapper(self, function)
@@ -108,7 +111,10 @@ class Kernel(Generic[P, R]):
             if not self._runs_compiled:
                 # The call is charged before it runs, so one huge call is never left to Python.
                 self._microseconds_spent += self.estimate(args, kwargs)
-                self._runs_compiled = self._microseconds_spent > _PYTHON_MICROSECONDS
+                limit = _PYTHON_MICROSECONDS * (1 if Kernel._has_numba_started else 2)
+                self._runs_compiled = self._microseconds_spent > limit
+            if self._runs_compiled:
+                Kernel._has_numba_started = True
             return not self._runs_compiled
 
 

@@ -57,7 +57,13 @@ class Candidates(NamedTuple):
     min_rows: float
 
 
-@deferred_kernel(lambda histogram: 20 + 6 * len(histogram) + 2 * histogram.size)
+def _microseconds(histogram: Floats, candidates: Candidates) -> float:
+    """Estimate how long `find_cuts` takes as Python."""
+    n_to_sort = np.diff(candidates.starts)[~candidates.is_ordered]
+    return 20 + 4 * len(histogram) + histogram.size + 0.1 * np.sum(n_to_sort**2)
+
+
+@deferred_kernel(_microseconds)
 def find_cuts(
     histogram: Floats,
     candidates: Candidates,
@@ -88,11 +94,13 @@ def find_cuts(
         gains[i] = -np.inf
         if starts[i + 1] - starts[i] > most_groups:
             most_groups = starts[i + 1] - starts[i]
+    # Room for the work on one candidate at a time.
     groups = np.empty((most_groups, n_states))
     sizes = np.empty(most_groups)
     group_scores = np.empty(most_groups)
     group_of = np.empty(most_groups, np.intp)
     line = np.empty(most_groups, np.intp)
+    is_group_second = np.empty(most_groups, np.bool_)
     first = np.empty(n_states)
     terms = np.empty(n_states)
     inverses = np.empty(n_states)
@@ -125,10 +133,16 @@ def find_cuts(
             if n_first == 0:
                 continue
 
-            own_is_second = is_second[starts[i] : starts[i + 1]]
-            _count_first(groups, line[:n_first], first)
+            _part_groups(groups, line[:n_groups], n_first, first, is_group_second)
             is_second_larger = 2 * sum_of(first) < total
-            _mark(own_is_second, line, n_first, group_of, rare, is_ordered, is_second_larger)
+            _part_states(
+                is_second[starts[i] : starts[i + 1]],
+                is_group_second,
+                group_of,
+                rare,
+                is_ordered,
+                is_second_larger,
+            )
             gains[i] = _split_evidence(first, counts, candidates.alpha) - naming_cost
             naming_costs[i] = naming_cost
             if gains[i] > candidates.prices[i]:
@@ -317,41 +331,41 @@ def _x_log_x(x: float) -> float:
 
 
 @inner_kernel
-def _count_first(groups: Floats, members: Ints, first: Floats) -> None:
-    """Fill `first` with the counts of the groups that take the first branch."""
+def _part_groups(
+    groups: Floats, line: Ints, n_first: int, first: Floats, is_group_second: Bools
+) -> None:
+    """Note each group's branch, and fill `first` with the counts of the first branch."""
     for state in range(len(first)):
         first[state] = 0
-    for group in members:
-        for state in range(len(first)):
-            first[state] += groups[group, state]
+    for place in range(len(line)):
+        group = line[place]
+        is_group_second[group] = place >= n_first
+        if place < n_first:
+            for state in range(len(first)):
+                first[state] += groups[group, state]
 
 
 @inner_kernel
-def _mark(
+def _part_states(
     is_second: Bools,
-    line: Ints,
-    n_first: int,
+    is_group_second: Bools,
     group_of: Ints,
     rare: int,
     is_ordered: bool,
     is_second_larger: bool,
 ) -> None:
-    """Note each state's branch.
+    """Note the branch of each of the candidate's states.
 
     An ordered state without rows follows its lower neighbour. A nominal one follows the rare
     states, or else the most rows.
     """
     for state in range(len(is_second)):
-        group = group_of[state]
-        if group < 0:
-            group = rare
-        if group >= 0:
-            is_second[state] = True
-            for place in range(n_first):
-                if line[place] == group:
-                    is_second[state] = False
+        if group_of[state] >= 0:
+            is_second[state] = is_group_second[group_of[state]]
         elif is_ordered:
             is_second[state] = state > 0 and is_second[state - 1]
+        elif rare >= 0:
+            is_second[state] = is_group_second[rare]
         else:
             is_second[state] = is_second_larger
 
