@@ -12,11 +12,9 @@ Start at `queries`, which has the public functions. From there:
 from pgmpy_local.inference.profiles import class_profiles
 from pgmpy_local.inference.propagation import Propagator
 from pgmpy_local.inference.queries import impute, influence, log_likelihood, predict_proba, sample
-from pgmpy_local.model import Table
 
 __all__ = [
     "Propagator",
-    "Table",
     "class_profiles",
     "impute",
     "influence",

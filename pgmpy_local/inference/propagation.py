@@ -18,7 +18,6 @@ from pgmpy_local.model import Table
 
 RowCodes = NDArray[np.int32]
 """States of shape (n_variables, n_rows), with `MISSING` for a gap."""
-Codes = RowCodes
 
 _NO_TARGETS = np.empty(0, dtype=np.intp)
 _NO_CHANCES = np.empty(0)

@@ -249,11 +249,3 @@ def _check_numbers(cpd: LinearGaussianCPD) -> None:
             f"The CPD of {cpd.variable!r} has beta={cpd.beta} and std={cpd.std}. It needs a finite "
             "intercept, a finite slope for each parent, and a finite std of 0 or more."
         )
-
-
-def read_network(
-    model: DiscreteBayesianNetwork, missing_values: MissingValues = None
-) -> tuple[Schema, list[Table]]:
-    """Return the schema and the nodes of `DiscreteNetwork.of`."""
-    network = DiscreteNetwork.of(model, missing_values)
-    return network.schema, network.nodes
