@@ -2,9 +2,9 @@
 
 Leaves are chosen and smoothed to predict well. That shrinks every effect, and drops one that is
 modest in each context, however clear it is over all of them. But a user who names a parent means
-to ask about its effect. So the child is regressed on those parents, with the leaves as offsets, and
-the leaves are shifted by what they had missed. Where one parent's shift matters within leaves, they
-are split by that parent's states.
+to ask about its effect. So the child is regressed on its parents, with the leaves as offsets, and
+the leaves are shifted by what they had missed. Where a given parent's shift matters within leaves,
+they are split by that parent's states.
 """
 
 import math
@@ -67,7 +67,8 @@ def keep_effects(
         return graph
     observed = counter.tabulate(graph.child, graph.parents)
     leaves = _leaves(graph.leaf_of, observed)
-    fitted, effects = _regress(graph, observed, given, counter.schema.is_ordered)
+    fitted, effects = _regress(graph, observed, counter.schema.is_ordered)
+    effects = [effect for effect in effects if graph.parents[effect.axis] in given]
 
     # Each split leaf remembers the leaf that it came from, and what its parents' states add to it.
     leaf_of = graph.leaf_of
@@ -99,29 +100,30 @@ def keep_effects(
 
 
 def _regress(
-    graph: DecisionGraph, observed: Counts, given: Parents, is_ordered: Bools
+    graph: DecisionGraph, observed: Counts, is_ordered: Bools
 ) -> tuple[Floats, list[_Effect]]:
-    """Fit all given parents at once, so that each effect is adjusted for the others.
+    """Fit all parents at once, so that each effect is adjusted for the others.
 
     Returns the distribution of each observed configuration, and the effects.
     """
     configurations, counts = observed
     sizes = counts.sum(axis=1)
     child = Scores.of_states(counts.sum(axis=0), is_ordered[graph.child])
-    axes = [graph.parents.index(parent) for parent in given]
 
     parents = []
     predictors = [Scores.nominal(np.zeros(len(counts), dtype=np.intp), 1)]  # The intercept.
-    for parent, axis in zip(given, axes, strict=True):
-        totals = np.bincount(configurations[:, axis], sizes, graph.leaf_of.shape[axis])
-        parents.append(Scores.of_states(totals.astype(float), is_ordered[parent]))
-        predictors.append(parents[-1].take(configurations[:, axis]))
+    for axis, parent in enumerate(graph.parents):
+        states = configurations[:, axis]
+        totals = np.bincount(states, sizes, graph.leaf_of.shape[axis]).astype(float)
+        scores = Scores.of_states(totals, is_ordered[parent])
+        parents.append(scores)
+        predictors.append(scores.take(states))
 
     fitted = graph.values[_leaves(graph.leaf_of, observed)]
     _, *shifts = fit_shifts(fitted, counts, child, predictors)
     effects = [
-        _Effect(axis, parent.log_factors(own, child), parent.n_free * child.n_free)
-        for axis, parent, own in zip(axes, parents, shifts, strict=True)
+        _Effect(axis, parent.log_factors(shifts[axis], child), parent.n_free * child.n_free)
+        for axis, parent in enumerate(parents)
     ]
     return fitted, effects
 

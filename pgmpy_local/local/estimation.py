@@ -17,13 +17,11 @@ _TOLERANCE = 0.2
 _SURE = 0.99
 
 
-def estimate(
-    graph: DecisionGraph, *, is_ordered: bool = False, merge: bool = True
-) -> DecisionGraph:
+def estimate(graph: DecisionGraph, *, is_ordered: bool, merge: bool = True) -> DecisionGraph:
     """Turn a graph's counts into distributions, and `merge` the leaves where those all but agree.
 
     >>> counts = np.array([[50.0, 50], [90, 10], [52, 48]])
-    >>> estimate(DecisionGraph(1, (0,), np.arange(3), counts)).leaf_of
+    >>> estimate(DecisionGraph(1, (0,), np.arange(3), counts), is_ordered=False).leaf_of
     array([0, 1, 0])
     """
     counts = graph.values
@@ -84,9 +82,6 @@ def pool_leaves(
     values = weighted / weighted.sum(axis=1, keepdims=True)
     leaf_of = np.asarray(pool_of[graph.leaf_of])
     return DecisionGraph(graph.child, graph.parents, leaf_of, values, sum_by(pool_of, counts))
-
-
-merge_leaves = pool_leaves
 
 
 def sum_by(groups: Ints, table: Floats, n_groups: int | None = None) -> Floats:

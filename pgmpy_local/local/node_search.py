@@ -6,12 +6,13 @@ evidence of the leaves, less a price for the parents and for the rules that it t
 """
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from pgmpy_local._typing import Ints, Parents
-from pgmpy_local.data import Counter, Counts
+from pgmpy_local.data import Counter, Counts, Variable
 from pgmpy_local.local.grower import MAX_TREE_CELLS, Growth, grow_tree, rule_price
 from pgmpy_local.local.priors import log_evidence
 from pgmpy_local.local.scoring import MAX_SEARCH_CELLS, Scorer, best_alpha
@@ -23,6 +24,7 @@ from pgmpy_local.model import DecisionGraph
 # In nats, for each of a table's configurations without rows. They cost no fit, but they break up
 # its rules: unpriced, they double the rules of sparse tables.
 _EMPTY_PRICE = 0.1
+_N_GROUPS = 4  # Quartiles show 85% of a shift, for three parameters a leaf.
 _MANY_LEAVES = 12  # A smaller tree has too few branches to repeat a test in.
 _MAX_HISTOGRAM_CELLS = 2**22  # A tree keeps one histogram for each of its large leaves.
 
@@ -72,16 +74,15 @@ class NodeSearch:
 
     def best(self, child: int, required: Parents, start: Parents, candidates: Ints) -> Node:
         """Return the better of a table, which begins with the parents in `start`, and a tree."""
-        table = self._best_table(child, required, start, candidates)
-        score = table.score
-        if len(candidates) or required:
-            score -= self._price_of_rules(table)
-            tree, tree_score = self._best_tree(child, table, required, candidates)
-            if _beats(tree_score, score):
-                graph = tree.graph(child, tuple(tree.gains), self._schema)
-                return Node(graph, tree_score, tree.gains)
-        shape = self._schema.shape(table.parents)
-        return Node(DecisionGraph.of_observed(child, table.parents, shape, table.observed), score)
+        node = self._table_or_tree(child, required, start, candidates)
+        # The child of a required arc has fine bins, to carry the effect. Leaves are then so dear
+        # that other parents would be missed, and those may be the effect's confounders.
+        is_fine = self._schema.is_ordered[child] and self._schema.n_states[child] > _N_GROUPS
+        if required and len(candidates) and is_fine:
+            rival = self._for_grouped_states(child, required, start, candidates)
+            if _beats(rival.score, node.score):
+                return rival
+        return node
 
     def given(self, child: int, parents: Parents) -> Node:
         """Return the better of a table and a tree over exactly these parents."""
@@ -95,6 +96,45 @@ class NodeSearch:
             return parents
         pays = _beats(self._table(child, larger).score, self._table(child, parents).score)
         return larger if pays else parents
+
+    def _for_grouped_states(
+        self, child: int, required: Parents, start: Parents, candidates: Ints
+    ) -> Node:
+        """Return the node whose leaves best tell which quartile the child is in."""
+        data = self._counter.data
+        totals = self._counter.tabulate(child, ()).table[0]
+        middles = (totals.cumsum() - totals / 2) / totals.sum()
+        quartiles = np.searchsorted(np.arange(1, _N_GROUPS) / _N_GROUPS, middles)
+        _, group_of = np.unique(quartiles, return_inverse=True)
+        groups = range(group_of.max() + 1)
+
+        codes = data.codes.copy()
+        codes[child] = group_of[codes[child]]
+        schema = self._schema.updated({child: Variable(data.names[child], list(groups))})
+        counter = Counter(replace(data, schema=schema, codes=codes))
+        node = NodeSearch(counter, self._limits, self._parent_price)._table_or_tree(
+            child, required, start, candidates
+        )
+
+        # Within its group, a state does not depend on the leaf.
+        within = sum(log_evidence(totals[None, group_of == group]) for group in groups)
+        graph = node.graph._replace(values=np.zeros((len(node.graph.values), len(totals))))
+        graph = graph._replace(values=graph.counts(data.codes, data.weights))
+        return Node(graph, node.score + within, node.gains)
+
+    def _table_or_tree(
+        self, child: int, required: Parents, start: Parents, candidates: Ints
+    ) -> Node:
+        table = self._best_table(child, required, start, candidates)
+        score = table.score
+        if len(candidates) or required:
+            score -= self._price_of_rules(table)
+            tree, tree_score = self._best_tree(child, table, required, candidates)
+            if _beats(tree_score, score):
+                graph = tree.graph(child, tuple(tree.gains), self._schema)
+                return Node(graph, tree_score, tree.gains)
+        shape = self._schema.shape(table.parents)
+        return Node(DecisionGraph.of_observed(child, table.parents, shape, table.observed), score)
 
     def _table(self, child: int, parents: Parents) -> _Table:
         observed = self._counter.tabulate(child, parents)

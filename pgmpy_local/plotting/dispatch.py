@@ -22,7 +22,7 @@ from pgmpy_local.graphs.from_table import from_table
 from pgmpy_local.graphs.rules import Notation
 from pgmpy_local.graphs.support import support_in
 from pgmpy_local.inference import class_profiles, predict_proba
-from pgmpy_local.model import DiscreteNetwork, TableNetwork
+from pgmpy_local.model.keeping import kept_schema
 from pgmpy_local.possibilistic import PossibilisticFactor, PossibilisticNetwork
 
 # The modules that draw import the extra packages, so each is imported only when it is needed.
@@ -178,12 +178,12 @@ def _draw_node(model: DAG, node: Hashable, rows: _Rows | None) -> "Drawing":
 
     if node not in model:
         raise ValueError(f"The network has no node {node!r}. Its nodes are {quoted(model)}.")
-    network, notation = _table_network(model, node)
-    table = network.nodes[network.schema.position[node]]
-    family = network.schema.select(table.variables).state_names
+    table = _table_of(model, node)
+    family = states_of(table)
+    notation = POSSIBILITY if isinstance(table, PossibilisticFactor) else PROBABILITY
 
     if notation is PROBABILITY:
-        latents = [name for name in family if name in network.latents]
+        latents = [name for name in family if name in model.latents]
         is_latent_root = list(family) == latents == [node]
         # A class that no other node depends on has no profile.
         if is_latent_root and len(profiles := class_profiles(model, node)):
@@ -195,15 +195,16 @@ def _draw_node(model: DAG, node: Hashable, rows: _Rows | None) -> "Drawing":
             return draw_profiles(profiles)
         if rows is not None:
             rows = _with_likeliest_states(rows, model, latents)
-    return _draw_decision_graph(table.values, family, network.schema, notation, rows)
+    return _draw_decision_graph(values_of(table), family, kept_schema(model), notation, rows)
 
 
-def _table_network(model: DAG, node: Hashable) -> tuple[TableNetwork, Notation]:
-    """Convert a model whose nodes have tables, and say what the tables hold."""
+def _table_of(model: DAG, node: Hashable) -> TabularCPD | PossibilisticFactor:
+    """Return one node's table. Unlike a query, that needs no other node to be finished."""
     if isinstance(model, PossibilisticNetwork):
-        return model._network(), POSSIBILITY
-    if isinstance(model, DiscreteBayesianNetwork):
-        return DiscreteNetwork.of(model), PROBABILITY
+        return model.get_factors(node)
+    for cpd in getattr(model, "cpds", []):
+        if cpd.variable == node and isinstance(cpd, TabularCPD):
+            return cpd
     raise ValueError(
         f"Node {node!r} has no table, and so no decision graph. Fit a discrete network first, pass "
         "a TabularCPD, or leave node out to draw the arcs."

@@ -76,7 +76,9 @@ def test_a_deterministic_child_pays_little_more_than_naming_its_states():
 
 def test_leaves_without_exceptions_are_pooled_whatever_their_size():
     counts = np.array([[5_000.0, 0], [40, 0], [0, 3_000], [0, 35], [2_000, 10]])
-    assert estimate(DecisionGraph(1, (0,), np.arange(5), counts)).leaf_of.tolist() == [
+    assert estimate(
+        DecisionGraph(1, (0,), np.arange(5), counts), is_ordered=False
+    ).leaf_of.tolist() == [
         0,
         0,
         1,

@@ -8,6 +8,7 @@ import networkx as nx
 import pandas as pd
 import pytest
 from pgmpy.base import DAG
+from pgmpy.models import DiscreteBayesianNetwork
 from sklearn.exceptions import NotFittedError
 
 from pgmpy_local import K2Search, PossibilisticFactor, PossibilisticSearch, plot
@@ -96,3 +97,10 @@ canvas.draw()
 print(hashlib.sha256(canvas.buffer_rgba()).hexdigest())
 """
     assert len({run(code, PYTHONHASHSEED=seed, MPLBACKEND="agg") for seed in "12"}) == 1
+
+
+def test_a_node_is_drawn_before_the_rest_of_its_network_is_finished():
+    model = DiscreteBayesianNetwork([("A", "C"), ("B", "C")])
+    model.add_cpds(paper_cpd(2))
+    in_network, alone = (Picture(ax).texts for ax in (plot(model, "C"), plot(paper_cpd(2))))
+    assert [text for text, _ in in_network] == [text for text, _ in alone]
