@@ -16,7 +16,7 @@ from pgmpy_local.local.histograms import (
     partition_rows,
     subtract_histogram,
 )
-from pgmpy_local.local.splitter import Candidates, best_candidate, find_cuts
+from pgmpy_local.local.splitter import CandidateParents, best_candidate, find_cuts
 from pgmpy_local.local.tree import ABOVE, FIRST_BRANCH, LEAF, VARIABLE, Tree
 
 
@@ -24,7 +24,7 @@ def grow_depth_first(
     data: Dataset,
     child: int,
     variables: Ints,
-    candidates: Candidates,
+    candidates: CandidateParents,
     is_open: Bools,
     max_leaves: int,
     n_required: int,
@@ -74,7 +74,7 @@ def _grow(
     child: int,
     variables: Positions,
     starts: Positions,
-    candidates: Candidates,
+    candidates: CandidateParents,
     is_open: Bools,
     histograms: Floats,
     nodes: Ints,

@@ -15,7 +15,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pgmpy_local._typing import Bools, Floats, Ints, Parents
 from pgmpy_local.data import Dataset
@@ -26,12 +25,8 @@ from pgmpy_local.local.histograms import (
     partition_rows,
     subtract_histogram,
 )
-from pgmpy_local.local.splitter import Candidates, best_candidate, find_cuts
-from pgmpy_local.local.tree import ABOVE, FIRST_BRANCH, LEAF, VARIABLE, Tree
-
-__all__ = ["ABOVE", "FIRST_BRANCH", "LEAF", "VARIABLE", "Codes", "Growth", "Tree", "grow_tree"]
-
-Codes = NDArray[np.uint16]
+from pgmpy_local.local.splitter import CandidateParents, best_candidate, find_cuts
+from pgmpy_local.local.tree import FIRST_BRANCH, LEAF, VARIABLE, Tree
 
 MAX_TREE_CELLS = 2**16
 """No parent is added that would take the dense table of a node, which pgmpy needs, past this."""
@@ -163,7 +158,7 @@ class TreeGrower:
             least_gains[candidate] = -np.inf
         is_ordered = data.schema.is_ordered[variables]
         everyone = np.arange(len(variables))
-        self._candidates = Candidates(
+        self._candidates = CandidateParents(
             starts,
             is_ordered,
             everyone,

@@ -154,11 +154,6 @@ def forward_gains(
     return gains
 
 
-def without(parents: Parents, parent: int) -> Parents:
-    """Return the other parents."""
-    return tuple([other for other in parents if other != parent])
-
-
 def family_of(
     table: Floats, parents: Parents, schema: Schema, measure: Measure, n_merged: int = 0
 ) -> Family:

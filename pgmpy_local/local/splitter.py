@@ -29,7 +29,7 @@ _RARE_ROWS = 5
 _X_LOG_X = xlogy(np.arange(1024), np.arange(1024))
 
 
-class Candidates(NamedTuple):
+class CandidateParents(NamedTuple):
     """The variables that a tree may test, by their position, and the terms on which it does.
 
     Attributes
@@ -57,7 +57,7 @@ class Candidates(NamedTuple):
     min_rows: float
 
 
-def _microseconds(histogram: Floats, candidates: Candidates) -> float:
+def _microseconds(histogram: Floats, candidates: CandidateParents) -> float:
     """Estimate how long `find_cuts` takes as Python."""
     n_to_sort = np.diff(candidates.starts)[~candidates.is_ordered]
     return 20 + 4 * len(histogram) + histogram.size + 0.1 * np.sum(n_to_sort**2)
@@ -66,7 +66,7 @@ def _microseconds(histogram: Floats, candidates: Candidates) -> float:
 @deferred_kernel(_microseconds)
 def find_cuts(
     histogram: Floats,
-    candidates: Candidates,
+    candidates: CandidateParents,
     is_open: Bools,
     counts: Floats,
     gains: Floats,
