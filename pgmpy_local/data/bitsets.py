@@ -67,9 +67,9 @@ def cross_bitsets(
 ) -> Floats:
     """Cross the configurations of `variables`, which must have bitsets, with each of `others`.
 
-    It fills `starts`, and returns tables in which ``others[i]`` has the rows from ``starts[i]`` to
-    ``starts[i + 1]``. Those counts run through its states, and within each state through the
-    configurations, with `n_columns` in a row.
+    The counts that it returns run through the others, then through each one's states, and last
+    through the configurations. Read as a table of `n_columns`, ``others[i]`` has the rows from
+    ``starts[i]`` to ``starts[i + 1]``. It fills `starts` too.
     """
     n_configurations = 1
     for variable in variables:
@@ -78,7 +78,7 @@ def cross_bitsets(
     starts[0] = 0
     for i in range(len(others)):
         starts[i + 1] = starts[i] + n_states[others[i]] * rows_per_state
-    tables = np.zeros((starts[-1], n_columns))
+    counts = np.zeros(starts[-1] * n_columns)
 
     # The configurations are walked depth first. At each depth there are the rows that have the
     # states so far, the position of those states among their like, and the state to try next.
@@ -110,16 +110,15 @@ def cross_bitsets(
                 continue
 
             # The configuration is complete, so its rows are shared out by each other variable.
-            table_row, column = divmod(position_at[depth], n_columns)
             rows = rows_at[depth, :n_words]
             # Skipping empty words pays only if that outweighs the loss of vector instructions.
             n_kept = _compress(rows, first_word, words, places) if n_rows < n_words else 0
             for i in range(len(others)):
                 other = others[i]
-                first = starts[i] + table_row
+                first = starts[i] * n_columns + position_at[depth]
                 if first_bitset[other] == first_bitset[other + 1]:
                     own_codes = codes[other, 64 * first_word :]
-                    _count_one_by_one(rows, own_codes, tables[first:, column], rows_per_state)
+                    _count_one_by_one(rows, own_codes, counts[first:], n_configurations)
                     continue
                 last_state = n_states[other] - 1
                 n_left = n_rows  # The last state has the rows that the others leave.
@@ -129,11 +128,11 @@ def cross_bitsets(
                         n_common = _count_compressed(words, places, n_kept, bitsets, own)
                     else:
                         n_common = _count_common(rows, bitsets, own, first_word)
-                    tables[first + state * rows_per_state, column] += n_common
+                    counts[first + state * n_configurations] += n_common
                     n_left -= n_common
-                tables[first + last_state * rows_per_state, column] += n_left
+                counts[first + last_state * n_configurations] += n_left
             depth -= 1
-    return tables
+    return counts
 
 
 @inner_kernel

@@ -158,8 +158,9 @@ class Counter:
     def _cross_bitsets(
         self, variables: Parents, others: Ints, n_columns: int
     ) -> tuple[Floats, Ints]:
+        """Return the tables of `cross_bitsets`, and where each starts."""
         starts = np.empty(len(others) + 1, dtype=np.intp)
-        tables = cross_bitsets(
+        counts = cross_bitsets(
             self._codes,
             self._n_states,
             self._bitsets,
@@ -169,7 +170,7 @@ class Counter:
             n_columns,
             starts,
         )
-        return tables, starts
+        return counts.reshape(-1, n_columns), starts
 
     def _group_rows(self, variables: Parents) -> _Groups:
         n_rows = self._codes.shape[1]
@@ -193,7 +194,7 @@ class Counter:
     def _cross_rows(
         self, group_of_row: Ints, n_groups: int, others: Ints, n_columns: int
     ) -> tuple[Floats, Ints]:
-        """Return the tables and starts of `cross_bitsets`, with groups for its configurations."""
+        """Return what `_cross_bitsets` does, with groups for its configurations."""
         starts = np.zeros(len(others) + 1, dtype=np.intp)
         np.add.accumulate(self._n_states[others], out=starts[1:])
         check_table_size(starts.item(-1) * n_groups)
