@@ -11,7 +11,6 @@ entries of all nodes are numbered in one run, and a step is then two sparse matr
 
 import math
 from collections.abc import Collection, Iterator, Sequence
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +28,7 @@ from pgmpy_local.model import DecisionGraph
 _CLASS_ROWS = 2.0
 # With this many rows of its own, a leaf in a class lies halfway between those and the product.
 _PRODUCT_ROWS = 100.0
-# The steps of a short run. More would fit the training rows better, but hardly any others.
+# The steps of a run. More would fit the training rows better, but hardly any others.
 _N_STEPS = 20
 
 
@@ -107,28 +106,24 @@ class Mixture:
     def start(self, n_classes: int, rng: np.random.Generator) -> Floats:
         """Return memberships to start from.
 
-        Arcs would hide classes that have yet to form. So random memberships first take a short run
+        Arcs would hide classes that have yet to form. So random memberships first take a run
         without any.
         """
         memberships = rng.dirichlet(np.ones(n_classes), len(self._weights))
         return self.without_arcs.fit(memberships).memberships
 
-    def fit(self, memberships: Floats, tolerance: float = math.inf) -> Classes:
-        """Take a short run of steps, and then more while each gains over `tolerance` nats."""
+    def fit(self, memberships: Floats) -> Classes:
+        """Take one run of steps from some memberships."""
         leaf_factors = self._pooled
         class_factors = np.ones((self._entries.n_states, memberships.shape[1]))
-        before = -math.inf
-        for step in count(1):
+        for _ in range(_N_STEPS):
             counts = self._entries.count(memberships * self._weights[:, None])
             leaf_factors, class_factors, table = self._maximise(counts, leaf_factors, class_factors)
             sizes = self._weights @ memberships + 1
             classes = self._expect(sizes / sizes.sum(), table)
-
-            is_done = step >= _N_STEPS and classes.log_likelihood - before <= tolerance
-            if is_done or has_passed(self._deadline):
-                break
             memberships = classes.memberships
-            before = classes.log_likelihood
+            if has_passed(self._deadline):
+                break
         return classes
 
     def network(self, runs: Sequence[Classes], children: Collection[int]) -> list[DecisionGraph]:

@@ -52,8 +52,7 @@ LEAST_GAIN = 1.0
 CLEARLY = 3.0
 """The standard errors by which one network has to fit better than another to leave no doubt."""
 
-_N_STARTS = 8  # EM finds a local optimum, so it takes the best of several short runs.
-_TOLERANCE = 2e-5  # EM has converged when a step gains less than this, in nats a row.
+_N_STARTS = 8  # EM finds a local optimum, so it takes the best of several runs.
 # Most rows all but surely belong to few classes. It saves much time to leave out a row's copies in
 # the classes that have less than this share of its likeliest class's membership.
 _LEAST_MEMBERSHIP = 0.005
@@ -228,9 +227,9 @@ class SegmentSearch:
         """Fit the classes from the most promising memberships, and grow the nodes given those."""
         memberships = starts[0]
         if len(starts) > 1:
-            short_runs = map(mixture.fit, starts)
-            memberships = max(short_runs, key=attrgetter("log_likelihood")).memberships
-        classes = mixture.fit(memberships, _TOLERANCE * self._data.n_rows)
+            trials = map(mixture.fit, starts)
+            memberships = max(trials, key=attrgetter("log_likelihood")).memberships
+        classes = mixture.fit(memberships)
         grown = self._grow(mixture, classes, before, constraints)
         return self._scored(grown, classes.memberships)
 

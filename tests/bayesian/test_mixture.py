@@ -61,6 +61,7 @@ def test_memberships_likelihood_and_gains_equal_naive(seed, monkeypatch):
 
 def test_the_product_is_a_logistic_regression_on_leaf_and_class(monkeypatch):
     monkeypatch.setattr(mixture, "_PRODUCT_ROWS", 1e12)
+    monkeypatch.setattr(mixture, "_N_STEPS", 60)
     rng = np.random.default_rng(0)
     rows = pd.DataFrame({"kind": rng.integers(3, size=20_000)})
     rows["x"] = (rng.random(20_000) < 0.2 + 0.3 * rows["kind"]).astype(int)
@@ -69,6 +70,6 @@ def test_the_product_is_a_logistic_regression_on_leaf_and_class(monkeypatch):
     data = read_table(rows[["x", "y"]].assign(**{f"copy{i}": rows["kind"] for i in range(3)}))
     graphs = chain_of_tables(data)[:2] + [DecisionGraph.root(v, np.zeros(3)) for v in (2, 3, 4)]
     em = Mixture(data, graphs, range(5), data.row_weights)
-    table = em.network([em.fit(np.eye(3)[rows["kind"]], tolerance=1e-3)], range(5))[1].table()
+    table = em.network([em.fit(np.eye(3)[rows["kind"]])], range(5))[1].table()
     expected = smf.logit("y ~ x + C(kind)", rows).fit(disp=False).predict(rows)
     np.testing.assert_allclose(table[1, rows["x"], rows["kind"]], expected, atol=0.003)
