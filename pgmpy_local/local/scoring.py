@@ -16,13 +16,14 @@ from pgmpy_local._kernel import deferred_kernel, inner_kernel
 from pgmpy_local._kernel.arithmetic import log_rising
 from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local.data import Counts, Schema, naming
+from pgmpy_local.data.counting import BATCH_CELLS
 from pgmpy_local.measures import K2, AdaptiveDirichlet, Family, Measure, PenalizedDirichlet
 from pgmpy_local.measures.base import finite_value, has_formula
 
-MAX_SEARCH_CELLS = 2**20
-"""A search adds no parent that would take a node's table past this many cells."""
+MAX_SEARCH_CELLS = BATCH_CELLS
+"""A search adds no parent that would take a node's table past what is counted in one batch."""
 
-# The terms of whole counts below this are looked up, which is several times as quick.
+# The terms of whole counts below this are looked up, which halves the time of a fit.
 _N_LOOKUPS = 2**14
 
 # A count is that of one state in a leaf, or that of the whole leaf.

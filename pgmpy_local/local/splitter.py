@@ -15,7 +15,6 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import xlogy
 
 from pgmpy_local._kernel import deferred_kernel, inner_kernel
 from pgmpy_local._kernel.arithmetic import log_rising, sum_of
@@ -24,9 +23,6 @@ from pgmpy_local._typing import Bools, Floats, Ints
 # Nominal states with fewer rows stay together. Lined up one by one they would fit noise, and
 # naming them would cost so much that the common states could not be parted either.
 _RARE_ROWS = 5
-
-# Looking up small whole counts is quicker than a logarithm.
-_X_LOG_X = xlogy(np.arange(1024), np.arange(1024))
 
 
 class CandidateParents(NamedTuple):
@@ -325,8 +321,6 @@ def _x_log_x(x: float) -> float:
     """Return x ln x, or 0 where x is not positive."""
     if x <= 0:
         return 0.0
-    if x < len(_X_LOG_X) and int(x) == x:
-        return _X_LOG_X[int(x)]
     return x * math.log(x)
 
 
