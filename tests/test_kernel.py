@@ -141,6 +141,24 @@ def test_the_cache_notices_an_edit_to_a_callee_in_another_file(load, tmp_path):
 
 
 @needs_jit
+def test_the_cache_survives_an_upgrade_that_renames_an_arguments_type(tmp_path):
+    source = """
+from collections import namedtuple
+from pgmpy_local._kernel import kernel
+{0} = namedtuple("{0}", "value")
+@kernel
+def first(pair):
+    return pair.value
+print(first({0}(1)))
+"""
+    for name in "Old", "Renamed":
+        (tmp_path / "upgraded.py").write_text(source.format(name))
+        later = time.time() + 5 * (name == "Renamed")  # Some file systems keep only whole seconds.
+        os.utime(tmp_path / "upgraded.py", (later, later))
+        assert run(f"import sys; sys.path.append({str(tmp_path)!r}); import upgraded") == "1\n"
+
+
+@needs_jit
 def test_a_small_table_compiles_nothing(tmp_path):
     code = """
 from numba.core import event

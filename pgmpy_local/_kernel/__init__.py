@@ -151,13 +151,14 @@ def _check_cache(compiled: Any) -> bool:
     """Say whether the cache holds a kernel, after dropping a copy that is out of date.
 
     Numba notices an edit to the kernel's own file, but not to those of the kernels that it calls.
+    And it unpickles the old arguments' types first, which fails if an upgrade has moved them.
     """
     if not is_jitted(compiled) or compiled.stats.cache_path is None:  # The JIT or the cache is off.
         return False
     function = compiled.py_func
-    pattern = f"{Path(inspect.getfile(function)).stem}.{function.__name__}-*.nbc"
-    copies = Path(compiled.stats.cache_path).glob(pattern)
-    sources = list(Path(__file__).parent.glob("*.py"))
+    own_file = Path(inspect.getfile(function))
+    copies = Path(compiled.stats.cache_path).glob(f"{own_file.stem}.{function.__name__}-*.nbc")
+    sources = [own_file, *Path(__file__).parent.glob("*.py")]
     for member in function.__globals__.values():
         if isinstance(member, Kernel) and member.__module__ != function.__module__:
             sources.append(Path(inspect.getfile(member.function)))

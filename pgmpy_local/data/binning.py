@@ -18,7 +18,7 @@ from pgmpy_local.data.frames import check_columns
 from pgmpy_local.data.histogram import Histogram, tally
 from pgmpy_local.data.labels import quoted
 from pgmpy_local.data.learned_cuts import FINE_BINS, learn_cuts
-from pgmpy_local.data.limits import MAX_STATES
+from pgmpy_local.data.limits import BATCH_CELLS, MAX_STATES
 from pgmpy_local.data.scales import Scale
 from pgmpy_local.data.schema import Dataset, Schema
 from pgmpy_local.data.sorted_column import SortedColumn
@@ -30,9 +30,8 @@ Cuts = Literal["auto"] | int | Sequence[Any]
 Bins = Literal["auto"] | int | Mapping[Hashable, Cuts | None]
 """The option: the cuts of every continuous column, or of those whose cuts are not learned."""
 
-# The largest cliques that finer bins for given arcs may lead to. Those of a child carry the effects
-# of all its parents. Those of the parents multiply, and so would the rules.
-_ROOM_FOR_CHILDREN = 2**20
+# The largest clique that a parent's finer bins may lead to. They multiply, and so would the rules.
+# A child's bins carry the effects of all its parents, so they may fill a whole batch.
 _ROOM_FOR_PARENTS = 2**12
 
 
@@ -144,7 +143,7 @@ def _bins_for_arcs(schema: Schema, cuts: Mapping[int, list[float]], aims: Aims) 
     _, cliques = nx.approximation.treewidth_min_degree(nx.moral_graph(arcs))
     wanted = {}
     for end in ends:
-        room: float = _ROOM_FOR_CHILDREN if arcs.in_degree(end) else _ROOM_FOR_PARENTS
+        room: float = BATCH_CELLS if arcs.in_degree(end) else _ROOM_FOR_PARENTS
         room = min(room, aims.max_cells)
         largest = max(math.prod(n_states[v] for v in clique) for clique in cliques if end in clique)
         n_bins = min(FINE_BINS, int(room * n_states[end] // largest))

@@ -16,14 +16,11 @@ from numpy.typing import NDArray
 from pgmpy_local._kernel import deferred_kernel
 from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local.data.bitsets import cross_bitsets, pack
-from pgmpy_local.data.limits import check_table_size
+from pgmpy_local.data.limits import BATCH_CELLS, check_table_size
 from pgmpy_local.data.schema import Dataset
 
 _MAX_BITSET_STATES = 32  # Up to here a variable's bitsets take at most twice its codes' memory.
 _MAX_BITSET_CONFIGURATIONS = 1024  # Past this, one scan of the rows is quicker than so many ANDs.
-
-BATCH_CELLS = 2**20
-"""The tables that are counted together have at most this many cells, which take 8 MB."""
 
 
 class Counts(NamedTuple):

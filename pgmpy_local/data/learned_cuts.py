@@ -19,7 +19,7 @@ from scipy.special import gammaln
 from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.data.counting import Counter
 from pgmpy_local.data.evidence import dirichlet_evidence
-from pgmpy_local.data.limits import MAX_STATES
+from pgmpy_local.data.limits import MAX_OPTIONAL_WORK, MAX_STATES
 from pgmpy_local.data.repeats import without_copies
 from pgmpy_local.data.schema import Dataset, Schema
 from pgmpy_local.data.sorted_column import SortedColumn, round_cut
@@ -32,7 +32,6 @@ _N_TARGETS = 3
 _NEGLIGIBLE_GAIN = 0.002
 # Chi-square for each degree of freedom. A bootstrap sample of any column of numbers has about 2.
 _LEAST_DISPERSION_OF_CODES = 3
-_MAX_TERMS = 2**25  # Of a target's evidence, over all runs of slices: under a second.
 _ROUNDING_LOSS = 2  # The nats that a rounder cut may lose.
 
 
@@ -115,7 +114,7 @@ class _TargetFinder:
             z_scores[self._label] = math.inf
 
         # Merging takes time as the states times the squared bins. Past a bound, rare states pool.
-        most_states = _MAX_TERMS // n_bins**2
+        most_states = MAX_OPTIONAL_WORK // n_bins**2
         targets = []
         for other in heapq.nlargest(_N_TARGETS, z_scores, key=z_scores.__getitem__):
             codes = self._counter.data.codes[other]

@@ -1,4 +1,4 @@
-"""Refusing a job that is too large, before its memory is asked for."""
+"""The bounds that all layers share, and refusing a job before its memory is asked for."""
 
 from collections.abc import Hashable, Sequence
 
@@ -11,7 +11,22 @@ MAX_TABLE_CELLS = 2**26
 """The most cells in any one table: 512 MB of floats."""
 
 MAX_NETWORK_CELLS = 2**27
-"""The most cells in all of a network's tables together: 1 GB."""
+"""The most cells in all of a network's tables together: 1 GB. Saved files rely on it."""
+
+BATCH_CELLS = 2**20
+"""The size of one piece of work on many rows or tables: 8 MB, and a short wait for Ctrl-C."""
+
+MAX_OPTIONAL_WORK = 2**25
+"""The most numbers to compute for a refinement that nobody asked for. That takes under a second."""
+
+FEW_ROWS = 5
+"""Fewer rows than this say too little to stand alone, as in the usual rule for a chi-square."""
+
+ROUNDING = 1e-11
+"""The relative difference below which two probabilities, or two values of a measure, are equal.
+
+It is far above the error of sums in floats, so that their order cannot break a tie.
+"""
 
 
 class TooLargeError(ValueError):

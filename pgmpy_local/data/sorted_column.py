@@ -10,11 +10,10 @@ from functools import cached_property
 import numpy as np
 
 from pgmpy_local._typing import Floats, Ints
-from pgmpy_local.data.limits import MAX_STATES
+from pgmpy_local.data.limits import FEW_ROWS, MAX_STATES
 from pgmpy_local.data.scales import Scale
 
 _N_SLICES = 32  # Merging takes time as their square, and the cuts are moved more finely afterwards.
-_FEW_ROWS = 5  # Fewer say too little to be a slice or a bin of their own.
 _HEAVY_SHARE = 0.1  # A value that fills this much of a column, such as 0, is a state in itself.
 
 
@@ -87,7 +86,7 @@ class SortedColumn:
 
         Each value has one if they repeat enough. Otherwise they are quantiles, finer in the tails.
         """
-        if len(self.values) <= np.clip(self.totals.sum() / _FEW_ROWS, _N_SLICES, MAX_STATES):
+        if len(self.values) <= np.clip(self.totals.sum() / FEW_ROWS, _N_SLICES, MAX_STATES):
             return self.apart()
         angles = np.arange(1, _N_SLICES) / _N_SLICES * np.pi / 2
         return self._at_shares(np.sin(angles) ** 2)
@@ -126,7 +125,7 @@ class SortedColumn:
             sum_lower = sums_below[starts] - sums_below[edges[bins]]
             sum_upper = sums_below[edges[bins + 1]] - sums_below[starts]
 
-            is_open = np.minimum(n_lower, n_upper) >= _FEW_ROWS
+            is_open = np.minimum(n_lower, n_upper) >= FEW_ROWS
             if not is_open.any():
                 break
             distances = sum_upper / n_upper.clip(1) - sum_lower / n_lower.clip(1)

@@ -6,11 +6,12 @@ from scipy.special import ndtri
 
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local._warn import warn
+from pgmpy_local.data.limits import BATCH_CELLS
 from pgmpy_local.granger.autoregression import Autoregression
 from pgmpy_local.granger.limits import CLEAR_LEVEL
 from pgmpy_local.granger.specification import Specification
 from pgmpy_local.granger.terms import Detrender, Terms
-from pgmpy_local.linear.limits import CHUNK_CELLS, NEGLIGIBLE
+from pgmpy_local.linear.limits import NEGLIGIBLE
 from pgmpy_local.series.lagging import Series
 
 # In a long series a weaker autocorrelation can be significant, but it hardly moves a test.
@@ -64,7 +65,7 @@ def _autocorrelations(
     # The errors go on one grid of time, on which runs and long gaps are further apart than any lag.
     distances = np.diff(ticks, prepend=0).astype(float)
     distances[np.diff(runs, prepend=-1) != 0] = np.inf
-    while np.minimum(distances, max_lag + 1).sum() > 2 * len(ticks) + CHUNK_CELLS:
+    while np.minimum(distances, max_lag + 1).sum() > 2 * len(ticks) + BATCH_CELLS:
         max_lag //= 2  # Many long gaps would take too much room.
     places = np.minimum(distances, max_lag + 1).cumsum().astype(np.intp)
     grid = np.zeros((len(errors), next_fast_len(int(places[-1]) + 1, real=True)))

@@ -16,7 +16,8 @@ import numpy as np
 
 from pgmpy_local._typing import Bools, Floats
 from pgmpy_local.data import Counter
-from pgmpy_local.granger.limits import MAX_OPTIONAL_CELLS, MAX_OPTIONAL_COLUMNS
+from pgmpy_local.data.limits import MAX_OPTIONAL_WORK
+from pgmpy_local.granger.limits import MAX_OPTIONAL_COLUMNS
 from pgmpy_local.granger.terms import Detrender, Terms
 from pgmpy_local.granger.unit_roots import may_have_root
 from pgmpy_local.linear.gram import Gram
@@ -44,7 +45,7 @@ def affordable_lags(series: Series, terms: Terms, criterion: Criterion) -> int:
     typical_length = lengths @ lengths // lengths.sum()  # Of the run that a random row is in.
     most = max(1, min(typical_length // _STEPS_PER_NEAR_LAG, NEAR))
     if criterion == "ebic" and not series.is_nominal:
-        n_columns = min(MAX_OPTIONAL_COLUMNS, MAX_OPTIONAL_CELLS // len(series.runs))
+        n_columns = min(MAX_OPTIONAL_COLUMNS, MAX_OPTIONAL_WORK // len(series.runs))
         far = min(typical_length // _STEPS_PER_FAR_LAG, n_columns // n_series)
         most = max(most, min(far, MAX_STEPS_IN_A_SEASON))
 

@@ -9,9 +9,3 @@ MAX_OPTIONAL_COLUMNS = 512
 The search for far lags takes time with their square, and the check for an explosive system with
 their cube.
 """
-
-MAX_OPTIONAL_CELLS = 2**25
-"""The most rows times columns for regressors that nobody asked for: far lags, or a week's dummies.
-
-That is a week's dummies for about 500 days of quarter hours.
-"""

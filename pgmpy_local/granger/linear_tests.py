@@ -20,13 +20,14 @@ import numpy as np
 
 from pgmpy_local._typing import Bools, Floats, Ints, Parents
 from pgmpy_local.data import quoted
+from pgmpy_local.data.limits import BATCH_CELLS
 from pgmpy_local.granger.links import MapEffects, Method, Pairs, PairTests
 from pgmpy_local.granger.specification import Specification
 from pgmpy_local.granger.term_choice import no_noise
 from pgmpy_local.granger.terms import Detrender
 from pgmpy_local.granger.unit_roots import error_corrections
 from pgmpy_local.linear.gram import Gram
-from pgmpy_local.linear.limits import CHUNK_CELLS, NEGLIGIBLE, ROWS_PER_REGRESSOR
+from pgmpy_local.linear.limits import NEGLIGIBLE, ROWS_PER_REGRESSOR
 from pgmpy_local.linear.qr import QR, triangular_factor
 from pgmpy_local.linear.selection import Selection
 from pgmpy_local.linear.wald import Slopes, hc3_variances
@@ -167,7 +168,7 @@ class _Regressions:
         for cause in causes.tolist():
             by_shape.setdefault((self._widths[cause], self._n_tested[cause]), []).append(cause)
         for (width, _), alike in by_shape.items():
-            step = max(1, CHUNK_CELLS // (self.n_rows * width))
+            step = max(1, BATCH_CELLS // (self.n_rows * width))
             for start in range(0, len(alike), step):
                 yield alike[start : start + step]
 

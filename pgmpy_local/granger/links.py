@@ -15,6 +15,7 @@ import pandas as pd
 
 from pgmpy_local._typing import Bools, Floats, Ints, Parents
 from pgmpy_local.data import quoted
+from pgmpy_local.data.limits import FEW_ROWS
 from pgmpy_local.series.lagging import Series
 from pgmpy_local.structure import Constraints
 
@@ -23,9 +24,6 @@ Correction = Literal["fdr_bh", "fdr_by", "holm", "bonferroni"]
 
 MapEffects = Callable[[Callable[[int], Any], int], list[Any]]
 """Runs a job for each of so many effects, as `map_nodes` does."""
-
-# A series that leaves its usual value at most so often is too rare for any asymptotic test.
-_RARE = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,7 +144,8 @@ def least_p_values(series: Series, n_lags: int) -> Floats:
     most = np.maximum.outer(n_events, n_events)
     fewest = np.minimum.outer(n_events, n_events)
     chances = np.minimum(n_lags * (most / values.shape[1]) ** fewest, 1)
-    return np.where(fewest <= _RARE, chances, 0)
+    # A series that leaves its usual value so seldom is too rare for any asymptotic test.
+    return np.where(fewest <= FEW_ROWS, chances, 0)
 
 
 def node_names(series: Sequence[Hashable], n_lags: int, horizon: int) -> list[str]:

@@ -12,7 +12,8 @@ import numpy as np
 from scipy.special import fdtrc
 
 from pgmpy_local._typing import Floats, Ints
-from pgmpy_local.granger.limits import CLEAR_LEVEL, MAX_OPTIONAL_CELLS
+from pgmpy_local.data.limits import MAX_OPTIONAL_WORK
+from pgmpy_local.granger.limits import CLEAR_LEVEL
 from pgmpy_local.granger.terms import Detrender, Terms
 from pgmpy_local.granger.unit_roots import may_have_root
 from pgmpy_local.linear.limits import NEGLIGIBLE, ROWS_PER_REGRESSOR
@@ -113,7 +114,7 @@ def calendar_terms(series: Series, *, seasons: bool, trends: bool) -> Iterator[A
             if 2 * length <= n_steps:
                 yield partial(_with_waves, length, _N_WAVES)
         week = clock.week
-        if week and 2 * week <= n_steps and week * len(series.ticks) <= MAX_OPTIONAL_CELLS:
+        if week and 2 * week <= n_steps and week * len(series.ticks) <= MAX_OPTIONAL_WORK:
             yield partial(_with_week, week)
     if trends:
         yield with_line

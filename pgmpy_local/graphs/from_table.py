@@ -5,10 +5,8 @@ import pandas as pd
 
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import first_positions, label_tuples
+from pgmpy_local.data.limits import ROUNDING
 from pgmpy_local.model import DecisionGraph
-
-ROUNDING = 1e-12
-"""Probabilities or degrees that differ by this share are equal, but for the order of their sums."""
 
 
 def from_table(values: Floats, *, exact: bool = False) -> DecisionGraph:

@@ -22,12 +22,11 @@ from numpy.typing import NDArray
 
 from pgmpy_local._kernel import deferred_kernel, inner_kernel
 from pgmpy_local._typing import Floats, Ints
+from pgmpy_local.data.limits import ROUNDING
 from pgmpy_local.inference.arrays import FlatNetwork, Results, Task, Workspace
 
 LIKELIHOOD, POSTERIOR, DRAW, MAXIMUM = range(4)
 NONE = -1
-TIE = 1e-12
-"""Probabilities that differ by no more than this are equal but for rounding."""
 
 
 def _microseconds(
@@ -323,7 +322,7 @@ def _mode(chances: Floats, n_states: int) -> int:
     """Return the first state that is the most probable, up to rounding."""
     best = 0
     for state in range(n_states):
-        if chances[state] > chances[best] + TIE:
+        if chances[state] > chances[best] + ROUNDING:
             best = state
     return best
 

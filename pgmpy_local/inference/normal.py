@@ -11,7 +11,7 @@ import numpy as np
 
 from pgmpy_local._typing import Bools, Ints
 from pgmpy_local.data import first_positions, label_tuples
-from pgmpy_local.inference.planning import CELLS_AT_ONCE
+from pgmpy_local.data.limits import BATCH_CELLS
 
 
 class GapBatch(NamedTuple):
@@ -42,7 +42,7 @@ def batches(gaps: Bools) -> Iterator[GapBatch]:
     n_gaps = gaps.sum(axis=0)
     labels = label_tuples(gaps.view(np.uint8))
     # A pattern that would fill a mixed batch goes alone, or it would be solved again in each.
-    is_common = np.bincount(labels)[labels] * n_gaps**2 > CELLS_AT_ONCE
+    is_common = np.bincount(labels)[labels] * n_gaps**2 > BATCH_CELLS
     groups = np.where(is_common, -1 - labels, n_gaps)
     for group in np.unique(groups[n_gaps > 0]).tolist():
         rows = np.flatnonzero(groups == group)
@@ -51,7 +51,7 @@ def batches(gaps: Bools) -> Iterator[GapBatch]:
         cells_per_row = len(gaps)
         if labels[rows[0]] != labels[rows[-1]]:  # Each row may need a square of its own.
             cells_per_row = max(cells_per_row, width**2)
-        step = max(1, CELLS_AT_ONCE // cells_per_row)
+        step = max(1, BATCH_CELLS // cells_per_row)
         for some in np.split(rows, range(step, len(rows), step)):
             pattern_of = np.unique(labels[some], return_inverse=True)[1]
             examples = gaps[:, some[first_positions(pattern_of)]]

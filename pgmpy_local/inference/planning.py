@@ -13,9 +13,6 @@ from typing import NamedTuple
 from pgmpy_local.data import Schema, TooLargeError, quoted
 from pgmpy_local.data.limits import MAX_TABLE_CELLS
 
-CELLS_AT_ONCE = 2**21
-"""The size of one piece of work on many rows. It bounds the memory, and the wait for Ctrl-C."""
-
 
 class Plan(NamedTuple):
     """How far elimination gets within a bound.

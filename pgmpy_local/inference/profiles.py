@@ -17,8 +17,8 @@ from pgmpy.models import DiscreteBayesianNetwork
 from pgmpy_local import _options as options
 from pgmpy_local._typing import Bools, Floats
 from pgmpy_local.data import GAP_STATE, Variable, label_index
+from pgmpy_local.data.limits import ROUNDING
 from pgmpy_local.graphs.conditions import Wording
-from pgmpy_local.inference.kernels import TIE
 from pgmpy_local.inference.ranking import joints_with
 from pgmpy_local.model import DiscreteNetwork
 
@@ -79,7 +79,7 @@ def class_profiles(
         overall[i] = marginal @ is_allowed
 
     # The result has a row for each pair of a class and one of its top variables.
-    ranking = np.rint((overall - inside) / TIE).argsort(axis=0, kind="stable")
+    ranking = np.rint((overall - inside) / ROUNDING).argsort(axis=0, kind="stable")
     if top is not None:
         ranking = ranking[: int(top)]
     classes = np.arange(len(possible)).repeat(len(ranking))
@@ -118,7 +118,7 @@ def _best_conditions(excess: Floats, variable: Variable) -> Bools:
         least = _best_runs(np.where(is_known[:, None], -excess, -2))
         candidates += [most, ~least]
     totals = (np.array(candidates) * excess).sum(axis=1)
-    is_best = totals >= totals.max(axis=0) - TIE
+    is_best = totals >= totals.max(axis=0) - ROUNDING
     return np.choose(is_best.argmax(axis=0), candidates)
 
 

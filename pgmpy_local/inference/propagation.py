@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.data import MISSING, first_positions, label_tuples
-from pgmpy_local.data.limits import MAX_TABLE_CELLS
+from pgmpy_local.data.limits import BATCH_CELLS, MAX_TABLE_CELLS
 from pgmpy_local.inference import kernels
 from pgmpy_local.inference.arrays import FlatNetwork, Results, Task, Workspace
-from pgmpy_local.inference.planning import CELLS_AT_ONCE, plan_elimination
+from pgmpy_local.inference.planning import plan_elimination
 from pgmpy_local.model import Table
 
 RowCodes = NDArray[np.int32]
@@ -229,7 +229,7 @@ class Propagator:
         n_drawn = 0
         while first_row < codes.shape[1]:
             next_row, n_drawn = kernels.propagate(
-                self._network, task, space, codes, results, first_row, n_drawn, CELLS_AT_ONCE
+                self._network, task, space, codes, results, first_row, n_drawn, BATCH_CELLS
             )
             yield slice(first_row, next_row)
             first_row = next_row

@@ -8,7 +8,7 @@ from scipy.special import rel_entr
 
 from pgmpy_local._typing import Floats
 from pgmpy_local.data import MISSING, label_index
-from pgmpy_local.inference.kernels import TIE
+from pgmpy_local.data.limits import ROUNDING
 from pgmpy_local.inference.single_row import SingleRowEngine
 from pgmpy_local.model import DiscreteNetwork
 from pgmpy_local.model.network import Evidence
@@ -29,7 +29,7 @@ def mutual_informations(
         information = max(0.0, chances @ rel_entr(posteriors, prior).sum(axis=1))
         ranges = np.ptp(posteriors, axis=0)
         # Both of two states move equally far, and the second is mostly the one of interest.
-        state = np.flatnonzero(ranges >= ranges.max() - TIE)[-1]
+        state = np.flatnonzero(ranges >= ranges.max() - ROUNDING)[-1]
         lowest, highest = posteriors[:, state].min(), posteriors[:, state].max()
         rows[schema.names[variable]] = information, ranges[state], states[state], lowest, highest
     columns = ["mutual_information", "range", "state", "lowest", "highest"]

@@ -14,9 +14,8 @@ from numpy.typing import ArrayLike
 
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import Dataset, TooLargeError
-from pgmpy_local.data.limits import MAX_TABLE_CELLS
+from pgmpy_local.data.limits import BATCH_CELLS, MAX_TABLE_CELLS
 from pgmpy_local.data.standardising import standardised
-from pgmpy_local.linear.limits import CHUNK_CELLS
 
 Coding = Literal["dummy", "ordinal"]
 
@@ -107,7 +106,7 @@ class Design:
         means = np.zeros(n_columns)
         products = np.zeros((n_columns, n_columns))
 
-        step = CHUNK_CELLS // max(1, n_columns)
+        step = BATCH_CELLS // max(1, n_columns)
         for start in range(0, len(rows), step):
             chunk = rows[start : start + step]
             columns = self.columns(chunk)

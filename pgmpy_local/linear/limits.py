@@ -7,9 +7,6 @@ That is about 50 times the rounding of one operation. A sweep subtracts variance
 columns apart if they differ by 1e-7 of their spread: by a second, among times that span a year.
 """
 
-CHUNK_CELLS = 2**21
-"""Rows or tests are taken in chunks of about this many numbers, which bounds the memory."""
-
 DIAGNOSTIC_LEVEL = 0.01
 """The level of the tests that ask what kind of series the data holds, and not which are linked."""
 

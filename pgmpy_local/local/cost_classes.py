@@ -14,12 +14,12 @@ import numpy as np
 
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import TooLargeError
-from pgmpy_local.data.counting import BATCH_CELLS
+from pgmpy_local.data.limits import BATCH_CELLS, ROUNDING
 from pgmpy_local.local.level_cuts import LevelCuts
 from pgmpy_local.local.merge_kernels import is_compiled, terms_in_kernel
 from pgmpy_local.local.partition import Leaves
 from pgmpy_local.measures import AdditiveMeasure, Family, Measure, SummedMeasure
-from pgmpy_local.measures.base import ROUNDING, finite_value, rounding_error
+from pgmpy_local.measures.base import finite_value, rounding_error
 from pgmpy_local.measures.possibilistic import SpecificityMeasure, nonspecificity
 
 MAX_WORK = 5 * 10**8

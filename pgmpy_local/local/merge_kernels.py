@@ -12,9 +12,10 @@ from scipy.special import gammaln
 from pgmpy_local._kernel import deferred_kernel, inner_kernel
 from pgmpy_local._kernel.arithmetic import log_gamma, sum_of
 from pgmpy_local._typing import Floats, Ints
+from pgmpy_local.data.limits import ROUNDING
 from pgmpy_local.local.partition import Leaves
 from pgmpy_local.measures import K2, BDeu, Family, Measure, PenalizedDirichlet
-from pgmpy_local.measures.base import ROUNDING, has_formula
+from pgmpy_local.measures.base import has_formula
 from pgmpy_local.measures.dirichlet import FlatDirichlet
 
 _N_LOOKUPS = 2048

@@ -18,7 +18,7 @@ import numpy as np
 from pgmpy_local._options import Choice
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import Counts, first_positions
-from pgmpy_local.data.counting import BATCH_CELLS
+from pgmpy_local.data.limits import BATCH_CELLS
 from pgmpy_local.local.annealing import anneal
 from pgmpy_local.local.cost_classes import merger_for
 from pgmpy_local.local.merge_kernels import is_compiled, merge_in_kernel

@@ -13,6 +13,7 @@ import numpy as np
 
 from pgmpy_local._typing import Ints, Parents
 from pgmpy_local.data import Counter, Counts, Variable
+from pgmpy_local.data.limits import BATCH_CELLS
 from pgmpy_local.local.grower import MAX_TREE_CELLS, Growth, grow_tree, rule_price
 from pgmpy_local.local.priors import log_evidence
 from pgmpy_local.local.scoring import MAX_SEARCH_CELLS, Scorer, best_alpha
@@ -26,7 +27,6 @@ from pgmpy_local.model import DecisionGraph
 _EMPTY_PRICE = 0.1
 _N_GROUPS = 4  # Quartiles show 85% of a shift, for three parameters a leaf.
 _MANY_LEAVES = 12  # A smaller tree has too few branches to repeat a test in.
-_MAX_HISTOGRAM_CELLS = 2**22  # A tree keeps one histogram for each of its large leaves.
 
 
 class Limits(NamedTuple):
@@ -185,7 +185,8 @@ class NodeSearch:
         n_states = self._schema.n_states
         room = MAX_TREE_CELLS // self._schema.n_configurations((child, *required))
         candidates = candidates[n_states[candidates] <= room]
-        if n_states[candidates].sum() * n_states[child] > _MAX_HISTOGRAM_CELLS:
+        # A tree keeps the tables of all candidates for each of its large leaves.
+        if n_states[candidates].sum() * n_states[child] > BATCH_CELLS:
             candidates = np.intersect1d(candidates, np.array(table.parents, dtype=np.intp))
         testable = np.concatenate([np.array(required, dtype=np.intp), candidates])
         alpha = best_alpha(table.observed.table)

@@ -16,7 +16,7 @@ from pgmpy_local._kernel import deferred_kernel, inner_kernel
 from pgmpy_local._kernel.arithmetic import log_rising
 from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local.data import Counts, Schema, naming
-from pgmpy_local.data.counting import BATCH_CELLS
+from pgmpy_local.data.limits import BATCH_CELLS
 from pgmpy_local.measures import K2, AdaptiveDirichlet, Family, Measure, PenalizedDirichlet
 from pgmpy_local.measures.base import finite_value, has_formula
 

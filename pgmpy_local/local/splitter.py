@@ -19,10 +19,7 @@ import numpy as np
 from pgmpy_local._kernel import deferred_kernel, inner_kernel
 from pgmpy_local._kernel.arithmetic import log_rising, sum_of
 from pgmpy_local._typing import Bools, Floats, Ints
-
-# Nominal states with fewer rows stay together. Lined up one by one they would fit noise, and
-# naming them would cost so much that the common states could not be parted either.
-_RARE_ROWS = 5
+from pgmpy_local.data.limits import FEW_ROWS
 
 
 class CandidateParents(NamedTuple):
@@ -205,7 +202,9 @@ def _group(
         if size == 0:
             group_of[row] = -1
             continue
-        is_rare = not is_ordered and len(table) > 2 and size < _RARE_ROWS
+        # Rare nominal states stay together. Lined up one by one they would fit noise, and naming
+        # them would cost so much that the common states could not be parted either.
+        is_rare = not is_ordered and len(table) > 2 and size < FEW_ROWS
         if is_rare and rare >= 0:
             group_of[row] = rare
             sizes[rare] += size

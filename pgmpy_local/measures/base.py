@@ -30,14 +30,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pgmpy_local._typing import Floats
+from pgmpy_local.data.limits import ROUNDING
 
 Kind = Literal["probabilistic", "possibilistic"]
-
-ROUNDING = 1e-11
-"""The relative difference below which two values of a measure, or two probabilities, are equal.
-
-It is far above the error of sums in floats, so that their order cannot break a tie.
-"""
 
 
 class Family(NamedTuple):

@@ -9,7 +9,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
 from pgmpy_local._typing import Floats
-from pgmpy_local.graphs.from_table import ROUNDING
+from pgmpy_local.data.limits import ROUNDING
 
 LINE_LENGTH = 14
 """The characters in a line of a name or a label. Longer lines would spread a graph's layers."""

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pgmpy_local._typing import Floats
+from pgmpy_local.bayesian.segments import MOST_SEGMENTS
 from pgmpy_local.graphs.text import counted, write_label, write_labels
 from pgmpy_local.plotting.drawing import Drawing, gauge_width, row_centres
 from pgmpy_local.plotting.lettering import LINE_LENGTH, measure_all, percent, wrap
@@ -20,9 +21,6 @@ from pgmpy_local.plotting.style import (
     PADDING,
     PANEL_EDGE,
 )
-
-MAX_CLASSES = 12
-"""The most panels. Four rows of three fit on a page."""
 
 _SIZE_COLOUR = NODE_EDGE
 _BAR_COLOUR = "#77aadd"
@@ -49,7 +47,7 @@ def draw_profiles(profiles: pd.DataFrame) -> Drawing:
     class_codes = profiles.index.codes[0]
     class_sizes = profiles["size"].groupby(class_codes, sort=False).first()
     class_sizes = class_sizes.sort_values(ascending=False, kind="stable")
-    panels = [_panel(profiles, code) for code in class_sizes.index[:MAX_CLASSES]]
+    panels = [_panel(profiles, code) for code in class_sizes.index[:MOST_SEGMENTS]]
 
     # Panels are equally large, so that their bars line up.
     titles = measure_all([panel.title for panel in panels], NAME_SIZE)
@@ -67,7 +65,7 @@ def draw_profiles(profiles: pd.DataFrame) -> Drawing:
         _add_panel(drawing, panel, corner, size, head_height)
     _add_legend(drawing)
 
-    left_out = class_sizes.iloc[MAX_CLASSES:]
+    left_out = class_sizes.iloc[MOST_SEGMENTS:]
     if len(left_out):
         classes = counted(len(left_out), "smaller class", "smaller classes")
         drawing.caption(f"Left out: {classes}, {percent(left_out.sum())} in all.")

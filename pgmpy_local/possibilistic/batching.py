@@ -14,8 +14,7 @@ import numpy as np
 
 from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.data import Dataset, TooLargeError, quoted
-from pgmpy_local.data.counting import BATCH_CELLS
-from pgmpy_local.data.limits import MAX_TABLE_CELLS
+from pgmpy_local.data.limits import BATCH_CELLS, MAX_TABLE_CELLS
 from pgmpy_local.inference.planning import Plan, plan_elimination
 from pgmpy_local.model import Table
 from pgmpy_local.possibilistic.elimination import Semiring, eliminate

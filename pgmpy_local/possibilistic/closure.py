@@ -18,8 +18,7 @@ from numpy.typing import NDArray
 from pgmpy_local._kernel import inner_kernel, kernel
 from pgmpy_local._kernel.arithmetic import lowest_bit
 from pgmpy_local._typing import Bools, Floats, Ints, Words
-from pgmpy_local.data.counting import BATCH_CELLS
-from pgmpy_local.data.limits import MAX_TABLE_CELLS
+from pgmpy_local.data.limits import BATCH_CELLS, MAX_TABLE_CELLS
 from pgmpy_local.possibilistic.boxes import Boxes
 
 MAX_BOXES = 2**20

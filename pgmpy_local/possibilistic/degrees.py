@@ -13,7 +13,7 @@ import numpy as np
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import Dataset
 from pgmpy_local.data.cells import MISSING
-from pgmpy_local.graphs.from_table import ROUNDING
+from pgmpy_local.data.limits import ROUNDING
 from pgmpy_local.model import Table
 from pgmpy_local.possibilistic.batching import RowBatch, batches, in_parts, marginals
 from pgmpy_local.possibilistic.elimination import (

@@ -20,7 +20,7 @@ from pgmpy_local._options import Choice, check
 from pgmpy_local._typing import Floats, Ints, Parents, Words
 from pgmpy_local._warn import warn
 from pgmpy_local.data import Counts, Dataset, TooLargeError, check_table_size, strides
-from pgmpy_local.data.counting import BATCH_CELLS
+from pgmpy_local.data.limits import BATCH_CELLS
 from pgmpy_local.local import MERGING_RULE, Fitter, Merging
 from pgmpy_local.measures import Measure
 from pgmpy_local.possibilistic.boxes import Boxes, distinct_rows

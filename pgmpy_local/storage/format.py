@@ -19,9 +19,6 @@ from pgmpy_local.regression.gaussian import GaussianNetwork
 FORMAT = "pgmpy-local"
 VERSION = 3
 
-MAX_CELLS = 2**27
-"""The most cells in all of a network's tables together: 1 GB of floats."""
-
 # A subclass comes before its base, since an object is saved as the first class that it belongs to.
 NETWORKS = {
     "DiscreteBayesianNetwork": DiscreteBayesianNetwork,

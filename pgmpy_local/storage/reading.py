@@ -17,13 +17,14 @@ from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.bayesian import DecisionGraphNetwork
 from pgmpy_local.data import Schema
 from pgmpy_local.data.cells import read_markers
+from pgmpy_local.data.limits import MAX_NETWORK_CELLS
 from pgmpy_local.data.sets import SetReader
 from pgmpy_local.model import DecisionGraph
 from pgmpy_local.model.network import SUM_TOLERANCE
 from pgmpy_local.possibilistic import PossibilisticFactor, PossibilisticNetwork
 from pgmpy_local.possibilistic.factor import build_factor
 from pgmpy_local.storage.columns import COLUMN_FIELDS, read_column
-from pgmpy_local.storage.format import CPDS, FORMAT, MAX_CELLS, NETWORKS, VERSION
+from pgmpy_local.storage.format import CPDS, FORMAT, NETWORKS, VERSION
 from pgmpy_local.storage.labels import encode
 from pgmpy_local.storage.parts import Part
 from pgmpy_local.storage.text import excerpt
@@ -204,8 +205,10 @@ def _tables(families: list[_Family], most: float) -> list[_StoredTable]:
             parent_states = [own_states[parent] for parent in parents]
         states = {variable: own_states[variable]} | dict(zip(parents, parent_states, strict=True))
         n_cells += math.prod(map(len, states.values()))
-        if n_cells > MAX_CELLS:
-            entry.fail(f"takes the tables to {n_cells:,} cells, past the limit of {MAX_CELLS:,}")
+        if n_cells > MAX_NETWORK_CELLS:
+            entry.fail(
+                f"takes the tables to {n_cells:,} cells, past the limit of {MAX_NETWORK_CELLS:,}"
+            )
         leaves = entry.field("leaves").matrix(len(states[variable]), whole=False, most=most)
         diagram = _diagram(entry, list(map(len, parent_states)), len(leaves))
         tables.append(_StoredTable(entry, states, leaves, diagram))

@@ -64,7 +64,7 @@ def test_the_size_of_batches_changes_nothing(kind, monkeypatch):
     model = random_network(rng := np.random.default_rng(0), **KINDS[kind])
     data = sample(model, 200, random_state=rng).mask(rng.random((200, 7)) < 0.3)
     expected = impute(model, data).assign(log=log_likelihood(model, data))
-    monkeypatch.setattr(normal, "CELLS_AT_ONCE", 30)
+    monkeypatch.setattr(normal, "BATCH_CELLS", 30)
     assert_allclose(
         impute(model, data).assign(log=log_likelihood(model, data)), expected, atol=1e-9
     )
