@@ -98,8 +98,8 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
     >>> model.fit(data, estimator=DecisionGraphEstimator()).get_cpds("open").rules()
     P(open | day): 2 leaves for 3 parent configurations
     False   True  when
-    0.020  0.980  day = Fri
-    0.992  0.008  day in {Sat, Sun}
+    0.017  0.983  day = Fri
+    0.988  0.012  day in {Sat, Sun}
     """
 
     _tags: ClassVar[dict[str, Any]] = {"supports_weighted_data": True}
