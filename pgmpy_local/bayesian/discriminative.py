@@ -36,6 +36,7 @@ from pgmpy_local.model import DecisionGraph
 from pgmpy_local.structure import Budget
 
 CLASS = 0
+"""The position of the class among the variables."""
 
 # The standard deviations of the priors. Wider ones let many weak features overfit.
 _SHIFT = 0.15

@@ -24,10 +24,10 @@ from pgmpy_local.bayesian.stages import (
     Estimated,
     Grown,
     Settings,
-    complete_rows,
     estimate_all,
     find_order,
     grow,
+    infer_gaps,
 )
 from pgmpy_local.bayesian.summary import Summary
 from pgmpy_local.data import Bins, Counter, Dataset, Missing, WeightType
@@ -230,7 +230,7 @@ class DecisionGraphSearch(BayesianLearner):
     def _learn_without_classes(
         self, data: Dataset, constraints: Constraints, settings: Settings
     ) -> Estimated:
-        completed, order = complete_rows(data, constraints, settings)
+        completed, order = infer_gaps(data, constraints, settings)
         counter = Counter(completed.expected)
         found = find_order(counter, constraints, settings, start=order)
         grown = grow(counter, constraints, found, settings)
@@ -242,7 +242,7 @@ class DecisionGraphSearch(BayesianLearner):
         assert self.latent_classes is not None
         among_columns = constraints.without_last()
         hurried = settings.with_half_the_time()
-        completed, order = complete_rows(data, among_columns, hurried)
+        completed, order = infer_gaps(data, among_columns, hurried)
         counter = Counter(completed.expected)
         found = find_order(counter, among_columns, hurried, start=order)
         plain = grow(counter, among_columns, found, hurried)
@@ -264,7 +264,7 @@ class DecisionGraphSearch(BayesianLearner):
         return aims._replace(find_classes=guess)
 
     def _estimate(self, grown: Grown, settings: Settings) -> Estimated:
-        """Turn the nodes' counts into distributions."""
+        """Turn the nodes' counts into distributions, and average if there are more estimators."""
         estimated = Estimated(estimate_all(grown, settings.limits), grown)
         if self.n_estimators == 1:
             return estimated

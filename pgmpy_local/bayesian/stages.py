@@ -1,6 +1,6 @@
 """The stages of `DecisionGraphSearch`, between encoding the rows and building the network.
 
-1. `complete_rows` infers the missing cells. Each of its rounds runs the next two stages briefly.
+1. `infer_gaps` infers the missing cells. Each of its rounds runs the next two stages briefly.
 2. `find_order` searches for an order of the variables, under a quick score of plain tables.
 3. `grow` gives each node the better of a table and a tree over its predecessors, within the budget.
 4. `estimate_all` turns their counts into distributions, and pools the leaves that agree.
@@ -104,7 +104,7 @@ class Estimated(NamedTuple):
     grown: Grown
 
 
-def complete_rows(
+def infer_gaps(
     data: Dataset, constraints: Constraints, settings: Settings
 ) -> tuple[Completed, list[int] | None]:
     """Infer the missing cells. Also return the last round's order, if there were any rounds."""

@@ -85,7 +85,7 @@ class _Row(NamedTuple):
     loss: float
 
 
-def tabulate(
+def strength_table(
     nodes: Sequence[Hashable], votes: Sequence[Mapping[Arc, float]], losses: Mapping[Arc, float]
 ) -> pd.DataFrame:
     """Return the `table`, from each replicate's share for each arc."""

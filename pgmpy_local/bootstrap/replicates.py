@@ -22,7 +22,7 @@ from pgmpy_local._threads import map_jobs
 from pgmpy_local._typing import Floats
 from pgmpy_local.base import Learner, as_frame
 from pgmpy_local.bayesian import DecisionGraphSearch
-from pgmpy_local.bootstrap.confidence import EdgeConfidence, link_strengths, tabulate
+from pgmpy_local.bootstrap.confidence import EdgeConfidence, link_strengths, strength_table
 from pgmpy_local.bootstrap.equivalence import reversible_arcs
 from pgmpy_local.bootstrap.resampling import Resampling, is_in_time_order, refit
 from pgmpy_local.data.weights import read_weights, type_of_weights
@@ -121,7 +121,7 @@ def edge_confidence(
         replicates = map_jobs(_replicate, jobs, n_jobs, "replicate", show_progress)
 
     nodes = list(fitted.causal_graph_)
-    table = tabulate(nodes, [replicate.votes for replicate in replicates], losses)
+    table = strength_table(nodes, [replicate.votes for replicate in replicates], losses)
     links = None
     if isinstance(fitted, GrangerSearch):
         links = link_strengths(fitted.summary_graph_, [replicate.links for replicate in replicates])

@@ -26,7 +26,7 @@ from pgmpy_local.data.variable import GAP_STATE, Column, Skip
 _CHANCE = 0.001
 """About how often a table with random gaps may show any skip."""
 
-_FEW_ROWS = 20
+_MIN_ROWS_FOR_SHARE = 20
 """The share of gaps among fewer rows says little."""
 
 
@@ -108,7 +108,7 @@ def _find_skip(data: Dataset, variable: int, other: int) -> Skip | None:
 
     is_skipped = (n_seen == 0) & (n_gaps > 0)
     # Where gaps merely grow commoner along a column, its last states are empty too.
-    is_mostly_gaps = n_gaps > n_seen + _FEW_ROWS / 2
+    is_mostly_gaps = n_gaps > n_seen + _MIN_ROWS_FOR_SHARE / 2
     if not is_skipped.any() or is_mostly_gaps[~is_skipped].any():
         return None
 
@@ -128,8 +128,8 @@ def _ranges(scale: Scale, numbers: Floats, is_gap: Bools) -> tuple[list[Hashable
     """
     answered = np.sort(numbers[~is_gap & ~np.isnan(numbers)])
     cuts = set()
-    if len(answered) > 2 * _FEW_ROWS:
-        cuts = {answered.item(_FEW_ROWS), answered.item(-_FEW_ROWS)}
+    if len(answered) > 2 * _MIN_ROWS_FOR_SHARE:
+        cuts = {answered.item(_MIN_ROWS_FOR_SHARE), answered.item(-_MIN_ROWS_FOR_SHARE)}
     if len(answered):
         below = numbers[numbers < answered[0]]
         if len(below):

@@ -23,7 +23,7 @@ from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local._warn import warn
 from pgmpy_local.data import label_index
 from pgmpy_local.granger.limits import MAX_OPTIONAL_COLUMNS
-from pgmpy_local.granger.links import by_node, node_names, step_by_step
+from pgmpy_local.granger.links import by_node, step_by_step, unrolled_names
 from pgmpy_local.granger.terms import Baseline, Detrender, Steps, Terms
 from pgmpy_local.inference.conditioning import log_normal
 from pgmpy_local.linear.gram import Gram
@@ -43,7 +43,7 @@ class _RecursiveSystem(NamedTuple):
 class Lagged:
     """Each node of one step and its lags, on the rows that have them, without the terms.
 
-    As in `node_names`, nodes go step by step from the oldest lag.
+    As in `unrolled_names`, nodes go step by step from the oldest lag.
 
     Attributes
     ----------
@@ -164,7 +164,7 @@ class Autoregression:
     def unroll(self, steps: Steps) -> GaussianNetwork:
         """Return the network of some steps, and of the lags before them."""
         n_series = len(self._names)
-        nodes = node_names(self._names, self._n_lags, len(steps.ticks))
+        nodes = unrolled_names(self._names, self._n_lags, len(steps.ticks))
         means = self._whole.baseline.at(steps)[:-n_series, 0]
         cpds = _cpds(nodes, means - self._past.weights @ means, *self._past)
 

@@ -11,7 +11,7 @@ from pgmpy.base import DAG
 from pgmpy_local._warn import warn
 from pgmpy_local.data import quoted
 from pgmpy_local.granger.autoregression import Autoregression
-from pgmpy_local.granger.links import node_names
+from pgmpy_local.granger.links import unrolled_names
 from pgmpy_local.granger.markov_chain import MarkovChain
 from pgmpy_local.granger.terms import Steps, Terms
 from pgmpy_local.series.lagging import Series
@@ -34,7 +34,7 @@ class Forecaster:
     def evidence(self, frame: pd.DataFrame | None) -> dict[str, Hashable]:
         """Return the last steps as values of the lag nodes."""
         last = self._history(frame).last(self.n_lags).data
-        nodes = node_names(last.names, self.n_lags, horizon=1)[: -len(last.names)]
+        nodes = unrolled_names(last.names, self.n_lags, horizon=1)[: -len(last.names)]
         values = last.values.T.ravel().tolist()
         by_node = zip(nodes, values, last.schema.states * self.n_lags, strict=True)
         return {node: states[int(value)] if states else value for node, value, states in by_node}

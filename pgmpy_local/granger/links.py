@@ -107,7 +107,7 @@ def pooled(tests: Floats, owners: Ints, n_series: int) -> Floats:
     return result.reshape(n_series, n_series, -1)
 
 
-def tabulate(
+def pair_table(
     tests: Floats,
     wanted: Bools,
     names: Sequence[Hashable],
@@ -148,10 +148,10 @@ def least_p_values(series: Series, n_lags: int) -> Floats:
     return np.where(fewest <= FEW_ROWS, chances, 0)
 
 
-def node_names(series: Sequence[Hashable], n_lags: int, horizon: int) -> list[str]:
+def unrolled_names(series: Sequence[Hashable], n_lags: int, horizon: int) -> list[str]:
     """Return the nodes step by step, from the oldest lag to the last step ahead.
 
-    >>> node_names(["x"], n_lags=2, horizon=2)
+    >>> unrolled_names(["x"], n_lags=2, horizon=2)
     ['x_lag2', 'x_lag1', 'x', 'x_lead1']
     """
     suffixes = [f"_lag{lag}" for lag in range(n_lags, 0, -1)]
@@ -171,7 +171,7 @@ def step_by_step(order: Ints, n_steps: int) -> Ints:
 
 
 def by_node(has_lag: Bools) -> Bools:
-    """Return the marks in the order of `node_names`, of shape (n_effects, n_lag_nodes)."""
+    """Return the marks in the order of `unrolled_names`, of shape (n_effects, n_lag_nodes)."""
     return has_lag[:, :, ::-1].swapaxes(1, 2).reshape(len(has_lag), -1)
 
 

@@ -1,6 +1,6 @@
 """Nominal series as a Markov chain, whose transitions are decision-graph CPDs over the lags.
 
-Nodes are numbered as in `node_names`: step by step from the oldest lag, with the present last.
+Nodes are numbered as in `unrolled_names`: step by step from the oldest lag, with the present last.
 """
 
 from dataclasses import replace
@@ -14,7 +14,7 @@ from pgmpy.models import DiscreteBayesianNetwork
 from pgmpy_local._typing import Bools, Floats, Ints, Parents
 from pgmpy_local.bayesian.network import build_network
 from pgmpy_local.data import MISSING, Counter, Dataset, TooLargeError
-from pgmpy_local.granger.links import lag_parents, node_names, step_by_step
+from pgmpy_local.granger.links import lag_parents, step_by_step, unrolled_names
 from pgmpy_local.granger.terms import Steps
 from pgmpy_local.inference import Propagator
 from pgmpy_local.inference.planning import plan_elimination
@@ -108,7 +108,7 @@ class MarkovChain:
                 f"max_clique_cells={self._max_cells:,}. Use fewer steps, or forecast, or fit with "
                 "max_clique_cells=None."
             )
-        nodes = node_names(self._schema.names, self._n_lags, horizon)
+        nodes = unrolled_names(self._schema.names, self._n_lags, horizon)
         return build_network(self._schema.repeated(nodes), graphs)
 
     def forecast(self, steps: Steps, past: Floats, coverage: float) -> pd.DataFrame:
@@ -198,5 +198,5 @@ class MarkovChain:
         """Return a variable for each node of one step and its lags."""
         by_lag = np.arange(self._n_past + self._n_series).reshape(-1, self._n_series)
         lagged = series.lagged(self._n_lags).select(by_lag[::-1].ravel().tolist())
-        nodes = node_names(self._schema.names, self._n_lags, horizon=1)
+        nodes = unrolled_names(self._schema.names, self._n_lags, horizon=1)
         return replace(lagged, schema=self._schema.repeated(nodes)).discrete()

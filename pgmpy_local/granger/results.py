@@ -11,7 +11,7 @@ from pgmpy_local._typing import Bools, Floats
 from pgmpy_local.data import check_table_size, naming
 from pgmpy_local.granger.terms import Steps, Terms
 from pgmpy_local.linear.design import dummies
-from pgmpy_local.linear.results import Layout
+from pgmpy_local.linear.results import RegressorLayout
 from pgmpy_local.series.lagging import Series
 
 
@@ -48,7 +48,7 @@ class Equations(Mapping[Hashable, Any]):
             by_label[f"{series.data.names[cause]}_lag{lag + 1}"] = values[cause, windows[lag + 1]]
 
         columns = np.reshape(list(by_label.values()), (-1, len(index)))
-        layout = Layout.of(columns, list(by_label))
+        layout = RegressorLayout.of(columns, list(by_label))
         endog = pd.Series(values[effect, windows[0]], index, name=name)
         return OLS(endog, pd.DataFrame(layout.exog(columns), index, layout.labels)).fit()
 

@@ -30,7 +30,7 @@ from pgmpy_local.granger.autoregression import Autoregression
 from pgmpy_local.granger.diagnostics import warn_of_problems
 from pgmpy_local.granger.forecasting import Forecaster
 from pgmpy_local.granger.lag_order import Criterion
-from pgmpy_local.granger.links import Correction, Method, Pairs, lag_parents, node_names
+from pgmpy_local.granger.links import Correction, Method, Pairs, lag_parents, unrolled_names
 from pgmpy_local.granger.results import Equations
 from pgmpy_local.granger.specification import Request, Specification, specify
 from pgmpy_local.granger.stages import (
@@ -328,7 +328,7 @@ class GrangerSearch(Learner):
         map_effects = partial(map_nodes, n_jobs=self.n_jobs, show_progress=self.show_progress)
 
         spec = specify(reader.fitted.select(reader.varying), request)
-        nodes = node_names(reader.fitted.data.names, spec.n_lags, 1)
+        nodes = unrolled_names(reader.fitted.data.names, spec.n_lags, 1)
         links = find_links(reader, spec, pairs, level, self.correction, map_effects)
         fitted = fit_process(reader, links, spec, pairs, level, self.max_clique_cells)
         warn_of_problems(reader.fitted, spec, fitted.as_tested)

@@ -23,8 +23,8 @@ from pgmpy_local.granger.links import (
     Method,
     Pairs,
     least_p_values,
+    pair_table,
     pooled,
-    tabulate,
 )
 from pgmpy_local.granger.markov_chain import MarkovChain
 from pgmpy_local.granger.nominal_tests import nominal_tests
@@ -103,7 +103,7 @@ def find_links(
 
     by_series = pooled(np.dstack([tests.n_rows, tests.figures]), owners, len(names))
     labels = ["cause", "effect", "n_rows", "statistic", "df1", "df2"]
-    table = tabulate(by_series, pairs.allowed, names, labels, correction)
+    table = pair_table(by_series, pairs.allowed, names, labels, correction)
     table["link"] = (table["adjusted_p_value"] <= level) | pairs.required[_pairs(table, len(names))]
     table["n_rows"] = table.pop("n_rows").astype(int)
 
@@ -184,7 +184,7 @@ def same_step_table(
     names = reader.schema.names
     tests = pooled(fitted.as_tested.same_step, reader.owners, len(names))
     is_later = fitted.ranks[:, None] > fitted.ranks
-    table = tabulate(tests, is_later, names, ["first", "second", "correlation"], correction)
+    table = pair_table(tests, is_later, names, ["first", "second", "correlation"], correction)
     return table.assign(dependent=table["adjusted_p_value"] <= level).reset_index(drop=True)
 
 

@@ -15,7 +15,7 @@ import numpy as np
 from pgmpy_local._typing import Bools, Floats
 from pgmpy_local.inference import cholesky
 from pgmpy_local.inference.linear import FARTHEST, LinearSystem, without_floors
-from pgmpy_local.inference.normal import GapBatch, batches
+from pgmpy_local.inference.normal import GapBatch, gap_batches
 
 
 class Posterior(NamedTuple):
@@ -84,7 +84,7 @@ class Split(NamedTuple):
 
 def posteriors(system: LinearSystem, centred: Floats) -> Iterator[Posterior]:
     """Yield the distribution of the gaps, for the rows that have any."""
-    for batch in batches(np.isnan(centred)):
+    for batch in gap_batches(np.isnan(centred)):
         rows = centred.take(batch.rows, axis=1)
         rows[np.isnan(rows)] = 0
         yield _condition(system, batch, rows)

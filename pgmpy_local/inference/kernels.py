@@ -25,8 +25,9 @@ from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data.limits import ROUNDING
 from pgmpy_local.inference.arrays import FlatNetwork, Results, Task, Workspace
 
+# The kinds of `Task`.
 LIKELIHOOD, POSTERIOR, DRAW, MAXIMUM = range(4)
-NONE = -1
+NONE = -1  # In place of a clique or a position, where there is none.
 
 
 def _microseconds(

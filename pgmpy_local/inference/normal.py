@@ -35,7 +35,7 @@ class GapBatch(NamedTuple):
         return self.patterns[self.pattern_of], self.rows[:, None]
 
 
-def batches(gaps: Bools) -> Iterator[GapBatch]:
+def gap_batches(gaps: Bools) -> Iterator[GapBatch]:
     """Yield the rows that have any of the `gaps`, of shape (n_variables, n_rows)."""
     if not gaps.any():
         return

@@ -172,7 +172,7 @@ class Propagator:
             task = self._task(kernels.DRAW, everything)._replace(
                 max_cells=self._quick_cells, chances=_chances(after, rng)
             )
-            list(self._run(task, after, self._results(after)))
+            list(self._run(task, after, self._results(after)))  # It fills `after` in place.
             is_open = after == MISSING
             drawn[:, rows] = np.where(is_open, before, after)
 
@@ -200,7 +200,7 @@ class Propagator:
     ) -> None:
         """Run a task that has to succeed for every wanted gap."""
         codes[self._n_states == 1] = 0
-        # Trees without a wanted gap matter only if they make the row impossible.
+        # A tree of cliques without a wanted gap matters only if it makes the row impossible.
         max_other_cells = self._quick_cells if self._has_zeros else 0
         task = self._task(kind, is_wanted, max_other_cells)
         if rng is not None:
@@ -282,6 +282,7 @@ def answer_rows(
     answer_of = asked
     # With one gap, a row takes less time to answer than to compare with the others.
     if has_gaps.sum() > 1 and not is_random:
+        # Equal rows are asked once. Adding 1 turns `MISSING` into a code that is not negative.
         answer_of = label_tuples(codes + 1)
         asked = first_positions(answer_of)
         codes = codes.take(asked, axis=1)

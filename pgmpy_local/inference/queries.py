@@ -1,7 +1,8 @@
 """The questions that any network answers.
 
-Each function checks its options, converts the model with `as_network`, and leaves the work to the
-`Queries` of that kind of network, which are in `discrete` and `gaussian`.
+Each function checks its options, converts the model to a `Network`, and leaves the work to the
+`Queries` of that kind of network, which are in `discrete` and `gaussian`. Only `predict_proba`
+needs a discrete network.
 """
 
 from collections.abc import Callable, Collection, Hashable, Mapping
@@ -74,6 +75,8 @@ def log_likelihood(
     ----------
     model
         Any discrete or linear Gaussian network with its CPDs. A Gaussian one gives log densities.
+        A binned number counts by the probability of its bin, so fits with different bins do not
+        compare. A search's `score_samples` does compare them.
     data
         Missing cells, and nodes without a column, are summed out exactly. Other columns are
         ignored, but one whose label nearly matches a node without a column is an error. Where a

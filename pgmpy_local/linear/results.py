@@ -6,7 +6,7 @@ ill-scaled column is centred or standardised first, and its label says so.
 
 import math
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from pgmpy_local.linear.limits import NEGLIGIBLE
 from pgmpy_local.linear.qr import QR
 
 
-class Layout(NamedTuple):
+class RegressorLayout(NamedTuple):
     """How some columns enter a statsmodels model, after its constant.
 
     Attributes
@@ -35,12 +35,12 @@ class Layout(NamedTuple):
     labels: list[str]
 
     @classmethod
-    def of(cls, columns: Floats, names: list[str], as_z_scores: Iterable[int] = ()) -> "Layout":
+    def of(cls, columns: Floats, names: list[str], as_z_scores: Iterable[int] = ()) -> Self:
         """Lay out columns of shape (n_columns, n_rows). Some may be z-scores whatever their scale.
 
         >>> times = 1.7e9 + np.array([0.0, 1, 2, 4])
         >>> columns = np.array([times, 2 * times, [1, 5, 2, 3]])
-        >>> Layout.of(columns, ["time", "twice", "rain"]).labels
+        >>> RegressorLayout.of(columns, ["time", "twice", "rain"]).labels
         ['const', 'time (centred)', 'rain']
         """
         scores = standardised(columns) if len(columns) else columns

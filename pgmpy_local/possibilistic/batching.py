@@ -62,13 +62,13 @@ def marginals(
     if math.prod(shape) > MAX_TABLE_CELLS:
         raise _too_large(math.prod(shape), keep, evidence)
     result = np.full((*shape, len(evidence.row_weights)), semiring.one)
-    for batch in batches(tables, evidence, keep):
+    for batch in row_batches(tables, evidence, keep):
         values = eliminate(batch.with_evidence(semiring), batch.plan.order, semiring, keep)
         result[..., batch.rows] = semiring.combine(result[..., batch.rows], values)
     return result
 
 
-def batches(
+def row_batches(
     tables: Sequence[Table], evidence: Dataset, keep: Sequence[int] = (), n_passes: int = 1
 ) -> Iterator[RowBatch]:
     """Yield each table once for each row. A row's batches share no open variable.

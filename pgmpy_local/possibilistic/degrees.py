@@ -15,7 +15,7 @@ from pgmpy_local.data import Dataset
 from pgmpy_local.data.cells import MISSING
 from pgmpy_local.data.limits import ROUNDING
 from pgmpy_local.model import Table
-from pgmpy_local.possibilistic.batching import RowBatch, batches, in_parts, marginals
+from pgmpy_local.possibilistic.batching import RowBatch, in_parts, marginals, row_batches
 from pgmpy_local.possibilistic.elimination import (
     MAX_MIN,
     MIN_MAX,
@@ -54,7 +54,7 @@ def mean_degrees(tables: Sequence[Table], data: Dataset, greatest: Floats) -> Fl
     # The shares may take eight times a batch's memory, since rows in one part can share a batch.
     for rows in in_parts(imprecise, len(levels) / 8):
         shares = (levels[:, None] <= greatest[rows]).astype(float)  # (n_levels, n_rows)
-        for batch in batches(tables, data.take(rows), n_passes=len(levels)):
+        for batch in row_batches(tables, data.take(rows), n_passes=len(levels)):
             if not batch.allowed:  # A table without open variables always reaches `greatest`.
                 continue
             own_levels = _levels(batch.tables, greatest[rows[batch.rows]].max())
@@ -89,7 +89,7 @@ def most_possible_row(tables: Sequence[Table], evidence: Dataset) -> list[int]:
     Ties are settled as in `most_possible_states`, for one variable at a time, until none gains.
     """
     states = evidence.codes[:, 0].tolist()
-    for batch in batches(tables, evidence):
+    for batch in row_batches(tables, evidence):
         found = best_states(batch.with_evidence(MAX_MIN), batch.plan.order, MAX_MIN)
         for variable, state in found.items():
             states[variable] = state.item()

@@ -21,7 +21,7 @@ import numpy as np
 from pgmpy_local._typing import Bools, Floats, Ints, Parents
 from pgmpy_local.data import TooLargeError
 from pgmpy_local.data.limits import MAX_NETWORK_CELLS
-from pgmpy_local.inference.normal import batches
+from pgmpy_local.inference.normal import gap_batches
 from pgmpy_local.linear.design import Design
 from pgmpy_local.linear.gram import Gram
 from pgmpy_local.linear.limits import NEGLIGIBLE
@@ -133,7 +133,7 @@ class NormalEM:
         gaps = np.isnan(self._filled)
         self._filled[gaps] = 0
 
-        self._batches = list(batches(gaps))
+        self._batches = list(gap_batches(gaps))
         shapes = (batch.patterns.shape for batch in self._batches)
         if sum(n_patterns * n_gaps**3 for n_patterns, n_gaps in shapes) > _MAX_WORK:
             raise self._too_many_gaps()

@@ -13,7 +13,7 @@ from pgmpy_local.data.skips import with_skips
 GapHandling = Literal["em", "drop"]
 
 
-def complete_rows(data: Dataset) -> Ints:
+def kept_rows(data: Dataset) -> Ints:
     """Return the rows without gaps, and warn of the others."""
     rows = data.complete_rows()
     n_rows = data.codes.shape[1]

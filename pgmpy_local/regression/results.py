@@ -14,7 +14,7 @@ from pgmpy_local.data.frames import select
 from pgmpy_local.data.limits import MAX_TABLE_CELLS
 from pgmpy_local.linear.design import Coding, dummies
 from pgmpy_local.linear.qr import QR
-from pgmpy_local.linear.results import Layout, distinct
+from pgmpy_local.linear.results import RegressorLayout, distinct
 
 
 class Regressions(Mapping[Hashable, Any]):
@@ -108,7 +108,7 @@ class _Inputs:
         labels = [label for block in self._blocks for label in block.labels]
         owners = [parent for parent, block in enumerate(self._blocks) for _ in block.labels]
         numbers = [column for column, owner in enumerate(owners) if not variables[owner].states]
-        self._layout = Layout.of(
+        self._layout = RegressorLayout.of(
             self._columns(parents.values), labels, numbers if as_z_scores else ()
         )
 

@@ -39,7 +39,7 @@ from pgmpy_local.regression.gaussian import GaussianNetwork
 from pgmpy_local.regression.orientation import Directions, granger_tests
 from pgmpy_local.regression.reading import (
     GapHandling,
-    complete_rows,
+    kept_rows,
     warn_of_skips,
     with_whole_numbers_settled,
 )
@@ -275,7 +275,7 @@ class RegressionSearch(Learner):
         )
         positions = rows.positions
         if self.missing == "drop":
-            kept = complete_rows(data)
+            kept = kept_rows(data)
             data = data.take(kept)
             positions = positions[kept]
         else:
@@ -338,7 +338,7 @@ class RegressionSearch(Learner):
             frame, self._schema.names, self._schema.markers, sample_weight
         )
         if self.missing == "drop":
-            kept = complete_rows(self._schema.encode(frame, unseen="state"))
+            kept = kept_rows(self._schema.encode(frame, unseen="state"))
             frame = frame.iloc[kept]
             weights = None if weights is None else weights[kept]
         if self._schema.of_type("nominal"):

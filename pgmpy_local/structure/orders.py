@@ -76,6 +76,7 @@ class OrderSearch:
         self._trees = GrowShrinkTrees(scorer, constraints, max_parents, schema)
 
         n_variables = len(constraints.required)
+        # `order_moves` explains these two arrays.
         self._appeal = np.ones((n_variables, n_variables))
         self._passing = np.full((n_variables, n_variables), moves.NOTHING, dtype=np.int8)
         for child in range(n_variables):

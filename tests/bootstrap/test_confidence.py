@@ -20,7 +20,7 @@ from pgmpy_local import (
     edge_confidence,
     plot,
 )
-from pgmpy_local.bootstrap.confidence import tabulate
+from pgmpy_local.bootstrap.confidence import strength_table
 from pgmpy_local.bootstrap.equivalence import reversible_arcs
 from pgmpy_local.bootstrap.resampling import _blocks
 from tests.examples import blank
@@ -161,7 +161,7 @@ def test_blocks_are_consecutive_and_cover_rows_evenly(repeats, share):
 
 def test_the_consensus_turns_the_least_sure_arc_of_a_cycle():
     votes = [{("a", "b"): 1, ("b", "c"): 1}] * 2 + [{("a", "b"): 1, ("c", "a"): 1}]
-    found = EdgeConfidence(tabulate("abc", votes, {}), list("abc"), 3)
+    found = EdgeConfidence(strength_table("abc", votes, {}), list("abc"), 3)
     assert sorted(found.consensus().edges) == [("a", "b"), ("b", "c")]
     assert found.consensus(0).edges["a", "c"] == {"strength": 1 / 3, "direction": 0}
     assert found.pairs[["from", "to"]].sum(axis=1).tolist() == ["ab", "bc", "ca"]

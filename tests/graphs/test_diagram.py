@@ -6,10 +6,10 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 
-from pgmpy_local.data import TooLargeError
+from pgmpy_local.data import TooLargeError, label_tuples
 from pgmpy_local.graphs.boxes import fewer_boxes
 from pgmpy_local.graphs.diagram import reduce_table
-from pgmpy_local.graphs.from_table import label_columns, label_tuples
+from pgmpy_local.graphs.from_table import label_columns
 from tests.graphs.trees import merge_leaves, random_tree
 
 
