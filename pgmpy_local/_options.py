@@ -82,8 +82,8 @@ class _Seed:
         return "an integer from 0 up, another seed that NumPy takes, or None"
 
 
-Rule = Choice | Number | _Threads | _Lags | _Seed
-Rules = Mapping[str, Rule]
+OptionRule = Choice | Number | _Threads | _Lags | _Seed
+OptionRules = Mapping[str, OptionRule]
 
 COUNT = Number(0, whole=True)
 COUNT_OR_NONE = COUNT._replace(others=[None])
@@ -97,7 +97,7 @@ LAGS = _Lags()
 RANDOM_STATE = _Seed()
 
 
-def check(option: str, value: object, rule: Rule) -> None:
+def check(option: str, value: object, rule: OptionRule) -> None:
     """Refuse a value that breaks its rule.
 
     >>> check("correction", "holm", Choice(["bonferroni", None]))
@@ -111,7 +111,7 @@ def check(option: str, value: object, rule: Rule) -> None:
         raise ValueError(f"{option} must be {rule}, not {value!r}.")
 
 
-def check_options(estimator: object, rules: Rules) -> None:
+def check_options(estimator: object, rules: OptionRules) -> None:
     """Refuse the first of an estimator's options that breaks its rule."""
     for option, rule in rules.items():
         check(option, getattr(estimator, option), rule)

@@ -4,6 +4,7 @@ No other module reaches past pgmpy's documented interface. Contract tests hold e
 against what that interface gives, so a new pgmpy breaks them first.
 """
 
+import math
 import warnings
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from copy import deepcopy
@@ -178,31 +179,37 @@ def find_metric(name: str) -> Any:
     raise ValueError(f"pgmpy has no metric named {name!r}.")
 
 
-def latents_of_e_step(rows: object, weights: object) -> set[Hashable] | None:
+def latents_of_e_step(rows: object, weights: object, state_names: object) -> set[Hashable] | None:
     """Return the latent columns of rows that `DiscreteEM` gives to its M step, or None of others.
 
-    It builds its estimator anew for each step, and tells it nothing. But its rows are like no
-    others. They come in blocks, each numbered from 0, which repeat one observed row for every state
-    of the latent columns. A block's weights share out how often that row was seen.
+    It builds its estimator anew for each step, and tells it nothing but the states of all columns.
+    But its rows are like no others. They come in blocks, each numbered from 0, which repeat one
+    observed row for all states of the latent columns. Those come last, and count up from 0. A
+    block's weights share out how often its row was seen.
     """
     if not (isinstance(rows, pd.DataFrame) and isinstance(weights, np.ndarray)):
         return None
-    n_blocks = np.count_nonzero(rows.index.isin([0]))
-    if n_blocks < 2 or weights.shape != (len(rows),) or weights.dtype != float:
+    if not isinstance(state_names, dict) or weights.shape != (len(rows),) or weights.dtype != float:
         return None
-    block_size = len(rows) // n_blocks
-    if not np.array_equal(rows.index, np.tile(np.arange(block_size), n_blocks)):
+    n_blocks = int(rows.index.isin([0]).sum())
+    block_size = len(rows) // max(1, n_blocks)
+    if not n_blocks or not np.array_equal(rows.index, np.tile(np.arange(block_size), n_blocks)):
         return None
     times_seen = weights.reshape(n_blocks, block_size).sum(axis=1)
     if not np.allclose(times_seen, times_seen.round().clip(1)):
         return None
 
-    latents = set()
+    latents: list[Hashable] = []
     for name, column in rows.items():
         blocks = pd.factorize(column)[0].reshape(n_blocks, block_size)
-        if (blocks == blocks[:, :1]).all():
-            continue
-        if (blocks != blocks[0]).any():
-            return None
-        latents.add(name)
-    return latents
+        if latents or (blocks != blocks[:, :1]).any():
+            latents.append(name)
+    observed = rows.columns.drop(latents)
+    if not any(name in state_names for name in observed) or not set(latents) <= set(state_names):
+        return None
+    shape = [len(list(state_names[name])) for name in latents]
+    if math.prod(shape) != block_size:
+        return None
+    block = np.array(list(np.ndindex(*shape))).reshape(block_size, len(latents))
+    is_counted_up = np.array_equal(rows[latents], np.tile(block, (n_blocks, 1)))
+    return set(latents) if is_counted_up else None

@@ -14,7 +14,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from pgmpy_local._options import Rules, check_options
+from pgmpy_local._options import OptionRules, check_options
 from pgmpy_local._pgmpy import Arc, add_structure, find_metric, parent_positions
 from pgmpy_local._typing import Parents
 from pgmpy_local.data import Schema, WeightType, to_pandas
@@ -41,7 +41,7 @@ class Findings(NamedTuple):
 
 
 @contextmanager
-def fitting(estimator: object, rules: Rules) -> Iterator[None]:
+def fitting(estimator: object, rules: OptionRules) -> Iterator[None]:
     """Check an estimator's options, and leave it unfitted unless the whole block succeeds."""
     _forget(estimator)
     check_options(estimator, rules)
@@ -66,7 +66,7 @@ def takes_any_cells(tags: Tags) -> Tags:
 class Learner(BaseEstimator, ABC):
     """Learns a network, with its parameters, from a DataFrame."""
 
-    _rules: ClassVar[Rules]
+    _rules: ClassVar[OptionRules]
     _schema: Schema
     weight_type: WeightType = "frequency"  # An option, in learners to which the scale matters.
 

@@ -109,7 +109,7 @@ def test_an_m_step_finds_its_em_and_the_latent_variables():
 
     class Spy(DiscreteMLE):
         def fit(self, model, data, sample_weight=None):
-            found.append(_pgmpy.latents_of_e_step(data, sample_weight))
+            found.append(_pgmpy.latents_of_e_step(data, sample_weight, self.state_names))
             return super().fit(model, data, sample_weight)
 
     data = pd.DataFrame(np.random.default_rng(0).integers(2, size=(50, 2)), columns=["a", "b"])
@@ -123,9 +123,10 @@ def test_tables_that_only_look_like_an_e_step_have_no_latents():
     rng = np.random.default_rng(0)
     waves = [pd.DataFrame(rng.integers(3, size=(4, 2)), columns=["a", "b"]) for _ in range(5)]
     stacked = pd.concat(waves)
-    assert _pgmpy.latents_of_e_step(stacked, np.ones(20)) is None
-    assert _pgmpy.latents_of_e_step(stacked.reset_index(drop=True), np.ones(20)) is None
-    assert _pgmpy.latents_of_e_step(pd.concat([waves[0]] * 5), rng.random(20)) is None
+    states = {"a": [0, 1, 2], "b": [0, 1, 2]}
+    for rows in stacked, stacked.reset_index(drop=True), pd.concat([waves[0]] * 5):
+        for weights in np.ones(20), rng.random(20):
+            assert _pgmpy.latents_of_e_step(rows, weights, states) is None
 
 
 def test_no_other_module_imports_pgmpys_internals():

@@ -97,7 +97,8 @@ class DecisionGraphCPD(ReadableTable, TabularCPD):
 
         The leaves are in the order in which their columns first appear in `get_values`. A row with
         gaps is spread over its completions. It is None once the table has been edited, and for a
-        CPD that was written by hand, loaded from a file, averaged, or fitted with latent classes.
+        CPD that was written by hand or loaded from a file. Averaging and latent classes may also
+        leave a node without counts.
 
         A small count can reveal a single row. Copies and pickles keep the counts, but `save`,
         `export` and `from_tabular` leave them out.

@@ -9,7 +9,7 @@ from pgmpy.base import DAG
 from pgmpy.parameter_estimator import DiscreteParameterEstimator
 
 from pgmpy_local import measures
-from pgmpy_local._options import FLAG, N_JOBS, RANDOM_STATE, Rules
+from pgmpy_local._options import FLAG, N_JOBS, RANDOM_STATE, OptionRules
 from pgmpy_local._pgmpy import latents_of_e_step, parent_positions
 from pgmpy_local._threads import map_nodes
 from pgmpy_local._typing import StateNames
@@ -103,7 +103,7 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
     """
 
     _tags: ClassVar[dict[str, Any]] = {"supports_weighted_data": True}
-    _rules: ClassVar[Rules] = {
+    _rules: ClassVar[OptionRules] = {
         "merging": MERGING_RULE,
         "splitting": FLAG,
         "missing": MISSING_RULE,
@@ -142,7 +142,7 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
         Columns that are not nodes are ignored. A Series of weights is matched by its index.
         """
         with fitting(self, self._rules):
-            latents = latents_of_e_step(data, sample_weight)
+            latents = latents_of_e_step(data, sample_weight, self.state_names)
             rows = self._encode(model, data, sample_weight, is_m_step=latents is not None)
             schema = rows.schema
             parents = parent_positions(model, schema.names)

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from pgmpy.causal_discovery import ExpertKnowledge
 
 from pgmpy_local import measures
-from pgmpy_local._options import RANDOM_STATE, Rules
+from pgmpy_local._options import RANDOM_STATE, OptionRules
 from pgmpy_local._typing import StateNames
 from pgmpy_local.base import Findings
 from pgmpy_local.bayesian.base import BayesianLearner
@@ -102,7 +102,7 @@ class K2Search(BayesianLearner):
     ([('day', 'open')], 2)
     """
 
-    _rules: ClassVar[Rules] = {
+    _rules: ClassVar[OptionRules] = {
         **GREEDY_RULES,
         "missing": MISSING_RULE,
         "random_state": RANDOM_STATE,

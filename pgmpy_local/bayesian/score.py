@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from pgmpy.structure_score import BaseStructureScore
 
 from pgmpy_local import measures
-from pgmpy_local._options import FLAG, Rules, check_options
+from pgmpy_local._options import FLAG, OptionRules, check_options
 from pgmpy_local._typing import StateNames
 from pgmpy_local.data import Bins, Counter, WeightType, quoted, read_table
 from pgmpy_local.local import MERGING_RULE, Fitter, Merging
@@ -66,7 +66,7 @@ class DecisionGraphScore(BaseStructureScore):
     """
 
     _tags: ClassVar[dict[str, Any]] = {"name": "decision-graph", "supported_datatype": "discrete"}
-    _rules: ClassVar[Rules] = {"merging": MERGING_RULE, "splitting": FLAG}
+    _rules: ClassVar[OptionRules] = {"merging": MERGING_RULE, "splitting": FLAG}
 
     def __init__(
         self,

@@ -135,7 +135,7 @@ class DecisionGraphSearch(BayesianLearner):
     4 parameters, where full tables would have 6
     """
 
-    _rules: ClassVar[options.Rules] = {
+    _rules: ClassVar[options.OptionRules] = {
         "latent_classes": options.Number(1, MAX_STATES, True, "both", ["auto", None]),
         "n_estimators": options.POSITIVE_COUNT,
         "max_indegree": options.COUNT_OR_NONE,

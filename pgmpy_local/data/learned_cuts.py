@@ -27,7 +27,7 @@ from pgmpy_local.data.sorted_column import SortedColumn, round_cut
 FINE_BINS = 12
 """So many bins stand in well for a number: they hold 98% of the variance of a normal one."""
 
-_N_TARGETS = 3
+_N_TARGETS = 3  # Each takes as long again, and a column has few close neighbours in a network.
 # In nats a row. A cut must gain this, or the bins of a smooth relation would grow with the rows.
 _NEGLIGIBLE_GAIN = 0.002
 # Chi-square for each degree of freedom. A bootstrap sample of any column of numbers has about 2.

@@ -113,6 +113,7 @@ class SortedColumn:
         So a long tail gets more bins than its few rows would, since a mean depends on it.
         """
         centred = self.values - np.average(self.values, weights=self.totals)
+        centred /= np.abs(centred).max() or 1  # Or their squares could overflow.
         rows_below = np.append(0, self.totals.cumsum())
         sums_below = np.append(0, (self.totals * centred).cumsum())
         starts = self.apart()

@@ -147,7 +147,7 @@ class GrangerSearch(Learner):
     ([('ads', 'sales')], 2)
     """
 
-    _rules: ClassVar[options.Rules] = {
+    _rules: ClassVar[options.OptionRules] = {
         "lags": options.LAGS,
         "max_lag": options.POSITIVE_COUNT_OR_NONE,
         "criterion": options.Choice(get_args(Criterion)),

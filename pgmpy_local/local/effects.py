@@ -8,14 +8,15 @@ they are split by that parent's states.
 """
 
 import math
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from pgmpy_local._typing import Bools, Floats, Ints, Parents
 from pgmpy_local.data import Counter, Counts
+from pgmpy_local.data.limits import ROUNDING
 from pgmpy_local.local.estimation import estimate, pool_leaves, sum_by
-from pgmpy_local.local.grower import MAX_TREE_LEAVES
 from pgmpy_local.local.node_search import Limits, NodeSearch
 from pgmpy_local.local.shifts import SETTLED, Scores, fit_shifts
 from pgmpy_local.model import DecisionGraph
@@ -35,11 +36,14 @@ class _Effect(NamedTuple):
         What it adds to the log probabilities, of shape (n_parent_states, n_child_states).
     n_parameters
         The free numbers in that.
+    is_bend
+        Whether it is only what an ordered parent adds to its trend.
     """
 
     axis: int
     log_factors: Floats
     n_parameters: int
+    is_bend: bool
 
 
 def fit_given(counter: Counter, child: int, parents: Parents) -> DecisionGraph:
@@ -61,33 +65,41 @@ def keep_effects(
     """Return an estimated graph in which the `given` parents act as they do in the rows.
 
     Unless `however_weak`, leaves are not split for an effect that is within its standard error. A
-    whole given graph has many of those, and would have over twice the parameters.
+    whole given graph has many of those, and would have over twice the parameters. Where
+    `limits` leave too little room, the strongest effects get it.
     """
     if not given:
         return graph
     observed = counter.tabulate(graph.child, graph.parents)
     leaves = _leaves(graph.leaf_of, observed)
     fitted, effects = _regress(graph, observed, counter.schema.is_ordered)
-    effects = [effect for effect in effects if graph.parents[effect.axis] in given]
+
+    paying = []
+    for effect in effects:
+        if graph.parents[effect.axis] not in given:
+            continue
+        by_configuration = effect.log_factors[observed.configurations[:, effect.axis]]
+        chi_square = _chi_square_within(leaves, by_configuration, fitted, observed.table)
+        # One number must pass its standard error. Many, as between nominal variables, must do more.
+        price = effect.n_parameters * (1 + math.log(effect.n_parameters))
+        if however_weak and not effect.is_bend:
+            price = SETTLED
+        if chi_square > price:
+            paying.append((chi_square, effect))
 
     # Each split leaf remembers the leaf that it came from, and what its parents' states add to it.
     leaf_of = graph.leaf_of
     origins = np.arange(len(graph.values))
     added = np.zeros_like(graph.values)
     unsplit = fitted  # The fitted distributions, less the effects that splits take over.
-    for effect in sorted(effects, key=lambda effect: len(effect.log_factors)):
-        by_configuration = effect.log_factors[observed.configurations[:, effect.axis]]
-        chi_square = _chi_square_within(leaves, by_configuration, fitted, observed.table)
-        # One number must pass its standard error. Many, as between nominal variables, must do more.
-        price = effect.n_parameters * (1 + math.log(effect.n_parameters))
-        if chi_square <= (SETTLED if however_weak else price):
-            continue
-        finer, coarse_leaves, states = _split(leaf_of, effect.axis)
-        if not _is_allowed(finer, len(states), observed, limits):
+    for _, effect in sorted(paying, key=itemgetter(0), reverse=True):
+        finer, old_leaves, log_factors = _split(leaf_of, effect, observed, limits.min_samples_leaf)
+        if len(old_leaves) > limits.max_leaves:
             continue
         leaf_of = finer
-        origins = origins[coarse_leaves]
-        added = added[coarse_leaves] + effect.log_factors[states]
+        origins = origins[old_leaves]
+        added = added[old_leaves] + log_factors
+        by_configuration = effect.log_factors[observed.configurations[:, effect.axis]]
         unsplit = _normalised(unsplit * np.exp(-by_configuration))
 
     # The effects that stay within leaves are averaged over their rows. Empty leaves stay the same.
@@ -110,20 +122,22 @@ def _regress(
     sizes = counts.sum(axis=1)
     child = Scores.of_states(counts.sum(axis=0), is_ordered[graph.child])
 
-    parents = []
-    predictors = [Scores.nominal(np.zeros(len(counts), dtype=np.intp), 1)]  # The intercept.
+    terms = []
     for axis, parent in enumerate(graph.parents):
-        states = configurations[:, axis]
-        totals = np.bincount(states, sizes, graph.leaf_of.shape[axis]).astype(float)
-        scores = Scores.of_states(totals, is_ordered[parent])
-        parents.append(scores)
-        predictors.append(scores.take(states))
+        n_states = graph.leaf_of.shape[axis]
+        totals = np.bincount(configurations[:, axis], sizes, n_states).astype(float)
+        terms.append((axis, Scores.of_states(totals, is_ordered[parent]), False))
+        if is_ordered[parent] and n_states > 2:  # A trend alone would miss the shape of a U.
+            terms.append((axis, Scores.of_states(totals, is_ordered=False), True))
+    terms.sort(key=itemgetter(2))  # Trends come first, and so take all that they can explain.
 
+    intercept = Scores.nominal(np.zeros(len(counts), dtype=np.intp), 1)
+    predictors = [scores.take(configurations[:, axis]) for axis, scores, _ in terms]
     fitted = graph.values[_leaves(graph.leaf_of, observed)]
-    _, *shifts = fit_shifts(fitted, counts, child, predictors)
+    _, *shifts = fit_shifts(fitted, counts, child, [intercept, *predictors])
     effects = [
-        _Effect(axis, parent.log_factors(shifts[axis], child), parent.n_free * child.n_free)
-        for axis, parent in enumerate(parents)
+        _Effect(axis, scores.log_factors(own, child), scores.n_free * child.n_free, is_bend)
+        for (axis, scores, is_bend), own in zip(terms, shifts, strict=True)
     ]
     return fitted, effects
 
@@ -141,26 +155,31 @@ def _chi_square_within(leaves: Ints, log_factors: Floats, fitted: Floats, counts
     return (sizes * fitted * deviations**2).sum()
 
 
-def _split(leaf_of: Ints, axis: int) -> tuple[Ints, Ints, Ints]:
-    """Split every leaf by one parent. Also return each new leaf's old leaf and that state.
+def _split(
+    leaf_of: Ints, effect: _Effect, observed: Counts, min_rows: float
+) -> tuple[Ints, Ints, Floats]:
+    """Split every leaf by one parent. Also return each new leaf's old leaf and its log factors."""
+    n_states = leaf_of.shape[effect.axis]
+    n_pairs = (int(leaf_of.max()) + 1) * n_states
+    # Number the pairs of a leaf and a state, and count the rows of those that occur.
+    pair_of = leaf_of.astype(np.intp) * n_states
+    pair_of += np.indices(leaf_of.shape, sparse=True)[effect.axis]
+    sizes = np.bincount(_leaves(pair_of, observed), observed.table.sum(axis=1), n_pairs)
+    pairs = np.flatnonzero(np.bincount(pair_of.ravel()))
+    old_leaves, states = np.divmod(pairs, n_states)
 
-    >>> _split(np.array([[0, 0], [0, 1]]), axis=1)
-    (array([[0, 1],
-           [0, 2]]), array([0, 0, 1]), array([0, 1, 1]))
-    """
-    n_states = leaf_of.shape[axis]
-    pairs = leaf_of.astype(np.intp) * n_states + np.indices(leaf_of.shape, sparse=True)[axis]
-    occurs = np.bincount(pairs.ravel()) > 0
-    old_leaves, states = np.divmod(np.flatnonzero(occurs), n_states)
-    return (occurs.cumsum() - 1)[pairs], old_leaves, states
+    # A pair with too few rows stays with its leaf's commonest state.
+    commonest = sizes.reshape(-1, n_states).argmax(axis=1)
+    homes = np.where(sizes[pairs] < min_rows, old_leaves * n_states + commonest[old_leaves], pairs)
+    homes, new_leaves = np.unique(homes, return_inverse=True)
+    # A leaf without rows still has its state's factors.
+    weights = sizes[pairs, None].astype(float) + ROUNDING
+    log_factors = sum_by(new_leaves, weights * effect.log_factors[states])
+    log_factors /= sum_by(new_leaves, weights)
 
-
-def _is_allowed(leaf_of: Ints, n_leaves: int, observed: Counts, limits: Limits) -> bool:
-    sizes = np.bincount(_leaves(leaf_of, observed), observed.table.sum(axis=1), n_leaves)
-    return (
-        n_leaves <= min(limits.max_leaves, MAX_TREE_LEAVES)
-        and sizes.min() >= limits.min_samples_leaf
-    )
+    leaf_of_pair = np.zeros(n_pairs, dtype=np.intp)
+    leaf_of_pair[pairs] = new_leaves
+    return leaf_of_pair[pair_of], homes // n_states, log_factors
 
 
 def _leaves(leaf_of: Ints, observed: Counts) -> Ints:

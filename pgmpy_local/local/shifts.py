@@ -17,7 +17,7 @@ from scipy.special import ndtri
 from pgmpy_local._kernel import deferred_kernel
 from pgmpy_local._typing import Floats, Ints
 
-_MAX_SWEEPS = 50
+_MAX_SWEEPS = 50  # A few usually do. Nearly collinear parents would creep on for no gain in fit.
 SETTLED = 0.01  # In nats: a step that gains less moves a mean by a tenth of its standard error.
 
 

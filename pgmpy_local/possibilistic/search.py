@@ -13,7 +13,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from pgmpy.causal_discovery import ExpertKnowledge
 
-from pgmpy_local._options import Rules
+from pgmpy_local._options import OptionRules
 from pgmpy_local._pgmpy import add_structure
 from pgmpy_local._typing import StateNames, StateSets
 from pgmpy_local.base import Findings, Learner
@@ -118,7 +118,7 @@ class PossibilisticSearch(Learner):
     0.500  0.250  sky = sun
     """
 
-    _rules: ClassVar[Rules] = GREEDY_RULES
+    _rules: ClassVar[OptionRules] = GREEDY_RULES
 
     def __init__(
         self,

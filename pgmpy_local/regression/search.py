@@ -155,7 +155,7 @@ class RegressionSearch(Learner):
     [('a', 'sum'), ('b', 'sum')]
     """
 
-    _rules: ClassVar[options.Rules] = {
+    _rules: ClassVar[options.OptionRules] = {
         "significance_level": options.LEVEL._replace(others=[None]),
         "correction": options.Choice(["bonferroni", None]),
         "selection": options.Choice(["stepwise", "forward"]),

@@ -8,7 +8,14 @@ method for the induction of probabilistic networks from data" (1992).
 import math
 from typing import Literal, NamedTuple, Self, get_args
 
-from pgmpy_local._options import COUNT_OR_NONE, MAX_CLIQUE_CELLS, N_JOBS, Choice, Number, Rules
+from pgmpy_local._options import (
+    COUNT_OR_NONE,
+    MAX_CLIQUE_CELLS,
+    N_JOBS,
+    Choice,
+    Number,
+    OptionRules,
+)
 from pgmpy_local._pgmpy import Arc
 from pgmpy_local._threads import map_nodes
 from pgmpy_local._typing import Ints, Parents
@@ -22,7 +29,7 @@ from pgmpy_local.structure.constraints import Constraints
 
 LocalStructure = Literal["after", "joint"]
 
-GREEDY_RULES: Rules = {
+GREEDY_RULES: OptionRules = {
     "merging": MERGING_RULE,
     "local_structure": Choice(get_args(LocalStructure)),
     "max_indegree": COUNT_OR_NONE,

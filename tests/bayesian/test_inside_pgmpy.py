@@ -120,3 +120,20 @@ def test_em_without_latent_nodes_gives_what_the_estimator_does():
     model = DiscreteBayesianNetwork([("a", "b")])
     by_em = model.copy().fit(data, DiscreteEM(m_step_estimator=DecisionGraphEstimator()))
     assert_same_network(by_em, model.fit(data, DecisionGraphEstimator()))
+
+
+def test_em_on_one_distinct_row():
+    model = DiscreteBayesianNetwork([("h", "a"), ("h", "b")], latents={"h"})
+    step, states = DecisionGraphEstimator(), {"a": [0, 1], "b": [0, 1]}
+    em = DiscreteEM(m_step_estimator=step, state_names=states, max_iter=3, seed=0)
+    model.fit(pd.DataFrame({"a": [1] * 50, "b": 0}), em)
+    assert naive.query(model, "a", {})[1] > 0.95
+
+
+@pytest.mark.parametrize("states", [None, {"g": ["a", "b"], "y": ["no", "yes"]}])
+def test_a_stacked_table_of_counts_is_not_taken_for_ems_rows(states):
+    counts = pd.concat([pd.DataFrame({"g": g, "y": ["no", "yes"]}) for g in "ab"])
+    estimator = DecisionGraphEstimator(weight_type="frequency", state_names=states, bins="auto")
+    model = DiscreteBayesianNetwork([("g", "y")])
+    model.fit(counts, estimator, sample_weight=np.array([400.0, 100, 200, 300]))
+    np.testing.assert_allclose(model.get_cpds("y").values[1], [0.2, 0.6], atol=0.005)

@@ -180,3 +180,49 @@ def test_fine_bins_do_not_hide_a_confounder_that_was_not_required():
         data = study(seed, "normal", n_rows=300)
         model = DecisionGraphSearch(expert_knowledge=knowledge).fit(data).model_
         assert set(model.get_parents("y")) == {"age", "t"}
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("is_required", [False, True])
+def test_an_ordered_parent_keeps_the_shape_of_a_u(is_required, seed):
+    rng = np.random.default_rng(seed)
+    t, z = rng.integers(5, size=2_000), rng.integers(3, size=2_000)
+    data = pd.DataFrame({"t": t, "z": z, "y": rng.normal(size=2_000) + 0.1 * (t - 2) ** 2 + z})
+    arcs = [("t", "y"), ("z", "y")]
+    if is_required:
+        model = requiring(DecisionGraphSearch, arcs)(data)
+    else:
+        model = DecisionGraphNetwork(arcs).fit(data, DecisionGraphEstimator(bins="auto"))
+    drawn = sample(model, 200_000, random_state=0)
+    found, expected = ((rows["y"] - rows["z"]).groupby(rows["t"]).mean() for rows in (drawn, data))
+    np.testing.assert_allclose(found, expected, atol=0.04)
+
+
+def test_fourteen_required_parents_all_keep_their_effects():
+    rng = np.random.default_rng(0)
+    parents = pd.DataFrame(rng.integers(2, size=(2_000, 14))).add_prefix("p")
+    data = parents.assign(y=rng.random(2_000) < expit(0.5 * (parents.sum(axis=1) - 7)))
+    model = requiring(DecisionGraphSearch, [(name, "y") for name in parents])(data)
+    drawn = sample(model, 200_000, random_state=0)
+    found, expected = (
+        sm.OLS(rows["y"].astype(float), sm.add_constant(rows[list(parents)])).fit().params
+        for rows in (drawn, data)
+    )
+    np.testing.assert_allclose(found[1:], expected[1:], atol=0.02)
+
+
+def test_a_state_without_rows_does_not_block_the_split_of_the_others():
+    counts = {(0, False): 768, (0, True): 232, (1, False): 732, (1, True): 268}
+    data = pd.DataFrame([row for row, n in counts.items() for _ in range(n)], columns=["t", "y"])
+    data["t"] = pd.Categorical(data["t"], [0, 1, 2])
+    cpd = requiring(DecisionGraphSearch, [("t", "y")], min_samples_leaf=1)(data).get_cpds("y")
+    np.testing.assert_allclose(cpd.values[1, :2], [0.232, 0.268], atol=0.003)
+    assert cpd.n_leaves == 2
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_finer_bins_at_any_scale(scale):
+    data = study(0, "normal")
+    assert (
+        requiring(DecisionGraphSearch)(data.assign(y=data["y"] * scale)).get_cardinality("y") == 12
+    )
