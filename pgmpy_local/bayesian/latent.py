@@ -127,16 +127,16 @@ class _ClassSearch:
             margin = n_errors * standard_error(differences, held_out_weights)
             return bool(held_out_weights @ differences > margin)
 
+        # The other networks can be read, so they have the benefit of the doubt. But one who asks
+        # for several runs wants the best prediction.
+        n_errors = CLEARLY if self._n_runs == 1 else 1
         plain = [_refitted(node.graph, self._data, training) for node in self._plain.nodes]
-        if not density_beats(plain):
+        if not density_beats(plain, n_errors):
             return self._finished(self._search.likeliest())
 
         # Segments take far longer to find, so they are spared if even the most would be too few.
         if not density_beats(self._density(grown, MOST_SEGMENTS, training).graphs):
             segments = self._search.likeliest()
-            # Segments can be read, so they have the benefit of the doubt. But one who asks for
-            # several runs wants the best prediction.
-            n_errors = CLEARLY if self._n_runs == 1 else 0
             if segments and not density_beats(self._search.refitted(segments, training), n_errors):
                 return self._finished(segments)
         return self._density(grown, n_classes)

@@ -13,7 +13,7 @@ from functools import partial
 
 import numpy as np
 from pgmpy.base import DAG
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_iris, load_wine
 from statsmodels.datasets import fair
 
 from pgmpy_local import DecisionGraphEstimator, DecisionGraphScore, K2Search
@@ -40,7 +40,9 @@ def first_tables():
     iris = load_iris(as_frame=True).frame
     yield "Iris", iris, ["target", *iris.columns[:2]]
     yield "Iris, with 10% gaps", blank(iris, 0.1, 0), ["target", *iris.columns[:2]]
+    yield "Wine", load_wine(as_frame=True).frame, ["target", "alcohol", "ash"]
     alarm = sample(example_network("alarm"), 100_000, seed=0)
+    yield "Alarm", alarm.head(300), ["HR", "BP", "CVP"]
     yield "Alarm", alarm, ["HR", "BP", "CVP"]
 
 

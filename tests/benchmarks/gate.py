@@ -164,7 +164,9 @@ def main():
     records = json.loads(RECORDS.read_text())
 
     warnings.simplefilter("ignore")
-    search(blank(sample(example_network("child"), 20_000, seed=0), 0.1, 0))  # Load the kernels.
+    # Load the kernels.
+    search(blank(sample(example_network("child"), 20_000, seed=0), 0.1, 0))
+    search(sample(example_network("alarm"), 1_000, seed=0))
     if options.record:
         records[options.record] = record(options.groups)
         RECORDS.write_text(json.dumps(records, indent=1) + "\n")
