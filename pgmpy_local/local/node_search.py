@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pgmpy_local._typing import Ints, Parents
-from pgmpy_local.data import Counter, Counts, Variable
+from pgmpy_local.data import Counter, Counts, Dataset, Variable
 from pgmpy_local.data.limits import BATCH_CELLS
 from pgmpy_local.local.grower import MAX_TREE_CELLS, Growth, grow_tree, rule_price
 from pgmpy_local.local.priors import log_evidence
@@ -86,7 +86,25 @@ class NodeSearch:
 
     def given(self, child: int, parents: Parents) -> Node:
         """Return the better of a table and a tree over exactly these parents."""
-        return self.best(child, parents, (), np.empty(0, dtype=np.intp))
+        table = self._table(child, parents)
+        score = table.score - self._price_of_rules(table)
+        if not parents:
+            return self._as_node(child, table, score)
+
+        # The table holds all that the rows say, so its filled cells can stand in for them.
+        configurations, counts = table.observed
+        rows, states = np.nonzero(counts)
+        codes = np.zeros((len(self._schema.names), len(rows)), dtype=np.uint16)
+        codes[list(parents)] = configurations[rows].T
+        codes[child] = states
+        cells = Dataset(self._schema, codes, counts[rows, states])
+
+        growth = Growth(best_alpha(counts), 0, rule_price(counts.shape[1]), *self._limits)
+        tree = grow_tree(cells, child, np.array(parents), growth, n_required=len(parents))
+        tree_score = log_evidence(tree.counts[tree.leaves]) - tree.cost
+        if _beats(tree_score, score):
+            return Node(tree.graph(child, parents, self._schema), tree_score, tree.gains)
+        return self._as_node(child, table, score)
 
     def with_pair(self, child: int, parents: Parents, pair: Parents) -> Parents:
         """Return the parents with a `pair` more, if those are allowed and pay."""
@@ -133,6 +151,9 @@ class NodeSearch:
             if _beats(tree_score, score):
                 graph = tree.graph(child, tuple(tree.gains), self._schema)
                 return Node(graph, tree_score, tree.gains)
+        return self._as_node(child, table, score)
+
+    def _as_node(self, child: int, table: _Table, score: float) -> Node:
         shape = self._schema.shape(table.parents)
         return Node(DecisionGraph.of_observed(child, table.parents, shape, table.observed), score)
 
