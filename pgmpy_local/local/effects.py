@@ -76,16 +76,17 @@ def keep_effects(
 
     paying = []
     for effect in effects:
-        if graph.parents[effect.axis] not in given:
-            continue
-        by_configuration = effect.log_factors[observed.configurations[:, effect.axis]]
-        chi_square = _chi_square_within(leaves, by_configuration, fitted, observed.table)
         # One number must pass its standard error. Many, as between nominal variables, must do more.
         price = effect.n_parameters * (1 + math.log(effect.n_parameters))
         if however_weak and not effect.is_bend:
             price = SETTLED
-        if chi_square > price:
-            paying.append((chi_square, effect))
+        # No row adds more than the factors' squared range, which spares most large effects the sum.
+        most = observed.table.sum() * np.ptp(effect.log_factors) ** 2
+        if graph.parents[effect.axis] in given and most > price:
+            by_configuration = effect.log_factors[observed.configurations[:, effect.axis]]
+            chi_square = _chi_square_within(leaves, by_configuration, fitted, observed.table)
+            if chi_square > price:
+                paying.append((chi_square, effect))
 
     # Each split leaf remembers the leaf that it came from, and what its parents' states add to it.
     leaf_of = graph.leaf_of

@@ -86,9 +86,11 @@ def pool_leaves(
 
 def sum_by(groups: Ints, table: Floats, n_groups: int | None = None) -> Floats:
     """Add up the rows of a table that are in the same group."""
-    sums = np.zeros((n_groups or groups.max() + 1, table.shape[1]))
-    np.add.at(sums, groups, table)
-    return sums
+    n_columns = table.shape[1]
+    n_cells = (n_groups or int(groups.max()) + 1) * n_columns
+    cells = groups[:, None] * n_columns + np.arange(n_columns)
+    sums = np.bincount(cells.ravel(), table.ravel(), n_cells)
+    return sums.reshape(-1, n_columns).astype(float, copy=False)
 
 
 @deferred_kernel(lambda distributions: distributions.size * (2 + len(distributions) / 4))

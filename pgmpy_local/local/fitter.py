@@ -3,6 +3,9 @@
 The leaves come from merging the observed configurations, or from Chickering's splits. A score needs
 no more than those, so it is quick however many configurations the parents have. A graph also gives
 every other configuration a leaf, and every leaf its distribution or its degrees.
+
+Under the defaults, a very sparse family gets a tree instead. Merging its thousands of single rows
+would take hundreds of times as long, and would group them by chance.
 """
 
 import math
@@ -14,9 +17,11 @@ import numpy as np
 from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local._warn import warn
 from pgmpy_local.data import Counts, TooLargeError, naming, strides
+from pgmpy_local.data.limits import BATCH_CELLS
 from pgmpy_local.local.chickering import Operation, n_passes, replay, split_leaves
-from pgmpy_local.local.estimation import smooth
+from pgmpy_local.local.estimation import estimate, smooth
 from pgmpy_local.local.merging import Merging, merge_leaves
+from pgmpy_local.local.node_search import Limits, tree_of_table
 from pgmpy_local.local.partition import Leaves, is_idle, leaf_of_every_configuration
 from pgmpy_local.local.scoring import Scorer, Tabulator, best_alpha, family_of
 from pgmpy_local.measures import AdaptiveDirichlet, Family, Measure, PenalizedDirichlet
@@ -62,7 +67,13 @@ class Fitter:
 
     def score(self, child: int, parents: Parents) -> float:
         """Return the measure of a family's leaves."""
-        _, family, leaves, _ = self._partition(child, parents)
+        observed = self._tabulate(child, parents)
+        if self._is_very_sparse(observed):
+            tree = tree_of_table(self.schema, child, parents, observed, Limits())
+            counts = tree.counts[tree.leaves]
+            family = family_of(counts, parents, self.schema, self.measure)
+            return finite_value(self.measure, counts, np.ones(len(counts)), family) - tree.cost
+        _, family, leaves, _ = self._partition(child, parents, observed)
         return finite_value(self.measure, leaves.counts, leaves.sizes, family)
 
     def fit(self, child: int, parents: Parents, n_latent: int = 0) -> DecisionGraph:
@@ -71,17 +82,25 @@ class Fitter:
         EM starts out with weak dependence on a latent parent. If that were merged or shrunk away,
         the next weights would show none, and EM would stop there.
         """
-        partition = self._partition(child, parents, n_apart=n_latent)
+        observed = self._tabulate(child, parents)
+        if not n_latent and self._is_very_sparse(observed):
+            tree = tree_of_table(self.schema, child, parents, observed, Limits())
+            graph = tree.graph(child, parents, self.schema)
+            return estimate(graph, is_ordered=self.schema.is_ordered[child])
+        partition = self._partition(child, parents, observed, n_apart=n_latent)
         return self._graph(child, parents, partition, may_shrink=not n_latent)
 
     def fit_chosen(self, child: int, parents: Parents, keep: Parents) -> DecisionGraph:
         """Fit the parents that a search chose, less each outside `keep` that turns out idle."""
+        observed = self._tabulate(child, parents)
+        if self._is_very_sparse(observed):
+            return self.fit(child, parents)
         try:
-            partition = self._partition(child, parents)
+            partition = self._partition(child, parents, observed)
         except TooLargeError as error:
             # The user did not ask for this family, so it should not cost them the network.
             warn(f"{error} Its leaves are left unmerged.")
-            partition = self._partition(child, parents, n_apart=len(parents))
+            partition = self._partition(child, parents, observed, n_apart=len(parents))
         graph = self._graph(child, parents, partition)
         if not self.merging:
             return graph
@@ -90,10 +109,22 @@ class Fitter:
                 return self.fit_chosen(child, parents[:axis] + parents[axis + 1 :], keep)
         return graph
 
-    def _partition(self, child: int, parents: Parents, n_apart: int = 0) -> _Partition:
+    def _tabulate(self, child: int, parents: Parents) -> Counts:
+        with naming(self.schema.names[child]):
+            return self.tabulator.tabulate(child, parents)
+
+    def _is_very_sparse(self, observed: Counts) -> bool:
+        """Say whether the defaults meet very many configurations, with more cells than rows."""
+        is_default = self._is_adaptive and self.merging == "unrestricted" and not self._splitting
+        table = observed.table
+        # Merging compares all pairs, and is quick only while those fit in one batch.
+        return is_default and len(table) ** 2 > BATCH_CELLS and table.size > table.sum()
+
+    def _partition(
+        self, child: int, parents: Parents, observed: Counts, n_apart: int = 0
+    ) -> _Partition:
         """Form the leaves, but none across the first `n_apart` parents."""
         with naming(self.schema.names[child]):
-            observed = self.tabulator.tabulate(child, parents)
             table = observed.table
             # Splits could leave out the parents that are to stay apart, so such families merge.
             splits = self._splitting and bool(parents) and not n_apart

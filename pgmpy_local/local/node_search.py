@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pgmpy_local._typing import Ints, Parents
-from pgmpy_local.data import Counter, Counts, Dataset, Variable
+from pgmpy_local.data import Counter, Counts, Dataset, Schema, Variable
 from pgmpy_local.data.limits import BATCH_CELLS
 from pgmpy_local.local.grower import MAX_TREE_CELLS, Growth, grow_tree, rule_price
 from pgmpy_local.local.priors import log_evidence
@@ -62,6 +62,20 @@ def table_scorer(counter: Counter) -> Scorer:
     return Scorer(counter, AdaptiveDirichlet(), max(MAX_TREE_CELLS, 4 * counter.data.n_rows))
 
 
+def tree_of_table(
+    schema: Schema, child: int, parents: Parents, observed: Counts, limits: Limits
+) -> Tree:
+    """Grow a tree over given parents. Their table holds all that the rows say, and is shorter."""
+    configurations, counts = observed
+    rows, states = np.nonzero(counts)
+    codes = np.zeros((len(schema.names), len(rows)), dtype=np.uint16)
+    codes[list(parents)] = configurations[rows].T
+    codes[child] = states
+    cells = Dataset(schema, codes, counts[rows, states])
+    growth = Growth(best_alpha(counts), 0, rule_price(counts.shape[1]), *limits)
+    return grow_tree(cells, child, np.array(parents), growth, n_required=len(parents))
+
+
 class NodeSearch:
     """Finds the nodes of one data set, where a parent costs so many nats. Threads may share it."""
 
@@ -91,16 +105,7 @@ class NodeSearch:
         if not parents:
             return self._as_node(child, table, score)
 
-        # The table holds all that the rows say, so its filled cells can stand in for them.
-        configurations, counts = table.observed
-        rows, states = np.nonzero(counts)
-        codes = np.zeros((len(self._schema.names), len(rows)), dtype=np.uint16)
-        codes[list(parents)] = configurations[rows].T
-        codes[child] = states
-        cells = Dataset(self._schema, codes, counts[rows, states])
-
-        growth = Growth(best_alpha(counts), 0, rule_price(counts.shape[1]), *self._limits)
-        tree = grow_tree(cells, child, np.array(parents), growth, n_required=len(parents))
+        tree = tree_of_table(self._schema, child, parents, table.observed, self._limits)
         tree_score = log_evidence(tree.counts[tree.leaves]) - tree.cost
         if _beats(tree_score, score):
             return Node(tree.graph(child, parents, self._schema), tree_score, tree.gains)

@@ -116,3 +116,11 @@ def test_refuses_bad_families(asia):
         score.local_score("lung", ["lung"])
     with pytest.raises(TypeError, match="list of names"):
         score.local_score("lung", "smoke")
+
+
+def test_a_very_sparse_family_is_judged_by_the_parent_that_matters():
+    """Merged, 5,000 single rows would group by chance, and hide what the first parent says."""
+    data = wide_family(5, 5_000)
+    score = DecisionGraphScore(data)
+    nothing, alone, with_noise = (score.local_score("y", list(data)[:n]) for n in (0, 1, 5))
+    assert with_noise - nothing == pytest.approx(alone - nothing, rel=0.02)
