@@ -84,24 +84,24 @@ class Fitter:
         """
         observed = self._tabulate(child, parents)
         if not n_latent and self._is_very_sparse(observed):
-            tree = tree_of_table(self.schema, child, parents, observed, Limits())
-            graph = tree.graph(child, parents, self.schema)
-            return estimate(graph, is_ordered=self.schema.is_ordered[child])
+            return self._graph_of_tree(child, parents, observed)
         partition = self._partition(child, parents, observed, n_apart=n_latent)
         return self._graph(child, parents, partition, may_shrink=not n_latent)
 
     def fit_chosen(self, child: int, parents: Parents, keep: Parents) -> DecisionGraph:
         """Fit the parents that a search chose, less each outside `keep` that turns out idle."""
         observed = self._tabulate(child, parents)
+        partition = None
         if self._is_very_sparse(observed):
-            return self.fit(child, parents)
-        try:
-            partition = self._partition(child, parents, observed)
-        except TooLargeError as error:
-            # The user did not ask for this family, so it should not cost them the network.
-            warn(f"{error} Its leaves are left unmerged.")
-            partition = self._partition(child, parents, observed, n_apart=len(parents))
-        graph = self._graph(child, parents, partition)
+            graph = self._graph_of_tree(child, parents, observed)
+        else:
+            try:
+                partition = self._partition(child, parents, observed)
+            except TooLargeError as error:
+                # The user did not ask for this family, so it should not cost them the network.
+                warn(f"{error} Its leaves are left unmerged.")
+                partition = self._partition(child, parents, observed, n_apart=len(parents))
+            graph = self._graph(child, parents, partition)
         if not self.merging:
             return graph
         for axis, parent in reversed(list(enumerate(parents))):
@@ -119,6 +119,11 @@ class Fitter:
         table = observed.table
         # Merging compares all pairs, and is quick only while those fit in one batch.
         return is_default and len(table) ** 2 > BATCH_CELLS and table.size > table.sum()
+
+    def _graph_of_tree(self, child: int, parents: Parents, observed: Counts) -> DecisionGraph:
+        tree = tree_of_table(self.schema, child, parents, observed, Limits())
+        graph = tree.graph(child, parents, self.schema)
+        return estimate(graph, is_ordered=self.schema.is_ordered[child])
 
     def _partition(
         self, child: int, parents: Parents, observed: Counts, n_apart: int = 0
@@ -190,8 +195,10 @@ class Fitter:
         posterior = counts + alpha
         return posterior / posterior.sum(axis=1, keepdims=True)
 
-    def _is_idle(self, graph: DecisionGraph, partition: _Partition, axis: int) -> bool:
+    def _is_idle(self, graph: DecisionGraph, partition: _Partition | None, axis: int) -> bool:
         """Say whether the parent on `axis` makes no difference to the node."""
+        if partition is None:  # A tree gives every configuration its leaf, with rows or without.
+            return not np.diff(graph.leaf_of, axis=axis).any()
         if self.measure.kind == "possibilistic":  # It may only tell what is impossible.
             return not np.diff(graph.table(), axis=1 + axis).any()
         shape = np.array(graph.leaf_of.shape)

@@ -8,6 +8,8 @@ from pgmpy.factors.discrete import TabularCPD
 from pgmpy.inference import VariableElimination
 
 from pgmpy_local import DecisionGraphEstimator, DecisionGraphScore, K2Search, measures
+from pgmpy_local.data import Counter, read_table
+from pgmpy_local.local import Fitter
 from tests.bayesian.test_score import naive_score
 from tests.examples import (
     assert_same_network,
@@ -238,3 +240,10 @@ def test_from_a_real_table_to_rules_and_queries(name):
     posterior = inference.query([last], {given: common})
     expected = observed.reindex(posterior.state_names[last], fill_value=0)
     np.testing.assert_allclose(posterior.values, expected, atol=0.05)
+
+
+def test_the_idle_parents_of_a_very_sparse_family_are_dropped():
+    """Only the first of three parents bears on the child, and the second is required."""
+    counter = Counter(read_table(wide_family(3, 3_000)))
+    fitter = Fitter(counter, measures.AdaptiveDirichlet(), "unrestricted")
+    assert fitter.fit_chosen(3, (0, 1, 2), keep=(1,)).parents == (0, 1)
