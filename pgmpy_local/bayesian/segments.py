@@ -294,9 +294,7 @@ def class_schema(schema: Schema, n_classes: int) -> Schema:
 
 def with_class(data: Dataset, n_classes: int, classes: Ints | int = 0) -> Dataset:
     """Return the rows with their `classes` as the last variable."""
-    codes = np.vstack([data.codes, np.full(data.codes.shape[1], classes, np.uint16)])
-    gaps = None if data.gaps is None else np.pad(data.gaps, ((0, 1), (0, 0)))
-    return Dataset(class_schema(data.schema, n_classes), codes, data.weights, gaps)
+    return data.with_variable(Variable(LATENT, list(range(n_classes))), classes)
 
 
 def log_likelihoods(graphs: Sequence[DecisionGraph], data: Dataset) -> Floats:

@@ -97,7 +97,8 @@ def binned(data: Dataset, bins: Bins, aims: Aims = NO_AIMS) -> Dataset:
 
     classes = aims.find_classes(data) if aims.find_classes else None
     if classes is not None:
-        learned = learn_cuts(_with_classes(data, classes), label=len(schema.names))
+        nameless = Variable(object(), list(range(classes.max() + 1)))
+        learned = learn_cuts(data.with_variable(nameless, classes), label=len(schema.names))
     elif aims.target is not None:
         learned = learn_cuts(data, label=schema.position[aims.target])
     else:
@@ -106,17 +107,6 @@ def binned(data: Dataset, bins: Bins, aims: Aims = NO_AIMS) -> Dataset:
         column = SortedColumn(data.numbers[place], data.row_weights, schema.variables[place].scale)
         learned[place] = column.refined(learned[place], n_bins)
     return _cut(data, learned)
-
-
-def _with_classes(data: Dataset, classes: Ints) -> Dataset:
-    """Return the rows with their classes as one more variable, whose name is no column's."""
-    variable = Variable(object(), list(range(classes.max() + 1)))
-    return replace(
-        data,
-        schema=Schema([*data.schema.variables, variable]),
-        codes=np.vstack([data.codes, classes.astype(data.codes.dtype)]),
-        gaps=np.vstack([data.is_missing, np.zeros(len(classes), dtype=bool)]),
-    )
 
 
 def _bins_for_arcs(schema: Schema, cuts: Mapping[int, list[float]], aims: Aims) -> dict[int, int]:

@@ -330,6 +330,13 @@ class Dataset:
             sets=[self.sets[variable] for variable in chosen if self.sets],
         )
 
+    def with_variable(self, variable: Variable, codes: Ints | int) -> Self:
+        """Return the rows with one more variable at the end, which has no gaps."""
+        schema = replace(self.schema, variables=[*self.schema.variables, variable])
+        column = np.full(self.codes.shape[1], codes, self.codes.dtype)
+        gaps = None if self.gaps is None else np.pad(self.gaps, ((0, 1), (0, 0)))
+        return replace(self, schema=schema, codes=np.vstack([self.codes, column]), gaps=gaps)
+
     def take(self, rows: Ints) -> Self:
         """Return some of the rows."""
         return replace(
