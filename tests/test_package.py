@@ -26,6 +26,7 @@ LAYERS = [
     "structure",
     "base",
     "bayesian",
+    "hybrid",
     "possibilistic",
     "series",
     "regression",

@@ -100,13 +100,13 @@ class TableNetwork(Network[Table]):
         cls, model: DAG, tables: Iterable[Any], noun: str, missing_values: MissingValues = None
     ) -> Self:
         """Convert a model that has these `tables`. Errors call each a "CPD" or a "factor"."""
-        table_of = _by_node(model, tables, noun)
+        table_of = by_node(model, tables, noun)
         listed_states = {name: states_of(table) for name, table in table_of.items()}
         own_states = {name: listed[name] for name, listed in listed_states.items()}
         schema = kept_schema(model).restated(own_states, missing_values)
         nodes = []
         for name, table in table_of.items():
-            _check_parents(model, name, table.variables[1:], noun)
+            check_parents(model, name, table.variables[1:], noun)
             unlike = [v for v, states in listed_states[name].items() if states != own_states[v]]
             if unlike:
                 raise ValueError(
@@ -151,12 +151,12 @@ class LinearNetwork(Network[Equation]):
     @classmethod
     def of(cls, model: LinearGaussianBayesianNetwork, missing_values: MissingValues = None) -> Self:
         """Convert a model, and check that its CPDs fit its arcs."""
-        cpd_of = _by_node(model, model.cpds, "CPD")
+        cpd_of = by_node(model, model.cpds, "CPD")
         check_acyclic(model)
         schema = kept_schema(model).restated(dict.fromkeys(cpd_of, ()), missing_values)
         nodes = []
         for name, cpd in cpd_of.items():
-            _check_parents(model, name, cpd.evidence, "CPD")
+            check_parents(model, name, cpd.evidence, "CPD")
             _check_numbers(cpd)
             variables = tuple(schema.position[member] for member in (name, *cpd.evidence))
             nodes.append(Equation(variables, cpd.beta[0], cpd.beta[1:], cpd.std))
@@ -221,7 +221,7 @@ def _advice_on(model: object) -> str:
     return " Pass the learner's model_." if hasattr(model, "model_") else ""
 
 
-def _by_node(model: DAG, tables: Iterable[Any], noun: str) -> dict[Hashable, Any]:
+def by_node(model: DAG, tables: Iterable[Any], noun: str) -> dict[Hashable, Any]:
     """Return each node's CPD or factor, in the order of the nodes."""
     names = list(model.nodes())
     if not names:
@@ -232,7 +232,7 @@ def _by_node(model: DAG, tables: Iterable[Any], noun: str) -> dict[Hashable, Any
     return {name: table_of[name] for name in names}
 
 
-def _check_parents(model: DAG, name: Hashable, listed: Sequence[Hashable], noun: str) -> None:
+def check_parents(model: DAG, name: Hashable, listed: Sequence[Hashable], noun: str) -> None:
     """Refuse a CPD or factor that lists other parents than the arcs give its node."""
     parents = parents_of(model, name)
     if set(listed) != set(parents):

@@ -1,0 +1,6 @@
+"""Hybrid networks, whose decision graphs choose the context and whose leaves are regressions."""
+
+from pgmpy_local.hybrid.cpd import HybridCPD
+from pgmpy_local.hybrid.network import HybridNetwork
+
+__all__ = ["HybridCPD", "HybridNetwork"]

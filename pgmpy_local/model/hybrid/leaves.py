@@ -1,0 +1,100 @@
+"""A decision graph whose leaves are linear functions of the parents' scores."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pgmpy_local._typing import Bools, Floats, Ints
+from pgmpy_local.model.hybrid.axis import Values
+
+
+class Split(NamedTuple):
+    """A test of one parent.
+
+    Attributes
+    ----------
+    place
+        The parent's place among the node's parents.
+    test
+        A number passes if it is at most this cut. A nominal parent has a tuple of the codes that
+        pass instead.
+    passed, failed
+        Where a row goes next: to the position of a later split, or to ``~leaf``, which is negative.
+    """
+
+    place: int
+    test: float | tuple[int, ...]
+    passed: int
+    failed: int
+
+    def passes(self, numbers: Floats) -> Bools:
+        """Say which of the parent's numbers pass."""
+        if isinstance(self.test, tuple):
+            return np.isin(numbers, self.test)
+        return numbers <= self.test
+
+
+Path = list[tuple[Split, bool]]
+"""The tests on the way to a leaf, and whether each was passed."""
+
+
+class Leaves(NamedTuple):
+    """The splits, and each leaf's *outputs*: a mean and a log spread, or the log odds of states.
+
+    Attributes
+    ----------
+    splits
+        They form a tree, whose root comes first. Several of its ends may be the same leaf.
+    intercepts : (n_leaves, n_outputs)
+    slopes
+        By place, for the parents that have any, an array of shape (n_leaves, width, n_outputs). A
+        nominal parent adds the entry of its state, and any other its score times its only entry.
+    sizes : (n_leaves,)
+        The weight of the rows that each leaf was learned from.
+    centres : (n_leaves, n_parents)
+        Each parent's typical number in those rows: that of its mean score, or its commonest code.
+    """
+
+    splits: Sequence[Split]
+    intercepts: Floats
+    slopes: Mapping[int, Floats]
+    sizes: Floats
+    centres: Floats
+
+    def find(self, parents: Sequence[Values], n_rows: int) -> Ints:
+        """Return each row's leaf."""
+        leaves = np.zeros(n_rows, dtype=np.intp)
+        pending = [(0, np.arange(n_rows))] if self.splits else []
+        while pending:
+            position, rows = pending.pop()
+            if position < 0:
+                leaves[rows] = ~position
+            elif len(rows):
+                split = self.splits[position]
+                passes = split.passes(parents[split.place].numbers[rows])
+                pending += (split.passed, rows[passes]), (split.failed, rows[~passes])
+        return leaves
+
+    def outputs(self, parents: Sequence[Values], leaves: Ints) -> Floats:
+        """Return the outputs of rows that are in these leaves, of shape (n_rows, n_outputs)."""
+        outputs = self.intercepts.take(leaves, axis=0)
+        for place, slopes in self.slopes.items():
+            scores = parents[place].scores
+            if slopes.shape[1] > 1:
+                outputs += slopes[leaves, scores.astype(np.intp)]
+            else:
+                outputs += slopes[:, 0].take(leaves, axis=0) * scores[:, None]
+        return outputs
+
+    def paths(self) -> Iterator[tuple[int, Path]]:
+        """Yield the leaf at each end of the tree, and the path to it. Passed tests come first."""
+        pending: list[tuple[int, Path]] = [(0 if self.splits else ~0, [])]
+        while pending:
+            position, path = pending.pop()
+            if position < 0:
+                yield ~position, path
+            else:
+                split = self.splits[position]
+                pending.append((split.failed, [*path, (split, False)]))
+                pending.append((split.passed, [*path, (split, True)]))
