@@ -11,7 +11,7 @@ from typing import Any, Protocol, get_args
 import numpy as np
 import pandas as pd
 from pgmpy.base import DAG
-from pgmpy.models import DiscreteBayesianNetwork, LinearGaussianBayesianNetwork
+from pgmpy.models import DiscreteBayesianNetwork
 
 from pgmpy_local import _options as options
 from pgmpy_local._typing import Floats
@@ -19,7 +19,9 @@ from pgmpy_local.data import label_index, to_pandas
 from pgmpy_local.data.variable import Unseen
 from pgmpy_local.inference.discrete import DiscreteQueries
 from pgmpy_local.inference.gaussian import GaussianQueries
+from pgmpy_local.inference.hybrid.queries import HybridQueries
 from pgmpy_local.model import DiscreteNetwork, LinearNetwork, Network, as_evidence, as_network
+from pgmpy_local.model.hybrid import MixedNetwork
 from pgmpy_local.model.network import Evidence, MissingValues
 
 _UNSEEN_RULE = options.Choice(get_args(Unseen))
@@ -53,6 +55,7 @@ class Queries(Protocol):
 _QUERIES: dict[type, Callable[[Any], Queries]] = {
     DiscreteNetwork: DiscreteQueries,
     LinearNetwork: GaussianQueries,
+    MixedNetwork: HybridQueries,
 }
 
 
@@ -62,7 +65,7 @@ def _queries_of(model: DAG, missing_values: MissingValues = None) -> Queries:
 
 
 def log_likelihood(
-    model: DiscreteBayesianNetwork | LinearGaussianBayesianNetwork,
+    model: DAG,
     data: pd.DataFrame,
     *,
     missing_values: Collection[Hashable] | None = None,
@@ -150,7 +153,7 @@ def predict_proba(
 
 
 def impute(
-    model: DiscreteBayesianNetwork | LinearGaussianBayesianNetwork,
+    model: DAG,
     data: pd.DataFrame,
     *,
     missing_values: Collection[Hashable] | None = None,
@@ -185,7 +188,7 @@ def impute(
 
 
 def sample(
-    model: DiscreteBayesianNetwork | LinearGaussianBayesianNetwork,
+    model: DAG,
     n: int,
     evidence: Mapping[Hashable, object] | None = None,
     random_state: int | np.random.Generator | None = None,
@@ -233,7 +236,7 @@ def sample(
 
 
 def influence(
-    model: DiscreteBayesianNetwork | LinearGaussianBayesianNetwork,
+    model: DAG,
     target: Hashable,
     evidence: Mapping[Hashable, object] | None = None,
 ) -> pd.DataFrame:

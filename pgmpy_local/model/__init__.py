@@ -1,5 +1,6 @@
 """What a network is inside the package: a schema, and a node for each of its variables."""
 
+from pgmpy_local.model.conversion import as_network
 from pgmpy_local.model.keeping import KeepsSchema, kept_schema
 from pgmpy_local.model.network import (
     DiscreteNetwork,
@@ -9,7 +10,6 @@ from pgmpy_local.model.network import (
     TableNetwork,
     ancestral_order,
     as_evidence,
-    as_network,
     check_acyclic,
 )
 from pgmpy_local.model.node import DecisionGraph

@@ -163,13 +163,6 @@ class LinearNetwork(Network[Equation]):
         return cls(schema, nodes, model.latents)
 
 
-def as_network(model: DAG, missing_values: MissingValues = None) -> DiscreteNetwork | LinearNetwork:
-    """Convert a probabilistic model of any kind. `missing_values` are further markers of gaps."""
-    if isinstance(model, LinearGaussianBayesianNetwork):
-        return LinearNetwork.of(model, missing_values)
-    return DiscreteNetwork.of(model, missing_values)
-
-
 def as_evidence(cells: Evidence | None, option: str = "evidence") -> dict[Hashable, object]:
     """Return the cells of one row by node, which a user passed as that `option`."""
     if cells is None:

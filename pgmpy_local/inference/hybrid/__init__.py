@@ -1,0 +1,1 @@
+"""The answers of a hybrid network. Start at `queries`."""
