@@ -1,10 +1,12 @@
 """A decision graph with the user's names, to be read as rules, sentences or a diagram."""
 
 import math
-from collections.abc import Hashable, Iterable
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from pgmpy_local._typing import StateNames
 from pgmpy_local.data import Schema
 from pgmpy_local.graphs.boxes import Box, fewer_boxes
 from pgmpy_local.graphs.conditions import Conditions, Wording, describe
@@ -23,6 +25,21 @@ class NamedTest(NamedTuple):
     clauses: dict[int, str]
 
 
+class Case(NamedTuple):
+    """When one rule applies.
+
+    Attributes
+    ----------
+    leaf, number
+        Its leaf in the diagram, and in the order in which rules are printed.
+    """
+
+    conditions: Conditions
+    leaf: int
+    number: int
+    support: float | None
+
+
 class _Cover(NamedTuple):
     """A leaf's configurations as few boxes, and its parents in the order of their tests."""
 
@@ -30,7 +47,98 @@ class _Cover(NamedTuple):
     tested: list[int]
 
 
-class NamedGraph:
+class NamedDiagram(ABC):
+    """The tests of a node's parents in words, whatever its leaves hold."""
+
+    def __init__(self, child: Hashable, parents: StateNames) -> None:
+        self.child = child
+        self._parents = list(parents)
+        self._parent_states = list(parents.values())
+
+    @property
+    @abstractmethod
+    def diagram(self) -> Diagram:
+        """The decision diagram, by the positions of the parents and their states."""
+
+    @property
+    @abstractmethod
+    def title(self) -> str:
+        """What the node is, and its size."""
+
+    @abstractmethod
+    def leaf_texts(self) -> list[str]:
+        """Return what each leaf holds, in lines."""
+
+    def cases(self, support: Support | None = None) -> Iterator[Case]:
+        """Yield the diagram's paths, joined where one rule can say what several do."""
+        for number, (leaf, cover) in enumerate(self._covers().items()):
+            for box in cover.boxes:
+                rows = None if support is None else support(box)
+                yield Case(self._conditions(box, cover.tested), leaf, number, rows)
+
+    def support_of_leaves(self, support: Support) -> list[float]:
+        """Return, for each leaf of the diagram, the support of its rules together."""
+        covers = self._covers()
+        return [sum(map(support, covers[leaf].boxes)) for leaf in range(self.diagram.n_leaves)]
+
+    def named_tests(self) -> dict[int, NamedTest]:
+        """Return the diagram's tests in words, the root first."""
+        names = write_labels(self._parents, in_list=False)
+        tests = {}
+        for node, (parent, branches) in reversed(self.diagram.tests.items()):
+            wording = self.wordings[self._parents[parent]]
+            clauses = {
+                target: wording.clause(self._named_states(parent, states))
+                for target, states in branches.items()
+            }
+            tests[node] = NamedTest(names[parent], clauses)
+        return tests
+
+    def to_dot(self) -> str:
+        """Return the diagram in Graphviz's DOT language."""
+        lines = [f"label={_dot_string(self.title)}", "labelloc=t"]
+        for node, test in self.named_tests().items():
+            lines.append(f"n{node} [label={_dot_string(test.parent)}]")
+            for target, clause in test.clauses.items():
+                lines.append(f"n{node} -> n{target} [label={_dot_string(clause)}]")
+
+        for leaf, text in enumerate(self.leaf_texts()):
+            lines.append(f"n{leaf} [shape=box, label={_dot_string(text)}]")
+        return "digraph {\n" + "".join(f"  {line};\n" for line in lines) + "}\n"
+
+    def _covers(self) -> dict[int, _Cover]:
+        """Return the boxes of each leaf's rules, in the order in which paths reach the leaves."""
+        paths_by_leaf: dict[int, list[Path]] = {}
+        for path in self.diagram.paths():
+            paths_by_leaf.setdefault(path.leaf, []).append(path)
+
+        covers = {}
+        for leaf, paths in paths_by_leaf.items():
+            tested = list(dict.fromkeys(parent for path in paths for parent in path.tested))
+            # Paths that part late differ least, so joining starts with the last tests.
+            boxes = fewer_boxes([path.box for path in paths], tested[::-1])
+            covers[leaf] = _Cover(boxes, tested)
+        return covers
+
+    @cached_property
+    def wordings(self) -> dict[Hashable, Wording]:
+        """What writes the conditions on each parent."""
+        parents = zip(self._parents, self._parent_states, strict=True)
+        return {name: Wording(name, states) for name, states in parents}
+
+    def _conditions(self, box: Box, parents: Iterable[int]) -> Conditions:
+        """Name the states of those `parents` that the box does not leave free."""
+        return {
+            self._parents[parent]: self._named_states(parent, box[parent])
+            for parent in parents
+            if len(box[parent]) < len(self._parent_states[parent])
+        }
+
+    def _named_states(self, parent: int, codes: Iterable[int]) -> tuple[Hashable, ...]:
+        return tuple(map(self._parent_states[parent].__getitem__, codes))
+
+
+class NamedGraph(NamedDiagram):
     """A graph, the schema that names its variables and states, and what its values are.
 
     Attributes
@@ -44,13 +152,12 @@ class NamedGraph:
     """
 
     def __init__(self, graph: DecisionGraph, schema: Schema, notation: Notation) -> None:
-        self.child = schema.names[graph.child]
+        parents = {schema.names[parent]: schema.states[parent] for parent in graph.parents}
+        super().__init__(schema.names[graph.child], parents)
         self.states = schema.states[graph.child]
         self.distributions = graph.values
         self.notation = notation
         self._leaf_of = graph.leaf_of
-        self._parents = [schema.names[parent] for parent in graph.parents]
-        self._parent_states = [schema.states[parent] for parent in graph.parents]
 
     @property
     def n_leaves(self) -> int:
@@ -85,32 +192,20 @@ class NamedGraph:
         """
         check_selection(top, min_support, has_data=support is not None)
         distributions = self.distributions.tolist()
-        rules = []
-        # Rules number the leaves in the order in which they are printed.
-        for number, (leaf, cover) in enumerate(self._covers().items()):
-            for box in cover.boxes:
-                rule = Rule(
-                    conditions=self._conditions(box, cover.tested),
-                    leaf=number,
-                    distribution=dict(zip(self.states, distributions[leaf], strict=True)),
-                    support=None if support is None else support(box),
-                )
-                rules.append(rule)
+        rules = [
+            Rule(conditions, number, dict(zip(self.states, distributions[leaf], strict=True)), rows)
+            for conditions, leaf, number, rows in self.cases(support)
+        ]
         return Rules(
             rules,
             title=self.title,
             notation=self.notation,
             variable=self.child,
             states=self.states,
-            wordings=self._wordings,
+            wordings=self.wordings,
             top=top,
             min_support=min_support,
         )
-
-    def support_of_leaves(self, support: Support) -> list[float]:
-        """Return, for each leaf of the diagram, the support of its rules together."""
-        covers = self._covers()
-        return [sum(map(support, covers[leaf].boxes)) for leaf in range(self.n_leaves)]
 
     def independencies(self) -> list[Independence]:
         """Return the contexts in which parents do not matter, the most general first."""
@@ -123,70 +218,21 @@ class NamedGraph:
             parents = tuple(idle_parents[box])
             context = self._conditions(box, range(len(box)))
             listed = ", ".join(map(write_label, parents))
-            where = f"when {describe(context, self._wordings)}" if context else "in every context"
+            where = f"when {describe(context, self.wordings)}" if context else "in every context"
             sentence = f"{write_label(self.child)} is independent of {listed} {where}"
             statements.append(Independence(self.child, parents, context, sentence))
         return statements
 
-    def named_tests(self) -> dict[int, NamedTest]:
-        """Return the diagram's tests in words, the root first."""
-        names = write_labels(self._parents, in_list=False)
-        tests = {}
-        for node, (parent, branches) in reversed(self.diagram.tests.items()):
-            wording = self._wordings[self._parents[parent]]
-            clauses = {
-                target: wording.clause(self._named_states(parent, states))
-                for target, states in branches.items()
-            }
-            tests[node] = NamedTest(names[parent], clauses)
-        return tests
-
-    def to_dot(self) -> str:
-        """Return the diagram in Graphviz's DOT language."""
-        lines = [f"label={_dot_string(self.title)}", "labelloc=t"]
-        for node, test in self.named_tests().items():
-            lines.append(f"n{node} [label={_dot_string(test.parent)}]")
-            for target, clause in test.clauses.items():
-                lines.append(f"n{node} -> n{target} [label={_dot_string(clause)}]")
-
+    def leaf_texts(self) -> list[str]:
+        """Return each leaf's distribution, with a line for each state."""
         states = write_labels(self.states)
-        for leaf, distribution in enumerate(self.distributions.tolist()):
-            label = "\n".join(
+        return [
+            "\n".join(
                 f"{state}: {self.notation.format(value)}"
                 for state, value in zip(states, distribution, strict=True)
             )
-            lines.append(f"n{leaf} [shape=box, label={_dot_string(label)}]")
-        return "digraph {\n" + "".join(f"  {line};\n" for line in lines) + "}\n"
-
-    def _covers(self) -> dict[int, _Cover]:
-        """Return the boxes of each leaf's rules, in the order in which paths reach the leaves."""
-        paths_by_leaf: dict[int, list[Path]] = {}
-        for path in self.diagram.paths():
-            paths_by_leaf.setdefault(path.leaf, []).append(path)
-
-        covers = {}
-        for leaf, paths in paths_by_leaf.items():
-            tested = list(dict.fromkeys(parent for path in paths for parent in path.tested))
-            # Paths that part late differ least, so joining starts with the last tests.
-            boxes = fewer_boxes([path.box for path in paths], tested[::-1])
-            covers[leaf] = _Cover(boxes, tested)
-        return covers
-
-    @cached_property
-    def _wordings(self) -> dict[Hashable, Wording]:
-        parents = zip(self._parents, self._parent_states, strict=True)
-        return {name: Wording(name, states) for name, states in parents}
-
-    def _conditions(self, box: Box, parents: Iterable[int]) -> Conditions:
-        """Name the states of those `parents` that the box does not leave free."""
-        return {
-            self._parents[parent]: self._named_states(parent, box[parent])
-            for parent in parents
-            if len(box[parent]) < len(self._parent_states[parent])
-        }
-
-    def _named_states(self, parent: int, codes: Iterable[int]) -> tuple[Hashable, ...]:
-        return tuple(map(self._parent_states[parent].__getitem__, codes))
+            for distribution in self.distributions.tolist()
+        ]
 
 
 def _dot_string(label: str) -> str:

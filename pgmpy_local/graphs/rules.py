@@ -3,10 +3,11 @@
 import html
 import math
 import re
+from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import NamedTuple, overload
+from typing import ClassVar, NamedTuple, Protocol, TypeVar, overload
 
 import pandas as pd
 
@@ -79,7 +80,104 @@ class Rule:
     support: float | None = None
 
 
-class Rules(Sequence[Rule]):
+class _Supported(Protocol):
+    @property
+    def conditions(self) -> Conditions: ...
+    @property
+    def support(self) -> float | None: ...
+
+
+R = TypeVar("R", bound=_Supported)
+
+
+class RuleList(Sequence[R]):
+    """Selects among the rules of one node, and frames them with a title and notes."""
+
+    _N_WORDED: ClassVar[int] = 1
+    """The last columns of the table, which hold words and so lie to the left."""
+
+    def __init__(
+        self,
+        rules: Sequence[R],
+        title: str,
+        wordings: Mapping[Hashable, Wording],
+        top: int | None,
+        min_support: float | None,
+    ) -> None:
+        self._title = title
+        self._wordings = wordings
+        self._has_support = rules[0].support is not None
+        self._is_selection = top is not None or min_support is not None
+
+        if top is not None:
+            rules = sorted(rules, key=lambda rule: -(rule.support or 0))
+        self._rules: list[R] = []
+        self._support_left_out: list[float] = []
+        for rule in rules:
+            support = rule.support or 0
+            has_room = top is None or len(self._rules) < top
+            if has_room and support >= (min_support or 0):
+                self._rules.append(rule)
+            else:
+                self._support_left_out.append(support)
+
+    @overload
+    def __getitem__(self, index: int) -> R: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[R]: ...
+    def __getitem__(self, index: int | slice) -> R | list[R]:
+        return self._rules[index]
+
+    def __len__(self) -> int:
+        return len(self._rules)
+
+    @abstractmethod
+    def to_frame(self) -> pd.DataFrame:
+        """Return a row for each rule."""
+
+    @abstractmethod
+    def to_string(self, max_rules: int | None = None) -> str:
+        """Return the rules as text: all of them, or the first `max_rules`."""
+
+    @abstractmethod
+    def _header(self) -> list[str]:
+        """Return the headings of a table of the rules."""
+
+    @abstractmethod
+    def _body(self, max_rules: int | None) -> Iterator[list[str]]:
+        """Yield the rows of that table."""
+
+    def __repr__(self) -> str:
+        return self.to_string(MAX_READABLE)
+
+    def _repr_html_(self) -> str:
+        caption = _escape(" ".join([self._title, *self._notes(MAX_READABLE)]))
+        header = _html_row(self._header(), "th", self._N_WORDED)
+        body = "".join(_html_row(row, "td", self._N_WORDED) for row in self._body(MAX_READABLE))
+        # The classes ask MathJax to leave the table alone.
+        return (
+            '<table class="tex2jax_ignore mathjax_ignore">'
+            f'<caption style="caption-side: top; text-align: left">{caption}</caption>'
+            f"<thead>{header}</thead><tbody>{body}</tbody></table>"
+        )
+
+    def _condition(self, rule: R) -> str:
+        return describe(rule.conditions, self._wordings)
+
+    def _notes(self, max_rules: int | None) -> list[str]:
+        """Account for the rules that are not shown, and for those that were not selected."""
+        notes = []
+        if max_rules is not None and len(self) > max_rules:
+            n_more = len(self) - max_rules
+            notes.append(f"... and {n_more:,} more; to_string() and to_frame() show all.")
+        if self._support_left_out:
+            rules = counted(len(self._support_left_out), "rule", "rules")
+            rows = counted(math.fsum(self._support_left_out), "row", "rows")
+            notes.append(f"Left out: {rules} with {rows}.")
+        return notes
+
+
+class Rules(RuleList[Rule]):
     """The rules of one node, leaf by leaf. Every parent configuration meets exactly one.
 
     A table that comes from a tree whose leaves all differ has one rule for each leaf. Other tables
@@ -103,35 +201,10 @@ class Rules(Sequence[Rule]):
         top: int | None = None,
         min_support: float | None = None,
     ) -> None:
-        self._title = title
+        super().__init__(rules, title, wordings, top, min_support)
         self._notation = notation
         self._variable = variable
         self._states = states
-        self._wordings = wordings
-        self._has_support = rules[0].support is not None
-        self._is_selection = top is not None or min_support is not None
-
-        if top is not None:
-            rules = sorted(rules, key=lambda rule: -(rule.support or 0))
-        self._rules: list[Rule] = []
-        self._support_left_out: list[float] = []
-        for rule in rules:
-            support = rule.support or 0
-            has_room = top is None or len(self._rules) < top
-            if has_room and support >= (min_support or 0):
-                self._rules.append(rule)
-            else:
-                self._support_left_out.append(support)
-
-    @overload
-    def __getitem__(self, index: int) -> Rule: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[Rule]: ...
-    def __getitem__(self, index: int | slice) -> Rule | list[Rule]:
-        return self._rules[index]
-
-    def __len__(self) -> int:
-        return len(self._rules)
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row for each rule.
@@ -161,23 +234,6 @@ class Rules(Sequence[Rule]):
             lines.append("  ".join([*aligned, condition]))
         return "\n".join(lines + self._notes(max_rules))
 
-    def __repr__(self) -> str:
-        return self.to_string(MAX_READABLE)
-
-    def _repr_html_(self) -> str:
-        caption = _escape(" ".join([self._title, *self._notes(MAX_READABLE)]))
-        header = _html_row(self._header(), "th")
-        body = "".join(_html_row(row, "td") for row in self._body(MAX_READABLE))
-        # The classes ask MathJax to leave the table alone.
-        return (
-            '<table class="tex2jax_ignore mathjax_ignore">'
-            f'<caption style="caption-side: top; text-align: left">{caption}</caption>'
-            f"<thead>{header}</thead><tbody>{body}</tbody></table>"
-        )
-
-    def _condition(self, rule: Rule) -> str:
-        return describe(rule.conditions, self._wordings)
-
     def _header(self) -> list[str]:
         header = write_labels(self._states)
         if self._has_support:
@@ -199,18 +255,6 @@ class Rules(Sequence[Rule]):
             yield [*numbers, condition]
             previous_leaf = rule.leaf
 
-    def _notes(self, max_rules: int | None) -> list[str]:
-        """Account for the rules that are not shown, and for those that were not selected."""
-        notes = []
-        if max_rules is not None and len(self) > max_rules:
-            n_more = len(self) - max_rules
-            notes.append(f"... and {n_more:,} more; to_string() and to_frame() show all.")
-        if self._support_left_out:
-            rules = counted(len(self._support_left_out), "rule", "rules")
-            rows = counted(math.fsum(self._support_left_out), "row", "rows")
-            notes.append(f"Left out: {rules} with {rows}.")
-        return notes
-
 
 def check_selection(top: int | None, min_support: float | None, *, has_data: bool) -> None:
     """Refuse options that cannot select rules."""
@@ -230,11 +274,11 @@ def _is_number(value: object, kind: type) -> bool:
     return isinstance(value, kind) and not isinstance(value, bool)
 
 
-def _html_row(texts: list[str], tag: str) -> str:
-    """Return a table's row, whose last text is the condition and lies to the left."""
-    *numbers, condition = map(_escape, texts)
-    elements = [f"<{tag}>{number}</{tag}>" for number in numbers]
-    elements.append(f'<{tag} style="text-align: left">{condition}</{tag}>')
+def _html_row(texts: list[str], tag: str, n_worded: int) -> str:
+    """Return a table's row, whose last texts are words and lie to the left."""
+    texts = list(map(_escape, texts))
+    elements = [f"<{tag}>{number}</{tag}>" for number in texts[:-n_worded]]
+    elements += [f'<{tag} style="text-align: left">{words}</{tag}>' for words in texts[-n_worded:]]
     return f"<tr>{''.join(elements)}</tr>"
 
 
