@@ -8,6 +8,9 @@ from scipy.special import gammaln
 from pgmpy_local._typing import Bools, Floats, Ints, Parents
 from pgmpy_local.hybrid.relations.rows import Rows
 
+_STRAYS = 0.05
+"""The number of unrelated dummies that a group may be expected to take in."""
+
 
 def find_groups(rows: Rows) -> list[Parents]:
     """Return groups of variables that are 0 or 1, and add up to at most 1. None is in two."""
@@ -34,9 +37,9 @@ def find_groups(rows: Rows) -> list[Parents]:
         if not is_free[seed]:
             continue
         group = _grown(seed, is_apart, is_free, counts)
-        # A rare column can miss a whole group by luck. Expect less than one such among the others.
+        # A rare column can miss a whole group by luck, and any of the others could have.
         evidence = _evidence(counts[group], shares[np.ix_(group, group)], rows.size)
-        group = group[evidence >= math.log(1 + is_free.sum() - len(group))]
+        group = group[evidence >= math.log1p((is_free.sum() - len(group)) / _STRAYS)]
         # For the group as a whole, each member only has to miss those before it.
         evidence = _evidence(counts[group], np.tril(shares[np.ix_(group, group)]), rows.size)
         if len(group) > 1 and evidence.sum() >= rows.least_evidence(len(group)):

@@ -22,6 +22,9 @@ _STANDARD_ERRORS = 4
 _ARITHMETIC = 1e-11
 """The error that a fit itself may leave, as a share of a column's spread."""
 
+_MOST_ROUNDED_TERMS = 30
+"""In a smooth spectrum every column looks rounded. Fitting each on all 200 took five seconds."""
+
 _NEIGHBOURS = 5
 """A column has had its chance once it has shared a block with so many of its nearest columns."""
 
@@ -117,17 +120,21 @@ def _explained(columns: Floats, errors: Floats, block: Ints) -> Iterator[tuple[i
             yield int(block[place]), block[parts > _ARITHMETIC * lengths[place]], False
 
     kept = block[qr.kept]
-    unexplained = 1 / np.square(qr.inverse[qr.kept]).sum(axis=1)
+    precision = qr.inverse[qr.kept] @ qr.inverse[qr.kept].T
     rounding = np.square(errors[kept].compress(is_complete, axis=1)).sum(axis=1)
-    fullness = unexplained / rounding
+    fullness = 1 / precision.diagonal() / rounding  # What the others leave, as a share of that.
     # Whole degrees Celsius and Fahrenheit each round to the other. The residuals of the one that
     # was computed fill more of its cells, so it goes first.
     for place in sorted(np.flatnonzero(fullness <= 1), key=lambda place: -fullness[place]):
+        # These are in proportion to the partial correlations, so the column itself leads.
+        links = np.abs(precision[place]) / np.sqrt(precision.diagonal())
+        terms = np.sort(np.argsort(-links)[: 1 + _MOST_ROUNDED_TERMS])
+        terms = terms[terms != place]
         # Another computed column could stand in for a true term, and be wrong in a few rows.
-        is_computed = (fullness[place] / 2 <= fullness) & (fullness <= 1)
-        if is_computed.sum() > 1:
-            yield int(kept[place]), kept[~is_computed], True
-        yield int(kept[place]), np.delete(kept, place), True
+        is_computed = (fullness[place] / 2 <= fullness[terms]) & (fullness[terms] <= 1)
+        if is_computed.any():
+            yield int(kept[place]), kept[terms[~is_computed]], True
+        yield int(kept[place]), kept[terms], True
 
 
 def _fitted(columns: Floats, child: int, terms: Ints) -> Equation:

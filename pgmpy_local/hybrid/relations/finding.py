@@ -11,7 +11,7 @@ from pgmpy_local.data import Schema
 from pgmpy_local.hybrid.relations.dummies import find_groups
 from pgmpy_local.hybrid.relations.equations import Equation, propose_equations
 from pgmpy_local.hybrid.relations.formulas import Solution, confirmed, solutions_of
-from pgmpy_local.hybrid.relations.inequalities import Inequality, Ranges, order_between, room_for
+from pgmpy_local.hybrid.relations.inequalities import Inequality, Ranges, room_for
 from pgmpy_local.hybrid.relations.orders import find_orders
 from pgmpy_local.hybrid.relations.rows import Rows
 from pgmpy_local.model.hybrid import Axis, Bound, Formula
@@ -36,7 +36,7 @@ class Relations:
         self._constraints = constraints
         self._ranges = Ranges(rows)
         self._inequalities: list[Inequality] = []
-        self._orders: set[tuple[int, int]] = set()
+        self._is_order = np.zeros((len(rows.axes),) * 2, dtype=bool)  # Indexed [lesser, greater].
 
     def bounds(self, child: int, along: Constraints) -> list[Bound]:
         """Return a node's bounds in the final order. Their terms name variables, not places."""
@@ -98,21 +98,20 @@ class Relations:
             for variable in self._rows.variables.tolist()
             if len(self._rows.axes[variable].points) != 2 and variable not in copies
         ]
-        for pair, is_implied in find_orders(self._rows, np.array(variables, np.intp)).items():
-            self._orders.add(pair)
-            if not is_implied:
-                self._put_formulas_first(pair)
+        self._is_order = find_orders(self._rows, np.array(variables, np.intp))
+        for pair in np.argwhere(self._is_order).tolist():
+            self._put_formulas_first(pair)
 
     def _orders_of(self, child: int, along: Constraints) -> Iterator[Inequality]:
         """Yield a node's orders, but for those that pass through one of its earlier variables."""
-        variables = self._rows.variables.tolist()
-        for way in 1, -1:
-            others = [other for other in variables if (other, child)[::way] in self._orders]
+        for sign, is_beyond in (1.0, self._is_order), (-1.0, self._is_order.T):
+            others = np.flatnonzero(is_beyond[child]).tolist()
             earlier = [other for other in others if along.allows(other, child)]
+            is_implied = np.logical_or.reduce(is_beyond[earlier])
             for other in others:
-                if not any((other, nearer)[::way] in self._orders for nearer in earlier):
-                    lesser, greater = (other, child)[::way]
-                    yield order_between(lesser, greater, self._rows)
+                if not is_implied[other]:
+                    order = Inequality({child: sign, other: -sign}, 0.0)
+                    yield order.tightened(self._rows.numbers) if other in earlier else order
 
     def _is_allowed(self, solution: Solution) -> bool:
         """Say whether a child is still free, and may have these parents and no others."""

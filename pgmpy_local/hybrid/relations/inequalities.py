@@ -64,14 +64,21 @@ class Inequality(NamedTuple):
 
     def is_kept(self, numbers: Floats) -> bool:
         """Say whether all rows that have its variables keep it."""
-        sums = sum(factor * numbers[variable] for variable, factor in self.factors.items())
-        return not np.any(sums > self.limit + NEGLIGIBLE * abs(self.limit))
+        return not (self._room(numbers) < -NEGLIGIBLE * abs(self.limit)).any()
+
+    def tightened(self, numbers: Floats) -> "Inequality":
+        """Take up the room that no row uses, as when many stays last one night and none less."""
+        return self._replace(limit=self.limit - floor_of(self._room(numbers)))
 
     def bound_on(self, child: int) -> Bound:
         """Solve for one variable."""
         own = self.factors[child]
         terms = [(other, -factor / own) for other, factor in self.factors.items() if other != child]
         return Bound(own > 0, self.limit / own + 0, tuple(sorted(terms)))
+
+    def _room(self, numbers: Floats) -> Floats:
+        terms = (factor * numbers[variable] for variable, factor in self.factors.items())
+        return np.asarray(self.limit - sum(terms))
 
 
 def floor_of(numbers: Floats) -> float:
@@ -80,12 +87,6 @@ def floor_of(numbers: Floats) -> float:
     if np.count_nonzero(numbers == least) >= _SPIKE:
         return least
     return 0.0 if least >= 0 else -math.inf
-
-
-def order_between(lesser: int, greater: int, rows: Rows) -> Inequality:
-    """Return an order. If many stays last one night and none less, it keeps that distance."""
-    distance = floor_of(rows.numbers[greater] - rows.numbers[lesser])
-    return Inequality({lesser: 1.0, greater: -1.0}, -distance)
 
 
 def room_for(solution: Solution, rows: Rows, ranges: Ranges) -> Iterator[Inequality]:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtr
 
-from pgmpy_local._typing import Floats, Ints
+from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.data.steps import HEAD
 from pgmpy_local.hybrid.relations.rows import Rows, complete, varies
 
@@ -11,22 +11,17 @@ _LEAST_BREACHES = 3
 """Where so many rows are expected to break an order, none do in only 1 of 20 tables."""
 
 
-def find_orders(rows: Rows, variables: Ints) -> dict[tuple[int, int], bool]:
-    """Return each pair of a lesser and a greater variable, and whether two others imply it."""
-    is_order = np.zeros((len(rows.numbers),) * 2, dtype=bool)  # Indexed [lesser, greater].
-    orders = {}
+def find_orders(rows: Rows, variables: Ints) -> Bools:
+    """Return whether each pair of all variables is in order, indexed [lesser, greater]."""
+    is_order = np.zeros((len(rows.numbers),) * 2, dtype=bool)
     for lesser, greater in _kept_by_sample(rows.sample, variables):
+        # An order through a third variable needs no evidence, and no check unless that has gaps.
         is_between = is_order[lesser] & is_order[:, greater]
-        is_implied = bool(is_between.any())
-        if is_order[greater, lesser]:
-            continue
-        if not is_implied and not _is_real(rows, *complete(rows.sample, [lesser, greater])):
-            continue
-        is_proven = is_implied and not rows.has_gaps[is_between].all()
-        if is_proven or not (rows.numbers[lesser] > rows.numbers[greater]).any():
+        if is_between.any() and not rows.has_gaps[is_between].all():
             is_order[lesser, greater] = True
-            orders[lesser, greater] = is_implied
-    return orders
+        elif is_between.any() or _is_real(rows, *complete(rows.sample, [lesser, greater])):
+            is_order[lesser, greater] = not (rows.numbers[lesser] > rows.numbers[greater]).any()
+    return is_order
 
 
 def _kept_by_sample(sample: Floats, variables: Ints) -> list[tuple[int, int]]:
