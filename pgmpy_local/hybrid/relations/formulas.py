@@ -106,7 +106,10 @@ def with_constant(formula: Formula, numbers: Floats, parents: Sequence[Floats]) 
         low = float((constants - slack * scales).max())
         high = float((constants + slack * scales).min())
         if low <= high:
-            return formula._replace(constant=simplest((low + high) / 2, (high - low) / 2))
+            constant = simplest((low + high) / 2, (high - low) / 2)
+            # If every result lay between two cells, a row that is a whole step off would pass.
+            is_inside = np.abs(constants - constant) <= 0.99 * slack * scales
+            return formula._replace(constant=constant) if is_inside.any() else None
     return None
 
 

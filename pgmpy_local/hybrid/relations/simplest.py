@@ -1,5 +1,6 @@
 """Guess the number that someone wrote in a formula, from an estimate of it."""
 
+from collections.abc import Iterator
 from fractions import Fraction
 
 _MOST_DIGITS = 15
@@ -11,7 +12,7 @@ _MOST_PARTS = 12
 def simplest(estimate: float, margin: float) -> float:
     """Return the number with the fewest digits within a margin of the estimate.
 
-    It may be a decimal, one over a decimal, or a small fraction, which counts as two digits.
+    It may be a decimal, one over a decimal, or a small fraction.
 
     >>> simplest(1.7996, 0.001), simplest(0.02, 0.05)
     (1.8, 0.0)
@@ -20,12 +21,17 @@ def simplest(estimate: float, margin: float) -> float:
     """
     if abs(estimate) <= margin:
         return 0.0
-    fraction = float(Fraction(estimate).limit_denominator(_MOST_PARTS))
-    for n_digits in range(1, _MOST_DIGITS):
-        guesses = [float(f"{estimate:.{n_digits}g}"), 1 / float(f"{1 / estimate:.{n_digits}g}")]
+    for guess in _guesses(estimate):
+        if abs(guess - estimate) <= margin:
+            return guess
+    return estimate
+
+
+def _guesses(estimate: float) -> Iterator[float]:
+    """Yield ever longer spellings. Dividing costs one digit."""
+    yield float(f"{estimate:.1g}")
+    for n_digits in range(2, _MOST_DIGITS):
+        yield float(f"{estimate:.{n_digits}g}")
+        yield 1 / float(f"{1 / estimate:.{n_digits - 1}g}")
         if n_digits == 2:
-            guesses.insert(1, fraction)
-        for guess in guesses:
-            if abs(guess - estimate) <= margin:
-                return guess
-    return float(estimate)
+            yield float(Fraction(estimate).limit_denominator(_MOST_PARTS))
