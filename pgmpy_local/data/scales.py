@@ -76,7 +76,8 @@ class Scale(NamedTuple):
         return isinstance(self.zero, _TIMES)
 
     @property
-    def _is_duration(self) -> bool:
+    def is_duration(self) -> bool:
+        """Whether the cells are durations."""
         return isinstance(self.zero, dt.timedelta)
 
     @property
@@ -88,9 +89,9 @@ class Scale(NamedTuple):
         kind = column.dtype.kind
         if not self.is_time:
             return self.step.cleaned(floats(column)) if kind in "iufb" else None
-        if kind != ("m" if self._is_duration else "M"):
+        if kind != ("m" if self.is_duration else "M"):
             return None
-        times = pd.TimedeltaIndex(column) if self._is_duration else pd.DatetimeIndex(column)
+        times = pd.TimedeltaIndex(column) if self.is_duration else pd.DatetimeIndex(column)
         has_zone = getattr(times, "tz", None) is not None
         if has_zone != (self._zone is not None):
             return None
@@ -133,7 +134,7 @@ class Scale(NamedTuple):
         """Return the intervals that some cut points make. The outer ones are open."""
         if not self.is_time:
             return pd.IntervalIndex.from_breaks([-math.inf, *cuts, math.inf]).tolist()
-        if self._is_duration:
+        if self.is_duration:
             first, last = map(pd.Timedelta, _OPEN_DURATIONS)
         else:
             first, last = (pd.Timestamp(day, tz=self._zone) for day in _OPEN_DATES)
@@ -173,7 +174,7 @@ class Scale(NamedTuple):
     def _calendar_roundings(self, seconds: float) -> Iterator[float]:
         """Yield the starts of the year, month, day, hour and minute, and those of the next."""
         time = np.datetime64(math.floor(seconds), "s")
-        units = "Dhm" if self._is_duration else "YMDhm"  # Years and months differ in length.
+        units = "Dhm" if self.is_duration else "YMDhm"  # Years and months differ in length.
         for unit in units:
             starts = time.astype(f"M8[{unit}]") + np.arange(2)
             yield from starts.astype("M8[s]").astype(float).tolist()
@@ -181,7 +182,7 @@ class Scale(NamedTuple):
     def _times(self, seconds: Floats) -> pd.Index:
         """Return the durations or the dates that some numbers stand for."""
         durations = np.rint(seconds * 1e6).astype("m8[us]")
-        if self._is_duration:
+        if self.is_duration:
             return pd.TimedeltaIndex(durations)
         is_summer = np.ones(len(seconds), dtype=bool)  # In the hour that a clock shows twice.
         local = pd.DatetimeIndex(durations.view("M8[us]"))
@@ -189,7 +190,7 @@ class Scale(NamedTuple):
 
     def _seconds(self, cell: object) -> float:
         """Return the number of one cell, or NaN if it is no time of this scale's kind."""
-        if self._is_duration:
+        if self.is_duration:
             is_duration = isinstance(cell, str | dt.timedelta)
             return pd.Timedelta(cell).total_seconds() if is_duration else math.nan
         if isinstance(cell, str):  # Only ISO 8601 leaves no doubt which is the day.

@@ -2,11 +2,10 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from pgmpy_local._typing import StateNames
 from pgmpy_local.data import Schema
 from pgmpy_local.graphs.boxes import Box, fewer_boxes
 from pgmpy_local.graphs.conditions import Conditions, Wording, describe
@@ -50,7 +49,7 @@ class _Cover(NamedTuple):
 class NamedDiagram(ABC):
     """The tests of a node's parents in words, whatever its leaves hold."""
 
-    def __init__(self, child: Hashable, parents: StateNames) -> None:
+    def __init__(self, child: Hashable, parents: Mapping[Hashable, Sequence[Hashable]]) -> None:
         self.child = child
         self._parents = list(parents)
         self._parent_states = list(parents.values())

@@ -11,7 +11,7 @@ from pgmpy_local.data import Schema, naming
 from pgmpy_local.graphs.from_table import from_table
 from pgmpy_local.graphs.named import NamedGraph
 from pgmpy_local.graphs.rules import PROBABILITY, Notation, Rules
-from pgmpy_local.graphs.support import support_in
+from pgmpy_local.graphs.support import optional_support
 
 
 class ReadableTable:
@@ -59,11 +59,8 @@ class ReadableTable:
         missing_values
             Values that mark a missing cell in `data`, besides those that it was learned with.
         """
-        support = None
-        if data is not None:
-            support = support_in(data, self.schema, states_of(self), sample_weight, missing_values)
-        elif sample_weight is not None:
-            raise ValueError("sample_weight needs the data that it weighs.")
+        family = states_of(self)
+        support = optional_support(data, self.schema, family, sample_weight, missing_values)
         with naming(self.variable):
             return self._graph().rules(support, top, min_support)
 

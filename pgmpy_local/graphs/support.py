@@ -14,6 +14,21 @@ Support = Callable[[Box], float]
 """Gives the rows, or their weight, that meet the rule whose condition is a box."""
 
 
+def optional_support(
+    data: pd.DataFrame | None,
+    schema: Schema,
+    family: StateNames,
+    sample_weight: ArrayLike | None,
+    missing_values: Collection[Hashable] | None,
+) -> Support | None:
+    """Return `support_in` the data, or None if there is none."""
+    if data is not None:
+        return support_in(data, schema, family, sample_weight, missing_values)
+    if sample_weight is not None:
+        raise ValueError("sample_weight needs the data that it weighs.")
+    return None
+
+
 def support_in(
     data: pd.DataFrame,
     schema: Schema,

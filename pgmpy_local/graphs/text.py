@@ -6,6 +6,7 @@ from collections.abc import Collection, Hashable
 import pandas as pd
 
 from pgmpy_local.data.cells import as_text
+from pgmpy_local.data.limits import ROUNDING
 from pgmpy_local.data.scales import is_open_end
 
 
@@ -65,3 +66,17 @@ def counted(amount: float, singular: str, plural: str) -> str:
     """
     number = write_amount(amount)
     return f"{number} {singular if number == '1' else plural}"
+
+
+def percent(probability: float) -> str:
+    """Round a probability, but never to certainty.
+
+    >>> [percent(p) for p in (0, 0.001, 0.256, 0.999, 1)]
+    ['0%', '<1%', '26%', '>99%', '100%']
+    """
+    text = f"{probability:.0%}"
+    if text == "0%" and probability > 0:
+        return "<1%"
+    if text == "100%" and probability < 1 - ROUNDING:
+        return ">99%"
+    return text

@@ -8,7 +8,7 @@ Importing statsmodels takes most of a second, so import this module where it is 
 """
 
 from collections import OrderedDict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -25,23 +25,34 @@ TableReader = Callable[[pd.DataFrame], pd.DataFrame]
 
 
 def fit_with_formula(
-    model: Any, widths: Mapping[str, int], read: TableReader, **options: Any
+    model: Any,
+    widths: Mapping[str, int],
+    read: TableReader,
+    outputs: Sequence[Hashable] | None = None,
+    **options: Any,
 ) -> Any:
     """Fit a model whose terms have so many columns each, in order after the constant."""
     model.formula = " + ".join(["1", *widths])  # Only its presence matters.
     model.data = _FormulaData(model.data, widths, read)
-    result = model.fit(**options)
+    return predict_by_name(model.fit(**options), widths, read, outputs or model.data.ynames)
 
+
+def predict_by_name(
+    result: Any, terms: Collection[str], read: TableReader, outputs: Sequence[Hashable]
+) -> Any:
+    """Make a result predict from tables. If it predicts several columns, they are the `outputs`."""
     # A formula drops the rows that have gaps, and takes nothing but a DataFrame.
     for name in "predict", "get_prediction":
         if hasattr(result, name):
-            setattr(result, name, partial(_by_name, getattr(result, name), model.data))
+            setattr(result, name, partial(_by_name, getattr(result, name), terms, read, outputs))
     return result
 
 
 def _by_name(
     predict: Callable[..., Any],
-    data: "_FormulaData",
+    terms: Collection[str],
+    read: TableReader,
+    outputs: Sequence[Hashable],
     exog: Any = None,
     transform: bool = True,
     **options: Any,
@@ -49,16 +60,16 @@ def _by_name(
     """Predict from rows that have column names. An array is taken for the model's own columns."""
     if transform:
         if isinstance(exog, pd.Series):
-            is_column = list(data.widths) == [str(exog.name)]
+            is_column = list(terms) == [str(exog.name)]
             exog = exog.to_frame() if is_column else exog.to_frame().T
         elif isinstance(exog, Mapping):
             is_row = not any(map(np.ndim, exog.values()))
             exog = pd.DataFrame(exog, index=[0] if is_row else None)
         if is_table(exog):
-            exog = data.read(exog)
+            exog = read(exog)
     predicted = predict(exog, transform=False, **options)
     if isinstance(predicted, pd.DataFrame):  # There are several outputs.
-        predicted.columns = data.ynames
+        predicted.columns = pd.Index(outputs, tupleize_cols=False)
     return predicted
 
 

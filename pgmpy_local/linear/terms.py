@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -44,7 +45,8 @@ class Term(NamedTuple):
         return cls(name, labels or [name], _Block(variable, place, seen), not variable.states)
 
 
-class _Block(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Block:
     """Makes one variable's columns. A closure would not pickle."""
 
     variable: Variable

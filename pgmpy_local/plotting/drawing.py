@@ -17,7 +17,8 @@ from matplotlib.typing import ColorType
 from numpy.typing import ArrayLike
 
 from pgmpy_local._typing import Floats
-from pgmpy_local.plotting.lettering import LINE_LENGTH, measure, measure_all, percent, wrap
+from pgmpy_local.graphs.text import percent
+from pgmpy_local.plotting.lettering import LINE_LENGTH, measure, measure_all, wrap
 from pgmpy_local.plotting.style import (
     ARC_COLOUR,
     BAR_LENGTH,
@@ -116,6 +117,7 @@ class Drawing:
         width: float = LINE_WIDTH,
         colour: ColorType = ARC_COLOUR,
         has_head: bool = True,
+        is_dashed: bool = False,
     ) -> None:
         """Add a cubic Bézier spline, whose last piece is straight and holds any arrowhead."""
         if has_head:
@@ -129,7 +131,10 @@ class Drawing:
             # The line stops just inside the head, or it would blunt the tip.
             curve = np.vstack([curve[:-1], base - backward / 2])
         path = Path(curve, [Path.MOVETO, *[Path.CURVE4] * (len(curve) - 1)])
-        self._patches.append(PathPatch(path, fill=False, ec=colour, lw=width, snap=False))
+        line = PathPatch(path, fill=False, ec=colour, lw=width, snap=False)
+        if is_dashed:
+            line.set_linestyle((0, (5, 2)))
+        self._patches.append(line)
         self._outline.append(curve)
 
     def text(

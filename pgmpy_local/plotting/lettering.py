@@ -9,7 +9,6 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
 from pgmpy_local._typing import Floats
-from pgmpy_local.data.limits import ROUNDING
 
 LINE_LENGTH = 14
 """The characters in a line of a name or a label. Longer lines would spread a graph's layers."""
@@ -77,17 +76,3 @@ def measure(text: str, size: float) -> Floats:
 def measure_all(texts: Sequence[str], size: float) -> Floats:
     """Return the sizes of several texts, in the shape `(n_texts, 2)`."""
     return np.reshape([measure(text, size) for text in texts], (-1, 2))
-
-
-def percent(probability: float) -> str:
-    """Round a probability, but never to certainty.
-
-    >>> [percent(p) for p in (0, 0.001, 0.256, 0.999, 1)]
-    ['0%', '<1%', '26%', '>99%', '100%']
-    """
-    text = f"{probability:.0%}"
-    if text == "0%" and probability > 0:
-        return "<1%"
-    if text == "100%" and probability < 1 - ROUNDING:
-        return ">99%"
-    return text

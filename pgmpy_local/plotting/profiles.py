@@ -7,9 +7,9 @@ import pandas as pd
 
 from pgmpy_local._typing import Floats
 from pgmpy_local.bayesian.segments import MOST_SEGMENTS
-from pgmpy_local.graphs.text import counted, write_label, write_labels
+from pgmpy_local.graphs.text import counted, percent, write_label, write_labels
 from pgmpy_local.plotting.drawing import Drawing, gauge_width, row_centres
-from pgmpy_local.plotting.lettering import LINE_LENGTH, measure_all, percent, wrap
+from pgmpy_local.plotting.lettering import LINE_LENGTH, measure_all, wrap
 from pgmpy_local.plotting.style import (
     BAR_LENGTH,
     GAP,

@@ -1,0 +1,117 @@
+"""One variable in the units that people read."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from pgmpy_local._typing import Floats
+from pgmpy_local.data import Schema, Variable
+from pgmpy_local.data.cells import as_text
+from pgmpy_local.graphs.text import write_labels
+from pgmpy_local.model.hybrid import Axis
+
+_SECONDS_IN = {"days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1}
+
+
+class Quantity:
+    """A variable whose *level* is its number in the `unit`, or the logarithm of that.
+
+    Attributes
+    ----------
+    name
+        As it is printed.
+    unit_name, unit
+        If it is a time, what that is counted in, and the seconds in one of those.
+    """
+
+    def __init__(self, variable: Variable, axis: Axis, name: str, time_unit: str) -> None:
+        self.variable = variable
+        self.axis = axis
+        self.name = name
+        is_time = variable.scale.is_time and not self.is_label
+        self.unit_name = time_unit if is_time else None
+        self.unit = _SECONDS_IN[time_unit] if is_time else 1
+        self.is_date = is_time and not variable.scale.is_duration
+
+    @cached_property
+    def is_label(self) -> bool:
+        """Whether it has states that are not its numbers."""
+        states = self.variable.states
+        if self.axis.is_continuous:
+            return False
+        if self.axis.is_nominal or isinstance(states[0], bool | np.bool_):
+            return True
+        return not np.array_equal(self.variable.scale.numbers(states), self.axis.points)
+
+    @cached_property
+    def states(self) -> list[str]:
+        """Its states, as they are printed."""
+        return write_labels(self.variable.states)
+
+    @property
+    def is_log(self) -> bool:
+        """Whether its level is a logarithm. A date has no zero, and two numbers have no curve."""
+        is_plain = self.is_label or self.is_date or len(self.axis.points) == 2
+        return self.axis.log_shift is not None and not is_plain
+
+    @property
+    def shift(self) -> float:
+        """What is added to its number before a logarithm is taken."""
+        return self.axis.log_shift or 0.0
+
+    @property
+    def is_straight(self) -> bool:
+        """Whether its scores are a linear function of its levels."""
+        is_same_scale = self.is_log == (self.axis.log_shift is not None)
+        return len(self.axis.points) == 2 or (self.axis.curve.is_straight and is_same_scale)
+
+    def levels(self, numbers: Floats) -> Floats:
+        """Return the level of each number."""
+        if not self.is_log:
+            return numbers / self.unit
+        return np.log((numbers + self.shift) / self.unit)
+
+    def around(self, number: float, scores: float) -> Floats:
+        """Return the numbers that lie so many scores below and above one, within the reach."""
+        axis = self.axis
+        middle = axis.values(np.array([number])).scores
+        ends = axis.numbers((middle + np.array([-scores, scores])).clip(*axis.reach))
+        if axis.is_continuous:
+            return ends
+        # Among states, go at least to the neighbours.
+        [code] = axis.codes(np.array([number]))
+        low, high = axis.codes(ends)
+        codes = np.array([min(low, code - 1), max(high, code + 1)])
+        return axis.points.take(codes, mode="clip")
+
+    def round_near(self, number: float) -> float:
+        """Return a number that the variable can take, near this one and as round as may be."""
+        if self.axis.is_continuous:
+            number = self.variable.scale.round_between(*self.around(number, 0.1).tolist())
+        return float(self.axis.rounded(np.array([number]))[0])
+
+    def write(self, number: float) -> str:
+        """Write one of its numbers: as a state, a date, or else in its unit."""
+        numbers = np.array([number])
+        if self.is_label:
+            return self.states[self.axis.codes(numbers)[0]]
+        if self.is_date:
+            return as_text(self.variable.scale.write(numbers)[0])
+        # Years and the like go without a comma.
+        separator = "," if abs(number / self.unit) >= 10_000 else ""
+        return f"{number / self.unit + 0:{separator}.15g}"
+
+
+def quantities_of(schema: Schema, axes: Sequence[Axis]) -> list[Quantity]:
+    """Describe a family. Its times share a unit, so that the slope of one on another has none."""
+    members = list(zip(schema.variables, axes, strict=True))
+    spreads = [
+        max(np.ptp(axis.numbers(np.array([-1.0, 1.0]))), axis.step.width)
+        for variable, axis in members
+        if variable.scale.is_time and not axis.is_nominal
+    ]
+    least = min(spreads, default=1)
+    unit = next((name for name, seconds in _SECONDS_IN.items() if seconds <= least), "seconds")
+    names = write_labels(schema.names)
+    return [Quantity(*member, name, unit) for member, name in zip(members, names, strict=True)]
