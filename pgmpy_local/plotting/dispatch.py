@@ -21,8 +21,11 @@ from pgmpy_local.graphs import POSSIBILITY, PROBABILITY, NamedGraph
 from pgmpy_local.graphs.from_table import from_table
 from pgmpy_local.graphs.rules import Notation
 from pgmpy_local.graphs.support import support_in
+from pgmpy_local.hybrid import HybridCPD
+from pgmpy_local.hybrid.reading.graph import HybridGraph
 from pgmpy_local.inference import class_profiles, predict_proba
 from pgmpy_local.model.keeping import kept_schema
+from pgmpy_local.plotting.signs import arc_signs
 from pgmpy_local.possibilistic import PossibilisticFactor, PossibilisticNetwork
 
 # The modules that draw import the extra packages, so each is imported only when it is needed.
@@ -57,16 +60,21 @@ def plot(
     Parameters
     ----------
     model
-        A pgmpy network or any other networkx `DiGraph`, a fitted learner, a `TabularCPD` or a
-        `PossibilisticFactor`. A `GrangerSearch` shows its summary graph, and an `EdgeConfidence`
-        what most replicates found. Arcs show their attributes "lags", "strength" (0 to 1) and
-        "direction" (no arrowhead below 0.6). Latent nodes have a dashed outline.
+        A pgmpy network or any other networkx `DiGraph`, a fitted learner, a `TabularCPD`, a
+        `HybridCPD` or a `PossibilisticFactor`. A `GrangerSearch` shows its summary graph, and an
+        `EdgeConfidence` what most replicates found. Arcs show their attributes "lags", "strength"
+        (0 to 1) and "direction" (no arrowhead below 0.6). Latent nodes have a dashed outline.
+        In a hybrid or a Gaussian network, an arc is blue if the parent raises the child, red and
+        dashed if it lowers it, and grey if it does both or either has over two unordered states.
+        Of two states, such as "no" and "yes", the second is the higher.
     node
-        Draw this node's decision graph, with each leaf's distribution, in place of the network.
-        A latent node without parents shows its 12 largest classes, as `class_profiles` lists them.
+        Draw this node's decision graph, with each leaf's distribution or regression, in place of
+        the network. A latent node without parents shows its 12 largest classes, as
+        `class_profiles` lists them.
     evidence
-        Draw each node of a discrete network with its posterior, given these states or numbers. With
-        ``{}``, those are the marginals. Of more than eight states, the seven likeliest are shown.
+        Draw each node of a discrete or hybrid network with its posterior, given these states or
+        numbers. With ``{}``, those are the marginals. Of more than eight states, the seven
+        likeliest are shown. A hybrid network shows the shares of 10,000 seeded draws.
     target
         A node to mark.
     markov_blanket
@@ -106,8 +114,8 @@ def plot(
 
     if isinstance(model, EdgeConfidence):
         model = _found_by_most(model)
-    # A learner's graph need not know which nodes are latent, but its network does.
-    latents = getattr(getattr(model, "model_", model), "latents", ())
+    # A learner's graph need not know its latent nodes or its signs, but its network does.
+    network = getattr(model, "model_", model)
     if isinstance(model, BaseEstimator):
         model = _learned(model, with_tables=node is not None or evidence is not None)
     is_network = isinstance(model, nx.DiGraph | DAG)
@@ -118,7 +126,7 @@ def plot(
                 "data gives the rows of one node's leaves, and a network's picture has no leaves. "
                 "Name the node, as in plot(model, node, data=...), or leave data out."
             )
-        return _draw_arcs(model, latents, evidence, target, markov_blanket).show(ax)
+        return _draw_arcs(model, network, evidence, target, markov_blanket).show(ax)
 
     if evidence is not None or target is not None or markov_blanket:
         raise ValueError(
@@ -152,23 +160,25 @@ def _learned(learner: BaseEstimator, *, with_tables: bool) -> Any:
 
 def _draw_arcs(
     model: DAG,
-    latents: Collection[Hashable],
+    network: object,
     evidence: Mapping[Hashable, object] | None,
     target: Hashable,
     markov_blanket: bool,
 ) -> "Drawing":
-    """Draw a network, or the Markov blanket of its target."""
-    from pgmpy_local.plotting.network import draw_network, draw_posteriors, name_cards
+    """Draw a network, or the Markov blanket of its target. The `network` has any CPDs."""
+    from pgmpy_local.plotting.network import SIGN, draw_network, name_cards
+    from pgmpy_local.plotting.posteriors import draw_posteriors
 
-    graph = as_digraph(model)
+    graph = nx.DiGraph(as_digraph(model))
+    nx.set_edge_attributes(graph, arc_signs(network), SIGN)
     if (target is not None or markov_blanket) and target not in graph:
         raise ValueError(f"target must be one of the nodes {quoted(graph)}, not {target!r}.")
     if markov_blanket:
         children = list(graph.succ[target])
         parents = [parent for child in [target, *children] for parent in graph.pred[child]]
-        graph = nx.DiGraph(graph).subgraph([target, *children, *parents])
+        graph = graph.subgraph([target, *children, *parents])
     if evidence is None:
-        return draw_network(graph, name_cards(graph, target, latents))
+        return draw_network(graph, name_cards(graph, target, getattr(network, "latents", ())))
     return draw_posteriors(model, graph, target, evidence)
 
 
@@ -179,6 +189,8 @@ def _draw_node(model: DAG, node: Hashable, rows: _Rows | None) -> "Drawing":
     if node not in model:
         raise ValueError(f"The network has no node {node!r}. Its nodes are {quoted(model)}.")
     table = _table_of(model, node)
+    if isinstance(table, HybridCPD):
+        return _draw_hybrid(table, rows)
     family = states_of(table)
     notation = POSSIBILITY if isinstance(table, PossibilisticFactor) else PROBABILITY
 
@@ -198,16 +210,16 @@ def _draw_node(model: DAG, node: Hashable, rows: _Rows | None) -> "Drawing":
     return _draw_decision_graph(values_of(table), family, kept_schema(model), notation, rows)
 
 
-def _table_of(model: DAG, node: Hashable) -> TabularCPD | PossibilisticFactor:
+def _table_of(model: DAG, node: Hashable) -> TabularCPD | HybridCPD | PossibilisticFactor:
     """Return one node's table. Unlike a query, that needs no other node to be finished."""
     if isinstance(model, PossibilisticNetwork):
         return model.get_factors(node)
     for cpd in getattr(model, "cpds", []):
-        if cpd.variable == node and isinstance(cpd, TabularCPD):
+        if cpd.variable == node and isinstance(cpd, TabularCPD | HybridCPD):
             return cpd
     raise ValueError(
-        f"Node {node!r} has no table, and so no decision graph. Fit a discrete network first, pass "
-        "a TabularCPD, or leave node out to draw the arcs."
+        f"Node {node!r} has no table, and so no decision graph. Fit a discrete or hybrid network "
+        "first, pass a TabularCPD, or leave node out to draw the arcs."
     )
 
 
@@ -226,19 +238,34 @@ def _with_likeliest_states(
 
 def _draw_table(table: object, node: Hashable, rows: _Rows | None) -> "Drawing":
     """Draw the decision graph of a CPD or a factor that is passed without its network."""
-    if not isinstance(table, TabularCPD | PossibilisticFactor):
+    if not isinstance(table, TabularCPD | HybridCPD | PossibilisticFactor):
         raise TypeError(
-            "plot takes a directed network, a fitted learner, an EdgeConfidence, a TabularCPD or a "
-            f"PossibilisticFactor, not {type(table).__name__}."
+            "plot takes a directed network, a fitted learner, an EdgeConfidence, a TabularCPD, a "
+            f"HybridCPD or a PossibilisticFactor, not {type(table).__name__}."
         )
     if node is not None and node != table.variable:
         raise ValueError(
             f"This is the table of {table.variable!r}, not of {node!r}. Leave node out, and pass "
             "any axes as ax=."
         )
+    if isinstance(table, HybridCPD):
+        return _draw_hybrid(table, rows)
     notation = POSSIBILITY if isinstance(table, PossibilisticFactor) else PROBABILITY
     schema = getattr(table, "schema", Schema([]))
     return _draw_decision_graph(values_of(table), states_of(table), schema, notation, rows)
+
+
+def _draw_hybrid(cpd: HybridCPD, rows: _Rows | None) -> "Drawing":
+    """Draw a hybrid node's splits, with its regressions in the leaves."""
+    from pgmpy_local.plotting.diagram import draw_hybrid_diagram
+
+    graph = HybridGraph(cpd.schema, cpd.axes, cpd.law)
+    support = None
+    if rows is not None:
+        data, sample_weight, missing_values = rows
+        support = support_in(data, cpd.schema, graph.family, sample_weight, missing_values)
+    with naming(graph.child):
+        return draw_hybrid_diagram(graph, support)
 
 
 def _draw_decision_graph(

@@ -7,7 +7,7 @@ stops. Lengths are in points, and y grows downward.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -62,6 +62,7 @@ def lay_out(
     *,
     layers: Ints | None = None,
     trunks: Trunks = None,
+    looks: Sequence[Hashable] | None = None,
 ) -> Layout:
     """Lay out boxes and the arcs between them. Boxes without arcs come last.
 
@@ -76,8 +77,9 @@ def lay_out(
     layers
         Each box's layer, if that is not free to choose.
     trunks
-        Let many long arcs "from" or "into" one box share a line. The arcs must look alike and form
-        no cycle.
+        Let many long arcs "from" or "into" one box share a line. The arcs must form no cycle.
+    looks
+        If the arcs look different, how each does. Only those that are alike share a line.
     """
     n_boxes = len(sizes)
     has_labels = bool(label_sizes.any())
@@ -88,7 +90,7 @@ def lay_out(
     if has_labels:
         router.add_labels()
     if trunks:
-        router.add_trunks(trunks)
+        router.add_trunks(trunks, looks or [None] * len(arcs))
     stops = router.stops(sizes)
     labels = [route[1] for route in router.routes]
     if has_labels:
@@ -119,13 +121,13 @@ class _Router:
             top = min(self._layers[stop] for stop in route)
             route.insert(1, self._new_stop(top + 1))
 
-    def add_trunks(self, trunks: Trunks) -> None:
+    def add_trunks(self, trunks: Trunks, looks: Sequence[Hashable]) -> None:
         """Lead the long arcs from one box, or into one, through the same junctions."""
         bundles = defaultdict(list)
-        for route in self.routes:
+        for route, look in zip(self.routes, looks, strict=True):
             if self._layers[route[-1]] - self._layers[route[-2]] > 1:
                 hub = route[0] if trunks == "from" else route[-1]
-                bundles[hub].append(route)
+                bundles[hub, look].append(route)
 
         for bundle in bundles.values():
             if len(bundle) < LEAST_IN_TRUNK:

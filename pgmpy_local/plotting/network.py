@@ -1,4 +1,4 @@
-"""The picture of a network, with any lags and strengths of its arcs, and any posteriors."""
+"""The picture of a network, with any lags, strengths and signs of its arcs."""
 
 import numbers
 from collections.abc import Collection, Hashable, Iterable, Mapping
@@ -8,20 +8,20 @@ import networkx as nx
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.typing import ColorType
-from pgmpy.models import DiscreteBayesianNetwork
 
-from pgmpy_local._pgmpy import values_of
 from pgmpy_local.data import TooLargeError, sorted_labels
-from pgmpy_local.graphs.text import write_label, write_labels
-from pgmpy_local.model import as_evidence
+from pgmpy_local.graphs.text import write_labels
 from pgmpy_local.plotting.drawing import Drawing, label_sizes
-from pgmpy_local.plotting.layout import check_size, lay_out
+from pgmpy_local.plotting.layout import Trunks, check_size, lay_out
 from pgmpy_local.plotting.lettering import wrap
 from pgmpy_local.plotting.nodes import Card
-from pgmpy_local.plotting.style import ARC_COLOUR, GAP, LINE_WIDTH
+from pgmpy_local.plotting.style import ARC_COLOUR, GAP, LINE_WIDTH, PANEL_EDGE
 
 SURE_DIRECTION = 0.6
 """The least share that gets an arrowhead. An arc that could point either way has about 0.5."""
+
+SIGN = "pgmpy_local.sign"
+"""The attribute that gives an arc's sign. Users' graphs may have a "sign" with another meaning."""
 
 _SHADES = LinearSegmentedColormap.from_list("strength", ["#cdd1d6", "#22272e"])
 
@@ -30,6 +30,16 @@ class _ArcStyle(NamedTuple):
     width: float = LINE_WIDTH
     colour: ColorType = ARC_COLOUR
     has_head: bool = True
+    is_dashed: bool = False
+
+
+# Blue and red are told apart by colour-blind readers too, and the dashes survive a grey print.
+_SIGNED = {
+    1: _ArcStyle(colour="#2166ac"),
+    -1: _ArcStyle(colour="#c2362b", is_dashed=True),
+    0: _ArcStyle(colour=PANEL_EDGE),
+}
+_SIGN_NAMES = {1: "raises", -1: "lowers", 0: "mixed, or no order"}
 
 
 def name_cards(
@@ -42,38 +52,6 @@ def name_cards(
         node: Card.named(name, is_target=node == target, is_latent=node in latents)
         for node, name in zip(nodes, names, strict=True)
     }
-
-
-def draw_posteriors(
-    model: DiscreteBayesianNetwork,
-    graph: nx.DiGraph,
-    target: Hashable,
-    evidence: Mapping[Hashable, Any],
-) -> Drawing:
-    """Draw some of a network's nodes, each with its posterior or its observed value."""
-    from pgmpy_local.inference.junction_tree import JunctionTreeInference  # Slow to import.
-
-    engine = JunctionTreeInference(model)
-    evidence = as_evidence(evidence)
-    is_missing = engine.schema.encode_row(evidence).is_missing[:, 0]
-    known = [name for v, name in enumerate(engine.schema.names) if not is_missing[v]]
-
-    cards = name_cards(graph, target, model.latents)
-    unknown = [name for name in cards if name not in known]
-    if unknown:
-        for name, factor in engine.query(unknown, evidence, joint=False).items():
-            cards[name] = cards[name].with_bars(factor.state_names[name], values_of(factor))
-    not_drawn = []
-    for name in known:
-        if name in cards:
-            cards[name] = cards[name].observed(evidence[name])
-        else:
-            not_drawn.append(f"{write_label(name)} = {write_label(evidence[name])}")
-
-    drawing = draw_network(graph, cards)
-    if not_drawn:
-        drawing.caption(f"Also given: {', '.join(not_drawn)}")
-    return drawing
 
 
 def draw_network(graph: nx.DiGraph, cards: Mapping[Hashable, Card]) -> Drawing:
@@ -102,10 +80,11 @@ def _draw(graph: nx.DiGraph, cards: Mapping[Hashable, Card]) -> Drawing:
         labels.append(wrap(_lags_text(attributes.get("lags", []))))
         styles.append(_style(attributes))
 
-    are_alike = not any(labels) and all(style == _ArcStyle() for style in styles)
-    may_share_trunks = are_alike and nx.is_directed_acyclic_graph(graph)
+    # A trunk is one line, so only arcs that look alike can share it.
+    are_plain = not any(labels) and set(styles) <= {_ArcStyle(), *_SIGNED.values()}
+    trunks: Trunks = "from" if are_plain and nx.is_directed_acyclic_graph(graph) else None
     sizes = np.array([card.size for card in cards.values()])
-    layout = lay_out(sizes, arcs, label_sizes(labels), trunks="from" if may_share_trunks else None)
+    layout = lay_out(sizes, arcs, label_sizes(labels), trunks=trunks, looks=styles)
 
     drawing = Drawing()
     for card, centre, size in zip(cards.values(), layout.centres, layout.sizes, strict=True):
@@ -158,10 +137,11 @@ def _lags_text(lags: Iterable[int]) -> str:
 
 
 def _style(attributes: Mapping[str, Any]) -> _ArcStyle:
-    """Return how an arc shows its attributes "strength" and "direction"."""
+    """Return how an arc shows its attributes "strength" and "direction", or else its `SIGN`."""
     has_head = attributes.get("direction", 1) >= SURE_DIRECTION
     if "strength" not in attributes:
-        return _ArcStyle(has_head=has_head)
+        style = _SIGNED[attributes[SIGN]] if SIGN in attributes else _ArcStyle()
+        return style._replace(has_head=has_head)
     strength = float(attributes["strength"])
     # The square sets the strong arcs apart, which are those that are usually drawn.
     width = LINE_WIDTH * (0.5 + 2.25 * strength**2)
@@ -169,9 +149,10 @@ def _style(attributes: Mapping[str, Any]) -> _ArcStyle:
 
 
 def _add_legend(drawing: Drawing, styles: list[_ArcStyle]) -> None:
-    """Explain widths and missing heads, if there are any, in a line below the network."""
-    samples = {}
-    if any(style.colour != ARC_COLOUR for style in styles):
+    """Explain signs, widths and missing heads, if there are any, in a line below the network."""
+    colours = {style.colour for style in styles}
+    samples = {_SIGN_NAMES[sign]: own for sign, own in _SIGNED.items() if own.colour in colours}
+    if colours - {ARC_COLOUR, *(style.colour for style in samples.values())}:
         samples["strength 1"] = _style({"strength": 1})
         for strength in 0.75, 0.5, 0.25:
             samples[str(strength)] = _style({"strength": strength})
