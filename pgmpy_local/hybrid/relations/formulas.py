@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pgmpy_local._typing import Floats, Parents
+from pgmpy_local.data.limits import FEW_ROWS
 from pgmpy_local.hybrid.relations.equations import Equation
 from pgmpy_local.hybrid.relations.rows import Rows, complete
 from pgmpy_local.hybrid.relations.simplest import simplest
@@ -102,15 +103,34 @@ def with_constant(formula: Formula, numbers: Floats, parents: Sequence[Floats]) 
         return None
 
     # Rounding is assumed only if it has to be: it would also excuse a slightly wrong constant.
-    for slack in formula.axis.tolerance, _slack(formula):
-        low = float((constants - slack * scales).max())
-        high = float((constants + slack * scales).min())
-        if low <= high:
-            constant = simplest((low + high) / 2, (high - low) / 2)
-            # If every result lay between two cells, a row that is a whole step off would pass.
-            is_inside = np.abs(constants - constant) <= 0.99 * slack * scales
-            return formula._replace(constant=constant) if is_inside.any() else None
-    return None
+    middle, margin = _overlap(constants, formula.axis.tolerance * scales)
+    if margin >= 0:
+        return formula._replace(constant=simplest(middle, margin))
+    middle, margin = _overlap(constants, _slack(formula) * scales)
+    if margin < 0:
+        return None
+
+    # We round ties to even. If the table rounded them all one way, a constant off the edge does so.
+    plain = formula._replace(constant=simplest(middle, margin))
+    shifted = formula._replace(constant=simplest(middle, margin / 2))
+    n_missed = _n_missed(plain, numbers, parents)
+    if n_missed >= FEW_ROWS and not _n_missed(shifted, numbers, parents):
+        return shifted
+    # With a tie in every row, the formula would miss half, and excuse a row that is a step off.
+    return plain if n_missed < len(numbers) / 3 else None
+
+
+def _overlap(centres: Floats, margins: Floats) -> tuple[float, float]:
+    """Return the centre and margin of what some intervals share. That is negative if nothing."""
+    low = float((centres - margins).max())
+    high = float((centres + margins).min())
+    return (low + high) / 2, (high - low) / 2
+
+
+def _n_missed(formula: Formula, numbers: Floats, parents: Sequence[Floats]) -> int:
+    """Count the rows in which a sample would have another number."""
+    drawn = formula.axis.rounded(results_of(formula, parents))
+    return int(np.count_nonzero(np.abs(drawn - numbers) > formula.axis.tolerance))
 
 
 def _slack(formula: Formula) -> float:

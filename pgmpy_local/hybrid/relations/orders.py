@@ -4,11 +4,15 @@ import numpy as np
 from scipy.special import ndtr
 
 from pgmpy_local._typing import Bools, Floats, Ints
+from pgmpy_local.data.limits import FEW_ROWS
 from pgmpy_local.data.steps import HEAD
-from pgmpy_local.hybrid.relations.rows import Rows, complete, varies
+from pgmpy_local.hybrid.relations.rows import Rows, complete
 
 _LEAST_BREACHES = 3
 """Where so many rows are expected to break an order, none do in only 1 of 20 tables."""
+
+_CLOSE = 0.02
+"""A tie is close if its cell is under this share of the spread. Small counts tie by accident."""
 
 
 def find_orders(rows: Rows, variables: Ints) -> Bools:
@@ -19,7 +23,7 @@ def find_orders(rows: Rows, variables: Ints) -> Bools:
         is_between = is_order[lesser] & is_order[:, greater]
         if is_between.any() and not rows.has_gaps[is_between].all():
             is_order[lesser, greater] = True
-        elif is_between.any() or _is_real(rows, *complete(rows.sample, [lesser, greater])):
+        elif is_between.any() or _is_real(rows, (lesser, greater)):
             is_order[lesser, greater] = not (rows.numbers[lesser] > rows.numbers[greater]).any()
     return is_order
 
@@ -40,26 +44,27 @@ def _kept_by_sample(sample: Floats, variables: Ints) -> list[tuple[int, int]]:
     return [(lesser, greater) for _, lesser, greater in sorted(pairs)]
 
 
-def _is_real(rows: Rows, lesser: Floats, greater: Floats) -> bool:
+def _is_real(rows: Rows, pair: tuple[int, int]) -> bool:
     """Say whether an order is explained neither by chance nor by a correlation."""
-    n_rows = len(lesser)
-    if n_rows < 2:
+    lesser, greater = complete(rows.sample, pair)
+    # The rows that would break it if they were paired at random. None does so with itself.
+    n_crossed = np.sort(greater).searchsorted(lesser).sum() / max(len(lesser) - 1, 1)
+    if n_crossed < rows.least_evidence(2):
         return False
-    # A row cannot break the order if it is paired with itself, so that pairing is not counted.
-    n_crossed = np.sort(greater).searchsorted(lesser).sum()
-    if n_crossed / (n_rows - 1) < rows.least_evidence(2):
-        return False
-
-    # A stone's depth is less than its length without any law. Their difference and their ratio
-    # both stay well clear of a tie, so a regression keeps that order without a bound.
-    if _expected_breaches(greater - lesser) >= _LEAST_BREACHES:
+    is_tie = lesser == greater
+    if is_tie.sum() >= FEW_ROWS:
         return True
-    log_ratios = np.log(greater[lesser > 0] / lesser[lesser > 0])
-    return _expected_breaches(log_ratios) >= _LEAST_BREACHES
 
-
-def _expected_breaches(differences: Floats) -> float:
-    """Return how many differences would be negative if they had a normal distribution."""
-    if not varies(differences):
-        return 0.0
-    return len(differences) * float(ndtr(-differences.mean() / differences.std()))
+    # A stone's depth is less than its length without any law. Their ratio thins out before it
+    # reaches 1, and some later stone will pass that. A law cuts the distribution short.
+    distances = greater - lesser
+    widths = np.full(len(lesser), rows.axes[pair[0]].resolution or 1.0)
+    if lesser.min() >= 0:
+        is_positive = lesser > 0
+        distances = np.log1p(distances[is_positive] / lesser[is_positive])
+        widths = widths[is_positive] / lesser[is_positive]
+    spread = distances.std()
+    n_breaches = len(distances) * ndtr(-distances.mean() / spread)
+    # A thin tail would hardly end on a tie, if that takes many equal digits.
+    has_close_tie = (widths[distances == 0] < _CLOSE * spread).any()
+    return bool(n_breaches >= _LEAST_BREACHES or has_close_tie)
