@@ -14,6 +14,7 @@ from pgmpy_local.bayesian import (
 )
 from pgmpy_local.bootstrap import EdgeConfidence, edge_confidence
 from pgmpy_local.granger import GrangerSearch
+from pgmpy_local.hybrid import HybridCPD, HybridNetwork, HybridSearch
 from pgmpy_local.inference import (
     class_profiles,
     impute,
@@ -46,6 +47,9 @@ __all__ = [
     "DecisionGraphSearch",
     "EdgeConfidence",
     "GrangerSearch",
+    "HybridCPD",
+    "HybridNetwork",
+    "HybridSearch",
     "JunctionTreeInference",
     "K2Search",
     "ModelFileError",

@@ -67,7 +67,7 @@ def read_table(
         data = binned(data, bins, aims)
         if set_reader:  # The members of a set may lie in several bins, whatever their mean.
             data = replace(data.schema.encode(rows.frame), weights=rows.weights)
-    return _with_gaps_settled(data, missing, aims.target)
+    return with_gaps_settled(data, missing, aims.target)
 
 
 def _wanted(name: Hashable, bins: Bins | None) -> Wanted:
@@ -77,7 +77,7 @@ def _wanted(name: Hashable, bins: Bins | None) -> Wanted:
     return "whole" if bins is None else None
 
 
-def _with_gaps_settled(data: Dataset, missing: Missing, target: Hashable | None) -> Dataset:
+def with_gaps_settled(data: Dataset, missing: Missing, target: Hashable | None = None) -> Dataset:
     """Return the rows with only those gaps left that are to be inferred."""
     if data.gaps is None or missing == "em":
         return data

@@ -2,5 +2,6 @@
 
 from pgmpy_local.hybrid.cpd import HybridCPD
 from pgmpy_local.hybrid.network import HybridNetwork
+from pgmpy_local.hybrid.search import HybridSearch
 
-__all__ = ["HybridCPD", "HybridNetwork"]
+__all__ = ["HybridCPD", "HybridNetwork", "HybridSearch"]

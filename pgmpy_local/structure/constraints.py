@@ -46,6 +46,7 @@ class Constraints:
         self._order = np.arange(len(names))
         self._allowed = ~np.eye(len(names), dtype=bool)  # Indexed [child, parent].
         self._tier_of: dict[int, int] = {}
+        self._precedences: Sequence[tuple[int, int]] = ()
         self.required: list[Parents] = [()] * len(names)
         self.max_indegree = math.inf if max_indegree is None else max_indegree
         if expert_knowledge is not None:
@@ -87,6 +88,19 @@ class Constraints:
         along.required = [tuple(sorted(parents, key=rank.item)) for parents in self.required]
         return along
 
+    def along_positions(self, order: Iterable[int]) -> Self:
+        """Return a copy that allows only arcs along an order of the variables' positions."""
+        return self.along([self._names[variable] for variable in order])
+
+    def with_precedences(self, pairs: Sequence[tuple[int, int]]) -> Self:
+        """Return a copy whose orders have the first of each pair before the second."""
+        ordered = copy.copy(self)
+        ordered._precedences = pairs
+        ordered._allowed = self._allowed.copy()
+        for earlier, later in pairs:
+            ordered._allowed[earlier, later] = False
+        return ordered
+
     def among(self, pairs: Iterable[tuple[int, int]]) -> Self:
         """Return a copy that allows no optional arcs but between these pairs."""
         is_pair = np.zeros_like(self._allowed)
@@ -114,7 +128,7 @@ class Constraints:
         That includes each allowed arc that lies on no cycle, since an order gains nothing by
         running against it.
         """
-        graph = nx.DiGraph(self._required_arcs())
+        graph = nx.DiGraph([*self._required_arcs(), *self._precedences])
         graph.add_nodes_from(range(len(self._names)))
         tiers = groupby(sorted(self._tier_of, key=self._tier_of.__getitem__), self._tier_of.get)
         for earlier, later in pairwise([list(tier) for _, tier in tiers]):

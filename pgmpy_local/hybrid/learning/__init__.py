@@ -1,0 +1,1 @@
+"""Learning a hybrid network. Start at `stages`, and for one node at `node`."""

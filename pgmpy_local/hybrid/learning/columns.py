@@ -1,0 +1,79 @@
+"""Complete rows, in the forms in which nodes learn from them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pgmpy_local._typing import Floats, Ints
+from pgmpy_local.hybrid.learning.profiles import Profile
+from pgmpy_local.model.hybrid import Axis, Values
+
+CONSTANT = 0
+"""The column of a node's `Regressors` that is 1 in every row. Its slope is an intercept."""
+
+
+class Regressors(NamedTuple):
+    """The constant and then a node's candidates, in arrays of shape (n_rows, n_columns).
+
+    A nominal column has a *slot* for each state, in which it is 1. Any other has only the slot 0,
+    and its score there. So a row fills one slot of each column, however many states there are.
+
+    Attributes
+    ----------
+    bins
+        The position of the first cut that the row passes. After the last comes a bin for the rest.
+    widths, n_cuts : (n_columns,)
+        The number of each column's slots, and of its cuts.
+    """
+
+    values: Floats
+    slots: NDArray[np.uint16]
+    bins: NDArray[np.uint8]
+    widths: Ints
+    n_cuts: Ints
+
+
+class Columns(NamedTuple):
+    """All variables, in arrays of shape (n_variables, n_rows)."""
+
+    profiles: Sequence[Profile]
+    axes: Sequence[Axis]
+    numbers: Floats
+    scores: Floats
+    bins: NDArray[np.uint8]
+    weights: Floats
+
+    @classmethod
+    def of(
+        cls, profiles: Sequence[Profile], axes: Sequence[Axis], numbers: Floats, weights: Floats
+    ) -> Self:
+        """Score and bin some numbers, which have no gaps."""
+        scores = np.empty(numbers.shape)
+        bins = np.empty(numbers.shape, dtype=np.uint8)
+        for variable, (profile, axis) in enumerate(zip(profiles, axes, strict=True)):
+            own = numbers[variable]
+            scores[variable] = axis.values(own).scores
+            bins[variable] = profile.cuts.searchsorted(own)
+            if axis.is_nominal and len(profile.cuts) < axis.width:
+                bins[variable, ~np.isin(own, profile.cuts)] = len(profile.cuts)
+        return cls(profiles, axes, numbers, scores, bins, weights)
+
+    def values(self, variables: Sequence[int]) -> list[Values]:
+        """Return some variables as a law reads its parents."""
+        return [Values(self.numbers[variable], self.scores[variable]) for variable in variables]
+
+    def regressors(self, variables: Sequence[int]) -> Regressors:
+        """Return the constant and some variables."""
+        shape = len(self.weights), 1 + len(variables)
+        values = np.ones(shape)
+        slots = np.zeros(shape, dtype=np.uint16)
+        bins = np.zeros(shape, dtype=np.uint8)
+        for column, variable in enumerate(variables, 1):
+            target = slots if self.axes[variable].is_nominal else values
+            target[:, column] = self.scores[variable]
+            bins[:, column] = self.bins[variable]
+        widths = np.array([1, *(self.axes[variable].width for variable in variables)])
+        n_cuts = np.array([0, *(len(self.profiles[variable].cuts) for variable in variables)])
+        return Regressors(values, slots, bins, widths, n_cuts)

@@ -1,0 +1,181 @@
+"""What is known of each column by itself: its scales, its bounds, and where it may be cut or bent.
+
+Networks are saved and passed on, so none of this gives away a row. Like a histogram's edges, these
+numbers are the column's extremes, values that many rows share, and round numbers.
+"""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, ndtri
+
+from pgmpy_local._typing import Floats
+from pgmpy_local.data import Dataset, Variable
+from pgmpy_local.data.histogram import Histogram, tally
+from pgmpy_local.data.limits import FEW_ROWS
+from pgmpy_local.model.hybrid import Axis, Bound, Warp
+
+# The width of a cell without a step, as a share of the column's spread. A narrower one would leave
+# its likelihood too few digits.
+_FINEST = 1e-7
+# Children follow a score for so many standard deviations beyond all rows. Further out, a product of
+# slopes along a path could turn one rare draw into an absurd one.
+_MARGIN = 1.0
+_MAX_CUTS = 255  # A row's bin then fits in a byte.
+
+
+class Profile(NamedTuple):
+    """One column.
+
+    Attributes
+    ----------
+    axes
+        The scales that it could have, from the plainest on: raw, logarithmic and by rank.
+    knots
+        The rising numbers at which its warp may bend. Each lies between two cells.
+    cuts
+        The rising numbers at which a split may test it. For a nominal variable, the codes.
+    bounds
+        Its floor and its ceiling, if it has those.
+    """
+
+    axes: list[Axis]
+    knots: Floats
+    cuts: Floats
+    bounds: list[Bound]
+
+
+def profile_of(data: Dataset, position: int) -> Profile:
+    """Describe a variable by the cells that it has."""
+    variable = data.schema.variables[position]
+    values, totals = tally(data.values_of(position), data.weights)
+    if variable.states:
+        return _of_states(variable, values.astype(np.intp), totals)
+    histogram = Histogram.of(data.values_of(position), data.weights, variable.scale.step)
+    return _of_numbers(histogram, values, totals)
+
+
+def even_log_odds(n_rows: float) -> Floats:
+    """Return shares whose log odds are whole numbers, as far out as there are a few rows."""
+    farthest = max(1, int(math.log(max(n_rows / FEW_ROWS, 1))))
+    return expit(np.arange(-farthest, farthest + 1.0))
+
+
+def _of_states(variable: Variable, codes: np.ndarray, counts: Floats) -> Profile:
+    points = np.arange(len(variable.states), dtype=float)
+    is_ordered = variable.is_ordered and variable.gap_code is None
+    if len(points) > 2 and not is_ordered:
+        commonest = codes[np.argsort(-counts, kind="stable")[:_MAX_CUTS]]
+        return Profile([Axis(points, is_nominal=True)], points[:0], np.sort(points[commonest]), [])
+
+    if is_ordered:
+        numbers = variable.scale.numbers(variable.states)
+        if np.isfinite(numbers).all() and (np.diff(numbers) > 0).all():
+            points = numbers
+    axis = Axis(points)
+    values = points[codes]
+    knots = axis.cells(points[:-1])[1]
+    cuts = values[:-1][:: math.ceil(len(values) / _MAX_CUTS)]
+    if len(values) < 3:
+        return Profile([_standardised(axis, values, counts)], knots, cuts, [])
+    # The rank of a state is that of its middle row.
+    by_rank = Warp(values, ndtri((counts.cumsum() - counts / 2) / counts.sum()))
+    return Profile(_scales(axis, values, counts, by_rank), knots, cuts, [])
+
+
+def _of_numbers(histogram: Histogram, values: Floats, totals: Floats) -> Profile:
+    step = histogram.step
+    if len(values) == 1:
+        axis = Axis(step=step, resolution=step.width or _FINEST * abs(values[0]) or _FINEST)
+        return Profile([axis], values[:0], values[:0], [])
+
+    edges = np.array(histogram.edges)
+    n_rows = totals.sum()
+    is_alone = (edges[:-1] == step.below(edges[1:])) & (np.array(histogram.counts) >= FEW_ROWS)
+    spikes = edges[1:][is_alone]
+    if step.width:
+        axis = Axis(step=step, resolution=step.width)
+    else:
+        # Most rows decide what is fine, and not a few huge ones. But floats have their own limit.
+        typical_gap = np.median(np.diff(values))
+        resolution = max(_FINEST * typical_gap * len(values), 8 * np.spacing(abs(values).max()))
+        axis = Axis(resolution=float(resolution), spikes=spikes)
+
+    # A bar is even inside, where a warp's pieces are not, so the quantiles are knots as well.
+    inner = np.union1d(edges[1:-1], histogram.quantiles(even_log_odds(n_rows)))
+    below_spike = np.isin(inner, np.nextafter(spikes, -np.inf))
+    knots = inner + np.where(below_spike, -0.5, 0.5) * axis.resolution
+    knots = knots[(knots > values[0]) & (knots < values[-1])]
+    knots = knots[np.diff(knots, prepend=-np.inf) > axis.resolution / 2]
+
+    by_rank = _by_rank(knots, values, totals)
+    bounds = [
+        Bound(is_upper=bool(end), constant=values.item(end))
+        for end in (0, -1)
+        if values[end] in spikes
+    ]
+    if values[0] >= 0 and values[0] not in spikes:
+        bounds.append(Bound(is_upper=False, constant=0.0))
+    cuts = _cuts(values, totals, spikes, axis)
+    return Profile(_scales(axis, values, totals, by_rank), knots, cuts, bounds)
+
+
+def _scales(axis: Axis, values: Floats, totals: Floats, by_rank: Warp) -> list[Axis]:
+    """Return the raw scale, the logarithmic one if no number is negative, and that of ranks."""
+    scales = [axis]
+    if values[0] >= 0:
+        # A zero counts as far below the next number as a rounded one would be, in a round figure.
+        shift = 0.0 if values[0] else 10.0 ** math.floor(math.log10(values[1]))
+        scales.append(replace(axis, log_shift=shift))
+    scales.append(replace(axis, curve=by_rank))
+    return [_standardised(scale, values, totals) for scale in scales]
+
+
+def _standardised(axis: Axis, values: Floats, totals: Floats) -> Axis:
+    """Return the axis with scores of mean 0 and spread 1, and with its reach."""
+    scores = axis.scores(values)
+    shares = totals / totals.sum()
+    centre = shares @ scores
+    # Squares of huge numbers would overflow.
+    size = np.abs(scores - centre).max() or 1.0
+    spread = size * math.sqrt(shares @ ((scores - centre) / size) ** 2) or 1.0
+    if axis.curve.is_straight:
+        origin, far = axis.curve.inverse(np.array([centre, centre + spread]))
+        curve = Warp.straight(origin, far - origin)
+    else:
+        curve = Warp(axis.curve.knots, (axis.curve.heights - centre) / spread)
+    low, high = (scores[[0, -1]] - centre) / spread
+    return replace(axis, curve=curve, reach=(float(low - _MARGIN), float(high + _MARGIN)))
+
+
+def _by_rank(knots: Floats, values: Floats, totals: Floats) -> Warp:
+    """Return the warp that takes numbers to normal scores."""
+    weight_below = totals.cumsum()[values.searchsorted(knots) - 1]
+    # The outer rows count half, and so does one more row in each piece, which keeps it rising.
+    weight_below = np.array([totals[0] / 2, *weight_below, totals.sum() - totals[-1] / 2])
+    weight_below += np.arange(len(weight_below)) * totals.min() / 2
+    shares = weight_below / (weight_below[-1] + totals[-1] / 2)
+    return Warp(np.array([values[0], *knots, values[-1]]), ndtri(shares))
+
+
+def _cuts(values: Floats, totals: Floats, spikes: Floats, axis: Axis) -> Floats:
+    """Return the roundest number between each two neighbouring quantiles, and those at spikes."""
+    n_cuts = min(math.ceil(math.sqrt(totals.sum())), _MAX_CUTS // 2)
+    ranks = np.linspace(0, totals.sum(), n_cuts + 1)[1:-1]
+    quantiles = np.unique([values[0], *values[totals.cumsum().searchsorted(ranks)], values[-1]])
+    lows = quantiles[:-1]
+    highs = quantiles[1:]
+    # A multiple of the first unit lies in each range. One of the coarser ones may lie there too.
+    units = 10 ** np.floor(np.log10(highs - lows))
+    cuts = np.ceil(lows / units) * units
+    for factor in (5, 10):
+        rounder = np.ceil(lows / (factor * units)) * factor * units
+        cuts = np.where(rounder < highs, rounder, cuts)
+    cuts = axis.step.down(axis.step.cleaned(cuts))
+
+    sizes = totals[values.searchsorted(spikes)]
+    largest = spikes[np.argsort(-sizes, kind="stable")[: _MAX_CUTS // 4]]
+    cuts = np.unique([*cuts, *largest, *axis.step.below(largest)])
+    return cuts[(cuts >= values[0]) & (cuts < values[-1])]

@@ -1,0 +1,45 @@
+"""From a table to the rows that a hybrid network is learned from."""
+
+from collections.abc import Collection, Hashable, Mapping
+from dataclasses import replace
+
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from pgmpy_local._typing import StateNames
+from pgmpy_local.data import Dataset, Missing, WeightType
+from pgmpy_local.data.cells import read_markers
+from pgmpy_local.data.frames import select_rows
+from pgmpy_local.data.mixed import VariableTypes, fit_mixed
+from pgmpy_local.data.reading import with_gaps_settled
+
+
+def read_rows(
+    frame: pd.DataFrame,
+    sample_weight: ArrayLike | None = None,
+    *,
+    columns: Collection[Hashable] | None = None,
+    weight_type: WeightType = "auto",
+    missing: Missing = "auto",
+    variable_types: VariableTypes | None = None,
+    state_names: StateNames | None = None,
+    missing_values: Collection[Hashable] | None = None,
+) -> Dataset:
+    """Encode the `columns`, by default all, under the options that `HybridSearch` documents."""
+    rows = select_rows(frame, columns, read_markers(missing_values), sample_weight, weight_type)
+    data, _ = fit_mixed(
+        rows.frame,
+        rows.weights,
+        variable_types=variable_types,
+        state_names=state_names,
+        missing_values=missing_values,
+    )
+    if not isinstance(variable_types, Mapping):
+        variable_types = dict.fromkeys(data.names, variable_types) if variable_types else {}
+    # Numbers that the user calls nominal are labels, as those of a category are.
+    labelled = {
+        position: replace(variable, dtype=pd.CategoricalDtype(variable.states))
+        for position, variable in enumerate(data.schema.variables)
+        if variable_types.get(variable.name) == "nominal" and variable.is_ordered
+    }
+    return with_gaps_settled(replace(data, schema=data.schema.updated(labelled)), missing)

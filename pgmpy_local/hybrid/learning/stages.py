@@ -1,0 +1,157 @@
+"""The stages of a hybrid fit, each a function from plain data to plain data."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from pgmpy.causal_discovery import ExpertKnowledge
+
+from pgmpy_local._pgmpy import Arc
+from pgmpy_local._threads import map_nodes
+from pgmpy_local.data import Dataset, Schema, Variable, naming
+from pgmpy_local.data.arrangement import by_content, by_label
+from pgmpy_local.hybrid.learning.columns import Columns
+from pgmpy_local.hybrid.learning.node import Family, learn_node
+from pgmpy_local.hybrid.learning.profiles import Profile, profile_of
+from pgmpy_local.hybrid.learning.scales import choose_axes
+from pgmpy_local.hybrid.relations import Relations, find_relations
+from pgmpy_local.linear.gram import Gram
+from pgmpy_local.local import Limits
+from pgmpy_local.model.hybrid import Axis, HybridNode, MixedNetwork
+from pgmpy_local.model.hybrid.network import numbers_of
+from pgmpy_local.structure import Constraints, OrderSearch
+
+MAX_CANDIDATES = 32
+N_PERTURBATIONS = 0
+PARENT = 0.5
+NOMINAL_FIRST = True
+_MAX_DUMMIES = 16
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The options of `HybridSearch` that the stages need."""
+
+    limits: Limits = Limits()  # noqa: RUF009
+    random_state: int | None = 0
+    n_jobs: int | None = 1
+    show_progress: bool = False
+
+
+class Described(NamedTuple):
+    """What the observed cells say before any node is learned."""
+
+    profiles: list[Profile]
+    axes: list[Axis]
+    relations: Relations
+
+
+class Plan(NamedTuple):
+    """An order, what each node is learned from, and the price of a parent."""
+
+    order: list[int]
+    families: list[Family]
+    parent_price: float
+
+
+class Grown(NamedTuple):
+    """A network, and the rows and the plan that it was learned from."""
+
+    network: MixedNetwork
+    columns: Columns
+    plan: Plan
+
+
+def learn(data: Dataset, constraints: Constraints, settings: Settings) -> Grown:
+    """Run all stages."""
+    described = describe(data, constraints)
+    numbers = numbers_of(data, described.axes)
+    columns = Columns.of(described.profiles, described.axes, numbers, data.row_weights)
+    plan = find_plan(columns, described.relations, constraints, settings)
+    return Grown(grow(data.schema, columns, described.relations, plan, settings), columns, plan)
+
+
+def learn_given(data: Dataset, arcs: Iterable[Arc], settings: Settings) -> MixedNetwork:
+    """Learn the nodes of a graph. They have no other parents, and every arc keeps its effect."""
+    data = by_content(by_label(data))
+    knowledge = ExpertKnowledge(required_edges=list(arcs))
+    return learn(data, Constraints(data.names, knowledge).among([]), settings).network
+
+
+def describe(data: Dataset, constraints: Constraints) -> Described:
+    """Find each column's scale and bounds, and the relations that every row keeps."""
+    profiles = [profile_of(data, variable) for variable in range(len(data.names))]
+    axes = choose_axes(data, profiles)
+    relations = find_relations(numbers_of(data, axes), data.weights, axes, data.schema, constraints)
+    return Described(profiles, axes, relations)
+
+
+def find_plan(
+    columns: Columns,
+    relations: Relations,
+    constraints: Constraints,
+    settings: Settings,
+    start: list[int] | None = None,
+) -> Plan:
+    """Order the variables as a linear network of their scores would, and list the candidates."""
+    n_variables = len(columns.axes)
+    gram = Gram.of(_as_linear(columns))
+    ordered = constraints.with_precedences(relations.precedences)
+    if start is None and NOMINAL_FIRST:
+        start = sorted(
+            range(n_variables),
+            key=lambda v: len(columns.profiles[v].cuts) * (not columns.axes[v].is_nominal),
+        )
+    search = OrderSearch(gram, ordered, np.random.default_rng(settings.random_state))
+    found = search.run(N_PERTURBATIONS, start, rough=False)
+    along = constraints.along_positions(found.order)
+
+    families = []
+    n_pairs = 0
+    for child, parents in enumerate(found.parents):
+        candidates = along.candidates(child)
+        n_pairs += len(candidates)
+        if len(candidates) > MAX_CANDIDATES:
+            scores = gram.score_additions(child, parents, candidates)
+            scores[np.isin(candidates, parents)] = np.inf
+            candidates = candidates[np.sort(np.argsort(-scores, kind="stable")[:MAX_CANDIDATES])]
+        bounds = relations.bounds(child, along)
+        families.append(Family(child, along.required[child], tuple(candidates.tolist()), bounds))
+    # The odds against an arc. Where nothing is related, a chance pair then has to be striking.
+    n_arcs = sum(map(len, found.parents))
+    return Plan(found.order, families, PARENT * math.log1p(n_pairs / (n_arcs + 1)) + 1e-9)
+
+
+def grow(
+    schema: Schema, columns: Columns, relations: Relations, plan: Plan, settings: Settings
+) -> MixedNetwork:
+    """Learn every node."""
+
+    def node_of(child: int) -> HybridNode:
+        if child in relations.formulas:
+            parents, formula = relations.formulas[child]
+            return HybridNode((child, *parents), formula)
+        with naming(schema.names[child]):
+            return learn_node(
+                columns, plan.families[child], settings.limits, plan.parent_price
+            ).node
+
+    nodes = map_nodes(node_of, len(plan.order), settings.n_jobs, settings.show_progress)
+    return MixedNetwork(schema, nodes)
+
+
+def _as_linear(columns: Columns) -> Dataset:
+    """Return the rows with scores for numbers, and the rare states of each variable as one."""
+    variables = []
+    values = columns.scores.copy()
+    for variable, axis in enumerate(columns.axes):
+        n_states = 0
+        if axis.is_nominal:
+            codes = values[variable].astype(np.intp)
+            ranks = np.argsort(np.argsort(-np.bincount(codes, columns.weights), kind="stable"))
+            n_states = min(axis.width, _MAX_DUMMIES)
+            values[variable] = np.minimum(ranks, n_states - 1)[codes]
+        variables.append(Variable(variable, list(range(n_states))))
+    return Dataset.of_values(Schema(variables), values, columns.weights)

@@ -1,0 +1,211 @@
+"""Fitting a warp, so that the warped ends of each row's interval are as likely as can be.
+
+That gives a node its learned scale, and its noise a learned shape. The log-likelihood is concave in
+the warp's heights, so Newton's method finds them. Knots that do not pay are then taken out.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from pgmpy_local._kernel import deferred_kernel, inner_kernel
+from pgmpy_local._typing import Bools, Floats, Ints
+from pgmpy_local.hybrid.learning.fitting import SETTLED
+from pgmpy_local.hybrid.learning.likelihoods import FAR, Intervals, logistic_interval
+from pgmpy_local.model.hybrid import Warp
+
+# In nats. The first bend costs more, since the rules of a straight warp are exact equations.
+KNOT_PRICE = 1.5
+BEND_PRICE = 3.0
+_PRIOR_ROWS = 0.5  # In each piece, so that a stretch without rows stays possible.
+_MAX_STEPS = 20
+_MOST_GROWTH = 50  # Of a piece's rise in one step.
+
+
+def fit_warp(inputs: Intervals, means: Floats, spreads: Floats, knots: Floats, start: Warp) -> Warp:
+    """Return the warp after which the inputs best follow logistic noise about the means.
+
+    It bends at some of the `knots`, and the search begins at `start`.
+    """
+    ends = np.concatenate(inputs[:2])
+    ends = ends[np.abs(ends) < FAR]
+    if not len(ends) or (lowest := ends.min()) == (highest := ends.max()):
+        return start
+    knots = np.array([lowest, *knots[(lowest < knots) & (knots < highest)], highest])
+
+    heights, curvature = _Problem.of(inputs, means, spreads, knots).solved(start(knots))
+    is_kept = _paying_knots(Warp(knots, heights), curvature)
+    if not is_kept.all():
+        knots = knots[is_kept]
+        heights, _ = _Problem.of(inputs, means, spreads, knots).solved(heights[is_kept])
+    return Warp(knots, heights)
+
+
+class _Problem(NamedTuple):
+    """Rows whose two ends each lie in a piece, at some share of the way from its first knot."""
+
+    pieces: Ints
+    shares: Floats
+    means: Floats
+    spreads: Floats
+    weights: Floats
+
+    @classmethod
+    def of(cls, inputs: Intervals, means: Floats, spreads: Floats, knots: Floats) -> "_Problem":
+        ends = np.array(inputs[:2])
+        # A cell that fills a piece must have both ends in it, however they were rounded.
+        slack = np.minimum(ends[1] - ends[0], np.diff(knots).min()) / 1_000
+        pieces = knots[1:-1].searchsorted([ends[0] + slack, ends[1] - slack])
+        shares = (ends - knots[pieces]) / np.diff(knots)[pieces]
+        return cls(pieces, shares, means, spreads, inputs.weights)
+
+    def solved(self, heights: Floats) -> tuple[Floats, Floats]:
+        """Return the best heights, and the curvature there."""
+        value, gradient, curvature = self._derivatives(heights)
+        for _ in range(_MAX_STEPS):
+            step = np.asarray(np.linalg.solve(curvature, gradient))
+            promised = gradient @ step
+            while gradient @ step > SETTLED / 100:
+                moved = _moved(heights, step)
+                there = self._derivatives(moved)
+                if there[0] > value:
+                    heights = moved
+                    value, gradient, curvature = there
+                    break
+                step /= 2
+            if promised < 2 * SETTLED:
+                break
+        return heights, curvature
+
+    def _derivatives(self, heights: Floats) -> tuple[float, Floats, Floats]:
+        gradient = np.zeros(len(heights))
+        curvature = np.zeros((len(heights), len(heights)))
+        value = _derive(*self, heights, gradient, curvature)
+        return value, gradient, curvature
+
+
+def _moved(heights: Floats, step: Floats) -> Floats:
+    """Take a step, in such a way that the heights still rise.
+
+    Where a piece's rise r alone matters, the log-likelihood is n ln(r) - c r. If Newton's step
+    would add the share x to it, its best value is r / (1 - x). So a spike opens in a few steps.
+    """
+    rises = heights[1:] - heights[:-1]
+    rises /= np.maximum(1 - (step[1:] - step[:-1]) / rises, 1 / _MOST_GROWTH)
+    moved = np.concatenate([[0.0], rises.cumsum()])
+    middle = len(heights) // 2
+    return moved + (heights[middle] + step[middle] - moved[middle])
+
+
+def _paying_knots(warp: Warp, curvature: Floats) -> Bools:
+    """Take out the knot that bends least for its error, and so on. Keep the best set met."""
+    rises = np.diff(warp.heights)
+    bends = np.diff(np.log(rises / np.diff(warp.knots)))
+    by_heights = np.diff(np.diff(np.eye(len(curvature)), axis=0) / rises[:, None], axis=0)
+    covariance = by_heights @ np.linalg.solve(curvature, by_heights.T)
+    order = np.zeros(len(bends), dtype=np.intp)
+    losses = np.zeros(len(bends) + 1)
+    _eliminate(bends, covariance, order, losses[1:])
+
+    costs = losses.cumsum() - KNOT_PRICE * np.arange(len(losses))
+    costs[-1] -= BEND_PRICE
+    is_kept = np.ones(len(warp.knots), dtype=bool)
+    is_kept[1 + order[: costs.argmin()]] = False
+    return is_kept
+
+
+@deferred_kernel(lambda bends: len(bends) ** 3 / 4)
+def _eliminate(bends: Floats, covariance: Floats, order: Ints, losses: Floats) -> None:
+    """Set the bends to 0 one by one. Write their `order`, and the nats that each loses."""
+    for turn in range(len(bends)):
+        losses[turn] = np.inf
+        for knot in range(len(bends)):
+            variance = covariance[knot, knot]
+            if variance > 0 and bends[knot] * bends[knot] < 2 * variance * losses[turn]:
+                order[turn] = knot
+                losses[turn] = bends[knot] * bends[knot] / variance / 2
+        if losses[turn] == np.inf:
+            continue
+        weakest = order[turn]
+        for knot in range(len(bends)):
+            if knot != weakest and covariance[knot, knot] > 0:
+                factor = covariance[knot, weakest] / covariance[weakest, weakest]
+                bends[knot] -= factor * bends[weakest]
+                for other in range(len(bends)):
+                    covariance[knot, other] -= factor * covariance[weakest, other]
+        covariance[weakest, weakest] = 0.0
+
+
+@deferred_kernel(lambda weights: 15 * len(weights))
+def _derive(
+    pieces: Ints,
+    shares: Floats,
+    means: Floats,
+    spreads: Floats,
+    weights: Floats,
+    heights: Floats,
+    gradient: Floats,
+    curvature: Floats,
+) -> float:
+    """Add up the derivatives by the heights, and return the log posterior."""
+    total = 0.0
+    for row in range(len(weights)):
+        first = pieces[0, row]
+        last = pieces[1, row]
+        start = shares[0, row]
+        end = shares[1, row]
+        scale = 1 / spreads[row]
+        low = (heights[first] + start * (heights[first + 1] - heights[first]) - means[row]) * scale
+        high = (heights[last] + end * (heights[last + 1] - heights[last]) - means[row]) * scale
+        log_chance, below, above, ratio = logistic_interval(low, high)
+        total += weights[row] * log_chance
+
+        # The log chance is a sum of three parts: of the start, of the end, and of the width.
+        once = weights[row] * scale
+        twice = once * scale
+        _add(
+            gradient, curvature, first, 1 - start, start, -once * below, twice * below * (1 - below)
+        )
+        _add(gradient, curvature, last, 1 - end, end, once * above, twice * above * (1 - above))
+        by_width = once * ratio
+        by_width_twice = twice * ratio * (1 + ratio)
+        if first == last:  # Subtracting first keeps the digits of a narrow cell.
+            _add(gradient, curvature, first, start - end, end - start, by_width, by_width_twice)
+        elif ratio > 0:
+            _add(gradient, curvature, first, start - 1, -start, by_width, by_width_twice)
+            _add(gradient, curvature, last, 1 - end, end, by_width, by_width_twice)
+            for i in range(2):
+                for j in range(2):
+                    both = by_width_twice * (start if i else 1 - start) * (end if j else 1 - end)
+                    curvature[first + i, last + j] -= both
+                    curvature[last + j, first + i] -= both
+
+    for piece in range(len(heights) - 1):
+        rise = heights[piece + 1] - heights[piece]
+        if rise <= 0:
+            return -np.inf
+        total += _PRIOR_ROWS * math.log(rise)
+        _add(gradient, curvature, piece, -1 / rise, 1 / rise, _PRIOR_ROWS, _PRIOR_ROWS)
+    for knot in range(len(heights)):
+        curvature[knot, knot] *= 1 + 1e-14  # Where all rows are far out, nothing holds the level.
+    return total
+
+
+@inner_kernel
+def _add(
+    gradient: Floats,
+    curvature: Floats,
+    piece: int,
+    first: float,
+    second: float,
+    once: float,
+    twice: float,
+) -> None:
+    """Add the derivatives of a part that depends on a weighted sum of a piece's two heights."""
+    gradient[piece] += once * first
+    gradient[piece + 1] += once * second
+    curvature[piece, piece] += twice * first * first
+    curvature[piece, piece + 1] += twice * first * second
+    curvature[piece + 1, piece] += twice * first * second
+    curvature[piece + 1, piece + 1] += twice * second * second

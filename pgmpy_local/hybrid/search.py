@@ -1,0 +1,172 @@
+"""The learner for tables of measurements, which needs no bins and has nothing to tune."""
+
+import math
+from collections.abc import Collection, Hashable
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from pgmpy.causal_discovery import ExpertKnowledge
+from sklearn.utils.validation import check_is_fitted
+
+from pgmpy_local import _options as options
+from pgmpy_local._typing import Floats, Parents, StateNames
+from pgmpy_local.base import Findings, Learner, as_frame
+from pgmpy_local.data import Missing, WeightType
+from pgmpy_local.data.arrangement import by_content, by_label
+from pgmpy_local.data.frames import select_rows
+from pgmpy_local.data.mixed import VariableTypes
+from pgmpy_local.data.reading import MISSING_RULE
+from pgmpy_local.hybrid.learning.node import Family, learn_node
+from pgmpy_local.hybrid.learning.reading import read_rows
+from pgmpy_local.hybrid.learning.stages import Settings, learn
+from pgmpy_local.hybrid.network import HybridNetwork
+from pgmpy_local.inference.densities import log_densities
+from pgmpy_local.local import Limits
+from pgmpy_local.structure import Constraints
+
+
+class HybridSearch(Learner):
+    """Learns a network of numbers, dates and categories, with regressions in its leaves.
+
+    It chooses a scale for each column, and an order of the columns. Each node then gets the slopes
+    and the splits on earlier columns that pay, and leaves that agree are merged.
+
+    Parameters
+    ----------
+    expert_knowledge
+        pgmpy's required and forbidden edges, search space and temporal order. A required arc keeps
+        its whole effect, however weak.
+    max_indegree
+        The most parents that a node may have.
+    max_leaves
+        The most leaves that a node may have before they are merged. With 1, every node is one
+        regression. By default a node has at most 64.
+    min_samples_leaf
+        The fewest rows, or the least weight, that a leaf may have. It is never under 10.
+    missing
+        What to do with missing cells: "em" infers them, and "drop" leaves out their rows. "state"
+        makes them a state of their own in columns that have states, and infers the others. "auto"
+        does so only for those that another column decides, as with a skipped question.
+    variable_types
+        "continuous" or "nominal", for all columns or by column. By default, text and unordered
+        categories are nominal, a few distinct numbers are ordered states, and other numbers and
+        dates are continuous. Say "nominal" for numbers that are the codes of categories.
+    state_names
+        For some variables, all their states in order. By default, those in the data.
+    missing_values
+        Values that mark a missing cell, besides NaN, None and ``pd.NA``.
+    weight_type
+        Whether `sample_weight` holds a "frequency" for each row, or a "relative" weight, as in a
+        survey. "auto" takes weights as relative, but asks if they add up to clearly more than the
+        rows.
+    random_state
+        The seed of the search, and of the draws that stand in for missing cells.
+    n_jobs
+        The number of threads; -1 uses every core. The result does not depend on it.
+    show_progress
+        Whether to show progress bars.
+
+    Attributes
+    ----------
+    model_ : HybridNetwork
+        The network.
+    causal_graph_ : pgmpy.base.DAG
+        Its structure alone.
+    adjacency_matrix_ : pandas.DataFrame
+        1 where the row's variable is a parent of the column's.
+    order_ : list
+        The order that the arcs follow.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> people = pd.DataFrame({"age": rng.integers(20, 70, 500), "smokes": rng.random(500) < 0.3})
+    >>> people["cost"] = 20 * people.age + 900 * people.smokes + rng.normal(0, 100, 500)
+    >>> model = HybridSearch(show_progress=False).fit(people).model_
+    >>> sorted(model.edges)
+    [('age', 'cost'), ('smokes', 'cost')]
+    """
+
+    _rules: ClassVar[options.OptionRules] = {
+        "max_indegree": options.COUNT_OR_NONE,
+        "max_leaves": options.POSITIVE_COUNT_OR_NONE,
+        "min_samples_leaf": options.Number(0, others=[None]),
+        "missing": MISSING_RULE,
+        "random_state": options.RANDOM_STATE,
+        "n_jobs": options.N_JOBS,
+    }
+
+    def __init__(
+        self,
+        *,
+        expert_knowledge: ExpertKnowledge | None = None,
+        max_indegree: int | None = None,
+        max_leaves: int | None = None,
+        min_samples_leaf: float | None = None,
+        missing: Missing = "auto",
+        variable_types: VariableTypes | None = None,
+        state_names: StateNames | None = None,
+        missing_values: Collection[Hashable] | None = None,
+        weight_type: WeightType = "auto",
+        random_state: int | None = 0,
+        n_jobs: int | None = 1,
+        show_progress: bool = True,
+    ) -> None:
+        self.expert_knowledge = expert_knowledge
+        self.max_indegree = max_indegree
+        self.max_leaves = max_leaves
+        self.min_samples_leaf = min_samples_leaf
+        self.missing = missing
+        self.variable_types = variable_types
+        self.state_names = state_names
+        self.missing_values = missing_values
+        self.weight_type = weight_type
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.show_progress = show_progress
+
+    def score_samples(self, X: pd.DataFrame) -> Floats:
+        """Return each row's log-likelihood, in nats, with gaps integrated out.
+
+        A number counts by its density, as in `DecisionGraphSearch`, so the two can be compared. A
+        value that was never seen, or that breaks a bound, scores low but finite.
+        """
+        check_is_fitted(self, "model_")
+        return log_densities(self.model_, as_frame(X), self._n_rows)
+
+    def _score_rows(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:
+        rows = select_rows(frame, self._schema.names, self._schema.markers, sample_weight)
+        return float(np.average(self.score_samples(rows.frame), weights=rows.weights))
+
+    def _learn(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> Findings:
+        data = read_rows(
+            frame,
+            sample_weight,
+            weight_type=self.weight_type,
+            missing=self.missing,
+            variable_types=self.variable_types,
+            state_names=self.state_names,
+            missing_values=self.missing_values,
+        )
+        self._schema = data.schema
+        self._n_rows = data.n_rows
+        data = by_content(by_label(data))
+        constraints = Constraints(
+            data.names, self.expert_knowledge, self.max_indegree, data.constant_variables()
+        )
+        limits = Limits(
+            constraints.max_indegree, self.max_leaves or math.inf, self.min_samples_leaf or 0
+        )
+        settings = Settings(limits, self.random_state, self.n_jobs, self.show_progress)
+
+        network, columns, plan = learn(data, constraints, settings)
+        self.model_ = HybridNetwork.of(network, nodes=self._schema.names)
+        self.order_ = [data.names[variable] for variable in plan.order]
+
+        def score(child: int, parents: Parents) -> float:
+            family = Family(child, parents, candidates=())
+            return learn_node(columns, family, limits, plan.parent_price).log_likelihood
+
+        return Findings(self.model_, data.names, score)
