@@ -88,7 +88,7 @@ def test_leaves_hold_their_rules_and_rows():
     picture.assert_tidy()
     leaves = {label: picture.words(leaf) for _, leaf, label, _ in picture.links()}
     for when, then, n in CHARGES.rules(rows).to_frame()[["when", "then", "support"]].to_numpy():
-        assert [words.replace("\n", " ") for words in leaves[when]] == [then, f"{n:.0f} rows"]
+        assert [" ".join(words.split()) for words in leaves[when]] == [then, f"{n:.0f} rows"]
     assert len(Picture(plot(CHARGES)).boxes) == 3
     with pytest.raises(ValueError, match="picture of a network"):
         plot(CHARGES, evidence={})

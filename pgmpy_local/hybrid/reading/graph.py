@@ -23,7 +23,7 @@ from pgmpy_local.graphs.support import Support
 from pgmpy_local.graphs.text import counted
 from pgmpy_local.hybrid.reading.equations import write_exact_sum
 from pgmpy_local.hybrid.reading.quantity import Quantity, quantities_of
-from pgmpy_local.hybrid.reading.rules import HybridRule, HybridRules, fill
+from pgmpy_local.hybrid.reading.rules import HybridRule, HybridRules
 from pgmpy_local.hybrid.reading.sentences import Sentence, sentences_of
 from pgmpy_local.hybrid.reading.size import n_leaves
 from pgmpy_local.model.hybrid import Axis, Formula, Law, Regression
@@ -126,10 +126,7 @@ class HybridGraph(NamedDiagram):
 
     def leaf_texts(self) -> list[str]:
         """Return each leaf's sentence, in short lines."""
-        return [
-            "\n".join(line for pieces in own.statements for line in fill(pieces, _LEAF_WIDTH))
-            for own in self.sentences
-        ]
+        return ["\n".join(sentence.lines(_LEAF_WIDTH)) for sentence in self.sentences]
 
     def notes(self) -> list[str]:
         """Say what holds in every leaf, and how the sentences are to be read."""

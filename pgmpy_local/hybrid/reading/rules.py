@@ -9,10 +9,9 @@ import pandas as pd
 from pgmpy_local.graphs.conditions import Conditions, Wording
 from pgmpy_local.graphs.rules import RuleList
 from pgmpy_local.graphs.text import counted, write_amount
-from pgmpy_local.hybrid.reading.sentences import Sentence
+from pgmpy_local.hybrid.reading.sentences import INDENT, Sentence
 
 _WIDTH = 100
-_INDENT = " " * 4
 
 
 @dataclass(frozen=True)
@@ -114,24 +113,8 @@ class HybridRules(RuleList[HybridRule]):
         return [*super()._notes(max_rules), *self._how_to_read]
 
 
-def fill(pieces: list[str], width: int, indent: str = "") -> list[str]:
-    """Put as many pieces on each line as fit, and `indent` all lines but the first.
-
-    >>> fill(["y = 1", "+ 2 a", "+ 3 b"], 12, "  ")
-    ['y = 1 + 2 a', '  + 3 b']
-    """
-    lines = pieces[:1]
-    for piece in pieces[1:]:
-        if len(lines[-1]) + 1 + len(piece) > width:
-            lines.append(indent + piece)
-        else:
-            lines[-1] += f" {piece}"
-    return lines
-
-
 def _paragraph(heading: list[str], sentence: Sentence) -> Iterator[str]:
     """Yield the lines of a leaf's conditions, and then those of its sentence."""
     yield from heading
-    margin = _INDENT if heading else ""
-    for pieces in sentence.statements:
-        yield from (margin + line for line in fill(pieces, _WIDTH - len(margin), _INDENT))
+    margin = INDENT if heading else ""
+    yield from (margin + line for line in sentence.lines(_WIDTH - len(margin)))

@@ -34,6 +34,8 @@ _TOLERANCE = 0.1
 # One number stands for the noise on both sides, unless one side is this many times the other.
 _LOPSIDED = 1.25
 
+INDENT = " " * 4
+
 
 class Sentence(NamedTuple):
     """What one leaf says.
@@ -54,6 +56,22 @@ class Sentence(NamedTuple):
 
     def __str__(self) -> str:
         return "; ".join(map(" ".join, self.statements))
+
+    def lines(self, width: int) -> list[str]:
+        """Put as many pieces on each line as fit, and indent those that go on with a statement.
+
+        >>> Sentence([["y = 1", "+ 2 a", "+ 3 b"]]).lines(12)
+        ['y = 1 + 2 a', '    + 3 b']
+        """
+        lines = []
+        for first, *pieces in self.statements:
+            lines.append(first)
+            for piece in pieces:
+                if len(lines[-1]) + 1 + len(piece) > width:
+                    lines.append(INDENT + piece)
+                else:
+                    lines[-1] += f" {piece}"
+        return lines
 
 
 def sentences_of(law: Law, family: Sequence[Quantity]) -> list[Sentence]:
