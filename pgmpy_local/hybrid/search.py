@@ -22,6 +22,8 @@ from pgmpy_local.hybrid.learning.node import Family, learn_node
 from pgmpy_local.hybrid.learning.reading import read_rows
 from pgmpy_local.hybrid.learning.stages import Settings, learn
 from pgmpy_local.hybrid.network import HybridNetwork
+from pgmpy_local.hybrid.reading.regressions import HybridRegressions, index_of_rows
+from pgmpy_local.hybrid.reading.size import HybridSummary
 from pgmpy_local.inference.densities import log_densities
 from pgmpy_local.local import Limits
 from pgmpy_local.structure import Constraints
@@ -76,6 +78,13 @@ class HybridSearch(Learner):
         Its structure alone.
     adjacency_matrix_ : pandas.DataFrame
         1 where the row's variable is a parent of the column's.
+    regressions_ : Mapping
+        By node, a statsmodels result with the node's leaves and slopes, fitted on demand to the
+        rows that observe it and its parents. It predicts from a table by column name. A number has
+        `OLS`, or `WLS` if its spread varies on a straight scale. States have `Logit`, `MNLogit` or
+        `OrderedModel`, whose continuous parents are z-scores. The labels are like ``ln(carat)``,
+        ``[smoker = yes]`` and ``age:[smoker = yes]``. It has none of the node's learned curves,
+        and no p-value allows for the search. Weights count as in `RegressionSearch`.
     order_ : list
         The order that the arcs follow.
 
@@ -136,6 +145,11 @@ class HybridSearch(Learner):
         check_is_fitted(self, "model_")
         return log_densities(self.model_, as_frame(X), self._n_rows)
 
+    def summary(self) -> HybridSummary:
+        """Return the network's size, and how many nodes it has of each kind."""
+        check_is_fitted(self, "model_")
+        return HybridSummary.of([cpd.law for cpd in self.model_.cpds], len(self.model_.edges))
+
     def _score_rows(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:
         rows = select_rows(frame, self._schema.names, self._schema.markers, sample_weight)
         return float(np.average(self.score_samples(rows.frame), weights=rows.weights))
@@ -152,6 +166,7 @@ class HybridSearch(Learner):
         )
         self._schema = data.schema
         self._n_rows = data.n_rows
+        as_given = data
         data = by_content(by_label(data))
         constraints = Constraints(
             data.names, self.expert_knowledge, self.max_indegree, data.constant_variables()
@@ -163,6 +178,8 @@ class HybridSearch(Learner):
 
         network, columns, plan = learn(data, constraints, settings)
         self.model_ = HybridNetwork.of(network, nodes=self._schema.names)
+        index = index_of_rows(as_given, frame, sample_weight)
+        self.regressions_ = HybridRegressions(as_given, network, index)
         self.order_ = [data.names[variable] for variable in plan.order]
 
         def score(child: int, parents: Parents) -> float:

@@ -10,9 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from pgmpy_local._typing import Bools, Floats
 from pgmpy_local.data import Dataset
+from pgmpy_local.data.frames import select_rows
 from pgmpy_local.graphs.conditions import describe
 from pgmpy_local.hybrid.reading.equations import shifted
 from pgmpy_local.hybrid.reading.graph import HybridGraph
@@ -35,9 +37,11 @@ class HybridRegressions(NodeResults):
     """
 
     def __init__(self, data: Dataset, network: MixedNetwork, index: pd.Index) -> None:
-        data = data.select(data.schema.positions(network.schema.names))
-        super().__init__(data, [node.variables[1:] for node in network.nodes], index)
-        self._laws = {name: node.law for name, node in zip(data.names, network.nodes, strict=True)}
+        names = network.schema.names
+        node_of = dict(zip(names, network.nodes, strict=True))
+        families = [[names[v] for v in node_of[name].variables] for name in data.names]
+        super().__init__(data, [tuple(data.schema.positions(own[1:])) for own in families], index)
+        self._laws = {name: node.law for name, node in node_of.items()}
 
     def _fit(self, family: Dataset, index: pd.Index) -> Any:
         law = self._laws[family.names[0]]
@@ -66,6 +70,18 @@ class HybridRegressions(NodeResults):
         from pgmpy_local.linear.choices import fit_choice  # Slow to import.
 
         return fit_choice(child.variable, codes, exog, inputs, weights, is_ordinal=is_ordinal)
+
+
+def index_of_rows(data: Dataset, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> pd.Index:
+    """Return the labels, in the table that some data was read from, of the rows that it kept."""
+    n_kept = data.codes.shape[1]
+    if n_kept == len(frame):
+        return frame.index
+    rows = select_rows(frame, data.names, data.schema.markers, sample_weight)
+    index = frame.index[rows.positions]
+    if n_kept < len(index):  # Those with gaps were dropped too.
+        return index[data.schema.encode(rows.frame).complete_rows()]
+    return index
 
 
 @dataclass(frozen=True, eq=False)

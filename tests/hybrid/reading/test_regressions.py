@@ -7,7 +7,7 @@ import statsmodels.formula.api as smf
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 from statsmodels.stats.anova import anova_lm
 
-from pgmpy_local import sample
+from pgmpy_local import HybridSearch, sample
 from pgmpy_local.hybrid.reading.regressions import HybridRegressions
 from pgmpy_local.model.hybrid import MixedNetwork, Split
 from tests.hybrid.builders import (
@@ -135,3 +135,16 @@ def test_gaps_and_weights():
         np.testing.assert_allclose(results(weights=counts / 2)[node].params, repeated.params)
     with pytest.raises(ValueError, match=r"cannot weigh.*'kind'"):
         results(weights=counts / 2)["kind"]
+
+
+@pytest.mark.parametrize("missing", ["drop", "auto"])
+def test_a_search_keeps_the_labels_of_its_rows(missing):
+    rows = ROWS[["price", "carat", "age"]].assign(age=ROWS.age.mask(ROWS.index < 1_050))
+    weights = (rows.index < 1_400) * 1
+    search = HybridSearch(missing=missing, show_progress=False).fit(rows, sample_weight=weights)
+    assert list(search.regressions_) == list(rows)
+    [(parent, child)] = search.model_.edges
+    used = rows.iloc[50 * (missing == "drop") : 400]
+    theirs = smf.ols(f"np.log({child}) ~ np.log({parent})", used).fit()
+    pd.testing.assert_series_equal(search.regressions_[child].resid, theirs.resid)
+    assert (search.summary().n_nodes, search.summary().n_arcs) == (3, 1)
