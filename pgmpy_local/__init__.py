@@ -21,6 +21,7 @@ from pgmpy_local.inference import (
     influence,
     log_likelihood,
     predict_proba,
+    predict_quantiles,
     sample,
 )
 from pgmpy_local.plotting import plot
@@ -68,6 +69,7 @@ __all__ = [
     "measures",
     "plot",
     "predict_proba",
+    "predict_quantiles",
     "sample",
     "save",
 ]

@@ -1,4 +1,4 @@
-"""Exact answers from discrete and Gaussian networks, for one question or many rows at once.
+"""Answers from discrete, Gaussian and hybrid networks, for one question or many rows at once.
 
 Start at `queries`, which has the public functions. From there:
 
@@ -7,11 +7,19 @@ Start at `queries`, which has the public functions. From there:
   `ranking` and `single_row` ask it their own questions.
 - A Gaussian network goes to `gaussian`, which encodes the rows. `linear` sets up the equations, and
   `conditioning` runs `cholesky` on each pattern of gaps.
+- A hybrid network goes to the package `hybrid`.
 """
 
 from pgmpy_local.inference.profiles import class_profiles
 from pgmpy_local.inference.propagation import Propagator
-from pgmpy_local.inference.queries import impute, influence, log_likelihood, predict_proba, sample
+from pgmpy_local.inference.queries import (
+    impute,
+    influence,
+    log_likelihood,
+    predict_proba,
+    predict_quantiles,
+    sample,
+)
 
 __all__ = [
     "Propagator",
@@ -20,5 +28,6 @@ __all__ = [
     "influence",
     "log_likelihood",
     "predict_proba",
+    "predict_quantiles",
     "sample",
 ]

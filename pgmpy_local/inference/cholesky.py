@@ -26,7 +26,7 @@ def _microseconds(patterns: Ints, errors: Floats) -> float:
 
 @deferred_kernel(_microseconds)
 def factorise(
-    equations: Floats,
+    systems: Floats,
     is_exact: Bools,
     patterns: Ints,
     starts: Ints,
@@ -39,8 +39,9 @@ def factorise(
 
     Parameters
     ----------
-    equations : (n_variables, n_variables)
-        The coefficients of each variable's equation, over its noise.
+    systems : (1 or n_patterns, n_variables, n_variables)
+        The coefficients of each variable's equation, over its noise, for all patterns or for each.
+        Only the columns of gaps are read.
     is_exact : (n_variables,)
         Whether that noise is only a floor.
     patterns : (n_patterns, n_gaps)
@@ -63,6 +64,7 @@ def factorise(
     cosines = np.empty(n_gaps)
     sines = np.empty(n_gaps)
     for pattern in range(len(patterns)):
+        equations = systems[pattern % len(systems)]
         gaps = patterns[pattern]
         factor = factors[pattern]
         shares = floor_shares[pattern]

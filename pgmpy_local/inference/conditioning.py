@@ -124,6 +124,28 @@ def marginal(system: LinearSystem, is_kept: Bools) -> LinearSystem:
     return system if is_kept.all() else split(system, is_kept).marginal
 
 
+def condition_each(equations: Floats, errors: Floats) -> tuple[Floats, Floats]:
+    """Return the factors and the means of the gaps, in rows that each have their own equations.
+
+    Those have the shape (n_rows, n_equations, n_gaps), and the gaps' own come first. The `errors`,
+    of shape (n_rows, n_equations), are theirs while the gaps are 0.
+    """
+    n_rows, n_equations, n_gaps = equations.shape
+    means = errors.T.copy()
+    factors = np.zeros((n_rows, n_gaps, n_gaps))
+    cholesky.factorise(
+        np.ascontiguousarray(equations),
+        np.zeros(n_equations, dtype=bool),
+        np.tile(np.arange(n_gaps), (n_rows, 1)),
+        np.arange(n_rows + 1),
+        means,
+        factors,
+        np.ones(errors.shape),
+        np.zeros(errors.shape),
+    )
+    return factors, means[:n_gaps].T
+
+
 def log_normal(errors: Floats, stds: Floats, allowed: Floats) -> Floats:
     """Return log densities. Without noise they are 0 for an `allowed` error, and else -inf."""
     has_noise = stds > 0
@@ -142,7 +164,7 @@ def _condition(system: LinearSystem, batch: GapBatch, rows: Floats) -> Posterior
     stds = np.tile(system.noises, (n_patterns, 1))
     floor_shares = np.tile(system.is_exact.astype(float), (n_patterns, 1))
     cholesky.factorise(
-        system.equations,
+        system.equations[None],
         system.is_exact,
         np.ascontiguousarray(batch.patterns),
         batch.pattern_of.searchsorted(np.arange(n_patterns + 1)),

@@ -41,6 +41,14 @@ class DiscreteQueries(NamedTuple):
         question = partial(Propagator.posteriors, targets=np.array(targets))
         return answer_rows(question, self.network.nodes, codes, data.index)
 
+    def quantiles(
+        self, data: pd.DataFrame, target: int, shares: Floats, unseen: Unseen
+    ) -> list[pd.Series]:
+        variable = self.network.schema.variables[target]
+        posteriors = self.posteriors(data, [target], unseen)
+        found = (_quantiles(posteriors, variable, share) for share in shares)
+        return [variable.decode(codes, variable.quantiles(codes, below)) for codes, below in found]
+
     def complete(
         self, codes: RowCodes, index: pd.Index, rng: np.random.Generator | None
     ) -> RowCodes:
@@ -56,7 +64,8 @@ class DiscreteQueries(NamedTuple):
     def impute(self, data: pd.DataFrame, unseen: Unseen, return_std: bool) -> pd.DataFrame:
         if return_std:
             raise ValueError(
-                "return_std needs a Gaussian network. For this one, use predict_proba."
+                "return_std needs a Gaussian network or a hybrid one. For this one, use "
+                "predict_proba or predict_quantiles."
             )
         schema = self.network.schema
         codes = schema.encode(data, unseen=unseen).evidence()
@@ -88,7 +97,7 @@ class DiscreteQueries(NamedTuple):
             side_by_side = answer_rows(question, tables, codes, data.index)
             posteriors = np.hsplit(side_by_side, schema.n_states[numeric].cumsum()[:-1])
             for v, own in zip(numeric, posteriors, strict=True):
-                best[v, gaps[v]], shares[v] = _medians(own[gaps[v]], schema.variables[v])
+                best[v, gaps[v]], shares[v] = _quantiles(own[gaps[v]], schema.variables[v], 0.5)
         return schema.fill(data, gaps, best, shares=shares)
 
     def sample(self, n: int, evidence: Evidence, rng: np.random.Generator) -> pd.DataFrame:
@@ -113,14 +122,15 @@ def _without_state(table: Table, state: int) -> Table:
     return table._replace(values=values)
 
 
-def _medians(posteriors: Floats, variable: Variable) -> tuple[Ints, Floats]:
-    """Return the bin that holds each row's median, and the share of that bin which is below it."""
-    rising = np.array(variable.rising_bins)
+def _quantiles(posteriors: Floats, variable: Variable, share: float) -> tuple[Ints, Floats]:
+    """Return the state that holds each row's quantile, and the share of that which is below it."""
+    known = [code for code in range(len(variable.states)) if code != variable.gap_code]
+    rising = np.array(variable.rising_bins or known)
     chances = posteriors[:, rising]
-    past_half = chances.cumsum(axis=1) - chances.sum(axis=1, keepdims=True) / 2
-    places = (past_half >= 0).argmax(axis=1)
+    past = chances.cumsum(axis=1) - chances.sum(axis=1, keepdims=True) * share
+    places = (past >= 0).argmax(axis=1)
     codes = rising[places]
     if variable.skip:  # A question that was probably skipped stays blank.
         codes[posteriors[:, variable.gap_code] > 0.5] = variable.gap_code
     rows = np.arange(len(posteriors))
-    return codes, 1 - past_half[rows, places] / chances[rows, places]
+    return codes, 1 - past[rows, places] / chances[rows, places]

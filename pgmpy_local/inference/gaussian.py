@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.data import Dataset, Schema, Variable, label_index, quoted
@@ -44,6 +45,15 @@ class GaussianQueries(NamedTuple):
         terms = np.full((len(schema.names), len(data)), np.nan)
         terms[schema.positions(rows.system.schema.names)] = log_terms(rows.system, rows.centred)
         return terms.T
+
+    def quantiles(
+        self, data: pd.DataFrame, target: int, shares: Floats, unseen: Unseen
+    ) -> list[pd.Series]:
+        [variable] = unrounded(self.network.schema.select([target])).variables
+        others = data.loc[:, [name != variable.name for name in data.columns]]
+        means, variances = self.predict(others, [variable.name], joint=False)
+        numbers = means + np.sqrt(variances) * ndtri(shares)
+        return [variable.decode(np.zeros(len(data), np.int8), own) for own in numbers.T]
 
     def impute(
         self, data: pd.DataFrame, unseen: Unseen, return_std: bool

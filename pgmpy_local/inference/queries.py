@@ -1,8 +1,7 @@
 """The questions that any network answers.
 
 Each function checks its options, converts the model to a `Network`, and leaves the work to the
-`Queries` of that kind of network, which are in `discrete` and `gaussian`. Only `predict_proba`
-needs a discrete network.
+`Queries` of that kind of network, which are in `discrete`, `gaussian` and `hybrid`.
 """
 
 from collections.abc import Callable, Collection, Hashable, Mapping
@@ -10,8 +9,8 @@ from typing import Any, Protocol, get_args
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from pgmpy.base import DAG
-from pgmpy.models import DiscreteBayesianNetwork
 
 from pgmpy_local import _options as options
 from pgmpy_local._typing import Floats
@@ -22,6 +21,7 @@ from pgmpy_local.inference.gaussian import GaussianQueries
 from pgmpy_local.inference.hybrid.queries import HybridQueries
 from pgmpy_local.model import DiscreteNetwork, LinearNetwork, Network, as_evidence, as_network
 from pgmpy_local.model.hybrid import MixedNetwork
+from pgmpy_local.model.hybrid.network import HybridModel
 from pgmpy_local.model.network import Evidence, MissingValues
 
 _UNSEEN_RULE = options.Choice(get_args(Unseen))
@@ -39,6 +39,11 @@ class Queries(Protocol):
 
     def log_terms(self, data: pd.DataFrame, unseen: Unseen) -> Floats:
         """Return its terms by the chain rule, of shape (n_rows, n_variables)."""
+
+    def quantiles(
+        self, data: pd.DataFrame, target: int, shares: Floats, unseen: Unseen
+    ) -> list[pd.Series]:
+        """Return for each share that quantile of an ordered target, as cells of its column."""
 
     def impute(
         self, data: pd.DataFrame, unseen: Unseen, return_std: bool
@@ -114,7 +119,7 @@ def log_likelihood(
 
 
 def predict_proba(
-    model: DiscreteBayesianNetwork,
+    model: DAG,
     data: pd.DataFrame,
     target: Hashable | list[Hashable],
     *,
@@ -140,16 +145,67 @@ def predict_proba(
     1      0.5  0.5
     """
     options.check("unseen", unseen, _UNSEEN_RULE)
-    network = DiscreteNetwork.of(model, missing_values)
-    schema = network.schema
+    queries: DiscreteQueries | HybridQueries
+    if isinstance(model, HybridModel):
+        queries = HybridQueries(MixedNetwork.of(model, missing_values))
+    else:
+        queries = DiscreteQueries(DiscreteNetwork.of(model, missing_values))
+    schema = queries.network.schema
     targets = schema.positions(target if isinstance(target, list) else [target])
     if not targets or len(set(targets)) < len(targets):
         raise ValueError(f"target must be a node, or list one or more nodes once, not {target!r}.")
     data = to_pandas(data)
-    chances = DiscreteQueries(network).posteriors(data, targets, unseen)
+    chances = queries.posteriors(data, targets, unseen)
     if isinstance(target, list):
         return pd.DataFrame(chances, data.index, schema.index(targets))
     return pd.DataFrame(chances, data.index, label_index(schema.states[targets[0]], target))
+
+
+def predict_quantiles(
+    model: DAG,
+    data: pd.DataFrame,
+    target: Hashable,
+    quantiles: ArrayLike = (0.05, 0.5, 0.95),
+    *,
+    missing_values: Collection[Hashable] | None = None,
+    unseen: Unseen = "error",
+) -> pd.DataFrame:
+    """Return quantiles of the node `target` in each row, with a column for each of `quantiles`.
+
+    The target may be a number, a date or an ordered state, and its own column is ignored. A
+    quantile is the least value with at least that share of the probability at or below it. So it
+    keeps the column's step, except in a Gaussian network. Within a bin of a discrete network,
+    numbers lie as in the table that it was learned from. The other parameters are those of
+    `log_likelihood`.
+
+    Examples
+    --------
+    >>> from pgmpy_local import DecisionGraphSearch
+    >>> people = pd.DataFrame({"age": np.arange(1_000) % 100})
+    >>> people["adult"] = people["age"] >= 20
+    >>> model = DecisionGraphSearch(bins={"age": [19]}, show_progress=False).fit(people).model_
+    >>> predict_quantiles(model, pd.DataFrame({"adult": [False, True]}), "age", [0.33, 0.66])
+    age  0.33  0.66
+    0       6    13
+    1      46    72
+    """
+    options.check("unseen", unseen, _UNSEEN_RULE)
+    shares = np.atleast_1d(quantiles)
+    is_list = shares.ndim == 1 and shares.size and shares.dtype.kind in "iuf"
+    if not (is_list and ((shares > 0) & (shares < 1)).all()):
+        raise ValueError(f"quantiles must list numbers above 0 and below 1, not {quantiles!r}.")
+    queries = _queries_of(model, missing_values)
+    [position] = queries.network.schema.positions([target])
+    variable = queries.network.schema.variables[position]
+    if not (variable.is_measured or variable.is_ordered):
+        raise ValueError(
+            f"The states of {target!r} have no order, so it has no quantiles. Use predict_proba, "
+            "or make its column an ordered categorical before you fit."
+        )
+    data = to_pandas(data)
+    columns = queries.quantiles(data, position, shares.astype(float), unseen)
+    labels = label_index(shares.tolist(), target)
+    return pd.concat(columns, axis=1).set_axis(data.index).set_axis(labels, axis=1)
 
 
 def impute(

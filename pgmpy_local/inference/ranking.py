@@ -13,27 +13,31 @@ from pgmpy_local.inference.single_row import SingleRowEngine
 from pgmpy_local.model import DiscreteNetwork
 from pgmpy_local.model.network import Evidence
 
+RANKING_COLUMNS = ["mutual_information", "range", "state", "lowest", "highest"]
+
 
 def mutual_informations(
     network: DiscreteNetwork, target: Hashable, evidence: Evidence
 ) -> pd.DataFrame:
     """Return the rows that `influence` describes, in the order of the nodes."""
     schema = network.schema
-    prior, joints = joints_with(network, target, evidence)
+    _, joints = joints_with(network, target, evidence)
     states = schema.states[schema.position[target]]
-    rows = {}
-    for variable, joint in joints.items():
-        possible = joint[joint.any(axis=1)]
-        chances = possible.sum(axis=1)
-        posteriors = possible / chances[:, None]
-        information = max(0.0, chances @ rel_entr(posteriors, prior).sum(axis=1))
-        ranges = np.ptp(posteriors, axis=0)
-        # Both of two states move equally far, and the second is mostly the one of interest.
-        state = np.flatnonzero(ranges >= ranges.max() - ROUNDING)[-1]
-        lowest, highest = posteriors[:, state].min(), posteriors[:, state].max()
-        rows[schema.names[variable]] = information, ranges[state], states[state], lowest, highest
-    columns = ["mutual_information", "range", "state", "lowest", "highest"]
-    return pd.DataFrame(list(rows.values()), label_index(rows, "variable"), columns)
+    rows = {schema.names[v]: summary_of(joint, states) for v, joint in joints.items()}
+    return pd.DataFrame(list(rows.values()), label_index(rows, "variable"), RANKING_COLUMNS)
+
+
+def summary_of(joint: Floats, states: list[Hashable]) -> tuple[object, ...]:
+    """Return the `RANKING_COLUMNS` of a joint that has a column for each of the target's states."""
+    possible = joint[joint.any(axis=1)]
+    chances = possible.sum(axis=1)
+    posteriors = possible / chances[:, None]
+    information = max(0.0, chances @ rel_entr(posteriors, possible.sum(axis=0)).sum(axis=1))
+    ranges = np.ptp(posteriors, axis=0)
+    # Both of two states move equally far, and the second is mostly the one of interest.
+    state = np.flatnonzero(ranges >= ranges.max() - ROUNDING)[-1]
+    lowest, highest = posteriors[:, state].min(), posteriors[:, state].max()
+    return information, ranges[state], states[state], lowest, highest
 
 
 def joints_with(

@@ -2,9 +2,13 @@
 
 import numpy as np
 
-from pgmpy_local._typing import Floats
+from pgmpy_local._typing import Bools, Floats
 from pgmpy_local.model import ancestral_order
 from pgmpy_local.model.hybrid import MixedNetwork, Values
+from pgmpy_local.model.hybrid.laws import Chances, Responses, Results
+
+Given = Responses | Chances | Results
+"""A node's distribution in some rows."""
 
 
 def values_of(network: MixedNetwork, numbers: Floats) -> list[Values]:
@@ -12,21 +16,35 @@ def values_of(network: MixedNetwork, numbers: Floats) -> list[Values]:
     return [axis.values(own) for axis, own in zip(network.axes, numbers, strict=True)]
 
 
-def random_shares(rng: np.random.Generator, n_rows: int) -> Floats:
+def random_shares(rng: np.random.Generator, shape: int | tuple[int, ...]) -> Floats:
     """Return uniform draws that are neither 0 nor 1, whose quantiles would be infinite."""
-    return (rng.integers(2**52, size=n_rows) + 0.5) / 2**52
+    return (rng.integers(2**52, size=shape) + 0.5) / 2**52
 
 
 def drawn_forward(network: MixedNetwork, numbers: Floats, rng: np.random.Generator) -> Floats:
     """Fill each gap with a draw given its parents. That is exact if no child of one is known."""
     numbers = numbers.copy()
-    n_rows = numbers.shape[1]
-    values: dict[int, Values] = {}
     for variable in ancestral_order(network.nodes):
         node = network.nodes[variable]
-        is_gap = np.isnan(numbers[variable])
-        if is_gap.any():
-            given = node.law.given([values[parent] for parent in node.variables[1:]], n_rows)
-            np.copyto(numbers[variable], given.quantiles(random_shares(rng, n_rows)), where=is_gap)
-        values[variable] = node.law.axis.values(numbers[variable])
+        rows = np.flatnonzero(np.isnan(numbers[variable]))
+        if len(rows):
+            parents = [network.axes[v].values(numbers[v, rows]) for v in node.variables[1:]]
+            given = node.law.given(parents, len(rows))
+            numbers[variable, rows] = given.quantiles(random_shares(rng, len(rows)))
     return numbers
+
+
+def lenient_log_chances(given: Given, numbers: Floats) -> tuple[Floats, Bools]:
+    """Return each number's log chance, which is finite, and whether the node rules the number out.
+
+    A number beyond a bound gets the chance of the bound, so that it still says something of its
+    parents. Any other number that is ruled out gets 0.
+    """
+    is_beyond = np.False_
+    if isinstance(given, Responses) and given.law.bounds:
+        within = numbers.clip(*given.limits)
+        is_beyond = np.abs(within - numbers) > given.law.axis.tolerance
+        numbers = within
+    logs = given.log_chances(numbers)
+    is_possible = logs > -np.inf
+    return np.where(is_possible, logs, 0.0), is_beyond | ~is_possible

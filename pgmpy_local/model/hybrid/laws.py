@@ -74,7 +74,7 @@ class Responses(NamedTuple):
     def residuals(self, numbers: Floats) -> tuple[Floats, Floats]:
         """Return the least and the greatest noise that leads to each number."""
         starts, ends = self.limits.cells(self.law.axis, numbers)
-        return self._residuals_at(starts), self._residuals_at(ends)
+        return self.residuals_at(starts), self.residuals_at(ends)
 
     def numbers(self, residuals: Floats) -> Floats:
         """Return the number that each noise leads to."""
@@ -89,7 +89,8 @@ class Responses(NamedTuple):
         """Return the least number that has each share of the probability at or below it."""
         return self.numbers(self.law.noise.quantiles(shares))
 
-    def _residuals_at(self, edges: Floats) -> Floats:
+    def residuals_at(self, edges: Floats) -> Floats:
+        """Return the noise that leads exactly to each edge, if there were no limits."""
         return (self.law.responses(edges) - self.means) / self.spreads
 
 
@@ -119,20 +120,21 @@ class Logistic(NamedTuple):
 
 
 class Chances(NamedTuple):
-    """The probability of each state in each row, of shape (n_rows, n_states)."""
+    """The probability of each state in each row, of shape (..., n_states)."""
 
     axis: Axis
     table: Floats
 
     def log_chances(self, numbers: Floats) -> Floats:
         """Return the log probability of each number's state."""
+        codes = self.axis.codes(numbers)[..., None]
         with np.errstate(divide="ignore"):
-            return np.log(self.table[np.arange(len(numbers)), self.axis.codes(numbers)])
+            return np.log(np.take_along_axis(self.table, codes, axis=-1)[..., 0])
 
     def quantiles(self, shares: Floats) -> Floats:
         """Return the first state that has each share of the probability at or before it."""
-        up_to = self.table.cumsum(axis=1)
-        codes = (up_to[:, :-1] < shares[:, None] * up_to[:, -1:]).sum(axis=1)
+        up_to = self.table.cumsum(axis=-1)
+        codes = (up_to[..., :-1] < shares[..., None] * up_to[..., -1:]).sum(axis=-1)
         return self.axis.points[codes]
 
 

@@ -64,15 +64,27 @@ class MixedNetwork(Network[HybridNode]):
         """Each variable's axis."""
         return [node.law.axis for node in self.nodes]
 
+    @cached_property
+    def children(self) -> list[list[int]]:
+        """Each variable's children."""
+        children: list[list[int]] = [[] for _ in self.nodes]
+        for child, *parents in (node.variables for node in self.nodes):
+            for parent in parents:
+                children[parent].append(child)
+        return children
+
 
 def numbers_of(data: Dataset, axes: Sequence[Axis]) -> Floats:
-    """Return the cells as numbers of shape (n_variables, n_rows), with NaN for a gap."""
+    """Return the cells as numbers of shape (n_variables, n_rows), with NaN for a gap.
+
+    The code after the last state's, which marks an unseen value, is a gap too.
+    """
     numbers = np.empty(data.codes.shape)
     for variable, axis in enumerate(axes):
         if axis.is_continuous:
             numbers[variable] = data.values_of(variable)
         else:
-            numbers[variable] = axis.points[data.codes[variable]]
+            numbers[variable] = np.append(axis.points, np.nan)[data.codes[variable]]
     if data.gaps is not None:
         numbers[data.gaps] = np.nan
     return numbers

@@ -1,0 +1,207 @@
+"""The posterior of a group that needs no sampling: a few states, or a single number.
+
+States are enumerated. A number's line is cut into intervals. Each weighs its exact probability
+under the number's own law, times the chances of the observed children at its centre. The first cuts
+are at quantiles of that law, and wherever those chances jump. An interval is then cut again while
+it may hold much of the posterior, until it is a single step.
+
+The children's log chances fall steadily from their peak, however narrow that is. So they lead to
+it, also from a first interval that is a million times too wide.
+"""
+
+import numpy as np
+from scipy.special import ndtr
+
+from pgmpy_local._typing import Bools, Floats, Ints
+from pgmpy_local.inference.hybrid.draws import Draws
+from pgmpy_local.inference.hybrid.groups import Groups
+from pgmpy_local.inference.hybrid.pins import pins_of
+from pgmpy_local.model.hybrid import Axis, Formula
+from pgmpy_local.model.hybrid.bounds import Limits
+from pgmpy_local.model.hybrid.laws import Responses
+
+_FIRST_SHARES = ndtr(np.array([-7.0, -5, -3.5, -2, -1, 0, 1, 2, 3.5, 5, 7]))
+# Children may pull a number far into a tail of its own law. These residuals cover that.
+_FARTHEST = 1_000.0
+_FAR_RESIDUALS = np.array([-_FARTHEST, -30, 30, _FARTHEST])
+_LARGEST = 1e100  # Its square is still a float.
+
+_N_PARTS = 4
+_MOST_ROUNDS = 26  # By then an interval is as narrow as floats allow.
+# An interval is cut while its share of the posterior, times its roughness, is above this.
+_TOLERANCE = 0.02
+
+
+def enumerated(groups: Groups, chosen: Ints, n_draws: int) -> Draws:
+    """Return every configuration of groups that have only states, and at most `n_draws` of those."""
+    draws = Draws(groups, chosen, n_draws)
+    digits = np.tile(np.arange(n_draws), (len(chosen), 1))
+    for variable in groups.order:
+        members, _ = draws.lacking(variable)
+        if len(members):
+            points = groups.network.axes[variable].points
+            digits[members], codes = np.divmod(digits[members], len(points))
+            draws.put(variable, members, points[codes])
+    draws.is_exact = True
+    draws.log_weights = draws.log_chances(groups.order)
+    draws.log_weights[digits > 0] = -np.inf  # These repeat earlier configurations.
+    return draws
+
+
+def integrated(groups: Groups, chosen: Ints, variable: int) -> Draws:
+    """Return a quadrature for groups whose only gap is a continuous regression."""
+    blank = Draws(groups, chosen, 1)
+    own = blank.given(variable, np.arange(len(chosen)))
+    assert isinstance(own, Responses)
+    edges = _first_edges(blank, variable, own)
+    owners, places = np.nonzero(edges[:, 1:] > edges[:, :-1])
+    lows = edges[owners, places]
+    highs = edges[owners, places + 1]
+
+    finished = []
+    log_totals = np.full(len(chosen), -np.inf)
+    for rounds_left in reversed(range(_MOST_ROUNDS)):
+        edges, centres, log_masses = _parts(_of_members(own, owners), lows, highs)
+        log_chances = _log_chances_of_children(groups, chosen[owners], variable, centres)
+        logs = log_masses + log_chances
+        so_far = np.logaddexp(log_totals, _log_sums(logs, owners, len(chosen)))
+        is_rough = _is_rough(logs, log_chances, so_far[owners, None])
+        is_rough &= (np.diff(edges) > 1.5 * own.law.axis.resolution) & bool(rounds_left)
+
+        is_done = ~is_rough & (logs > -np.inf)
+        parts = np.array([edges[:, :-1], edges[:, 1:], centres, logs])
+        finished.append((owners[is_done.nonzero()[0]], parts[:, is_done]))
+        done = np.where(is_done, logs, -np.inf)
+        log_totals = np.logaddexp(log_totals, _log_sums(done, owners, len(chosen)))
+        owners = owners[is_rough.nonzero()[0]]
+        lows, highs = parts[:2, is_rough]
+        if not len(owners):
+            break
+    all_owners, all_parts = zip(*finished, strict=True)
+    return _as_draws(groups, chosen, np.hstack(all_owners), np.hstack(all_parts))
+
+
+def _first_edges(blank: Draws, variable: int, own: Responses) -> Floats:
+    """Return each member's first cuts, in rising order."""
+    law = own.law
+    axis = law.axis
+    residuals = np.append(law.noise.quantiles(_FIRST_SHARES), _FAR_RESIDUALS)
+    ladder = law.numbers(own.means + own.spreads * residuals).clip(-_LARGEST, _LARGEST)
+    # Rounding to steps must not lose the outermost numbers.
+    cuts = [ladder, ladder[:, -4:-3] - axis.resolution, ladder[:, -1:] + axis.resolution]
+    for atoms in (axis.spikes, *own.limits):
+        cuts += axis.cells(atoms)
+    for pin in pins_of(blank, variable, np.arange(len(ladder))):
+        cuts += pin.lows, pin.highs
+    cuts.append(_splits_on(blank.groups, variable))
+
+    edges = np.hstack([np.broadcast_to(cut, (len(ladder), cut.shape[-1])) for cut in cuts])
+    edges = _on_edges(axis, np.where(np.isfinite(edges), edges, ladder[:, :1]))
+    edges = edges.clip(axis.cells(own.limits.lows)[0], axis.cells(own.limits.highs)[1])
+    return np.sort(edges, axis=1)
+
+
+def _splits_on(groups: Groups, variable: int) -> Floats:
+    """Return the numbers at which a variable's children change their leaves."""
+    cuts = [
+        split.test
+        for family, law in groups.network.nodes
+        if not isinstance(law, Formula)
+        for split in law.leaves.splits
+        if family[1 + split.place] == variable
+    ]
+    step = groups.network.axes[variable].step
+    return step.down(np.unique(np.array(cuts, dtype=float))) + step.width / 2
+
+
+def _on_edges(axis: Axis, numbers: Floats) -> Floats:
+    """Return the nearest edges between steps."""
+    half = axis.step.width / 2
+    return axis.step.nearest(numbers - half) + half
+
+
+def _of_members(own: Responses, members: Ints) -> Responses:
+    limits = Limits(*(end[members] if end.size > 1 else end for end in own.limits))
+    return own._replace(means=own.means[members], spreads=own.spreads[members], limits=limits)
+
+
+def _parts(own: Responses, lows: Floats, highs: Floats) -> tuple[Floats, Floats, Floats]:
+    """Cut intervals evenly in their residuals. Return the edges, centres and log probabilities.
+
+    These have a row for each interval. Where there are few steps, some parts are empty.
+    """
+    law = own.law
+    axis = law.axis
+    ends = np.column_stack([lows, highs])
+    first, last = own.residuals_at(ends).clip(-_FARTHEST, _FARTHEST).T
+    cuts = np.linspace(first, last, _N_PARTS + 1, axis=1)[:, 1:-1]
+    cuts = _on_edges(axis, law.numbers(own.means + own.spreads * cuts))
+    edges = np.column_stack([lows, cuts.clip(ends[:, :1], ends[:, 1:]), highs])
+
+    residuals = own.residuals_at(edges)
+    finite = residuals.clip(-_FARTHEST, _FARTHEST)
+    # All that lies beyond a limit is clipped to it. No cut may divide that.
+    residuals[edges < own.limits.lows] = -np.inf
+    residuals[edges > own.limits.highs] = np.inf
+    log_masses = law.noise.log_between(residuals[:, :-1], residuals[:, 1:])
+
+    # Where the log density rises by t across a part, its centre of mass is t / 12 past the middle.
+    rises = np.diff(law.noise.log_density(finite))
+    middles = finite[:, :-1] + np.diff(finite) * (0.5 + 0.5 * rises / np.hypot(6, rises))
+    centres = law.numbers(own.means + own.spreads * middles)
+    half = axis.step.width / 2
+    if half:  # A centre may lie between steps, but not beyond those of its part.
+        firsts = axis.step.nearest(edges + half)
+        centres = centres.clip(firsts[:, :-1], axis.step.nearest(firsts[:, 1:] - 2 * half))
+    else:
+        centres = axis.rounded(centres.clip(edges[:, :-1], edges[:, 1:]))
+        centres = np.where(
+            residuals[:, :-1] == -np.inf, np.fmax(own.limits.lows, edges[:, :-1]), centres
+        )
+        centres = np.where(
+            residuals[:, 1:] == np.inf, np.fmin(own.limits.highs, edges[:, 1:]), centres
+        )
+    return edges, centres.clip(*own.limits), log_masses
+
+
+def _log_chances_of_children(
+    groups: Groups, chosen: Ints, variable: int, numbers: Floats
+) -> Floats:
+    draws = Draws(groups, chosen, _N_PARTS)
+    draws.put(variable, np.arange(len(chosen)), numbers)
+    return draws.log_chances(groups.network.children[variable])
+
+
+def _is_rough(logs: Floats, log_chances: Floats, log_totals: Floats) -> Bools:
+    """Say which parts are too wide, judging by how far the children's chances differ among them."""
+    is_real = logs > -np.inf
+    highest = np.max(log_chances, axis=1, keepdims=True, where=is_real, initial=-np.inf)
+    lowest = np.min(log_chances, axis=1, keepdims=True, where=is_real, initial=np.inf)
+    spans = np.maximum(highest - lowest, 0)
+    # A peak may hide within a part, and be higher than its centre by up to half the span.
+    log_shares = logs + spans / 2 - log_totals
+    # Even under level chances, no part should hold so much that its quantiles are coarse.
+    return log_shares + np.log(spans**2 + 0.5) > np.log(_TOLERANCE)
+
+
+def _log_sums(logs: Floats, owners: Ints, n_owners: int) -> Floats:
+    """Return the log of the sum of each owner's rows of exponentials."""
+    peaks = np.full(n_owners, -np.finfo(float).max)
+    np.maximum.at(peaks, owners, logs.max(axis=1))
+    sums = np.bincount(owners, np.exp(logs - peaks[owners, None]).sum(axis=1), n_owners)
+    with np.errstate(divide="ignore"):
+        return peaks + np.log(sums)
+
+
+def _as_draws(groups: Groups, chosen: Ints, owners: Ints, parts: Floats) -> Draws:
+    """Put each owner's parts in a row, in rising order. Draws without weight fill the rows up."""
+    order = np.lexsort([parts[0], owners])
+    counts = np.bincount(owners, minlength=len(chosen))
+    places = np.arange(counts.max())
+    taken = order[(counts.cumsum() - counts)[:, None] + np.minimum(places, counts[:, None] - 1)]
+    draws = Draws(groups, chosen, len(places))
+    draws.is_exact = True
+    draws.ends = parts[:2, taken]
+    draws.numbers[:, 0] = parts[2, taken]
+    draws.log_weights = np.where(places < counts[:, None], parts[3, taken], -np.inf)
+    return draws

@@ -1,0 +1,89 @@
+"""The log density of rows, whose numbers have the shape (n_variables, n_rows) and NaN for a gap.
+
+Each cell that the network rules out has a *cost*, which is infinite in a true likelihood.
+"""
+
+import math
+
+import numpy as np
+from scipy.special import logsumexp
+
+from pgmpy_local._typing import Bools, Floats
+from pgmpy_local.inference.hybrid.draws import BREACH
+from pgmpy_local.inference.hybrid.forward import lenient_log_chances, values_of
+from pgmpy_local.inference.hybrid.groups import Groups, row_batches
+from pgmpy_local.inference.hybrid.posterior import ANSWERING, posteriors
+from pgmpy_local.model import ancestral_order
+from pgmpy_local.model.hybrid import Formula, MixedNetwork, Values
+
+
+def log_likelihoods(network: MixedNetwork, numbers: Floats, cost: float = math.inf) -> Floats:
+    """Return the log density of each row's observed cells."""
+    logs = np.nansum(_complete_families(network, numbers, cost), axis=0)
+    for rows in row_batches(numbers):
+        if np.isnan(numbers[:, rows]).any():
+            logs[rows] += _other_families(network, numbers[:, rows], cost)
+    return logs
+
+
+def log_terms(network: MixedNetwork, numbers: Floats) -> Floats:
+    """Return each cell's log density given the observed cells before it, and NaN for a gap."""
+    terms = _complete_families(network, numbers, math.inf)
+    order = ancestral_order(network.nodes)
+    for place, variable in enumerate(order):
+        rows = np.flatnonzero(np.isnan(terms[variable]) & ~np.isnan(numbers[variable]))
+        if len(rows):
+            up_to = numbers[:, rows]
+            up_to[order[place + 1 :]] = np.nan
+            before = np.nansum(terms[:, rows][order[:place]], axis=0)
+            with np.errstate(invalid="ignore"):
+                added = log_likelihoods(network, up_to) - before
+            terms[variable, rows] = np.where(before > -np.inf, added, -np.inf)
+    return terms
+
+
+def _complete_families(network: MixedNetwork, numbers: Floats, cost: float) -> Floats:
+    """Return the log density of each cell given its parents, or NaN if any of those is a gap."""
+    is_gap = np.isnan(numbers)
+    values = values_of(network, numbers)
+    terms = np.full(numbers.shape, np.nan)
+    for variable, (family, law) in enumerate(network.nodes):
+        has_gap = is_gap[list(family)].any(axis=0)
+        rows = np.flatnonzero(~has_gap) if has_gap.any() else slice(None)
+        own, *parents = (Values(values[v].numbers[rows], values[v].scores[rows]) for v in family)
+        logs, is_breach = lenient_log_chances(law.given(parents, len(own.numbers)), own.numbers)
+        if not isinstance(law, Formula):
+            logs += law.axis.log_units(own.numbers)
+        terms[variable, rows] = logs - np.where(is_breach, cost, 0)
+    return terms
+
+
+def _other_families(network: MixedNetwork, numbers: Floats, cost: float) -> Floats:
+    """Return the log density of the observed cells that have a gap among their parents."""
+    logs = np.zeros(numbers.shape[1])
+    groups = Groups.of(network, numbers)
+    for draws in posteriors(groups, ANSWERING):
+        np.add.at(logs, groups.rows[draws.chosen], logsumexp(draws.log_weights, axis=1))
+    n_breaches = np.rint(-logs / BREACH)
+    logs += n_breaches * BREACH - n_breaches * np.where(n_breaches, cost, 0)
+    for variable, has_density in enumerate(_has_density(network, np.isnan(numbers))):
+        logs[has_density] += network.axes[variable].log_units(numbers[variable, has_density])
+    return logs
+
+
+def _has_density(network: MixedNetwork, is_gap: Bools) -> Bools:
+    """Say which of the observed children of gaps count per unit of their column.
+
+    A formula's result does so only in the place of an unknown term, which then serves no other.
+    """
+    has_density = np.zeros(is_gap.shape, dtype=bool)
+    is_free = is_gap & np.array([axis.is_continuous for axis in network.axes])[:, None]
+    for (child, *parents), law in network.nodes:
+        if not isinstance(law, Formula):
+            has_density[child] = ~is_gap[child] & is_gap[parents].any(axis=0)
+            continue
+        for parent in parents:
+            takes_it = is_free[parent] & ~is_gap[child] & ~has_density[child]
+            has_density[child] |= takes_it
+            is_free[parent] &= ~takes_it
+    return has_density
