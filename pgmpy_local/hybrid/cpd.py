@@ -1,18 +1,22 @@
 """One node of a hybrid network, with labels."""
 
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Self
 
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from pgmpy_local.data import Schema
+from pgmpy_local._typing import Floats
+from pgmpy_local.data import Schema, label_index, quoted, to_pandas
 from pgmpy_local.graphs import Rules
 from pgmpy_local.graphs.support import optional_support
 from pgmpy_local.hybrid.reading import size
 from pgmpy_local.hybrid.reading.graph import HybridGraph
 from pgmpy_local.hybrid.reading.rules import HybridRules
-from pgmpy_local.model.hybrid import Axis, Law
+from pgmpy_local.inference.hybrid.forward import Given, random_shares
+from pgmpy_local.model.hybrid import Axis, Formula, Law
+from pgmpy_local.model.hybrid.network import numbers_of, table_of
 
 
 class HybridCPD:
@@ -94,6 +98,81 @@ class HybridCPD:
     def __str__(self) -> str:
         return str(self.rules())
 
+    def predict_proba(self, X: pd.DataFrame) -> pd.DataFrame:
+        """Return each row's probability of each state. `X` needs every parent, without gaps."""
+        states = self.schema.states[0]
+        if not states:
+            raise ValueError(
+                f"Node {self.variable!r} is continuous, so it has no states to give probabilities "
+                "of. Use pgmpy_local.predict_quantiles on the network."
+            )
+        X = to_pandas(X)
+        given, _ = self._given(X, with_own=False)
+        logs = [given.log_chances(np.full(len(X), point)) for point in self.law.axis.points]
+        return pd.DataFrame(np.exp(logs).T, X.index, label_index(states, self.variable))
+
+    def log_likelihood(self, X: pd.DataFrame, y: ArrayLike | None = None) -> pd.Series:
+        """Return the log probability or density of each row's cell, given its parents in `X`.
+
+        The cells are `y`, in the order of the rows, or else the node's column in `X`.
+        """
+        X = to_pandas(X)
+        if y is not None:
+            X = X.copy(deep=False)
+            X[self.variable] = pd.Series(y).set_axis(X.index)
+        given, numbers = self._given(X, with_own=True)
+        logs = given.log_chances(numbers)
+        if not isinstance(self.law, Formula):
+            logs += self.law.axis.log_units(numbers)
+        return pd.Series(logs, X.index, name="log_likelihood")
+
+    def sample(
+        self, X: pd.DataFrame, random_state: int | np.random.Generator | None = None
+    ) -> pd.Series:
+        """Return a draw for each row, given its parents in `X`."""
+        X = to_pandas(X)
+        given, _ = self._given(X, with_own=False)
+        numbers = given.quantiles(random_shares(np.random.default_rng(random_state), len(X)))
+        return table_of(numbers[None], self.schema.select([0]), self.axes[:1], X.index).iloc[:, 0]
+
     def copy(self) -> Self:
         """Return the CPD itself, since it never changes."""
         return self
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, HybridCPD):
+            return False
+        ours, theirs = ((cpd.variables, cpd.schema.states, cpd.axes) for cpd in (self, other))
+        return ours == theirs and _same(self.law, other.law)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self.variables))
+
+    def __repr__(self) -> str:
+        given = f" given {quoted(self.evidence)}" if self.evidence else ""
+        return f"<{type(self).__name__} of {self.variable!r}{given}>"
+
+    def _given(self, X: pd.DataFrame, *, with_own: bool) -> tuple[Given, Floats]:
+        """Return the distribution in each row, and the node's own numbers if they are read."""
+        hidden = [] if with_own else [self.variable]
+        numbers = numbers_of(self.schema.encode(X, hidden=hidden), self.axes)
+        has_gaps = np.isnan(numbers).any(axis=1)
+        has_gaps[0] &= with_own
+        if lacking := self.schema.select(np.flatnonzero(has_gaps)).names:
+            raise ValueError(
+                f"The CPD of {self.variable!r} needs a column for {quoted(lacking)}, without gaps. "
+                "To integrate gaps out, ask the network."
+            )
+        parents = [axis.values(own) for axis, own in zip(self.axes[1:], numbers[1:], strict=True)]
+        return self.law.given(parents, len(X)), numbers[0]
+
+
+def _same(first: object, second: object) -> bool:
+    """Compare the parts of two laws, which are nested tuples, lists, dicts and arrays."""
+    if isinstance(first, Mapping) and isinstance(second, Mapping):
+        return first.keys() == second.keys() and all(_same(first[k], second[k]) for k in first)
+    if isinstance(first, tuple | list) and isinstance(second, tuple | list):
+        return len(first) == len(second) and all(map(_same, first, second))
+    if isinstance(first, np.ndarray) and isinstance(second, np.ndarray):
+        return np.array_equal(first, second)
+    return bool(np.all(first == second))

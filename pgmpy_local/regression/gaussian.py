@@ -31,6 +31,7 @@ from pgmpy_local.inference import log_likelihood
 from pgmpy_local.inference.conditioning import marginal
 from pgmpy_local.inference.gaussian import GaussianQueries, decode_numbers, unrounded
 from pgmpy_local.inference.linear import LinearSystem
+from pgmpy_local.inference.simulation import read_setting, with_gaps
 from pgmpy_local.linear.design import Design
 from pgmpy_local.model import KeepsSchema, LinearNetwork, as_evidence, kept_schema
 from pgmpy_local.regression.continuous import fit_continuous
@@ -211,12 +212,8 @@ class GaussianNetwork(KeepsSchema, LinearGaussianBayesianNetwork):
         do = as_evidence(do, "do")
         evidence = as_evidence(evidence)
         rng = np.random.default_rng(seed)
-        if both := [node for node in do if node in evidence]:
-            raise ValueError(f"Node {quoted(both)} cannot be in both do and evidence.")
         options.check("n_samples", n_samples, options.COUNT)
-        setting = kept_schema(self).restated(dict.fromkeys(self, ())).encode_row(do)
-        if unset := [node for node in do if setting.is_missing[setting.schema.position[node]]]:
-            raise ValueError(f"do gives {quoted(unset)} no value.")
+        setting = read_setting(kept_schema(self).restated(dict.fromkeys(self, ())), do, evidence)
         fixed = [LinearGaussianCPD(setting.names[v], x, 0.0) for v, x in setting.numbers.items()]
         model = self.copy()
         model._replace([*(virtual_intervention or []), *fixed])
@@ -224,16 +221,7 @@ class GaussianNetwork(KeepsSchema, LinearGaussianBayesianNetwork):
         rows = queries.sample(int(n_samples), evidence | do, rng, as_table=False)
         hidden = set() if include_latents else self.latents
         rows = rows.reindex(columns=[node for node in self._sorted_nodes() if node not in hidden])
-        if not isinstance(missing_prob, Mapping | None):
-            raise ValueError(f"missing_prob must map nodes to probabilities, not {missing_prob!r}.")
-        for node, chance in (missing_prob or {}).items():
-            if node not in rows.columns or not 0 <= chance <= 1:
-                raise ValueError(
-                    f"missing_prob has {node!r}: {chance!r}, but must map nodes that are returned "
-                    "to probabilities between 0 and 1."
-                )
-            rows[node] = rows[node].mask(rng.random(len(rows)) < chance)
-        return rows
+        return with_gaps(rows, missing_prob, rng)
 
     def _predict(self, data: pd.DataFrame, *, joint: bool) -> tuple[Schema, Floats, Floats]:
         network = LinearNetwork.of(self)

@@ -19,9 +19,6 @@ Any possible draw outweighs it. But if a row is impossible however it is filled,
 to all draws, and what is left of their weights still has seven digits.
 """
 
-# No cell that is possible costs more than this, so that many of them are no `BREACH` together.
-_WORST_LOG_CHANCE = -BREACH / 1_000
-
 
 class Draws:
     """The draws of some groups, whose positions among the `chosen` are called *members*.
@@ -134,9 +131,8 @@ class Draws:
 
 
 def log_weights_of(given: Given, numbers: Floats) -> Floats:
-    """Return the log chances of a node's numbers, with a `BREACH` in the place of minus infinity."""
+    """Return the log chances of a node's numbers, with a `BREACH` for minus infinity."""
     logs, is_breach = lenient_log_chances(given, numbers)
-    logs = np.maximum(logs, _WORST_LOG_CHANCE)
     if not is_breach.any():
         return logs
     if isinstance(given, Results):

@@ -33,7 +33,7 @@ _TOLERANCE = 0.02
 
 
 def enumerated(groups: Groups, chosen: Ints, n_draws: int) -> Draws:
-    """Return every configuration of groups that have only states, and at most `n_draws` of those."""
+    """Return every configuration of groups that have only states, in at most `n_draws` ways."""
     draws = Draws(groups, chosen, n_draws)
     digits = np.tile(np.arange(n_draws), (len(chosen), 1))
     for variable in groups.order:
@@ -173,15 +173,20 @@ def _log_chances_of_children(
 
 
 def _is_rough(logs: Floats, log_chances: Floats, log_totals: Floats) -> Bools:
-    """Say which parts are too wide, judging by how far the children's chances differ among them."""
+    """Say which parts are too wide, judging by how far the parts of an interval differ."""
     is_real = logs > -np.inf
-    highest = np.max(log_chances, axis=1, keepdims=True, where=is_real, initial=-np.inf)
-    lowest = np.min(log_chances, axis=1, keepdims=True, where=is_real, initial=np.inf)
-    spans = np.maximum(highest - lowest, 0)
+    spans = _spans(log_chances, is_real)
     # A peak may hide within a part, and be higher than its centre by up to half the span.
     log_shares = logs + spans / 2 - log_totals
-    # Even under level chances, no part should hold so much that its quantiles are coarse.
-    return log_shares + np.log(spans**2 + 0.5) > np.log(_TOLERANCE)
+    # Under level chances a part's weight is exact, but its quantiles are not.
+    roughness = spans**2 + 0.5 + 2 * np.minimum(_spans(logs, is_real), 4)
+    return log_shares + np.log(roughness) > np.log(_TOLERANCE)
+
+
+def _spans(logs: Floats, is_real: Bools) -> Floats:
+    highest = np.max(logs, axis=1, keepdims=True, where=is_real, initial=-np.inf)
+    lowest = np.min(logs, axis=1, keepdims=True, where=is_real, initial=np.inf)
+    return (highest - lowest).clip(0, _LARGEST)
 
 
 def _log_sums(logs: Floats, owners: Ints, n_owners: int) -> Floats:

@@ -53,7 +53,7 @@ def at_steps(network: MixedNetwork, guesses: Floats, gaps: Bools) -> Floats:
 
 
 def _is_step_fine(law: Law) -> bool:
-    """Say whether a step is no wider than the noise, at the number that is typical of the column."""
+    """Say whether a step is no wider than the noise, at the column's typical number."""
     if not isinstance(law, Regression) or law.axis.step.decimals is None:
         return True
     leaves = law.leaves

@@ -98,7 +98,7 @@ class Guide(NamedTuple):
     def narrowed(
         self, draws: Draws, cells: tuple[Ints, Ints], centres: Floats, variances: Floats
     ) -> tuple[Floats, Floats]:
-        """Return the means and variances of normal scores, after they are multiplied by messages."""
+        """Return the means and variances of normal scores, once multiplied by their messages."""
         members, slots = cells
         n_earlier = slots.max()
         earlier = draws.scores[members, :n_earlier] - self.origins[members, :n_earlier, None]

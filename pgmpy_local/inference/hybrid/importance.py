@@ -232,7 +232,7 @@ def _trace_of_gap(variable: int, members: Ints, given: Given) -> Trace:
 
 
 def _misfit(given: Given, numbers: Floats, log_chances: Floats) -> tuple[Floats, Floats]:
-    """Return how far an observed cell is from what its parents make it, and the variance of that."""
+    """Return how far an observed cell is from what its parents make it, and its variance."""
     if isinstance(given, Results):
         return np.zeros(log_chances.shape), np.zeros(1)
     if isinstance(given, Chances):  # The deviance residual.

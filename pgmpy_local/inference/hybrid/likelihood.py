@@ -65,7 +65,8 @@ def _other_families(network: MixedNetwork, numbers: Floats, cost: float) -> Floa
     for draws in posteriors(groups, ANSWERING):
         np.add.at(logs, groups.rows[draws.chosen], logsumexp(draws.log_weights, axis=1))
     n_breaches = np.rint(-logs / BREACH)
-    logs += n_breaches * BREACH - n_breaches * np.where(n_breaches, cost, 0)
+    # A cell that is 30,000 standard deviations off passes for a breach, and may leave too much.
+    logs = np.minimum(logs + n_breaches * BREACH, 0) - n_breaches * np.where(n_breaches, cost, 0)
     for variable, has_density in enumerate(_has_density(network, np.isnan(numbers))):
         logs[has_density] += network.axes[variable].log_units(numbers[variable, has_density])
     return logs

@@ -14,7 +14,7 @@ from pgmpy_local.inference.hybrid.draws import Draws
 from pgmpy_local.inference.hybrid.forward import drawn_forward, random_shares
 from pgmpy_local.inference.hybrid.groups import NO_SLOT, Groups, row_batches
 from pgmpy_local.inference.hybrid.guide import Guide
-from pgmpy_local.inference.hybrid.importance import N_PILOT_DRAWS, draw, even_shares
+from pgmpy_local.inference.hybrid.importance import N_PILOT_DRAWS, draw
 from pgmpy_local.inference.hybrid.posterior import FILLING, Marginal, picked, posteriors
 from pgmpy_local.model.hybrid import MixedNetwork
 
@@ -104,7 +104,7 @@ def _moved(network: MixedNetwork, numbers: Floats, gaps: Bools, rng: np.random.G
 
     for batch in groups.batches(np.arange(len(groups.rows)), N_PILOT_DRAWS):
         pilot = Draws(groups, batch, N_PILOT_DRAWS)
-        traces = draw(pilot, even_shares(pilot.numbers.shape[1], N_PILOT_DRAWS), None)
+        traces = draw(pilot, random_shares(rng, pilot.numbers.shape), None)
         draws = Draws(groups, batch, _N_CANDIDATES)
         draw(draws, random_shares(rng, draws.numbers.shape), Guide.of(pilot, traces), kept=numbers)
         picks = picked(draws.weights, random_shares(rng, (len(batch), 1)))[:, 0]
