@@ -2,23 +2,27 @@
 
 import numpy as np
 import pandas as pd
-from pgmpy.models import DiscreteBayesianNetwork
+from pgmpy.base import DAG
 
 from pgmpy_local._typing import Bools, Floats
 from pgmpy_local.data import MISSING, Variable
 from pgmpy_local.data.frames import select
+from pgmpy_local.inference.hybrid.queries import HybridQueries
 from pgmpy_local.inference.propagation import Propagator, answer_rows
 from pgmpy_local.model import DiscreteNetwork, Table
+from pgmpy_local.model.hybrid.network import HybridModel, MixedNetwork
 
 _WHOLE_LINE = pd.Interval(-np.inf, np.inf)
 
 
-def log_densities(model: DiscreteBayesianNetwork, frame: pd.DataFrame, n_learned: float) -> Floats:
+def log_densities(model: DAG, frame: pd.DataFrame, n_learned: float) -> Floats:
     """Return each row's log-likelihood, plus the log density of each number within its bin.
 
     A value that none of the `n_learned` rows had, and a number far from theirs, counts as a state
     of its own, which is less likely than any other. Latent nodes are summed out.
     """
+    if isinstance(model, HybridModel):
+        return HybridQueries(MixedNetwork.of(model)).log_densities(frame, n_learned)
     network = DiscreteNetwork.of(model)
     schema = network.schema
     data = schema.encode(select(frame, network.observed), unseen="state")
