@@ -31,11 +31,11 @@ def write_sum(line: Line, child: Quantity, tolerance: float, *, is_centred: bool
             terms.append(_added(slope, _from_centre(parent, centre)))
         else:
             intercept -= slope * _level(parent, centre)
-            terms.append(_added(slope, f"ln{_bracketed(parent)}" if parent.is_log else parent.name))
+            terms.append(_added(slope, f"ln({shifted(parent)})" if parent.is_log else parent.name))
     for offsets in line.offsets:
         baseline = _baseline(offsets, is_centred)
         intercept += baseline
-        terms += _choice("+", offsets, baseline, lambda gain: significant(gain, tolerance))
+        terms.append(f"+ {_choice(offsets, baseline, tolerance, rounded)}")
 
     if child.is_date:
         seconds = intercept * child.unit
@@ -54,21 +54,19 @@ def write_product(line: Line, tolerance: float, *, is_centred: bool) -> Pieces:
     for parent, centre, exact_slope, spread in line.slopes:
         slope = significant(exact_slope, tolerance / spread)
         if not parent.is_log:
-            growth = _growth(exact_slope, _from_centre(parent, centre), tolerance / spread)
+            growth = _growth(exact_slope, _from_centre(parent, centre), spread, tolerance)
             factors.append(f"* {growth}")
         elif is_centred:
-            factors.append(f"* {_power(f'({_ratio(parent, centre)})', slope)}")
+            factors.append(f"* {_power(_ratio(parent, centre), slope)}")
         else:
             intercept -= slope * _level(parent, centre)
             factors.append(f"* {_power(shifted(parent, in_brackets=True), slope)}")
     for offsets in line.offsets:
         baseline = _baseline(offsets, is_centred)
         intercept += baseline
-        factors += _choice("*", offsets, baseline, lambda gain: _factor(gain, tolerance))
+        factors.append(f"* {_choice(offsets, baseline, tolerance, _factor)}")
 
-    with np.errstate(over="ignore"):
-        first = float(np.exp(intercept))
-    return _with_factor(significant(first, first * tolerance), factors)
+    return _with_factor(_factor(intercept, tolerance), factors)
 
 
 def write_exact_sum(
@@ -117,18 +115,18 @@ def _level(parent: Quantity, number: float) -> float:
     return float(parent.levels(np.array(number)))
 
 
-def _bracketed(parent: Quantity) -> str:
-    return f"({shifted(parent)})"
-
-
 def _ratio(parent: Quantity, centre: float) -> str:
-    return f"{shifted(parent, in_brackets=True)} / {parent.write(rounded(centre + parent.shift))}"
+    """Write, in brackets, what a parent's logarithm is taken of over that of a number."""
+    divisor = parent.write(rounded(centre + parent.shift))
+    if divisor == "1":
+        return f"({shifted(parent)})"
+    return f"({shifted(parent, in_brackets=True)} / {divisor})"
 
 
 def _from_centre(parent: Quantity, centre: float) -> str:
     """Write a parent's level less that of a number."""
     if parent.is_log:
-        return f"ln({_ratio(parent, centre)})"
+        return f"ln{_ratio(parent, centre)}"
     if parent.is_date or centre > 0:
         return f"({parent.name} - {parent.write(centre)})"
     if centre < 0:
@@ -164,52 +162,58 @@ def _power(base: str, exponent: float) -> str:
 
 
 def _factor(logarithm: float, tolerance: float) -> float:
-    """Return a factor with two significant digits of its distance from 1, and more if needed."""
+    """Return the factor that has this logarithm, to within a share of itself."""
     with np.errstate(over="ignore"):
         factor = float(np.exp(logarithm))
-    return significant(factor, factor * min(tolerance, abs(logarithm) / 10))
+    return significant(factor, factor * tolerance)
 
 
-def _growth(rate: float, steps: str, tolerance: float) -> str:
-    """Write growth as a factor for each step, unless that would be mostly zeros.
+def _growth(rate: float, steps: str, spread: float, tolerance: float) -> str:
+    """Write growth as a factor for each step. Steps are resized if that would be mostly zeros.
 
-    >>> _growth(0.0296, "age", 1), _growth(0.0000296, "area", 1)
-    ('1.03^age', 'exp(3e-05 area)')
+    >>> _growth(0.0296, "age", 10, 0.1), _growth(0.0000296, "area", 2_500, 0.1)
+    ('1.03^age', '1.03^(area / 1,000)')
     """
-    if 0.001 < abs(rate) < 5:
-        return f"{write_number(_factor(rate, tolerance))}^{steps}"
-    return f"exp({write_number(significant(rate, tolerance))} {steps})"
+    size = 1.0
+    if not 0.001 < abs(rate) < 5:
+        size = 10.0 ** math.floor(math.log10(spread))
+    if size != 1:
+        steps = f"({steps} / {write_number(size)})"
+    factor = _factor(rate * size, size * min(tolerance / spread, abs(rate) / 10))
+    return f"{write_number(factor)}^{steps}"
 
 
 def _baseline(offsets: Offsets, is_centred: bool) -> float:
     """Return the gain that goes unsaid: the typical state's, or the one that most states share."""
     if is_centred:
         return 0.0
-    [(commonest, _)] = Counter(offsets.gains.tolist()).most_common(1)
-    return float(commonest)
+    [(commonest, _)] = Counter(offsets.gains.values()).most_common(1)
+    return commonest
 
 
 def _choice(
-    operator: str, offsets: Offsets, baseline: float, number_of: Callable[[float], float]
-) -> Pieces:
-    """Write the states' gains as in "+ (120 if region = north, -30 if south or west)"."""
+    offsets: Offsets, baseline: float, tolerance: float, number_of: Callable[[float, float], float]
+) -> str:
+    """Write the states' gains as in "(120 if region = north, -30 if south or west)".
+
+    `number_of` rounds a gain. The largest keeps two digits, and those that vanish go unsaid.
+    """
     parent = offsets.parent
-    codes_by_number: dict[str, list[int]] = {}
-    for code, gain in enumerate((offsets.gains - baseline).tolist()):
-        if gain:
-            codes_by_number.setdefault(write_number(number_of(gain)), []).append(code)
+    gains = {code: gain - baseline for code, gain in offsets.gains.items()}
+    tolerance = min(tolerance, max(map(abs, gains.values())) / 10)
+    codes_by_number: dict[float, list[int]] = {}
+    for code, gain in gains.items():
+        codes_by_number.setdefault(number_of(gain, tolerance), []).append(code)
+    del codes_by_number[number_of(0, tolerance)]
 
     if len(codes_by_number) == 1:
         [(number, codes)] = codes_by_number.items()
         states = parent.variable.states
         clause = Wording(parent.variable.name, states).clause([states[code] for code in codes])
-        return [f"{operator} ({number} if {clause})"]
-    pieces: Pieces = []
+        return f"({write_number(number)} if {clause})"
+    cases: list[str] = []
     for number, codes in codes_by_number.items():
+        subject = "" if cases else f"{parent.name} = "
         listed = " or ".join(parent.states[code] for code in codes)
-        if pieces:
-            pieces.append(f"{number} if {listed},")
-        else:
-            pieces.append(f"{operator} ({number} if {parent.name} = {listed},")
-    pieces[-1] = f"{pieces[-1].removesuffix(',')})"
-    return pieces
+        cases.append(f"{write_number(number)} if {subject}{listed}")
+    return f"({', '.join(cases)})"

@@ -48,7 +48,7 @@ class HybridGraph(NamedDiagram):
         self.n_leaves = n_leaves(law)
 
         self.family: dict[Hashable, list[Hashable]] = {}
-        self._numbers: list[Floats] = []  # For each member, a number in each of its states.
+        self._numbers: list[Floats] = []  # For each member, its points, or the tops of its bins.
         for member, quantity in enumerate(self._quantities):
             tests = [split.test for split in self._splits if split.place == member - 1]
             states, numbers = _states_of(quantity, tests)
@@ -60,7 +60,11 @@ class HybridGraph(NamedDiagram):
     @cached_property
     def sentences(self) -> list[Sentence]:
         """What each leaf says."""
-        return sentences_of(self._law, self._quantities)
+        boxes: list[list[Box]] = [[] for _ in range(self.n_leaves)]
+        for path in self.diagram.paths():
+            boxes[path.leaf].append(path.box)
+        allowed = [self._allowed(own or [whole_box(self.diagram.shape)]) for own in boxes]
+        return sentences_of(self._law, self._quantities, allowed)
 
     @property
     def is_plain(self) -> bool:
@@ -126,7 +130,7 @@ class HybridGraph(NamedDiagram):
 
     def leaf_texts(self) -> list[str]:
         """Return each leaf's sentence, in short lines."""
-        return ["\n".join(sentence.lines(_LEAF_WIDTH)) for sentence in self.sentences]
+        return ["\n".join(own.lines(_LEAF_WIDTH, is_brief=True)) for own in self.sentences]
 
     def notes(self) -> list[str]:
         """Say what holds in every leaf, and how the sentences are to be read."""
@@ -136,8 +140,8 @@ class HybridGraph(NamedDiagram):
         counted_labels = []
         if isinstance(law, Formula):
             counted_labels = self._quantities if parents else []
-        elif law.bounds:
-            notes.append(f"{child.name} is held to {' and '.join(self._limits())}.")
+        elif limits := list(self._limits()):
+            notes.append(f"{child.name} is always {' and '.join(limits)}.")
             terms = [parents[place] for bound in law.bounds for place, _ in bound.terms]
             counted_labels = [child, *terms] if terms else []
 
@@ -157,12 +161,30 @@ class HybridGraph(NamedDiagram):
         units = {quantity.unit_name for quantity in self._quantities} - {None}
         return notes + [f"Times are counted in {unit}." for unit in units]
 
+    def _allowed(self, boxes: list[Box]) -> list[Floats]:
+        """Return each parent's points in some boxes, or the ends of its range there."""
+        allowed = []
+        for member, states in enumerate(zip(*boxes, strict=True), start=1):
+            axis = self._quantities[member].axis
+            numbers = self._numbers[member]
+            codes = np.unique(np.concatenate(states))
+            if axis.is_continuous:
+                bottoms = np.append(-np.inf, np.nextafter(numbers, np.inf))
+                low, high = bottoms[codes[:1]], numbers[codes[-1:]]
+                with np.errstate(invalid="ignore"):  # An infinite end has no step.
+                    allowed.append(np.sort(np.append(axis.step.up(low), axis.step.down(high))))
+            else:
+                allowed.append(numbers[codes])
+        return allowed
+
     def _limits(self) -> Iterator[str]:
         """Write each bound, the lower ones first."""
         assert not isinstance(self._law, Formula)
         child, *parents = self._quantities
         for bound in sorted(self._law.bounds, key=lambda bound: bound.is_upper):
             terms = [(parents[place], factor) for place, factor in bound.terms]
+            if child.is_log and not (bound.is_upper or terms) and bound.constant <= -child.shift:
+                continue  # A product never gets there.
             limit = " ".join(write_exact_sum(child, bound.constant, terms))
             yield f"at {'most' if bound.is_upper else 'least'} {limit}"
 

@@ -20,11 +20,10 @@ class Slope(NamedTuple):
 
 
 class Offsets(NamedTuple):
-    """The gain in each state of a parent. That of the `typical` state is 0."""
+    """By code, the gain in each state that a parent can have. That of its typical state is 0."""
 
     parent: Quantity
-    typical: int
-    gains: Floats
+    gains: dict[int, float]
 
 
 class Line(NamedTuple):
@@ -34,12 +33,19 @@ class Line(NamedTuple):
     slopes: list[Slope]
     offsets: list[Offsets]
 
+    def without(self, least: float) -> "Line":
+        """Drop the parents that typically move the prediction by no more than this."""
+        slopes = [term for term in self.slopes if abs(term.slope * term.spread) > least]
+        offsets = [term for term in self.offsets if np.ptp(list(term.gains.values())) > least]
+        return Line(self.middle, slopes, offsets)
+
 
 class Probe:
     """Rows to try a leaf on: its typical row, and then that row with each parent moved in turn.
 
     A label takes each of its states. A number goes half a standard deviation either way, since a
-    learned scale has kinks, and a tangent would be that of whichever piece it met.
+    learned scale has kinks, and a tangent would be that of whichever piece it met. No parent leaves
+    what the leaf's conditions allow, so one that they fix has no term.
 
     Attributes
     ----------
@@ -49,16 +55,24 @@ class Probe:
         The parents in those rows.
     """
 
-    def __init__(self, leaves: Leaves, leaf: int, parents: Sequence[Quantity]) -> None:
+    def __init__(
+        self, leaves: Leaves, leaf: int, parents: Sequence[Quantity], allowed: Sequence[Floats]
+    ) -> None:
         alone = slice(leaf, leaf + 1)
         slopes = {place: own[alone] for place, own in leaves.slopes.items() if own[leaf].any()}
         self.leaves = Leaves(
             [], leaves.intercepts[alone], slopes, leaves.sizes[alone], leaves.centres[alone]
         )
-        self._parents = parents
-        self._typical = list(map(Quantity.round_near, parents, leaves.centres[leaf]))
+        self.parents = parents
+        self._typical = list(map(Quantity.round_near, parents, leaves.centres[leaf], allowed))
 
-        moves = {place: self._moves(place) for place in sorted(slopes)}
+        moves = {}
+        for place in sorted(slopes):
+            numbers = allowed[place]
+            if not parents[place].has_offsets:
+                numbers = parents[place].around(self._typical[place], 0.5, numbers)
+            if np.ptp(numbers):
+                moves[place] = numbers
         self.n_rows = 1 + sum(map(len, moves.values()))
         self._numbers = np.outer(self._typical, np.ones(self.n_rows))  # (n_parents, n_rows)
         self._rows: dict[int, slice] = {}
@@ -76,30 +90,27 @@ class Probe:
         return [place for place in self._rows if self.leaves.slopes[place][..., output].any()]
 
     def is_straight(self, places: Sequence[int]) -> bool:
-        """Say whether what is linear in these parents' scores is so in their levels too."""
-        parents = [self._parents[place] for place in places]
-        return all(parent.is_label or parent.is_straight for parent in parents)
+        """Say whether the parents at some places all have straight scales."""
+        return all(self.parents[place].is_straight for place in places)
+
+    def states(self, place: int) -> dict[int, int]:
+        """Return the row in which a parent that has offsets is in each state, by its code."""
+        rows = self._rows[place]
+        codes = self.parents[place].axis.codes(self._numbers[place, rows])
+        return dict(zip(codes.tolist(), range(rows.start, rows.stop), strict=True))
 
     def line(self, predictions: Floats, places: Sequence[int]) -> Line:
         """Return the line through a prediction for each row, in the parents at some places."""
         line = Line(float(predictions[0]), [], [])
+        gains = predictions - predictions[0]
         for place in places:
-            parent = self._parents[place]
-            rows = self._rows[place]
-            centre = self._typical[place]
-            gains = predictions[rows] - predictions[0]
-            if not np.ptp(gains):
-                continue
-            if parent.is_label:
-                typical = int(parent.axis.codes(np.array(centre)))
-                line.offsets.append(Offsets(parent, typical, gains))
+            parent = self.parents[place]
+            if parent.has_offsets:
+                by_code = {code: float(gains[row]) for code, row in self.states(place).items()}
+                line.offsets.append(Offsets(parent, by_code))
             else:
-                spread = float(np.ptp(parent.levels(self._numbers[place, rows])))
-                line.slopes.append(Slope(parent, centre, (gains[1] - gains[0]) / spread, spread))
+                rows = self._rows[place]
+                [spread] = np.diff(parent.levels(self._numbers[place, rows])).tolist()
+                [rise] = np.diff(gains[rows]).tolist()
+                line.slopes.append(Slope(parent, self._typical[place], rise / spread, spread))
         return line
-
-    def _moves(self, place: int) -> Floats:
-        parent = self._parents[place]
-        if parent.is_label:
-            return parent.axis.points
-        return parent.around(self._typical[place], 0.5)

@@ -44,6 +44,11 @@ class Quantity:
             return True
         return not np.array_equal(self.variable.scale.numbers(states), self.axis.points)
 
+    @property
+    def has_offsets(self) -> bool:
+        """Whether its effect is told state by state, and not by a slope."""
+        return self.is_label or len(self.axis.points) == 2
+
     @cached_property
     def states(self) -> list[str]:
         """Its states, as they are printed."""
@@ -51,9 +56,8 @@ class Quantity:
 
     @property
     def is_log(self) -> bool:
-        """Whether its level is a logarithm. A date has no zero, and two numbers have no curve."""
-        is_plain = self.is_label or self.is_date or len(self.axis.points) == 2
-        return self.axis.log_shift is not None and not is_plain
+        """Whether its level is a logarithm. That of a date would mean nothing."""
+        return self.axis.log_shift is not None and not (self.has_offsets or self.is_date)
 
     @property
     def shift(self) -> float:
@@ -62,9 +66,9 @@ class Quantity:
 
     @property
     def is_straight(self) -> bool:
-        """Whether its scores are a linear function of its levels."""
+        """Whether what is linear in its scores is so in its levels, or can be told by offsets."""
         is_same_scale = self.is_log == (self.axis.log_shift is not None)
-        return len(self.axis.points) == 2 or (self.axis.curve.is_straight and is_same_scale)
+        return self.has_offsets or (self.axis.curve.is_straight and is_same_scale)
 
     def levels(self, numbers: Floats) -> Floats:
         """Return the level of each number."""
@@ -72,23 +76,25 @@ class Quantity:
             return numbers / self.unit
         return np.log((numbers + self.shift) / self.unit)
 
-    def around(self, number: float, scores: float) -> Floats:
-        """Return the numbers that lie so many scores below and above one, within the reach."""
+    def around(self, number: float, scores: float, allowed: Floats) -> Floats:
+        """Return the numbers so many scores below and above one, within the reach and `allowed`.
+
+        That holds some of the variable's points, or the ends of its range if it is continuous.
+        """
         axis = self.axis
         middle = axis.values(np.array([number])).scores
         ends = axis.numbers((middle + np.array([-scores, scores])).clip(*axis.reach))
-        if axis.is_continuous:
-            return ends
-        # Among states, go at least to the neighbours.
-        [code] = axis.codes(np.array([number]))
-        low, high = axis.codes(ends)
-        codes = np.array([min(low, code - 1), max(high, code + 1)])
-        return axis.points.take(codes, mode="clip")
+        if not axis.is_continuous:  # Go at least to the neighbours.
+            [code] = axis.codes(np.array([number]))
+            low, high = axis.codes(ends)
+            ends = axis.points.take([min(low, code - 1), max(high, code + 1)], mode="clip")
+        return ends.clip(allowed[0], allowed[-1])
 
-    def round_near(self, number: float) -> float:
-        """Return a number that the variable can take, near this one and as round as may be."""
-        if self.axis.is_continuous:
-            number = self.variable.scale.round_between(*self.around(number, 0.1).tolist())
+    def round_near(self, number: float, allowed: Floats) -> float:
+        """Return an `allowed` number that is near this one, and as round as may be."""
+        if not self.axis.is_continuous:
+            return float(allowed[np.abs(allowed - number).argmin()])
+        number = self.variable.scale.round_between(*self.around(number, 0.1, allowed).tolist())
         return float(self.axis.rounded(np.array([number]))[0])
 
     def write(self, number: float) -> str:

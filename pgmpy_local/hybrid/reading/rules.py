@@ -40,7 +40,7 @@ class HybridRules(RuleList[HybridRule]):
     """The rules of a node whose leaves are equations. Every row meets exactly one.
 
     With `top` or `min_support`, this holds only the selected rules, and prints what was left out.
-    Printing shows the first 100 rules.
+    Printing shows the first 100 rules, and about 20 lines of each.
     """
 
     _N_WORDED = 2
@@ -80,8 +80,9 @@ class HybridRules(RuleList[HybridRule]):
         lines = []
         for heading, sentence in leaves:
             lines += [*heading[:-1], " ".join([*heading[-1:], str(sentence)])]
-        if any(len(line) > _WIDTH for line in lines):
-            lines = [line for leaf in leaves for line in _paragraph(*leaf)]
+        has_several = any(len(sentence.statements) > 1 for _, sentence in leaves)
+        if has_several or any(len(line) > _WIDTH for line in lines):
+            lines = [line for leaf in leaves for line in _paragraph(*leaf, max_rules is not None)]
         return "\n".join([self._title, *lines, *self._notes(max_rules)])
 
     def _heading(self, rules: list[HybridRule]) -> list[str]:
@@ -113,8 +114,9 @@ class HybridRules(RuleList[HybridRule]):
         return [*super()._notes(max_rules), *self._how_to_read]
 
 
-def _paragraph(heading: list[str], sentence: Sentence) -> Iterator[str]:
+def _paragraph(heading: list[str], sentence: Sentence, is_brief: bool) -> Iterator[str]:
     """Yield the lines of a leaf's conditions, and then those of its sentence."""
     yield from heading
     margin = INDENT if heading else ""
-    yield from (margin + line for line in sentence.lines(_WIDTH - len(margin)))
+    for line in sentence.lines(_WIDTH - len(margin), is_brief=is_brief):
+        yield margin + line

@@ -1,6 +1,7 @@
 """What a leaf says, for each kind of node."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -19,22 +20,29 @@ from pgmpy_local.hybrid.reading.equations import (
     write_product,
     write_sum,
 )
-from pgmpy_local.hybrid.reading.lines import Line, Probe
+from pgmpy_local.hybrid.reading.lines import Probe
 from pgmpy_local.hybrid.reading.quantity import Quantity
 from pgmpy_local.hybrid.reading.spikes import quantiles_between, spikes_of
 from pgmpy_local.model.hybrid import Formula, Law, Logistic, Regression
-from pgmpy_local.model.hybrid.laws import LOG_SPREAD, MEAN
+from pgmpy_local.model.hybrid.laws import LOG_SPREAD, MEAN, Chances, Responses
 
-# The median, and the quantiles that lie a standard deviation from it if the noise is normal.
-_SHARES = ndtr(np.array([-1.0, 0.0, 1.0]))
+# The median, the quantiles that lie a standard deviation from it if the noise is normal, and some
+# between. Slopes are those of their mean, since any one may be caught on a round number.
+_SHARES = ndtr(np.linspace(-1, 1, 9))
 
 # Digits are kept down to this share of the noise. Rounding then costs a term a twentieth of it.
 _TOLERANCE = 0.1
+
+# A parent goes unsaid if it typically moves the prediction by less than this share of the noise, or
+# the noise by less than that share of itself, which has only two digits.
+_LEAST_EFFECT = 0.01
+_LEAST_WIDENING = 0.05
 
 # One number stands for the noise on both sides, unless one side is this many times the other.
 _LOPSIDED = 1.25
 
 INDENT = " " * 4
+_SCREENFUL = 20  # Lines. The odds of forty states on several labels would take hundreds.
 
 
 class Sentence(NamedTuple):
@@ -57,16 +65,22 @@ class Sentence(NamedTuple):
     def __str__(self) -> str:
         return "; ".join(map(" ".join, self.statements))
 
-    def lines(self, width: int) -> list[str]:
+    def lines(self, width: int, *, is_brief: bool = False) -> list[str]:
         """Put as many pieces on each line as fit, and indent those that go on with a statement.
+
+        If it is to be brief, no statement begins after a screenful.
 
         >>> Sentence([["y = 1", "+ 2 a", "+ 3 b"]]).lines(12)
         ['y = 1 + 2 a', '    + 3 b']
         """
-        lines = []
-        for first, *pieces in self.statements:
+        lines: list[str] = []
+        for n_written, (first, *pieces) in enumerate(self.statements):
+            if is_brief and len(lines) >= _SCREENFUL:
+                n_more = len(self.statements) - n_written
+                return [*lines, f"... and {n_more:,} more; to_string() shows all."]
             lines.append(first)
-            for piece in pieces:
+            # A list of states' gains is broken only if it fills a line by itself.
+            for piece in (part for whole in pieces for part in _parts(whole, width - len(INDENT))):
                 if len(lines[-1]) + 1 + len(piece) > width:
                     lines.append(INDENT + piece)
                 else:
@@ -74,30 +88,51 @@ class Sentence(NamedTuple):
         return lines
 
 
-def sentences_of(law: Law, family: Sequence[Quantity]) -> list[Sentence]:
-    """Return what each leaf says. The `family` is the node, and then its parents."""
+def _parts(piece: str, width: int) -> list[str]:
+    return re.split("(?<=,) ", piece) if len(piece) > width else [piece]
+
+
+def sentences_of(
+    law: Law, family: Sequence[Quantity], allowed: Sequence[Sequence[Floats]]
+) -> list[Sentence]:
+    """Return what each leaf says.
+
+    The `family` is the node and then its parents. `allowed` holds, by leaf and parent, the points
+    that lead there, or the ends of the range that does.
+    """
     child, *parents = family
     if isinstance(law, Formula):
         write = write_exact_product if law.is_product else write_exact_sum
         result = write(child, law.constant, zip(parents, law.factors, strict=True))
         return [Sentence([_equation(child.name, result, is_exact=True)])]
 
-    sentences = []
     # Limits that follow the parents are no part of any line.
-    constant_bounds = [bound for bound in law.bounds if not bound.terms]
-    for leaf in range(len(law.leaves.sizes)):
-        probe = Probe(law.leaves, leaf, parents)
-        alone = law._replace(leaves=probe.leaves, bounds=constant_bounds)
-        if isinstance(alone, Regression) and child.axis.is_continuous:
-            sentences.append(_of_number(alone, probe, child))
-        else:
-            sentences.append(_of_states(alone, probe, child))
-    return sentences
+    bounds = [bound for bound in law.bounds if not bound.terms]
+    probes = [Probe(law.leaves, leaf, parents, own) for leaf, own in enumerate(allowed)]
+    givens = [
+        law._replace(leaves=probe.leaves, bounds=bounds).given(probe.values, probe.n_rows)
+        for probe in probes
+    ]
+    if child.axis.is_continuous:
+        return [_of_number(*pair, child) for pair in zip(probes, givens, strict=True)]
+
+    logs = [  # Each of shape (n_states, n_rows).
+        np.array([given.log_chances(np.full(probe.n_rows, point)) for point in child.axis.points])
+        for probe, given in zip(probes, givens, strict=True)
+    ]
+    # All leaves give odds against one state: the first of two, or else the likeliest.
+    typical = np.exp([own[:, 0] for own in logs])
+    baseline = int((law.leaves.sizes @ typical).argmax()) if len(child.states) > 2 else 0
+    return [
+        _of_states(law, probe, child, own, baseline)._replace(distribution=chances)
+        for probe, own, chances in zip(probes, logs, typical.tolist(), strict=True)
+    ]
 
 
-def _of_number(law: Regression, probe: Probe, child: Quantity) -> Sentence:
+def _of_number(probe: Probe, responses: Responses | Chances, child: Quantity) -> Sentence:
     """Give the median and the noise. Spikes come first, unless an exact equation implies them."""
-    responses = law.given(probe.values, probe.n_rows)
+    assert isinstance(responses, Responses)
+    law = responses.law
     in_mean = probe.places(MEAN)
     in_spread = probe.places(LOG_SPREAD)
     # Noise whose median is not 0 carries the spread's changes into the median.
@@ -106,20 +141,19 @@ def _of_number(law: Regression, probe: Probe, child: Quantity) -> Sentence:
     is_exact = not probe.places() or (is_straight and probe.is_straight(in_mean))
 
     spikes = {} if is_exact and probe.places() else spikes_of(responses)
-    shares = [f"{child.write(number)} in {percent(chance)}," for number, chance in spikes.items()]
-    subject = shifted(child) if child.is_log else child.name
-    opening = _equation(child.name, shares, is_exact) if spikes else []
-    if percent(1 - min(sum(spikes.values()), 1)) in ("0%", "<1%"):
-        return Sentence([[*opening[:-1], f"{opening[-1].removesuffix(',')} of rows"]], is_exact)
+    statements = [_write_spikes(child, spikes, is_exact)] if spikes else []
+    if sum(spikes.values()) > 0.995:  # What is left would round to no percent.
+        return Sentence(statements, is_exact)
 
-    lows, medians, highs = child.levels(quantiles_between(responses, list(spikes), _SHARES))
+    quantiles = child.levels(quantiles_between(responses, list(spikes), _SHARES))
+    lows, medians, highs = quantiles[[0, len(_SHARES) // 2, -1]]
     noises = (highs - lows) / 2
-    tolerance = _TOLERANCE * noises[0]
-    line = probe.line(medians, probe.places() if is_off_centre or spikes else in_mean)
+    line = probe.line(medians if is_exact else quantiles.mean(axis=0), in_mean)
+    line = line._replace(middle=medians[0]).without(_LEAST_EFFECT * noises[0])
     if child.is_log:
-        median = write_product(line, tolerance, is_centred=not is_exact)
+        median = write_product(line, _TOLERANCE * noises[0], is_centred=not is_exact)
     else:
-        median = write_sum(line, child, tolerance, is_centred=not is_exact)
+        median = write_sum(line, child, _TOLERANCE * noises[0], is_centred=not is_exact)
     median[-1] += ","
 
     noise = _write_noise(child, lows[0] - medians[0], highs[0] - medians[0])
@@ -127,12 +161,16 @@ def _of_number(law: Regression, probe: Probe, child: Quantity) -> Sentence:
     is_rough = is_exact and (child.is_log or not probe.is_straight(in_spread))
     growth = _growth_of_noise(probe, noises)
     about = "about " if growth and is_rough else ""
-    statement = [*_equation(subject, median, is_exact), f"give or take {about}{noise}", *growth]
-    if spikes:
-        opening[-1] = f"{opening[-1].removesuffix(',')} of rows"
-        statement[0] = f"otherwise {statement[0]}"
-        return Sentence([opening, statement], is_exact)
-    return Sentence([statement], is_exact)
+    subject = shifted(child) if child.is_log else child.name
+    equation = _equation(f"otherwise {subject}" if spikes else subject, median, is_exact)
+    statements.append([*equation, f"give or take {about}{noise}", *growth])
+    return Sentence(statements, is_exact)
+
+
+def _write_spikes(child: Quantity, spikes: dict[float, float], is_exact: bool) -> Pieces:
+    about = "" if is_exact else "about "
+    shares = [f"{child.write(at)} in {about}{percent(chance)}" for at, chance in spikes.items()]
+    return _equation(child.name, _listed([*shares[:-1], f"{shares[-1]} of rows"]), is_exact=True)
 
 
 def _write_noise(child: Quantity, down: float, up: float) -> str:
@@ -154,34 +192,41 @@ def _growth_of_noise(probe: Probe, noises: Floats) -> Pieces:
     if not noises.all():
         return []
     line = probe.line(np.log(noises / noises[0]), probe.places(LOG_SPREAD))
-    factors = write_product(line, _TOLERANCE, is_centred=True)
+    factors = write_product(line.without(_LEAST_WIDENING), _TOLERANCE, is_centred=True)
     if factors == ["1"]:
         return []
     return [f"* {factors[0]}", *factors[1:]]
 
 
-def _of_states(law: Regression | Logistic, probe: Probe, child: Quantity) -> Sentence:
-    """Give a plain distribution, or else an ordered node's mean, or else the odds."""
-    given = law.given(probe.values, probe.n_rows)
-    points = child.axis.points
-    log_chances = np.array([given.log_chances(np.full(probe.n_rows, point)) for point in points])
+def _of_states(
+    law: Regression | Logistic, probe: Probe, child: Quantity, log_chances: Floats, baseline: int
+) -> Sentence:
+    """Give an ordered node's mean, or else plain distributions if they are few, or else odds."""
     chances = np.exp(log_chances)  # (n_states, n_rows)
-    typical = chances[:, 0].tolist()
+    places = probe.places()
+    if isinstance(law, Regression) and len(chances) > 2:
+        return _of_mean(probe, child, chances)
+    if not places:
+        return Sentence([_write_distribution(child, chances[:, 0])])
+    parent = probe.parents[places[0]]
+    if len(places) == 1 and parent.has_offsets:
+        statements = []
+        for code, row in probe.states(places[0]).items():
+            condition = f"if {parent.name} = {parent.states[code]},"
+            statements.append([condition, *_write_distribution(child, chances[:, row])])
+        return Sentence(statements)
+    if isinstance(law, Regression):
+        return _of_odds(probe, child, log_chances, baseline, is_exact=False)
 
-    is_ordinal = isinstance(law, Regression) and len(points) > 2
-    if is_ordinal:
-        sentence = _of_mean(probe, child, chances)
-    elif not probe.places():
-        written = map(PROBABILITY.format, typical)
-        pieces = [f"P({state}) = {p}," for state, p in zip(child.states, written, strict=True)]
-        sentence = Sentence([[*pieces[:-1], pieces[-1].removesuffix(",")]])
-    elif isinstance(law, Logistic):
-        outputs = probe.leaves.outputs(probe.values, np.zeros(probe.n_rows, dtype=np.intp)).T
-        logits = np.vstack([np.zeros((len(points) - len(outputs), probe.n_rows)), outputs])
-        sentence = _of_odds(probe, child, logits, is_exact=probe.is_straight(probe.places()))
-    else:
-        sentence = _of_odds(probe, child, log_chances, is_exact=False)
-    return sentence._replace(distribution=typical)
+    # The outputs keep their digits where a probability would be 0.
+    outputs = probe.leaves.outputs(probe.values, np.zeros(probe.n_rows, dtype=np.intp)).T
+    logits = np.vstack([np.zeros((len(chances) - len(outputs), probe.n_rows)), outputs])
+    return _of_odds(probe, child, logits, baseline, is_exact=probe.is_straight(places))
+
+
+def _write_distribution(child: Quantity, chances: Floats) -> Pieces:
+    pairs = zip(child.states, map(PROBABILITY.format, chances), strict=True)
+    return _listed([f"P({state}) = {chance}" for state, chance in pairs])
 
 
 def _of_mean(probe: Probe, child: Quantity, chances: Floats) -> Sentence:
@@ -190,34 +235,33 @@ def _of_mean(probe: Probe, child: Quantity, chances: Floats) -> Sentence:
     means = levels @ chances
     deviations = np.sqrt((np.subtract.outer(levels, means) ** 2 * chances).sum(axis=0))
     # A state that is all but sure has a deviation whose digits no one needs.
-    tolerance = _TOLERANCE * max(deviations[0], _TOLERANCE * np.diff(levels).min())
+    noise = max(deviations[0], _TOLERANCE * np.diff(levels).min())
     is_exact = not probe.places()
-    mean = write_sum(probe.line(means, probe.places(MEAN)), child, tolerance, is_centred=True)
+    line = probe.line(means, probe.places(MEAN)).without(_LEAST_EFFECT * noise)
+    mean = write_sum(line, child, _TOLERANCE * noise, is_centred=True)
     mean[-1] += ","
     unit = f" {child.unit_name}" if child.unit_name else ""
-    noise = f"give or take {write_number(significant(deviations[0]))}{unit}"
-    statement = [*_equation(child.name, mean, is_exact), noise]
+    deviation = f"give or take {write_number(significant(deviations[0]))}{unit}"
+    statement = [*_equation(child.name, mean, is_exact), deviation]
     return Sentence([statement + _growth_of_noise(probe, deviations)], is_exact)
 
 
-def _of_odds(probe: Probe, child: Quantity, logits: Floats, *, is_exact: bool) -> Sentence:
-    """Give each state's odds against the first, or among several against the likeliest."""
-    baseline = int(logits[:, 0].argmax()) if len(logits) > 2 else 0
+def _of_odds(
+    probe: Probe, child: Quantity, logits: Floats, baseline: int, *, is_exact: bool
+) -> Sentence:
+    """Give each state's odds against the baseline, starting from the typical row's likeliest."""
     statements = []
-    for code, state in enumerate(child.states):
+    for code in np.argsort(-logits[:, 0], kind="stable"):
         if code != baseline:
-            line = _without_noise(probe.line(logits[code] - logits[baseline], probe.places()))
-            odds = write_product(line, _TOLERANCE, is_centred=not is_exact)
-            subject = f"odds of {state} to {child.states[baseline]}"
+            line = probe.line(logits[code] - logits[baseline], probe.places())
+            odds = write_product(line.without(_LEAST_EFFECT), _TOLERANCE, is_centred=True)
+            subject = f"odds of {child.states[code]} to {child.states[baseline]}"
             statements.append(_equation(subject, odds, is_exact, verb="are"))
     return Sentence(statements, is_exact)
 
 
-def _without_noise(line: Line) -> Line:
-    """Drop what is left of equal slopes in two states' logits, when one is taken from the other."""
-    slopes = [term for term in line.slopes if abs(term.slope * term.spread) > 1e-12]
-    offsets = [term._replace(gains=term.gains.round(12)) for term in line.offsets]
-    return Line(line.middle, slopes, [term for term in offsets if term.gains.any()])
+def _listed(items: list[str]) -> Pieces:
+    return [f"{item}," for item in items[:-1]] + items[-1:]
 
 
 def _equation(subject: str, pieces: Pieces, is_exact: bool, verb: str = "is") -> Pieces:

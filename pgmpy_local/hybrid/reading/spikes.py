@@ -9,8 +9,9 @@ from pgmpy_local.model.hybrid.laws import Responses
 # A learned warp has pieces of unlike slope anyway. A spike stands out from both its neighbours.
 _TIMES_AS_WIDE = 5
 
-# A smaller spike hardly moves the median, or the middle two thirds of the rows.
-_LEAST_CHANCE = 0.05
+# A rule tells of the middle two thirds of the rows. A smaller spike at a bound lies outside those,
+# and the many small ones at round numbers would bury the equation.
+_LEAST_CHANCE = 1 / 6
 
 
 def spikes_of(responses: Responses) -> dict[float, float]:

@@ -148,9 +148,28 @@ def test_a_spike_and_the_other_rows(by):
     cpd = regression(scaled("y", 0, 100, decimals=0), [BMI], [(-0.4, [0.5], 1)], **law)
     cpd = centred(cpd, [30])
     drawn = given(cpd, bmi=30).quantiles(np.linspace(0, 1, 10_001)[1:-1])
-    assert sentence(cpd).startswith(f"y is about 0 in {np.mean(drawn == 0):.0%} of rows; otherwise")
+    assert sentence(cpd).startswith(f"y = 0 in about {np.mean(drawn == 0):.0%} of rows; otherwise")
     printed = evaluate(sides(cpd.rules()[0])[0], bmi=30)
     assert printed == pytest.approx(np.median(drawn[drawn != 0]), abs=4)
+
+
+def test_a_parent_that_the_conditions_fix_has_no_term():
+    slopes = [1, [0, 1, 2, 3]]
+    splits = [Split(0, 0.5, ~0, 1), Split(1, (0, 2), ~1, ~2)]
+    cpd = regression(scaled("y", 0, 10), [SMOKER, REGION], [(0, slopes, 1)] * 3, splits)
+    assert centred(cpd, [0, 0], [1, 0], [1, 1]).rules().to_frame()["then"].tolist() == [
+        "y = (10 if region = north, 20 if south, 30 if west), give or take 10",
+        "y = 10 + (20 if region = south), give or take 10",
+        "y = 20 + (20 if region = west), give or take 10",
+    ]
+
+
+def test_a_single_label_gives_a_distribution_for_each_state():
+    cpd = logistic(nominal("ill", ["no", "yes"]), [SMOKER], [(0, [np.log(3)])])
+    assert str(cpd).splitlines()[1:] == [
+        "if smoker = no, P(no) = 0.500, P(yes) = 0.500",
+        "if smoker = yes, P(no) = 0.250, P(yes) = 0.750",
+    ]
 
 
 def test_a_leaf_that_is_all_spike():
@@ -169,7 +188,7 @@ def test_dates_durations_and_bounds():
         "built <= 2021-01-01: sold = 2020-01-21 + (built - 2020-01-01) + 2 stay, "
         "give or take 8 days",
         "built > 2021-01-01: sold = 2021-02-01, give or take 200 days",
-        "sold is held to at least built and at most 2025-01-01.",
+        "sold is always at least built and at most 2025-01-01.",
     ]
     assert lines[-1] == "Times are counted in days."
 
@@ -280,6 +299,15 @@ def test_long_rules_are_wrapped_between_terms():
     _, *lines, _ = str(cpd).splitlines()
     assert max(map(len, lines)) <= 100
     assert " ".join(map(str.strip, lines)) == sentence(cpd)
+
+
+def test_printing_cuts_the_odds_of_many_states_short():
+    states = [f"s{k}" for k in range(30)]
+    cpd = logistic(nominal("y", states), [AGE], [(np.arange(30) / 10, [np.arange(30) / 10])])
+    rules = centred(cpd, [40]).rules()
+    assert str(rules).splitlines()[1].startswith("odds of s28 to s29")
+    assert str(rules).endswith("... and 9 more; to_string() shows all.")
+    assert rules.to_string().count("odds of") == 29
 
 
 def test_text_stays_text():
