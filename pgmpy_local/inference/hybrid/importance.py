@@ -198,10 +198,14 @@ def _proposal(
         return _Mixture(own, own, pins, [*parts, np.zeros(1)])
 
     centres, variances = guide.narrowed(draws, cells, trace.centres, trace.variances)
+    # Children stay level beyond the reach, so they pull no further.
+    least, greatest = own.law.axis.reach
+    centres = centres.clip(np.minimum(trace.centres, least), np.maximum(trace.centres, greatest))
     stds = np.sqrt(variances)
-    lows = own.law.warp(centres - stds)
-    highs = own.law.warp(centres + stds)
     low_noise, high_noise = _usual_range(own.law.noise)
+    responses = own.law.warp(centres - stds), own.law.warp(centres + stds)
+    # A spike spans far more responses than the noise can reach.
+    lows, highs = _near(own.means, *responses, own.spreads * (high_noise - low_noise))
     spreads = np.maximum((highs - lows) / (high_noise - low_noise), _TINY * own.spreads)
     guided = own._replace(means=lows - spreads * low_noise, spreads=spreads)
     # The less a message changes, the less can be wrong with it.
@@ -212,6 +216,13 @@ def _proposal(
 def _usual_range(noise: Noise) -> Floats:
     """Return the residuals that would be -1 and 1 if the noise were normal."""
     return noise.quantiles(ndtr(np.array([-1.0, 1.0])))
+
+
+def _near(centres: Floats, lows: Floats, highs: Floats, reach: Floats) -> tuple[Floats, Floats]:
+    """Return the part of each interval that is within reach of its point nearest to the centre."""
+    nearest = np.clip(centres, lows, highs)
+    nearest = np.where(np.isfinite(nearest), nearest, centres)
+    return lows.clip(nearest - reach, nearest), highs.clip(nearest, nearest + reach)
 
 
 def _trace_of_gap(variable: int, members: Ints, given: Given) -> Trace:
@@ -242,8 +253,6 @@ def _misfit(given: Given, numbers: Floats, log_chances: Floats) -> tuple[Floats,
     std = (high_noise - low_noise) / 2
     starts, ends = given.residuals(numbers.clip(*given.limits))
     # Of a wide cell, such as an outer state's, only the part near the noise counts.
-    nearest = np.nan_to_num(np.clip(middle, starts, ends), posinf=0, neginf=0)
-    starts = np.clip(starts, nearest - 3 * std, nearest)
-    ends = np.clip(ends, nearest, nearest + 3 * std)
+    starts, ends = _near(middle, starts, ends, 3 * std)
     errors = given.spreads * ((starts + ends) / 2 - middle)
     return errors, given.spreads**2 * (std**2 + (ends - starts) ** 2 / 12)
