@@ -22,6 +22,7 @@ COLUMN_FIELDS = {
     1: ["medians"],
     2: ["dtype", "histogram"],
     3: ["dtype", "missing_values", "zero", "step", "histogram", "skipped_if"],
+    4: ["dtype", "missing_values", "zero", "step", "histogram", "skipped_if"],
 }
 """The fields that a node may have for its column, in each version of the format."""
 
@@ -49,7 +50,7 @@ def write_column(variable: Variable) -> dict[str, Any]:
 def read_column(entry: Part, name: Hashable, version: int) -> Variable:
     """Return the variable, without states, that a node's entry describes."""
     fields = {key: entry.field(key) for key in COLUMN_FIELDS[version] if key in entry.form}
-    step = _step(fields["step"]) if "step" in fields else Step()
+    step = read_step(fields["step"]) if "step" in fields else Step()
     histogram = None
     if "medians" in fields and (medians := fields["medians"].numbers()):
         histogram = Histogram.of_points(medians)
@@ -105,7 +106,8 @@ def _zero(part: Part) -> Any:
     return zero
 
 
-def _step(part: Part) -> Step:
+def read_step(part: Part) -> Step:
+    """Return what numbers are multiples of."""
     part.allow(*Step._fields)
     decimals, size, offset = map(part.field, Step._fields)
     size.expect(type(size.form) is int and 0 < size.form < 2 * LARGEST_EXACT, "1 or more")

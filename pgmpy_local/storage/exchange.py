@@ -17,6 +17,7 @@ from pgmpy.models import DiscreteBayesianNetwork
 from sklearn.base import BaseEstimator
 
 from pgmpy_local._typing import Floats
+from pgmpy_local.hybrid import HybridNetwork
 from pgmpy_local.model import DiscreteNetwork, Table, ancestral_order
 from pgmpy_local.storage.files import write_atomically
 from pgmpy_local.storage.naming import node_names, state_names
@@ -125,6 +126,11 @@ def _model_of(model: object) -> DiscreteBayesianNetwork:
         if not hasattr(model, "model_"):
             raise ValueError(f"This {type(model).__name__} has no model_ to export. Fit it first.")
         model = model.model_
+    if isinstance(model, HybridNetwork):
+        raise TypeError(
+            "A HybridNetwork cannot be exported, since the formats hold tables of probabilities. "
+            "Call its to_discrete() first and export that, or use save to keep it whole."
+        )
     if not isinstance(model, DiscreteBayesianNetwork):
         raise TypeError(
             f"Only a DiscreteBayesianNetwork can be exported, not a {type(model).__name__}, since "

@@ -29,8 +29,9 @@ def save(model: DAG, path: str | os.PathLike[str]) -> None:
     Parameters
     ----------
     model
-        A `DiscreteBayesianNetwork`, `PossibilisticNetwork` or `LinearGaussianBayesianNetwork`,
-        such as a learner's ``model_``. Nodes may still lack their CPDs.
+        A `DiscreteBayesianNetwork`, `HybridNetwork`, `PossibilisticNetwork` or
+        `LinearGaussianBayesianNetwork`, such as a learner's ``model_``. Nodes may still lack their
+        CPDs.
     path
         The file, in a folder that exists.
 

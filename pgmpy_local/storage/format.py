@@ -7,17 +7,21 @@ stored once, so a huge table with few leaves mostly has a small diagram.
 
 Saved files must open in every later release. So limits can only rise, the names of classes stay
 even if the classes are renamed, and anything that an older reader would refuse needs a new version.
+A network is written in the oldest version that holds all of it, so that more releases can open it.
 """
 
 from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork, LinearGaussianBayesianNetwork
 
 from pgmpy_local.bayesian import DecisionGraphCPD
+from pgmpy_local.hybrid import HybridNetwork
 from pgmpy_local.possibilistic import PossibilisticNetwork
 from pgmpy_local.regression.gaussian import GaussianNetwork
 
 FORMAT = "pgmpy-local"
-VERSION = 3
+VERSION = 4
+"""The newest version, which added hybrid networks."""
+VERSION_WITHOUT_HYBRIDS = 3
 
 # A subclass comes before its base, since an object is saved as the first class that it belongs to.
 NETWORKS = {
@@ -25,6 +29,7 @@ NETWORKS = {
     "PossibilisticNetwork": PossibilisticNetwork,
     "GaussianNetwork": GaussianNetwork,
     "LinearGaussianBayesianNetwork": LinearGaussianBayesianNetwork,
+    "HybridNetwork": HybridNetwork,
 }
 CPDS = {"DecisionGraphCPD": DecisionGraphCPD, "TabularCPD": TabularCPD}
 

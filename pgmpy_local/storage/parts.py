@@ -39,10 +39,14 @@ class Part(NamedTuple):
         if not holds:
             self.fail(f"must be {expected}, but is {excerpt(self.form)}")
 
+    def has(self, key: str) -> bool:
+        """Say whether an object has a field."""
+        self.expect(isinstance(self.form, dict), "an object")
+        return key in self.form
+
     def field(self, key: str) -> "Part":
         """Return a field that an object must have."""
-        self.expect(isinstance(self.form, dict), "an object")
-        if key not in self.form:
+        if not self.has(key):
             self.fail(f'lacks the field "{key}"')
         return Part(self.form[key], f"{self.place}.{key}".removeprefix("."))
 
@@ -106,6 +110,18 @@ class Part(NamedTuple):
     def numbers(self, length: int | None = None) -> list[float]:
         """Return a list of finite numbers."""
         return [item.number() for item in self.items(length)]
+
+    def position(self, length: int) -> int:
+        """Return a position in a list of some length."""
+        is_position = type(self.form) is int and 0 <= self.form < length
+        self.expect(is_position, f"a whole number from 0 to {length - 1}")
+        return self.form
+
+    def array(self, length: int, *inner: int) -> NDArray[np.float64]:
+        """Return nested lists of finite numbers that have this shape."""
+        if not inner:
+            return np.array(self.numbers(length))
+        return np.array([item.array(*inner) for item in self.items(length)])
 
     def matrix(self, width: int, *, whole: bool, most: float) -> NDArray[Any]:
         """Return one or more lists of `width` numbers from 0 to `most`."""

@@ -1,7 +1,7 @@
 """From a document to its network, checking all sizes before any table is built."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -19,13 +19,17 @@ from pgmpy_local.data import Schema
 from pgmpy_local.data.cells import read_markers
 from pgmpy_local.data.limits import MAX_NETWORK_CELLS
 from pgmpy_local.data.sets import SetReader
+from pgmpy_local.hybrid import HybridCPD, HybridNetwork
 from pgmpy_local.model import DecisionGraph
+from pgmpy_local.model.hybrid import Axis
 from pgmpy_local.model.network import SUM_TOLERANCE
 from pgmpy_local.possibilistic import PossibilisticFactor, PossibilisticNetwork
 from pgmpy_local.possibilistic.factor import build_factor
+from pgmpy_local.storage.axes import read_axis
 from pgmpy_local.storage.columns import COLUMN_FIELDS, read_column
-from pgmpy_local.storage.format import CPDS, FORMAT, NETWORKS, VERSION
+from pgmpy_local.storage.format import CPDS, FORMAT, NETWORKS, VERSION, VERSION_WITHOUT_HYBRIDS
 from pgmpy_local.storage.labels import encode
+from pgmpy_local.storage.laws import LAW_FIELDS, NamedParents, read_law
 from pgmpy_local.storage.parts import Part
 from pgmpy_local.storage.text import excerpt
 
@@ -66,6 +70,9 @@ def from_document(form: Any) -> DAG:
     _check_version(document)
     kind = document.field("class").choice(NETWORKS)
     model = DecisionGraphNetwork() if kind is DiscreteBayesianNetwork else kind()
+    if isinstance(model, HybridNetwork):
+        _read_hybrid(document, model)
+        return model
     schema = _read_graph(document, model)
     if isinstance(model, PossibilisticNetwork):
         _read_factors(document, model, schema)
@@ -100,6 +107,36 @@ def _read_factors(document: Part, model: PossibilisticNetwork, schema: Schema) -
     _keep(replace(schema, set_reader=SetReader(model.state_sets)), model, factors)
 
 
+def _read_hybrid(document: Part, model: HybridNetwork) -> None:
+    version = document.field("version")
+    version.expect(version.form > VERSION_WITHOUT_HYBRIDS, "4 or more for a HybridNetwork")
+    document.allow(*_NETWORK_FIELDS, "cpds")
+    schema = _read_graph(document, model, "states", "axis")
+    families = _families(document.field("cpds"), model, *LAW_FIELDS)
+    in_cpds = {node for family in families for node in (family.variable, *family.parents)}
+
+    states = schema.state_names
+    axes = {}
+    for node, entry in zip(schema.names, document.field("nodes").items(), strict=True):
+        if node in in_cpds:
+            if entry.has("states"):
+                states[node] = _states(entry.field("states"))
+            axes[node] = read_axis(entry.field("axis"), len(states[node]))
+        elif entry.has("states") or entry.has("axis"):
+            entry.fail("has states or an axis, but is in no CPD")
+    model.schema = schema.restated(states)
+    set_cpds(model, (_hybrid_cpd(family, model.schema, axes) for family in families))
+
+
+def _hybrid_cpd(family: _Family, schema: Schema, axes: Mapping[Hashable, Axis]) -> HybridCPD:
+    entry, variable, parents = family
+    places = {parent: place for place, parent in enumerate(parents)}
+    parent_axes = [axes[parent] for parent in parents]
+    law = read_law(entry, axes[variable], NamedParents(places, parent_axes))
+    members = schema.select(schema.positions([variable, *parents]))
+    return HybridCPD(members, [law.axis, *parent_axes], law)
+
+
 def _keep(schema: Schema, model: DAG, tables: list[Any]) -> None:
     """Give the schema its states, and leave it with the network and its tables, as a fit does."""
     own = {table.variable: table.state_names[table.variable] for table in tables}
@@ -120,14 +157,14 @@ def _check_version(document: Part) -> None:
         )
 
 
-def _read_graph(document: Part, model: DAG) -> Schema:
+def _read_graph(document: Part, model: DAG, *node_fields: str) -> Schema:
     """Add the nodes and arcs, and return what is known of the nodes' columns."""
     version = document.form["version"]
     variables = []
     if "name" in document.form:
         model.name = document.field("name").label()
     for entry in document.field("nodes").items():
-        entry.allow("name", "roles", *COLUMN_FIELDS[version])
+        entry.allow("name", "roles", *COLUMN_FIELDS[version], *node_fields)
         name = entry.field("name")
         name.expect(name.form is not None, "a label")
         node = name.new_label(model)

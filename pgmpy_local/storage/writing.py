@@ -14,11 +14,14 @@ from pgmpy_local._pgmpy import as_digraph, states_of, values_of
 from pgmpy_local._typing import Ints
 from pgmpy_local.data import Schema, first_positions, label_tuples
 from pgmpy_local.graphs.from_table import from_table
+from pgmpy_local.hybrid import HybridNetwork
 from pgmpy_local.model import DecisionGraph, kept_schema
 from pgmpy_local.possibilistic import PossibilisticFactor, PossibilisticNetwork
+from pgmpy_local.storage.axes import write_axis
 from pgmpy_local.storage.columns import write_column
-from pgmpy_local.storage.format import CPDS, FORMAT, NETWORKS, VERSION
+from pgmpy_local.storage.format import CPDS, FORMAT, NETWORKS, VERSION, VERSION_WITHOUT_HYBRIDS
 from pgmpy_local.storage.labels import encode
+from pgmpy_local.storage.laws import write_law
 from pgmpy_local.storage.text import one_line
 
 Fields = dict[str, Any]
@@ -26,12 +29,13 @@ Fields = dict[str, Any]
 
 def to_document(model: DAG) -> Fields:
     """Return the document. Whether it is valid is left for the reader to say."""
-    document: Fields = {"format": FORMAT, "version": VERSION, "class": _class(model, NETWORKS)}
+    version = VERSION if isinstance(model, HybridNetwork) else VERSION_WITHOUT_HYBRIDS
+    document: Fields = {"format": FORMAT, "version": version, "class": _class(model, NETWORKS)}
     if "name" in model.graph:
         document["name"] = _encode(model.name, "the name of", type(model).__name__)
-    schema = kept_schema(model)
-    document["nodes"] = [_node(model, schema, node) for node in model.nodes()]
-    document["edges"] = encode(_ordered_edges(as_digraph(model)))
+    if isinstance(model, HybridNetwork):
+        return document | _hybrid(model)
+    document |= _graph(model, kept_schema(model))
     if isinstance(model, LinearGaussianBayesianNetwork):
         return document | {"cpds": list(map(_regression, model.cpds))}
     if isinstance(model, PossibilisticNetwork):
@@ -58,6 +62,13 @@ def _encode(value: Any, place: str, owner: Hashable, encoder: Callable[[Any], An
         raise ValueError(
             f"The model cannot be saved: in {place} {owner!r}, {error}. Use text or a number."
         ) from None
+
+
+def _graph(model: DAG, schema: Schema) -> Fields:
+    return {
+        "nodes": [_node(model, schema, node) for node in model.nodes()],
+        "edges": encode(_ordered_edges(as_digraph(model))),
+    }
 
 
 def _node(model: DAG, schema: Schema, node: Hashable) -> Fields:
@@ -102,6 +113,34 @@ def _family(variable: Hashable, parents: Sequence[Hashable]) -> Fields:
 def _regression(cpd: LinearGaussianCPD) -> Fields:
     beta = np.asarray(cpd.beta, np.float64).tolist()
     return _family(cpd.variable, cpd.evidence) | {"beta": beta, "std": float(cpd.std)}
+
+
+def _hybrid(model: HybridNetwork) -> Fields:
+    """Return the nodes, arcs and CPDs. A node holds the states and the axis that CPDs share."""
+    variables = {variable.name: variable for variable in kept_schema(model).variables}
+    axes = {cpd.variable: cpd.law.axis for cpd in model.cpds}
+    entries = []
+    for cpd in model.cpds:
+        for variable, axis in zip(cpd.schema.variables, cpd.axes, strict=True):
+            name = variable.name
+            if name not in axes:  # A parent that has no CPD itself.
+                variables[name] = variable
+                axes[name] = axis
+            if axis != axes[name] or variable.states != variables[name].states:
+                raise ValueError(
+                    f"The model cannot be saved: the CPD of {cpd.variable!r} has other states or "
+                    f"another scale for {name!r} than another CPD has. Fit the network again."
+                )
+        family = _family(cpd.variable, cpd.evidence)
+        entries.append(family | write_law(cpd.law, family["parents"]))
+
+    graph = _graph(model, Schema(list(variables.values())))
+    for node, fields in zip(model.nodes(), graph["nodes"], strict=True):
+        if node in axes:
+            if states := variables[node].states:
+                fields["states"] = _encode(states, "the states of", node)
+            fields["axis"] = write_axis(axes[node])
+    return graph | {"cpds": entries}
 
 
 def _tables(tables: Sequence[TabularCPD | PossibilisticFactor]) -> list[Fields]:

@@ -78,7 +78,7 @@ def test_mutated_documents(file, path):
 @pytest.mark.parametrize(
     ("name", "old", "new", "message"),
     [
-        ("discrete", '"version": 1', '"version": 4, "new": 0', "version 4 .* Upgrade"),
+        ("discrete", '"version": 1', '"version": 5, "new": 0', "version 5 .* Upgrade"),
         ("discrete", '"version": 1', '"version": true', "version must be a whole number"),
         ("discrete", '"version": 1', '"version": 1, "version": 1', '"version" occurs twice'),
         ("discrete", '"version": 1', '"version": ' + "1" * 9_000, "thousands of digits"),
