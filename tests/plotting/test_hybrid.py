@@ -104,7 +104,7 @@ def test_plain_leaves_are_bars():
 def test_text_stays_text():
     parent = regression(continuous(r"$\frac{$"))
     cpd = regression(continuous("<b>"), [parent], [(0, [2], 1)])
-    assert any(r"<b> = 2 $\frac{$" in text for text in svg_texts(plot(cpd)))
+    assert any(r"`<b>` = 2 `$\frac{$`" in text for text in svg_texts(plot(cpd)))
 
 
 def test_posteriors():

@@ -20,7 +20,7 @@ from pgmpy_local.graphs.diagram import Diagram, Test
 from pgmpy_local.graphs.named import NamedDiagram
 from pgmpy_local.graphs.rules import check_selection
 from pgmpy_local.graphs.support import Support
-from pgmpy_local.graphs.text import counted
+from pgmpy_local.graphs.text import counted, write_labels
 from pgmpy_local.hybrid.reading.equations import write_exact_sum
 from pgmpy_local.hybrid.reading.quantity import Quantity, quantities_of
 from pgmpy_local.hybrid.reading.rules import HybridRule, HybridRules
@@ -78,7 +78,7 @@ class HybridGraph(NamedDiagram):
     @property
     def title(self) -> str:
         """The node, its parents and its number of leaves."""
-        child, *parents = (quantity.name for quantity in self._quantities)
+        child, *parents = write_labels(self.family)
         if not parents:
             return f"P({child})"
         return f"P({child} | {', '.join(parents)}): {counted(self.n_leaves, 'leaf', 'leaves')}"

@@ -70,8 +70,8 @@ class Probe:
         for place in sorted(slopes):
             numbers = allowed[place]
             if not parents[place].has_offsets:
-                numbers = parents[place].around(self._typical[place], 0.5, numbers)
-            if np.ptp(numbers):
+                numbers = parents[place].around(self._typical[place], numbers)
+            if np.ptp(numbers) > 4 * parents[place].axis.tolerance:  # Or it stays on one spike.
                 moves[place] = numbers
         self.n_rows = 1 + sum(map(len, moves.values()))
         self._numbers = np.outer(self._typical, np.ones(self.n_rows))  # (n_parents, n_rows)

@@ -1,5 +1,6 @@
 """One variable in the units that people read."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -13,6 +14,12 @@ from pgmpy_local.model.hybrid import Axis
 
 _SECONDS_IN = {"days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1}
 
+# The least share of a parent's range that a slope is taken over. On a straight scale it is a sixth.
+_LEAST_SPAN = 1 / 20
+
+# Any other name could be taken for a number, or for a part of the equation.
+_PLAIN_NAME = re.compile(r"[^\W\d][\w.]*")
+
 
 class Quantity:
     """A variable whose *level* is its number in the `unit`, or the logarithm of that.
@@ -20,7 +27,7 @@ class Quantity:
     Attributes
     ----------
     name
-        As it is printed.
+        As it is printed in an equation.
     unit_name, unit
         If it is a time, what that is counted in, and the seconds in one of those.
     """
@@ -28,7 +35,7 @@ class Quantity:
     def __init__(self, variable: Variable, axis: Axis, name: str, time_unit: str) -> None:
         self.variable = variable
         self.axis = axis
-        self.name = name
+        self.name = name if _PLAIN_NAME.fullmatch(name) else f"`{name}`"
         is_time = variable.scale.is_time and not self.is_label
         self.unit_name = time_unit if is_time else None
         self.unit = _SECONDS_IN[time_unit] if is_time else 1
@@ -76,26 +83,30 @@ class Quantity:
             return numbers / self.unit
         return np.log((numbers + self.shift) / self.unit)
 
-    def around(self, number: float, scores: float, allowed: Floats) -> Floats:
-        """Return the numbers so many scores below and above one, within the reach and `allowed`.
+    def around(self, number: float, allowed: Floats) -> Floats:
+        """Return two numbers to take a slope between: half a standard deviation from one, or more.
 
-        That holds some of the variable's points, or the ends of its range if it is continuous.
+        `allowed` holds some of the variable's points, or the ends of its range if it is continuous.
         """
         axis = self.axis
-        middle = axis.values(np.array([number])).scores
-        ends = axis.numbers((middle + np.array([-scores, scores])).clip(*axis.reach))
         if not axis.is_continuous:  # Go at least to the neighbours.
             [code] = axis.codes(np.array([number]))
-            low, high = axis.codes(ends)
+            low, high = axis.codes(self._numbers_at(number, 0.5))
             ends = axis.points.take([min(low, code - 1), max(high, code + 1)], mode="clip")
-        return ends.clip(allowed[0], allowed[-1])
+            return ends.clip(allowed[0], allowed[-1])
+
+        # A spike takes a wide range of scores, and a slope within that would be all but infinite.
+        windows = [self._numbers_at(number, scores) for scores in np.linspace(0.5, 3, 6)]
+        spans = np.array([np.ptp(self.levels(ends)) for ends in windows])
+        first = (spans >= _LEAST_SPAN * spans[-1]).argmax()
+        return windows[first].clip(*allowed)
 
     def round_near(self, number: float, allowed: Floats) -> float:
         """Return an `allowed` number that is near this one, and as round as may be."""
         if not self.axis.is_continuous:
             return float(allowed[np.abs(allowed - number).argmin()])
-        number = self.variable.scale.round_between(*self.around(number, 0.1, allowed).tolist())
-        return float(self.axis.rounded(np.array([number]))[0])
+        low, high = self._numbers_at(number, 0.1).clip(*allowed).tolist()
+        return float(self.axis.rounded(np.array([self.variable.scale.round_between(low, high)]))[0])
 
     def write(self, number: float) -> str:
         """Write one of its numbers: as a state, a date, or else in its unit."""
@@ -107,6 +118,11 @@ class Quantity:
         # Years and the like go without a comma.
         separator = "," if abs(number / self.unit) >= 10_000 else ""
         return f"{number / self.unit + 0:{separator}.15g}"
+
+    def _numbers_at(self, number: float, scores: float) -> Floats:
+        """Return the numbers that lie so many scores below and above one, within the reach."""
+        middle = self.axis.values(np.array([number])).scores
+        return self.axis.numbers((middle + np.array([-scores, scores])).clip(*self.axis.reach))
 
 
 def quantities_of(schema: Schema, axes: Sequence[Axis]) -> list[Quantity]:

@@ -124,6 +124,16 @@ def test_a_curve_without_a_slope_leaves_the_equation_exact():
     assert sentence(centred(cpd, [0, 30])) == "y = -27 + bmi, give or take 1"
 
 
+def test_a_parent_with_a_spike_has_a_slope_across_it():
+    curve = warp([0, 1e-9, 100, 1_000], [-0.1, 1.5, 2, 3])
+    claim = regression(continuous("claim", curve=curve, spikes=np.zeros(1), reach=(-0.1, 3)))
+    cpd = centred(regression(scaled("y", 0, 1), [claim], [(0, [1], 1)]), [0])
+    prediction, _ = sides(cpd.rules()[0])
+    for number in 0, 100:
+        true = quantile(cpd, 0.5, claim=number)
+        assert evaluate(prediction, claim=number) == pytest.approx(true, abs=0.5)
+
+
 def test_lopsided_noise_has_two_sides():
     cpd = regression(scaled("y", 50, 10), noise=ShapedNoise(warp([-1, 0, 4], [-2, 0, 2])))
     down, up = (quantile(cpd, share) - 50 for share in (LOW, HIGH))
@@ -315,6 +325,7 @@ def test_text_stays_text():
     cpd = regression(scaled(7, 0, 1), [parent], [(0, [2], 1), (1, [], 1)], [Split(0, 0.0, ~0, ~1)])
     html = cpd.rules()._repr_html_()
     assert "<b>" not in html
+    assert "`7` = 1, give or take 1" in html
     assert "$x$" not in html
     assert len(str(cpd).splitlines()) == 4
     pygraphviz = pytest.importorskip("pygraphviz")
