@@ -80,7 +80,8 @@ class HybridCPD:
         An equation with "=" is exact, up to its digits, in the range of the parents that was
         learned from. Beyond that range a parent's effect stays level. Where a scale is curved, the
         rule says "is about", and gives the line near the leaf's typical row: the row in which all
-        its terms vanish.
+        its terms vanish. A term is left out if it is under both a twentieth of the noise and the
+        standard error of its leaf's mean.
 
         Parameters
         ----------

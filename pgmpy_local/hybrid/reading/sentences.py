@@ -33,9 +33,8 @@ _SHARES = ndtr(np.linspace(-1, 1, 9))
 # Digits are kept down to this share of the noise. Rounding then costs a term a twentieth of it.
 _TOLERANCE = 0.1
 
-# A parent goes unsaid if it typically moves the prediction by less than this share of the noise, or
-# the noise by less than that share of itself, which has only two digits.
-_LEAST_EFFECT = 0.01
+# A parent goes unsaid if it typically changes the noise by less than this share, which is about
+# what its two digits can tell.
 _LEAST_WIDENING = 0.05
 
 # One number stands for the noise on both sides, unless one side is this many times the other.
@@ -149,7 +148,7 @@ def _of_number(probe: Probe, responses: Responses | Chances, child: Quantity) ->
     lows, medians, highs = quantiles[[0, len(_SHARES) // 2, -1]]
     noises = (highs - lows) / 2
     line = probe.line(medians if is_exact else quantiles.mean(axis=0), in_mean)
-    line = line._replace(middle=medians[0]).without(_LEAST_EFFECT * noises[0])
+    line = line._replace(middle=medians[0]).without(_least_effect(probe) * noises[0])
     if child.is_log:
         median = write_product(line, _TOLERANCE * noises[0], is_centred=not is_exact)
     else:
@@ -237,7 +236,7 @@ def _of_mean(probe: Probe, child: Quantity, chances: Floats) -> Sentence:
     # A state that is all but sure has a deviation whose digits no one needs.
     noise = max(deviations[0], _TOLERANCE * np.diff(levels).min())
     is_exact = not probe.places()
-    line = probe.line(means, probe.places(MEAN)).without(_LEAST_EFFECT * noise)
+    line = probe.line(means, probe.places(MEAN)).without(_least_effect(probe) * noise)
     mean = write_sum(line, child, _TOLERANCE * noise, is_centred=True)
     mean[-1] += ","
     unit = f" {child.unit_name}" if child.unit_name else ""
@@ -254,10 +253,18 @@ def _of_odds(
     for code in np.argsort(-logits[:, 0], kind="stable"):
         if code != baseline:
             line = probe.line(logits[code] - logits[baseline], probe.places())
-            odds = write_product(line.without(_LEAST_EFFECT), _TOLERANCE, is_centred=True)
+            odds = write_product(line.without(_least_effect(probe)), _TOLERANCE, is_centred=True)
             subject = f"odds of {child.states[code]} to {child.states[baseline]}"
             statements.append(_equation(subject, odds, is_exact, verb="are"))
     return Sentence(statements, is_exact)
+
+
+def _least_effect(probe: Probe) -> float:
+    """Return the share of the noise by which a parent must move a prediction to be mentioned.
+
+    Less than that is lost in the rounding, and is within the standard error of the leaf's mean.
+    """
+    return 1 / max(2 / _TOLERANCE, math.sqrt(probe.leaves.sizes[0]))
 
 
 def _listed(items: list[str]) -> Pieces:
