@@ -3,6 +3,7 @@
 Importing statsmodels takes most of a second, so import this module where it is needed.
 """
 
+import warnings
 from functools import partial
 from typing import Any
 
@@ -64,12 +65,17 @@ def fit_choice(
 def _fit_logit(model: Any, inputs: Inputs, outputs: list[Any] | None = None) -> Any:
     """Fit by Newton's method, or by BFGS if that breaks down on states that a parent separates."""
     fit = partial(fit_with_formula, model, inputs.widths, inputs.read, outputs, disp=False)
-    try:
-        with np.errstate(over="raise", invalid="raise"):
-            return fit()
-    except (FloatingPointError, np.linalg.LinAlgError):
-        with np.errstate(all="ignore"):
-            return fit(method="bfgs", maxiter=_MAX_ITERATIONS)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        try:
+            with np.errstate(over="raise", invalid="raise"):
+                result = fit()
+        except (FloatingPointError, np.linalg.LinAlgError):
+            with np.errstate(all="ignore"):
+                result = fit(method="bfgs", maxiter=_MAX_ITERATIONS)
+    # statsmodels warns of a separation in every iteration, and once is enough.
+    for message in {str(warning.message): warning.message for warning in caught}.values():
+        warnings.warn(message, stacklevel=2)
+    return result
 
 
 def _without_constant(inputs: Inputs, table: pd.DataFrame) -> pd.DataFrame:

@@ -148,3 +148,9 @@ def test_a_search_keeps_the_labels_of_its_rows(missing):
     theirs = smf.ols(f"np.log({child}) ~ np.log({parent})", used).fit()
     pd.testing.assert_series_equal(search.regressions_[child].resid, theirs.resid)
     assert (search.summary().n_nodes, search.summary().n_arcs) == (3, 1)
+
+
+def test_a_separation_is_reported_once():
+    with pytest.warns(Warning, match="separation|converge") as caught:
+        results(ROWS.assign(ill=ROWS.smoker))["ill"]
+    assert sum("separation" in str(warning.message) for warning in caught) == 1
