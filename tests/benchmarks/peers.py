@@ -1,4 +1,4 @@
-"""Other libraries' searches for discrete networks."""
+"""Other libraries' searches for discrete and for conditional Gaussian networks."""
 
 import shutil
 import subprocess
@@ -6,7 +6,8 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-import pyagrum
+import numpy as np
+import pandas as pd
 from pgmpy.causal_discovery import HillClimbSearch
 
 BNLEARN = """
@@ -17,9 +18,20 @@ search <- if (arguments[2] == "hc") hc else function(data) tabu(data, score = "b
 seconds <- system.time({ dag <- search(data); bn.fit(dag, data, method = "bayes") })[["elapsed"]]
 writeLines(c(seconds, paste(arcs(dag)[, 1], arcs(dag)[, 2])))
 """
+BNLEARN_MIXED = """
+suppressMessages(library(bnlearn))
+arguments <- commandArgs(TRUE)
+data <- read.csv(arguments[1], colClasses = strsplit(arguments[2], ",")[[1]])
+is_train <- seq_len(nrow(data)) <= as.integer(arguments[3])
+train <- data[is_train, ]
+seconds <- system.time(fitted <- bn.fit(hc(train), train))[["elapsed"]]
+writeLines(as.character(c(seconds, logLik(fitted, data[!is_train, ], by.sample = TRUE))))
+"""
 
 
 def pyagrum_arcs(data, tabu):
+    import pyagrum  # Only the benchmarks that call it need it installed.
+
     learner = pyagrum.BNLearner(data)
     if tabu:
         learner.useLocalSearchWithTabuList().useScoreBDeu()
@@ -49,3 +61,23 @@ def bnlearn_arcs(data, algorithm):
         command = ["Rscript", "-e", BNLEARN, path, algorithm]
         seconds, *arcs = subprocess.check_output(command, text=True).splitlines()
     return [tuple(arc.split()) for arc in arcs], float(seconds)
+
+
+def bnlearn_densities(train, test, continuous):
+    """Return the test rows' log densities under `hc` with BIC, and R's own time for the fit.
+
+    The other columns are factors. A row that the network cannot score gets NaN or minus infinity.
+    """
+    rows = pd.concat([train, test])
+    classes = ["numeric" if label in continuous else "factor" for label in rows]
+    with tempfile.TemporaryDirectory() as folder:
+        rows.to_csv(path := Path(folder, "data.csv"), index=False)
+        command = ["Rscript", "-e", BNLEARN_MIXED, path, ",".join(classes), str(len(train))]
+        printed = subprocess.check_output(command, text=True)
+    seconds, *densities = map(float, printed.replace("NA", "NaN").split())
+    return np.array(densities), seconds
+
+
+def pgmpy_mixed_arcs(data):
+    search = HillClimbSearch("bic-cg", return_type="dag", show_progress=False)
+    return list(search.fit(data).causal_graph_.edges)
