@@ -111,7 +111,7 @@ class Relations:
             for other in others:
                 if not is_implied[other]:
                     order = Inequality({child: sign, other: -sign}, 0.0)
-                    yield order.tightened(self._rows.numbers) if other in earlier else order
+                    yield order.tightened(self._rows) if other in earlier else order
 
     def _is_allowed(self, solution: Solution) -> bool:
         """Say whether a child is still free, and may have these parents and no others."""

@@ -11,13 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from pgmpy_local._typing import Floats
+from pgmpy_local.data.limits import FEW_ROWS
 from pgmpy_local.hybrid.relations.formulas import Solution, fragile_powers, results_of
 from pgmpy_local.hybrid.relations.rows import Rows
 from pgmpy_local.linear.limits import NEGLIGIBLE
 from pgmpy_local.model.hybrid import Bound
-
-_SPIKE = 7
-"""If so many rows share the least number, a lesser one as common is missed in 1 of 1,000 tables."""
 
 _NEAR_ZERO = 0.01
 """A divisor stays above this share of its least number. Hardly a new row will be below that."""
@@ -33,7 +31,8 @@ class Ranges(dict[int, tuple[float, float]]):
         axis = self._rows.axes[variable]
         numbers = self._rows.numbers[variable]
         if axis.is_continuous:
-            self[variable] = floor_of(numbers), -floor_of(-numbers)
+            weights = self._rows.weights
+            self[variable] = _floor_of(numbers, weights), -_floor_of(-numbers, weights)
         else:
             self[variable] = float(axis.points[0]), float(axis.points[-1])
         return self[variable]
@@ -66,9 +65,9 @@ class Inequality(NamedTuple):
         """Say whether all rows that have its variables keep it."""
         return not (self._room(numbers) < -NEGLIGIBLE * abs(self.limit)).any()
 
-    def tightened(self, numbers: Floats) -> "Inequality":
+    def tightened(self, rows: Rows) -> "Inequality":
         """Take up the room that no row uses, as when many stays last one night and none less."""
-        return self._replace(limit=self.limit - floor_of(self._room(numbers)))
+        return self._replace(limit=self.limit - _floor_of(self._room(rows.numbers), rows.weights))
 
     def bound_on(self, child: int) -> Bound:
         """Solve for one variable."""
@@ -81,10 +80,11 @@ class Inequality(NamedTuple):
         return np.asarray(self.limit - sum(terms))
 
 
-def floor_of(numbers: Floats) -> float:
-    """Return the least number if many rows share it, or else 0 if none is negative."""
+def _floor_of(numbers: Floats, weights: Floats | None) -> float:
+    """Return the least number if it is a spike, or else 0 if none is negative."""
     least = float(np.fmin.reduce(numbers))
-    if np.count_nonzero(numbers == least) >= _SPIKE:
+    is_least = numbers == least
+    if (is_least.sum() if weights is None else weights @ is_least) >= FEW_ROWS:
         return least
     return 0.0 if least >= 0 else -math.inf
 

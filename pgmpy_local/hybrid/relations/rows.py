@@ -38,17 +38,17 @@ class Rows:
 
     def __init__(self, numbers: Floats, weights: Floats | None, axes: Sequence[Axis]) -> None:
         self.numbers = numbers
+        self.weights = weights
         self.axes = axes
         self.size = float(numbers.shape[1] if weights is None else weights.sum())
         sample = _sampled(numbers, weights, self.size)
 
         # A rare dummy may be set in no row of the sample, and yet belong in a sum.
         ordered = np.flatnonzero([not axis.is_nominal for axis in axes])
-        unseen = numbers if sample is not numbers else numbers[:, :0]
         for variable in ordered[~varies(sample)[ordered]]:
-            if varies(unseen[variable]):
-                ends = [np.nanargmin(unseen[variable]), np.nanargmax(unseen[variable])]
-                sample = np.hstack([sample, unseen[:, ends]])
+            if varies(numbers[variable]):
+                ends = [np.nanargmin(numbers[variable]), np.nanargmax(numbers[variable])]
+                sample = np.hstack([sample, numbers[:, ends]])
         self.sample = sample
         self.variables = ordered[varies(sample)[ordered]]
 

@@ -162,6 +162,9 @@ class Formula(NamedTuple):
                     results *= parent.numbers**factor
                 else:
                     results += factor * parent.numbers
+        if not self.is_product:
+            # Where the other shares take all of 100, the last is 0 and not -1e-14.
+            results[np.abs(results) < len(parents) * np.spacing(abs(self.constant))] = 0
         return Results(self.axis, results)
 
 

@@ -3,9 +3,9 @@
 import networkx as nx
 import pandas as pd
 from pgmpy.causal_discovery import ExpertKnowledge
-from pgmpy_local.hybrid.learning.profiles import profile_of
 
 from pgmpy_local.data import Schema
+from pgmpy_local.hybrid.learning.profiles import profile_of
 from pgmpy_local.hybrid.relations import find_relations
 from pgmpy_local.model.hybrid.network import numbers_of
 from pgmpy_local.structure.constraints import Constraints
