@@ -14,7 +14,13 @@ from pgmpy_local.bayesian import (
 )
 from pgmpy_local.bootstrap import EdgeConfidence, edge_confidence
 from pgmpy_local.granger import GrangerSearch
-from pgmpy_local.hybrid import HybridCPD, HybridNetwork, HybridSearch
+from pgmpy_local.hybrid import (
+    HybridClassifier,
+    HybridCPD,
+    HybridNetwork,
+    HybridRegressor,
+    HybridSearch,
+)
 from pgmpy_local.inference import (
     class_profiles,
     impute,
@@ -49,7 +55,9 @@ __all__ = [
     "EdgeConfidence",
     "GrangerSearch",
     "HybridCPD",
+    "HybridClassifier",
     "HybridNetwork",
+    "HybridRegressor",
     "HybridSearch",
     "JunctionTreeInference",
     "K2Search",

@@ -25,6 +25,7 @@ LAYERS = [
     "inference",
     "structure",
     "base",
+    "predictors",
     "bayesian",
     "hybrid",
     "possibilistic",

@@ -9,6 +9,7 @@ observed cells alone. See Friedman, "The Bayesian structural EM algorithm" (1998
 
 EM is slow where most of a column is missing, and dependence that a completion lacks is slow to come
 back. So the first completion is made with care, from the cells that each column does have.
+A `Chain` leaves that completion and the steps to its subclasses, so hybrid networks use it too.
 
 Drawn cells also confirm the network that they were drawn from: its order of the variables, and
 every arc that makes up for a wrong order. So a search for an order *anneals*. It takes more rounds,
@@ -17,9 +18,10 @@ last order, and then ever larger.
 """
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -37,9 +39,10 @@ from pgmpy_local.model import DecisionGraph, Table
 _COOLING = 0.95  # The size of a sample, relative to the next.
 _MAX_SAMPLED_ROUNDS = 90  # The first sample then has a hundredth of the rows.
 _REMEMBERED = 0.1  # What a leaf may keep of where it began, once it has settled.
-_MAX_COMPLETIONS = 16  # With 4, the excess loss at a fifth of the cells missing is 8% higher.
 _ENOUGH_ROWS = 2**16  # More drawn rows than this would hardly lessen the noise.
 _FEW_ROWS = 0.005  # If a smaller share has gaps, one completion will do.
+
+Model = TypeVar("Model")
 
 
 class Round(NamedTuple):
@@ -73,6 +76,85 @@ class Completed(NamedTuple):
     last: Dataset
 
 
+class Chain(ABC, Generic[Model]):
+    """A Markov chain of completions of the same rows, under some kind of network.
+
+    Attributes
+    ----------
+    rows
+        The current completion.
+    max_completions
+        The most that are stacked. A power of two keeps sums of weights exact.
+    """
+
+    max_completions: ClassVar[int]
+
+    def __init__(self, data: Dataset, random_state: int | None, deadline: float = math.inf) -> None:
+        data = _spread_out(by_content(data))
+        self._gaps = data.is_missing
+        self._incomplete = np.flatnonzero(self._gaps.any(axis=0))
+        self._rng = np.random.default_rng(random_state)
+        self._deadline = deadline
+        self.rows = self.first_completion(data)
+
+    @abstractmethod
+    def first_completion(self, data: Dataset) -> Dataset:
+        """Return the rows with their gaps drawn, before there is any network."""
+
+    @abstractmethod
+    def step(self, model: Model) -> None:
+        """Draw the gaps of the current rows again."""
+
+    @abstractmethod
+    def settle(self, model: Model) -> None:
+        """Take the steps that come between the last round and the completions that are kept."""
+
+    @property
+    def marked(self) -> Dataset:
+        """The current completion, with the cells that were drawn marked as `gaps`."""
+        return replace(self.rows, gaps=self._gaps)
+
+    def run(
+        self, learn: Callable[[Round], Model], n_whole: int, n_sampled: int, show_progress: bool
+    ) -> Dataset:
+        """Take rounds that see samples, and then some that see all rows. Return stacked rows.
+
+        The cells that were drawn are marked as `gaps` there.
+        """
+        for number in progress(range(n_sampled + n_whole), "round", show_progress):
+            if has_passed(self._deadline):
+                return self.marked
+            share_seen = _COOLING ** max(0, n_sampled - number)
+            model = learn(Round(number, self.marked, _sample(self.rows, share_seen, self._rng)))
+            self.step(model)
+        self.settle(model)
+        return self._stacked(model)
+
+    def _stacked(self, model: Model) -> Dataset:
+        """Return the complete rows, and several more completions of the others."""
+        incomplete = self._incomplete
+        weights = self.rows.row_weights
+        if has_passed(self._deadline) or weights[incomplete].sum() < _FEW_ROWS * weights.sum():
+            return self.marked
+
+        n_completions = self.max_completions
+        while n_completions > 2 and n_completions * len(incomplete) > _ENOUGH_ROWS:
+            n_completions //= 2
+
+        parts = [self.marked.take(self.marked.complete_rows())]
+        shares = weights[incomplete] / n_completions
+        for _ in range(n_completions):
+            self.step(model)
+            parts.append(replace(self.marked.take(incomplete), weights=shares))
+        return replace(
+            self.rows,
+            codes=np.hstack([part.codes for part in parts]),
+            weights=np.hstack([part.row_weights for part in parts]),
+            gaps=np.hstack([part.is_missing for part in parts]),
+            numbers={v: np.hstack([part.numbers[v] for part in parts]) for v in self.rows.numbers},
+        )
+
+
 def complete(
     data: Dataset,
     learn: Callable[[Round], Sequence[DecisionGraph]],
@@ -91,8 +173,7 @@ def complete(
     data = data.discrete()
     if data.gaps is None:
         return Completed(data, data)
-    rng = np.random.default_rng(random_state)
-    chain = _Chain(_spread_out(by_content(data)), dict(enumerate(given)), rng, deadline)
+    chain = _DiscreteChain(data, dict(enumerate(given)), random_state, deadline)
 
     # The more is missing, the less one step moves. A fifth of the cells takes 6 rounds on all rows,
     # and 12 on samples. Those lower the excess loss by a sixth where a third is missing.
@@ -100,16 +181,9 @@ def complete(
     n_whole = math.ceil(12 * math.sqrt(share_missing))
     n_sampled = min(int(300 * share_missing**2), _MAX_SAMPLED_ROUNDS) if anneal else 0
 
-    graphs: Sequence[DecisionGraph] = []
-    for number in progress(range(n_sampled + n_whole), "round", show_progress):
-        if has_passed(deadline):
-            return Completed(chain.rows, chain.marked)
-        share_seen = _COOLING ** max(0, n_sampled - number)
-        graphs = learn(Round(number, chain.marked, _sample(chain.rows, share_seen, rng)))
-        chain.step(graphs)
-
-    chain.settle(graphs)
-    return Completed(chain.expected_rows(graphs), chain.marked)
+    stacked = replace(chain.run(learn, n_whole, n_sampled, show_progress), gaps=None)
+    is_stacked = stacked.codes.shape != chain.rows.codes.shape
+    return Completed(stacked.distinct() if is_stacked else stacked, chain.marked)
 
 
 def complete_under(data: Dataset, parents: Sequence[Parents], random_state: int | None) -> Dataset:
@@ -124,29 +198,19 @@ def complete_under(data: Dataset, parents: Sequence[Parents], random_state: int 
     return complete(data, tables, random_state, given=parents).expected
 
 
-class _Chain:
-    """A Markov chain of completions of the same rows.
+class _DiscreteChain(Chain[Sequence[DecisionGraph]]):
+    """Completions under decision graphs, whose leaves are estimated again in every step."""
 
-    Attributes
-    ----------
-    rows
-        The current completion.
-    """
+    max_completions = 16  # With 4, the excess loss at a fifth of the cells missing is 8% higher.
 
     def __init__(
-        self, data: Dataset, given: dict[int, Parents], rng: np.random.Generator, deadline: float
+        self, data: Dataset, given: dict[int, Parents], random_state: int | None, deadline: float
     ) -> None:
         self._given = given
-        self._gaps = data.is_missing
-        self._incomplete = np.flatnonzero(self._gaps.any(axis=0))
-        self._rng = rng
-        self._deadline = deadline
-        self.rows = _first_completion(replace(data, gaps=None), self._gaps, rng, deadline)
+        super().__init__(data, random_state, deadline)
 
-    @property
-    def marked(self) -> Dataset:
-        """The current completion, with the cells that were drawn marked as `gaps`."""
-        return replace(self.rows, gaps=self._gaps)
+    def first_completion(self, data: Dataset) -> Dataset:
+        return _first_completion(replace(data, gaps=None), self._gaps, self._rng, self._deadline)
 
     def step(self, graphs: Sequence[DecisionGraph]) -> None:
         """Estimate the graphs' leaves from the current rows, and draw the gaps again."""
@@ -170,26 +234,6 @@ class _Chain:
             if has_passed(self._deadline):
                 break
             self.step(graphs)
-
-    def expected_rows(self, graphs: Sequence[DecisionGraph]) -> Dataset:
-        """Return the complete rows, and several more completions of the others."""
-        incomplete = self._incomplete
-        weights = self.rows.row_weights
-        if has_passed(self._deadline) or weights[incomplete].sum() < _FEW_ROWS * weights.sum():
-            return self.rows
-
-        n_completions = _MAX_COMPLETIONS  # A power of two keeps sums of weights exact.
-        while n_completions > 2 and n_completions * len(incomplete) > _ENOUGH_ROWS:
-            n_completions //= 2
-
-        codes = [np.delete(self.rows.codes, incomplete, axis=1)]
-        shares = [np.delete(weights, incomplete)]
-        for _ in range(n_completions):
-            self.step(graphs)
-            codes.append(self.rows.codes.take(incomplete, axis=1))
-            shares.append(weights[incomplete] / n_completions)
-        stacked = replace(self.rows, codes=np.hstack(codes), weights=np.concatenate(shares))
-        return stacked.distinct()
 
     def _most_hidden(self, graph: DecisionGraph) -> float:
         """Return the greatest share of a leaf's rows that hide part of the family.

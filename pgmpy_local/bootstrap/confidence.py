@@ -28,6 +28,8 @@ class EdgeConfidence:
         it in nats, with the node's graph learned again, and `K2Search` and `PossibilisticSearch` in
         their measure. `RegressionSearch` and `GrangerSearch` give nats of log-likelihood, less
         ln(rows) for each coefficient, or for nominal series less 1 for each parameter.
+        `HybridSearch` gives nats of log-likelihood, with the node learned again from the other
+        parents. It takes off nothing for parameters, and a weak arc's loss can be below 0.
     nodes
         Those of the learner's `causal_graph_`.
     n_replicates

@@ -27,6 +27,7 @@ from pgmpy_local.bootstrap.equivalence import reversible_arcs
 from pgmpy_local.bootstrap.resampling import Resampling, is_in_time_order, refit
 from pgmpy_local.data.weights import read_weights, type_of_weights
 from pgmpy_local.granger import GrangerSearch
+from pgmpy_local.hybrid import HybridSearch
 from pgmpy_local.regression import RegressionSearch
 from pgmpy_local.structure import Constraints
 
@@ -157,6 +158,10 @@ def _settled_options(fitted: Learner) -> dict[str, Any]:
         }
     if isinstance(fitted, RegressionSearch):
         return {"variable_types": fitted.variable_types_}
+    if isinstance(fitted, HybridSearch) and not isinstance(fitted.variable_types, str):
+        # A sample may have so few of a column's numbers that they would become states.
+        continuous = dict.fromkeys(fitted.model_.schema.of_type("continuous"), "continuous")
+        return {"variable_types": {**continuous, **(fitted.variable_types or {})}}
     return {}
 
 
@@ -174,7 +179,7 @@ def _replicate(
 
 def _reversible_arcs(fitted: Learner) -> list[Arc]:
     """Return the arcs whose direction rests on no order, time, knowledge or v-structure."""
-    searches_orders = isinstance(fitted, DecisionGraphSearch | RegressionSearch)
+    searches_orders = isinstance(fitted, DecisionGraphSearch | HybridSearch | RegressionSearch)
     is_given_order = is_in_time_order(fitted) or getattr(fitted, "order", None) is not None
     if not searches_orders or is_given_order:
         return []

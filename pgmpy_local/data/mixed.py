@@ -33,7 +33,7 @@ def fit_mixed(
     >>> data.values.tolist(), as_quantities(data, undecided).values.tolist()
     ([[0.0, 1.0, 0.0], [41.5, 70.0, nan]], [[2.0, 3.0, 2.0], [41.5, 70.0, nan]])
     """
-    types = _types_by_column(variable_types, frame)
+    types = types_by_column(variable_types, frame)
     declared = declared_states(state_names, frame, frame)
     markers = read_markers(missing_values)
     data = Schema.fit(frame, weights, types=types, declared=declared, markers=markers)
@@ -68,7 +68,7 @@ def as_quantities(data: Dataset, variables: list[int]) -> Dataset:
     return replace(data, schema=data.schema.updated(changed), codes=codes, numbers=numbers)
 
 
-def _types_by_column(
+def types_by_column(
     types: VariableTypes | None, frame: pd.DataFrame
 ) -> Mapping[Hashable, VariableType]:
     """Check the option ``variable_types``, and return it as a mapping."""

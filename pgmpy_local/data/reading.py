@@ -53,7 +53,7 @@ def read_table(
     if set_reader and any(name not in declared for name in rows.frame):
         check_columns("state_sets", set_reader.by_column, frame)
 
-    types = {name: _wanted(name, bins) for name in rows.frame}
+    types = {name: wanted_type(name, bins) for name in rows.frame}
     data = Schema.fit(
         rows.frame,
         rows.weights,
@@ -70,7 +70,7 @@ def read_table(
     return with_gaps_settled(data, missing, aims.target)
 
 
-def _wanted(name: Hashable, bins: Bins | None) -> Wanted:
+def wanted_type(name: Hashable, bins: Bins | None) -> Wanted:
     """Return what `bins` asks a column of numbers to be, or None if its values are to decide."""
     if isinstance(bins, Mapping) and name in bins:
         return "whole" if bins[name] is None else "continuous"

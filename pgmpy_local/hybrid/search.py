@@ -26,6 +26,7 @@ from pgmpy_local.hybrid.reading.regressions import HybridRegressions, index_of_r
 from pgmpy_local.hybrid.reading.size import HybridSummary
 from pgmpy_local.inference.densities import log_densities
 from pgmpy_local.local import Limits
+from pgmpy_local.model.hybrid import Formula
 from pgmpy_local.structure import Constraints
 
 
@@ -183,7 +184,15 @@ class HybridSearch(Learner):
         self.order_ = [data.names[variable] for variable in plan.order]
 
         def score(child: int, parents: Parents) -> float:
-            family = Family(child, parents, candidates=())
+            variables, law = network.nodes[child]
+            if isinstance(law, Formula) and len(parents) == len(variables[1:]):
+                return 0.0  # Each row's cell is certain.
+            bounds = [
+                bound
+                for bound in plan.families[child].bounds
+                if all(variable in parents for variable, _ in bound.terms)
+            ]
+            family = Family(child, parents, candidates=(), bounds=bounds)
             return learn_node(columns, family, limits, plan.parent_price).log_likelihood
 
         return Findings(self.model_, data.names, score)

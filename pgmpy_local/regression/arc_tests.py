@@ -15,12 +15,12 @@ import numpy as np
 import pandas as pd
 
 from pgmpy_local._typing import Floats, Ints, Parents
+from pgmpy_local.bayesian.normal_em import NormalEM
 from pgmpy_local.data import Counter
 from pgmpy_local.linear.gram import FTests, Gram
 from pgmpy_local.model.node import without
 from pgmpy_local.regression.coverage import Coverage
 from pgmpy_local.regression.g_test import GTest, g_test
-from pgmpy_local.regression.gaps import NormalEM
 from pgmpy_local.regression.orientation import Directions
 from pgmpy_local.regression.rank_test import looks_normal, rank_p_value
 

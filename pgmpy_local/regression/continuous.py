@@ -9,10 +9,10 @@ from pgmpy.factors.continuous import LinearGaussianCPD
 
 from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local._warn import warn
+from pgmpy_local.bayesian.normal_em import NormalEM
 from pgmpy_local.data import Dataset
 from pgmpy_local.linear.limits import NEGLIGIBLE
 from pgmpy_local.linear.qr import QR
-from pgmpy_local.regression.gaps import NormalEM
 
 # EM's ridge blurs a relation whose noise is less than this share of the child's spread.
 _NEARLY_EXACT = 1e-3

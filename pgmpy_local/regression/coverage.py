@@ -8,8 +8,8 @@ column, a variable can also vary less in those rows, and F shrinks in proportion
 import numpy as np
 
 from pgmpy_local._typing import Floats, Ints, Parents
+from pgmpy_local.bayesian.normal_em import NormalEM
 from pgmpy_local.linear.limits import NEGLIGIBLE
-from pgmpy_local.regression.gaps import NormalEM
 
 
 class Coverage:

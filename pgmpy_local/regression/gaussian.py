@@ -25,6 +25,7 @@ from pgmpy_local._pgmpy import (
     set_cpds,
 )
 from pgmpy_local._typing import Floats, Ints
+from pgmpy_local.bayesian.normal_em import NormalEM
 from pgmpy_local.data import Schema, quoted, to_pandas
 from pgmpy_local.data.frames import select, select_rows
 from pgmpy_local.inference import log_likelihood
@@ -35,7 +36,6 @@ from pgmpy_local.inference.simulation import read_setting, with_gaps
 from pgmpy_local.linear.design import Design
 from pgmpy_local.model import KeepsSchema, LinearNetwork, as_evidence, kept_schema
 from pgmpy_local.regression.continuous import fit_continuous
-from pgmpy_local.regression.gaps import NormalEM
 
 
 class GaussianNetwork(KeepsSchema, LinearGaussianBayesianNetwork):

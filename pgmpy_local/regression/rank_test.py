@@ -12,10 +12,10 @@ import numpy as np
 from scipy.special import fdtrc, gammaincc, ndtri
 
 from pgmpy_local._typing import Floats, Ints
+from pgmpy_local.bayesian.normal_em import NormalEM
 from pgmpy_local.linear.design import Design
 from pgmpy_local.linear.limits import NEGLIGIBLE
 from pgmpy_local.linear.qr import QR
-from pgmpy_local.regression.gaps import NormalEM
 
 # This much skewness or excess kurtosis moves a p-value of 0.001 by about a tenth. With less, the F
 # test stands alone, since ranks would cost it power.

@@ -23,6 +23,7 @@ from pgmpy_local._pgmpy import Arc, add_structure, parent_positions
 from pgmpy_local._typing import Ints, Parents, StateNames
 from pgmpy_local.base import Findings, Learner
 from pgmpy_local.bayesian.network import build_network
+from pgmpy_local.bayesian.normal_em import NormalEM
 from pgmpy_local.data import Bins, Dataset, WeightType
 from pgmpy_local.data.arrangement import by_content, by_label
 from pgmpy_local.data.binning import binned, check_bins
@@ -34,7 +35,6 @@ from pgmpy_local.inference.densities import log_densities
 from pgmpy_local.linear.design import Coding, Design
 from pgmpy_local.regression.continuous import fit_continuous
 from pgmpy_local.regression.discrete import fit_discrete
-from pgmpy_local.regression.gaps import NormalEM
 from pgmpy_local.regression.gaussian import GaussianNetwork
 from pgmpy_local.regression.orientation import Directions, granger_tests
 from pgmpy_local.regression.reading import (

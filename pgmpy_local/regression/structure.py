@@ -8,11 +8,11 @@ import numpy as np
 
 from pgmpy_local._threads import map_nodes
 from pgmpy_local._typing import Parents
+from pgmpy_local.bayesian.normal_em import NormalEM
 from pgmpy_local.linear.gram import Gram
 from pgmpy_local.linear.limits import ROWS_PER_REGRESSOR
 from pgmpy_local.linear.selection import Selection
 from pgmpy_local.regression.arc_tests import ArcTests
-from pgmpy_local.regression.gaps import NormalEM
 from pgmpy_local.regression.orientation import Directions, orient
 from pgmpy_local.structure import Constraints, OrderSearch
 

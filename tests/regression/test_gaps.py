@@ -7,9 +7,9 @@ from scipy.signal import lfilter
 from scipy.stats import binom, multivariate_normal
 
 from pgmpy_local import RegressionSearch, impute, log_likelihood
+from pgmpy_local.bayesian.normal_em import NormalEM
 from pgmpy_local.linear.design import Design
 from pgmpy_local.regression.coverage import Coverage
-from pgmpy_local.regression.gaps import NormalEM
 from tests.examples import blank, example_network, read_mixed, sample
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pgmpy_local._typing import Floats, Ints
+from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.hybrid.learning.profiles import Profile
 from pgmpy_local.model.hybrid import Axis, Values
 
@@ -34,9 +34,18 @@ class Regressors(NamedTuple):
     widths: Ints
     n_cuts: Ints
 
+    def beside(self, scores: Sequence[Floats]) -> Self:
+        """Return the columns and some more, which can have slopes but no splits."""
+        more = np.transpose(scores)
+        return self._replace(
+            values=np.ascontiguousarray(np.hstack([self.values, more])),
+            slots=np.hstack([self.slots, np.zeros(more.shape, self.slots.dtype)]),
+            widths=np.append(self.widths, [1] * len(scores)),
+        )
+
 
 class Columns(NamedTuple):
-    """All variables, in arrays of shape (n_variables, n_rows)."""
+    """All variables, in arrays of shape (n_variables, n_rows). The cells in `gaps` were drawn."""
 
     profiles: Sequence[Profile]
     axes: Sequence[Axis]
@@ -44,6 +53,7 @@ class Columns(NamedTuple):
     scores: Floats
     bins: NDArray[np.uint8]
     weights: Floats
+    gaps: Bools | None = None
 
     @classmethod
     def of(

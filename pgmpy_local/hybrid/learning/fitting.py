@@ -94,6 +94,13 @@ class Fit(NamedTuple):
             regions=regions, design=design, coefficients=coefficients, precisions=precisions
         ).settled()
 
+    def with_scores(self, column: int, scores: Floats) -> Self:
+        """Return the fit in which one column has other scores."""
+        values = self.design.regressors.values.copy()
+        values[:, column] = scores
+        design = self.design._replace(regressors=self.design.regressors._replace(values=values))
+        return self._replace(design=design)._moved_to(self.coefficients).settled()
+
     def with_only(self, is_kept: Bools, coefficients: Floats) -> Self:
         """Return the fit of some of the terms, starting from these coefficients of all."""
         design = Design.of(self.design.regressors, self.regions, self.terms.take(is_kept))

@@ -1,6 +1,7 @@
 """Adding the slopes and splits that pay to a node, and dropping the terms that no longer do."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,11 +20,15 @@ from pgmpy_local.model.hybrid.laws import LOG_SPREAD, MEAN
 # In nats, beyond what chance would gain.
 SLOPE_PRICE = 0.5
 DETAIL_PRICE = 2.0
-SPLIT_PRICE = 1.0
+SPLIT_PRICE = 2.0
+NP = 0.5
+ADAPT = 1.0
 SCAN_PRICE = 3.0
 MAX_LEAVES = 64
-LEAST_ROWS = 2 * FEW_ROWS
+LEAST_ROWS = FEW_ROWS
 AGAIN = 20.0
+WHOLE = True
+PATIENCE = 0.0
 
 
 class Grower(NamedTuple):
@@ -42,7 +47,7 @@ class Grower(NamedTuple):
     limits: Limits
     parent_price: float
     is_free: Bools
-    cut_scores: list[Floats]
+    cut_scores: Sequence[Floats] = ()
 
     def with_slopes(self, fit: Fit, n_channels: int, more: Terms | None = None) -> Fit:
         """Add slopes that hold in all rows, in the first channels, and any `more` terms."""
@@ -79,11 +84,12 @@ class Grower(NamedTuple):
         open_leaves = np.unique(fit.regions.ends).tolist()
         while open_leaves:
             n_regions = len(fit.regions.within)
-            fit = self._with_level(fit, scanner, open_leaves)
-            open_leaves = list(range(n_regions, len(fit.regions.within)))
+            waiting = []
+            fit = self._with_level(fit, scanner, open_leaves, waiting)
+            open_leaves = waiting + list(range(n_regions, len(fit.regions.within)))
         return fit
 
-    def without_idle(self, fit: Fit) -> Fit:
+    def without_idle(self, fit: Fit, n_channels: int) -> Fit:
         """Drop the terms that later ones have replaced."""
         terms = fit.terms
         uses = np.bincount(terms.columns, minlength=len(self.is_free))
@@ -94,9 +100,9 @@ class Grower(NamedTuple):
             return fit
         # A term that makes a state impossible leaves no curvature, and so looks idle. Once it is
         # gone, the gradient shows what it did.
-        return self.with_slopes(pruned, fit.outputs.shape[1], more=terms)
+        return self.with_slopes(pruned, n_channels, more=terms)
 
-    def _with_level(self, fit: Fit, scanner: Scanner, leaves: list[int]) -> Fit:
+    def _with_level(self, fit: Fit, scanner: Scanner, leaves: list[int], waiting) -> Fit:
         """Try each leaf's best split. All are judged together, since they share terms."""
         regressors = fit.design.regressors
         regions = fit.regions
@@ -107,7 +113,7 @@ class Grower(NamedTuple):
         entry_prices, room = self._entry(fit)
         n_parents = np.count_nonzero(entry_prices == 0) - 1
         split_prices = (
-            SPLIT_PRICE + np.log(np.maximum(regressors.n_cuts, 1) * max(n_parents, 1)) / 2
+            SPLIT_PRICE + NP * math.log(max(n_parents, 1)) - ADAPT * math.log(regions.n_leaves)
         )
         split_prices += np.where((entry_prices > 0) & (room < 1), np.inf, entry_prices)
 
@@ -121,26 +127,58 @@ class Grower(NamedTuple):
         proposals = {}
         for leaf in sorted(found, key=lambda leaf: -found[leaf].gain)[:n_allowed]:
             column = found[leaf].test.column
+            if found[leaf].gain < PATIENCE * max(own.gain for own in found.values()):
+                waiting.append(leaf)
+                continue
             if room >= 1 or not entry_prices[column]:
                 proposals[leaf] = found[leaf]
                 room -= entry_prices[column] > 0
                 entry_prices[column] = 0
-        if not proposals:
-            return fit
 
         trial = regions.split({leaf: own.test for leaf, own in proposals.items()}, regressors)
         proposed = self._terms_of(proposals, trial, fit.outputs.shape[1])
+        whole = [
+            (leaf, CONSTANT, channel)
+            for leaf in leaves
+            if leaf
+            for channel in range(fit.outputs.shape[1])
+        ]
+        if WHOLE:
+            whole += [
+                (leaf, column, MEAN)
+                for leaf, own in proposals.items()
+                if leaf
+                for column in own.sloped.tolist()
+            ]
+        whole_terms = Terms.of(whole)
+        for place, (leaf, column, _) in enumerate(whole):
+            if column:
+                own = proposals[leaf]
+                whole_terms.centres[place] = own.centres[:, own.sloped == column].mean() * (
+                    regressors.widths[column] == 1
+                )
+        known = set(fit.terms.keys)
+        proposed = proposed.joined(
+            whole_terms.take(np.array([key not in known for key in whole], bool))
+        )
         proposed = proposed.take(_have_room(fit, proposed))
+        if not len(proposed.columns):
+            return fit
         gains, precisions = select(fit, proposed, trial, _prices(proposed), entry_prices, room)
         owners, sides = np.divmod(proposed.regions - len(regions.within), 2)
         columns = [own.test.column for own in proposals.values()]
-        pays = np.bincount(owners, gains, len(proposals)) > split_prices[columns]
-        if not pays.any():
+        is_new = owners >= 0
+        pays = np.bincount(owners[is_new], gains[is_new], len(proposals)) > [
+            own.price for own in proposals.values()
+        ]
+        is_taken = gains > 0
+        is_taken[is_new] &= pays[owners[is_new]]
+        if not is_taken.any():
             return fit
 
         tests = {leaf: proposals[leaf].test for leaf in np.array(list(proposals))[pays].tolist()}
-        renumbered = len(regions.within) + 2 * (pays.cumsum() - 1)[owners] + sides
-        is_taken = (gains > 0) & pays[owners]
+        renumbered = proposed.regions.copy()
+        renumbered[is_new] -= 2 * (~pays).cumsum()[owners[is_new]]
         taken = proposed._replace(regions=renumbered).take(is_taken)
         grown = trial if pays.all() else regions.split(tests, regressors)
         return fit.with_terms(taken, precisions[is_taken], grown)
@@ -149,7 +187,7 @@ class Grower(NamedTuple):
         """Return the terms that each split would allow."""
         keys = []
         centres = []
-        for leaf, (test, _, sloped, own_centres, smaller) in proposals.items():
+        for leaf, (test, _, _, sloped, own_centres, smaller) in proposals.items():
             branch = trial.branches[leaf]
             for channel in (MEAN, LOG_SPREAD)[:n_channels]:
                 keys.append((branch + smaller, CONSTANT, channel))

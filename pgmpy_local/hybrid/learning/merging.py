@@ -8,7 +8,7 @@ from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.hybrid.learning.columns import CONSTANT, Columns
 from pgmpy_local.hybrid.learning.fitting import Fit
 from pgmpy_local.hybrid.learning.regions import ROOT, Regions
-from pgmpy_local.model.hybrid import Leaves, Split
+from pgmpy_local.model.hybrid import Axis, Leaves, Split
 
 MERGE_PRICE = 2.0  # In nats. A leaf that fits its rows no better than that by itself gives way.
 _FIRST_ROWS = 64  # So many of a leaf's rows rule out nearly all leaves that could take it in.
@@ -36,7 +36,12 @@ def merged(fit: Fit) -> dict[int, int]:
 
 
 def leaves_of(
-    fit: Fit, host_of: dict[int, int], columns: Columns, variables: Sequence[int], n_kept: int
+    fit: Fit,
+    host_of: dict[int, int],
+    columns: Columns,
+    variables: Sequence[int],
+    n_kept: int,
+    scales: dict[int, Axis],
 ) -> tuple[list[int], Leaves]:
     """Return the parents and the leaves. The first `n_kept` variables are always parents."""
     regions = fit.regions
@@ -74,7 +79,14 @@ def leaves_of(
     centres = [_centres(columns, parent, row_leaves, sizes) for parent in parents]
     by_place = {place_of[column]: slopes[column] for column in sorted(slopes)}
     centres_by_leaf = np.reshape(centres, (len(parents), len(hosts))).T
-    return parents, Leaves(splits, intercepts, by_place, sizes, centres_by_leaf)
+    return parents, Leaves(
+        splits,
+        intercepts,
+        by_place,
+        sizes,
+        centres_by_leaf,
+        {place: scales[parents[place]] for place in by_place if parents[place] in scales},
+    )
 
 
 def _losses(fit: Fit, rows: Ints, hosts: Ints) -> Floats:

@@ -18,10 +18,12 @@ from pgmpy_local.hybrid.learning.growing import Grower
 from pgmpy_local.hybrid.learning.likelihoods import Intervals, Likelihood, States
 from pgmpy_local.hybrid.learning.merging import leaves_of, merged
 from pgmpy_local.hybrid.learning.regions import ROOT
+from pgmpy_local.hybrid.learning.rescaling import rescaled
 from pgmpy_local.hybrid.learning.terms import Terms
 from pgmpy_local.hybrid.learning.warps import KNOT_PRICE, fit_warp
 from pgmpy_local.local import Limits
 from pgmpy_local.model.hybrid import (
+    Axis,
     Bound,
     Formula,
     HybridNode,
@@ -41,6 +43,7 @@ _NORMAL_SPREAD = 1.749
 _NOISE_KNOTS = np.array([-12, -7, -4.5, -3, -2, -1, -0.3, 0.3, 1, 2, 3, 4.5, 7, 12])
 REWARP = 10.0
 MAX_WARPS = 3
+OPT = 0.0
 
 
 class Family(NamedTuple):
@@ -86,15 +89,17 @@ def learn_node(columns: Columns, family: Family, limits: Limits, parent_price: f
     # A drawn cell may lie beyond a bound, until the network that draws it has that bound.
     numbers = columns.numbers[child].clip(*room) if bounds else columns.numbers[child]
     is_free = np.arange(1 + len(variables)) <= len(kept)
-    grower = Grower(limits, parent_price, is_free, _cut_scores(columns, variables))
+    grower = Grower(limits, parent_price, is_free)
 
     if axis.is_nominal or len(axis.points) == 2:
         # Where the bounds leave one state, a row says nothing about the odds.
         weights = columns.weights * np.where(room.lows < room.highs, 1, np.finfo(float).eps)
         states = States(axis.codes(numbers), len(axis.points), weights)
         fit = _first_fit(states, columns, variables, len(family.required))
-        fit = grower.without_idle(grower.with_splits(grower.with_slopes(fit, n_channels=1)))
-        parents, leaves = leaves_of(fit, merged(fit), columns, variables, len(kept))
+        fit, scales = rescaled(grower.with_slopes(fit, n_channels=1), columns, variables)
+        grower = grower._replace(cut_scores=_cut_scores(columns, variables, scales))
+        fit = grower.without_idle(grower.with_splits(fit), n_channels=1)
+        parents, leaves = leaves_of(fit, merged(fit), columns, variables, len(kept), scales)
         return Learned(
             HybridNode((child, *parents), Logistic(axis, leaves, bounds)), fit.log_likelihood
         )
@@ -103,9 +108,13 @@ def learn_node(columns: Columns, family: Family, limits: Limits, parent_price: f
     cells = Intervals.of(axis.scores(starts), axis.scores(ends), columns.weights)
     knots = axis.scores(columns.profiles[child].knots)
     fit = _first_fit(cells, columns, variables, len(family.required))
+    fit, scales = rescaled(grower.with_slopes(fit, n_channels=1), columns, variables)
+    if scales:
+        fit = grower.without_idle(fit, n_channels=1)
+    grower = grower._replace(cut_scores=_cut_scores(columns, variables, scales))
     fit, warp = _grow_regression(fit, grower, cells, knots)
     noise, factor, log_likelihood = _noise(fit, is_fine=axis.is_continuous)
-    parents, leaves = leaves_of(fit, merged(fit), columns, variables, len(kept))
+    parents, leaves = leaves_of(fit, merged(fit), columns, variables, len(kept), scales)
     leaves.intercepts[:, LOG_SPREAD] += math.log(factor)
     law = Regression(axis, leaves, warp, noise, bounds)
     return Learned(HybridNode((child, *parents), law), log_likelihood)
@@ -128,7 +137,7 @@ def _grow_regression(fit: Fit, grower: Grower, cells: Intervals, knots: Floats) 
         return fit.under(Intervals.of(warp(cells.starts), warp(cells.ends), cells.weights)), warp
 
     # The spread waits for the warp, since it would otherwise chase the tail of a skewed column.
-    fit, warp = warped(grower.with_slopes(fit, n_channels=1), Warp.straight())
+    fit, warp = warped(fit, Warp.straight())
     for _ in range(MAX_WARPS):
         grown = grower.with_splits(grower.with_slopes(fit, n_channels=2))
         if grown.log_likelihood < fit.log_likelihood + REWARP:
@@ -137,7 +146,7 @@ def _grow_regression(fit: Fit, grower: Grower, cells: Intervals, knots: Floats) 
         fit, warp = warped(grown, warp)
         if fit.log_likelihood < grown.log_likelihood + REWARP:
             break
-    return grower.without_idle(fit), warp
+    return grower.without_idle(fit, n_channels=2), warp
 
 
 def _noise(fit: Fit, is_fine: bool) -> tuple[Noise, float, float]:
@@ -145,6 +154,7 @@ def _noise(fit: Fit, is_fine: bool) -> tuple[Noise, float, float]:
     assert isinstance(fit.likelihood, Intervals)
     starts, ends, weights = fit.likelihood
     means, spreads = _means_and_spreads(fit)
+    spreads /= 1 + OPT * fit.coefficients.size / weights.sum()
     residuals = Intervals.of((starts - means) / spreads, (ends - means) / spreads, weights)
     lows, highs, _ = residuals
 
@@ -168,11 +178,13 @@ def _means_and_spreads(fit: Fit) -> tuple[Floats, Floats]:
     return fit.outputs[:, MEAN, 0].copy(), np.exp(fit.outputs[:, LOG_SPREAD, 0])
 
 
-def _cut_scores(columns: Columns, variables: Sequence[int]) -> list[Floats]:
+def _cut_scores(
+    columns: Columns, variables: Sequence[int], scales: dict[int, Axis]
+) -> list[Floats]:
     """Return the scores of each column's cuts. Those of a nominal one are 0."""
     scores = [np.empty(0)]
     for variable in variables:
-        axis = columns.axes[variable]
+        axis = scales.get(variable, columns.axes[variable])
         cuts = columns.profiles[variable].cuts
         scores.append(0 * cuts if axis.is_nominal else axis.values(cuts).scores)
     return scores

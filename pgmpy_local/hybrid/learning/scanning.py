@@ -5,6 +5,7 @@ level, a new spread and a new slope on each single column would gain on its two 
 account of the other terms, so `selection` has the last word.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from pgmpy_local.hybrid.learning.regions import Test
 _GRADIENT, _FIRST, _SECOND = range(3)
 _MAX_SLOPES = 128  # The time goes with slots times states, so wide columns are left out past this.
 _COLLINEAR = 1e-8
+OTHERS = 1.0
 
 
 class Proposal(NamedTuple):
@@ -38,6 +40,7 @@ class Proposal(NamedTuple):
 
     test: Test
     gain: float
+    price: float
     sloped: Ints
     centres: Floats
     smaller: int
@@ -80,9 +83,9 @@ class Scanner:
             self._sloped, self._first_slots, self._first_bins, work[0], histogram,
         )  # fmt: skip
         gains = np.zeros(self._shape[0])
-        column, cut, gain = _best_cut(
+        column, cut, gain, price = _best_cut(
             histogram, self._first_bins, widths, prices, self._shape[1],
-            self._slope_price, self._least_weight, work[1], work[2], gains,
+            self._slope_price, self._least_weight, OTHERS, work[1], work[2], gains,
         )  # fmt: skip
         if not column:
             return None
@@ -96,7 +99,7 @@ class Scanner:
         centres = sums[:, firsts[is_sloped]] / np.maximum(sums[:, :1], np.finfo(float).tiny)
         sloped = self._sloped[is_sloped]
         centres[:, widths[sloped] > 1] = 0
-        return Proposal(Test(column, cut), gain, sloped, centres, int(sides[:, -1].argmin()))
+        return Proposal(Test(column, cut), gain, price, sloped, centres, int(sides[:, -1].argmin()))
 
 
 @deferred_kernel(lambda rows, bins, moments: len(rows) * bins.shape[1] * len(moments) / 4)
@@ -148,18 +151,24 @@ def _best_cut(
     n_states: int,
     slope_price: float,
     least_weight: float,
+    others: float,
     passed: Floats,
     best_passed: Floats,
     gains: Floats,
-) -> tuple[int, int, float]:
+) -> tuple[int, int, float, float]:
     """Return the best column, or 0 if there is none, its cut, and their gain less their price.
 
     The moments of the rows that pass go into `best_passed`, and each slot's gain into `gains`.
     """
     total = histogram[0]
     best_column = best_cut = 0
-    best_gain = -np.inf
+    best_gain = best_price = 0.0
     for column in range(1, len(widths)):
+        # The best of many cuts gains more by chance, and only those count that part these rows.
+        n_filled = 0
+        for own in histogram[first_bins[column] : first_bins[column + 1]]:
+            n_filled += own[-1] > 0
+        price = prices[column] + others * math.log(max(n_filled - 1, 1))
         for cut in range(first_bins[column + 1] - first_bins[column] - 1):
             own = histogram[first_bins[column] + cut]
             kept = 0.0 if cut == 0 or widths[column] > 1 else 1.0
@@ -169,17 +178,20 @@ def _best_cut(
                 continue
 
             _fill_gains(passed, total, n_states, gains)
-            gain = gains[0] - prices[column]
-            for slot in range(1, len(gains)):
-                gain += max(gains[slot] - slope_price, 0.0)
+            gain = gains[0] - price + max(gains[-1] - slope_price, 0.0)
+            most = 0.0
+            for slot in range(1, len(gains) - 1):
+                most = max(most, gains[slot] - slope_price)
+            gain += most
             if gain > best_gain:
                 best_column = column
                 best_cut = cut
                 best_gain = gain
+                best_price = price
                 for moment in range(len(passed)):
                     best_passed[moment] = passed[moment]
     _fill_gains(best_passed, total, n_states, gains)
-    return best_column, best_cut, best_gain
+    return best_column, best_cut, best_gain, best_price
 
 
 @inner_kernel

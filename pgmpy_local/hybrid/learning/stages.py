@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +10,11 @@ from pgmpy.causal_discovery import ExpertKnowledge
 
 from pgmpy_local._pgmpy import Arc
 from pgmpy_local._threads import map_nodes
-from pgmpy_local.data import Dataset, Schema, Variable, naming
+from pgmpy_local.data import Dataset, Schema, naming
 from pgmpy_local.data.arrangement import by_content, by_label
 from pgmpy_local.hybrid.learning.columns import Columns
+from pgmpy_local.hybrid.learning.gaps import HybridChain
+from pgmpy_local.hybrid.learning.linear import as_linear
 from pgmpy_local.hybrid.learning.node import Family, learn_node
 from pgmpy_local.hybrid.learning.profiles import Profile, profile_of
 from pgmpy_local.hybrid.learning.scales import choose_axes
@@ -27,7 +29,6 @@ MAX_CANDIDATES = 32
 N_PERTURBATIONS = 0
 PARENT = 0.5
 NOMINAL_FIRST = True
-_MAX_DUMMIES = 16
 
 
 @dataclass(frozen=True)
@@ -66,11 +67,23 @@ class Grown(NamedTuple):
 
 def learn(data: Dataset, constraints: Constraints, settings: Settings) -> Grown:
     """Run all stages."""
-    described = describe(data, constraints)
-    numbers = numbers_of(data, described.axes)
-    columns = Columns.of(described.profiles, described.axes, numbers, data.row_weights)
-    plan = find_plan(columns, described.relations, constraints, settings)
-    return Grown(grow(data.schema, columns, described.relations, plan, settings), columns, plan)
+    profiles, axes, relations = describe(data, constraints)
+    order = None
+
+    def learn_from(rows: Dataset, settings: Settings) -> Grown:
+        nonlocal order
+        numbers = numbers_of(replace(rows, gaps=None), axes)
+        columns = Columns.of(profiles, axes, numbers, rows.row_weights)._replace(gaps=rows.gaps)
+        plan = find_plan(columns, relations, constraints, settings, order)
+        order = plan.order
+        return Grown(grow(data.schema, columns, relations, plan, settings), columns, plan)
+
+    if data.gaps is not None:
+        quiet = replace(settings, show_progress=False)
+        data = HybridChain(data, axes, settings.random_state).completed(
+            lambda this: learn_from(this.rows, quiet).network, settings.show_progress
+        )
+    return learn_from(data, settings)
 
 
 def learn_given(data: Dataset, arcs: Iterable[Arc], settings: Settings) -> MixedNetwork:
@@ -97,7 +110,7 @@ def find_plan(
 ) -> Plan:
     """Order the variables as a linear network of their scores would, and list the candidates."""
     n_variables = len(columns.axes)
-    gram = Gram.of(_as_linear(columns))
+    gram = Gram.of(as_linear(columns.scores, columns.axes, columns.weights))
     ordered = constraints.with_precedences(relations.precedences)
     if start is None and NOMINAL_FIRST:
         start = sorted(
@@ -140,18 +153,3 @@ def grow(
 
     nodes = map_nodes(node_of, len(plan.order), settings.n_jobs, settings.show_progress)
     return MixedNetwork(schema, nodes)
-
-
-def _as_linear(columns: Columns) -> Dataset:
-    """Return the rows with scores for numbers, and the rare states of each variable as one."""
-    variables = []
-    values = columns.scores.copy()
-    for variable, axis in enumerate(columns.axes):
-        n_states = 0
-        if axis.is_nominal:
-            codes = values[variable].astype(np.intp)
-            ranks = np.argsort(np.argsort(-np.bincount(codes, columns.weights), kind="stable"))
-            n_states = min(axis.width, _MAX_DUMMIES)
-            values[variable] = np.minimum(ranks, n_states - 1)[codes]
-        variables.append(Variable(variable, list(range(n_states))))
-    return Dataset.of_values(Schema(variables), values, columns.weights)

@@ -27,6 +27,7 @@ from pgmpy_local.hybrid.reading.rules import HybridRule, HybridRules
 from pgmpy_local.hybrid.reading.sentences import Sentence, sentences_of
 from pgmpy_local.hybrid.reading.size import n_leaves
 from pgmpy_local.model.hybrid import Axis, Formula, Law, Regression
+from pgmpy_local.model.hybrid.laws import axes_as_read
 
 # The characters in a line of a leaf's box. Leaves lie side by side, so they are narrow.
 _LEAF_WIDTH = 30
@@ -43,7 +44,7 @@ class HybridGraph(NamedDiagram):
 
     def __init__(self, schema: Schema, axes: Sequence[Axis], law: Law) -> None:
         self._law = law
-        self._quantities = quantities_of(schema, axes)
+        self._quantities = quantities_of(schema, axes_as_read(law, axes))
         self._splits = [] if isinstance(law, Formula) else law.leaves.splits
         self.n_leaves = n_leaves(law)
 

@@ -27,7 +27,7 @@ from pgmpy_local.linear.regressions import (
 )
 from pgmpy_local.linear.terms import Inputs, Term
 from pgmpy_local.model.hybrid import Formula, Law, Leaves, MixedNetwork, Regression, Values
-from pgmpy_local.model.hybrid.laws import MEAN
+from pgmpy_local.model.hybrid.laws import MEAN, axes_as_read
 
 
 class HybridRegressions(NodeResults):
@@ -45,7 +45,7 @@ class HybridRegressions(NodeResults):
 
     def _fit(self, family: Dataset, index: pd.Index) -> Any:
         law = self._laws[family.names[0]]
-        axes = [self._laws[name].axis for name in family.names]
+        axes = axes_as_read(law, [self._laws[name].axis for name in family.names])
         child, *quantities = quantities_of(family.schema, axes)
         parents = family.select(range(1, len(family.names)))
         terms = [_term(parents, place, quantity) for place, quantity in enumerate(quantities)]

@@ -209,8 +209,9 @@ def _proposal(
     spreads = np.maximum((highs - lows) / (high_noise - low_noise), _TINY * own.spreads)
     guided = own._replace(means=lows - spreads * low_noise, spreads=spreads)
     # The less a message changes, the less can be wrong with it.
-    changes = 1 - np.minimum(spreads / own.spreads, 1) ** 2
-    return _Mixture(own, guided, pins, [*parts, _UNGUIDED_SHARE * changes])
+    shifts = (guided.means - own.means) / (own.spreads * (high_noise - low_noise))
+    changes = np.abs(1 - (spreads / own.spreads) ** 2) + shifts**2
+    return _Mixture(own, guided, pins, [*parts, _UNGUIDED_SHARE * np.minimum(changes, 1)])
 
 
 def _usual_range(noise: Noise) -> Floats:

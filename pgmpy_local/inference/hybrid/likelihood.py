@@ -68,7 +68,11 @@ def _other_families(network: MixedNetwork, numbers: Floats, cost: float) -> Floa
     # A cell that is 30,000 standard deviations off passes for a breach, and may leave too much.
     logs = np.minimum(logs + n_breaches * BREACH, 0) - n_breaches * np.where(n_breaches, cost, 0)
     for variable, has_density in enumerate(_has_density(network, np.isnan(numbers))):
-        logs[has_density] += network.axes[variable].log_units(numbers[variable, has_density])
+        law = network.nodes[variable].law
+        logs[has_density] += law.axis.log_units(numbers[variable, has_density])
+        if isinstance(law, Formula) and law.axis.is_continuous:
+            # Its result was allowed to miss the cell by the tolerance, on either side.
+            logs[has_density] -= math.log1p(2 * law.axis.tolerance / law.axis.resolution)
     return logs
 
 

@@ -155,7 +155,7 @@ class Formula(NamedTuple):
 
     def given(self, parents: Sequence[Values], n_rows: int) -> "Results":
         """Return the result in each row."""
-        results = np.full(n_rows, self.constant)
+        results = np.full(n_rows, float(self.constant))
         with np.errstate(all="ignore"):
             for parent, factor in zip(parents, self.factors, strict=True):
                 if self.is_product:
@@ -187,3 +187,9 @@ class Results(NamedTuple):
 
 
 Law = Regression | Logistic | Formula
+
+
+def axes_as_read(law: Law, axes: Sequence[Axis]) -> list[Axis]:
+    """Return the axes of a node and its parents, with the scales that its slopes are on."""
+    scales = {} if isinstance(law, Formula) else law.leaves.scales
+    return [axes[0], *(scales.get(place, axis) for place, axis in enumerate(axes[1:]))]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pgmpy_local._typing import Bools, Floats, Ints
-from pgmpy_local.model.hybrid.axis import Values
+from pgmpy_local.model.hybrid.axis import Axis, Values
 
 
 class Split(NamedTuple):
@@ -54,6 +54,9 @@ class Leaves(NamedTuple):
         The weight of the rows that each leaf was learned from.
     centres : (n_leaves, n_parents)
         Each parent's typical number in those rows: that of its mean score, or its commonest code.
+    scales
+        By place, the axis of each parent whose slopes are on another scale than its own. A monthly
+        fee may be a sum of its parts, and yet a factor of the total.
     """
 
     splits: Sequence[Split]
@@ -61,6 +64,7 @@ class Leaves(NamedTuple):
     slopes: Mapping[int, Floats]
     sizes: Floats
     centres: Floats
+    scales: Mapping[int, Axis] = {}
 
     def find(self, parents: Sequence[Values], n_rows: int) -> Ints:
         """Return each row's leaf."""
@@ -80,7 +84,9 @@ class Leaves(NamedTuple):
         """Return the outputs of rows that are in these leaves, of shape (n_rows, n_outputs)."""
         outputs = self.intercepts.take(leaves, axis=0)
         for place, slopes in self.slopes.items():
-            scores = parents[place].scores
+            numbers, scores = parents[place]
+            if place in self.scales:
+                scores = self.scales[place].values(numbers).scores
             if slopes.shape[1] > 1:
                 outputs += slopes[leaves, scores.astype(np.intp)]
             else:

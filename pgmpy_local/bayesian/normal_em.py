@@ -78,14 +78,16 @@ class NormalEM:
             n_rows = (self.is_seen @ design.data.row_weights).mean()
         return Gram(self.covariance, design.widths, n_rows, design.rounding)
 
-    def settle(self, parents: Sequence[Parents], network_share: float = 1.0) -> bool:
+    def settle(
+        self, parents: Sequence[Parents], network_share: float = 1.0, max_leaps: int = _MAX_LEAPS
+    ) -> bool:
         """Take steps until the moments stand still, and say whether they came to."""
         if not self.has_gaps:
             return True
         # Past a million rows, nobody needs the further digits.
         tolerance = _TOLERANCE / np.sqrt(min(self.design.data.n_rows, 1e6))
         longest = 4.0
-        for _ in range(_MAX_LEAPS):
+        for _ in range(max_leaps):
             start = self._moments()
             whitening = self._step(parents, network_share)
             change = self._moments() - start
@@ -116,6 +118,18 @@ class NormalEM:
             incomplete = self._rows.searchsorted(rows[gap_rows])
             columns[gap_columns, gap_rows] = self._filled[places, incomplete]
         return columns
+
+    def noise(self, rng: np.random.Generator) -> Floats:
+        """Draw how far each gap is from its expectation, of shape (n_columns, n_rows)."""
+        noise = np.zeros((self._n_columns, self.is_seen.shape[1]))
+        for batch in self._batches:
+            block = batch.patterns[:, :, None], batch.patterns[:, None]
+            roots = np.linalg.inv(np.linalg.cholesky(self._precision[block]))
+            columns, rows = batch.cells
+            normal = rng.standard_normal(columns.shape)
+            by_row = roots if len(roots) == 1 else roots[batch.pattern_of]
+            noise[columns, self._rows[rows]] = (normal[:, None] @ by_row)[:, 0]
+        return noise
 
     def slopes(self, own: Ints, given: Ints) -> Floats:
         """Return the slopes of some columns on others, of shape (n_given, n_own)."""
@@ -160,7 +174,8 @@ class NormalEM:
         blend = self.covariance + network_share * (self._under_network(parents) - self.covariance)
         variances, axes = np.linalg.eigh(blend)
         whitening = axes / np.sqrt(variances.clip(0) + _RIDGE)
-        self._fill(whitening @ whitening.T)
+        self._precision = whitening @ whitening.T
+        self._fill(self._precision)
 
         weighted = self._filled * np.sqrt(self._shares)
         products = self._complete_products + weighted @ weighted.T + self.hidden

@@ -1,0 +1,153 @@
+"""From a hybrid network to a discrete one, which pgmpy's engines can query.
+
+A node with many numeric parents has no table that memory would hold, and a bin's probability
+depends on where the parents lie within theirs. So the discrete network is learned from rows that
+the hybrid one draws. It has no arcs but the hybrid's, so what is independent there stays so, and
+an intervention cuts the same arcs.
+
+Bins, and arcs that the budget refuses, change how a node's parents vary together. That can move the
+node's marginal, which a last pass puts back.
+"""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.stats import qmc
+
+from pgmpy_local._typing import Floats, Parents
+from pgmpy_local.bayesian.network import DecisionGraphNetwork, build_network
+from pgmpy_local.data import Bins, Counter, Dataset, Schema
+from pgmpy_local.data.binning import Aims, binned, check_bins
+from pgmpy_local.data.reading import wanted_type
+from pgmpy_local.local.effects import fit_given
+from pgmpy_local.local.grower import MAX_TREE_CELLS
+from pgmpy_local.local.node_search import table_scorer
+from pgmpy_local.model import DecisionGraph, ancestral_order
+from pgmpy_local.model.hybrid import MixedNetwork, Values
+from pgmpy_local.model.hybrid.network import split_numbers
+from pgmpy_local.structure.budget import MaxCliqueCells, most_cells
+from pgmpy_local.structure.given import within_budget
+
+# The share of a state among so many random rows has a standard error of at most 0.003.
+_N_ROWS = 2**15
+# A marginal that seems to be off by less may be right, and mending it would blur exact relations.
+_MOST_DRIFT = 0.01
+_MAX_SCALINGS = 100
+
+
+def synthetic_rows(network: MixedNetwork, rng: np.random.Generator) -> Dataset:
+    """Draw rows from Sobol points, which fill the space more evenly than random ones."""
+    sobol = qmc.Sobol(len(network.nodes), seed=rng)
+    shares = sobol.random(_N_ROWS).T + 0.5 / sobol.maxn  # A share of 0 has no finite quantile.
+    numbers = np.empty(shares.shape)
+    values: dict[int, Values] = {}
+    for variable, own in zip(ancestral_order(network.nodes), shares, strict=True):
+        node = network.nodes[variable]
+        given = node.law.given([values[parent] for parent in node.variables[1:]], _N_ROWS)
+        numbers[variable] = given.quantiles(own)
+        values[variable] = node.law.axis.values(numbers[variable])
+    codes, measured = split_numbers(numbers, network.axes)
+    return Dataset(network.schema, codes.astype(np.uint16), numbers=measured)
+
+
+def discretised(
+    network: MixedNetwork,
+    bins: Bins | None,
+    max_clique_cells: MaxCliqueCells,
+    random_state: int | None,
+    required: Sequence[Parents] | None = None,
+    nodes: Sequence[Hashable] | None = None,
+) -> DecisionGraphNetwork:
+    """Return the discrete network, with its `nodes` in any order. It keeps `required` parents."""
+    names = network.schema.names
+    check_bins(bins, network.schema.position, declared=())
+    parents = [node.variables[1:] for node in network.nodes]
+    required = required or [()] * len(names)
+    rng = np.random.default_rng(random_state)
+
+    data = _retyped(synthetic_rows(network, rng), bins)
+    if data.schema.continuous:
+        assert bins is not None
+        arcs = [(names[p], names[child]) for child, own in enumerate(parents) for p in own]
+        room = min(most_cells(max_clique_cells), MAX_TREE_CELLS)
+        data = binned(data, bins, Aims(arcs=arcs, max_cells=room))
+
+    counter = Counter(data.discrete())
+    score = table_scorer(counter).score
+    import os
+
+    if os.environ.get("GRAM"):
+        from pgmpy_local.data import Variable
+        from pgmpy_local.linear.gram import Gram
+
+        score = Gram.of(
+            Dataset.of_values(
+                Schema(
+                    [
+                        Variable(v.name, [] if v.is_ordered else v.states)
+                        for v in data.schema.variables
+                    ]
+                ),
+                data.codes.astype(float),
+            )
+        ).score
+    kept = within_budget(data.schema, parents, required, score, max_clique_cells)
+    graphs = [fit_given(counter, child, own) for child, own in enumerate(kept)]
+    # Counts of synthetic rows would pass for evidence.
+    graphs = [graph._replace(leaf_counts=None) for graph in graphs]
+    if not os.environ.get("NOCAL"):
+        graphs = _with_marginals(graphs, counter, rng)
+    return build_network(data.schema, graphs, nodes=nodes)
+
+
+def _retyped(data: Dataset, bins: Bins | None) -> Dataset:
+    """Read columns again if `bins` cuts their few numbers, or makes states of their many."""
+    schema = data.schema
+    types = {name: wanted_type(name, bins) for name in schema.names}
+    places = [
+        place
+        for place, variable in enumerate(schema.variables)
+        if types[variable.name] == ("continuous" if variable.states else "whole")
+    ]
+    if not places:
+        return data
+    chosen = data.select(places)
+    frame = chosen.schema.decode(chosen.codes, chosen.numbers)
+    again = Schema.fit(frame, types=types, markers=schema.markers)
+
+    codes = data.codes.copy()
+    codes[places] = again.codes
+    numbers = {place: own for place, own in data.numbers.items() if place not in places}
+    numbers |= {places[position]: own for position, own in again.numbers.items()}
+    schema = schema.updated(dict(zip(places, again.schema.variables, strict=True)))
+    return replace(data, schema=schema, codes=codes, numbers=numbers)
+
+
+def _with_marginals(
+    graphs: Sequence[DecisionGraph], counter: Counter, rng: np.random.Generator
+) -> list[DecisionGraph]:
+    """Give each node the marginal of the counted rows, where the network's own draws miss that."""
+    graphs = list(graphs)
+    codes = np.zeros((len(graphs), 2 * _N_ROWS), dtype=np.uint16)
+    for child in ancestral_order(graphs):
+        graph = graphs[child]
+        counts = counter.tabulate(child, ()).table[0] + 0.5  # No state may become impossible.
+        leaf_shares = np.bincount(graph.leaves(codes), minlength=len(graph.values)) / codes.shape[1]
+        values = _scaled(graph.values, leaf_shares, counts / counts.sum())
+        graphs[child] = graph._replace(values=values)
+        codes[child] = graphs[child].draw(codes, rng)
+    return graphs
+
+
+def _scaled(distributions: Floats, leaf_shares: Floats, marginal: Floats) -> Floats:
+    """Scale each state alike in all leaves, until they mix to the marginal. Odds ratios stay."""
+    if np.abs(leaf_shares @ distributions - marginal).max() < _MOST_DRIFT:
+        return distributions
+    factors = np.ones(len(marginal))
+    for _ in range(_MAX_SCALINGS):
+        mixed = factors * ((leaf_shares / (distributions @ factors)) @ distributions)
+        if np.abs(mixed - marginal).max() < _MOST_DRIFT / 10:
+            break
+        factors *= marginal / mixed
+    return distributions * factors / (distributions @ factors)[:, None]
