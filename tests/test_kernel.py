@@ -20,6 +20,7 @@ from pgmpy_local import (
     DecisionGraphEstimator,
     DecisionGraphScore,
     DecisionGraphSearch,
+    HybridSearch,
     K2Search,
     PossibilisticSearch,
     RegressionSearch,
@@ -222,6 +223,8 @@ def jobs():
     yield lambda: PossibilisticSearch(measure="specificity_gain").fit(blank(nominal, 0.1, 0))
     wide = wide_family(3, 1_300)
     yield lambda: DecisionGraphScore(wide, measure="k2").local_score("y", list(wide)[:-1])
+    mixed = numbers.assign(b=numbers.a.abs() + numbers.b / 9, kind=nominal.iloc[:300, 2])
+    yield lambda: HybridSearch().fit(blank(mixed, 0.05, 0), sample_weight=weights[:300])
     gaussian = RegressionSearch().fit(numbers).model_
     yield lambda: impute(gaussian, blank(numbers[:20], 0.3, 0), return_std=True)
 

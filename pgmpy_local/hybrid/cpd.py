@@ -157,7 +157,7 @@ class HybridCPD:
         """Return the distribution in each row, and the node's own numbers if they are read."""
         hidden = [] if with_own else [self.variable]
         numbers = numbers_of(self.schema.encode(X, hidden=hidden), self.axes)
-        has_gaps = np.isnan(numbers).any(axis=1)
+        has_gaps = np.logical_or.reduce(np.isnan(numbers), axis=1)
         has_gaps[0] &= with_own
         if lacking := self.schema.select(np.flatnonzero(has_gaps)).names:
             raise ValueError(

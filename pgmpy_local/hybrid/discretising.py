@@ -9,7 +9,7 @@ Bins, and arcs that the budget refuses, change how a node's parents vary togethe
 node's marginal, which a last pass puts back.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -36,7 +36,7 @@ _MOST_DRIFT = 0.01
 _MAX_SCALINGS = 100
 
 
-def synthetic_rows(network: MixedNetwork, rng: np.random.Generator) -> Dataset:
+def _synthetic_rows(network: MixedNetwork, rng: np.random.Generator) -> Dataset:
     """Draw rows from Sobol points, which fill the space more evenly than random ones."""
     sobol = qmc.Sobol(len(network.nodes), seed=rng)
     shares = sobol.random(_N_ROWS).T + 0.5 / sobol.maxn  # A share of 0 has no finite quantile.
@@ -57,51 +57,34 @@ def discretised(
     max_clique_cells: MaxCliqueCells,
     random_state: int | None,
     required: Sequence[Parents] | None = None,
-    nodes: Sequence[Hashable] | None = None,
 ) -> DecisionGraphNetwork:
-    """Return the discrete network, with its `nodes` in any order. It keeps `required` parents."""
+    """Return the discrete network, in which each variable keeps its `required` parents."""
     names = network.schema.names
     check_bins(bins, network.schema.position, declared=())
+    if bins is None:
+        raise ValueError(
+            "A discrete network needs bins: 'auto', their number, or a dict by column."
+        )
     parents = [node.variables[1:] for node in network.nodes]
     required = required or [()] * len(names)
     rng = np.random.default_rng(random_state)
 
-    data = _retyped(synthetic_rows(network, rng), bins)
+    data = _retyped(_synthetic_rows(network, rng), bins)
     if data.schema.continuous:
-        assert bins is not None
         arcs = [(names[p], names[child]) for child, own in enumerate(parents) for p in own]
         room = min(most_cells(max_clique_cells), MAX_TREE_CELLS)
         data = binned(data, bins, Aims(arcs=arcs, max_cells=room))
 
     counter = Counter(data.discrete())
     score = table_scorer(counter).score
-    import os
-
-    if os.environ.get("GRAM"):
-        from pgmpy_local.data import Variable
-        from pgmpy_local.linear.gram import Gram
-
-        score = Gram.of(
-            Dataset.of_values(
-                Schema(
-                    [
-                        Variable(v.name, [] if v.is_ordered else v.states)
-                        for v in data.schema.variables
-                    ]
-                ),
-                data.codes.astype(float),
-            )
-        ).score
     kept = within_budget(data.schema, parents, required, score, max_clique_cells)
     graphs = [fit_given(counter, child, own) for child, own in enumerate(kept)]
     # Counts of synthetic rows would pass for evidence.
     graphs = [graph._replace(leaf_counts=None) for graph in graphs]
-    if not os.environ.get("NOCAL"):
-        graphs = _with_marginals(graphs, counter, rng)
-    return build_network(data.schema, graphs, nodes=nodes)
+    return build_network(data.schema, _with_marginals(graphs, counter, rng))
 
 
-def _retyped(data: Dataset, bins: Bins | None) -> Dataset:
+def _retyped(data: Dataset, bins: Bins) -> Dataset:
     """Read columns again if `bins` cuts their few numbers, or makes states of their many."""
     schema = data.schema
     types = {name: wanted_type(name, bins) for name in schema.names}

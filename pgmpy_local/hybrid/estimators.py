@@ -121,11 +121,11 @@ class HybridRegressor(RegressorMixin, _HybridPredictor):
         return super().score(X, y, in_row_order(sample_weight, X))
 
     def _target_column(self, y: ArrayLike) -> Floats:
-        numbers = validate_data(self, y=y, y_numeric=True)
-        if numbers.dtype.kind in "mM":
+        numbers = validate_data(self, y=y)
+        if pd.Series(numbers).infer_objects().dtype.kind not in "biuf":
             raise ValueError(
-                "y holds dates or durations, but a regressor predicts numbers. Convert them, or "
-                "use HybridSearch, whose network predicts dates."
+                "y must hold numbers. For labels, use HybridClassifier. For dates or durations, "
+                "use HybridSearch, whose network predicts those too."
             )
         # float32 stays, since the schema reads it as the decimals that it was made from.
         return check_array(numbers, ensure_2d=False, dtype=[np.float64, np.float32], input_name="y")

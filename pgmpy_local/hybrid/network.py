@@ -13,8 +13,10 @@ from pgmpy.base import DAG
 from pgmpy_local import _options as options
 from pgmpy_local._pgmpy import add_structure, as_digraph, parents_of, set_cpds
 from pgmpy_local.base import as_frame
-from pgmpy_local.data import quoted, to_pandas
+from pgmpy_local.bayesian import DecisionGraphNetwork
+from pgmpy_local.data import Bins, quoted, to_pandas
 from pgmpy_local.hybrid.cpd import HybridCPD
+from pgmpy_local.hybrid.discretising import discretised
 from pgmpy_local.hybrid.learning.reading import read_rows
 from pgmpy_local.hybrid.learning.stages import Settings, learn_given
 from pgmpy_local.hybrid.roots import root_laws
@@ -25,6 +27,7 @@ from pgmpy_local.local import Limits
 from pgmpy_local.model.hybrid import MixedNetwork
 from pgmpy_local.model.hybrid.network import HybridModel
 from pgmpy_local.model.network import as_evidence
+from pgmpy_local.structure import MaxCliqueCells
 
 
 class HybridNetwork(HybridModel):
@@ -74,6 +77,9 @@ class HybridNetwork(HybridModel):
         The options are those of `HybridSearch`. They include `missing`, `variable_types`,
         `state_names`, `missing_values` and `weight_type`. Columns that are no nodes are ignored.
         """
+        options.check("max_leaves", max_leaves, options.POSITIVE_COUNT_OR_NONE)
+        options.check("random_state", random_state, options.RANDOM_STATE)
+        options.check("n_jobs", n_jobs, options.N_JOBS)
         rows = read_rows(as_frame(data), sample_weight, columns=list(self), **reading)
         settings = Settings(Limits(max_leaves=max_leaves or math.inf), random_state, n_jobs)
         fitted = self.of(learn_given(rows, self.edges, settings), nodes=self)
@@ -198,6 +204,29 @@ class HybridNetwork(HybridModel):
         rng = np.random.default_rng(seed)
         rows = sample(model, n_samples, evidence | do, rng, include_latents=include_latents)
         return with_gaps(rows, missing_prob, rng)
+
+    def to_discrete(
+        self,
+        bins: Bins = "auto",
+        *,
+        max_clique_cells: MaxCliqueCells = "auto",
+        random_state: int | None = 0,
+    ) -> DecisionGraphNetwork:
+        """Return a standard pgmpy network over bins, for pgmpy's engines and for `export`.
+
+        It is learned from rows that this network draws. It has this network's arcs, less the
+        weakest of those that the clique budget has no room for, and nearly the same marginals.
+
+        Parameters
+        ----------
+        bins, max_clique_cells
+            As in `DecisionGraphSearch`.
+        random_state
+            The seed of those rows.
+        """
+        options.check("max_clique_cells", max_clique_cells, options.MAX_CLIQUE_CELLS)
+        options.check("random_state", random_state, options.RANDOM_STATE)
+        return discretised(MixedNetwork.of(self), bins, max_clique_cells, random_state)
 
     def __eq__(self, other: object) -> bool:
         """Compare the CPDs, as well as the graphs."""

@@ -17,7 +17,6 @@ from pgmpy_local.data import Missing, WeightType
 from pgmpy_local.data.arrangement import by_content, by_label
 from pgmpy_local.data.frames import select_rows
 from pgmpy_local.data.mixed import VariableTypes
-from pgmpy_local.data.reading import MISSING_RULE
 from pgmpy_local.hybrid.learning.node import Family, learn_node
 from pgmpy_local.hybrid.learning.reading import read_rows
 from pgmpy_local.hybrid.learning.stages import Settings, learn
@@ -47,7 +46,8 @@ class HybridSearch(Learner):
         The most leaves that a node may have before they are merged. With 1, every node is one
         regression. By default a node has at most 64.
     min_samples_leaf
-        The fewest rows, or the least weight, that a leaf may have. It is never under 10.
+        The fewest rows, or the least weight, that a leaf may have. It is never under 5. Past 32,768
+        rows, splits are chosen on a sample, so the limit then holds only roughly.
     missing
         What to do with missing cells: "em" infers them, and "drop" leaves out their rows. "state"
         makes them a state of their own in columns that have states, and infers the others. "auto"
@@ -103,7 +103,6 @@ class HybridSearch(Learner):
         "max_indegree": options.COUNT_OR_NONE,
         "max_leaves": options.POSITIVE_COUNT_OR_NONE,
         "min_samples_leaf": options.Number(0, others=[None]),
-        "missing": MISSING_RULE,
         "random_state": options.RANDOM_STATE,
         "n_jobs": options.N_JOBS,
     }
@@ -140,8 +139,9 @@ class HybridSearch(Learner):
     def score_samples(self, X: pd.DataFrame) -> Floats:
         """Return each row's log-likelihood, in nats, with gaps integrated out.
 
-        A number counts by its density, as in `DecisionGraphSearch`, so the two can be compared. A
-        value that was never seen, or that breaks a bound, scores low but finite.
+        A number counts by its density, as in `DecisionGraphSearch`, so the two can be compared.
+        Unlike `log_likelihood`, this gives every cell a chance of half a row in the training rows
+        to be a stray from a broad distribution. So a typing error scores low, but not absurdly so.
         """
         check_is_fitted(self, "model_")
         return log_densities(self.model_, as_frame(X), self._n_rows)

@@ -5,24 +5,26 @@ effect become its parents. That needs only covariances, where a table of counts 
 every parent. See Santana, Francês and Costa, "Algorithm for graphical Bayesian modeling based on
 multiple regressions".
 
-A fit reads the table (`reading`), takes its covariances (`gaps`), chooses the arcs (`structure`),
-and estimates a `continuous` or a `discrete` network.
+A fit reads the table (`reading`), takes its covariances by EM, chooses the arcs (`structure`), and
+estimates a `continuous`, a `discrete` or a `mixed` network.
 """
 
 from collections.abc import Collection, Hashable, Iterable
-from typing import ClassVar, Literal, get_args
+from functools import cached_property
+from typing import Any, ClassVar, Literal, get_args
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from pgmpy.base import DAG
 from pgmpy.causal_discovery import ExpertKnowledge
+from sklearn.utils.validation import check_is_fitted
 
 from pgmpy_local import _options as options
 from pgmpy_local._pgmpy import Arc, add_structure, parent_positions
 from pgmpy_local._typing import Ints, Parents, StateNames
 from pgmpy_local.base import Findings, Learner
-from pgmpy_local.bayesian.network import build_network
+from pgmpy_local.bayesian.network import DecisionGraphNetwork, build_network
 from pgmpy_local.bayesian.normal_em import NormalEM
 from pgmpy_local.data import Bins, Dataset, WeightType
 from pgmpy_local.data.arrangement import by_content, by_label
@@ -30,12 +32,17 @@ from pgmpy_local.data.binning import binned, check_bins
 from pgmpy_local.data.cells import read_markers
 from pgmpy_local.data.frames import Rows, select_rows
 from pgmpy_local.data.mixed import VariableTypes, fit_mixed
+from pgmpy_local.hybrid import HybridNetwork
+from pgmpy_local.hybrid.learning.reading import with_labels
+from pgmpy_local.hybrid.learning.stages import Settings
 from pgmpy_local.inference import log_likelihood
 from pgmpy_local.inference.densities import log_densities
 from pgmpy_local.linear.design import Coding, Design
+from pgmpy_local.model import kept_schema
 from pgmpy_local.regression.continuous import fit_continuous
 from pgmpy_local.regression.discrete import fit_discrete
 from pgmpy_local.regression.gaussian import GaussianNetwork
+from pgmpy_local.regression.mixed import MixedModels
 from pgmpy_local.regression.orientation import Directions, granger_tests
 from pgmpy_local.regression.reading import (
     GapHandling,
@@ -88,9 +95,8 @@ class RegressionSearch(Learner):
         no fewer.
     bins
         Makes `model_` discrete: "auto" or the number of equally filled bins for every continuous
-        column, or for some of them that or their cut points. Mixed columns get "auto" by default.
-        The search still uses the raw values. A dict may name continuous columns only, and cannot
-        leave one uncut.
+        column, or for some of them that or their cut points. The search still uses the raw values.
+        A dict may name continuous columns only, and cannot leave one uncut.
     missing
         What to do with missing cells: "em" infers them, and "drop" leaves out their rows.
     expert_knowledge
@@ -107,7 +113,7 @@ class RegressionSearch(Learner):
         survey. "auto" takes weights as relative, but asks if they add up to clearly more than the
         rows.
     random_state
-        The seed of the search for an order.
+        The seed of the search for an order, and of the draws that `hybrid_model_` needs.
     n_jobs
         The number of threads; -1 uses every core. The result does not depend on it.
     show_progress
@@ -116,7 +122,11 @@ class RegressionSearch(Learner):
     Attributes
     ----------
     model_ : LinearGaussianBayesianNetwork or DecisionGraphNetwork
-        The fitted network: Gaussian if all columns are continuous and none is binned.
+        The fitted network: Gaussian if all columns are continuous and none is binned. For mixed
+        columns without `bins`, it is `hybrid_model_` over learned bins, and is made on first use.
+    hybrid_model_ : HybridNetwork
+        The graph with regressions in its leaves, which needs no bins. It is fitted on first use.
+        For mixed columns without `bins`, it is what `score` scores.
     causal_graph_ : pgmpy.base.DAG
         Its structure alone. For mixed columns without `bins`, this graph, `tests_` and
         `regressions_` keep any arcs that `max_clique_cells` refused to `model_`.
@@ -231,11 +241,8 @@ class RegressionSearch(Learner):
         constant = data.constant_variables()
         constraints = Constraints(data.names, self.expert_knowledge, self.max_indegree, constant)
 
-        # pgmpy has no network for mixed columns, so those are binned.
-        has_default_bins = self.bins is None and len(set(data.schema.types.values())) > 1
-        bins = "auto" if has_default_bins else self.bins
         aims = aims_of(self.expert_knowledge, self.max_clique_cells)
-        modelled = data if bins is None else binned(data, bins, aims)
+        modelled = data if self.bins is None else binned(data, self.bins, aims)
 
         directions = self._directions(data, positions, frame.index)
         # EM magnifies rounding, which would let the order of the rows decide between like graphs.
@@ -247,22 +254,54 @@ class RegressionSearch(Learner):
 
         # The tests come first, since the estimates take EM further.
         self.tests_ = structure.tests.report(parents, directions, in_table)
-        kept = self._estimate(modelled, em, structure, columns)
-        # Bins that nobody asked for cost no finding.
-        if self.removed_edges_ and not has_default_bins:
-            parents = kept
-            self.tests_ = structure.tests.report(parents, directions, in_table)
+        self._schema = modelled.schema
+        if not self._is_mixed:
+            parents = self._estimate(modelled, em, structure, columns)
+            self.intervals_ = modelled.schema.select(in_table).intervals
+            if self.removed_edges_:
+                self.tests_ = structure.tests.report(parents, directions, in_table)
 
-        self._schema = data.schema if has_default_bins else modelled.schema
         self._n_rows = data.n_rows
         self.variable_types_ = as_given.schema.types
-        self.intervals_ = modelled.schema.select(in_table).intervals
         self.order_ = structure.constraints.order
         self.n_dropped_rows_ = len(rows.positions) - len(positions)
         graph = add_structure(DAG(), data.names, parents, in_table)
         families = parent_positions(graph, columns)
         self.regressions_ = Regressions(as_given, families, self.coding, frame.index[positions])
+        self._mixed = MixedModels(
+            with_labels(data, self.variable_types),
+            columns,
+            list(graph.edges),
+            constraints.required,
+            self.max_clique_cells,
+            Settings(random_state=self.random_state, n_jobs=self.n_jobs),
+        )
         return Findings(graph, data.names, structure.tests.gram.score)
+
+    @property
+    def hybrid_model_(self) -> HybridNetwork:
+        check_is_fitted(self, "causal_graph_")
+        return self._mixed.hybrid
+
+    # A fit sets the next three itself, unless the columns are mixed.
+
+    @cached_property
+    def model_(self) -> DecisionGraphNetwork | GaussianNetwork:
+        check_is_fitted(self, "causal_graph_")
+        return self._mixed.discrete
+
+    @cached_property
+    def intervals_(self) -> dict[Hashable, Any]:
+        return kept_schema(self.model_).intervals
+
+    @cached_property
+    def removed_edges_(self) -> list[Arc]:
+        model = self.model_
+        return [arc for arc in self._mixed.arcs if not model.has_edge(*arc)]
+
+    @property
+    def _is_mixed(self) -> bool:
+        return 0 < len(self._schema.continuous) < len(self._schema.names)
 
     def _encode(self, rows: Rows) -> tuple[Dataset, Ints]:
         """Return the rows to learn from, and where they are in the table."""
@@ -316,7 +355,7 @@ class RegressionSearch(Learner):
         self, data: Dataset, em: NormalEM, structure: Structure, columns: list[Hashable]
     ) -> list[Parents]:
         """Set `model_` and `removed_edges_`, and return the parents that the model has."""
-        self.removed_edges_: list[Arc] = []
+        self.removed_edges_ = []
         if data.schema.of_type("continuous"):
             cpds = fit_continuous(em, structure.parents)
             in_order = [cpds[variable] for variable in data.schema.positions(columns)]
@@ -341,7 +380,9 @@ class RegressionSearch(Learner):
             kept = kept_rows(self._schema.encode(frame, unseen="state"))
             frame = frame.iloc[kept]
             weights = None if weights is None else weights[kept]
-        if self._schema.of_type("nominal"):
+        if self._is_mixed:
+            by_row = log_densities(self.hybrid_model_, frame, self._n_rows)
+        elif self._schema.of_type("nominal"):
             by_row = log_densities(self.model_, frame, self._n_rows)
         else:
             by_row = log_likelihood(self.model_, frame)

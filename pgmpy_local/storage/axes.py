@@ -1,6 +1,7 @@
 """What a file keeps of a hybrid network's axes and warps."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -26,12 +27,16 @@ def write_axis(axis: Axis) -> dict[str, Any]:
         fields["step"] = axis.step._asdict()
     if len(axis.spikes):
         fields["spikes"] = axis.spikes.tolist()
-    if axis.is_nominal:
-        return fields
+    return fields if axis.is_nominal else fields | write_scale(axis)
+
+
+def write_scale(axis: Axis) -> dict[str, Any]:
+    """Return the fields that take an axis's numbers to scores."""
+    fields: dict[str, Any] = {}
     if axis.log_shift is not None:
         fields["log_shift"] = float(axis.log_shift)
     fields["curve"] = write_warp(axis.curve)
-    fields["reach"] = [None if math.isinf(end) else float(end) for end in axis.reach]
+    fields["reach"] = write_range(axis.reach)
     return fields
 
 
@@ -48,6 +53,28 @@ def read_axis(part: Part, n_states: int) -> Axis:
     if n_states < 3:
         part.fail("is nominal, which takes three or more states")
     return Axis(np.arange(n_states, dtype=float), is_nominal=True)
+
+
+def read_scale(part: Part, axis: Axis) -> Axis:
+    """Return an axis with another scale."""
+    if axis.is_nominal:
+        part.fail("is the scale of a nominal parent")
+    part.allow(*_SCALE_FIELDS)
+    return replace(axis, **_scale(part))
+
+
+def write_range(ends: tuple[float, float]) -> list[float | None]:
+    """Return the two ends, with None for an infinite one."""
+    return [None if math.isinf(end) else float(end) for end in ends]
+
+
+def read_range(part: Part) -> tuple[float, float]:
+    """Undo `write_range`."""
+    first, last = part.items(2)
+    low = -math.inf if first.form is None else first.number()
+    high = math.inf if last.form is None else last.number()
+    part.expect(low <= high, "two numbers that do not fall")
+    return low, high
 
 
 def write_warp(warp: Warp) -> dict[str, Any]:
@@ -81,16 +108,11 @@ def _continuous(part: Part) -> Axis:
 
 def _scale(part: Part) -> dict[str, Any]:
     """Return the fields of an axis that take its numbers to scores."""
-    reach = part.field("reach")
-    low, high = (
-        endless if end.form is None else end.number()
-        for end, endless in zip(reach.items(2), (-math.inf, math.inf), strict=True)
-    )
-    reach.expect(low < high, "rising")
-    fields: dict[str, Any] = {"curve": read_warp(part.field("curve")), "reach": (low, high)}
-    if part.has("log_shift"):
-        fields["log_shift"] = part.field("log_shift").number()
-    return fields
+    return {
+        "log_shift": part.field("log_shift").number() if part.has("log_shift") else None,
+        "curve": read_warp(part.field("curve")),
+        "reach": read_range(part.field("reach")),
+    }
 
 
 def _rising(part: Part, length: int | None = None) -> Floats:

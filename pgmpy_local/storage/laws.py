@@ -4,6 +4,7 @@ A law knows its parents by their places, and a file by their names. Every number
 written out, so a file cannot ask for much more memory than it takes itself.
 """
 
+import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -23,15 +24,23 @@ from pgmpy_local.model.hybrid import (
     ShapedNoise,
     Split,
 )
-from pgmpy_local.storage.axes import read_warp, write_warp
+from pgmpy_local.storage.axes import (
+    read_range,
+    read_scale,
+    read_warp,
+    write_range,
+    write_scale,
+    write_warp,
+)
 from pgmpy_local.storage.parts import Part
 from pgmpy_local.storage.text import excerpt
 
 Fields = dict[str, Any]
 
 _FAMILY_FIELDS = "variable", "parents", "law"
-_LEAF_FIELDS = "splits", "intercepts", "slopes", "sizes", "centres"
-LAW_FIELDS = *_FAMILY_FIELDS, "constant", "factors", "warp", "noise", "bounds", *_LEAF_FIELDS
+_LEAF_FIELDS = "splits", "intercepts", "slopes", "sizes", "centres", "scales"
+_REGRESSION_FIELDS = "warp", "noise", "log_spreads", "bounds", *_LEAF_FIELDS
+LAW_FIELDS = *_FAMILY_FIELDS, "constant", "factors", *_REGRESSION_FIELDS
 """The fields that any of the laws has."""
 
 _SIDES = {"lower": False, "upper": True}
@@ -47,10 +56,20 @@ def write_law(law: Law, parents: Sequence[Any]) -> Fields:
         }
     fields: Fields = {"law": "logistic"}
     if isinstance(law, Regression):
-        noise = write_warp(law.noise.warp) if isinstance(law.noise, ShapedNoise) else "normal"
-        fields = {"law": "regression", "warp": write_warp(law.warp), "noise": noise}
+        fields = {
+            "law": "regression",
+            "warp": write_warp(law.warp),
+            "noise": _write_noise(law.noise),
+            "log_spreads": write_range(law.log_spreads),
+        }
     fields["bounds"] = [_write_bound(bound, parents) for bound in law.bounds]
     return fields | _write_leaves(law.leaves, parents)
+
+
+def _write_noise(noise: Noise) -> Fields:
+    if isinstance(noise, ShapedNoise):
+        return write_warp(noise.warp)
+    return {"normal_up_to": None if math.isinf(noise.edge) else float(noise.edge)}
 
 
 def _write_bound(bound: Bound, parents: Sequence[Any]) -> Fields:
@@ -69,6 +88,7 @@ def _write_leaves(leaves: Leaves, parents: Sequence[Any]) -> Fields:
         "slopes": [[parents[place], own.tolist()] for place, own in leaves.slopes.items()],
         "sizes": leaves.sizes.tolist(),
         "centres": leaves.centres.tolist(),
+        "scales": [[parents[place], write_scale(axis)] for place, axis in leaves.scales.items()],
     }
 
 
@@ -119,12 +139,14 @@ def read_law(entry: Part, axis: Axis, parents: NamedParents) -> Law:
 
 
 def _regression(entry: Part, axis: Axis, parents: NamedParents) -> Regression:
-    entry.allow(*_FAMILY_FIELDS, "warp", "noise", "bounds", *_LEAF_FIELDS)
+    entry.allow(*_FAMILY_FIELDS, *_REGRESSION_FIELDS)
     if axis.is_nominal:
         entry.fail("is a regression, but its node is nominal")
     leaves = _leaves(entry, parents, n_outputs=2)
     warp = read_warp(entry.field("warp"))
-    return Regression(axis, leaves, warp, _noise(entry.field("noise")), _bounds(entry, parents))
+    noise = _noise(entry.field("noise"))
+    log_spreads = read_range(entry.field("log_spreads"))
+    return Regression(axis, leaves, warp, noise, _bounds(entry, parents), log_spreads)
 
 
 def _logistic(entry: Part, axis: Axis, parents: NamedParents) -> Logistic:
@@ -143,10 +165,12 @@ def _formula(entry: Part, axis: Axis, parents: NamedParents) -> Formula:
 
 
 def _noise(part: Part) -> Noise:
-    if isinstance(part.form, dict):
+    if not part.has("normal_up_to"):
         return ShapedNoise(read_warp(part))
-    part.expect(part.form == "normal", '"normal" or a warp')
-    return NormalNoise()
+    part.allow("normal_up_to")
+    edge = part.field("normal_up_to")
+    edge.expect(edge.form is None or edge.number() > 0, "above 0, or null")
+    return NormalNoise() if edge.form is None else NormalNoise(edge.number())
 
 
 def _bounds(entry: Part, parents: NamedParents) -> list[Bound]:
@@ -169,12 +193,17 @@ def _leaves(entry: Part, parents: NamedParents, n_outputs: int) -> Leaves:
         place: part.array(n_leaves, parents.axes[place].width, n_outputs)
         for place, part in parents.by_place(entry.field("slopes")).items()
     }
+    scales = {
+        place: read_scale(part, parents.axes[place])
+        for place, part in parents.by_place(entry.field("scales")).items()
+    }
     return Leaves(
         _splits(entry.field("splits"), parents, n_leaves),
         entry.field("intercepts").array(n_leaves, n_outputs),
         slopes,
         weights,
         _centres(entry.field("centres"), parents, n_leaves),
+        scales,
     )
 
 

@@ -30,9 +30,11 @@ def test_true_pairs_are_sure_and_others_are_not(patients, options):
     found = arcs(patients, **options)
     sure = found[(found["strength"] > 0.8) & (found["direction"] > 0.8)]
     assert set(sure.index) == {("age", "cost"), ("smokes", "cost")}
-    assert found.loc[("year", "age"), ["strength", "direction"]].tolist() == pytest.approx(
-        [1, 0.5], abs=0.1
-    )
+    assert found.loc[("year", "age"), "strength"] == 1
+
+
+def test_an_arc_that_nothing_directs_counts_half_each_way(patients):
+    assert arcs(patients).loc[("year", "age"), "direction"] == pytest.approx(0.5, abs=0.1)
 
 
 def test_knowledge_directs_an_arc(patients):

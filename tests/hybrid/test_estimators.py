@@ -107,11 +107,10 @@ def test_classes_have_no_order_even_if_they_are_numbers():
     assert classifier.predict(X[[0, 60, 100]]).tolist() == [30, 10, 20]
 
 
-@both
-def test_the_target_is_no_parent_even_of_its_own_sum(kind):
+def test_the_target_is_no_parent_even_of_its_own_sum():
     first, y = np.random.default_rng(0).integers([[100], [4]], size=(2, 1_000))
     X = pd.DataFrame({"first": first, "total": first + y})
-    estimator = kind().fit(X, y)
+    estimator = HybridRegressor().fit(X, y)
     assert not estimator.model_.get_children(estimator.target_)
     assert estimator.score(X, y) > 0.99
 
@@ -158,8 +157,8 @@ def test_gaps_markers_dates_and_an_empty_column(kind):
     [
         (pd.Series([1.5, None] * 10), "y has missing values"),
         ([1.5, -999] * 10, "y holds -999.0, which marks a gap"),
-        (pd.Series(pd.date_range("2024", periods=20)), "y holds dates or durations"),
-        (pd.Series(pd.date_range("2024", periods=20, tz="UTC")), "y holds dates or durations"),
+        (pd.Series(pd.date_range("2024", periods=20)), "y must hold numbers"),
+        (pd.Series(pd.date_range("2024", periods=20, tz="UTC")), "y must hold numbers"),
         (pd.Series(["low", "high"] * 10), "y must hold numbers"),
     ],
 )

@@ -92,10 +92,12 @@ def test_whole_numbers_are_states_if_declared_or_in_the_majority(cars):
 
 def test_the_default_bins_cost_no_finding(cars):
     data = cars.astype({"gears": str})
-    with pytest.warns(UserWarning, match="removed"):
-        search = fit(data, order=list(data), max_clique_cells=60)
+    search = fit(data, order=list(data), max_clique_cells=60)
+    with pytest.warns(UserWarning, match="removed 1 of 2"):
+        model = search.model_
     arcs = {("gears", "fuel"), ("weight", "fuel")}
-    assert set(search.causal_graph_.edges) == arcs == {*search.model_.edges, *search.removed_edges_}
+    assert set(search.causal_graph_.edges) == arcs == {*model.edges, *search.removed_edges_}
+    assert set(search.hybrid_model_.edges) == arcs
     assert "weight" in search.regressions_["fuel"].params
 
 

@@ -34,6 +34,10 @@ class Regressors(NamedTuple):
     widths: Ints
     n_cuts: Ints
 
+    def take(self, rows: Ints) -> Self:
+        """Return some of the rows."""
+        return self._replace(values=self.values[rows], slots=self.slots[rows], bins=self.bins[rows])
+
     def beside(self, scores: Sequence[Floats]) -> Self:
         """Return the columns and some more, which can have slopes but no splits."""
         more = np.transpose(scores)

@@ -13,15 +13,14 @@ from pgmpy_local._typing import Bools, Floats
 from pgmpy_local.hybrid.learning.columns import Regressors
 from pgmpy_local.hybrid.learning.likelihoods import Derivatives, Likelihood
 from pgmpy_local.hybrid.learning.regions import Regions
-from pgmpy_local.hybrid.learning.terms import Design, Terms
-
-WEAKEST = 0.01
-"""The least precision of a prior. It keeps the log odds finite where a state never occurs."""
+from pgmpy_local.hybrid.learning.terms import WEAKEST, Design, Terms
 
 _RIDGE = 1e-11  # As a share of each curvature. Dummies and their intercept are collinear.
 _MAX_STEPS = 30
 SETTLED = 0.5
 """In nats. After a step of Newton's that gains less, the next would gain next to nothing."""
+MUCH = 10.0
+"""In nats. After a stage that gains less, the other stages would find nothing new."""
 
 
 class Fit(NamedTuple):
@@ -57,7 +56,7 @@ class Fit(NamedTuple):
         coefficients = np.zeros((n_states, design.firsts[-1]))
         coefficients[:, :n_channels] = intercepts.T
         outputs = design.outputs(coefficients, n_channels)
-        precisions = np.full(len(design.widths), WEAKEST)
+        precisions = np.full(len(design.widths), WEAKEST.min())
         at = likelihood.derivatives(outputs)
         return cls(
             likelihood, regions, design, coefficients, precisions, len(precisions), outputs, at
@@ -83,6 +82,13 @@ class Fit(NamedTuple):
         return self._replace(
             likelihood=likelihood, at=likelihood.derivatives(self.outputs)
         ).settled()
+
+    def on(self, likelihood: Likelihood, regressors: Regressors) -> Self:
+        """Return the fit of the same terms to other rows."""
+        regions = self.regions.on(regressors)
+        design = Design.of(regressors, regions, self.terms)
+        fit = self._replace(likelihood=likelihood, regions=regions, design=design)
+        return fit._moved_to(self.coefficients).settled()
 
     def with_terms(self, terms: Terms, precisions: Floats, regions: Regions) -> Self:
         """Return the fit with more terms, in a tree that may have more splits."""
@@ -120,8 +126,10 @@ class Fit(NamedTuple):
             gradient, covariance = fit.posterior()
             step = (covariance @ gradient[..., None])[..., 0]
             promised = float(np.vdot(gradient, step))
-            fit = fit._along(step, promised)._with_priors_learned(covariance)
-            if promised < 2 * SETTLED:
+            moved = fit._along(step, promised)
+            is_stuck = moved is fit
+            fit = moved._with_priors_learned(covariance)
+            if is_stuck or promised < 2 * SETTLED:
                 break
         return fit
 
@@ -157,10 +165,12 @@ class Fit(NamedTuple):
         n_decided = np.add.reduceat(decided.sum(axis=0), firsts)
         squares = np.add.reduceat((self.coefficients**2).sum(axis=0), firsts)
         # A term that has not moved yet, or has shrunk to nothing, stays as it is.
-        is_free = (squares > 0) & (n_decided > WEAKEST)
+        is_free = (squares > 0) & (n_decided > WEAKEST.min())
         is_free[: self.n_given] = False
-        precisions = np.divide(n_decided, squares, out=self.precisions.copy(), where=is_free)
-        return self._replace(precisions=np.maximum(precisions, WEAKEST))
+        precisions = self.precisions.copy()
+        learned = n_decided[is_free] / squares[is_free]
+        precisions[is_free] = np.maximum(learned, self.terms.weakest[is_free])
+        return self._replace(precisions=precisions)
 
 
 def covariances(curvature: Floats, precisions: Floats) -> Floats:

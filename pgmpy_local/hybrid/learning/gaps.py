@@ -11,16 +11,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from pgmpy_local._typing import Floats
+from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.bayesian.em import Chain, Round
 from pgmpy_local.bayesian.normal_em import NormalEM
 from pgmpy_local.data import Dataset
 from pgmpy_local.hybrid.learning.linear import as_linear
 from pgmpy_local.inference.hybrid import drawn_again
 from pgmpy_local.inference.hybrid.forward import random_shares
+from pgmpy_local.inference.hybrid.posterior import picked
 from pgmpy_local.linear.design import Design
 from pgmpy_local.model.hybrid import Axis, MixedNetwork
-from pgmpy_local.model.hybrid.laws import Chances
 from pgmpy_local.model.hybrid.network import numbers_of, split_numbers
 
 ROUNDS = 6.0
@@ -63,18 +63,13 @@ def _drawn_linearly(
     """Fill the gaps with draws from a normal distribution of the scores and the dummies."""
     # A dummy's expectation is a chance, where a rounded score would seldom give a rare state.
     axes = [replace(axis, is_nominal=True) if len(axis.points) == 2 else axis for axis in axes]
-    scores = np.empty(numbers.shape)
-    for variable, axis in enumerate(axes):
-        own = numbers[variable]
-        scores[variable] = (
-            np.where(np.isnan(own), np.nan, axis.codes(own))
-            if axis.is_nominal
-            else axis.scores(own)
-        )
+    pairs = zip(axes, numbers, strict=True)
+    scores = np.array([a.codes(own) if a.is_nominal else a.scores(own) for a, own in pairs], float)
+    scores[np.isnan(numbers)] = np.nan
     linear = as_linear(scores, axes, weights)
-    design = Design(linear)
-    em = NormalEM(design)
-    n_columns = len(design.owners)
+    em = NormalEM(Design(linear))
+    n_columns = len(em.design.owners)
+    # Independence counts as one more row for each column, or a wide table could not be inverted.
     em.settle([()] * len(axes), n_columns / (n_columns + weights.sum()) * SHARE, LEAPS)
     noise = em.noise(rng)
 
@@ -82,29 +77,26 @@ def _drawn_linearly(
     for variable, axis in enumerate(axes):
         is_seen = em.is_seen[variable]
         rows = np.flatnonzero(~is_seen)
+        seen = numbers[variable, is_seen]
         expected = em.columns(rows, [variable])
-        seen_weights = weights[is_seen]
-        if axis.is_nominal:
-            groups = linear.codes[variable, is_seen]
-            shares = np.bincount(groups, seen_weights) / seen_weights.sum()
-            chances = shares + np.vstack([-expected.sum(axis=0), expected]).T
-            drawn = Chances(Axis(np.arange(len(shares))), chances.clip(0)).quantiles(
-                random_shares(rng, len(rows))
-            )
-            # Any row of the group gives the state, since the last one holds all rare states.
-            counts = np.bincount(groups)
-            places = (counts.cumsum() - counts)[drawn] + rng.integers(counts[drawn])
-            filled[variable, rows] = numbers[variable, is_seen][
-                groups.argsort(kind="stable")[places]
-            ]
+        if not np.ptp(seen):
+            filled[variable, rows] = seen[0]
+        elif axis.is_nominal:
+            donors = _donors(linear.codes[variable, is_seen], weights[is_seen], expected, rng)
+            filled[variable, rows] = seen[donors]
         else:
-            drawn = expected[0] + noise[design.places([variable]).item(), rows]
-            seen = numbers[variable, is_seen]
-            if np.ptp(seen):
-                filled[variable, rows] = axis.rounded(axis.numbers(drawn.clip(*axis.reach)))
-            else:
-                filled[variable, rows] = seen[0]
+            drawn = expected[0] + noise[em.design.places([variable]).item(), rows]
+            filled[variable, rows] = axis.rounded(axis.numbers(drawn.clip(*axis.reach)))
     return filled
+
+
+def _donors(groups: Ints, weights: Floats, dummies: Floats, rng: np.random.Generator) -> Ints:
+    """Draw a group of states for each gap by its centred dummies, and an observed row of that."""
+    shares = np.bincount(groups, weights, len(dummies) + 1) / weights.sum()
+    chances = (shares + np.vstack([-dummies.sum(axis=0), dummies]).T).clip(0) * (shares > 0)
+    drawn = picked(chances, random_shares(rng, (len(chances), 1)))[:, 0]
+    sizes = np.bincount(groups)
+    return groups.argsort(kind="stable")[sizes.cumsum()[drawn] - 1 - rng.integers(sizes[drawn])]
 
 
 SHARE = 1.0

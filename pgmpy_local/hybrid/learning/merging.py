@@ -10,7 +10,7 @@ from pgmpy_local.hybrid.learning.fitting import Fit
 from pgmpy_local.hybrid.learning.regions import ROOT, Regions
 from pgmpy_local.model.hybrid import Axis, Leaves, Split
 
-MERGE_PRICE = 2.0  # In nats. A leaf that fits its rows no better than that by itself gives way.
+_PRICE = 2.0  # In nats. A leaf that fits its rows no better than that by itself gives way.
 _FIRST_ROWS = 64  # So many of a leaf's rows rule out nearly all leaves that could take it in.
 
 
@@ -28,9 +28,9 @@ def merged(fit: Fit) -> dict[int, int]:
         hosts = np.array(leaves[place + 1 :])
         losses = _losses(fit, rows[:_FIRST_ROWS], hosts)
         if len(rows) > _FIRST_ROWS:
-            hosts = hosts[losses < 2 * MERGE_PRICE]
+            hosts = hosts[losses < 2 * _PRICE]
             losses = np.array([_losses(fit, rows, host)[0] for host in hosts[:, None]])
-        if len(hosts) and losses.min() < MERGE_PRICE:
+        if len(hosts) and losses.min() < _PRICE:
             members[hosts[losses.argmin()]] += members.pop(leaf)
     return {member: leaf for leaf, own in members.items() for member in own}
 
@@ -79,25 +79,15 @@ def leaves_of(
     centres = [_centres(columns, parent, row_leaves, sizes) for parent in parents]
     by_place = {place_of[column]: slopes[column] for column in sorted(slopes)}
     centres_by_leaf = np.reshape(centres, (len(parents), len(hosts))).T
-    return parents, Leaves(
-        splits,
-        intercepts,
-        by_place,
-        sizes,
-        centres_by_leaf,
-        {place: scales[parents[place]] for place in by_place if parents[place] in scales},
-    )
+    own_scales = {place: scales[parents[place]] for place in by_place if parents[place] in scales}
+    return parents, Leaves(splits, intercepts, by_place, sizes, centres_by_leaf, own_scales)
 
 
 def _losses(fit: Fit, rows: Ints, hosts: Ints) -> Floats:
     """Return the log-likelihood that some rows would lose under each host's coefficients."""
     design = fit.design
     copies = np.tile(rows, len(hosts))
-    values, slots, *_ = design.regressors
-    moved = design._replace(
-        regressors=design.regressors._replace(values=values[copies], slots=slots[copies]),
-        ends=hosts.repeat(len(rows)),
-    )
+    moved = design._replace(regressors=design.regressors.take(copies), ends=hosts.repeat(len(rows)))
     outputs = moved.outputs(fit.coefficients, fit.outputs.shape[1])
     log_chances = fit.likelihood.take(copies).derivatives(outputs).log_chances
     lost = fit.at.log_chances[rows] - log_chances.reshape(len(hosts), -1)

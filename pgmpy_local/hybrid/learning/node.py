@@ -4,23 +4,24 @@ Slopes that hold in all rows come first, since they are cheapest. Splits then ta
 cannot. A regression's warp is fitted in between and after, and the shape of its noise last.
 """
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from pgmpy_local._typing import Floats, Parents
+from pgmpy_local.data.histogram import tally
 from pgmpy_local.data.limits import FEW_ROWS
 from pgmpy_local.hybrid.learning.columns import CONSTANT, Columns
-from pgmpy_local.hybrid.learning.fitting import Fit
+from pgmpy_local.hybrid.learning.fitting import MUCH, Fit
 from pgmpy_local.hybrid.learning.growing import Grower
 from pgmpy_local.hybrid.learning.likelihoods import Intervals, Likelihood, States
 from pgmpy_local.hybrid.learning.merging import leaves_of, merged
+from pgmpy_local.hybrid.learning.noise import fit_noise
 from pgmpy_local.hybrid.learning.regions import ROOT
 from pgmpy_local.hybrid.learning.rescaling import rescaled
 from pgmpy_local.hybrid.learning.terms import Terms
-from pgmpy_local.hybrid.learning.warps import KNOT_PRICE, fit_warp
+from pgmpy_local.hybrid.learning.warps import fit_warp
 from pgmpy_local.local import Limits
 from pgmpy_local.model.hybrid import (
     Axis,
@@ -28,22 +29,13 @@ from pgmpy_local.model.hybrid import (
     Formula,
     HybridNode,
     Logistic,
-    Noise,
-    NormalNoise,
     Regression,
-    ShapedNoise,
     Warp,
 )
 from pgmpy_local.model.hybrid import bounds as bounding
 from pgmpy_local.model.hybrid.laws import LOG_SPREAD, MEAN
 
-# Normal noise has so many times the spread of the logistic noise that fits it best.
-_NORMAL_SPREAD = 1.749
-# Where the shape of noise may bend, in logistic spreads.
-_NOISE_KNOTS = np.array([-12, -7, -4.5, -3, -2, -1, -0.3, 0.3, 1, 2, 3, 4.5, 7, 12])
-REWARP = 10.0
-MAX_WARPS = 3
-OPT = 0.0
+_MAX_TURNS = 3
 
 
 class Family(NamedTuple):
@@ -88,36 +80,36 @@ def learn_node(columns: Columns, family: Family, limits: Limits, parent_price: f
     room = bounding.Limits.of(bounds, axis, columns.values(kept))
     # A drawn cell may lie beyond a bound, until the network that draws it has that bound.
     numbers = columns.numbers[child].clip(*room) if bounds else columns.numbers[child]
-    is_free = np.arange(1 + len(variables)) <= len(kept)
-    grower = Grower(limits, parent_price, is_free)
-
-    if axis.is_nominal or len(axis.points) == 2:
+    is_logistic = axis.is_nominal or len(axis.points) == 2
+    likelihood: Likelihood
+    if is_logistic:
         # Where the bounds leave one state, a row says nothing about the odds.
         weights = columns.weights * np.where(room.lows < room.highs, 1, np.finfo(float).eps)
-        states = States(axis.codes(numbers), len(axis.points), weights)
-        fit = _first_fit(states, columns, variables, len(family.required))
-        fit, scales = rescaled(grower.with_slopes(fit, n_channels=1), columns, variables)
-        grower = grower._replace(cut_scores=_cut_scores(columns, variables, scales))
-        fit = grower.without_idle(grower.with_splits(fit), n_channels=1)
-        parents, leaves = leaves_of(fit, merged(fit), columns, variables, len(kept), scales)
-        return Learned(
-            HybridNode((child, *parents), Logistic(axis, leaves, bounds)), fit.log_likelihood
-        )
+        likelihood = States(axis.codes(numbers), len(axis.points), weights)
+    else:
+        starts, ends = room.cells(axis, numbers)
+        likelihood = Intervals.of(axis.scores(starts), axis.scores(ends), columns.weights)
 
-    starts, ends = room.cells(axis, numbers)
-    cells = Intervals.of(axis.scores(starts), axis.scores(ends), columns.weights)
-    knots = axis.scores(columns.profiles[child].knots)
-    fit = _first_fit(cells, columns, variables, len(family.required))
+    grower = Grower(limits, parent_price, is_free=np.arange(1 + len(variables)) <= len(kept))
+    fit = _first_fit(likelihood, columns, variables, len(family.required))
     fit, scales = rescaled(grower.with_slopes(fit, n_channels=1), columns, variables)
     if scales:
         fit = grower.without_idle(fit, n_channels=1)
     grower = grower._replace(cut_scores=_cut_scores(columns, variables, scales))
-    fit, warp = _grow_regression(fit, grower, cells, knots)
-    noise, factor, log_likelihood = _noise(fit, is_fine=axis.is_continuous)
+
+    if is_logistic:
+        fit = grower.without_idle(grower.with_splits(fit), n_channels=1)
+        parents, leaves = leaves_of(fit, merged(fit), columns, variables, len(kept), scales)
+        node = HybridNode((child, *parents), Logistic(axis, leaves, bounds))
+        return Learned(node, fit.log_likelihood)
+
+    fit, warp = _grow_regression(fit, grower, axis.scores(columns.profiles[child].knots))
     parents, leaves = leaves_of(fit, merged(fit), columns, variables, len(kept), scales)
-    leaves.intercepts[:, LOG_SPREAD] += math.log(factor)
-    law = Regression(axis, leaves, warp, noise, bounds)
-    return Learned(HybridNode((child, *parents), law), log_likelihood)
+    fitted = fit_noise(_residuals(fit), fit.coefficients.size, is_fine=axis.is_continuous)
+    leaves.intercepts[:, LOG_SPREAD] += fitted.log_widening
+    low, high = _usual_log_spreads(fit) + fitted.log_widening
+    law = Regression(axis, leaves, warp, fitted.noise, bounds, (float(low), float(high)))
+    return Learned(HybridNode((child, *parents), law), fitted.log_likelihood)
 
 
 def _first_fit(
@@ -129,8 +121,10 @@ def _first_fit(
     return Fit.of(likelihood, columns.regressors(variables), Terms.of(intercepts + slopes))
 
 
-def _grow_regression(fit: Fit, grower: Grower, cells: Intervals, knots: Floats) -> tuple[Fit, Warp]:
+def _grow_regression(fit: Fit, grower: Grower, knots: Floats) -> tuple[Fit, Warp]:
     """Grow the terms and fit the warp in turn."""
+    cells = fit.likelihood
+    assert isinstance(cells, Intervals)
 
     def warped(fit: Fit, start: Warp) -> tuple[Fit, Warp]:
         warp = fit_warp(cells, *_means_and_spreads(fit), knots, start)
@@ -138,40 +132,31 @@ def _grow_regression(fit: Fit, grower: Grower, cells: Intervals, knots: Floats) 
 
     # The spread waits for the warp, since it would otherwise chase the tail of a skewed column.
     fit, warp = warped(fit, Warp.straight())
-    for _ in range(MAX_WARPS):
+    for _ in range(_MAX_TURNS):
         grown = grower.with_splits(grower.with_slopes(fit, n_channels=2))
-        if grown.log_likelihood < fit.log_likelihood + REWARP:
+        if grown.log_likelihood < fit.log_likelihood + MUCH:
             fit = grown
             break
         fit, warp = warped(grown, warp)
-        if fit.log_likelihood < grown.log_likelihood + REWARP:
+        if fit.log_likelihood < grown.log_likelihood + MUCH:
             break
     return grower.without_idle(fit, n_channels=2), warp
 
 
-def _noise(fit: Fit, is_fine: bool) -> tuple[Noise, float, float]:
-    """Return the noise, the factor by which it needs wider spreads, and its log-likelihood."""
+def _usual_log_spreads(fit: Fit) -> Floats:
+    """Return the range of the log spreads, without those of a very few rows."""
+    logs, weights = tally(fit.outputs[:, LOG_SPREAD, 0], fit.likelihood.weights)
+    few = min(FEW_ROWS, weights.sum() / 2)
+    low = logs[weights.cumsum().searchsorted(few)]
+    high = logs[::-1][weights[::-1].cumsum().searchsorted(few)]
+    return np.sort([low, high])
+
+
+def _residuals(fit: Fit) -> Intervals:
     assert isinstance(fit.likelihood, Intervals)
     starts, ends, weights = fit.likelihood
     means, spreads = _means_and_spreads(fit)
-    spreads /= 1 + OPT * fit.coefficients.size / weights.sum()
-    residuals = Intervals.of((starts - means) / spreads, (ends - means) / spreads, weights)
-    lows, highs, _ = residuals
-
-    shaped = ShapedNoise()
-    if is_fine:
-        n_below = np.bincount(_NOISE_KNOTS.searchsorted(highs), weights, len(_NOISE_KNOTS) + 1)
-        n_above = np.bincount(_NOISE_KNOTS.searchsorted(lows), weights, len(_NOISE_KNOTS) + 1)
-        n_beyond = np.minimum(n_below.cumsum()[:-1], weights.sum() - n_above.cumsum()[:-1])
-        knots = _NOISE_KNOTS[n_beyond >= FEW_ROWS]
-        shaped = ShapedNoise(fit_warp(residuals, 0 * means, 0 * means + 1, knots, shaped.warp))
-    of_shaped = float(weights @ shaped.log_between(lows, highs))
-    of_normal = float(
-        weights @ NormalNoise().log_between(lows / _NORMAL_SPREAD, highs / _NORMAL_SPREAD)
-    )
-    if of_normal > of_shaped - KNOT_PRICE * (len(shaped.warp.knots) - 1):
-        return NormalNoise(), _NORMAL_SPREAD, of_normal
-    return shaped, 1.0, of_shaped
+    return Intervals.of((starts - means) / spreads, (ends - means) / spreads, weights)
 
 
 def _means_and_spreads(fit: Fit) -> tuple[Floats, Floats]:

@@ -6,12 +6,13 @@ from dataclasses import replace
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from pgmpy_local import _options as options
 from pgmpy_local._typing import StateNames
 from pgmpy_local.data import Dataset, Missing, WeightType
 from pgmpy_local.data.cells import read_markers
 from pgmpy_local.data.frames import select_rows
 from pgmpy_local.data.mixed import VariableTypes, fit_mixed
-from pgmpy_local.data.reading import with_gaps_settled
+from pgmpy_local.data.reading import MISSING_RULE, with_gaps_settled
 
 
 def read_rows(
@@ -26,6 +27,7 @@ def read_rows(
     missing_values: Collection[Hashable] | None = None,
 ) -> Dataset:
     """Encode the `columns`, by default all, under the options that `HybridSearch` documents."""
+    options.check("missing", missing, MISSING_RULE)
     rows = select_rows(frame, columns, read_markers(missing_values), sample_weight, weight_type)
     data, _ = fit_mixed(
         rows.frame,
@@ -34,12 +36,16 @@ def read_rows(
         state_names=state_names,
         missing_values=missing_values,
     )
+    return with_gaps_settled(with_labels(data, variable_types), missing)
+
+
+def with_labels(data: Dataset, variable_types: VariableTypes | None) -> Dataset:
+    """Take the order from numbers that the user calls nominal. They are only labels."""
     if not isinstance(variable_types, Mapping):
         variable_types = dict.fromkeys(data.names, variable_types) if variable_types else {}
-    # Numbers that the user calls nominal are labels, as those of a category are.
     labelled = {
         position: replace(variable, dtype=pd.CategoricalDtype(variable.states))
         for position, variable in enumerate(data.schema.variables)
         if variable_types.get(variable.name) == "nominal" and variable.is_ordered
     }
-    return with_gaps_settled(replace(data, schema=data.schema.updated(labelled)), missing)
+    return replace(data, schema=data.schema.updated(labelled))

@@ -1,6 +1,6 @@
 """The tree of a node that is being learned. Each of its nodes is a *region* of the rows."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -47,6 +47,11 @@ class Regions(NamedTuple):
         """The number of regions that are not split."""
         return len(self.tests) + 1
 
+    @property
+    def tested_columns(self) -> list[int]:
+        """The column of each test."""
+        return [test.column for test in self.tests.values()]
+
     def split(self, tests: Mapping[int, Test], regressors: Regressors) -> Self:
         """Return the tree with some of its leaves split. The new regions follow their order."""
         n_before = len(self.within)
@@ -55,10 +60,21 @@ class Regions(NamedTuple):
         within[:n_before, :n_before] = self.within
         within[n_before:, :n_before] = self.within[list(tests)].repeat(2, axis=0)
 
-        ends = self.ends.copy()
-        for region, (column, cut) in tests.items():
-            rows = np.flatnonzero(self.ends == region)
+        grown = type(self)(
+            {**self.tests, **tests}, {**self.branches, **branches}, within, self.ends
+        )
+        return grown._passed_down(self.ends.copy(), tests, regressors)
+
+    def on(self, regressors: Regressors) -> Self:
+        """Return the same tree over other rows."""
+        at_root = np.full(len(regressors.bins), ROOT, dtype=np.intp)
+        return self._passed_down(at_root, sorted(self.tests), regressors)
+
+    def _passed_down(self, ends: Ints, regions: Iterable[int], regressors: Regressors) -> Self:
+        for region in regions:
+            column, cut = self.tests[region]
+            rows = np.flatnonzero(ends == region)
             bins = regressors.bins[rows, column]
             fails = bins != cut if regressors.widths[column] > 1 else bins > cut
-            ends[rows] = branches[region] + fails
-        return type(self)({**self.tests, **tests}, {**self.branches, **branches}, within, ends)
+            ends[rows] = self.branches[region] + fails
+        return self._replace(ends=ends)

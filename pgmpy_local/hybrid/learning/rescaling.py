@@ -7,12 +7,12 @@ import numpy as np
 from pgmpy_local.hybrid.learning.columns import Columns
 from pgmpy_local.hybrid.learning.fitting import Fit
 from pgmpy_local.hybrid.learning.regions import ROOT
-from pgmpy_local.hybrid.learning.selection import select
+from pgmpy_local.hybrid.learning.selection import Entry, select
 from pgmpy_local.hybrid.learning.terms import Terms
 from pgmpy_local.model.hybrid import Axis
 from pgmpy_local.model.hybrid.laws import MEAN
 
-SCALE_PRICE = 3.0  # In nats.
+_PRICE = 3.0  # In nats.
 
 
 def rescaled(fit: Fit, columns: Columns, variables: Sequence[int]) -> tuple[Fit, dict[int, Axis]]:
@@ -34,8 +34,9 @@ def rescaled(fit: Fit, columns: Columns, variables: Sequence[int]) -> tuple[Fit,
     n_columns = len(regressors.widths)
     both = fit._replace(design=fit.design._replace(regressors=regressors.beside(scores)))
     proposed = Terms.of([(ROOT, n_columns + place, MEAN) for place in range(len(rivals))])
-    prices = np.full(len(rivals), SCALE_PRICE)
-    gains, _ = select(both, proposed, fit.regions, prices, np.zeros(n_columns + len(rivals)), 0)
+    prices = np.full(len(rivals), _PRICE)
+    free = Entry(np.zeros(n_columns + len(rivals)), room=0.0)
+    gains, _ = select(both, proposed, fit.regions, prices, free)
 
     scales = {}
     promising = dict.fromkeys(rivals[place][0] for place in np.argsort(-gains) if gains[place])
@@ -43,7 +44,7 @@ def rescaled(fit: Fit, columns: Columns, variables: Sequence[int]) -> tuple[Fit,
         for (column, axis), own_scores in zip(rivals, scores, strict=True):
             if column == tried:
                 rival = fit.with_scores(column, own_scores)
-                if rival.log_likelihood > fit.log_likelihood + SCALE_PRICE:
+                if rival.log_likelihood > fit.log_likelihood + _PRICE:
                     fit = rival
                     scales[variables[column - 1]] = axis
     return fit, scales

@@ -20,9 +20,10 @@ _ENOUGH_ROWS = 5_000  # More would only tell apart scales that fit alike.
 _MAX_DUMMIES = 16  # The rarer states of a variable hardly bear on another's scale.
 _RIDGE = 1e-6  # Exact relations would leave no residual to compare.
 # In nats. A raw scale reads best and a rank worst, so the others have to fit clearly better.
-LOG_PRICE = 2.0
-RANK_PRICE = 6.0
-SHAPE = 0.05
+_LOG_PRICE = 2.0
+_RANK_PRICE = 6.0
+# Times the root of the rows and the log kurtosis. Under heavy tails a few rows decide every slope.
+_TAIL_PRICE = 0.05
 
 
 def choose_axes(data: Dataset, profiles: Sequence[Profile]) -> list[Axis]:
@@ -81,8 +82,8 @@ def _prices(scores: Floats, weights: Floats, axes: Sequence[Axis]) -> Floats:
     """Return what each scale pays for being hard to read, and for giving a few rows much sway."""
     squares = scores * scores
     kurtosis = (squares * squares) @ weights / weights.sum()
-    prices = np.array([0, LOG_PRICE, RANK_PRICE] if len(axes) == 3 else [0, RANK_PRICE])
-    return prices + SHAPE * math.sqrt(weights.sum()) * np.log(np.maximum(kurtosis / 3, 1))
+    prices = np.array([0, _LOG_PRICE, _RANK_PRICE] if len(axes) == 3 else [0, _RANK_PRICE])
+    return prices + _TAIL_PRICE * math.sqrt(weights.sum()) * np.log(np.maximum(kurtosis / 3, 1))
 
 
 def _climb(

@@ -22,7 +22,7 @@ from pgmpy_local.hybrid.learning.regions import Test
 _GRADIENT, _FIRST, _SECOND = range(3)
 _MAX_SLOPES = 128  # The time goes with slots times states, so wide columns are left out past this.
 _COLLINEAR = 1e-8
-OTHERS = 1.0
+_SLOPE_PRICE = 3.0  # What a slope or a spread must gain, in nats, before it counts for a cut.
 
 
 class Proposal(NamedTuple):
@@ -30,6 +30,8 @@ class Proposal(NamedTuple):
 
     Attributes
     ----------
+    gain, price
+        What the scan expects it to gain beyond its price, and that price.
     sloped
         The columns whose slopes may differ between the sides, or from those that the leaf has.
     centres : (2, n_sloped)
@@ -47,21 +49,10 @@ class Proposal(NamedTuple):
 
 
 class Scanner:
-    """Scans the leaves of one node.
+    """Scans the leaves of one node, for cuts with the `least_weight` of rows on either side."""
 
-    Parameters
-    ----------
-    slope_price
-        What a slope must gain before it counts for a split.
-    least_weight
-        That of the rows on either side.
-    """
-
-    def __init__(
-        self, regressors: Regressors, n_states: int, slope_price: float, least_weight: float
-    ) -> None:
+    def __init__(self, regressors: Regressors, n_states: int, least_weight: float) -> None:
         self._regressors = regressors
-        self._slope_price = slope_price
         self._least_weight = float(least_weight)
         widths = regressors.widths
         narrowest = widths.argsort(kind="stable")
@@ -85,13 +76,13 @@ class Scanner:
         gains = np.zeros(self._shape[0])
         column, cut, gain, price = _best_cut(
             histogram, self._first_bins, widths, prices, self._shape[1],
-            self._slope_price, self._least_weight, OTHERS, work[1], work[2], gains,
+            self._least_weight, work[1], work[2], gains,
         )  # fmt: skip
         if not column:
             return None
 
         firsts = self._first_slots[:-1]
-        is_sloped = np.maximum.reduceat(gains[:-1], firsts) > self._slope_price / 2
+        is_sloped = np.maximum.reduceat(gains[:-1], firsts) > _SLOPE_PRICE / 2
         is_sloped |= self._sloped == column
         is_sloped[0] = False
         sides = np.array([work[2], histogram[0] - work[2]])
@@ -149,14 +140,12 @@ def _best_cut(
     widths: Ints,
     prices: Floats,
     n_states: int,
-    slope_price: float,
     least_weight: float,
-    others: float,
     passed: Floats,
     best_passed: Floats,
     gains: Floats,
 ) -> tuple[int, int, float, float]:
-    """Return the best column, or 0 if there is none, its cut, and their gain less their price.
+    """Return the best column, or 0 if there is none, its cut, its net gain and its price.
 
     The moments of the rows that pass go into `best_passed`, and each slot's gain into `gains`.
     """
@@ -168,7 +157,7 @@ def _best_cut(
         n_filled = 0
         for own in histogram[first_bins[column] : first_bins[column + 1]]:
             n_filled += own[-1] > 0
-        price = prices[column] + others * math.log(max(n_filled - 1, 1))
+        price = prices[column] + math.log(max(n_filled - 1, 1))
         for cut in range(first_bins[column + 1] - first_bins[column] - 1):
             own = histogram[first_bins[column] + cut]
             kept = 0.0 if cut == 0 or widths[column] > 1 else 1.0
@@ -178,10 +167,10 @@ def _best_cut(
                 continue
 
             _fill_gains(passed, total, n_states, gains)
-            gain = gains[0] - price + max(gains[-1] - slope_price, 0.0)
+            gain = gains[0] - price + max(gains[-1] - _SLOPE_PRICE, 0.0)
             most = 0.0
             for slot in range(1, len(gains) - 1):
-                most = max(most, gains[slot] - slope_price)
+                most = max(most, gains[slot] - _SLOPE_PRICE)
             gain += most
             if gain > best_gain:
                 best_column = column

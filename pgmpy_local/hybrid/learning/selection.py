@@ -13,11 +13,36 @@ import numpy as np
 
 from pgmpy_local._kernel import deferred_kernel, inner_kernel
 from pgmpy_local._typing import Floats, Ints
-from pgmpy_local.hybrid.learning.fitting import WEAKEST, Fit, covariances
+from pgmpy_local.hybrid.learning.fitting import Fit, covariances
 from pgmpy_local.hybrid.learning.regions import Regions
 from pgmpy_local.hybrid.learning.terms import Design, Terms
 
 _COLLINEAR = 1e-8  # A slot with a smaller share of its curvature left is explained by the others.
+
+
+class Entry(NamedTuple):
+    """What it takes for a column to become a parent.
+
+    Attributes
+    ----------
+    prices
+        That of each column's first use, or 0 if it is in use.
+    room
+        How many more parents there may be.
+    """
+
+    prices: Floats
+    room: float
+
+    def admits(self, column: int) -> bool:
+        """Say whether a column may be used."""
+        return self.room >= 1 or not self.prices[column]
+
+    def after(self, column: int) -> "Entry":
+        """Return the entry once a column is in use."""
+        prices = self.prices.copy()
+        prices[column] = 0
+        return Entry(prices, self.room - bool(self.prices[column]))
 
 
 class Selected(NamedTuple):
@@ -27,14 +52,8 @@ class Selected(NamedTuple):
     precisions: Floats
 
 
-def select(
-    fit: Fit, proposed: Terms, regions: Regions, prices: Floats, entry_prices: Floats, room: float
-) -> Selected:
-    """Add the proposed term that gains most, for as long as one pays.
-
-    The first term on a column also pays that column's entry price. There is `room` for so many
-    columns that have one.
-    """
+def select(fit: Fit, proposed: Terms, regions: Regions, prices: Floats, entry: Entry) -> Selected:
+    """Add the proposed term that gains most, for as long as one pays its price and its entry."""
     design = Design.of(fit.design.regressors, regions, fit.terms.joined(proposed))
     gradient, curvature = design.derivatives(fit.at.for_tests(), fit.likelihood.weights)
     old = slice(fit.coefficients.shape[1])
@@ -50,9 +69,9 @@ def select(
 
     firsts = design.firsts[len(fit.precisions) :] - old.stop
     selected = Selected(np.zeros(len(prices)), np.zeros(len(prices)))
-    entry_prices = entry_prices.copy()
+    entry = entry._replace(prices=entry.prices.copy())
     _add(
-        left, scores, floors, firsts, proposed.columns, prices, entry_prices, float(room), *selected
+        left, scores, floors, firsts, proposed.weakest, proposed.columns, prices, *entry, *selected
     )
     return selected
 
@@ -63,8 +82,10 @@ def without_idle(fit: Fit, prices: Floats) -> Fit:
     coefficients = fit.coefficients.copy()
     is_kept = np.ones(len(prices), dtype=bool)
     floors = np.zeros(coefficients.shape)
-    firsts = fit.design.firsts
-    _drop(-covariance, coefficients, floors, firsts, fit.precisions, prices, fit.n_given, is_kept)
+    _drop(
+        -covariance, coefficients, floors, fit.design.firsts,
+        fit.terms.weakest, fit.precisions, prices, fit.n_given, is_kept,
+    )  # fmt: skip
     return fit if is_kept.all() else fit.with_only(is_kept, coefficients)
 
 
@@ -74,6 +95,7 @@ def _add(
     scores: Floats,
     floors: Floats,
     firsts: Ints,
+    weakest: Floats,
     columns: Ints,
     prices: Floats,
     entry_prices: Floats,
@@ -87,7 +109,7 @@ def _add(
         for term in range(len(prices)):
             entry_price = entry_prices[columns[term]]
             if gains[term] == 0 and (room >= 1 or entry_price == 0):
-                gain, precision = _gain(matrix, scores, floors, firsts[term], firsts[term + 1])
+                gain, precision = _gain(matrix, scores, floors, firsts, term, weakest[term])
                 gain -= prices[term] + entry_price
                 if gain > best_gain:
                     best = term
@@ -109,6 +131,7 @@ def _drop(
     scores: Floats,
     floors: Floats,
     firsts: Ints,
+    weakest: Floats,
     precisions: Floats,
     prices: Floats,
     n_given: int,
@@ -118,7 +141,7 @@ def _drop(
     for term in range(len(prices) - 1, n_given - 1, -1):
         for slot in range(firsts[term], firsts[term + 1]):
             _sweep(matrix, scores, slot, precisions[term], -1.0)
-        gain, _ = _gain(matrix, scores, floors, firsts[term], firsts[term + 1])
+        gain, _ = _gain(matrix, scores, floors, firsts, term, weakest[term])
         is_kept[term] = gain > prices[term]
         if is_kept[term]:
             for slot in range(firsts[term], firsts[term + 1]):
@@ -127,10 +150,12 @@ def _drop(
 
 @inner_kernel
 def _gain(
-    matrix: Floats, scores: Floats, floors: Floats, start: int, stop: int
+    matrix: Floats, scores: Floats, floors: Floats, firsts: Ints, term: int, weakest: float
 ) -> tuple[float, float]:
     """Return the gain of a term that is not swept, and the precision of its prior."""
     n_states = len(matrix)
+    start = firsts[term]
+    stop = firsts[term + 1]
     excess = total = 0.0
     for state in range(n_states):
         for slot in range(start, stop):
@@ -139,8 +164,8 @@ def _gain(
                 excess += scores[state, slot] * scores[state, slot] / curvature - 1
                 total += curvature
     if excess <= 0:
-        return 0.0, WEAKEST
-    precision = max(total / excess, WEAKEST)
+        return 0.0, weakest
+    precision = max(total / excess, weakest)
 
     gain = 0.0
     for state in range(n_states):

@@ -25,10 +25,7 @@ from pgmpy_local.model.hybrid import Axis, HybridNode, MixedNetwork
 from pgmpy_local.model.hybrid.network import numbers_of
 from pgmpy_local.structure import Constraints, OrderSearch
 
-MAX_CANDIDATES = 32
-N_PERTURBATIONS = 0
-PARENT = 0.5
-NOMINAL_FIRST = True
+_MAX_CANDIDATES = 32  # A node's time grows with their square.
 
 
 @dataclass(frozen=True)
@@ -109,16 +106,15 @@ def find_plan(
     start: list[int] | None = None,
 ) -> Plan:
     """Order the variables as a linear network of their scores would, and list the candidates."""
-    n_variables = len(columns.axes)
     gram = Gram.of(as_linear(columns.scores, columns.axes, columns.weights))
     ordered = constraints.with_precedences(relations.precedences)
-    if start is None and NOMINAL_FIRST:
-        start = sorted(
-            range(n_variables),
-            key=lambda v: len(columns.profiles[v].cuts) * (not columns.axes[v].is_nominal),
-        )
+    if start is None:
+        # Many orders fit a linear network alike. Among those, contexts should come before numbers.
+        pairs = zip(columns.profiles, columns.axes, strict=True)
+        n_cuts = [0 if axis.is_nominal else len(profile.cuts) for profile, axis in pairs]
+        start = np.argsort(n_cuts, kind="stable").tolist()
     search = OrderSearch(gram, ordered, np.random.default_rng(settings.random_state))
-    found = search.run(N_PERTURBATIONS, start, rough=False)
+    found = search.run(0, start, rough=False)
     along = constraints.along_positions(found.order)
 
     families = []
@@ -126,15 +122,15 @@ def find_plan(
     for child, parents in enumerate(found.parents):
         candidates = along.candidates(child)
         n_pairs += len(candidates)
-        if len(candidates) > MAX_CANDIDATES:
+        if len(candidates) > _MAX_CANDIDATES:
             scores = gram.score_additions(child, parents, candidates)
             scores[np.isin(candidates, parents)] = np.inf
-            candidates = candidates[np.sort(np.argsort(-scores, kind="stable")[:MAX_CANDIDATES])]
+            candidates = candidates[np.sort(np.argsort(-scores, kind="stable")[:_MAX_CANDIDATES])]
         bounds = relations.bounds(child, along)
         families.append(Family(child, along.required[child], tuple(candidates.tolist()), bounds))
     # The odds against an arc. Where nothing is related, a chance pair then has to be striking.
     n_arcs = sum(map(len, found.parents))
-    return Plan(found.order, families, PARENT * math.log1p(n_pairs / (n_arcs + 1)) + 1e-9)
+    return Plan(found.order, families, math.log(2 + n_pairs / (n_arcs + 1)))
 
 
 def grow(

@@ -16,6 +16,13 @@ from pgmpy_local.hybrid.learning.columns import Regressors
 from pgmpy_local.hybrid.learning.likelihoods import Derivatives
 from pgmpy_local.hybrid.learning.regions import Regions
 
+WEAKEST = np.array([0.01, 2.0])
+"""By channel, the least precision of a term's prior.
+
+The first keeps log odds finite where a state never occurs. The second keeps collinear parents from
+taking large and opposite slopes on the log spread, which would leave an odd row no spread at all.
+"""
+
 
 class Terms(NamedTuple):
     """Some terms, with an entry for each in every array.
@@ -32,15 +39,20 @@ class Terms(NamedTuple):
     centres: Floats
 
     @classmethod
-    def of(cls, terms: Sequence[tuple[int, int, int]]) -> Self:
-        """Return the terms of some regions, columns and channels, with their centres at 0."""
-        regions, columns, channels = np.array(terms, dtype=np.intp).reshape(-1, 3).T.copy()
-        return cls(regions, columns, channels, np.zeros(len(terms)))
+    def of(cls, keys: Sequence[tuple[int, int, int]], centres: Sequence[float] = ()) -> Self:
+        """Return the terms of some regions, columns and channels. By default the centres are 0."""
+        regions, columns, channels = np.array(keys, dtype=np.intp).reshape(-1, 3).T.copy()
+        return cls(regions, columns, channels, np.array(centres or [0.0] * len(keys)))
 
     @property
     def keys(self) -> list[tuple[int, int, int]]:
         """Each term's region, column and channel."""
         return list(zip(*(own.tolist() for own in self[:3]), strict=True))
+
+    @property
+    def weakest(self) -> Floats:
+        """The least precision of each term's prior."""
+        return WEAKEST[self.channels]
 
     def take(self, chosen: Bools | Ints) -> Self:
         """Return some of the terms."""

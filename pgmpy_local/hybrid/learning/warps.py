@@ -12,15 +12,19 @@ import numpy as np
 from pgmpy_local._kernel import deferred_kernel, inner_kernel
 from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.hybrid.learning.fitting import SETTLED
-from pgmpy_local.hybrid.learning.likelihoods import FAR, Intervals, logistic_interval
+from pgmpy_local.hybrid.learning.likelihoods import Intervals, logistic_interval
 from pgmpy_local.model.hybrid import Warp
 
 # In nats. The first bend costs more, since the rules of a straight warp are exact equations.
 KNOT_PRICE = 1.5
-BEND_PRICE = 3.0
-_PRIOR_ROWS = 0.5  # In each piece, so that a stretch without rows stays possible.
+_BEND_PRICE = 3.0
+# Each piece's rise has a gamma prior, which is worth so many rows and has its mode at that rise. So
+# a stretch without rows stays possible, and the last row's piece does not become a wall.
+_PRIOR_ROWS = 0.5
+_PRIOR_RISE = 2.0
+_FARTHEST = 1e3  # A knot further out would leave the others' heights too few digits.
 _MAX_STEPS = 20
-_MOST_GROWTH = 50  # Of a piece's rise in one step.
+_MOST_GROWTH = 6  # Of a piece's rise in one step.
 
 
 def fit_warp(inputs: Intervals, means: Floats, spreads: Floats, knots: Floats, start: Warp) -> Warp:
@@ -29,7 +33,7 @@ def fit_warp(inputs: Intervals, means: Floats, spreads: Floats, knots: Floats, s
     It bends at some of the `knots`, and the search begins at `start`.
     """
     ends = np.concatenate(inputs[:2])
-    ends = ends[np.abs(ends) < FAR]
+    ends = ends[np.abs(ends) < _FARTHEST]
     if not len(ends) or (lowest := ends.min()) == (highest := ends.max()):
         return start
     knots = np.array([lowest, *knots[(lowest < knots) & (knots < highest)], highest])
@@ -73,7 +77,9 @@ class _Problem(NamedTuple):
                     heights = moved
                     value, gradient, curvature = there
                     break
-                step /= 2
+                step /= 4
+            else:
+                break
             if promised < 2 * SETTLED:
                 break
         return heights, curvature
@@ -109,7 +115,7 @@ def _paying_knots(warp: Warp, curvature: Floats) -> Bools:
     _eliminate(bends, covariance, order, losses[1:])
 
     costs = losses.cumsum() - KNOT_PRICE * np.arange(len(losses))
-    costs[-1] -= BEND_PRICE
+    costs[-1] -= _BEND_PRICE
     is_kept = np.ones(len(warp.knots), dtype=bool)
     is_kept[1 + order[: costs.argmin()]] = False
     return is_kept
@@ -185,8 +191,9 @@ def _derive(
         rise = heights[piece + 1] - heights[piece]
         if rise <= 0:
             return -np.inf
-        total += _PRIOR_ROWS * math.log(rise)
-        _add(gradient, curvature, piece, -1 / rise, 1 / rise, _PRIOR_ROWS, _PRIOR_ROWS)
+        total += _PRIOR_ROWS * (math.log(rise) - rise / _PRIOR_RISE)
+        once = _PRIOR_ROWS * (1 - rise / _PRIOR_RISE)
+        _add(gradient, curvature, piece, -1 / rise, 1 / rise, once, _PRIOR_ROWS)
     for knot in range(len(heights)):
         curvature[knot, knot] *= 1 + 1e-14  # Where all rows are far out, nothing holds the level.
     return total

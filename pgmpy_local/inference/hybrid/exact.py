@@ -30,6 +30,8 @@ _N_PARTS = 4
 _MOST_ROUNDS = 26  # By then an interval is as narrow as floats allow.
 # An interval is cut while its share of the posterior, times its roughness, is above this.
 _TOLERANCE = 0.02
+# A group cuts no more intervals than this in a round, whatever its children's chances look like.
+_MOST_CUT = 48
 
 
 def enumerated(groups: Groups, chosen: Ints, n_draws: int) -> Draws:
@@ -65,8 +67,9 @@ def integrated(groups: Groups, chosen: Ints, variable: int) -> Draws:
         log_chances = _log_chances_of_children(groups, chosen[owners], variable, centres)
         logs = log_masses + log_chances
         so_far = np.logaddexp(log_totals, _log_sums(logs, owners, len(chosen)))
-        is_rough = _is_rough(logs, log_chances, so_far[owners, None])
-        is_rough &= (np.diff(edges) > 1.5 * own.law.axis.resolution) & bool(rounds_left)
+        needs = _needs(logs, log_chances, so_far[owners, None])
+        can_be_cut = (np.diff(edges) > 1.5 * own.law.axis.resolution) & bool(rounds_left)
+        is_rough = _neediest(np.where(can_be_cut, needs, -np.inf), owners)
 
         is_done = ~is_rough & (logs > -np.inf)
         parts = np.array([edges[:, :-1], edges[:, 1:], centres, logs])
@@ -172,15 +175,26 @@ def _log_chances_of_children(
     return draws.log_chances(groups.network.children[variable])
 
 
-def _is_rough(logs: Floats, log_chances: Floats, log_totals: Floats) -> Bools:
-    """Say which parts are too wide, judging by how far the parts of an interval differ."""
+def _needs(logs: Floats, log_chances: Floats, log_totals: Floats) -> Floats:
+    """Return the log of each part's possible error, by how far an interval's parts differ."""
     is_real = logs > -np.inf
     spans = _spans(log_chances, is_real)
     # A peak may hide within a part, and be higher than its centre by up to half the span.
     log_shares = logs + spans / 2 - log_totals
     # Under level chances a part's weight is exact, but its quantiles are not.
     roughness = spans**2 + 0.5 + 2 * np.minimum(_spans(logs, is_real), 4)
-    return log_shares + np.log(roughness) > np.log(_TOLERANCE)
+    return log_shares + np.log(roughness)
+
+
+def _neediest(needs: Floats, owners: Ints) -> Bools:
+    """Say which parts to cut. The `owners` of the intervals rise."""
+    is_rough = needs > np.log(_TOLERANCE)
+    intervals, places = is_rough.nonzero()
+    order = np.lexsort([-needs[is_rough], owners[intervals]])
+    ranks = np.arange(len(order)) - owners[intervals].searchsorted(owners[intervals])
+    surplus = order[ranks >= _MOST_CUT]
+    is_rough[intervals[surplus], places[surplus]] = False
+    return is_rough
 
 
 def _spans(logs: Floats, is_real: Bools) -> Floats:

@@ -135,7 +135,9 @@ def _equations(
 
     for variable, members, centres, variances, _ in traces:
         node = groups.network.nodes[variable]
-        slots = groups.slots[np.ix_(node.variables, draws.chosen[members])].astype(np.intp)
+        slots = groups.slots[np.ix_(np.array(node.variables), draws.chosen[members])].astype(
+            np.intp
+        )
         own = places = slots[0]
         regressors = -np.sort(-slots[1:].T, axis=1)
         if own[0] == NO_SLOT:
@@ -169,9 +171,8 @@ def _regressed(targets: Floats, design: Floats, weights: Floats) -> tuple[Floats
     grams = weighted @ design.transpose(0, 2, 1)
     diagonal = np.arange(design.shape[1])
     grams[:, diagonal, diagonal] *= 1 + _FLOOR
-    grams[:, diagonal, diagonal] += (
-        _FLOOR**1.5
-    )  # For a regressor that is constant but for rounding.
+    # This is for a regressor that is constant but for rounding.
+    grams[:, diagonal, diagonal] += _FLOOR**1.5
     slopes = np.linalg.solve(grams, weighted @ residuals[:, :, None])[:, :, 0]
     residuals -= (slopes[:, None] @ design)[:, 0]
     return means, slopes, (weights * residuals**2).sum(axis=1)

@@ -27,9 +27,8 @@ N_PILOT_DRAWS = 16
 
 # The most that a gap draws from its own law alone. That bounds the harm of a wrong message.
 _UNGUIDED_SHARE = 0.1
-# The draws that go to the pin of a formula, and to that of a bound.
-_CERTAIN_SHARE = 0.95
-_POSSIBLE_SHARE = 0.25
+# The draws that go to a pin, by whether it is certain.
+_PINNED_SHARES = {True: 0.95, False: 0.25}
 _SOBOL_DIMENSIONS = 32
 _TINY = 2.0**-53
 
@@ -189,9 +188,8 @@ def _proposal(
 
     pins = list(pins_of(draws, trace.variable, members)) if own.law.axis.is_continuous else []
     pins.sort(key=lambda pin: not pin.is_certain)
-    parts = [
-        (np.isfinite(lows + highs) & (highs > lows))
-        * (_CERTAIN_SHARE if is_certain else _POSSIBLE_SHARE)
+    parts: list[Floats] = [
+        np.where(np.isfinite(lows + highs) & (highs > lows), _PINNED_SHARES[is_certain], 0.0)
         for lows, highs, is_certain in pins
     ]
     if not guide:

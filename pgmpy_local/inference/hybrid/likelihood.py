@@ -1,6 +1,8 @@
 """The log density of rows, whose numbers have the shape (n_variables, n_rows) and NaN for a gap.
 
-Each cell that the network rules out has a *cost*, which is infinite in a true likelihood.
+Real tables have *stray* cells, such as typing errors, which have nothing to do with their parents.
+One of those would outweigh all other rows in a learner's score. So a score lets any cell be a stray
+at some *cost*, which is infinite in a true likelihood.
 """
 
 import math
@@ -14,7 +16,7 @@ from pgmpy_local.inference.hybrid.forward import lenient_log_chances, values_of
 from pgmpy_local.inference.hybrid.groups import Groups, row_batches
 from pgmpy_local.inference.hybrid.posterior import ANSWERING, posteriors
 from pgmpy_local.model import ancestral_order
-from pgmpy_local.model.hybrid import Formula, MixedNetwork, Values
+from pgmpy_local.model.hybrid import Axis, Formula, MixedNetwork, Values
 
 
 def log_likelihoods(network: MixedNetwork, numbers: Floats, cost: float = math.inf) -> Floats:
@@ -52,9 +54,12 @@ def _complete_families(network: MixedNetwork, numbers: Floats, cost: float) -> F
         rows = np.flatnonzero(~has_gap) if has_gap.any() else slice(None)
         own, *parents = (Values(values[v].numbers[rows], values[v].scores[rows]) for v in family)
         logs, is_breach = lenient_log_chances(law.given(parents, len(own.numbers)), own.numbers)
+        logs[is_breach] = -np.inf
         if not isinstance(law, Formula):
             logs += law.axis.log_units(own.numbers)
-        terms[variable, rows] = logs - np.where(is_breach, cost, 0)
+        if cost < math.inf:
+            logs = _or_stray(logs, _log_strays(law.axis, own.numbers) - cost, cost)
+        terms[variable, rows] = logs
     return terms
 
 
@@ -64,16 +69,39 @@ def _other_families(network: MixedNetwork, numbers: Floats, cost: float) -> Floa
     groups = Groups.of(network, numbers)
     for draws in posteriors(groups, ANSWERING):
         np.add.at(logs, groups.rows[draws.chosen], logsumexp(draws.log_weights, axis=1))
-    n_breaches = np.rint(-logs / BREACH)
-    # A cell that is 30,000 standard deviations off passes for a breach, and may leave too much.
-    logs = np.minimum(logs + n_breaches * BREACH, 0) - n_breaches * np.where(n_breaches, cost, 0)
+    logs[logs < -BREACH / 2] = -np.inf
     for variable, has_density in enumerate(_has_density(network, np.isnan(numbers))):
         law = network.nodes[variable].law
         logs[has_density] += law.axis.log_units(numbers[variable, has_density])
-        if isinstance(law, Formula) and law.axis.is_continuous:
-            # Its result was allowed to miss the cell by the tolerance, on either side.
-            logs[has_density] -= math.log1p(2 * law.axis.tolerance / law.axis.resolution)
-    return logs
+        if isinstance(law, Formula) and law.axis.is_continuous and not law.axis.step.width:
+            logs[has_density] -= math.log(
+                2
+            )  # Its result may miss the cell by half, on either side.
+    if cost == math.inf:
+        return logs
+
+    # Of the many ways in which some of these cells could be strays, only that of all is counted.
+    strays = np.zeros(len(logs))
+    is_gap = np.isnan(numbers)
+    for (child, *parents), law in network.nodes:
+        rows = ~is_gap[child] & is_gap[parents].any(axis=0)
+        strays[rows] += _log_strays(law.axis, numbers[child, rows]) - cost
+    return np.where(strays == 0, logs, _or_stray(logs, strays, cost))
+
+
+def _or_stray(logs: Floats, log_strays: Floats, cost: float) -> Floats:
+    return np.logaddexp(logs + math.log1p(-math.exp(-cost)), log_strays)
+
+
+def _log_strays(axis: Axis, numbers: Floats) -> Floats:
+    """Return the log density of stray cells: even over states, or Cauchy's about the column."""
+    if not axis.is_continuous:
+        return np.full(len(numbers), -math.log(len(axis.points)))
+    low, centre, high = axis.numbers(np.array([-1.0, 0.0, 1.0]))
+    spread = max((high - low) / 2, axis.resolution)
+    distances = np.hypot(spread, numbers - centre)
+    log_densities = math.log(spread / math.pi) - 2 * np.log(distances)
+    return log_densities + math.log(axis.resolution) + axis.log_units(numbers)
 
 
 def _has_density(network: MixedNetwork, is_gap: Bools) -> Bools:

@@ -94,7 +94,7 @@ class Marginal(NamedTuple):
         n_states = len(axis.points)
         cells = axis.codes(self.numbers) + n_states * np.arange(len(self.members))[:, None]
         sums = np.bincount(cells.ravel(), self.weights.ravel(), len(cells) * n_states)
-        return sums.reshape(-1, n_states)
+        return sums.reshape(-1, n_states).astype(float)
 
     def chances(self) -> Floats:
         """Return the probabilities of the states, of shape (n_members, n_states).

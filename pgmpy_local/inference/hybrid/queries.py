@@ -36,8 +36,8 @@ class HybridQueries(NamedTuple):
     def log_densities(self, data: pd.DataFrame, n_learned: float) -> Floats:
         """Return log-likelihoods that are always finite, by which a learner is scored.
 
-        A cell that breaks a bound or a formula is as if it were rarer than one of the `n_learned`
-        rows. A state that was never seen costs the same, and counts as a gap.
+        Any cell may be a stray, though that is rarer than one of the `n_learned` rows. A state that
+        was never seen costs the same, and counts as a gap.
         """
         network = self.network
         data = select(data, network.observed)

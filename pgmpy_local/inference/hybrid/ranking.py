@@ -37,6 +37,7 @@ def sampled_informations(network: MixedNetwork, target: int, row: Floats) -> pd.
         if is_related and axes[variable].is_continuous and axes[target].is_continuous:
             information = max(information, _normal_information(numbers[[variable, target]]))
 
+        moves: tuple[object, ...]
         if axes[target].is_continuous:
             means = pd.Series(numbers[target]).groupby(codes).mean()
             moves = np.ptp(means), None, means.min(), means.max()
@@ -60,7 +61,8 @@ def _information(joint: Floats) -> float:
     columns = joint.sum(axis=0)
     n_free = np.count_nonzero(joint) - np.count_nonzero(rows) - np.count_nonzero(columns) + 1
     information = rel_entr(joint, np.outer(rows, columns)).sum()
-    return max(0.0, information - max(0, n_free) / (2 * _N_ROWS)) if len(joint) > 1 else 0.0
+    bias = max(0, int(n_free)) / (2 * _N_ROWS)
+    return max(0.0, information - bias) if len(joint) > 1 else 0.0
 
 
 def _normal_information(pair: Floats) -> float:

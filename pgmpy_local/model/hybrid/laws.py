@@ -14,6 +14,7 @@ Each law's ``given`` returns the node's distribution in every row. All have ``lo
 probability of each row's cell, and ``quantiles``, which draws if it is given random shares.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -29,6 +30,9 @@ from pgmpy_local.model.hybrid.warp import Warp
 
 # The outputs of a regression's leaf.
 MEAN, LOG_SPREAD = range(2)
+# Beyond its reach, a node's warp is so many times as steep. A tail that was learned from one odd
+# row would otherwise give absurd draws, and on a logarithmic scale an infinite mean.
+_STEEPER = 8.0
 
 
 class Regression(NamedTuple):
@@ -38,6 +42,8 @@ class Regression(NamedTuple):
     ----------
     warp
         Takes the node's scores to responses.
+    log_spreads
+        The least and the greatest. Slopes could otherwise give an odd row any spread at all.
     """
 
     axis: Axis
@@ -45,21 +51,28 @@ class Regression(NamedTuple):
     warp: Warp = Warp.straight()
     noise: Noise = NormalNoise()
     bounds: Sequence[Bound] = ()
+    log_spreads: tuple[float, float] = (-math.inf, math.inf)
 
     def given(self, parents: Sequence[Values], n_rows: int) -> "Responses":
         """Return the distribution in each row."""
         leaves = self.leaves.find(parents, n_rows)
         outputs = self.leaves.outputs(parents, leaves)
         limits = Limits.of(self.bounds, self.axis, parents)
-        return Responses(self, leaves, outputs[:, MEAN], np.exp(outputs[:, LOG_SPREAD]), limits)
+        spreads = np.exp(outputs[:, LOG_SPREAD].clip(*self.log_spreads))
+        return Responses(self, leaves, outputs[:, MEAN], spreads, limits)
 
     def responses(self, numbers: Floats) -> Floats:
         """Return the response that lies exactly at each number."""
-        return self.warp(self.axis.scores(numbers))
+        return self.warp(self._stretched(self.axis.scores(numbers), _STEEPER))
 
     def numbers(self, responses: Floats) -> Floats:
         """Return the number at each response, before it is rounded and clipped."""
-        return self.axis.numbers(self.warp.inverse(responses))
+        return self.axis.numbers(self._stretched(self.warp.inverse(responses), 1 / _STEEPER))
+
+    def _stretched(self, scores: Floats, factor: float) -> Floats:
+        within = np.clip(scores, *self.axis.reach)
+        with np.errstate(invalid="ignore"):  # An infinite score may be within an infinite reach.
+            return np.where(scores == within, scores, within + factor * (scores - within))
 
 
 class Responses(NamedTuple):

@@ -15,32 +15,50 @@ _NARROW = 1e-5
 
 
 class NormalNoise(NamedTuple):
-    """The standard normal distribution."""
+    """The standard normal distribution, up to an `edge` on either side.
+
+    Beyond that its tails are exponential, as Huber's are. So however wrong a child's cell is, its
+    pull on an unknown parent is bounded.
+    """
+
+    edge: float = math.inf
 
     def log_density(self, residuals: Floats) -> Floats:
         """Return the log density at each residual."""
-        return -0.5 * (residuals * residuals + math.log(math.tau))
+        scores = self._scores(residuals)
+        return _log_normal(scores) - np.log(np.fmax(np.abs(scores) / self.edge, 1))
 
     def cdf(self, residuals: Floats) -> Floats:
         """Return the chance of a residual that is at most each of these."""
-        return ndtr(residuals)
+        return ndtr(self._scores(residuals))
 
     def quantiles(self, shares: Floats) -> Floats:
         """Undo `cdf`."""
-        return ndtri(shares)
+        scores = ndtri(shares)
+        with np.errstate(invalid="ignore"):
+            far = np.copysign((scores * scores / self.edge + self.edge) / 2, scores)
+        return np.where(np.abs(scores) > self.edge, far, scores)
 
     def log_between(self, lows: Floats, highs: Floats) -> Floats:
         """Return the log probability of each interval, to full precision also far out."""
         # Mirror each into the lower half, where small probabilities keep their digits.
-        nearer = np.minimum(highs, -lows)
-        farther = np.minimum(lows, -highs)
+        nearer = self._scores(np.minimum(highs, -lows))
+        farther = self._scores(np.minimum(lows, -highs))
         with np.errstate(divide="ignore", invalid="ignore"):
             up_to_nearer = log_ndtr(nearer)
             wide = up_to_nearer + np.log(-np.expm1(log_ndtr(farther) - up_to_nearer))
             widths = nearer - farther
-            narrow = self.log_density(farther + widths / 2) + np.log(widths)
+            narrow = _log_normal(farther + widths / 2) + np.log(widths)
         logs = np.where(widths < _NARROW, narrow, wide)
         return np.where(highs > lows, logs, -np.inf)
+
+    def _scores(self, residuals: Floats) -> Floats:
+        """Return the standard normal numbers that have as much probability below them."""
+        scores = np.array(residuals, dtype=float)
+        is_far = np.abs(scores) > self.edge
+        far = scores[is_far]
+        scores[is_far] = np.copysign(np.sqrt(self.edge * (2 * np.abs(far) - self.edge)), far)
+        return scores
 
 
 class ShapedNoise(NamedTuple):
@@ -76,6 +94,10 @@ class ShapedNoise(NamedTuple):
 
 
 Noise = NormalNoise | ShapedNoise
+
+
+def _log_normal(scores: Floats) -> Floats:
+    return -0.5 * (scores * scores + math.log(math.tau))
 
 
 def _softplus(inputs: Floats) -> Floats:

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy.integrate import quad
 from scipy.special import expit
-from scipy.stats import kstest, norm
+from scipy.stats import cauchy, kstest, norm
 from scipy.stats import logistic as logistic_law
 
 import pgmpy_local as pl
@@ -236,9 +236,13 @@ def test_a_row_beyond_a_bound_is_still_answered():
     for table in rows.assign(x=np.nan), rows.assign(x=1.0):
         on, beyond = pl.log_likelihood(model, table)
         assert beyond == -np.inf
-        np.testing.assert_allclose(
-            log_densities(model, table, 99), [on, on - np.log(200)], atol=1e-5
-        )
+        # Among 99 rows, a cell is a stray once in 200.
+        strays = cauchy.logpdf(rows["y"]) - np.log(200)
+        if table["x"].notna().all():
+            x_alone = np.logaddexp(norm.logpdf(1) + np.log(0.995), cauchy.logpdf(1) - np.log(200))
+            strays += x_alone
+        assert log_densities(model, table, 99)[1] == pytest.approx(strays[1])
+        assert log_densities(model, table, 99)[0] == pytest.approx(on, abs=0.02)
     with pytest.raises(ValueError, match="rules out the value of 'y'"):
         pl.sample(model, 1, {"y": 1.6})
 
