@@ -109,6 +109,11 @@ LEARNERS = {
     "estimator in pgmpy's class": (estimated(DiscreteBayesianNetwork), COLUMNS),
     "classifier": (classified, COLUMNS),
     "mixed regression": (searched(local.RegressionSearch), COLUMNS),
+    "hybrid": (searched(local.HybridSearch), COLUMNS),
+    "hybrid fit": (
+        lambda rows: local.HybridNetwork(ARCS).fit(rows, missing_values=MARKERS),
+        COLUMNS,
+    ),
     "regression": (searched(local.RegressionSearch), [*NUMBERS, "day"]),
     "gaussian fit": (refitted, NUMBERS),
     "possibilistic": (searched(local.PossibilisticSearch, bins="auto", order=COLUMNS), COLUMNS),
@@ -148,7 +153,8 @@ def answers(model, rows, evidence):
         others = rows.drop(columns="pay") if isinstance(rows, pd.DataFrame) else rows.drop(["pay"])
         return found | {"predict": model.predict(others)["pay"]}
     found["proba"] = local.predict_proba(model, rows, "sick")
-    found["engine"] = local.JunctionTreeInference(model).query(["sick"], evidence).values
+    if not isinstance(model, local.HybridNetwork):
+        found["engine"] = local.JunctionTreeInference(model).query(["sick"], evidence).values
     if not model.latents:
         found["rules"] = [rule.support for rule in model.get_cpds("pay").rules(rows)]
     return found

@@ -9,13 +9,14 @@ Bins, and arcs that the budget refuses, change how a node's parents vary togethe
 node's marginal, which a last pass puts back.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
 from scipy.stats import qmc
 
-from pgmpy_local._typing import Floats, Parents
+from pgmpy_local._pgmpy import Arc
+from pgmpy_local._typing import Floats
 from pgmpy_local.bayesian.network import DecisionGraphNetwork, build_network
 from pgmpy_local.data import Bins, Counter, Dataset, Schema
 from pgmpy_local.data.binning import Aims, binned, check_bins
@@ -42,7 +43,7 @@ def _synthetic_rows(network: MixedNetwork, rng: np.random.Generator) -> Dataset:
     shares = sobol.random(_N_ROWS).T + 0.5 / sobol.maxn  # A share of 0 has no finite quantile.
     numbers = np.empty(shares.shape)
     values: dict[int, Values] = {}
-    for variable, own in zip(ancestral_order(network.nodes), shares, strict=True):
+    for variable, own in zip(network.order, shares, strict=True):
         node = network.nodes[variable]
         given = node.law.given([values[parent] for parent in node.variables[1:]], _N_ROWS)
         numbers[variable] = given.quantiles(own)
@@ -56,17 +57,22 @@ def discretised(
     bins: Bins | None,
     max_clique_cells: MaxCliqueCells,
     random_state: int | None,
-    required: Sequence[Parents] | None = None,
+    required: Collection[Arc] = (),
 ) -> DecisionGraphNetwork:
-    """Return the discrete network, in which each variable keeps its `required` parents."""
-    names = network.schema.names
+    """Return the discrete network, which keeps the `required` arcs at any cost."""
     check_bins(bins, network.schema.position, declared=())
     if bins is None:
         raise ValueError(
             "A discrete network needs bins: 'auto', their number, or a dict by column."
         )
+    columns = network.schema.names
+    network = network.in_order()
+    names = network.schema.names
     parents = [node.variables[1:] for node in network.nodes]
-    required = required or [()] * len(names)
+    fixed = [
+        tuple(parent for parent in own if (names[parent], child) in required)
+        for child, own in zip(names, parents, strict=True)
+    ]
     rng = np.random.default_rng(random_state)
 
     data = _retyped(_synthetic_rows(network, rng), bins)
@@ -77,11 +83,11 @@ def discretised(
 
     counter = Counter(data.discrete())
     score = table_scorer(counter).score
-    kept = within_budget(data.schema, parents, required, score, max_clique_cells)
+    kept = within_budget(data.schema, parents, fixed, score, max_clique_cells)
     graphs = [fit_given(counter, child, own) for child, own in enumerate(kept)]
     # Counts of synthetic rows would pass for evidence.
     graphs = [graph._replace(leaf_counts=None) for graph in graphs]
-    return build_network(data.schema, _with_marginals(graphs, counter, rng))
+    return build_network(data.schema, _with_marginals(graphs, counter, rng), nodes=columns)
 
 
 def _retyped(data: Dataset, bins: Bins) -> Dataset:

@@ -4,12 +4,11 @@ Both take far longer than the tests, and many users want only those. So they are
 are first asked for.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 
 from pgmpy_local._pgmpy import Arc
-from pgmpy_local._typing import Parents
 from pgmpy_local.bayesian import DecisionGraphNetwork
 from pgmpy_local.data import Dataset
 from pgmpy_local.hybrid import HybridNetwork
@@ -22,12 +21,12 @@ from pgmpy_local.structure import MaxCliqueCells
 
 @dataclass
 class MixedModels:
-    """What the two networks are made from. The `required` parents are by variable of the `data`."""
+    """What the two networks are made from."""
 
     data: Dataset
     columns: list[Hashable]
     arcs: list[Arc]
-    required: Sequence[Parents]
+    required: set[Arc]
     max_clique_cells: MaxCliqueCells
     settings: Settings
 
@@ -40,14 +39,7 @@ class MixedModels:
     def discrete(self) -> DecisionGraphNetwork:
         """The network that has the arcs for which the budget has room."""
         network = MixedNetwork.of(self.hybrid)
-        names = self.data.names
-        required = {
-            name: tuple(network.schema.positions(names[parent] for parent in own))
-            for name, own in zip(names, self.required, strict=True)
-        }
-        kept = [required[name] for name in network.schema.names]
-        model = discretised(
-            network, "auto", self.max_clique_cells, self.settings.random_state, kept
-        )
+        seed = self.settings.random_state
+        model = discretised(network, "auto", self.max_clique_cells, seed, self.required)
         warn_of_removed(len(self.arcs) - len(model.edges), len(self.arcs), self.max_clique_cells)
         return model

@@ -268,11 +268,12 @@ class RegressionSearch(Learner):
         graph = add_structure(DAG(), data.names, parents, in_table)
         families = parent_positions(graph, columns)
         self.regressions_ = Regressions(as_given, families, self.coding, frame.index[positions])
+        required = constraints.required
         self._mixed = MixedModels(
             with_labels(data, self.variable_types),
             columns,
             list(graph.edges),
-            constraints.required,
+            {(data.names[p], data.names[v]) for v, own in enumerate(required) for p in own},
             self.max_clique_cells,
             Settings(random_state=self.random_state, n_jobs=self.n_jobs),
         )

@@ -5,7 +5,6 @@ import numpy as np
 from pgmpy_local._typing import Bools, Floats
 from pgmpy_local.inference.hybrid.forward import values_of
 from pgmpy_local.inference.hybrid.posterior import Effort, marginals
-from pgmpy_local.model import ancestral_order
 from pgmpy_local.model.hybrid import Formula, Law, MixedNetwork, Regression
 
 
@@ -35,7 +34,7 @@ def at_steps(network: MixedNetwork, guesses: Floats, gaps: Bools) -> Floats:
     """
     rounded = guesses.copy()
     is_fine = np.zeros(len(guesses), dtype=bool)
-    for variable in ancestral_order(network.nodes):
+    for variable in network.order:
         (_, *parents), law = network.nodes[variable]
         if not law.axis.is_continuous:
             continue

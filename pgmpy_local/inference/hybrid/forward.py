@@ -3,7 +3,6 @@
 import numpy as np
 
 from pgmpy_local._typing import Bools, Floats
-from pgmpy_local.model import ancestral_order
 from pgmpy_local.model.hybrid import MixedNetwork, Values
 from pgmpy_local.model.hybrid.laws import Chances, Responses, Results
 
@@ -24,7 +23,7 @@ def random_shares(rng: np.random.Generator, shape: int | tuple[int, ...]) -> Flo
 def drawn_forward(network: MixedNetwork, numbers: Floats, rng: np.random.Generator) -> Floats:
     """Fill each gap with a draw given its parents. That is exact if no child of one is known."""
     numbers = numbers.copy()
-    for variable in ancestral_order(network.nodes):
+    for variable in network.order:
         node = network.nodes[variable]
         rows = np.flatnonzero(np.isnan(numbers[variable]))
         if len(rows):

@@ -18,7 +18,6 @@ from scipy.sparse.csgraph import connected_components
 from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.data.limits import BATCH_CELLS
 from pgmpy_local.inference.hybrid.forward import values_of
-from pgmpy_local.model import ancestral_order
 from pgmpy_local.model.hybrid import MixedNetwork, Values
 
 NO_SLOT = -1
@@ -55,7 +54,7 @@ class Groups(NamedTuple):
 
         If some of the gaps are asked about, only the groups that have one of those are kept.
         """
-        order = ancestral_order(network.nodes)
+        order = network.order
         is_gap = np.isnan(numbers)
         is_needed = ~is_gap if is_asked is None else ~is_gap | is_asked
         for child in reversed(order):

@@ -15,7 +15,6 @@ from pgmpy_local.inference.hybrid.draws import BREACH
 from pgmpy_local.inference.hybrid.forward import lenient_log_chances, values_of
 from pgmpy_local.inference.hybrid.groups import Groups, row_batches
 from pgmpy_local.inference.hybrid.posterior import ANSWERING, posteriors
-from pgmpy_local.model import ancestral_order
 from pgmpy_local.model.hybrid import Axis, Formula, MixedNetwork, Values
 
 
@@ -31,7 +30,7 @@ def log_likelihoods(network: MixedNetwork, numbers: Floats, cost: float = math.i
 def log_terms(network: MixedNetwork, numbers: Floats) -> Floats:
     """Return each cell's log density given the observed cells before it, and NaN for a gap."""
     terms = _complete_families(network, numbers, math.inf)
-    order = ancestral_order(network.nodes)
+    order = network.order
     for place, variable in enumerate(order):
         rows = np.flatnonzero(np.isnan(terms[variable]) & ~np.isnan(numbers[variable]))
         if len(rows):

@@ -59,7 +59,10 @@ class Regression(NamedTuple):
         outputs = self.leaves.outputs(parents, leaves)
         limits = Limits.of(self.bounds, self.axis, parents)
         spreads = np.exp(outputs[:, LOG_SPREAD].clip(*self.log_spreads))
-        return Responses(self, leaves, outputs[:, MEAN], spreads, limits)
+        # Collinear parents that disagree could put the mean anywhere.
+        low, high = self.warp(np.array(self.axis.reach))
+        means = outputs[:, MEAN].clip(low - _STEEPER * spreads, high + _STEEPER * spreads)
+        return Responses(self, leaves, means, spreads, limits)
 
     def responses(self, numbers: Floats) -> Floats:
         """Return the response that lies exactly at each number."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from graphlib import TopologicalSorter
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from pgmpy.base import DAG
 
 from pgmpy_local._typing import Floats
 from pgmpy_local.data import Dataset, Schema, quoted
+from pgmpy_local.data.labels import sorted_labels
 from pgmpy_local.model.hybrid.axis import Axis, Values
 from pgmpy_local.model.hybrid.laws import Chances, Law, Responses, Results
 from pgmpy_local.model.keeping import KeepsSchema, kept_schema
@@ -63,6 +65,20 @@ class MixedNetwork(Network[HybridNode]):
     def axes(self) -> list[Axis]:
         """Each variable's axis."""
         return [node.law.axis for node in self.nodes]
+
+    @cached_property
+    def order(self) -> list[int]:
+        """The variables with parents first. Labels break ties, so columns may come in any order."""
+        variables = self.schema.positions(sorted_labels(self.schema.names))
+        parents = {variable: self.nodes[variable].variables[1:] for variable in variables}
+        return list(TopologicalSorter(parents).static_order())
+
+    def in_order(self) -> Self:
+        """Return the same network with its variables in that order."""
+        new = {variable: place for place, variable in enumerate(self.order)}
+        nodes = [self.nodes[variable] for variable in self.order]
+        nodes = [HybridNode(tuple(new[v] for v in family), law) for family, law in nodes]
+        return type(self)(self.schema.select(self.order), nodes, self.latents)
 
     @cached_property
     def children(self) -> list[list[int]]:
