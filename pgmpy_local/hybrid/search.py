@@ -17,7 +17,7 @@ from pgmpy_local.data import Missing, WeightType
 from pgmpy_local.data.arrangement import by_content, by_label
 from pgmpy_local.data.frames import select_rows
 from pgmpy_local.data.mixed import VariableTypes
-from pgmpy_local.hybrid.learning.node import Family, learn_node
+from pgmpy_local.hybrid.learning.node import learn_node
 from pgmpy_local.hybrid.learning.reading import read_rows
 from pgmpy_local.hybrid.learning.stages import Settings, learn
 from pgmpy_local.hybrid.network import HybridNetwork
@@ -192,7 +192,7 @@ class HybridSearch(Learner):
                 for bound in plan.families[child].bounds
                 if all(variable in parents for variable, _ in bound.terms)
             ]
-            family = Family(child, parents, candidates=(), bounds=bounds)
+            family = plan.families[child]._replace(required=parents, candidates=(), bounds=bounds)
             return learn_node(columns, family, limits, plan.parent_price).log_likelihood
 
         return Findings(self.model_, data.names, score)

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pgmpy_local._typing import Bools, Floats, Ints
+from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.hybrid.learning.profiles import Profile
 from pgmpy_local.model.hybrid import Axis, Values
 
@@ -49,7 +49,7 @@ class Regressors(NamedTuple):
 
 
 class Columns(NamedTuple):
-    """All variables, in arrays of shape (n_variables, n_rows). The cells in `gaps` were drawn."""
+    """All variables, in arrays of shape (n_variables, n_rows)."""
 
     profiles: Sequence[Profile]
     axes: Sequence[Axis]
@@ -57,7 +57,6 @@ class Columns(NamedTuple):
     scores: Floats
     bins: NDArray[np.uint8]
     weights: Floats
-    gaps: Bools | None = None
 
     @classmethod
     def of(
@@ -73,6 +72,15 @@ class Columns(NamedTuple):
             if axis.is_nominal and len(profile.cuts) < axis.width:
                 bins[variable, ~np.isin(own, profile.cuts)] = len(profile.cuts)
         return cls(profiles, axes, numbers, scores, bins, weights)
+
+    def take(self, rows: Ints) -> Self:
+        """Return some of the rows."""
+        return self._replace(
+            numbers=self.numbers[:, rows],
+            scores=self.scores[:, rows],
+            bins=self.bins[:, rows],
+            weights=self.weights[rows],
+        )
 
     def values(self, variables: Sequence[int]) -> list[Values]:
         """Return some variables as a law reads its parents."""

@@ -23,8 +23,7 @@ from pgmpy_local.linear.design import Design
 from pgmpy_local.model.hybrid import Axis, MixedNetwork
 from pgmpy_local.model.hybrid.network import numbers_of, split_numbers
 
-ROUNDS = 6.0
-LEAPS = 4
+_LEAPS = 4  # With 2, a mean under heavy gaps keeps twice the bias. More change nothing.
 
 
 class HybridChain(Chain[MixedNetwork]):
@@ -39,7 +38,9 @@ class HybridChain(Chain[MixedNetwork]):
     def completed(self, learn: Callable[[Round], MixedNetwork], show_progress: bool) -> Dataset:
         """Return weighted rows to learn from, whose `gaps` have been drawn."""
         share_missing = np.average(self._gaps.mean(axis=0), weights=self.rows.weights)
-        return self.run(learn, math.ceil(ROUNDS * math.sqrt(share_missing)), 0, show_progress)
+        # A fifth of the cells takes two rounds. Six fill gaps no better, in twice the time.
+        n_rounds = math.ceil(4 * math.sqrt(share_missing))
+        return self.run(learn, n_rounds, 0, show_progress)
 
     def first_completion(self, data: Dataset) -> Dataset:
         numbers = numbers_of(data, self._axes)
@@ -70,7 +71,7 @@ def _drawn_linearly(
     em = NormalEM(Design(linear))
     n_columns = len(em.design.owners)
     # Independence counts as one more row for each column, or a wide table could not be inverted.
-    em.settle([()] * len(axes), n_columns / (n_columns + weights.sum()) * SHARE, LEAPS)
+    em.settle([()] * len(axes), n_columns / (n_columns + weights.sum()), _LEAPS)
     noise = em.noise(rng)
 
     filled = numbers.copy()
@@ -97,6 +98,3 @@ def _donors(groups: Ints, weights: Floats, dummies: Floats, rng: np.random.Gener
     drawn = picked(chances, random_shares(rng, (len(chances), 1)))[:, 0]
     sizes = np.bincount(groups)
     return groups.argsort(kind="stable")[sizes.cumsum()[drawn] - 1 - rng.integers(sizes[drawn])]
-
-
-SHARE = 1.0

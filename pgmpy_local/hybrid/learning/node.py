@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pgmpy_local._typing import Floats, Parents
+from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local.data.histogram import tally
 from pgmpy_local.data.limits import FEW_ROWS
 from pgmpy_local.hybrid.learning.columns import CONSTANT, Columns
@@ -47,12 +47,15 @@ class Family(NamedTuple):
         These parents keep their whole effects.
     bounds
         Their terms name variables, which become parents too.
+    rows
+        By default all.
     """
 
     child: int
     required: Parents
     candidates: Parents
     bounds: Sequence[Bound] = ()
+    rows: Ints | None = None
 
 
 class Learned(NamedTuple):
@@ -64,6 +67,8 @@ class Learned(NamedTuple):
 
 def learn_node(columns: Columns, family: Family, limits: Limits, parent_price: float) -> Learned:
     """Choose a node's parents and its law. A parent that is not required costs so many nats."""
+    if family.rows is not None:
+        columns = columns.take(family.rows)
     child = family.child
     axis = columns.axes[child]
     if len(axis.points) == 1 or (axis.is_continuous and not len(columns.profiles[child].cuts)):

@@ -1,7 +1,7 @@
 """The stages of a hybrid fit, each a function from plain data to plain data."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from pgmpy.causal_discovery import ExpertKnowledge
 
 from pgmpy_local._pgmpy import Arc
 from pgmpy_local._threads import map_nodes
+from pgmpy_local._typing import Bools, Ints, Parents
 from pgmpy_local.data import Dataset, Schema, naming
 from pgmpy_local.data.arrangement import by_content, by_label
 from pgmpy_local.hybrid.learning.columns import Columns
@@ -70,8 +71,8 @@ def learn(data: Dataset, constraints: Constraints, settings: Settings) -> Grown:
     def learn_from(rows: Dataset, settings: Settings) -> Grown:
         nonlocal order
         numbers = numbers_of(replace(rows, gaps=None), axes)
-        columns = Columns.of(profiles, axes, numbers, rows.row_weights)._replace(gaps=rows.gaps)
-        plan = find_plan(columns, relations, constraints, settings, order)
+        columns = Columns.of(profiles, axes, numbers, rows.row_weights)
+        plan = find_plan(columns, rows.gaps, relations, constraints, settings, order)
         order = plan.order
         return Grown(grow(data.schema, columns, relations, plan, settings), columns, plan)
 
@@ -100,6 +101,7 @@ def describe(data: Dataset, constraints: Constraints) -> Described:
 
 def find_plan(
     columns: Columns,
+    gaps: Bools | None,
     relations: Relations,
     constraints: Constraints,
     settings: Settings,
@@ -108,13 +110,8 @@ def find_plan(
     """Order the variables as a linear network of their scores would, and list the candidates."""
     gram = Gram.of(as_linear(columns.scores, columns.axes, columns.weights))
     ordered = constraints.with_precedences(relations.precedences)
-    if start is None:
-        # Many orders fit a linear network alike. Among those, contexts should come before numbers.
-        pairs = zip(columns.profiles, columns.axes, strict=True)
-        n_cuts = [0 if axis.is_nominal else len(profile.cuts) for profile, axis in pairs]
-        start = np.argsort(n_cuts, kind="stable").tolist()
     search = OrderSearch(gram, ordered, np.random.default_rng(settings.random_state))
-    found = search.run(0, start, rough=False)
+    found = search.run(0, start or _first_order(columns, gaps), rough=False)
     along = constraints.along_positions(found.order)
 
     families = []
@@ -127,10 +124,37 @@ def find_plan(
             scores[np.isin(candidates, parents)] = np.inf
             candidates = candidates[np.sort(np.argsort(-scores, kind="stable")[:_MAX_CANDIDATES])]
         bounds = relations.bounds(child, along)
-        families.append(Family(child, along.required[child], tuple(candidates.tolist()), bounds))
+        required = along.required[child]
+        families.append(Family(child, required, tuple(candidates.tolist()), bounds))
+    if gaps is not None:
+        rows = _telling_rows(gaps, found.order, found.parents)
+        families = [own._replace(rows=rows[own.child]) for own in families]
     # The odds against an arc. Where nothing is related, a chance pair then has to be striking.
     n_arcs = sum(map(len, found.parents))
     return Plan(found.order, families, math.log(2 + n_pairs / (n_arcs + 1)))
+
+
+def _first_order(columns: Columns, gaps: Bools | None) -> list[int]:
+    """Return the order that wins among the many that fit a linear network alike.
+
+    Contexts come before numbers. Far emptier columns come last, where their gaps do no harm.
+    """
+    pairs = zip(columns.profiles, columns.axes, strict=True)
+    keys = [np.array([0 if axis.is_nominal else len(profile.cuts) for profile, axis in pairs])]
+    if gaps is not None:
+        keys.append(np.floor(3 * np.average(gaps, axis=1, weights=columns.weights)))
+    return np.lexsort(keys).tolist()
+
+
+def _telling_rows(gaps: Bools, order: list[int], parents: Sequence[Parents]) -> list[Ints]:
+    """Return the rows that observe each variable, or a descendant of it.
+
+    In the others its cell was drawn from its last law alone, and would only confirm that.
+    """
+    is_telling = ~gaps
+    for child in reversed(order):
+        is_telling[list(parents[child])] |= is_telling[child]
+    return [np.flatnonzero(own) for own in is_telling]
 
 
 def grow(
