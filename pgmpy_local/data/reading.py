@@ -7,6 +7,7 @@ from collections.abc import Collection, Hashable, Mapping
 from dataclasses import replace
 from typing import Literal, get_args
 
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
@@ -91,4 +92,5 @@ def with_gaps_settled(data: Dataset, missing: Missing, target: Hashable | None =
         return replace(data.take(complete), gaps=None)
     if missing == "auto":
         return with_skips(data, target)
-    return with_gap_states(data, {v: gaps for v, gaps in enumerate(data.gaps) if gaps.any()})
+    has_state = data.gaps.any(axis=1) & (data.schema.n_states > 0)
+    return with_gap_states(data, {v: data.gaps[v] for v in np.flatnonzero(has_state).tolist()})

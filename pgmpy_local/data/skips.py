@@ -9,7 +9,7 @@ variable must mostly be seen under each other state of the decider.
 """
 
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Container, Hashable, Mapping
 from dataclasses import replace
 from itertools import compress
 
@@ -17,11 +17,13 @@ import numpy as np
 from scipy.special import xlogy
 
 from pgmpy_local._typing import Bools, Floats, Ints
+from pgmpy_local._warn import warn
 from pgmpy_local.data.cells import MISSING
+from pgmpy_local.data.labels import quoted
 from pgmpy_local.data.scales import Scale
 from pgmpy_local.data.schema import Dataset
 from pgmpy_local.data.steps import HEAD
-from pgmpy_local.data.variable import GAP_STATE, Column, Skip
+from pgmpy_local.data.variable import GAP_STATE, Column, Skip, Variable
 
 _CHANCE = 0.001
 """About how often a table with random gaps may show any skip."""
@@ -30,23 +32,28 @@ _MIN_ROWS_FOR_SHARE = 20
 """The share of gaps among fewer rows says little."""
 
 
-def with_skips(data: Dataset, target: Hashable | None = None) -> Dataset:
+def with_skips(
+    data: Dataset, target: Hashable | None = None, among: Container[int] | None = None
+) -> Dataset:
     """Return the rows with a state for the gaps that another variable decides.
 
-    The `target` is unknown when it is predicted, so it decides nothing.
+    The `target` is unknown when it is predicted, so it decides nothing. Only the variables `among`
+    some get such a state, by default those that have states.
     """
     if data.gaps is None:
         return data
-    # For each binned variable, the rows of its least and its greatest number.
+    if among is None:
+        among = set(np.flatnonzero(data.schema.n_states).tolist())
+    # For each measured variable, the rows of its least and its greatest number.
     extremes = {
         variable: np.array([np.nanargmin(numbers), np.nanargmax(numbers)])
         for variable, numbers in data.numbers.items()
-        if data.schema.variables[variable].histogram
+        if _has_ranges(data.schema.variables[variable])
     }
     # The fullest go first, since a question that was skipped can decide the next.
     n_gaps = data.gaps @ data.row_weights
     for variable in n_gaps.argsort(kind="stable").tolist():
-        if not n_gaps[variable]:
+        if not n_gaps[variable] or variable not in among:
             continue
         rows_of = {}
         for other in _candidates(data, variable, extremes):
@@ -58,6 +65,20 @@ def with_skips(data: Dataset, target: Hashable | None = None) -> Dataset:
             best = max(rows_of, key=lambda skip: (data.row_weights @ rows_of[skip], str(skip)))
             data = with_gap_states(data, {variable: rows_of[best]}, best)
     return data
+
+
+def warn_of_skips(data: Dataset, among: Container[int], remedy: str) -> None:
+    """Name the gaps of some variables that another decides, but that get no state."""
+    findings = [
+        f"Column {variable.name!r} is never seen where {skip.name!r} is {quoted(skip.states)}."
+        for place, variable in enumerate(with_skips(data, among=among).schema.variables)
+        if place in among and (skip := variable.skip)
+    ]
+    if findings:
+        warn(
+            f"{' '.join(findings)} Such gaps are inferred from the other rows, as if they hid a "
+            f"value. {remedy}"
+        )
 
 
 def with_gap_states(data: Dataset, rows: Mapping[int, Bools], skip: Skip | None = None) -> Dataset:
@@ -75,6 +96,10 @@ def with_gap_states(data: Dataset, rows: Mapping[int, Bools], skip: Skip | None 
     return replace(data, schema=schema, codes=codes, gaps=gaps if gaps.any() else None)
 
 
+def _has_ranges(variable: Variable) -> bool:
+    return variable.histogram is not None or not variable.states
+
+
 def _candidates(data: Dataset, variable: int, extremes: Mapping[int, Ints]) -> list[int]:
     """Return the other variables that may have a state in which this one is never seen.
 
@@ -82,7 +107,7 @@ def _candidates(data: Dataset, variable: int, extremes: Mapping[int, Ints]) -> l
     so do values in the rows of their `extremes`.
     """
     n_states = data.schema.n_states
-    rows = np.flatnonzero(~data.is_missing[variable])[: HEAD * n_states.max()]
+    rows = np.flatnonzero(~data.is_missing[variable])[: HEAD * max(n_states.max(), 1)]
     # Of shape (n_variables, n_states + 1). The code of a gap is -1, so it marks the last column.
     is_answered = np.zeros((len(n_states), n_states.max() + 1), dtype=bool)
     np.put_along_axis(is_answered, data.take(rows).evidence(), True, axis=1)
@@ -98,7 +123,7 @@ def _find_skip(data: Dataset, variable: int, other: int) -> Skip | None:
     decider = data.schema.variables[other]
     rows = np.flatnonzero(~data.is_missing[other])
     is_gap = data.is_missing[variable][rows]
-    if decider.histogram:
+    if _has_ranges(decider):
         states, codes = _ranges(decider.scale, data.numbers[other][rows], is_gap)
     else:
         states = decider.states

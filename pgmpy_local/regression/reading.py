@@ -8,7 +8,6 @@ from pgmpy_local._typing import Ints
 from pgmpy_local._warn import warn
 from pgmpy_local.data import Dataset, quoted
 from pgmpy_local.data.mixed import as_quantities
-from pgmpy_local.data.skips import with_skips
 
 GapHandling = Literal["em", "drop"]
 
@@ -24,20 +23,6 @@ def kept_rows(data: Dataset) -> Ints:
             raise ValueError(f"{problem}, most often in column {worst!r}. Drop or fill it.")
         warn(f"{problem}, most often in {worst!r}, and are left out.")
     return rows
-
-
-def warn_of_skips(data: Dataset) -> None:
-    """Name the gaps that another column decides. A regression has no state to give them."""
-    findings = [
-        f"Column {variable.name!r} is never seen where {skip.name!r} is {quoted(skip.states)}."
-        for variable in with_skips(data).schema.variables
-        if (skip := variable.skip)
-    ]
-    if findings:
-        warn(
-            f"{' '.join(findings)} Such gaps are inferred from the other rows, as if they hid a "
-            "value. If the question did not apply, use fillna, or pass missing='drop'."
-        )
 
 
 def with_whole_numbers_settled(data: Dataset, open_ones: list[int]) -> Dataset:

@@ -32,6 +32,7 @@ from pgmpy_local.data.binning import binned, check_bins
 from pgmpy_local.data.cells import read_markers
 from pgmpy_local.data.frames import Rows, select_rows
 from pgmpy_local.data.mixed import VariableTypes, fit_mixed
+from pgmpy_local.data.skips import warn_of_skips
 from pgmpy_local.hybrid import HybridNetwork
 from pgmpy_local.hybrid.learning.reading import with_labels
 from pgmpy_local.hybrid.learning.stages import Settings
@@ -47,7 +48,6 @@ from pgmpy_local.regression.orientation import Directions, granger_tests
 from pgmpy_local.regression.reading import (
     GapHandling,
     kept_rows,
-    warn_of_skips,
     with_whole_numbers_settled,
 )
 from pgmpy_local.regression.results import Regressions
@@ -319,7 +319,8 @@ class RegressionSearch(Learner):
             data = data.take(kept)
             positions = positions[kept]
         else:
-            warn_of_skips(data)
+            remedy = "If the question did not apply, use fillna, or pass missing='drop'."
+            warn_of_skips(data, range(len(data.names)), remedy)
         if data.n_rows < _MIN_ROWS:
             raise ValueError(
                 f"A regression needs at least {_MIN_ROWS} rows, or that much weight, but the data "

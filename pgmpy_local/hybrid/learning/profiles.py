@@ -16,6 +16,7 @@ from pgmpy_local.data import Dataset, Variable
 from pgmpy_local.data.histogram import Histogram, tally
 from pgmpy_local.data.limits import FEW_ROWS
 from pgmpy_local.model.hybrid import Axis, Bound, Warp
+from pgmpy_local.model.hybrid.axis import LARGEST
 
 # The width of a cell without a step, as a share of the column's spread. A narrower one would leave
 # its likelihood too few digits.
@@ -53,6 +54,11 @@ def profile_of(data: Dataset, position: int) -> Profile:
     values, totals = tally(data.values_of(position), data.weights)
     if variable.states:
         return _of_states(variable, values.astype(np.intp), totals)
+    if not 1 / LARGEST < (np.abs(values).max() or 1) < LARGEST:
+        raise ValueError(
+            f"Column {variable.name!r} has numbers of the size {np.abs(values).max():.0e}, whose "
+            "squares floats cannot hold. Rescale it, or list such a number in missing_values."
+        )
     histogram = Histogram.of(data.values_of(position), data.weights, variable.scale.step)
     return _of_numbers(histogram, values, totals)
 
@@ -99,14 +105,14 @@ def _of_numbers(histogram: Histogram, values: Floats, totals: Floats) -> Profile
         axis = Axis(step=step, resolution=step.width)
     else:
         # Most rows decide what is fine, and not a few huge ones. But floats have their own limit.
-        typical_gap = np.median(np.diff(values))
-        resolution = max(_FINEST * typical_gap * len(values), 8 * np.spacing(abs(values).max()))
+        typical_range = np.median(np.diff(values)) * len(values)
+        resolution = max(_FINEST * typical_range, 8 * np.spacing(np.median(np.abs(values))))
         axis = Axis(resolution=float(resolution), spikes=spikes)
 
     # A bar is even inside, where a warp's pieces are not, so the quantiles are knots as well.
     inner = np.union1d(edges[1:-1], histogram.quantiles(even_log_odds(n_rows)))
     below_spike = np.isin(inner, np.nextafter(spikes, -np.inf))
-    knots = inner + np.where(below_spike, -0.5, 0.5) * axis.resolution
+    knots = np.unique(np.where(below_spike, *axis.cells(inner)))
     knots = knots[(knots > values[0]) & (knots < values[-1])]
     knots = knots[np.diff(knots, prepend=-np.inf) > axis.resolution / 2]
 
@@ -138,9 +144,7 @@ def _standardised(axis: Axis, values: Floats, totals: Floats) -> Axis:
     scores = axis.scores(values)
     shares = totals / totals.sum()
     centre = shares @ scores
-    # Squares of huge numbers would overflow.
-    size = np.abs(scores - centre).max() or 1.0
-    spread = size * math.sqrt(shares @ ((scores - centre) / size) ** 2) or 1.0
+    spread = math.sqrt(shares @ (scores - centre) ** 2) or 1.0
     if axis.curve.is_straight:
         origin, far = axis.curve.inverse(np.array([centre, centre + spread]))
         curve = Warp.straight(origin, far - origin)

@@ -13,6 +13,7 @@ from pgmpy_local.data.cells import read_markers
 from pgmpy_local.data.frames import select_rows
 from pgmpy_local.data.mixed import VariableTypes, fit_mixed
 from pgmpy_local.data.reading import MISSING_RULE, with_gaps_settled
+from pgmpy_local.data.skips import warn_of_skips
 
 
 def read_rows(
@@ -36,7 +37,11 @@ def read_rows(
         state_names=state_names,
         missing_values=missing_values,
     )
-    return with_gaps_settled(with_labels(data, variable_types), missing)
+    data = with_gaps_settled(with_labels(data, variable_types), missing)
+    if missing == "auto":
+        remedy = "If the question did not apply, use fillna. If it did, pass missing='em'."
+        warn_of_skips(data, data.schema.continuous, remedy)
+    return data
 
 
 def with_labels(data: Dataset, variable_types: VariableTypes | None) -> Dataset:

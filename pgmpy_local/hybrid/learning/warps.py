@@ -22,6 +22,7 @@ _BEND_PRICE = 3.0
 # a stretch without rows stays possible, and the last row's piece does not become a wall.
 _PRIOR_ROWS = 0.5
 _PRIOR_RISE = 2.0
+_PRIOR_SHARE = 1e-6  # Of all rows, in addition. A rise that is smaller still would have no digits.
 _FARTHEST = 1e3  # A knot further out would leave the others' heights too few digits.
 _MAX_STEPS = 20
 _MOST_GROWTH = 6  # Of a piece's rise in one step.
@@ -155,7 +156,7 @@ def _derive(
     curvature: Floats,
 ) -> float:
     """Add up the derivatives by the heights, and return the log posterior."""
-    total = 0.0
+    total = n_rows = 0.0
     for row in range(len(weights)):
         first = pieces[0, row]
         last = pieces[1, row]
@@ -166,6 +167,7 @@ def _derive(
         high = (heights[last] + end * (heights[last + 1] - heights[last]) - means[row]) * scale
         log_chance, below, above, ratio = logistic_interval(low, high)
         total += weights[row] * log_chance
+        n_rows += weights[row]
 
         # The log chance is a sum of three parts: of the start, of the end, and of the width.
         once = weights[row] * scale
@@ -187,15 +189,16 @@ def _derive(
                     curvature[first + i, last + j] -= both
                     curvature[last + j, first + i] -= both
 
+    prior_rows = _PRIOR_ROWS + _PRIOR_SHARE * n_rows
     for piece in range(len(heights) - 1):
         rise = heights[piece + 1] - heights[piece]
         if rise <= 0:
             return -np.inf
-        total += _PRIOR_ROWS * (math.log(rise) - rise / _PRIOR_RISE)
-        once = _PRIOR_ROWS * (1 - rise / _PRIOR_RISE)
-        _add(gradient, curvature, piece, -1 / rise, 1 / rise, once, _PRIOR_ROWS)
+        total += prior_rows * (math.log(rise) - rise / _PRIOR_RISE)
+        once = prior_rows * (1 - rise / _PRIOR_RISE)
+        _add(gradient, curvature, piece, -1 / rise, 1 / rise, once, prior_rows)
     for knot in range(len(heights)):
-        curvature[knot, knot] *= 1 + 1e-14  # Where all rows are far out, nothing holds the level.
+        curvature[knot, knot] *= 1 + 1e-12  # Where all rows are far out, nothing holds the level.
     return total
 
 

@@ -17,6 +17,7 @@ from pgmpy_local.inference.hybrid.draws import Draws
 from pgmpy_local.inference.hybrid.groups import Groups
 from pgmpy_local.inference.hybrid.pins import pins_of
 from pgmpy_local.model.hybrid import Axis, Formula
+from pgmpy_local.model.hybrid.axis import LARGEST
 from pgmpy_local.model.hybrid.bounds import Limits
 from pgmpy_local.model.hybrid.laws import Responses
 
@@ -24,7 +25,6 @@ _FIRST_SHARES = ndtr(np.array([-7.0, -5, -3.5, -2, -1, 0, 1, 2, 3.5, 5, 7]))
 # Children may pull a number far into a tail of its own law. These residuals cover that.
 _FARTHEST = 1_000.0
 _FAR_RESIDUALS = np.array([-_FARTHEST, -30, 30, _FARTHEST])
-_LARGEST = 1e100  # Its square is still a float.
 
 _N_PARTS = 4
 _MOST_ROUNDS = 26  # By then an interval is as narrow as floats allow.
@@ -89,7 +89,7 @@ def _first_edges(blank: Draws, variable: int, own: Responses) -> Floats:
     law = own.law
     axis = law.axis
     residuals = np.append(law.noise.quantiles(_FIRST_SHARES), _FAR_RESIDUALS)
-    ladder = law.numbers(own.means + own.spreads * residuals).clip(-_LARGEST, _LARGEST)
+    ladder = law.numbers(own.means + own.spreads * residuals).clip(-LARGEST, LARGEST)
     # Rounding to steps must not lose the outermost numbers.
     cuts = [ladder, ladder[:, -4:-3] - axis.resolution, ladder[:, -1:] + axis.resolution]
     for atoms in (axis.spikes, *own.limits):
@@ -200,7 +200,7 @@ def _neediest(needs: Floats, owners: Ints) -> Bools:
 def _spans(logs: Floats, is_real: Bools) -> Floats:
     highest = np.max(logs, axis=1, keepdims=True, where=is_real, initial=-np.inf)
     lowest = np.min(logs, axis=1, keepdims=True, where=is_real, initial=np.inf)
-    return (highest - lowest).clip(0, _LARGEST)
+    return (highest - lowest).clip(0, LARGEST)
 
 
 def _log_sums(logs: Floats, owners: Ints, n_owners: int) -> Floats:

@@ -100,7 +100,8 @@ def _log_strays(axis: Axis, numbers: Floats) -> Floats:
     spread = max((high - low) / 2, axis.resolution)
     distances = np.hypot(spread, numbers - centre)
     log_densities = math.log(spread / math.pi) - 2 * np.log(distances)
-    return log_densities + math.log(axis.resolution) + axis.log_units(numbers)
+    lows, highs = axis.cells(numbers)
+    return log_densities + np.log(highs - lows) + axis.log_units(numbers)
 
 
 def _has_density(network: MixedNetwork, is_gap: Bools) -> Bools:

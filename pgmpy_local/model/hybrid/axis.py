@@ -15,6 +15,14 @@ from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data.steps import Step
 from pgmpy_local.model.hybrid.warp import Warp
 
+LARGEST = 1e100
+"""No number is larger. Its square is still a float."""
+
+# The two ends of a cell must differ, as floats and as scores. So its width is at least these shares
+# of its number, and of its distance from the column's centre.
+_FLOAT_STEPS = 2.0**-50
+_NARROWEST = 2.0**-40
+
 
 class Values(NamedTuple):
     """One variable in some rows, as its children read it."""
@@ -99,7 +107,11 @@ class Axis:
     def cells(self, numbers: Floats) -> tuple[Floats, Floats]:
         """Return the ends of each number's cell. Those of the outer states are infinite."""
         if self.is_continuous:
-            return numbers - self.resolution / 2, numbers + self.resolution / 2
+            sizes = np.abs(numbers) * _FLOAT_STEPS
+            if math.isfinite(self.reach[0]):
+                sizes += np.abs(numbers - self._centre) * _NARROWEST
+            halves = np.fmax(self.resolution, np.fmin(sizes, LARGEST)) / 2
+            return numbers - halves, numbers + halves
         codes = self.codes(numbers)
         return self._edges[codes], self._edges[codes + 1]
 
@@ -137,11 +149,15 @@ class Axis:
         """
         if not self.is_continuous:
             return 0.0
-        if self.step.decimals is not None:
-            return self.step.decimals * math.log(10)
         lows, highs = self.cells(numbers)
-        widths = np.maximum(highs - lows, self.resolution / 2)  # As the floats have rounded them.
-        return np.where(np.isin(numbers, self.spikes), 0.0, -np.log(widths))
+        log_widths = np.log(highs - lows)  # As the floats have rounded them.
+        if self.step.decimals is not None:
+            return math.log(self.step.size) - log_widths
+        return np.where(np.isin(numbers, self.spikes), 0.0, -log_widths)
+
+    @cached_property
+    def _centre(self) -> float:
+        return self.numbers(np.zeros(1)).item()
 
     @cached_property
     def _edges(self) -> Floats:
