@@ -73,6 +73,15 @@ class Columns(NamedTuple):
                 bins[variable, ~np.isin(own, profile.cuts)] = len(profile.cuts)
         return cls(profiles, axes, numbers, scores, bins, weights)
 
+    def raw(self, variables: Sequence[int]) -> Self:
+        """Return the columns with some of them on their raw scales."""
+        axes = list(self.axes)
+        scores = self.scores.copy()
+        for variable in variables:
+            axes[variable] = self.profiles[variable].axes[0]
+            scores[variable] = axes[variable].values(self.numbers[variable]).scores
+        return self._replace(axes=axes, scores=scores)
+
     def take(self, rows: Ints) -> Self:
         """Return some of the rows."""
         return self._replace(

@@ -29,6 +29,7 @@ _DETAIL_PRICE = 2.0
 _MAX_LEAVES = 64  # By default. Nobody reads more, and the time grows with their square.
 # Splits are chosen on a sample of a longer table. All rows decide the slopes and the coefficients.
 _MAX_ROWS = 2**15
+_SWITCH_PRICE = 0.05  # For each row. A split that gains this much comes before all else.
 
 
 class Grower(NamedTuple):
@@ -42,12 +43,15 @@ class Grower(NamedTuple):
         The columns that it has anyway: the constant, required parents, and those in its bounds.
     cut_scores
         For each column, the scores of its cuts.
+    surcharges
+        What a test of each column costs on top.
     """
 
     limits: Limits
     parent_price: float
     is_free: Bools
     cut_scores: Sequence[Floats] = ()
+    surcharges: Floats | float = 0.0
 
     def with_slopes(self, fit: Fit, n_channels: int, more: Terms | None = None) -> Fit:
         """Add slopes that hold in all rows, in the first channels, and any `more` terms."""
@@ -79,14 +83,24 @@ class Grower(NamedTuple):
             is_same = len(grown.precisions) == len(fit.precisions)
             return fit if is_same else grown.on(fit.likelihood, regressors)
 
-        least_weight = max(self.limits.min_samples_leaf, FEW_ROWS)
-        scanner = Scanner(regressors, len(fit.coefficients), least_weight)
+        scanner = self._scanner(fit)
         leaves = np.unique(fit.regions.ends).tolist()
         while leaves and fit.regions.n_leaves < self._max_leaves:
             n_regions = len(fit.regions.within)
             fit = self._with_level(fit, scanner, leaves)
             leaves = list(range(n_regions, len(fit.regions.within)))
         return fit
+
+    def with_switch(self, fit: Fit) -> Fit:
+        """Split a fit that has one leaf by a label or a flag, if that gains much in every row."""
+        regressors = fit.design.regressors
+        is_label = (regressors.widths > 1) | (regressors.n_cuts == 1)
+        if not is_label.any() or self._max_leaves < 2:
+            return fit
+        least_gain = max(MUCH, _SWITCH_PRICE * fit.likelihood.weights.sum())
+        grower = self._replace(surcharges=np.where(is_label, least_gain, np.inf))
+        grown = grower._with_level(fit, self._scanner(fit), [ROOT])
+        return grown if grown.regions.tests else fit
 
     def without_idle(self, fit: Fit, n_channels: int) -> Fit:
         """Drop the terms that later ones have replaced."""
@@ -104,6 +118,10 @@ class Grower(NamedTuple):
     @property
     def _max_leaves(self) -> int:
         return _MAX_LEAVES if math.isinf(self.limits.max_leaves) else int(self.limits.max_leaves)
+
+    def _scanner(self, fit: Fit) -> Scanner:
+        least_weight = max(self.limits.min_samples_leaf, FEW_ROWS)
+        return Scanner(fit.design.regressors, len(fit.coefficients), least_weight)
 
     def _with_level(self, fit: Fit, scanner: Scanner, leaves: list[int]) -> Fit:
         """Try each leaf's best split. All are judged together, since they share terms."""
@@ -145,6 +163,7 @@ class Grower(NamedTuple):
         n_parents = max(int(np.sum(entry.prices == 0)) - 1, 1)
         price = _DETAIL_PRICE + math.log(math.sqrt(n_parents) / regions.n_leaves)
         prices = price + np.where((entry.prices > 0) & (entry.room < 1), np.inf, entry.prices)
+        prices += self.surcharges
 
         at = fit.at.for_tests()
         found = {}

@@ -79,7 +79,7 @@ def leaves_of(
     centres = [_centres(columns, parent, row_leaves, sizes) for parent in parents]
     by_place = {place_of[column]: slopes[column] for column in sorted(slopes)}
     centres_by_leaf = np.reshape(centres, (len(parents), len(hosts))).T
-    own_scales = {place: scales[parents[place]] for place in by_place if parents[place] in scales}
+    own_scales = {p: scales.get(parents[p], columns.axes[parents[p]]) for p in by_place}
     return parents, Leaves(splits, intercepts, by_place, sizes, centres_by_leaf, own_scales)
 
 

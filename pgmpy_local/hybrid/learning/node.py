@@ -65,8 +65,26 @@ class Learned(NamedTuple):
     log_likelihood: float
 
 
+class _Start(NamedTuple):
+    """A node that has its slopes, on scales that are settled.
+
+    Attributes
+    ----------
+    scales
+        Those of the variables that it does not read as the `columns` have them.
+    """
+
+    columns: Columns
+    scales: dict[int, Axis]
+    grower: Grower
+    fit: Fit
+
+
 def learn_node(columns: Columns, family: Family, limits: Limits, parent_price: float) -> Learned:
-    """Choose a node's parents and its law. A parent that is not required costs so many nats."""
+    """Choose a node's parents and its law. A parent that is not required costs so many nats.
+
+    Its leaves list the scale of every parent that has a slope.
+    """
     if family.rows is not None:
         columns = columns.take(family.rows)
     child = family.child
@@ -83,30 +101,33 @@ def learn_node(columns: Columns, family: Family, limits: Limits, parent_price: f
         for bound in (*columns.profiles[child].bounds, *family.bounds)
     ]
     room = bounding.Limits.of(bounds, axis, columns.values(kept))
-    # A drawn cell may lie beyond a bound, until the network that draws it has that bound.
-    numbers = columns.numbers[child].clip(*room) if bounds else columns.numbers[child]
-    is_logistic = axis.is_nominal or len(axis.points) == 2
-    likelihood: Likelihood
-    if is_logistic:
-        # Where the bounds leave one state, a row says nothing about the odds.
-        weights = columns.weights * np.where(room.lows < room.highs, 1, np.finfo(float).eps)
-        likelihood = States(axis.codes(numbers), len(axis.points), weights)
-    else:
-        starts, ends = room.cells(axis, numbers)
-        likelihood = Intervals.of(axis.scores(starts), axis.scores(ends), columns.weights)
+    free = Grower(limits, parent_price, is_free=np.arange(1 + len(variables)) <= len(kept))
 
-    grower = Grower(limits, parent_price, is_free=np.arange(1 + len(variables)) <= len(kept))
-    fit = _first_fit(likelihood, columns, variables, len(family.required))
-    fit, scales = rescaled(grower.with_slopes(fit, n_channels=1), columns, variables)
-    if scales:
-        fit = grower.without_idle(fit, n_channels=1)
-    grower = grower._replace(cut_scores=_cut_scores(columns, variables, scales))
+    def started(columns: Columns) -> _Start:
+        fit = _first_fit(
+            _likelihood(columns, child, room), columns, variables, len(family.required)
+        )
+        fit, scales = rescaled(free.with_slopes(fit, n_channels=1), columns, variables)
+        if scales:
+            fit = free.without_idle(fit, n_channels=1)
+        grower = free._replace(cut_scores=_cut_scores(columns, variables, scales))
+        return _Start(columns, scales, grower, fit)
 
-    if is_logistic:
+    columns, scales, grower, fit = start = started(columns)
+    if isinstance(fit.likelihood, States):
         fit = grower.without_idle(grower.with_splits(fit), n_channels=1)
         parents, leaves = leaves_of(fit, merged(fit), columns, variables, len(kept), scales)
         node = HybridNode((child, *parents), Logistic(axis, leaves, bounds))
         return Learned(node, fit.log_likelihood)
+
+    # Where a label switches between two lines, a scale or a warp would bend to bring them together.
+    fit = grower.with_switch(fit)
+    if fit is not start.fit and axis is not columns.profiles[child].axes[0]:
+        raw = started(columns.raw([child, *variables]))
+        raw = raw._replace(fit=raw.grower.with_switch(raw.fit))
+        if raw.fit.log_likelihood > fit.log_likelihood:
+            columns, scales, grower, fit = raw
+            axis = columns.axes[child]
 
     fit, warp = _grow_regression(fit, grower, axis.scores(columns.profiles[child].knots))
     parents, leaves = leaves_of(fit, merged(fit), columns, variables, len(kept), scales)
@@ -115,6 +136,19 @@ def learn_node(columns: Columns, family: Family, limits: Limits, parent_price: f
     low, high = _usual_log_spreads(fit) + fitted.log_widening
     law = Regression(axis, leaves, warp, fitted.noise, bounds, (float(low), float(high)))
     return Learned(HybridNode((child, *parents), law), fitted.log_likelihood)
+
+
+def _likelihood(columns: Columns, child: int, room: bounding.Limits) -> Likelihood:
+    """Return the child's column: as states for a logistic node, and else as intervals."""
+    axis = columns.axes[child]
+    # A drawn cell may lie beyond a bound, until the network that draws it has that bound.
+    numbers = columns.numbers[child].clip(*room)
+    if axis.is_nominal or len(axis.points) == 2:
+        # Where the bounds leave one state, a row says nothing about the odds.
+        weights = columns.weights * np.where(room.lows < room.highs, 1, np.finfo(float).eps)
+        return States(axis.codes(numbers), len(axis.points), weights)
+    starts, ends = room.cells(axis, numbers)
+    return Intervals.of(axis.scores(starts), axis.scores(ends), columns.weights)
 
 
 def _first_fit(

@@ -52,15 +52,16 @@ def profile_of(data: Dataset, position: int) -> Profile:
     """Describe a variable by the cells that it has."""
     variable = data.schema.variables[position]
     values, totals = tally(data.values_of(position), data.weights)
+    is_date = variable.scale.is_time and not variable.scale.is_duration
     if variable.states:
-        return _of_states(variable, values.astype(np.intp), totals)
+        return _of_states(variable, values.astype(np.intp), totals, is_date)
     if not 1 / LARGEST < (np.abs(values).max() or 1) < LARGEST:
         raise ValueError(
             f"Column {variable.name!r} has numbers of the size {np.abs(values).max():.0e}, whose "
             "squares floats cannot hold. Rescale it, or list such a number in missing_values."
         )
     histogram = Histogram.of(data.values_of(position), data.weights, variable.scale.step)
-    return _of_numbers(histogram, values, totals)
+    return _of_numbers(histogram, values, totals, is_date)
 
 
 def even_log_odds(n_rows: float) -> Floats:
@@ -69,7 +70,7 @@ def even_log_odds(n_rows: float) -> Floats:
     return expit(np.arange(-farthest, farthest + 1.0))
 
 
-def _of_states(variable: Variable, codes: np.ndarray, counts: Floats) -> Profile:
+def _of_states(variable: Variable, codes: np.ndarray, counts: Floats, is_date: bool) -> Profile:
     points = np.arange(len(variable.states), dtype=float)
     is_ordered = variable.is_ordered and variable.gap_code is None
     if len(points) > 2 and not is_ordered:
@@ -88,10 +89,10 @@ def _of_states(variable: Variable, codes: np.ndarray, counts: Floats) -> Profile
         return Profile([_standardised(axis, values, counts)], knots, cuts, [])
     # The rank of a state is that of its middle row.
     by_rank = Warp(values, ndtri((counts.cumsum() - counts / 2) / counts.sum()))
-    return Profile(_scales(axis, values, counts, by_rank), knots, cuts, [])
+    return Profile(_scales(axis, values, counts, by_rank, is_date), knots, cuts, [])
 
 
-def _of_numbers(histogram: Histogram, values: Floats, totals: Floats) -> Profile:
+def _of_numbers(histogram: Histogram, values: Floats, totals: Floats, is_date: bool) -> Profile:
     step = histogram.step
     if len(values) == 1:
         axis = Axis(step=step, resolution=step.width or _FINEST * abs(values[0]) or _FINEST)
@@ -122,16 +123,17 @@ def _of_numbers(histogram: Histogram, values: Floats, totals: Floats) -> Profile
         for end in (0, -1)
         if values[end] in spikes
     ]
-    if values[0] >= 0 and values[0] not in spikes:
+    # An amount cannot be negative. Far from 0 that goes without saying, and dates have no such 0.
+    if 0 <= values[0] < np.ptp(values) and values[0] not in spikes and not is_date:
         bounds.append(Bound(is_upper=False, constant=0.0))
     cuts = _cuts(values, totals, spikes, axis)
-    return Profile(_scales(axis, values, totals, by_rank), knots, cuts, bounds)
+    return Profile(_scales(axis, values, totals, by_rank, is_date), knots, cuts, bounds)
 
 
-def _scales(axis: Axis, values: Floats, totals: Floats, by_rank: Warp) -> list[Axis]:
-    """Return the raw scale, the logarithmic one if no number is negative, and that of ranks."""
+def _scales(axis: Axis, values: Floats, totals: Floats, by_rank: Warp, is_date: bool) -> list[Axis]:
+    """Return the raw scale, the logarithmic one of an amount, and that of ranks."""
     scales = [axis]
-    if values[0] >= 0:
+    if values[0] >= 0 and not is_date:
         # A zero counts as far below the next number as a rounded one would be, in a round figure.
         shift = 0.0 if values[0] else 10.0 ** math.floor(math.log10(values[1]))
         scales.append(replace(axis, log_shift=shift))

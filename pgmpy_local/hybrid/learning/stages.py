@@ -22,7 +22,7 @@ from pgmpy_local.hybrid.learning.scales import choose_axes
 from pgmpy_local.hybrid.relations import Relations, find_relations
 from pgmpy_local.linear.gram import Gram
 from pgmpy_local.local import Limits
-from pgmpy_local.model.hybrid import Axis, HybridNode, MixedNetwork
+from pgmpy_local.model.hybrid import Axis, Formula, HybridNode, MixedNetwork
 from pgmpy_local.model.hybrid.network import numbers_of
 from pgmpy_local.structure import Constraints, OrderSearch
 
@@ -172,4 +172,14 @@ def grow(
             ).node
 
     nodes = map_nodes(node_of, len(plan.order), settings.n_jobs, settings.show_progress)
-    return MixedNetwork(schema, nodes)
+    axes = [node.law.axis for node in nodes]
+    return MixedNetwork(schema, [_with_only_other_scales(node, axes) for node in nodes])
+
+
+def _with_only_other_scales(node: HybridNode, axes: Sequence[Axis]) -> HybridNode:
+    """Drop the scales on which the parents' own nodes have ended up too."""
+    (_, *parents), law = node
+    if isinstance(law, Formula):
+        return node
+    scales = {p: axis for p, axis in law.leaves.scales.items() if axis is not axes[parents[p]]}
+    return node._replace(law=law._replace(leaves=law.leaves._replace(scales=scales)))

@@ -22,7 +22,7 @@ from pgmpy_local.hybrid.reading.equations import (
 )
 from pgmpy_local.hybrid.reading.lines import Probe
 from pgmpy_local.hybrid.reading.quantity import Quantity
-from pgmpy_local.hybrid.reading.spikes import quantiles_between, spikes_of
+from pgmpy_local.hybrid.reading.spikes import LEAST_SHARE, quantiles_between, spikes_of
 from pgmpy_local.model.hybrid import Formula, Law, Logistic, Regression
 from pgmpy_local.model.hybrid.laws import LOG_SPREAD, MEAN, Chances, Responses
 
@@ -39,6 +39,8 @@ _LEAST_WIDENING = 0.05
 
 # One number stands for the noise on both sides, unless one side is this many times the other.
 _LOPSIDED = 1.25
+
+_ALL = 0.995  # What is left of a greater share would round to no percent.
 
 INDENT = " " * 4
 _SCREENFUL = 20  # Lines. The odds of forty states on several labels would take hundreds.
@@ -113,7 +115,10 @@ def sentences_of(
         for probe in probes
     ]
     if child.axis.is_continuous:
-        return [_of_number(*pair, child) for pair in zip(probes, givens, strict=True)]
+        return [
+            _with_limits(_of_number(probe, given, child), law, probe, child)
+            for probe, given in zip(probes, givens, strict=True)
+        ]
 
     logs = [  # Each of shape (n_states, n_rows).
         np.array([given.log_chances(np.full(probe.n_rows, point)) for point in child.axis.points])
@@ -141,7 +146,7 @@ def _of_number(probe: Probe, responses: Responses | Chances, child: Quantity) ->
 
     spikes = {} if is_exact and probe.places() else spikes_of(responses)
     statements = [_write_spikes(child, spikes, is_exact)] if spikes else []
-    if sum(spikes.values()) > 0.995:  # What is left would round to no percent.
+    if sum(spikes.values()) > _ALL:
         return Sentence(statements, is_exact)
 
     quantiles = child.levels(quantiles_between(responses, list(spikes), _SHARES))
@@ -164,6 +169,22 @@ def _of_number(probe: Probe, responses: Responses | Chances, child: Quantity) ->
     equation = _equation(f"otherwise {subject}" if spikes else subject, median, is_exact)
     statements.append([*equation, f"give or take {about}{noise}", *growth])
     return Sentence(statements, is_exact)
+
+
+def _with_limits(sentence: Sentence, law: Law, probe: Probe, child: Quantity) -> Sentence:
+    """Add how often the typical row lies on each limit that follows the parents."""
+    assert isinstance(law, Regression)
+    for bound in (bound for bound in law.bounds if bound.terms):
+        given = law._replace(leaves=probe.leaves, bounds=[bound]).given(probe.values, probe.n_rows)
+        share = math.exp(given.log_chances(given.limits[bound.is_upper])[0])
+        terms = [(probe.parents[place], factor) for place, factor in bound.terms]
+        limit = write_exact_sum(child, bound.constant, terms)
+        if share > _ALL:
+            return Sentence([_equation(child.name, limit, is_exact=True)])
+        if share >= LEAST_SHARE:
+            statement = [f"about {percent(share)} of rows stop at the limit", *limit]
+            sentence = sentence._replace(statements=[*sentence.statements, statement])
+    return sentence
 
 
 def _write_spikes(child: Quantity, spikes: dict[float, float], is_exact: bool) -> Pieces:

@@ -11,7 +11,7 @@ _TIMES_AS_WIDE = 5
 
 # A rule tells of the middle two thirds of the rows. A smaller spike at a bound lies outside those,
 # and the many small ones at round numbers would bury the equation.
-_LEAST_CHANCE = 1 / 6
+LEAST_SHARE = 1 / 6
 
 
 def spikes_of(responses: Responses) -> dict[float, float]:
@@ -21,7 +21,7 @@ def spikes_of(responses: Responses) -> dict[float, float]:
     spikes = {}
     for number in np.union1d(_stretched(law), limits).tolist():
         chance = np.exp(responses.log_chances(np.full(len(responses.means), number))[0])
-        if chance >= _LEAST_CHANCE:
+        if chance >= LEAST_SHARE:
             spikes[number] = float(chance)
     return spikes
 
