@@ -111,9 +111,9 @@ class Design(NamedTuple):
         n_states = of_rows.gradients.shape[2]
         gradient = np.zeros((n_slots, n_states))
         lower = np.zeros((n_slots, n_slots, n_states))
-        places = np.empty((2, len(self.firsts)), dtype=np.uintp)
-        values = np.empty(len(self.firsts))
-        _sum_derivatives(self, of_rows, weights, places, values, gradient, lower)
+        slots = np.empty(len(self.firsts), dtype=np.uintp)
+        products = np.empty((len(self.firsts), of_rows.gradients[0].size))
+        _sum_derivatives(self, of_rows, weights, slots, products, gradient, lower)
         return gradient.T, lower.T + lower.transpose(2, 0, 1)
 
 
@@ -137,39 +137,41 @@ def _sum_derivatives(
     design: Design,
     of_rows: Derivatives,
     weights: Floats,
-    places: NDArray[np.uintp],
-    values: Floats,
+    slots: NDArray[np.uintp],
+    products: Floats,
     gradient: Floats,
     lower: Floats,
 ) -> None:
     """Add up the gradient, and the `lower` triangle of the curvature with half its diagonal.
 
-    The slots and channels of a row's terms so far are kept in `places`, beside their `values`.
+    The `slots` of a row's terms so far are kept, and the `products` of their values with the
+    curvatures. Those are by state, or in a regression by the channel of the other term.
     """
     _, gradients, curvatures = of_rows
-    n_states = gradient.shape[1]
+    _, n_channels, n_states = gradients.shape
     for row in range(len(design.ends)):
         start = design.starts[design.ends[row]]
         for term in range(design.starts[design.ends[row] + 1] - start):
             slot, channel, value = _entry(design, row, start + term)
-            places[0, term] = slot
-            places[1, term] = channel
-            values[term] = value
-
+            slots[term] = slot
             weighted = weights[row] * value
-            for state in range(n_states):
-                gradient[slot, state] += weighted * gradients[row, channel, state]
-                curvature = curvatures[row, channel + channel, state]
-                lower[slot, slot, state] += weighted * value / 2 * curvature
             if n_states == 1:  # This is far faster without an innermost loop.
+                for other in range(n_channels):
+                    products[term, other] = value * curvatures[row, int(channel) + other, 0]
+                gradient[slot, 0] += weighted * gradients[row, channel, 0]
+                lower[slot, slot, 0] += weighted / 2 * products[term, channel]
                 for other in range(term):
-                    curvature = curvatures[row, channel + places[1, other], 0]
-                    lower[slot, places[0, other], 0] += weighted * values[other] * curvature
+                    lower[slot, slots[other], 0] += weighted * products[other, channel]
                 continue
+
+            for state in range(n_states):
+                products[term, state] = value * curvatures[row, 0, state]
+                gradient[slot, state] += weighted * gradients[row, 0, state]
+                lower[slot, slot, state] += weighted / 2 * products[term, state]
             for other in range(term):
-                product = weighted * values[other]
+                other_slot = slots[other]
                 for state in range(n_states):
-                    lower[slot, places[0, other], state] += product * curvatures[row, 0, state]
+                    lower[slot, other_slot, state] += weighted * products[other, state]
 
 
 @inner_kernel
