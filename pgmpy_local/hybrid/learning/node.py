@@ -17,11 +17,11 @@ from pgmpy_local.hybrid.learning.fitting import MUCH, Fit
 from pgmpy_local.hybrid.learning.growing import Grower
 from pgmpy_local.hybrid.learning.likelihoods import Intervals, Likelihood, States
 from pgmpy_local.hybrid.learning.merging import leaves_of, merged
-from pgmpy_local.hybrid.learning.noise import fit_noise
+from pgmpy_local.hybrid.learning.noise import fit_noise, plain_log_likelihood
 from pgmpy_local.hybrid.learning.regions import ROOT
 from pgmpy_local.hybrid.learning.rescaling import rescaled
 from pgmpy_local.hybrid.learning.terms import Terms
-from pgmpy_local.hybrid.learning.warps import fit_warp
+from pgmpy_local.hybrid.learning.warps import fit_warp, knot_price
 from pgmpy_local.local import Limits
 from pgmpy_local.model.hybrid import (
     Axis,
@@ -167,7 +167,14 @@ def _grow_regression(fit: Fit, grower: Grower, knots: Floats) -> tuple[Fit, Warp
 
     def warped(fit: Fit, start: Warp) -> tuple[Fit, Warp]:
         warp = fit_warp(cells, *_means_and_spreads(fit), knots, start)
-        return fit.under(Intervals.of(warp(cells.starts), warp(cells.ends), cells.weights)), warp
+        bent = fit.under(Intervals.of(warp(cells.starts), warp(cells.ends), cells.weights))
+        if start.is_straight and not warp.is_straight:
+            # Bends may only be turning normal noise into logistic noise. And the first costs more,
+            # since the rules of a straight warp are exact equations.
+            gain = plain_log_likelihood(_residuals(bent)) - plain_log_likelihood(_residuals(fit))
+            if gain < knot_price(cells.weights) * len(warp.knots):
+                return fit, start
+        return bent, warp
 
     # The spread waits for the warp, since it would otherwise chase the tail of a skewed column.
     fit, warp = warped(fit, Warp.straight())

@@ -9,7 +9,7 @@ from scipy.special import ndtri
 from pgmpy_local._typing import Floats
 from pgmpy_local.data.limits import FEW_ROWS
 from pgmpy_local.hybrid.learning.likelihoods import Intervals
-from pgmpy_local.hybrid.learning.warps import KNOT_PRICE, fit_warp
+from pgmpy_local.hybrid.learning.warps import fit_warp, knot_price
 from pgmpy_local.model.hybrid import Noise, NormalNoise, ShapedNoise
 
 # Normal noise has so many times the spread of the logistic noise that fits it best.
@@ -43,12 +43,23 @@ def fit_noise(residuals: Intervals, n_coefficients: int, is_fine: bool) -> Fitte
         )
     of_shaped = float(weights @ shaped.log_between(lows, highs))
 
-    # The rows vouch for a normal shape only as far out as so many of them would reach.
-    normal = NormalNoise(edge=-float(ndtri(1 / (n_rows + 2 * FEW_ROWS))))
-    of_normal = float(weights @ normal.log_between(lows / _NORMAL_SPREAD, highs / _NORMAL_SPREAD))
-    if of_normal > of_shaped - KNOT_PRICE * (len(shaped.warp.knots) - 1):
+    normal, of_normal = _normal(residuals)
+    if of_normal > of_shaped - knot_price(weights) * (len(shaped.warp.knots) - 1):
         return FittedNoise(normal, log_widening + math.log(_NORMAL_SPREAD), of_normal)
     return FittedNoise(shaped, log_widening, of_shaped)
+
+
+def plain_log_likelihood(residuals: Intervals) -> float:
+    """Return the log-likelihood under logistic or normal noise, whichever is better."""
+    lows, highs, weights = residuals
+    return max(float(weights @ ShapedNoise().log_between(lows, highs)), _normal(residuals)[1])
+
+
+def _normal(residuals: Intervals) -> tuple[NormalNoise, float]:
+    lows, highs, weights = residuals
+    # The rows vouch for a normal shape only as far out as so many of them would reach.
+    noise = NormalNoise(edge=-float(ndtri(1 / (weights.sum() + 2 * FEW_ROWS))))
+    return noise, float(weights @ noise.log_between(lows / _NORMAL_SPREAD, highs / _NORMAL_SPREAD))
 
 
 def _knots(residuals: Intervals) -> Floats:

@@ -15,9 +15,8 @@ from pgmpy_local.hybrid.learning.fitting import SETTLED
 from pgmpy_local.hybrid.learning.likelihoods import Intervals, logistic_interval
 from pgmpy_local.model.hybrid import Warp
 
-# In nats. The first bend costs more, since the rules of a straight warp are exact equations.
-KNOT_PRICE = 1.5
-_BEND_PRICE = 3.0
+# In nats. Once a warp is bent, only prediction counts, and BIC's price would lose small spikes.
+_FURTHER_KNOT_PRICE = 1.5
 # Each piece's rise has a gamma prior, which is worth so many rows and has its mode at that rise. So
 # a stretch without rows stays possible, and the last row's piece does not become a wall.
 _PRIOR_ROWS = 0.5
@@ -26,6 +25,11 @@ _PRIOR_SHARE = 1e-6  # Of all rows, in addition. A rise that is smaller still wo
 _FARTHEST = 1e3  # A knot further out would leave the others' heights too few digits.
 _MAX_STEPS = 20
 _MOST_GROWTH = 6  # Of a piece's rise in one step.
+
+
+def knot_price(weights: Floats) -> float:
+    """Return what a warp must gain for each knot, in nats, to be bent at all. It is BIC's price."""
+    return math.log1p(weights.sum()) / 2
 
 
 def fit_warp(inputs: Intervals, means: Floats, spreads: Floats, knots: Floats, start: Warp) -> Warp:
@@ -115,8 +119,7 @@ def _paying_knots(warp: Warp, curvature: Floats) -> Bools:
     losses = np.zeros(len(bends) + 1)
     _eliminate(bends, covariance, order, losses[1:])
 
-    costs = losses.cumsum() - KNOT_PRICE * np.arange(len(losses))
-    costs[-1] -= _BEND_PRICE
+    costs = losses.cumsum() - _FURTHER_KNOT_PRICE * np.arange(len(losses))
     is_kept = np.ones(len(warp.knots), dtype=bool)
     is_kept[1 + order[: costs.argmin()]] = False
     return is_kept

@@ -33,6 +33,7 @@ MEAN, LOG_SPREAD = range(2)
 # Beyond its reach, a node's warp is so many times as steep. A tail that was learned from one odd
 # row would otherwise give absurd draws, and on a logarithmic scale an infinite mean.
 _STEEPER = 8.0
+_NARROWEST = 2.0**-46
 
 
 class Regression(NamedTuple):
@@ -90,7 +91,12 @@ class Responses(NamedTuple):
     def residuals(self, numbers: Floats) -> tuple[Floats, Floats]:
         """Return the least and the greatest noise that leads to each number."""
         starts, ends = self.limits.cells(self.law.axis, numbers)
-        return self.residuals_at(starts), self.residuals_at(ends)
+        lows = self.residuals_at(starts)
+        highs = self.residuals_at(ends)
+        # On the way to a huge outlier, a scale is so flat that floats could not part the two ends.
+        with np.errstate(invalid="ignore"):
+            apart = np.fmax(highs, lows + _NARROWEST * (1 + np.abs(lows)))
+        return lows, np.where(starts < ends, apart, highs)
 
     def numbers(self, residuals: Floats) -> Floats:
         """Return the number that each noise leads to."""
