@@ -14,13 +14,13 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
 import pgmpy_local
+from pgmpy_local import HybridSearch
 from pgmpy_local.base import Learner
 
 PUBLIC = [getattr(pgmpy_local, name) for name in pgmpy_local.__all__]
 SEARCHES = [kind for kind in PUBLIC if isinstance(kind, type) and issubclass(kind, Learner)]
 SHARED_OPTIONS = {
     "expert_knowledge": None,
-    "max_clique_cells": "auto",
     "state_names": None,
     "missing_values": None,
     "n_jobs": 1,
@@ -37,11 +37,22 @@ def data():
     return pd.DataFrame({"x": x, "y": x ^ (rng.random(200) < 0.1), "z": rng.normal(size=200)})
 
 
+def make(search, **options):
+    """Return the search with two bins, unless it needs none."""
+    if search is not HybridSearch:
+        return search(**{"bins": 2} | options)
+    if options.keys() & {"bins", "max_clique_cells"}:
+        pytest.skip("A hybrid network has no tables.")
+    return search(**options)
+
+
 def test_options(search):
     options = inspect.signature(search).parameters
     assert {option.kind for option in options.values()} == {inspect.Parameter.KEYWORD_ONLY}
     assert search().get_params().items() >= SHARED_OPTIONS.items()
-    assert search().bins == ("auto" if search is pgmpy_local.DecisionGraphSearch else None)
+    if search is not HybridSearch:
+        assert search().max_clique_cells == "auto"
+        assert search().bins == ("auto" if search is pgmpy_local.DecisionGraphSearch else None)
     assert search().get_params().get("random_state", 0) == 0
     assert [name for name in options if name not in search.__doc__] == []
 
@@ -50,18 +61,21 @@ def test_options(search):
 def test_attributes(search, data, bins):
     with pytest.raises(NotFittedError):
         search().score(data)
-    fitted = pickle.loads(pickle.dumps(clone(search(bins=bins)).fit(data)))
+    learner = search() if search is HybridSearch else search(bins=bins)
+    fitted = pickle.loads(pickle.dumps(clone(learner).fit(data)))
     assert type(fitted.causal_graph_) is DAG
     assert list(fitted.adjacency_matrix_) == list(fitted.causal_graph_)
     assert fitted.adjacency_matrix_.to_numpy().sum() == len(fitted.causal_graph_.edges)
     assert set(fitted.causal_graph_.edges) <= set(fitted.model_.edges)
-    assert (fitted.removed_edges_, list(fitted.feature_names_in_)) == ([], list(data))
-    assert all(isinstance(state, pd.Interval) for state in fitted.model_.states["z"])
+    assert list(fitted.feature_names_in_) == list(data)
+    if search is not HybridSearch:
+        assert fitted.removed_edges_ == []
+        assert all(isinstance(state, pd.Interval) for state in fitted.model_.states["z"])
     assert np.isfinite(fitted.score(data))
     if search is not pgmpy_local.GrangerSearch:
         assert sorted(fitted.order_) == list(data)
         assert all(fitted.order_.index(a) < fitted.order_.index(b) for a, b in fitted.model_.edges)
-    if search in (pgmpy_local.DecisionGraphSearch, pgmpy_local.K2Search):
+    if search in (pgmpy_local.DecisionGraphSearch, pgmpy_local.K2Search, HybridSearch):
         assert fitted.score_samples(data).mean() == pytest.approx(fitted.score(data))
 
 
@@ -92,27 +106,27 @@ def test_attributes(search, data, bins):
 )
 def test_messages(search, data, options, change, message):
     with pytest.raises(ValueError, match=message):
-        search(**{"bins": 2} | options).fit(data.assign(**change))
+        make(search, **options).fit(data.assign(**change))
 
 
 @pytest.mark.parametrize("seed", [-1, 1.0, "0"])
 def test_a_bad_seed_is_named(search, data, seed):
     if "random_state" in search().get_params():
         with pytest.raises(ValueError, match="random_state must be an integer from 0 up"):
-            search(bins=2, random_state=seed).fit(data)
+            make(search, random_state=seed).fit(data)
 
 
 def test_whole_numbers_may_be_floats(search, data):
     options = {"max_clique_cells": 64.0, "n_jobs": 2.0, "max_indegree": 1.0}
     options = {name: value for name, value in options.items() if name in search().get_params()}
-    as_floats = search(bins=2, **options).fit(data)
-    as_integers = search(bins=2, **{name: int(value) for name, value in options.items()}).fit(data)
+    as_floats = make(search, **options).fit(data)
+    as_integers = make(search, **{name: int(value) for name, value in options.items()}).fit(data)
     assert as_floats.score(data) == as_integers.score(data)
 
 
 @pytest.mark.parametrize("fault", [{"n_jobs": 0}, {"state_names": {"x": [False]}}])
 def test_a_failed_refit_leaves_nothing_of_either_fit(search, data, fault):
-    learner = search(bins=2).fit(data)
+    learner = make(search).fit(data)
     with pytest.raises(ValueError, match=r"n_jobs|states"):
         learner.set_params(**fault).fit(data)
     with pytest.raises(NotFittedError):

@@ -9,11 +9,12 @@ variable must mostly be seen under each other state of the decider.
 """
 
 import math
-from collections.abc import Container, Hashable, Mapping
+from collections.abc import Container, Hashable, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
 
 import numpy as np
+import pandas as pd
 from scipy.special import xlogy
 
 from pgmpy_local._typing import Bools, Floats, Ints
@@ -70,7 +71,7 @@ def with_skips(
 def warn_of_skips(data: Dataset, among: Container[int], remedy: str) -> None:
     """Name the gaps of some variables that another decides, but that get no state."""
     findings = [
-        f"Column {variable.name!r} is never seen where {skip.name!r} is {quoted(skip.states)}."
+        f"Column {variable.name!r} is never seen where {skip.name!r} is {_worded(skip.states)}."
         for place, variable in enumerate(with_skips(data, among=among).schema.variables)
         if place in among and (skip := variable.skip)
     ]
@@ -79,6 +80,11 @@ def warn_of_skips(data: Dataset, among: Container[int], remedy: str) -> None:
             f"{' '.join(findings)} Such gaps are inferred from the other rows, as if they hid a "
             f"value. {remedy}"
         )
+
+
+def _worded(states: Sequence[Hashable]) -> str:
+    is_range = isinstance(states[0], pd.Interval)
+    return f"in {' or '.join(map(str, states))}" if is_range else quoted(states)
 
 
 def with_gap_states(data: Dataset, rows: Mapping[int, Bools], skip: Skip | None = None) -> Dataset:

@@ -320,7 +320,7 @@ class RegressionSearch(Learner):
             positions = positions[kept]
         else:
             remedy = "If the question did not apply, use fillna, or pass missing='drop'."
-            warn_of_skips(data, range(len(data.names)), remedy)
+            warn_of_skips(data, data.schema.positions(data.schema.of_type("nominal")), remedy)
         if data.n_rows < _MIN_ROWS:
             raise ValueError(
                 f"A regression needs at least {_MIN_ROWS} rows, or that much weight, but the data "

@@ -1,6 +1,7 @@
 """Labels and networks to save, and a comparison that misses nothing."""
 
 import datetime as dt
+from dataclasses import astuple, is_dataclass
 from decimal import Decimal
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from pgmpy.models import DiscreteBayesianNetwork, LinearGaussianBayesianNetwork
 from pgmpy_local import (
     DecisionGraphCPD,
     DecisionGraphNetwork,
+    HybridNetwork,
     PossibilisticFactor,
     PossibilisticNetwork,
 )
@@ -23,6 +25,7 @@ from pgmpy_local.regression.gaussian import GaussianNetwork
 VERSION_1 = Path(__file__).parent / "version_1"
 VERSION_2 = Path(__file__).parent / "version_2"
 VERSION_3 = Path(__file__).parent / "version_3"
+VERSION_4 = Path(__file__).parent / "version_4"
 KINDS = [
     DiscreteBayesianNetwork,
     PossibilisticNetwork,
@@ -80,6 +83,8 @@ def contents(model):
     graph = [(*family, attributes.get("roles")) for *family, attributes in graph]
     if isinstance(model, LinearGaussianBayesianNetwork):
         rest = [(c.variables, c.evidence, c.beta, float(c.std)) for c in model.cpds]
+    elif isinstance(model, HybridNetwork):
+        rest = [(cpd.variables, cpd.schema.states, _plain(cpd.law)) for cpd in model.cpds]
     elif isinstance(model, PossibilisticNetwork):
         rest = [model.missing_values, model.state_sets, *map(_table, model.get_factors())]
     else:
@@ -95,6 +100,17 @@ def _column(variable):
     zero = scale.zero if scale.is_time else None
     markers = sorted(variable.markers, key=str)
     return variable.name, str(dtype), markers, zero, scale.step, variable.histogram, variable.skip
+
+
+def _plain(part):
+    """Return a hybrid law as nested lists, in which only the numbers count and not their types."""
+    if is_dataclass(part):
+        return _plain(astuple(part))
+    if isinstance(part, dict):
+        return _plain(list(part.items()))
+    if isinstance(part, list | tuple | np.ndarray):
+        return list(map(_plain, part))
+    return part if part is None else float(part)
 
 
 def _table(table):

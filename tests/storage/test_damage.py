@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from pgmpy_local import ModelFileError, load, save
-from tests.storage.cases import VERSION_1, VERSION_2, contents
+from tests.storage.cases import VERSION_1, VERSION_2, VERSION_4, contents
 
-FILES = [*sorted(VERSION_1.iterdir()), VERSION_2 / "columns.json"]
+FILES = [*sorted(VERSION_1.iterdir()), VERSION_2 / "columns.json", VERSION_4 / "hybrid.json"]
 every_file = pytest.mark.parametrize("file", FILES, ids=lambda file: file.name)
 ODD = [None, True, 0, -1, 1, 2**63, 10**400, 0.5, 1e308, np.nan, -np.inf, "", "rain", "\ud800"]
 ODD += [[], [[]], [0], [[0]], {}, {"tuple": [[]]}, {"decimal": "sNaN"}, {"missing": "NA"}]

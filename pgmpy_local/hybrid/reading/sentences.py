@@ -182,15 +182,15 @@ def _with_limits(sentence: Sentence, law: Law, probe: Probe, child: Quantity) ->
         if share > _ALL:
             return Sentence([_equation(child.name, limit, is_exact=True)])
         if share >= LEAST_SHARE:
-            statement = [f"about {percent(share)} of rows stop at the limit", *limit]
+            statement = [f"about {percent(share)} of typical rows stop at the limit", *limit]
             sentence = sentence._replace(statements=[*sentence.statements, statement])
     return sentence
 
 
 def _write_spikes(child: Quantity, spikes: dict[float, float], is_exact: bool) -> Pieces:
-    about = "" if is_exact else "about "
+    about, rows = ("", "rows") if is_exact else ("about ", "typical rows")
     shares = [f"{child.write(at)} in {about}{percent(chance)}" for at, chance in spikes.items()]
-    return _equation(child.name, _listed([*shares[:-1], f"{shares[-1]} of rows"]), is_exact=True)
+    return _equation(child.name, _listed([*shares[:-1], f"{shares[-1]} of {rows}"]), is_exact=True)
 
 
 def _write_noise(child: Quantity, down: float, up: float) -> str:

@@ -158,7 +158,8 @@ def test_a_spike_and_the_other_rows(by):
     cpd = regression(scaled("y", 0, 100, decimals=0), [BMI], [(-0.4, [0.5], 1)], **law)
     cpd = centred(cpd, [30])
     drawn = given(cpd, bmi=30).quantiles(np.linspace(0, 1, 10_001)[1:-1])
-    assert sentence(cpd).startswith(f"y = 0 in about {np.mean(drawn == 0):.0%} of rows; otherwise")
+    share = np.mean(drawn == 0)
+    assert sentence(cpd).startswith(f"y = 0 in about {share:.0%} of typical rows; otherwise")
     printed = evaluate(sides(cpd.rules()[0])[0], bmi=30)
     assert printed == pytest.approx(np.median(drawn[drawn != 0]), abs=4)
 
@@ -194,10 +195,13 @@ def test_dates_durations_and_bounds():
     splits = [Split(0, 18_628.0 * DAY, ~0, ~1)]
     cpd = regression(sold, [BUILT, STAY], leaves, splits, bounds=bounds)
     lines = str(centred(cpd, *[[18_262 * DAY, 10 * DAY]] * 2)).splitlines()
-    assert lines[1:4] == [
-        "built <= 2021-01-01: sold = 2020-01-21 + (built - 2020-01-01) + 2 stay, "
-        "give or take 8 days",
-        "built > 2021-01-01: sold = 2021-02-01, give or take 200 days",
+    assert lines[1:7] == [
+        "built <= 2021-01-01:",
+        "    sold = 2020-01-21 + (built - 2020-01-01) + 2 stay, give or take 8 days",
+        "built > 2021-01-01:",
+        "    sold = 2021-02-01, give or take 200 days",
+        # The first day of this leaf is 30 days before its median, and Φ(-29.5 / 200) is 0.44.
+        "    about 44% of typical rows stop at the limit built",
         "sold is always at least built and at most 2025-01-01.",
     ]
     assert lines[-1] == "Times are counted in days."
