@@ -32,6 +32,7 @@ nav:
   - Bayesian networks:
       - input.md
       - learning.md
+      - hybrid.md
       - reading.md
       - inference.md
       - files.md
