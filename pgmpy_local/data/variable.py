@@ -197,7 +197,7 @@ class Variable:
         numbers = self.scale.numbers([cell])
         codes = self._locate(numbers)
         if codes.item() != UNSEEN:
-            return Column(codes, numbers if self.is_measured else None)
+            return Column(codes, numbers)
         if not self.states:
             raise ValueError(f"Node {self.name!r} takes a finite number, not {cell!r}.")
         raise ValueError(

@@ -1,6 +1,6 @@
 """Complete rows, in the forms in which nodes learn from them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -73,13 +73,13 @@ class Columns(NamedTuple):
                 bins[variable, ~np.isin(own, profile.cuts)] = len(profile.cuts)
         return cls(profiles, axes, numbers, scores, bins, weights)
 
-    def raw(self, variables: Sequence[int]) -> Self:
-        """Return the columns with some of them on their raw scales."""
+    def on(self, scales: Mapping[int, Axis]) -> Self:
+        """Return the columns with some of them on other scales."""
         axes = list(self.axes)
         scores = self.scores.copy()
-        for variable in variables:
-            axes[variable] = self.profiles[variable].axes[0]
-            scores[variable] = axes[variable].values(self.numbers[variable]).scores
+        for variable, axis in scales.items():
+            axes[variable] = axis
+            scores[variable] = axis.values(self.numbers[variable]).scores
         return self._replace(axes=axes, scores=scores)
 
     def take(self, rows: Ints) -> Self:

@@ -113,7 +113,14 @@ def learn_node(columns: Columns, family: Family, limits: Limits, parent_price: f
         grower = free._replace(cut_scores=_cut_scores(columns, variables, scales))
         return _Start(columns, scales, grower, fit)
 
-    columns, scales, grower, fit = start = started(columns)
+    start = started(columns)
+    knots = columns.profiles[child].knots
+    if calendars := _calendars(start, child, variables):
+        # New rows have later dates, and only a straight line carries a delay on into the future.
+        start = started(columns.on(calendars))
+        axis = calendars[child]
+        knots = knots[:0]
+    columns, scales, grower, fit = start
     if isinstance(fit.likelihood, States):
         fit = grower.without_idle(grower.with_splits(fit), n_channels=1)
         parents, leaves = leaves_of(fit, merged(fit), columns, variables, len(kept), scales)
@@ -122,20 +129,28 @@ def learn_node(columns: Columns, family: Family, limits: Limits, parent_price: f
 
     # Where a label switches between two lines, a scale or a warp would bend to bring them together.
     fit = grower.with_switch(fit)
-    if fit is not start.fit and axis is not columns.profiles[child].axes[0]:
-        raw = started(columns.raw([child, *variables]))
+    if fit is not start.fit and axis.curve is not columns.profiles[child].axes[0].curve:
+        raw = started(columns.on({v: columns.profiles[v].axes[0] for v in [child, *variables]}))
         raw = raw._replace(fit=raw.grower.with_switch(raw.fit))
         if raw.fit.log_likelihood > fit.log_likelihood:
             columns, scales, grower, fit = raw
             axis = columns.axes[child]
 
-    fit, warp = _grow_regression(fit, grower, axis.scores(columns.profiles[child].knots))
+    fit, warp = _grow_regression(fit, grower, axis.scores(knots))
     parents, leaves = leaves_of(fit, merged(fit), columns, variables, len(kept), scales)
     fitted = fit_noise(_residuals(fit), fit.coefficients.size, is_fine=axis.is_continuous)
     leaves.intercepts[:, LOG_SPREAD] += fitted.log_widening
     low, high = _usual_log_spreads(fit) + fitted.log_widening
     law = Regression(axis, leaves, warp, fitted.noise, bounds, (float(low), float(high)))
     return Learned(HybridNode((child, *parents), law), fitted.log_likelihood)
+
+
+def _calendars(start: _Start, child: int, variables: Sequence[int]) -> dict[int, Axis]:
+    """If the child is a date with slopes on other dates, return the calendar of each."""
+    sloped = [variables[column - 1] for column in np.unique(start.fit.terms.columns)[1:]]
+    profiles = start.columns.profiles
+    dates = {v: axis for v in [child, *sloped] if (axis := profiles[v].calendar) is not None}
+    return dates if child in dates and len(dates) > 1 else {}
 
 
 def _likelihood(columns: Columns, child: int, room: bounding.Limits) -> Likelihood:

@@ -24,6 +24,7 @@ _FINEST = 1e-7
 # Children follow a score for so many standard deviations beyond all rows. Further out, a product of
 # slopes along a path could turn one rare draw into an absurd one.
 _MARGIN = 1.0
+_CALENDAR_REACH = 1e3  # Even a table of one month then reaches twenty years on.
 _MAX_CUTS = 255  # A row's bin then fits in a byte.
 
 
@@ -40,12 +41,15 @@ class Profile(NamedTuple):
         The rising numbers at which a split may test it. For a nominal variable, the codes.
     bounds
         Its floor and its ceiling, if it has those.
+    calendar
+        If it holds dates, their raw scale with a reach that goes far beyond the table's.
     """
 
     axes: list[Axis]
     knots: Floats
     cuts: Floats
     bounds: list[Bound]
+    calendar: Axis | None = None
 
 
 def profile_of(data: Dataset, position: int) -> Profile:
@@ -127,7 +131,9 @@ def _of_numbers(histogram: Histogram, values: Floats, totals: Floats, is_date: b
     if 0 <= values[0] < np.ptp(values) and values[0] not in spikes and not is_date:
         bounds.append(Bound(is_upper=False, constant=0.0))
     cuts = _cuts(values, totals, spikes, axis)
-    return Profile(_scales(axis, values, totals, by_rank, is_date), knots, cuts, bounds)
+    scales = _scales(axis, values, totals, by_rank, is_date)
+    calendar = replace(scales[0], reach=(-_CALENDAR_REACH, _CALENDAR_REACH)) if is_date else None
+    return Profile(scales, knots, cuts, bounds, calendar)
 
 
 def _scales(axis: Axis, values: Floats, totals: Floats, by_rank: Warp, is_date: bool) -> list[Axis]:
@@ -179,6 +185,7 @@ def _cuts(values: Floats, totals: Floats, spikes: Floats, axis: Axis) -> Floats:
     for factor in (5, 10):
         rounder = np.ceil(lows / (factor * units)) * factor * units
         cuts = np.where(rounder < highs, rounder, cuts)
+    cuts = np.array([float(f"{cut:.15g}") for cut in cuts])  # In floats, 38 * 0.1 is not 3.8.
     cuts = axis.step.down(axis.step.cleaned(cuts))
 
     sizes = totals[values.searchsorted(spikes)]

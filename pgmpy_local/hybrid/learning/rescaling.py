@@ -24,7 +24,7 @@ def rescaled(fit: Fit, columns: Columns, variables: Sequence[int]) -> tuple[Fit,
         (column, axis)
         for column in np.unique(fit.terms.columns)[1:].tolist()
         for axis in columns.profiles[variables[column - 1]].axes
-        if axis is not columns.axes[variables[column - 1]]
+        if axis.curve is not columns.axes[variables[column - 1]].curve
     ]
     if not rivals:
         return fit, {}

@@ -19,6 +19,7 @@ from pgmpy_local.hybrid.learning.linear import as_linear
 from pgmpy_local.hybrid.learning.node import Family, learn_node
 from pgmpy_local.hybrid.learning.profiles import Profile, profile_of
 from pgmpy_local.hybrid.learning.scales import choose_axes
+from pgmpy_local.hybrid.learning.strays import without_strays
 from pgmpy_local.hybrid.relations import Relations, find_relations
 from pgmpy_local.linear.gram import Gram
 from pgmpy_local.local import Limits
@@ -40,8 +41,9 @@ class Settings:
 
 
 class Described(NamedTuple):
-    """What the observed cells say before any node is learned."""
+    """The rows to learn from, and what their observed cells say before any node is learned."""
 
+    data: Dataset
     profiles: list[Profile]
     axes: list[Axis]
     relations: Relations
@@ -65,7 +67,7 @@ class Grown(NamedTuple):
 
 def learn(data: Dataset, constraints: Constraints, settings: Settings) -> Grown:
     """Run all stages."""
-    profiles, axes, relations = describe(data, constraints)
+    data, profiles, axes, relations = describe(data, constraints)
     order = None
 
     def learn_from(rows: Dataset, settings: Settings) -> Grown:
@@ -93,10 +95,12 @@ def learn_given(data: Dataset, arcs: Iterable[Arc], settings: Settings) -> Mixed
 
 def describe(data: Dataset, constraints: Constraints) -> Described:
     """Find each column's scale and bounds, and the relations that every row keeps."""
-    profiles = [profile_of(data, variable) for variable in range(len(data.names))]
-    axes = choose_axes(data, profiles)
+    usual = without_strays(data)
+    profiles = [profile_of(usual, variable) for variable in range(len(data.names))]
+    axes = choose_axes(usual, profiles)
+    # A huge order still adds up, so relations are found before it is clipped.
     relations = find_relations(numbers_of(data, axes), data.weights, axes, data.schema, constraints)
-    return Described(profiles, axes, relations)
+    return Described(usual, profiles, axes, relations)
 
 
 def find_plan(

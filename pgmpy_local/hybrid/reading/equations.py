@@ -187,8 +187,9 @@ def _baseline(offsets: Offsets, is_centred: bool) -> float:
     """Return the gain that goes unsaid: the typical state's, or the one that most states share."""
     if is_centred:
         return 0.0
-    [(commonest, _)] = Counter(offsets.gains.values()).most_common(1)
-    return commonest
+    counts = Counter(offsets.gains.values())
+    # The first state wins a tie only where states have an order. It may have no rows at all.
+    return max(counts, key=lambda gain: (counts[gain], offsets.parent.axis.is_nominal and not gain))
 
 
 def _choice(

@@ -57,6 +57,8 @@ class Limits(NamedTuple):
 
         A number beyond a limit gets an empty interval.
         """
+        if not axis.is_continuous:
+            numbers = axis.rounded(numbers)
         starts, ends = axis.cells(numbers)
         above_low = numbers - self.lows
         below_high = self.highs - numbers

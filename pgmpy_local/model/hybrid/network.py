@@ -93,7 +93,8 @@ class MixedNetwork(Network[HybridNode]):
 def numbers_of(data: Dataset, axes: Sequence[Axis]) -> Floats:
     """Return the cells as numbers of shape (n_variables, n_rows), with NaN for a gap.
 
-    The code after the last state's, which marks an unseen value, is a gap too.
+    The code after the last state's, which marks an unseen value, is a gap too. Where the states are
+    numbers, a new one stays as it is, so that slopes and formulas follow it.
     """
     numbers = np.empty(data.codes.shape)
     for variable, axis in enumerate(axes):
@@ -101,13 +102,17 @@ def numbers_of(data: Dataset, axes: Sequence[Axis]) -> Floats:
             numbers[variable] = data.values_of(variable)
         else:
             numbers[variable] = np.append(axis.points, np.nan)[data.codes[variable]]
+            own = data.schema.variables[variable]
+            new = data.numbers.get(variable)
+            if new is not None and np.array_equal(axis.points, own.scale.numbers(own.states)):
+                np.copyto(numbers[variable], new, where=np.isfinite(new))
     if data.gaps is not None:
         numbers[data.gaps] = np.nan
     return numbers
 
 
 def split_numbers(numbers: Floats, axes: Sequence[Axis]) -> tuple[np.ndarray, dict[int, Floats]]:
-    """Undo `numbers_of`: return the codes, and by position the numbers of continuous variables."""
+    """Undo `numbers_of`: return the codes, and by position the numbers that are no states."""
     codes = np.zeros(numbers.shape, dtype=np.int32)
     measured = {}
     for variable, axis in enumerate(axes):
@@ -115,6 +120,9 @@ def split_numbers(numbers: Floats, axes: Sequence[Axis]) -> tuple[np.ndarray, di
             measured[variable] = numbers[variable]
         else:
             codes[variable] = axis.codes(numbers[variable])
+            is_new = np.abs(numbers[variable] - axis.points[codes[variable]]) > 0
+            if is_new.any():
+                measured[variable] = np.where(is_new, numbers[variable], np.nan)
     return codes, measured
 
 
