@@ -81,6 +81,11 @@ class Scale(NamedTuple):
         return isinstance(self.zero, dt.timedelta)
 
     @property
+    def is_date(self) -> bool:
+        """Whether the cells are points in time."""
+        return self.is_time and not self.is_duration
+
+    @property
     def _zone(self) -> dt.tzinfo | None:
         return getattr(self.zero, "tzinfo", None)
 

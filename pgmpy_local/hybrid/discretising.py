@@ -21,11 +21,12 @@ from pgmpy_local.bayesian.network import DecisionGraphNetwork, build_network
 from pgmpy_local.data import Bins, Counter, Dataset, Schema
 from pgmpy_local.data.binning import Aims, binned, check_bins
 from pgmpy_local.data.reading import wanted_type
+from pgmpy_local.inference.hybrid.forward import at_shares
 from pgmpy_local.local.effects import fit_given
 from pgmpy_local.local.grower import MAX_TREE_CELLS
 from pgmpy_local.local.node_search import table_scorer
 from pgmpy_local.model import DecisionGraph, ancestral_order
-from pgmpy_local.model.hybrid import MixedNetwork, Values
+from pgmpy_local.model.hybrid import MixedNetwork
 from pgmpy_local.model.hybrid.network import split_numbers
 from pgmpy_local.structure.budget import MaxCliqueCells, most_cells
 from pgmpy_local.structure.given import within_budget
@@ -41,13 +42,8 @@ def _synthetic_rows(network: MixedNetwork, rng: np.random.Generator) -> Dataset:
     """Draw rows from Sobol points, which fill the space more evenly than random ones."""
     sobol = qmc.Sobol(len(network.nodes), seed=rng)
     shares = sobol.random(_N_ROWS).T + 0.5 / sobol.maxn  # A share of 0 has no finite quantile.
-    numbers = np.empty(shares.shape)
-    values: dict[int, Values] = {}
-    for variable, own in zip(network.order, shares, strict=True):
-        node = network.nodes[variable]
-        given = node.law.given([values[parent] for parent in node.variables[1:]], _N_ROWS)
-        numbers[variable] = given.quantiles(own)
-        values[variable] = node.law.axis.values(numbers[variable])
+    by_node = iter(shares)
+    numbers = at_shares(network, np.full(shares.shape, np.nan), lambda _: next(by_node))
     codes, measured = split_numbers(numbers, network.axes)
     return Dataset(network.schema, codes.astype(np.uint16), numbers=measured)
 

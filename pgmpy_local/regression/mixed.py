@@ -35,9 +35,8 @@ class MixedModels:
         """The network that has every arc."""
         return HybridNetwork.of(learn_given(self.data, self.arcs, self.settings), self.columns)
 
-    @cached_property
     def discrete(self) -> DecisionGraphNetwork:
-        """The network that has the arcs for which the budget has room."""
+        """Fit the network that has the arcs for which the budget has room."""
         network = MixedNetwork.of(self.hybrid)
         seed = self.settings.random_state
         model = discretised(network, "auto", self.max_clique_cells, seed, self.required)

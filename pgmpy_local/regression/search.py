@@ -268,12 +268,11 @@ class RegressionSearch(Learner):
         graph = add_structure(DAG(), data.names, parents, in_table)
         families = parent_positions(graph, columns)
         self.regressions_ = Regressions(as_given, families, self.coding, frame.index[positions])
-        required = constraints.required
         self._mixed = MixedModels(
             with_labels(data, self.variable_types),
             columns,
             list(graph.edges),
-            {(data.names[p], data.names[v]) for v, own in enumerate(required) for p in own},
+            {(data.names[tail], data.names[head]) for tail, head in constraints.required_arcs()},
             self.max_clique_cells,
             Settings(random_state=self.random_state, n_jobs=self.n_jobs),
         )
@@ -289,7 +288,7 @@ class RegressionSearch(Learner):
     @cached_property
     def model_(self) -> DecisionGraphNetwork | GaussianNetwork:
         check_is_fitted(self, "causal_graph_")
-        return self._mixed.discrete
+        return self._mixed.discrete()
 
     @cached_property
     def intervals_(self) -> dict[Hashable, Any]:

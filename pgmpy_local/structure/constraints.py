@@ -80,7 +80,7 @@ class Constraints:
         along._order = np.array(self._checked_order(order), dtype=np.intp)
         rank = np.argsort(along._order)
         self._refuse(
-            {(tail, head) for tail, head in self._required_arcs() if rank[tail] > rank[head]},
+            {(tail, head) for tail, head in self.required_arcs() if rank[tail] > rank[head]},
             "run against the variable order, which is set by order, temporal_order or else the "
             "columns",
         )
@@ -128,7 +128,7 @@ class Constraints:
         That includes each allowed arc that lies on no cycle, since an order gains nothing by
         running against it.
         """
-        graph = nx.DiGraph([*self._required_arcs(), *self._precedences])
+        graph = nx.DiGraph([*self.required_arcs(), *self._precedences])
         graph.add_nodes_from(range(len(self._names)))
         tiers = groupby(sorted(self._tier_of, key=self._tier_of.__getitem__), self._tier_of.get)
         for earlier, later in pairwise([list(tier) for _, tier in tiers]):
@@ -142,7 +142,8 @@ class Constraints:
             graph.add_edges_from(np.argwhere(is_arc & (component[:, None] != component)).tolist())
         return graph
 
-    def _required_arcs(self) -> list[tuple[int, int]]:
+    def required_arcs(self) -> list[tuple[int, int]]:
+        """Return the positions of each required arc's tail and head."""
         return [(tail, head) for head, tails in enumerate(self.required) for tail in tails]
 
     def _refuse(self, required: set[tuple[int, int]], problem: str) -> None:

@@ -56,7 +56,7 @@ def profile_of(data: Dataset, position: int) -> Profile:
     """Describe a variable by the cells that it has."""
     variable = data.schema.variables[position]
     values, totals = tally(data.values_of(position), data.weights)
-    is_date = variable.scale.is_time and not variable.scale.is_duration
+    is_date = variable.scale.is_date
     if variable.states:
         return _of_states(variable, values.astype(np.intp), totals, is_date)
     if not 1 / LARGEST < (np.abs(values).max() or 1) < LARGEST:

@@ -39,7 +39,7 @@ class Quantity:
         is_time = variable.scale.is_time and not self.is_label
         self.unit_name = time_unit if is_time else None
         self.unit = _SECONDS_IN[time_unit] if is_time else 1
-        self.is_date = is_time and not variable.scale.is_duration
+        self.is_date = variable.scale.is_date and not self.is_label
 
     @cached_property
     def is_label(self) -> bool:

@@ -1,5 +1,7 @@
 """What needs only one pass over the nodes: scoring complete rows, and drawing from parents."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from pgmpy_local._typing import Bools, Floats
@@ -22,6 +24,11 @@ def random_shares(rng: np.random.Generator, shape: int | tuple[int, ...]) -> Flo
 
 def drawn_forward(network: MixedNetwork, numbers: Floats, rng: np.random.Generator) -> Floats:
     """Fill each gap with a draw given its parents. That is exact if no child of one is known."""
+    return at_shares(network, numbers, lambda n_gaps: random_shares(rng, n_gaps))
+
+
+def at_shares(network: MixedNetwork, numbers: Floats, shares: Callable[[int], Floats]) -> Floats:
+    """Fill each gap with a quantile given its parents. Each node asks for that many `shares`."""
     numbers = numbers.copy()
     for variable in network.order:
         node = network.nodes[variable]
@@ -29,7 +36,7 @@ def drawn_forward(network: MixedNetwork, numbers: Floats, rng: np.random.Generat
         if len(rows):
             parents = [network.axes[v].values(numbers[v, rows]) for v in node.variables[1:]]
             given = node.law.given(parents, len(rows))
-            numbers[variable, rows] = given.quantiles(random_shares(rng, len(rows)))
+            numbers[variable, rows] = given.quantiles(shares(len(rows)))
     return numbers
 
 

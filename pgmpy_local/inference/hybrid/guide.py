@@ -135,9 +135,8 @@ def _equations(
 
     for variable, members, centres, variances, _ in traces:
         node = groups.network.nodes[variable]
-        slots = groups.slots[np.ix_(np.array(node.variables), draws.chosen[members])].astype(
-            np.intp
-        )
+        family = np.array(node.variables)
+        slots = groups.slots[np.ix_(family, draws.chosen[members])].astype(np.intp)
         own = places = slots[0]
         regressors = -np.sort(-slots[1:].T, axis=1)
         if own[0] == NO_SLOT:

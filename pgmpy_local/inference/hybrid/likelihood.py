@@ -73,9 +73,8 @@ def _other_families(network: MixedNetwork, numbers: Floats, cost: float) -> Floa
         law = network.nodes[variable].law
         logs[has_density] += law.axis.log_units(numbers[variable, has_density])
         if isinstance(law, Formula) and law.axis.is_continuous and not law.axis.step.width:
-            logs[has_density] -= math.log(
-                2
-            )  # Its result may miss the cell by half, on either side.
+            # Its result may miss the cell by half, on either side.
+            logs[has_density] -= math.log(2)
     if cost == math.inf:
         return logs
 

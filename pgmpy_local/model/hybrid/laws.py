@@ -33,7 +33,8 @@ MEAN, LOG_SPREAD = range(2)
 # Beyond its reach, a node's warp is so many times as steep. A tail that was learned from one odd
 # row would otherwise give absurd draws, and on a logarithmic scale an infinite mean.
 _STEEPER = 8.0
-_NARROWEST = 2.0**-46
+_FARTHEST_MEAN = 8.0  # In spreads beyond that reach.
+_NARROWEST = 2.0**-46  # Of a residual's interval, as a share of its size. That is 64 float steps.
 
 
 class Regression(NamedTuple):
@@ -62,7 +63,8 @@ class Regression(NamedTuple):
         spreads = np.exp(outputs[:, LOG_SPREAD].clip(*self.log_spreads))
         # Collinear parents that disagree could put the mean anywhere.
         low, high = self.warp(np.array(self.axis.reach))
-        means = outputs[:, MEAN].clip(low - _STEEPER * spreads, high + _STEEPER * spreads)
+        margins = _FARTHEST_MEAN * spreads
+        means = outputs[:, MEAN].clip(low - margins, high + margins)
         return Responses(self, leaves, means, spreads, limits)
 
     def responses(self, numbers: Floats) -> Floats:
