@@ -93,11 +93,35 @@ class Classifier(ClassifierMixin, Predictor):
 
     _default_target = "class"
 
+    @property
+    def classes_(self) -> NDArray[Any]:
+        """The sorted labels of `y`, and any that `model_` has gained in an update."""
+        if "classes_" not in self.__dict__:
+            raise AttributeError(f"This {type(self).__name__} has no classes_ before it is fitted.")
+        labels = self.__dict__["classes_"]
+        if not hasattr(self, "model_") or len(self._states()) == len(labels):
+            return labels
+        # Another dtype may be too narrow for the new labels.
+        return np.sort(np.array(self._states(), object if labels.dtype == object else None))
+
+    @classes_.setter
+    def classes_(self, labels: NDArray[Any]) -> None:
+        self.__dict__["classes_"] = labels
+
+    @classes_.deleter
+    def classes_(self) -> None:
+        del self.__dict__["classes_"]
+
+    def _states(self) -> list[Any]:
+        schema = self.model_.schema
+        return schema.states[schema.position[self.target_]]
+
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Return each row's probability of each of `classes_`."""
         evidence = self._evidence(X)
         probabilities = predict_proba(self.model_, evidence, self.target_, unseen="warn")
-        return probabilities.to_numpy(copy=True)
+        # A class that came in an update may be the network's last state, wherever it sorts.
+        return probabilities.to_numpy()[:, np.argsort(self._states())]
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """Return each row's most probable class."""

@@ -19,6 +19,7 @@ from pgmpy_local._threads import has_passed, map_nodes
 from pgmpy_local._typing import Ints, Parents
 from pgmpy_local.bayesian.stages import Estimated, Grown, Settings
 from pgmpy_local.local import estimate
+from pgmpy_local.local.distilled import Distilled
 from pgmpy_local.local.effects import keep_effects
 from pgmpy_local.local.forest import Forest
 from pgmpy_local.local.grower import MAX_TREE_CELLS, Growth
@@ -167,7 +168,9 @@ class _Averager:
         table = forest.mixture(single.values[single.leaf_of.ravel()], trust)
         leaf_of = np.arange(len(table)).reshape(self._schema.shape(parents))
         graph = DecisionGraph(child, parents, leaf_of, table)
-        return keep_effects(graph, self._counter, self._along.required[child], self._limits)
+        graph = keep_effects(graph, self._counter, self._along.required[child], self._limits)
+        rows = self._counter.data
+        return Distilled.of(graph, graph.counts(rows.codes, rows.weights).sum(axis=1))
 
     def _screened(self, single: DecisionGraph) -> Parents:
         """Return the candidates that may be added to a graph, or those that do best alone."""

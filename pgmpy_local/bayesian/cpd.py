@@ -17,6 +17,7 @@ from pgmpy_local.graphs import Independence, Rules
 from pgmpy_local.graphs.from_rules import WrittenRules, table_of_rules, with_declared
 from pgmpy_local.graphs.from_table import average_close_columns, from_table
 from pgmpy_local.graphs.support import optional_support
+from pgmpy_local.local.distilled import Distilled
 from pgmpy_local.model import DecisionGraph, kept_schema
 
 
@@ -168,8 +169,8 @@ class DecisionGraphCPD(MendedCPD):
 
         The leaves are in the order in which their columns first appear in `get_values`. A row with
         gaps is spread over its completions. It is None once the table has been edited, and for a
-        CPD that was written by hand. Averaging and latent classes may also leave a node without
-        counts.
+        CPD that was written by hand. An averaged node, and one from `to_discrete`, has its first
+        rows in the states that it expects of them. Latent classes may leave a node without counts.
 
         A small count can reveal a single row. Copies, pickles and `save` keep the counts, but
         `export`, `from_tabular` and ``save(..., counts=False)`` leave them out.
@@ -177,13 +178,16 @@ class DecisionGraphCPD(MendedCPD):
         node = self._counted_node()
         if node is None:
             return None
-        assert node.leaf_counts is not None
+        own = node.leaf_counts
+        assert own is not None
+        if isinstance(node, Distilled) and node.pseudo_counts is not None:
+            own = own + node.pseudo_counts
 
         # Learned leaves that got the same distribution are one leaf of the CPD.
         current = from_table(values_of(self))
         learned_leaves, columns = np.unique(node.leaf_of, return_index=True)
         counts = np.zeros(current.values.shape)
-        np.add.at(counts, current.leaf_of.ravel()[columns], node.leaf_counts[learned_leaves])
+        np.add.at(counts, current.leaf_of.ravel()[columns], own[learned_leaves])
         counts.flags.writeable = False
         return counts
 
@@ -282,22 +286,20 @@ def _known_to(
 
 
 def build_cpds(
-    schema: Schema, graphs: Sequence[DecisionGraph], *, plain: bool, sort_parents: bool = True
-) -> list[TabularCPD]:
-    """Build each graph's dense table, as a `plain` `TabularCPD` or as a `DecisionGraphCPD`.
+    schema: Schema, graphs: Sequence[DecisionGraph], *, sort_parents: bool = True
+) -> list[DecisionGraphCPD]:
+    """Build each graph's dense table, which keeps its counts.
 
     In a plain network, pgmpy's `fit_update` scrambles a CPD whose parents are not sorted.
     """
     factory = CPDFactory(schema.state_names)
-    kind = TabularCPD if plain else DecisionGraphCPD
     cpds = []
     for graph in graphs:
         learned = _Learned(graph, [schema.names[parent] for parent in graph.parents])
         parents = sorted_labels(learned.parents) if sort_parents else learned.parents
         node = learned.over(parents)
-        cpd = factory.make(kind, [schema.names[graph.child], *parents], node.table())
+        cpd = factory.make(DecisionGraphCPD, [schema.names[graph.child], *parents], node.table())
         cpd.schema = schema  # A plain pgmpy network gets nothing from an estimator but its CPDs.
-        if not plain:
-            cpd._keep_counts(node)
+        cpd._keep_counts(node)
         cpds.append(cpd)
     return cpds

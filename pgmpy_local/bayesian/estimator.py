@@ -38,6 +38,7 @@ from pgmpy_local.data.reading import MISSING_RULE
 from pgmpy_local.local import MERGING_RULE, Fitter, Limits, Merging
 from pgmpy_local.local.effects import fit_given, keep_effects
 from pgmpy_local.local.given_priors import with_prior
+from pgmpy_local.local.updating import by_configuration
 from pgmpy_local.measures import AdaptiveDirichlet, Measure
 from pgmpy_local.model import DecisionGraph
 from pgmpy_local.structure.budget import check_sizes
@@ -66,8 +67,8 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
     measure
         What merging improves: one of `measures.names("probabilistic")`, or a `measures.Measure`.
     merging
-        "unrestricted", "levelwise", "annealing", or None for plain `TabularCPD` tables. With a
-        given prior, None gives a leaf to each parent configuration, and pgmpy's numbers.
+        "unrestricted", "levelwise", "annealing", or None for plain tables, with a leaf for each
+        parent configuration. With a given prior, None gives pgmpy's numbers.
     splitting
         Whether to grow each graph from one leaf, by Chickering's splits and, unless `merging` is
         None, mergers.
@@ -206,11 +207,12 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
                 return keep_effects(graph, counter, observed, Limits(), however_weak=False)
 
             graphs = map_nodes(fit_node, len(parents), self.n_jobs)
+            if not (self.merging or self.splitting):
+                graphs = list(map(by_configuration, graphs))
             if prior:
                 graphs = self._under_prior(graphs, prior, counter)
                 graphs = _with_gaps_drawn_again(graphs, rows)
-            is_plain = not (self.merging or self.splitting or prior)
-            self.parameters_ = build_cpds(schema, graphs, plain=is_plain)
+            self.parameters_ = build_cpds(schema, graphs)
             self.state_names_ = schema.state_names
             self.n_passes_ = sum(fitter.n_passes.get(graph.child, 1) for graph in graphs)
         return self
@@ -225,12 +227,8 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
             own = prior.of_family(
                 counter.schema, graph.child, graph.parents, self.state_names or {}
             )
-            if are_tables:
-                each_apart = np.arange(graph.leaf_of.size).reshape(graph.leaf_of.shape)
-                if own is None and prior.network is None:
-                    own = 0.0
-                if own is not None:
-                    graph = graph._replace(leaf_of=each_apart)
+            if are_tables and own is None and prior.network is None:
+                own = 0.0
             estimated.append(graph if own is None else with_prior(graph, own, counter))
         return estimated
 

@@ -19,6 +19,7 @@ from pgmpy_local.data.arrangement import by_label
 from pgmpy_local.data.reading import MISSING_RULE
 from pgmpy_local.local import Fitter, Limits, Merging
 from pgmpy_local.local.effects import keep_effects
+from pgmpy_local.local.updating import by_configuration
 from pgmpy_local.measures import AdaptiveDirichlet, Measure
 from pgmpy_local.model import DecisionGraph
 from pgmpy_local.structure import Constraints, MaxCliqueCells
@@ -48,7 +49,7 @@ class K2Search(BayesianLearner):
         In place of `measure`, pgmpy's "k2", "bdeu", "bic-d" or "aic-d", or an instance of one,
         whose own data is ignored.
     merging
-        "unrestricted", "levelwise", "annealing", or None for plain `TabularCPD` tables.
+        "unrestricted", "levelwise", "annealing", or None for plain tables.
     local_structure
         "after" chooses parents on plain tables and then merges. "joint" scores each candidate
         parent after merging.
@@ -197,7 +198,9 @@ class K2Search(BayesianLearner):
         # The papers' measures are left as they were published.
         if isinstance(measure, AdaptiveDirichlet):
             graphs = [keep_effects(g, counter, along.required[g.child], Limits()) for g in graphs]
+        if not self.merging:
+            graphs = list(map(by_configuration, graphs))
         self.order_ = along.order
-        self.model_ = build_network(data.schema, graphs, plain=not self.merging, nodes=columns)
+        self.model_ = build_network(data.schema, graphs, nodes=columns)
         known = self._known_directions().along(self.order_)
         return Findings(self.model_, data.names, scorer.score, known)

@@ -157,7 +157,7 @@ class DecisionGraphNetwork(FindsEvidence, DiscreteFiles, EditableNetwork):
 
     def _take(self, counted: Counted) -> None:
         self.schema = counted.schema
-        set_cpds(self, build_cpds(counted.schema, counted.nodes, plain=False, sort_parents=False))
+        set_cpds(self, build_cpds(counted.schema, counted.nodes, sort_parents=False))
 
     def to_junction_tree(self) -> JunctionTree:
         """Return a junction tree. It is connected, even if the network is not."""
@@ -302,11 +302,10 @@ def build_network(
     schema: Schema,
     graphs: Sequence[DecisionGraph],
     *,
-    plain: bool = False,
     nodes: Sequence[Hashable] | None = None,
 ) -> DecisionGraphNetwork:
     """Build the network from a graph for each variable, with its `nodes` in any order."""
     order = range(len(graphs)) if nodes is None else schema.positions(nodes)
     model = add_structure(DecisionGraphNetwork(), schema.names, [g.parents for g in graphs], order)
     model.schema = schema
-    return set_cpds(model, build_cpds(schema, [graphs[v] for v in order], plain=plain))
+    return set_cpds(model, build_cpds(schema, [graphs[v] for v in order]))

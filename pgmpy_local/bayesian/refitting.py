@@ -1,7 +1,8 @@
 """Fitting decision graphs again without an estimator, also after the arcs were edited.
 
 A node whose parents are as they were keeps its leaves. Any other starts as a plain table, so that
-EM can complete the rows, and then gets the leaves that the default estimator would give it.
+EM can complete the rows, and then gets the leaves that the default estimator would give it. A
+distilled node has too many leaves to estimate one by one, so it gets that estimator's whole table.
 """
 
 from collections.abc import Hashable
@@ -28,6 +29,7 @@ from pgmpy_local.bayesian.estimating import rows_as_states
 from pgmpy_local.bayesian.updating import Counted
 from pgmpy_local.data import Counter, Schema, read_table
 from pgmpy_local.data.binning import Aims
+from pgmpy_local.local.distilled import Distilled
 from pgmpy_local.local.effects import fit_given
 from pgmpy_local.model import Table
 from pgmpy_local.model.keeping import known_schema
@@ -37,13 +39,14 @@ from pgmpy_local.structure.budget import check_sizes
 def refitted(
     model: DiscreteBayesianNetwork, data: pd.DataFrame, sample_weight: ArrayLike | None
 ) -> Counted:
-    """Estimate the same leaves from these rows, and new ones where the parents have changed."""
+    """Estimate the same leaves from these rows, and new ones where those would not serve."""
     families = {cpd.variable: set(cpd.variables[1:]) for cpd in model.cpds}
     changed = [node for node in model if families.get(node) != set(parents_of(model, node))]
     counted = Counted.of(_with_first_tables(model, changed, data) if changed else model)
     rows = counted.read(data, sample_weight, "frequency")  # As pgmpy takes weights.
+    distilled = [node.child for node in counted.nodes if isinstance(node, Distilled)]
     counted = counted.refitted(rows)
-    if not changed:
+    if not (changed or distilled):
         return counted
 
     # Leaves are chosen on one completion of the rows, and then estimated from the rows as they are.
@@ -52,9 +55,16 @@ def refitted(
         completed = drawn_again(rows, rows.gaps, counted.nodes, np.random.default_rng(0))
     counter = Counter(replace(completed, gaps=None))
     nodes = counted.nodes.copy()
-    for child in counted.schema.positions(changed):
+    for child in [*counted.schema.positions(changed), *distilled]:
         nodes[child] = fit_given(counter, child, nodes[child].parents)
-    return counted._replace(nodes=nodes).refitted(rows)
+    counted = counted._replace(nodes=nodes).refitted(rows)
+
+    # Many faint parents give many leaves again, which only the estimator's regression fills well.
+    for child in distilled:
+        counts = nodes[child].leaf_counts
+        assert counts is not None
+        counted.nodes[child] = Distilled.of(nodes[child], counts.sum(axis=1))
+    return counted
 
 
 def _with_first_tables(

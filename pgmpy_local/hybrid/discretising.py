@@ -22,6 +22,7 @@ from pgmpy_local.data import Bins, Counter, Dataset, Schema
 from pgmpy_local.data.binning import Aims, binned, binned_like, check_bins
 from pgmpy_local.data.reading import wanted_type
 from pgmpy_local.inference.hybrid.forward import at_shares
+from pgmpy_local.local.distilled import Distilled
 from pgmpy_local.local.effects import fit_given
 from pgmpy_local.local.grower import MAX_TREE_CELLS
 from pgmpy_local.local.node_search import table_scorer
@@ -87,9 +88,19 @@ def discretised(
     score = table_scorer(counter).score
     kept = within_budget(data.schema, parents, fixed, score, max_clique_cells)
     graphs = [fit_given(counter, child, own) for child, own in enumerate(kept)]
-    # Counts of synthetic rows would pass for evidence.
-    graphs = [graph._replace(leaf_counts=None) for graph in graphs]
-    return build_network(data.schema, _with_marginals(graphs, counter, rng), nodes=columns)
+    graphs = _with_marginals(graphs, counter, rng)
+    return build_network(data.schema, _weighed(graphs, network.sizes), nodes=columns)
+
+
+def _weighed(graphs: Sequence[DecisionGraph], sizes: Sequence[float | None]) -> list[Distilled]:
+    """Let each node stand for the rows that the hybrid one was learned from, not for the draws."""
+    most = max(size or 0 for size in sizes)  # For a formula, which keeps no size.
+    weighed = []
+    for graph, size in zip(graphs, sizes, strict=True):
+        assert graph.leaf_counts is not None
+        shares = graph.leaf_counts.sum(axis=1) / _N_ROWS
+        weighed.append(Distilled.of(graph, (size or most) * shares))
+    return weighed
 
 
 def _retyped(data: Dataset, bins: Bins) -> Dataset:

@@ -7,15 +7,21 @@ node, in whatever batches they come.
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import softmax
 
 from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.data import first_positions, label_tuples
+from pgmpy_local.data.evidence import dirichlet_evidence
+from pgmpy_local.data.limits import ROUNDING
+from pgmpy_local.local.distilled import Distilled
 from pgmpy_local.local.estimation import smooth
 from pgmpy_local.local.shifts import Scores, fit_shifts
 from pgmpy_local.model import DecisionGraph
 
 _NEW_STATE_SHARE = 0.001
 """What a new state gets of each leaf's prior, so that it is not impossible where it is unseen."""
+_BORROWED_ROWS = 4.0 ** np.arange(1, 7)
+"""What a distilled leaf may be worth, beyond its own rows."""
 
 
 def from_counts(node: DecisionGraph, counts: Floats, is_ordered: Bools) -> DecisionGraph:
@@ -30,7 +36,11 @@ def from_counts(node: DecisionGraph, counts: Floats, is_ordered: Bools) -> Decis
     """
     if node.pseudo_counts is None:
         values = smooth(counts, is_ordered[node.child])
-        _restore_effects(values, node, counts, is_ordered)
+        # Smoothing shrinks effects, which `keep_effects` undoes for a parent that the user gave.
+        if effects := _tested_parents(node, counts, is_ordered):
+            _shift(values, counts, is_ordered[node.child], effects)
+    elif isinstance(node, Distilled):
+        values = _beyond_distilled(node, node.pseudo_counts, counts, is_ordered)
     else:
         weights = counts + node.pseudo_counts
         sizes = weights.sum(axis=1, keepdims=True)
@@ -38,13 +48,36 @@ def from_counts(node: DecisionGraph, counts: Floats, is_ordered: Bools) -> Decis
     return node._replace(values=values, leaf_counts=counts)
 
 
-def _restore_effects(
-    values: Floats, node: DecisionGraph, counts: Floats, is_ordered: Bools
-) -> None:
-    """Undo in place what smoothing took from the effect of each parent that every leaf tests.
+def _beyond_distilled(node: Distilled, old: Floats, new: Floats, is_ordered: Bools) -> Floats:
+    """Return the distributions that follow from the `old` expected counts and the `new` ones.
 
-    That is how `keep_effects` leaves a parent that the user gave.
+    The whole table is shifted to agree with all rows together. Then each leaf departs from it, as
+    far as the new rows give evidence that leaves do.
     """
+    sizes = old.sum(axis=1, keepdims=True)
+    shifted = np.divide(old, sizes, out=node.values.copy(), where=sizes > 0)
+    pooled = old + new
+    _shift(shifted, pooled, is_ordered[node.child], _tested_parents(node, pooled, is_ordered))
+
+    priors = [old + n_rows * shifted + ROUNDING for n_rows in _BORROWED_ROWS]
+    has_rows = new.any(axis=1)
+    shares = softmax([dirichlet_evidence(new[has_rows], p[has_rows]).sum() for p in priors])
+    values = np.zeros_like(old)
+    for share, prior in zip(shares, priors, strict=True):
+        posterior = prior + new
+        values += share * posterior / posterior.sum(axis=1, keepdims=True)
+    return values
+
+
+def _shift(values: Floats, counts: Floats, is_ordered: bool, effects: list[Scores]) -> None:
+    """Shift the leaves in place, until they have the marginal and the effects of the counts."""
+    child = Scores.of_states(counts.sum(axis=0), is_ordered)
+    intercept = Scores.nominal(np.zeros(len(counts), dtype=np.intp), 1)
+    fit_shifts(values, counts, child, [intercept, *effects])
+
+
+def _tested_parents(node: DecisionGraph, counts: Floats, is_ordered: Bools) -> list[Scores]:
+    """Score the leaves by their state of each parent that they all test."""
     leaves = node.leaf_of.ravel()
     sizes = counts.sum(axis=1)
     predictors = []
@@ -56,10 +89,18 @@ def _restore_effects(
         if (state_of[leaves] == states).all():
             totals = np.bincount(state_of, sizes, node.leaf_of.shape[axis]).astype(float)
             predictors.append(Scores.of_states(totals, is_ordered[parent]).take(state_of))
-    if predictors:
-        child = Scores.of_states(counts.sum(axis=0), is_ordered[node.child])
-        intercept = Scores.nominal(np.zeros(len(counts), dtype=np.intp), 1)
-        fit_shifts(values, counts, child, [intercept, *predictors])
+    return predictors
+
+
+def by_configuration(table: DecisionGraph) -> DecisionGraph:
+    """Part the one leaf that a plain table's configurations without rows share, for later rows."""
+    assert table.leaf_counts is not None
+    leaves = table.leaf_of.ravel()
+    return table._replace(
+        leaf_of=np.arange(len(leaves)).reshape(table.leaf_of.shape),
+        values=table.values[leaves],
+        leaf_counts=table.leaf_counts[leaves],
+    )
 
 
 def with_more_states(node: DecisionGraph, old_codes: Sequence[Ints]) -> DecisionGraph:
@@ -107,9 +148,10 @@ def _with_parent_states(node: DecisionGraph, axis: int, old_codes: Ints) -> Deci
         leaf_of[state, matters] = len(node.values) + place * len(means) + kinds
     added = np.tile(means, (len(new_states), 1))
     prior = node.pseudo_counts
+    n_rows = ROUNDING if isinstance(node, Distilled) else 1  # A distilled leaf borrows its weight.
     return node._replace(
         leaf_of=np.moveaxis(leaf_of.reshape(len(old_codes), *by_state.shape[1:]), 0, axis),
         values=np.vstack([node.values, added]),
         leaf_counts=np.vstack([node.leaf_counts, np.zeros_like(added)]),
-        pseudo_counts=None if prior is None else np.vstack([prior, added]),  # Worth one row.
+        pseudo_counts=None if prior is None else np.vstack([prior, n_rows * added]),
     )

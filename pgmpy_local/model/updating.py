@@ -1,7 +1,7 @@
 """What `fit_update` means for every kind of network: which rows count, and for how much."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -32,21 +32,30 @@ def read_batch(
             "compare the rows of this batch with each other."
         )
     present = columns_among(frame, schema.position)
-    absent = schema.position.keys() - present
+    series = _series_of(schema)
     for variable in schema.variables:
-        if f"{variable.name}_lag1" in absent and variable.name in present:
+        name = variable.name
+        if name in series and name in present and f"{name}_lag1" not in present:
             raise ValueError(
-                f"The data has {variable.name!r} but not '{variable.name}_lag1', so it says "
-                "nothing of how one step follows another. Add a column for each lag, with shift."
+                f"The data has {name!r} but not '{name}_lag1', so it says nothing of how one step "
+                "follows another. Add a column for each lag, with shift."
             )
         # Its blanks would count as nothing, and its answers as rows that were not skipped.
-        if variable.skip and variable.name in present and variable.skip.name not in present:
+        if variable.skip and name in present and variable.skip.name not in present:
             raise ValueError(
-                f"Whether a blank in column {variable.name!r} is a skipped question depends on "
+                f"Whether a blank in column {name!r} is a skipped question depends on "
                 f"{variable.skip.name!r}, which the data lacks. Give both columns, or neither."
             )
     rows = select_rows(frame, list(present), schema.markers, sample_weight, weight_type)
     return replace(with_new_states(schema, rows.frame).encode(rows.frame), weights=rows.weights)
+
+
+def _series_of(schema: Schema) -> set[Hashable]:
+    """Return the series, if the nodes are nothing but those, each with the same lags."""
+    series = {name for name in schema.names if f"{name}_lag1" in schema.position}
+    n_steps = len(schema.names) // max(1, len(series))
+    lags = {f"{name}_lag{lag}" for name in series for lag in range(1, n_steps)}
+    return series if series | lags == set(schema.names) else set()
 
 
 def kept_weights(

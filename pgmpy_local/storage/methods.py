@@ -58,10 +58,12 @@ def _load_gaussian(file: FilePath | IO[Any]) -> GaussianNetwork:
         name = getattr(file, "name", "the file")
         text = file.read()
         content = text.encode() if isinstance(text, str) else text
-    if _is_pgmpys_json(content):
-        model = LinearGaussianBayesianNetwork.load(io.BytesIO(content))
-    else:
+    try:
         model = _of_kind(LinearGaussianBayesianNetwork, from_content(content, name), name)
+    except ModelFileError:
+        if not _is_pgmpys_json(content):
+            raise
+        model = LinearGaussianBayesianNetwork.load(io.BytesIO(content))
     if isinstance(model, GaussianNetwork):
         return model
     return set_cpds(copy_graph(model, GaussianNetwork), model.cpds)
@@ -118,7 +120,7 @@ def _is_pgmpys_json(content: bytes) -> bool:
     try:
         document = parse(content)
     except (ModelFileError, RecursionError):
-        return False  # Our reader will say what is wrong with it.
+        return False  # Our reader has said what is wrong with it.
     return isinstance(document, dict) and "arcs" in document
 
 

@@ -20,6 +20,7 @@ from pgmpy_local.data.cells import read_markers
 from pgmpy_local.data.limits import MAX_NETWORK_CELLS
 from pgmpy_local.data.sets import SetReader
 from pgmpy_local.hybrid import HybridCPD, HybridNetwork
+from pgmpy_local.local.distilled import Distilled
 from pgmpy_local.model import DecisionGraph
 from pgmpy_local.model.hybrid import Axis
 from pgmpy_local.model.network import SUM_TOLERANCE
@@ -100,7 +101,7 @@ def _if_counted(document: Part, *fields: str) -> tuple[str, ...]:
 
 def _read_cpds(document: Part, model: DecisionGraphNetwork, schema: Schema) -> None:
     document.allow(*_NETWORK_FIELDS, "cpds")
-    of_counts = _if_counted(document, "counts", "pseudo_counts")
+    of_counts = _if_counted(document, "counts", "pseudo_counts", "distilled")
     families = _families(document.field("cpds"), model, "class", *_TABLE_FIELDS, *of_counts)
     cpds = [_cpd(table) for table in _tables(families, most=1 + SUM_TOLERANCE)]
     set_cpds(model, cpds)
@@ -321,6 +322,10 @@ def _cpd(table: _StoredTable) -> TabularCPD:
     worst.expect(errors.max() <= SUM_TOLERANCE, "probabilities that sum to 1")
     graph = table.graph()
     cpd = CPDFactory(table.states).make(kind, list(table.states), graph.table())
+    if table.entry.has("distilled"):
+        mark = table.entry.field("distilled")
+        mark.expect(mark.form is True and table.entry.has("pseudo_counts"), "true, with a prior")
+        graph = Distilled(*graph)
     if any(map(table.entry.has, COUNT_FIELDS)):
         table.entry.field("class").expect(kind is DecisionGraphCPD, "DecisionGraphCPD, for counts")
         prior = _counts(table, "pseudo_counts") if table.entry.has("pseudo_counts") else None

@@ -17,6 +17,7 @@ from pgmpy_local.bayesian import DecisionGraphCPD
 from pgmpy_local.data import Schema, first_positions, label_tuples
 from pgmpy_local.graphs.from_table import from_table
 from pgmpy_local.hybrid import HybridNetwork
+from pgmpy_local.local.distilled import Distilled
 from pgmpy_local.model import DecisionGraph, kept_schema
 from pgmpy_local.possibilistic import PossibilisticFactor, PossibilisticNetwork
 from pgmpy_local.regression.moments import as_fitted
@@ -188,6 +189,8 @@ def _tables(tables: Sequence[TabularCPD | PossibilisticFactor], counts: bool) ->
             fields["counts"] = _whole_if_possible(graph.leaf_counts)
         if graph.pseudo_counts is not None:
             fields["pseudo_counts"] = _whole_if_possible(graph.pseudo_counts)
+        if isinstance(graph, Distilled):
+            fields["distilled"] = True
         if diagram := _diagram(graph):
             fields["diagram"] = [level.tolist() for level in diagram]
         entries.append(fields)
@@ -206,7 +209,7 @@ def _graph_of(table: TabularCPD | PossibilisticFactor, counts: bool) -> Decision
         None if own is None else own[leaves] for own in (node.leaf_counts, node.pseudo_counts)
     )
     leaf_of = leaf_of.reshape(node.leaf_of.shape)
-    return DecisionGraph(node.child, node.parents, leaf_of, distributions, *tables)
+    return type(node)(node.child, node.parents, leaf_of, distributions, *tables)
 
 
 def _whole_if_possible(counts: Floats) -> list[list[float]]:

@@ -51,7 +51,6 @@ def test_plain_tables_equal_pgmpys(measure, prior, asia):
     edges, data = example_network("asia").edges, asia.head(60).astype(str)
     ours = fit(edges, data, measure=measure, merging=None)
     theirs = DiscreteBayesianNetwork(edges).fit(data, DiscreteBayesianEstimator(**prior))
-    assert {type(cpd) for cpd in ours.get_cpds()} == {TabularCPD}
     assert_same_network(ours, theirs)
 
 

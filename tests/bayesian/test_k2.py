@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from pgmpy.causal_discovery import ExpertKnowledge
-from pgmpy.factors.discrete import TabularCPD
 from pgmpy.inference import VariableElimination
 
 from pgmpy_local import DecisionGraphEstimator, DecisionGraphScore, K2Search, measures
@@ -62,7 +61,6 @@ def test_alarm_at_half_the_parameters_and_no_worse(n_rows):
     ours, tables = K2Search().fit(train), K2Search(measure="k2", merging=None).fit(train)
     assert n_parameters(ours.model_) <= n_parameters(tables.model_) / 2
     assert ours.score(test) >= tables.score(test)
-    assert {type(cpd) for cpd in tables.model_.get_cpds()} == {TabularCPD}
 
 
 @pytest.mark.parametrize("merging", ["unrestricted", "levelwise", None])

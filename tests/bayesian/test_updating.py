@@ -10,10 +10,13 @@ from pgmpy.causal_discovery import ExpertKnowledge
 from pgmpy.factors.discrete import TabularCPD
 
 from pgmpy_local import (
+    DecisionGraphClassifier,
     DecisionGraphCPD,
+    DecisionGraphEstimator,
     DecisionGraphNetwork,
     DecisionGraphSearch,
     GrangerSearch,
+    HybridClassifier,
     K2Search,
     load,
     predict_proba,
@@ -61,7 +64,11 @@ def assert_same_cpds(found, expected, atol=1e-10):
 
 
 @pytest.mark.parametrize("is_saved", [False, True])
-@pytest.mark.parametrize("search", [DecisionGraphSearch(), K2Search(bins="auto")], ids=repr)
+@pytest.mark.parametrize(
+    "search",
+    [DecisionGraphSearch(), K2Search(bins="auto"), K2Search(bins="auto", merging=None)],
+    ids=repr,
+)
 def test_ten_updates_equal_one_fit(search, is_saved, tmp_path):
     batches = [people(200, seed) for seed in range(11)]
     batches[4].loc[:20, "ward"] = "south"
@@ -75,6 +82,44 @@ def test_ten_updates_equal_one_fit(search, is_saved, tmp_path):
         model.fit_update(batch)
     assert_same_cpds(model, expected)
     assert n_counted(model, "ill") == 2_200
+
+
+@pytest.mark.parametrize("is_searched", [False, True])
+def test_a_plain_table_learns_its_unseen_configurations_apart(is_searched, tmp_path):
+    def rows(*triples):
+        return pd.DataFrame(np.repeat(triples, 50, axis=0), columns=["a", "b", "y"])
+
+    old, new = rows((0, 0, 0), (1, 1, 1)), rows((0, 1, 0), (1, 0, 1))
+    arcs = [("a", "y"), ("b", "y")]
+    if is_searched:
+        knowledge = ExpertKnowledge(required_edges=arcs)
+        model = K2Search(merging=None, expert_knowledge=knowledge).fit(old).model_
+    else:
+        model = DecisionGraphNetwork(arcs).fit(old, DecisionGraphEstimator(merging=None))
+    save(model, tmp_path / "model.json")
+    model = load(tmp_path / "model.json")
+    model.fit_update(new)
+    assert_allclose(model.get_cpds("y").values[1], [[0, 0], [1, 1]], atol=0.01)
+    assert n_counted(model, "y") == 200
+
+
+@pytest.mark.parametrize("kind", [DecisionGraphClassifier, HybridClassifier])
+@pytest.mark.parametrize(
+    "labels", [["b", "c", "d", "a longer one"], [1, 5, 9, 3], np.array(list("bcda"), object)]
+)
+def test_a_classifier_follows_a_new_class(kind, labels):
+    def rows(codes):
+        cues = np.array(list("pqrs"))[codes]
+        return pd.DataFrame({"cue": cues, "class": np.array(labels)[codes]})
+
+    old, new = rows([0, 1, 2] * 50), rows([0, 1, 2, 3] * 200)
+    classifier = kind().fit(old[["cue"]], old["class"].tolist())
+    classifier.model_.fit_update(new)
+    assert classifier.classes_.tolist() == sorted(labels)
+    assert classifier.predict(new[["cue"]]).tolist() == new["class"].tolist()
+    chances = pd.DataFrame(classifier.predict_proba(new[["cue"]]), columns=classifier.classes_)
+    assert chances.idxmax(axis=1).tolist() == new["class"].tolist()
+    assert len(classifier.fit(old[["cue"]], old["class"]).classes_) == 3
 
 
 def test_leaves_count_all_rows_and_keep_their_rules(model):
@@ -313,6 +358,13 @@ def test_a_series_needs_its_lags():
         model.fit_update(series)
     model.fit_update(series.assign(on_lag1=series["on"].shift())[1:])
     assert n_counted(model, "on") == 998
+
+
+def test_a_column_that_is_only_named_like_a_lag_may_be_absent():
+    rows = people(300, 0).rename(columns={"grey": "ill_lag1"})
+    model = DecisionGraphSearch().fit(rows).model_
+    model.fit_update(rows.drop(columns="ill_lag1"))
+    assert n_counted(model, "ill") == pytest.approx(600)
 
 
 @pytest.mark.parametrize("states", [[1, 3], [1.0, 3.0], ["1", "3"]])
