@@ -3,6 +3,7 @@
 from collections.abc import Collection, Hashable, Iterable, Mapping
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 Bools = NDArray[np.bool_]
@@ -16,6 +17,6 @@ Parents = tuple[int, ...]
 StateNames = Mapping[Hashable, Iterable[Hashable]]
 """pgmpy's ``state_names``: for some variables, all their states in order."""
 
-SetsByCode = Mapping[Hashable, Collection[Hashable]]
+SetsByCode = Mapping[Hashable, Collection[Hashable] | pd.Interval]
 StateSets = SetsByCode | Mapping[Hashable, SetsByCode]
-"""The set of states that each code stands for: in every column, or column by column."""
+"""The set or range that each code stands for: in every column, or column by column."""

@@ -19,7 +19,6 @@ from pgmpy.readwrite import BIFReader
 from pgmpy_local import log_likelihood
 from pgmpy_local.data import read_table
 from pgmpy_local.data.mixed import fit_mixed
-from pgmpy_local.data.sets import SetReader
 
 # Borgelt and Kruse's Tables 2 to 4: the leaf of (a1, b1), (a1, b2), (a2, b1) and so on.
 PAPER_TABLES = {2: [0, 0, 2, 3, 1, 1], 3: [0, 0, 1, 2, 1, 3], 4: [0, 0, 1, 2, 2, 3]}
@@ -199,4 +198,4 @@ def read_mixed(frame, weights=None, **options):
 
 
 def read_imprecise(frame, state_sets=None, **options):
-    return read_table(frame, set_reader=SetReader(state_sets), **options)
+    return read_table(frame, state_sets=state_sets, may_be_blank=True, **options)

@@ -7,6 +7,10 @@ are then stacked, with their weights shared out, so that a learner of complete r
 expected counts. That is unbiased if cells are missing at random: if the chance of a gap depends on
 observed cells alone. See Friedman, "The Bayesian structural EM algorithm" (1998).
 
+An imprecise cell is a gap that is drawn within its set. That is unbiased if cells are coarsened at
+random: if a set is as likely to be noted whichever of its values is the true one. See Heitjan and
+Rubin, "Ignorability and coarse data" (1991).
+
 EM is slow where most of a column is missing, and dependence that a completion lacks is slow to come
 back. So the first completion is made with care, from the cells that each column does have.
 A `Chain` leaves that completion and the steps to its subclasses, so hybrid networks use it too.
@@ -26,11 +30,12 @@ from typing import ClassVar, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from pgmpy_local._threads import has_passed, progress
-from pgmpy_local._typing import Bools, Parents
-from pgmpy_local.data import Counter, Dataset
+from pgmpy_local._typing import Parents
+from pgmpy_local.data import MISSING, Counter, Dataset
 from pgmpy_local.data.arrangement import by_content
 from pgmpy_local.data.weights import thinned
 from pgmpy_local.inference import Propagator
+from pgmpy_local.inference.reports import with_reports
 from pgmpy_local.local import Limits, NodeSearch, estimate
 from pgmpy_local.local.effects import keep_effects
 from pgmpy_local.local.estimation import smooth
@@ -41,6 +46,7 @@ _MAX_SAMPLED_ROUNDS = 90  # The first sample then has a hundredth of the rows.
 _REMEMBERED = 0.1  # What a leaf may keep of where it began, once it has settled.
 _ENOUGH_ROWS = 2**16  # More drawn rows than this would hardly lessen the noise.
 _FEW_ROWS = 0.005  # If a smaller share has gaps, one completion will do.
+_ROUNDS_OF_ONE_COLUMN = 20  # These are only a start, from which the steps go on.
 
 Model = TypeVar("Model")
 
@@ -92,6 +98,7 @@ class Chain(ABC, Generic[Model]):
     def __init__(self, data: Dataset, random_state: int | None, deadline: float = math.inf) -> None:
         data = _spread_out(by_content(data))
         self._gaps = data.is_missing
+        self._sets = data.sets
         self._incomplete = np.flatnonzero(self._gaps.any(axis=0))
         self._rng = np.random.default_rng(random_state)
         self._deadline = deadline
@@ -112,7 +119,7 @@ class Chain(ABC, Generic[Model]):
     @property
     def marked(self) -> Dataset:
         """The current completion, with the cells that were drawn marked as `gaps`."""
-        return replace(self.rows, gaps=self._gaps)
+        return replace(self.rows, gaps=self._gaps, sets=self._sets)
 
     def run(
         self, learn: Callable[[Round], Model], n_whole: int, n_sampled: int, show_progress: bool
@@ -141,19 +148,13 @@ class Chain(ABC, Generic[Model]):
         while n_completions > 2 and n_completions * len(incomplete) > _ENOUGH_ROWS:
             n_completions //= 2
 
-        parts = [self.marked.take(self.marked.complete_rows())]
+        complete = self.marked.take(self.marked.complete_rows())
+        completions = []
         shares = weights[incomplete] / n_completions
         for _ in range(n_completions):
             self.step(model)
-            parts.append(replace(self.marked.take(incomplete), weights=shares))
-        return replace(
-            self.rows,
-            codes=np.hstack([part.codes for part in parts]),
-            weights=np.hstack([part.row_weights for part in parts]),
-            gaps=np.hstack([part.is_missing for part in parts]),
-            numbers={v: np.hstack([part.numbers[v] for part in parts]) for v in self.rows.numbers},
-            positions=None,
-        )
+            completions.append(replace(self.marked.take(incomplete), weights=shares))
+        return complete.followed_by(completions)
 
 
 def complete(
@@ -211,7 +212,7 @@ class _DiscreteChain(Chain[Sequence[DecisionGraph]]):
         super().__init__(data, random_state, deadline)
 
     def first_completion(self, data: Dataset) -> Dataset:
-        return _first_completion(replace(data, gaps=None), self._gaps, self._rng, self._deadline)
+        return _first_completion(data, self._rng, self._deadline)
 
     def step(self, graphs: Sequence[DecisionGraph]) -> None:
         """Estimate the graphs' leaves from the current rows, and draw the gaps again."""
@@ -224,7 +225,7 @@ class _DiscreteChain(Chain[Sequence[DecisionGraph]]):
             if counter:
                 graph = keep_effects(graph, counter, self._given[graph.child], Limits())
             estimated.append(graph)
-        self.rows = drawn_again(self.rows, self._gaps, estimated, self._rng)
+        self.rows = replace(drawn_again(self.marked, estimated, self._rng), gaps=None)
 
     def settle(self, graphs: Sequence[DecisionGraph]) -> None:
         """Take as many steps as the slowest leaf needs, within bounds."""
@@ -250,23 +251,43 @@ class _DiscreteChain(Chain[Sequence[DecisionGraph]]):
 
 
 def drawn_again(
-    data: Dataset, gaps: Bools, graphs: Sequence[DecisionGraph], rng: np.random.Generator
+    data: Dataset, graphs: Sequence[DecisionGraph], rng: np.random.Generator
 ) -> Dataset:
-    """Return completed rows with their `gaps` drawn from a network's posterior."""
-    tables = [Table(graph.variables, graph.table()) for graph in graphs]
-    propagator = Propagator(tables, np.logical_or.reduce(gaps, axis=1))
-    incomplete = np.flatnonzero(gaps.any(axis=0))
-    before = data.codes.take(incomplete, axis=1).astype(np.int32)
+    """Return the rows with their gaps drawn from a network's posterior, and still marked."""
+    incomplete = np.flatnonzero(data.is_missing.any(axis=0))
+    rows = data.take(incomplete)
+    tables, before = with_reports([Table(g.variables, g.table()) for g in graphs], rows)
+    n_variables = len(graphs)
+    is_open = before == MISSING
+    propagator = Propagator(tables, np.logical_or.reduce(is_open, axis=1))
+    is_open[n_variables:] = False
+    before[:n_variables] = rows.codes
     codes = data.codes.copy()
-    codes[:, incomplete] = propagator.draw(before, gaps.take(incomplete, axis=1), rng)
+    codes[:, incomplete] = propagator.draw(before, is_open, rng)[:n_variables]
     return replace(data, codes=codes)
 
 
-def _first_completion(
-    data: Dataset, gaps: Bools, rng: np.random.Generator, deadline: float
-) -> Dataset:
+def drawn_within_sets(data: Dataset, rng: np.random.Generator) -> Dataset:
+    """Return the rows with each set drawn from its own column's distribution, and no gap there."""
+    codes = data.codes.copy()
+    for variable, sets in data.sets.items():
+        shares = sets.shares(data.schema.variables[variable])
+        is_seen = ~data.is_missing[variable]
+        counts = np.bincount(codes[variable, is_seen], data.row_weights[is_seen], shares.shape[1])
+        n_rows = np.bincount(sets.of_row + 1, data.weights, sets.n_sets + 1)[1:]
+        chances = shares / shares.sum(axis=1, keepdims=True)  # (n_sets, n_states)
+        for _ in range(_ROUNDS_OF_ONE_COLUMN):
+            chances = shares * (counts + n_rows @ chances + 1)
+            chances /= chances.sum(axis=1, keepdims=True)
+        by_set = DecisionGraph(1, (0,), np.arange(sets.n_sets), chances)
+        codes[variable, sets.has_set] = by_set.draw(sets.of_row[None, sets.has_set], rng)
+    return replace(data, codes=codes, gaps=data.is_blank, sets={})
+
+
+def _first_completion(data: Dataset, rng: np.random.Generator, deadline: float) -> Dataset:
     """Draw the columns in turn, the fullest first, each given earlier ones where it is observed."""
-    data = replace(data, codes=data.codes.copy())
+    gaps = data.is_blank
+    data = replace(drawn_within_sets(data, rng), gaps=None)
     n_missing = (gaps * data.row_weights).sum(axis=1)
     order = n_missing.argsort(kind="stable").tolist()
     for place, child in enumerate(order):

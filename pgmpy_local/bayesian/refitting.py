@@ -52,7 +52,7 @@ def refitted(
     # Leaves are chosen on one completion of the rows, and then estimated from the rows as they are.
     completed = rows
     if rows.gaps is not None:
-        completed = drawn_again(rows, rows.gaps, counted.nodes, np.random.default_rng(0))
+        completed = drawn_again(rows, counted.nodes, np.random.default_rng(0))
     counter = Counter(replace(completed, gaps=None))
     nodes = counted.nodes.copy()
     for child in [*counted.schema.positions(changed), *distilled]:

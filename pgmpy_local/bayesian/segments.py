@@ -184,7 +184,7 @@ class SegmentSearch:
         stacked = replace(stacked, weights=stacked.row_weights * shares)
         if stacked.gaps is None:
             return stacked
-        return drawn_again(stacked, stacked.gaps, graphs, self._rng)
+        return drawn_again(stacked, graphs, self._rng)
 
     @cached_property
     def one_class(self) -> Segments:

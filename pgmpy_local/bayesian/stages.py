@@ -289,8 +289,8 @@ class _NodesAlongOrder:
             candidates = np.array(start, dtype=np.intp)
 
         search = self._search
-        gaps = self._data.gaps
-        if gaps is not None and gaps[child].any():
+        gaps = self._data.is_blank
+        if gaps[child].any():
             # A drawn child would only confirm the parents that it was drawn from.
             observed = self._data.take(np.flatnonzero(~gaps[child]))
             search = NodeSearch(Counter(observed), self._settings.limits, self.parent_price)

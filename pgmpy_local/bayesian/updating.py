@@ -143,7 +143,7 @@ def _counted_in(nodes: Sequence[DecisionGraph], rows: Dataset) -> list[DecisionG
     current = list(nodes)
     for _ in range(math.ceil(n_rounds) + 1):
         possible = [node._replace(values=node.values + _LEAST_CHANCE) for node in current]
-        draws = drawn_again(draws, gaps, possible, rng)
+        draws = drawn_again(draws, possible, rng)
         current = [
             from_counts(node, counts + node.counts(draws.codes, own), is_ordered)
             for node, counts, own in zip(nodes, certain, weights, strict=True)

@@ -22,7 +22,8 @@ def by_label(data: Dataset, first: Sequence[Hashable] = ()) -> Dataset:
 
 def by_content(data: Dataset) -> Dataset:
     """Return the rows in the order of a hash of their cells. Equal ones go by weight."""
-    columns = list(data.codes if data.gaps is None else data.evidence())
+    columns = list(data.codes if data.gaps is None else data.blanked().evidence())
+    columns += [sets.of_row for _, sets in sorted(data.sets.items())]
     for _, numbers in sorted(data.numbers.items()):
         bits = np.nan_to_num(numbers).view(np.int64)
         # A round number's low bits are all 0, and a product would lose its high ones.

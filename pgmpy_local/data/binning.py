@@ -15,12 +15,14 @@ import numpy as np
 
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data.frames import check_columns
-from pgmpy_local.data.histogram import Histogram, tally
+from pgmpy_local.data.histogram import tally
 from pgmpy_local.data.labels import quoted
 from pgmpy_local.data.learned_cuts import FINE_BINS, learn_cuts
 from pgmpy_local.data.limits import BATCH_CELLS, MAX_STATES
+from pgmpy_local.data.ranges import histogram_of, tally_with
 from pgmpy_local.data.scales import Scale
 from pgmpy_local.data.schema import Dataset, Schema
+from pgmpy_local.data.set_views import with_stand_ins
 from pgmpy_local.data.sorted_column import SortedColumn
 from pgmpy_local.data.variable import Variable
 
@@ -90,11 +92,18 @@ def binned(data: Dataset, bins: Bins, aims: Aims = NO_AIMS) -> Dataset:
         variable = schema.variables[place]
         cuts = bins.get(variable.name, "auto")
         if not _is_auto(cuts):
-            given[place] = _given_cuts(variable, data.numbers[place], data.weights, cuts)
+            sets = data.sets.get(place)
+            known = tally_with(sets, data.numbers[place], data.weights, variable.scale.step)
+            given[place] = _given_cuts(variable, *known, cuts)
     data = _cut(data, given)  # These go first, so that learned cuts can heed them.
     if not data.schema.continuous:
         return data
+    return _cut(data, _learned_cuts(with_stand_ins(data), aims))
 
+
+def _learned_cuts(data: Dataset, aims: Aims) -> dict[int, list[float]]:
+    """Return the cut points of every continuous variable."""
+    schema = data.schema
     classes = aims.find_classes(data) if aims.find_classes else None
     if classes is not None:
         nameless = Variable(object(), list(range(classes.max() + 1)))
@@ -106,7 +115,7 @@ def binned(data: Dataset, bins: Bins, aims: Aims = NO_AIMS) -> Dataset:
     for place, n_bins in _bins_for_arcs(data.schema, learned, aims).items():
         column = SortedColumn(data.numbers[place], data.row_weights, schema.variables[place].scale)
         learned[place] = column.refined(learned[place], n_bins)
-    return _cut(data, learned)
+    return learned
 
 
 def binned_like(data: Dataset, schema: Schema) -> Dataset:
@@ -124,7 +133,7 @@ def with_own_histograms(data: Dataset) -> Dataset:
     for place, numbers in data.numbers.items():
         variable = data.schema.variables[place]
         if variable.histogram:
-            histogram = Histogram.of(numbers, data.weights, variable.scale.step)
+            histogram = histogram_of(variable, numbers, data.sets.get(place), data.weights)
             changed[place] = replace(variable, histogram=histogram)
     return replace(data, schema=data.schema.updated(changed)) if changed else data
 
@@ -171,8 +180,7 @@ def _cut(data: Dataset, cuts: Mapping[int, list[float]]) -> Dataset:
         variable = data.schema.variables[place]
         numbers = data.numbers[place]
         codes[place] = np.searchsorted(points, numbers)
-        # The numbers of sets are means, which no row had.
-        histogram = None if data.sets else Histogram.of(numbers, data.weights, variable.scale.step)
+        histogram = histogram_of(variable, numbers, data.sets.get(place), data.weights)
         changed[place] = replace(variable, states=variable.scale.bins(points), histogram=histogram)
     return replace(data, schema=data.schema.updated(changed), codes=codes)
 

@@ -115,18 +115,13 @@ def factorize(column: pd.Series) -> tuple[NDArray[np.integer], list[Hashable]]:
     try:
         positions, values = pd.factorize(cells)
     except (TypeError, NotImplementedError) as error:
-        raise not_states(column.name) from error
+        raise ValueError(
+            f"Column {column.name!r} holds cells that cannot be states, such as lists or sets. "
+            "Give each cell one value."
+        ) from error
     if isinstance(values, np.ndarray) and values.dtype.kind in "iub":
         return positions, values.tolist()
     return positions, [python_value(value) for value in values.tolist()]
-
-
-def not_states(name: Hashable) -> ValueError:
-    """Return the error for cells that hold several values."""
-    return ValueError(
-        f"Column {name!r} holds cells that cannot be states, such as lists or sets. Give each cell "
-        "one value. Only possibilistic networks take cells that are sets of states."
-    )
 
 
 def read_markers(missing_values: Collection[Hashable] | None) -> Markers:

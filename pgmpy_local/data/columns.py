@@ -27,14 +27,15 @@ from pgmpy_local.data.cells import (
     factorize,
     is_gap,
     is_zero_padded,
-    not_states,
     python_value,
 )
-from pgmpy_local.data.histogram import Histogram
+from pgmpy_local.data.imprecise import check_no_disguised_sets, split, with_frozen_sets
 from pgmpy_local.data.labels import quoted, sorted_labels
 from pgmpy_local.data.limits import MAX_STATES
+from pgmpy_local.data.ranges import histogram_of
 from pgmpy_local.data.scales import Scale
-from pgmpy_local.data.sets import SetReader, check_no_disguised_sets
+from pgmpy_local.data.sets import Sets
+from pgmpy_local.data.state_sets import CodeBook, CodeBooks
 from pgmpy_local.data.steps import HEAD, LARGEST_EXACT, Step
 from pgmpy_local.data.variable import Column, Variable, VariableType
 from pgmpy_local.data.weights import copies
@@ -56,8 +57,8 @@ _AMOUNT = re.compile(r"\W*\d")  # The start of "$17", "17 kg" or "2024-03-01".
 _SAVED_INDEX = "Unnamed: 0"  # What read_csv calls the index that to_csv wrote.
 _ADVICE = (
     "Drop identifiers and free text, convert dates with pandas.to_datetime and amounts with "
-    "pandas.to_numeric, and list text that marks a gap in missing_values. If each value really is "
-    "a category, use astype('category')."
+    "pandas.to_numeric, list text that marks a gap in missing_values, and a range such as '<5' in "
+    "state_sets. If each value really is a category, use astype('category')."
 )
 
 
@@ -71,9 +72,9 @@ def fit_columns(
     types: Mapping[Hashable, Wanted],
     declared: StateNames,
     markers: Markers,
-    set_reader: SetReader | None,
-) -> list[tuple[Variable, Column]]:
-    """Return the variable that each column holds, and its cells encoded.
+    books: CodeBooks,
+) -> list[tuple[Variable, Column, Sets | None]]:
+    """Return the variable that each column holds, its cells encoded, and what its gaps allow.
 
     One message names all the columns that cannot be categories, so that they are mended at once.
     """
@@ -84,26 +85,19 @@ def fit_columns(
         if isinstance(name, int):  # The index may have given NumPy's integer.
             column.name = name
         wanted = types.get(name)
-        if name in declared and wanted != "continuous":
-            states = listed_states(name, declared[name])
-            found.append(_fit_declared(column, markers, set_reader, states, weights))
-            continue
-
-        parts = set_reader.split(column, markers) if set_reader else None
+        is_declared = name in declared and wanted != "continuous"
+        states = listed_states(name, declared[name]) if is_declared else None
         try:
-            variable, encoded = _fit_column(parts.members if parts else column, markers, wanted)
+            variable, encoded, sets = _fit_cells(column, weights, wanted, states, markers, books)
         except _NotCategories as finding:
             refused.append(str(finding))
             continue
-        if parts:
-            encoded = parts.joined(variable, encoded)
-        found.append((variable, encoded))
+        found.append((variable, encoded, sets))
 
-        if isinstance(column.dtype, pd.CategoricalDtype) or wanted == "nominal":
+        if is_declared or isinstance(column.dtype, pd.CategoricalDtype) or wanted == "nominal":
             continue  # The user has said that these are states.
-        if set_reader:
-            check_no_disguised_sets(name, variable.states)
-        if _is_suspect(variable, encoded, weights):
+        check_no_disguised_sets(name, variable.states)
+        if _is_suspect(variable, encoded, sets, weights):
             suspect.append(_describe_values(name, variable.states))
 
     advice = _ADVICE
@@ -111,16 +105,58 @@ def fit_columns(
         advice += " If they are whole lines, pass sep to read_csv."
     if refused:
         raise ValueError(f"{' '.join(refused + suspect)} {advice}")
-
-    empty = [variable.name for variable, encoded in found if encoded.codes.max() == MISSING]
-    if set_reader:  # A possibilistic network takes gaps for ignorance, if it is told the states.
-        empty = [name for name in empty if name not in declared]
-    if empty:
-        raise ValueError(f"There are no values in column {quoted(empty)}. Drop it.")
-
     if suspect:  # It is no error, since a part of a table can repeat less than the whole.
         warn(f"{' '.join(suspect)} Each value is taken for a state. {advice}")
     return found
+
+
+def _fit_cells(
+    column: pd.Series,
+    weights: Floats | None,
+    wanted: Wanted,
+    states: list[Hashable] | None,
+    markers: Markers,
+    books: CodeBooks,
+) -> tuple[Variable, Column, Sets | None]:
+    """Find one column's variable. If cells are imprecise, it is that of their members."""
+    book: CodeBook = {}
+    if books:
+        _, values = factorize(with_frozen_sets(column))
+        book = books.of_column(column.name, values, states or (), markers)
+    cells = split(column, book, markers, states)
+    if cells:
+        column = cells.plain(with_stand_ins=states is None)
+
+    if states is not None:
+        variable, encoded = _fit_declared(column, markers, states)
+    elif cells and cells.ranges and not cells.values:
+        variable, encoded = _fit_ranges(column, markers, wanted)
+    else:
+        variable, encoded = _fit_column(column, markers, wanted)
+    sets = None
+    if cells:
+        encoded, sets = cells.read(variable, "error", "use astype('category') if it is a state")
+
+    if book:
+        variable = replace(variable, state_sets=book)
+    if variable.bins and encoded.numbers is not None and np.isfinite(encoded.numbers).any():
+        variable = replace(
+            variable, histogram=histogram_of(variable, encoded.numbers, sets, weights)
+        )
+    return variable, encoded, sets
+
+
+def _fit_ranges(stand_ins: pd.Series, markers: Markers, wanted: Wanted) -> tuple[Variable, Column]:
+    """Find the variable of a column that has nothing but ranges, and so no states."""
+    if wanted not in (None, "continuous"):
+        raise ValueError(
+            f"Column {stand_ins.name!r} holds intervals that overlap. If they are ranges of a "
+            "number, give it bins, as in bins='auto'. If they are states, use astype('category')."
+        )
+    variable, encoded = _fit_column(stand_ins, markers, "continuous")
+    # Ranges mostly end on round numbers, which says nothing of the step between the numbers.
+    step = Step(variable.scale.step.decimals)
+    return replace(variable, scale=variable.scale._replace(step=step)), encoded
 
 
 def _fit_column(column: pd.Series, markers: Markers, wanted: Wanted) -> tuple[Variable, Column]:
@@ -162,51 +198,38 @@ def _fit_column(column: pd.Series, markers: Markers, wanted: Wanted) -> tuple[Va
 
 def _fit_continuous(column: pd.Series, markers: Markers, scale: Scale) -> tuple[Variable, Column]:
     variable = Variable(column.name, [], column.dtype, markers, scale)
-    codes, numbers, _ = variable.read(column, "error", remedy="")
+    codes, numbers = variable.read(column, "error", remedy="")
     assert numbers is not None
     step = Step.of(numbers)
     return replace(variable, scale=scale._replace(step=step)), Column(codes, step.cleaned(numbers))
 
 
 def _fit_declared(
-    column: pd.Series,
-    markers: Markers,
-    set_reader: SetReader | None,
-    declared: list[Hashable],
-    weights: Floats | None,
+    column: pd.Series, markers: Markers, declared: list[Hashable]
 ) -> tuple[Variable, Column]:
     """Find the variable of a column whose states are given. They may be bins of its numbers."""
     states = [state for state in declared if not is_gap(state, markers)]
     check_count(column.name, states)
-    parts = set_reader.split(column, markers, states) if set_reader else None
-    cells = parts.members if parts else column
-    remedy = "list every state in state_names when you fit"
 
     # Until it has its dtype, a variable moves no number to the nearest state.
     variable = Variable(column.name, states, None, markers, Scale.of(states))
-    numbers = variable.encode(cells).numbers if variable.is_measured else None
-    has_numbers = numbers is not None and np.isfinite(numbers).any()
-    if numbers is not None and has_numbers:
+    numbers = variable.encode(column).numbers if variable.is_measured else None
+    if numbers is not None and np.isfinite(numbers).any():
         # With its step, the variable reads the numbers without their rounding noise.
         variable = replace(variable, scale=variable.scale._replace(step=Step.of(numbers)))
-    encoded = variable.read(cells, "error", remedy)
-    variable = replace(variable, dtype=cells.dtype)
-
-    if parts:
-        return variable, parts.joined(variable, encoded)
-    if encoded.numbers is not None and has_numbers:
-        histogram = Histogram.of(encoded.numbers, weights, variable.scale.step)
-        variable = replace(variable, histogram=histogram)
-    return variable, encoded
+    encoded = variable.read(column, "error", "list every state in state_names when you fit")
+    return replace(variable, dtype=column.dtype), encoded
 
 
-def _is_suspect(variable: Variable, encoded: Column, weights: Floats | None) -> bool:
+def _is_suspect(
+    variable: Variable, encoded: Column, sets: Sets | None, weights: Floats | None
+) -> bool:
     """Say whether many states never repeat, or all begin as dates and amounts do."""
     if len(variable.states) <= _FEW_STATES:
         return False
     if all(map(_is_date_or_amount, variable.states)):
         return True
-    is_seen = encoded.codes != MISSING
+    is_seen = (encoded.codes != MISSING) | (sets.has_set if sets else False)
     n_cells = is_seen.sum() if weights is None else copies(weights) @ is_seen
     return bool(len(variable.states) >= n_cells)
 
@@ -313,8 +336,6 @@ def _check_whole(name: Hashable, values: list[Hashable], numbers: Floats, scale:
 
 def _labels(name: Hashable, values: list[Hashable], wanted: Wanted) -> list[Hashable]:
     """Return the values in order, unless there are too many to be categories."""
-    if any(isinstance(value, frozenset) for value in values):
-        raise not_states(name)
     if len(values) > FEW_NUMBERS and wanted != "nominal":
         _check_categories(name, values, wanted)
     fractions = [value for value in values if isinstance(value, float | Decimal) and value % 1]

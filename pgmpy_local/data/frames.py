@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from pgmpy_local._typing import Bools, Floats, Ints, StateNames
+from pgmpy_local._typing import Bools, Floats, Ints, StateNames, StateSets
 from pgmpy_local.data.cells import Markers, find_gaps
 from pgmpy_local.data.labels import quoted, sorted_labels
+from pgmpy_local.data.state_sets import CodeBooks
 from pgmpy_local.data.weights import WeightType, as_counts, read_weights
 
 # Integers with a null would otherwise become floats, which mix up 64-bit codes.
@@ -163,6 +164,17 @@ def declared_states(
     if state_names and any(name not in state_names for name in used):
         check_columns("state_names", state_names, columns)
     return state_names or {}
+
+
+def check_state_sets(
+    state_sets: StateSets | None,
+    declared: StateNames,
+    used: Iterable[Hashable],
+    columns: Container[Hashable],
+) -> None:
+    """Refuse codes for an absent column. If all states are `declared`, reading does that."""
+    if any(name not in declared for name in used):
+        check_columns("state_sets", CodeBooks(state_sets).by_column, columns)
 
 
 def check_columns(option: str, names: Iterable[Hashable], columns: Container[Hashable]) -> None:

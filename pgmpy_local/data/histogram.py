@@ -147,6 +147,11 @@ class Histogram(NamedTuple):
         total = np.ptp(self._count_up_to(limits) + cauchy.cdf(limits, centre, spread))
         return np.logaddexp(of_rows, of_extra_row) - math.log(total or np.finfo(float).tiny)
 
+    def count_between(self, least: Floats, greatest: Floats) -> Floats:
+        """Return the weight of the rows from each least number to each greatest."""
+        below = self._count_up_to(self.step.below(least))
+        return self._count_up_to(self.step.down(greatest)) - below
+
     def _count_up_to(self, numbers: Floats) -> Floats:
         """Return the weight of the rows at or below each number."""
         edges = np.array(self.edges)

@@ -7,9 +7,9 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
-from pgmpy_local._typing import Bools, Floats, StateNames
+from pgmpy_local._typing import Bools, Floats, StateNames, StateSets
 from pgmpy_local.data.cells import read_markers
-from pgmpy_local.data.frames import check_columns, declared_states
+from pgmpy_local.data.frames import check_columns, check_state_sets, declared_states
 from pgmpy_local.data.schema import Dataset, Schema
 from pgmpy_local.data.steps import LARGEST_EXACT, Step
 from pgmpy_local.data.variable import Variable, VariableType
@@ -24,6 +24,7 @@ def fit_mixed(
     variable_types: VariableTypes | None = None,
     state_names: StateNames | None = None,
     missing_values: Collection[Hashable] | None = None,
+    state_sets: StateSets | None = None,
 ) -> tuple[Dataset, list[int]]:
     """Return every row under a new schema, and the variables that may as well be quantities.
 
@@ -36,7 +37,10 @@ def fit_mixed(
     types = types_by_column(variable_types, frame)
     declared = declared_states(state_names, frame, frame)
     markers = read_markers(missing_values)
-    data = Schema.fit(frame, weights, types=types, declared=declared, markers=markers)
+    check_state_sets(state_sets, declared, frame, frame)
+    data = Schema.fit(
+        frame, weights, types=types, declared=declared, markers=markers, state_sets=state_sets
+    )
     undecided = [
         place
         for place, variable in enumerate(data.schema.variables)

@@ -10,6 +10,7 @@ import pandas as pd
 from pgmpy_local._typing import Ints
 from pgmpy_local.data.columns import check_count, check_spelling
 from pgmpy_local.data.frames import columns_among
+from pgmpy_local.data.imprecise import split
 from pgmpy_local.data.labels import quoted
 from pgmpy_local.data.schema import Schema
 from pgmpy_local.data.variable import GAP_STATE, UNSEEN, Variable
@@ -27,7 +28,11 @@ def with_new_states(schema: Schema, frame: pd.DataFrame) -> Schema:
     changed = {}
     for name, column in columns_among(frame, schema.position).items():
         variable = schema.variables[schema.position[name]]
-        if not variable.is_measured and (new := _new_values(variable, column)):
+        if variable.is_measured:
+            continue
+        if cells := split(column, variable.state_sets, variable.markers, variable.states):
+            column = cells.plain(with_stand_ins=False)
+        if new := _new_values(variable, column):
             changed[schema.position[name]] = _extended(variable, new, column.dtype)
     return schema.updated(changed) if changed else schema
 
@@ -39,7 +44,7 @@ def old_codes(old: Sequence[Hashable], new: Sequence[Hashable]) -> Ints:
 
 
 def _new_values(variable: Variable, column: pd.Series) -> list[Hashable]:
-    codes, numbers, _ = variable.encode(column)
+    codes, numbers = variable.encode(column)
     if numbers is None:
         return column[codes == UNSEEN].unique().tolist()
 

@@ -12,13 +12,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pgmpy_local._options import Choice
-from pgmpy_local._typing import StateNames
+from pgmpy_local._typing import StateNames, StateSets
 from pgmpy_local.data.binning import NO_AIMS, Aims, Bins, binned, check_bins
 from pgmpy_local.data.cells import read_markers
 from pgmpy_local.data.columns import Wanted
-from pgmpy_local.data.frames import check_columns, declared_states, select_rows, to_pandas
+from pgmpy_local.data.frames import check_state_sets, declared_states, select_rows, to_pandas
 from pgmpy_local.data.schema import Dataset, Schema
-from pgmpy_local.data.sets import SetReader
 from pgmpy_local.data.skips import with_gap_states, with_skips
 from pgmpy_local.data.weights import WeightType
 
@@ -37,7 +36,8 @@ def read_table(
     missing: Missing = "em",
     bins: Bins | None = None,
     aims: Aims = NO_AIMS,
-    set_reader: SetReader | None = None,
+    state_sets: StateSets | None = None,
+    may_be_blank: bool = False,
 ) -> Dataset:
     """Encode the `columns` of `frame`, by default all, without rows that are blank or weigh 0.
 
@@ -50,9 +50,7 @@ def read_table(
     rows = select_rows(frame, columns, markers, sample_weight, weight_type)
     declared = declared_states(state_names, rows.frame, frame)
     check_bins(bins, frame, declared)
-    # With every state declared, a code that is left unread is an error anyway.
-    if set_reader and any(name not in declared for name in rows.frame):
-        check_columns("state_sets", set_reader.by_column, frame)
+    check_state_sets(state_sets, declared, rows.frame, frame)
 
     types = {name: wanted_type(name, bins) for name in rows.frame}
     data = Schema.fit(
@@ -61,13 +59,12 @@ def read_table(
         types=types,
         declared=declared,
         markers=markers,
-        set_reader=set_reader,
+        state_sets=state_sets,
+        may_be_blank=may_be_blank,
     )
     if data.schema.of_type("continuous"):
         assert bins is not None
         data = binned(data, bins, aims)
-        if set_reader:  # The members of a set may lie in several bins, whatever their mean.
-            data = replace(data.schema.encode(rows.frame), weights=rows.weights)
     return with_gaps_settled(replace(data, positions=rows.positions), missing, aims.target)
 
 
@@ -79,18 +76,20 @@ def wanted_type(name: Hashable, bins: Bins | None) -> Wanted:
 
 
 def with_gaps_settled(data: Dataset, missing: Missing, target: Hashable | None = None) -> Dataset:
-    """Return the rows with only those gaps left that are to be inferred."""
+    """Return the rows with only those gaps left that are to be inferred. Imprecise ones all are."""
     if data.gaps is None or missing == "em":
         return data
     if missing == "drop":
-        complete = data.complete_rows()
+        complete = np.flatnonzero(~data.is_blank.any(axis=0))
         if not len(complete):
             raise ValueError(
                 "missing='drop' leaves no rows. Cells are most often missing in column "
-                f"{data.names[data.gaps.sum(axis=1).argmax()]!r}. Drop it, or use missing='em'."
+                f"{data.names[data.is_blank.sum(axis=1).argmax()]!r}. Drop it, or use missing='em'."
             )
-        return replace(data.take(complete), gaps=None)
+        kept = data.take(complete)
+        return kept if kept.is_missing.any() else replace(kept, gaps=None)
     if missing == "auto":
         return with_skips(data, target)
-    has_state = data.gaps.any(axis=1) & (data.schema.n_states > 0)
-    return with_gap_states(data, {v: data.gaps[v] for v in np.flatnonzero(has_state).tolist()})
+    has_state = data.is_blank.any(axis=1) & (data.schema.n_states > 0)
+    rows = {v: data.is_blank[v] for v in np.flatnonzero(has_state).tolist()}
+    return with_gap_states(data, rows)

@@ -15,13 +15,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from pgmpy_local._typing import Bools, Floats, Ints, StateNames
+from pgmpy_local._typing import Bools, Floats, Ints, StateNames, StateSets
 from pgmpy_local.data.cells import MISSING, Markers, precision_of
 from pgmpy_local.data.columns import Wanted, fit_columns
 from pgmpy_local.data.filling import filled
 from pgmpy_local.data.frames import columns_among, select_rows, to_pandas
-from pgmpy_local.data.labels import first_positions, label_index, label_tuples
-from pgmpy_local.data.sets import SetReader, with_gaps_as_sets
+from pgmpy_local.data.imprecise import is_imprecise, split
+from pgmpy_local.data.labels import first_positions, label_index, label_tuples, quoted
+from pgmpy_local.data.sets import Sets
+from pgmpy_local.data.state_sets import CodeBooks
 from pgmpy_local.data.variable import GAP_STATE, Codes, Column, Unseen, Variable
 from pgmpy_local.data.variable_list import VariableList
 from pgmpy_local.data.weights import WeightType
@@ -31,10 +33,12 @@ _REMEDY = (
     "state is known. The prediction functions also take unseen='missing'"
 )
 
+_Read = tuple[Column, Sets | None]
+
 
 @dataclass(frozen=True, eq=False)
 class Schema(VariableList):
-    """Reads and writes tables of some variables. With a `set_reader`, cells may be sets of states.
+    """Reads and writes tables of some variables.
 
     >>> table = pd.DataFrame({"sky": ["sun", "?", "rain"], "wet": [False, True, True]})
     >>> schema = Schema.fit(table, markers=frozenset("?")).schema
@@ -46,8 +50,6 @@ class Schema(VariableList):
     0  sun  False
     """
 
-    set_reader: SetReader | None = None
-
     @classmethod
     def fit(
         cls,
@@ -57,16 +59,22 @@ class Schema(VariableList):
         types: Mapping[Hashable, Wanted] | None = None,
         declared: StateNames | None = None,
         markers: Markers = frozenset(),
-        set_reader: SetReader | None = None,
+        state_sets: StateSets | None = None,
+        may_be_blank: bool = False,
     ) -> "Dataset":
         """Find the schema of a frame that `select` has checked, and return the rows under it.
 
         Measurements are continuous, unless `types` says otherwise or their states are `declared`.
+        A column without values is an error, unless it is declared and `may_be_blank`.
         """
-        found = fit_columns(frame, weights, types or {}, declared or {}, markers, set_reader)
-        schema = cls([variable for variable, _ in found], set_reader)
-        columns = {position: column for position, (_, column) in enumerate(found)}
-        return replace(schema._assemble(columns, len(frame)), weights=weights)
+        declared = declared or {}
+        found = fit_columns(frame, weights, types or {}, declared, markers, CodeBooks(state_sets))
+        blank = [v.name for v, cells, sets in found if cells.codes.max() == MISSING and not sets]
+        if refused := [name for name in blank if not (may_be_blank and name in declared)]:
+            raise ValueError(f"There are no values in column {quoted(refused)}. Drop it.")
+        schema = cls([variable for variable, _, _ in found])
+        read = {position: (cells, sets) for position, (_, cells, sets) in enumerate(found)}
+        return replace(schema._assemble(read, len(frame)), weights=weights)
 
     @classmethod
     def of(cls, state_names: StateNames) -> Self:
@@ -108,11 +116,11 @@ class Schema(VariableList):
         """Read one row that is given by label, as evidence is. A frame would take far longer."""
         read = {}
         for position, (name, cell) in zip(self.positions(cells), cells.items(), strict=True):
-            if self.set_reader:
+            if is_imprecise(cell, self.variables[position]):
                 column = pd.Series([cell], index=["evidence"], dtype=object, name=name)
                 read[position] = self._read(column, "error")
             else:
-                read[position] = self.variables[position].encode_cell(cell)
+                read[position] = self.variables[position].encode_cell(cell), None
         return self._assemble(read, 1, precision_of(cells.values()))
 
     def decode(
@@ -151,51 +159,52 @@ class Schema(VariableList):
                 result.isetitem(place, cells)
         return result
 
-    def _read(self, column: pd.Series, unseen: Unseen | Literal["state"]) -> Column:
+    def _read(self, column: pd.Series, unseen: Unseen | Literal["state"]) -> _Read:
         variable = self.variables[self.position[column.name]]
-        if not self.set_reader:
-            return variable.read(column, unseen, _REMEDY)
-        parts = self.set_reader.split(column, variable.markers, variable.states)
-        return parts.joined(variable, variable.read(parts.members, unseen, _REMEDY))
+        if cells := split(column, variable.state_sets, variable.markers, variable.states):
+            return cells.read(variable, unseen, _REMEDY)
+        return variable.read(column, unseen, _REMEDY), None
 
     def _assemble(
-        self, columns: Mapping[int, Column], n_rows: int, precision: float = 0.0
+        self, read: Mapping[int, _Read], n_rows: int, precision: float = 0.0
     ) -> "Dataset":
         """Put the columns that have been read together. The other variables are all gaps."""
         codes = np.full((len(self.variables), n_rows), MISSING, self._code_type)
         numbers = {}
-        for position, column in columns.items():
+        sets = {}
+        for position, (column, own) in read.items():
             codes[position] = column.codes
             if column.numbers is not None:
                 numbers[position] = column.numbers
-        self._give_gaps_their_states(codes, columns)
+            if own is not None:
+                sets[position] = own
+        self._give_gaps_their_states(codes, read)
 
         gaps = codes == MISSING if codes.min(initial=0) == MISSING else None
-        if self.set_reader:
-            sets = with_gaps_as_sets(codes, self.n_states, columns)
-            return Dataset(self, codes, None, gaps, numbers, sets, precision)
         if gaps is not None:
             np.maximum(codes, 0, out=codes)
-        return Dataset(self, codes.view(f"u{codes.itemsize}"), None, gaps, numbers, (), precision)
+        return Dataset(self, codes.view(f"u{codes.itemsize}"), None, gaps, numbers, sets, precision)
 
-    def _give_gaps_their_states(self, codes: Codes, columns: Mapping[int, Column]) -> None:
+    def _give_gaps_their_states(self, codes: Codes, read: Mapping[int, _Read]) -> None:
         """Write the code of the `GAP_STATE` wherever that is meant, in place.
 
-        A variable that is not among the `columns` is unknown, rather than missing.
+        A variable whose column was not `read` is unknown, rather than missing.
         """
-        waiting = {v for v in columns if self.variables[v].gap_code is not None}
+        waiting = {v for v in read if self.variables[v].gap_code is not None}
 
         def settle(position: int) -> None:
             waiting.remove(position)
             variable = self.variables[position]
             is_meant = codes[position] == MISSING
+            if sets := read[position][1]:
+                is_meant &= ~sets.has_set
             if variable.skip:
                 decider = self.position.get(variable.skip.name)
-                if decider is None or decider not in columns:
+                if decider is None or decider not in read:
                     return
                 if decider in waiting:  # That question may have been skipped itself.
                     settle(decider)
-                answers = Column(codes[decider], columns[decider].numbers)
+                answers = Column(codes[decider], read[decider][0].numbers)
                 is_meant &= self.variables[decider].is_among(variable.skip.states, answers)
             codes[position, is_meant] = variable.states.index(GAP_STATE)
 
@@ -204,8 +213,8 @@ class Schema(VariableList):
 
     @cached_property
     def _code_type(self) -> type[np.signedinteger]:
-        """Learners count 16-bit codes. Sets, and networks from elsewhere, can need more."""
-        is_small = not self.set_reader and self.n_states.max(initial=0) < np.iinfo(np.int16).max
+        """Learners count 16-bit codes. Networks from elsewhere can need more."""
+        is_small = self.n_states.max(initial=0) < np.iinfo(np.int16).max
         return np.int16 if is_small else np.int32
 
 
@@ -220,14 +229,14 @@ class Dataset:
     weights
         A positive weight for each row, or None if every row counts once.
     gaps
-        Of the same shape: whether the cell is missing; or None if none is. The code of a gap is
-        valid but means nothing, until it is drawn.
+        Of the same shape: whether the cell is missing or imprecise; or None if none is. The code of
+        a gap is valid but means nothing, until it is drawn.
     numbers
         By position, the numbers that are no states themselves, and NaN for other cells. A binned
         variable keeps them, and so does one whose new numbers were moved to the nearest state.
     sets
-        If cells may be imprecise, ``sets[variable][code, state]`` says whether a cell with that
-        code allows that state. The single states come first, and a gap allows them all.
+        By position, what the imprecise gaps allow. Any other gap allows everything. Code that does
+        not heed them cannot take them for missing unawares, since `evidence` and `values` refuse.
     precision
         The relative rounding of the numbers, if any were stored in narrow floats.
     positions
@@ -239,9 +248,13 @@ class Dataset:
     weights: Floats | None = None
     gaps: Bools | None = None
     numbers: Mapping[int, Floats] = field(default_factory=dict)
-    sets: Sequence[Bools] = ()
+    sets: Mapping[int, Sets] = field(default_factory=dict)
     precision: float = 0.0
     positions: Ints | None = None
+
+    def __post_init__(self) -> None:
+        if self.gaps is None and self.sets:  # Rows that have been completed have no sets left.
+            object.__setattr__(self, "sets", {})
 
     @classmethod
     def of_values(cls, schema: Schema, values: Floats, weights: Floats | None = None) -> Self:
@@ -274,6 +287,14 @@ class Dataset:
         return np.zeros(self.codes.shape, dtype=bool) if self.gaps is None else self.gaps
 
     @cached_property
+    def is_blank(self) -> Bools:
+        """The gaps of which nothing at all is known."""
+        is_blank = self.is_missing.copy() if self.sets else self.is_missing
+        for variable, sets in self.sets.items():
+            is_blank[variable] &= ~sets.has_set
+        return is_blank
+
+    @cached_property
     def values(self) -> Floats:
         """The rows as regressions take them: `values_of` each variable."""
         values = np.empty(self.codes.shape)
@@ -283,6 +304,8 @@ class Dataset:
 
     def values_of(self, variable: int) -> Floats:
         """Return a continuous variable's numbers, or another's codes, with NaN for a gap."""
+        if variable in self.sets:
+            self.check_precise()
         if variable in self.numbers and not self.schema.states[variable]:
             return self.numbers[variable]
         codes = self.codes[variable].astype(float)
@@ -290,6 +313,7 @@ class Dataset:
 
     def evidence(self) -> NDArray[np.int32]:
         """Return the rows as inference takes them: the codes, with `MISSING` for a gap."""
+        self.check_precise()
         if self.gaps is None:
             return self.codes.astype(np.int32)
         # `MISSING` has every bit set. That takes a single pass, where a mask would take three.
@@ -299,13 +323,18 @@ class Dataset:
         """Return the rows without gaps."""
         return np.flatnonzero(~self.is_missing.any(axis=0))
 
-    def is_imprecise(self) -> Bools:
-        """Say of each cell whether it allows other than one state."""
-        return self.codes >= self.schema.n_states[:, None]
+    def check_precise(self) -> None:
+        """Refuse rows that have sets or ranges."""
+        if names := [self.names[v] for v, sets in self.sets.items() if sets.has_set.any()]:
+            raise ValueError(
+                f"Column {quoted(names)} holds a set or a range, but here each cell must be one "
+                "value or missing. Discrete, hybrid and possibilistic networks learn from such "
+                "cells, and functions such as predict_proba and impute take them."
+            )
 
-    def imprecise_rows(self) -> Bools:
-        """Say which rows have any such cell."""
-        return np.logical_or.reduce(self.is_imprecise())
+    def blanked(self) -> Self:
+        """Return the rows with their imprecise cells missing, for code that heeds them itself."""
+        return replace(self, sets={}) if self.sets else self
 
     def constant_variables(self) -> Ints:
         """Return the variables that have the same value in every row, up to rounding."""
@@ -313,9 +342,10 @@ class Dataset:
         highs = self.codes.max(axis=1).astype(float)
         # Codes mislead where there are numbers, and where a gap has an arbitrary code.
         misleading = set(self.numbers)
-        if self.gaps is not None and not self.sets:
+        if self.gaps is not None:
             misleading.update(np.flatnonzero(self.gaps.any(axis=1)).tolist())
-        for variable in misleading:
+        highs[list(self.sets)] = np.inf
+        for variable in misleading.difference(self.sets):
             values = self.values_of(variable)
             lows[variable] = np.fmin.reduce(values)
             highs[variable] = np.fmax.reduce(values)
@@ -330,7 +360,7 @@ class Dataset:
             codes=self.codes[chosen],
             gaps=None if self.gaps is None else self.gaps[chosen],
             numbers={new: self.numbers[v] for new, v in enumerate(chosen) if v in self.numbers},
-            sets=[self.sets[variable] for variable in chosen if self.sets],
+            sets={new: self.sets[v] for new, v in enumerate(chosen) if v in self.sets},
         )
 
     def with_variable(self, variable: Variable, codes: Ints | int) -> Self:
@@ -348,7 +378,25 @@ class Dataset:
             weights=None if self.weights is None else self.weights[rows],
             gaps=None if self.gaps is None else self.gaps.take(rows, axis=1),
             numbers={variable: own[rows] for variable, own in self.numbers.items()},
+            sets={variable: own.take(rows) for variable, own in self.sets.items()},
             positions=None if self.positions is None else self.positions[rows],
+        )
+
+    def followed_by(self, others: Sequence[Self]) -> Self:
+        """Return these rows and then more, all of which were taken from the same rows."""
+        parts = [self, *others]
+        sets = {
+            variable: own._replace(of_row=np.hstack([p.sets[variable].of_row for p in parts]))
+            for variable, own in self.sets.items()
+        }
+        return replace(
+            self,
+            codes=np.hstack([part.codes for part in parts]),
+            weights=np.hstack([part.row_weights for part in parts]),
+            gaps=np.hstack([part.is_missing for part in parts]),
+            numbers={v: np.hstack([part.numbers[v] for part in parts]) for v in self.numbers},
+            sets=sets,
+            positions=None,
         )
 
     def sample(self, n_rows: int, rng: np.random.Generator) -> Self:
@@ -364,6 +412,23 @@ class Dataset:
         return replace(self.take(first_positions(labels)), weights=weights)
 
     def discrete(self) -> Self:
-        """Return the codes alone, for a stage that changes them or has no use for numbers."""
-        has_gaps = self.gaps is not None and self.gaps.any()
-        return replace(self, gaps=self.gaps if has_gaps else None, numbers={})
+        """Return the codes alone, for a stage that changes them or has no use for numbers.
+
+        A range that lies within one bin is then no gap.
+        """
+        data = self._with_single_states() if self.sets else self
+        has_gaps = data.gaps is not None and data.gaps.any()
+        return replace(data, gaps=data.gaps if has_gaps else None, numbers={})
+
+    def _with_single_states(self) -> Self:
+        """Return the rows with a code, and no gap, for each set that allows only one state."""
+        codes = self.codes.copy()
+        gaps = self.is_missing.copy()
+        wider = {}
+        for variable, sets in self.sets.items():
+            allowed = sets.shares(self.schema.variables[variable]) > 0
+            is_single = sets.has_set & (allowed.sum(axis=1) == 1)[sets.of_row]
+            codes[variable, is_single] = allowed.argmax(axis=1)[sets.of_row[is_single]]
+            gaps[variable, is_single] = False
+            wider[variable] = sets._replace(of_row=np.where(is_single, MISSING, sets.of_row))
+        return replace(self, codes=codes, gaps=gaps, sets=wider)

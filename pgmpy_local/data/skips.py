@@ -49,10 +49,10 @@ def with_skips(
     extremes = {
         variable: np.array([np.nanargmin(numbers), np.nanargmax(numbers)])
         for variable, numbers in data.numbers.items()
-        if _has_ranges(data.schema.variables[variable])
+        if _has_ranges(data.schema.variables[variable]) and not np.isnan(numbers).all()
     }
     # The fullest go first, since a question that was skipped can decide the next.
-    n_gaps = data.gaps @ data.row_weights
+    n_gaps = data.is_blank @ data.row_weights
     for variable in n_gaps.argsort(kind="stable").tolist():
         if not n_gaps[variable] or variable not in among:
             continue
@@ -60,7 +60,7 @@ def with_skips(
         for other in _candidates(data, variable, extremes):
             skip = _find_skip(data, variable, other)
             if skip and skip.name != target:
-                rows_of[skip] = _skipping_rows(data, skip) & data.is_missing[variable]
+                rows_of[skip] = _skipping_rows(data, skip) & data.is_blank[variable]
         if rows_of:
             # The labels break a tie, so that the order of the columns does not.
             best = max(rows_of, key=lambda skip: (data.row_weights @ rows_of[skip], str(skip)))
@@ -113,13 +113,13 @@ def _candidates(data: Dataset, variable: int, extremes: Mapping[int, Ints]) -> l
     so do values in the rows of their `extremes`.
     """
     n_states = data.schema.n_states
-    rows = np.flatnonzero(~data.is_missing[variable])[: HEAD * max(n_states.max(), 1)]
+    rows = np.flatnonzero(~data.is_blank[variable])[: HEAD * max(n_states.max(), 1)]
     # Of shape (n_variables, n_states + 1). The code of a gap is -1, so it marks the last column.
     is_answered = np.zeros((len(n_states), n_states.max() + 1), dtype=bool)
-    np.put_along_axis(is_answered, data.take(rows).evidence(), True, axis=1)
+    np.put_along_axis(is_answered, data.blanked().take(rows).evidence(), True, axis=1)
     is_open = is_answered[:, :-1].sum(axis=1) < n_states
     for other, ends in extremes.items():
-        is_open[other] = data.is_missing[variable, ends].any()
+        is_open[other] = data.is_blank[variable, ends].any()
     is_open[variable] = False
     return np.flatnonzero(is_open).tolist()
 
@@ -128,7 +128,7 @@ def _find_skip(data: Dataset, variable: int, other: int) -> Skip | None:
     """Return the states of the other variable in which this one is never seen, if notable."""
     decider = data.schema.variables[other]
     rows = np.flatnonzero(~data.is_missing[other])
-    is_gap = data.is_missing[variable][rows]
+    is_gap = data.is_blank[variable][rows]
     if _has_ranges(decider):
         states, codes = _ranges(decider.scale, data.numbers[other][rows], is_gap)
     else:

@@ -28,6 +28,7 @@ from pgmpy_local.data.cells import (
 from pgmpy_local.data.histogram import Histogram, number_in
 from pgmpy_local.data.labels import quoted, sorted_labels
 from pgmpy_local.data.scales import Scale
+from pgmpy_local.data.state_sets import CodeBook
 from pgmpy_local.data.steps import LARGEST_EXACT
 
 GAP_STATE = "_missing_"
@@ -48,11 +49,10 @@ _PLAIN = Scale()
 
 
 class Column(NamedTuple):
-    """Encoded cells. A gap has the code `MISSING`. The other fields are as in `Dataset`."""
+    """Encoded cells. A gap has the code `MISSING`. The numbers are as in `Dataset`."""
 
     codes: Codes
     numbers: Floats | None = None
-    sets: Bools | None = None
 
 
 class Skip(NamedTuple):
@@ -89,6 +89,8 @@ class Variable:
         If it was binned, where its numbers lie.
     skip
         If only some of its gaps are the `GAP_STATE`, which.
+    state_sets
+        The cells that are codes for a set or a range.
 
     Examples
     --------
@@ -104,6 +106,7 @@ class Variable:
     scale: Scale = _PLAIN
     histogram: Histogram | None = None
     skip: Skip | None = None
+    state_sets: CodeBook = field(default_factory=dict)
 
     @cached_property
     def bins(self) -> dict[int, pd.Interval]:
@@ -335,7 +338,7 @@ class Variable:
         """The numbers that each state takes, or None if states are labels."""
         if self.bins:
             codes = self.rising_bins
-            lows, highs = np.transpose([_least_and_greatest(self.bins[code]) for code in codes])
+            lows, highs = np.transpose([least_and_greatest(self.bins[code]) for code in codes])
             return _Ranges(np.array(codes), lows, highs)
         known = self._known_states()
         if not known or not self.is_ordered or isinstance(known[0], bool):
@@ -352,7 +355,7 @@ class Variable:
         return _Ranges(np.array(codes), lows, highs)
 
 
-def _least_and_greatest(interval: pd.Interval) -> tuple[float, float]:
+def least_and_greatest(interval: pd.Interval) -> tuple[float, float]:
     """Return the least and the greatest float that an interval holds."""
     low, high = interval.left, interval.right
     if interval.open_left and low != -math.inf:

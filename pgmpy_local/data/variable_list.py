@@ -9,9 +9,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from pgmpy_local._typing import Bools, Ints, StateNames
+from pgmpy_local._typing import Bools, Ints, StateNames, StateSets
 from pgmpy_local.data.cells import Markers, read_markers
 from pgmpy_local.data.labels import label_index, quoted, state_index
+from pgmpy_local.data.state_sets import CodeBooks
 from pgmpy_local.data.variable import Variable, VariableType
 
 
@@ -127,6 +128,16 @@ class VariableList:
         n_steps = len(names) // len(self.variables)
         copies = zip(self.variables * n_steps, names, strict=True)
         return replace(self, variables=[replace(variable, name=name) for variable, name in copies])
+
+    def with_state_sets(self, state_sets: StateSets | None) -> Self:
+        """Return the variables with these codes for sets, and no others."""
+        books = CodeBooks(state_sets)
+        changed = {}
+        for position, variable in enumerate(self.variables):
+            book = books.of_column(variable.name, states=variable.states)
+            if book != variable.state_sets:
+                changed[position] = replace(variable, state_sets=book)
+        return self.updated(changed)
 
     def restated(
         self, state_names: StateNames, missing_values: Collection[Hashable] | None = None

@@ -13,11 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from pgmpy_local._typing import Bools, Floats, Ints
-from pgmpy_local.data import Dataset, TooLargeError, quoted
+from pgmpy_local.data import TooLargeError, quoted
 from pgmpy_local.data.limits import BATCH_CELLS, MAX_TABLE_CELLS
 from pgmpy_local.inference.planning import Plan, plan_elimination
 from pgmpy_local.model import Table
 from pgmpy_local.possibilistic.elimination import Semiring, eliminate
+from pgmpy_local.possibilistic.records import Records
 
 # NumPy handles about this many entries in the time that Python needs to steer one elimination.
 _ENTRIES_PER_STEP = 20_000
@@ -55,7 +56,7 @@ class RowBatch(NamedTuple):
 
 
 def marginals(
-    tables: Sequence[Table], evidence: Dataset, semiring: Semiring, keep: Sequence[int] = ()
+    tables: Sequence[Table], evidence: Records, semiring: Semiring, keep: Sequence[int] = ()
 ) -> Floats:
     """Eliminate all variables but `keep`. The result has an axis for each, and one for the rows."""
     shape = evidence.schema.shape(keep)
@@ -69,7 +70,7 @@ def marginals(
 
 
 def row_batches(
-    tables: Sequence[Table], evidence: Dataset, keep: Sequence[int] = (), n_passes: int = 1
+    tables: Sequence[Table], evidence: Records, keep: Sequence[int] = (), n_passes: int = 1
 ) -> Iterator[RowBatch]:
     """Yield each table once for each row. A row's batches share no open variable.
 
@@ -113,7 +114,7 @@ def in_parts(positions: Ints, entries_each: float) -> list[Ints]:
 class _Planner:
     """Finds the components of the rows of one query, and how to eliminate each."""
 
-    def __init__(self, tables: Sequence[Table], evidence: Dataset, keep: Sequence[int]) -> None:
+    def __init__(self, tables: Sequence[Table], evidence: Records, keep: Sequence[int]) -> None:
         self._tables = tables
         self._evidence = evidence
         self._keep = keep
@@ -181,11 +182,11 @@ def _rows_with_equal_patterns(is_open: Bools) -> list[Ints]:
     return np.split(rows[order], np.flatnonzero(differs_from_next) + 1)
 
 
-def _allowed_states(variable: int, evidence: Dataset, rows: Ints) -> Table:
+def _allowed_states(variable: int, evidence: Records, rows: Ints) -> Table:
     return Table((variable,), evidence.sets[variable].T[:, evidence.codes[variable, rows]])
 
 
-def _look_up(table: Table, component: _Component, evidence: Dataset, rows: Ints) -> Table:
+def _look_up(table: Table, component: _Component, evidence: Records, rows: Ints) -> Table:
     """Fix the table's variables outside `component` at each row's states."""
     variables = table.variables
     free = [axis for axis, variable in enumerate(variables) if variable in component]
@@ -199,7 +200,7 @@ def _look_up(table: Table, component: _Component, evidence: Dataset, rows: Ints)
     return Table(tuple(variables[axis] for axis in free), values)
 
 
-def _too_large(n_cells: int, variables: Iterable[int], evidence: Dataset) -> TooLargeError:
+def _too_large(n_cells: int, variables: Iterable[int], evidence: Records) -> TooLargeError:
     return TooLargeError(
         f"Elimination needs a table of {n_cells:,} cells, past the limit of {MAX_TABLE_CELLS:,}, "
         f"among {quoted(evidence.names[variable] for variable in variables)}. Give precise "

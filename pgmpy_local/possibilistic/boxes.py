@@ -12,6 +12,7 @@ import numpy as np
 
 from pgmpy_local._typing import Floats, Ints, Words
 from pgmpy_local.data import Dataset
+from pgmpy_local.possibilistic.records import Records
 
 
 class Boxes(NamedTuple):
@@ -57,12 +58,12 @@ def n_words(n_bits: int) -> int:
 
 def distinct_rows(data: Dataset) -> tuple[Boxes, int]:
     """Pack the distinct rows, and return them with the number of imprecise ones, which go first."""
-    distinct = data.distinct()
+    distinct = Records.of(data).distinct()
     is_precise = ~distinct.imprecise_rows()
     first_state = np.cumsum([0, *data.schema.n_states.tolist()])
 
     bits = np.zeros((len(is_precise), n_words(first_state[-1])), dtype=np.uint64)
-    for variable, sets in enumerate(data.sets):
+    for variable, sets in enumerate(distinct.sets):
         # Each set of states is packed once, at the place that its bits have in a box.
         first_word, n_before = divmod(first_state[variable], 64)
         n_after = -(n_before + sets.shape[1]) % 64

@@ -11,7 +11,6 @@ from functools import partial
 import numpy as np
 
 from pgmpy_local._typing import Floats, Ints
-from pgmpy_local.data import Dataset
 from pgmpy_local.data.cells import MISSING
 from pgmpy_local.data.limits import ROUNDING
 from pgmpy_local.model import Table
@@ -23,14 +22,15 @@ from pgmpy_local.possibilistic.elimination import (
     best_states,
     eliminate,
 )
+from pgmpy_local.possibilistic.records import Records
 
 
-def greatest_degrees(tables: Sequence[Table], data: Dataset) -> Floats:
+def greatest_degrees(tables: Sequence[Table], data: Records) -> Floats:
     """Return the greatest degree among each row's completions."""
     return marginals(tables, data, MAX_MIN)
 
 
-def least_degrees(tables: Sequence[Table], data: Dataset) -> Floats:
+def least_degrees(tables: Sequence[Table], data: Records) -> Floats:
     """Return the least degree among each row's completions: the least entry that it allows."""
     least = np.ones(len(data.row_weights))
     for table in tables:
@@ -38,7 +38,7 @@ def least_degrees(tables: Sequence[Table], data: Dataset) -> Floats:
     return least
 
 
-def mean_degrees(tables: Sequence[Table], data: Dataset, greatest: Floats) -> Floats:
+def mean_degrees(tables: Sequence[Table], data: Records, greatest: Floats) -> Floats:
     """Return the mean degree of each row's completions, given the `greatest`.
 
     A mean is the integral, over all levels from 0 to 1, of the share of completions that reach the
@@ -64,7 +64,7 @@ def mean_degrees(tables: Sequence[Table], data: Dataset, greatest: Floats) -> Fl
     return means
 
 
-def most_possible_states(tables: Sequence[Table], data: Dataset, target: int) -> Ints:
+def most_possible_states(tables: Sequence[Table], data: Records, target: int) -> Ints:
     """Return the best state of `target` in each row, or `MISSING` if the row is impossible.
 
     A degree shows only the worst table, so states often tie. Then the target's own tables decide,
@@ -83,7 +83,7 @@ def most_possible_states(tables: Sequence[Table], data: Dataset, target: int) ->
     return np.where(degrees.any(axis=0), is_best.argmax(axis=0), MISSING)
 
 
-def most_possible_row(tables: Sequence[Table], evidence: Dataset) -> list[int]:
+def most_possible_row(tables: Sequence[Table], evidence: Records) -> list[int]:
     """Complete the one row of `evidence` with the greatest degree.
 
     Ties are settled as in `most_possible_states`, for one variable at a time, until none gains.
@@ -118,7 +118,7 @@ def most_possible_row(tables: Sequence[Table], evidence: Dataset) -> list[int]:
     return states
 
 
-def share_predicted(tables: Sequence[Table], data: Dataset) -> float:
+def share_predicted(tables: Sequence[Table], data: Records) -> float:
     """Return the share of precise cells that are the best state, given the rest of their row."""
     n_right = 0.0
     n_cells = 0.0
@@ -162,7 +162,7 @@ def _shares_reaching(levels: Floats, batch: RowBatch) -> Floats:
     return shares
 
 
-def _hidden(data: Dataset, variable: int) -> Dataset:
+def _hidden(data: Records, variable: int) -> Records:
     """Return the same rows with nothing known about one variable."""
     code_of_all_states = data.sets[variable].all(axis=1).argmax()
     codes = data.codes.copy()

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Collection, Hashable, Sequence
 from copy import deepcopy
-from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -15,7 +14,6 @@ from pgmpy_local._typing import Floats, StateNames, StateSets
 from pgmpy_local.data import Schema, quoted
 from pgmpy_local.data.columns import listed_states
 from pgmpy_local.data.frames import declared_states
-from pgmpy_local.data.sets import SetReader
 from pgmpy_local.graphs import POSSIBILITY, ReadableTable, Rules
 from pgmpy_local.graphs.support import optional_support
 from pgmpy_local.model import DecisionGraph
@@ -153,11 +151,13 @@ class PossibilisticFactor(ReadableTable):
         missing_values, state_sets
             How to read `data`, as in `PossibilisticSearch`. A learned factor knows its own.
         """
-        # Cells are read as sets even by a factor that was written by hand, and so has no schema.
         schema = self.schema
-        if state_sets is not None or not schema.set_reader:
-            schema = replace(schema, set_reader=SetReader(state_sets))
-        support = optional_support(data, schema, states_of(self), sample_weight, missing_values)
+        family = states_of(self)
+        if state_sets is not None:
+            schema = schema.restated(family).with_state_sets(state_sets)
+        support = optional_support(
+            data, schema, family, sample_weight, missing_values, is_possibilistic=True
+        )
         return self._rules(support, top, min_support)
 
     def copy(self) -> Self:

@@ -15,7 +15,7 @@ from pgmpy.factors.discrete import DiscreteFactor
 
 from pgmpy_local._options import Choice, check
 from pgmpy_local._typing import Bools, Floats
-from pgmpy_local.data import Dataset, label_index, quoted, to_pandas
+from pgmpy_local.data import label_index, quoted, to_pandas
 from pgmpy_local.data.cells import MISSING
 from pgmpy_local.model import as_evidence
 from pgmpy_local.model.network import Evidence
@@ -27,6 +27,7 @@ from pgmpy_local.possibilistic.degrees import (
 )
 from pgmpy_local.possibilistic.elimination import MAX_MIN
 from pgmpy_local.possibilistic.network import PossibilisticNetwork
+from pgmpy_local.possibilistic.records import Records
 
 Errors = Literal["raise", "coerce"]
 
@@ -91,7 +92,7 @@ class PossibilisticInference:
         """
         targets = self._positions(variables)
         evidence = as_evidence(evidence)
-        given = self._schema.encode_row(evidence)
+        given = Records.of(self._schema.encode_row(evidence))
 
         def factor_of(scope: list[int]) -> DiscreteFactor:
             degrees = self._degrees(scope, given, evidence)
@@ -115,7 +116,7 @@ class PossibilisticInference:
         for one node at a time, until none gains.
         """
         evidence = as_evidence(evidence)
-        given = self._schema.encode_row(evidence)
+        given = Records.of(self._schema.encode_row(evidence))
         names = self._schema.names
         if variables is None:
             is_open = given.is_imprecise()[:, 0]
@@ -146,8 +147,8 @@ class PossibilisticInference:
         if not event:
             raise TypeError("event must map at least one node to a state or a set of states.")
         evidence = as_evidence(evidence)
-        claimed = self._schema.encode_row(event)
-        given = self._schema.encode_row(evidence)
+        claimed = Records.of(self._schema.encode_row(event))
+        given = Records.of(self._schema.encode_row(evidence))
 
         # The event fails if any of its parts does, so its opposite is as possible as the best way.
         opposite = 0.0
@@ -212,13 +213,13 @@ class PossibilisticInference:
 
     def _read_rows(
         self, data: pd.DataFrame, target: Hashable, errors: Errors
-    ) -> tuple[Dataset, int]:
+    ) -> tuple[Records, int]:
         """Return the rows with the target hidden, and the target's position."""
         check("errors", errors, Choice(get_args(Errors)))
         [variable] = self._schema.positions([target])
-        return self._schema.encode(data, hidden=[target]), variable
+        return Records.of(self._schema.encode(data, hidden=[target])), variable
 
-    def _degrees(self, keep: list[int], given: Dataset, evidence: Evidence) -> Floats:
+    def _degrees(self, keep: list[int], given: Records, evidence: Evidence) -> Floats:
         """Return the degrees of some variables together with one row of evidence."""
         degrees = marginals(self._tables, given, MAX_MIN, keep)[..., 0]
         _check_possible(degrees, evidence)

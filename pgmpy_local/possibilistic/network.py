@@ -20,13 +20,13 @@ from pgmpy_local._pgmpy import parent_positions
 from pgmpy_local._typing import StateNames, StateSets
 from pgmpy_local.data import Bins, Schema, quoted, read_table, to_pandas
 from pgmpy_local.data.cells import is_gap, read_markers
-from pgmpy_local.data.sets import SetReader
 from pgmpy_local.local import Merging
 from pgmpy_local.measures import Measure
 from pgmpy_local.model import KeepsSchema, TableNetwork, check_acyclic
 from pgmpy_local.possibilistic.degrees import greatest_degrees, least_degrees, mean_degrees
 from pgmpy_local.possibilistic.factor import PossibilisticFactor, build_factor
 from pgmpy_local.possibilistic.projections import DEFAULT_MEASURE, Projection, degree_fitter
+from pgmpy_local.possibilistic.records import Records
 from pgmpy_local.structure.budget import check_sizes
 
 
@@ -127,7 +127,8 @@ class PossibilisticNetwork(KeepsSchema, DAG):
             sample_weight=sample_weight,
             missing_values=missing_values,
             bins=bins,
-            set_reader=SetReader(state_sets),
+            state_sets=state_sets,
+            may_be_blank=True,
         ).discrete()
 
         fitter = degree_fitter(encoded, measure, merging, projection)
@@ -145,7 +146,7 @@ class PossibilisticNetwork(KeepsSchema, DAG):
         """
         network = self._network()
         data = to_pandas(data)
-        degrees = greatest_degrees(network.nodes, network.schema.encode(data))
+        degrees = greatest_degrees(network.nodes, Records.of(network.schema.encode(data)))
         return pd.Series(degrees, data.index, name="possibility")
 
     def degree_sums(
@@ -159,7 +160,7 @@ class PossibilisticNetwork(KeepsSchema, DAG):
         a network that rules every row out has sums of 0.
         """
         network = self._network()
-        rows = network.schema.encode_sample(data, sample_weight).distinct()
+        rows = Records.of(network.schema.encode_sample(data, sample_weight)).distinct()
         greatest = greatest_degrees(network.nodes, rows)
         degrees = {
             "avg": mean_degrees(network.nodes, rows, greatest),
@@ -212,7 +213,7 @@ class PossibilisticNetwork(KeepsSchema, DAG):
                     f"The state {quoted(marked)} of {variable.name!r} marks a missing cell."
                 )
             variables.append(replace(variable, markers=markers))
-        return replace(network, schema=Schema(variables, SetReader(self.state_sets)))
+        return replace(network, schema=Schema(variables).with_state_sets(self.state_sets))
 
     def _check_structure(self) -> None:
         if not self:

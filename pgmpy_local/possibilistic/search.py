@@ -19,13 +19,13 @@ from pgmpy_local._pgmpy import add_structure
 from pgmpy_local._typing import StateNames, StateSets
 from pgmpy_local.base import Findings, Learner, ReturnType
 from pgmpy_local.data import Bins, Dataset, read_table
-from pgmpy_local.data.sets import SetReader
 from pgmpy_local.local import Merging
 from pgmpy_local.measures import Measure
 from pgmpy_local.possibilistic.degrees import share_predicted
 from pgmpy_local.possibilistic.factor import build_factor
 from pgmpy_local.possibilistic.network import PossibilisticNetwork
 from pgmpy_local.possibilistic.projections import DEFAULT_MEASURE, Projection, degree_fitter
+from pgmpy_local.possibilistic.records import Records
 from pgmpy_local.structure import MaxCliqueCells
 from pgmpy_local.structure.greedy import (
     GREEDY_RULES,
@@ -176,7 +176,8 @@ class PossibilisticSearch(Learner):
             sample_weight=sample_weight,
             missing_values=self.missing_values,
             bins=self.bins,
-            set_reader=SetReader(self.state_sets),
+            state_sets=self.state_sets,
+            may_be_blank=True,
         )
         self._schema = data.schema
         return data.discrete()
@@ -201,4 +202,4 @@ class PossibilisticSearch(Learner):
         network = self.model_._network()
         # A value that is no state allows none, so its row is impossible.
         rows = network.schema.encode_sample(frame, sample_weight, unseen="state")
-        return share_predicted(network.nodes, rows)
+        return share_predicted(network.nodes, Records.of(rows))

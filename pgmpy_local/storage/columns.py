@@ -12,18 +12,20 @@ from pgmpy_local.data import Variable
 from pgmpy_local.data.cells import read_markers
 from pgmpy_local.data.histogram import Histogram
 from pgmpy_local.data.scales import Scale
+from pgmpy_local.data.state_sets import CodeBook, CodeBooks
 from pgmpy_local.data.steps import LARGEST_EXACT, MAX_DECIMALS, Step
 from pgmpy_local.data.variable import Skip
 from pgmpy_local.storage.labels import encode
 from pgmpy_local.storage.parts import Part
 from pgmpy_local.storage.text import one_line
 
+_FIELDS_OF_3 = ["dtype", "missing_values", "zero", "step", "histogram", "skipped_if"]
 COLUMN_FIELDS = {
     1: ["medians"],
     2: ["dtype", "histogram"],
-} | {
-    version: ["dtype", "missing_values", "zero", "step", "histogram", "skipped_if"]
-    for version in (3, 4, 5)
+    3: _FIELDS_OF_3,
+    4: _FIELDS_OF_3,
+    5: [*_FIELDS_OF_3, "state_sets"],
 }
 """The fields that a node may have for its column, in each version of the format."""
 
@@ -45,6 +47,8 @@ def write_column(variable: Variable) -> dict[str, Any]:
         fields["histogram"] = {"edges": list(histogram.edges), "counts": list(histogram.counts)}
     if skip := variable.skip:
         fields["skipped_if"] = {"name": encode(skip.name), "states": encode(list(skip.states))}
+    if variable.state_sets:
+        fields["state_sets"] = encode(dict(variable.state_sets))
     return fields
 
 
@@ -71,7 +75,17 @@ def read_column(entry: Part, name: Hashable, version: int) -> Variable:
         scale=Scale(_zero(fields["zero"]) if "zero" in fields else 0, step),
         histogram=histogram,
         skip=_skip(fields["skipped_if"]) if "skipped_if" in fields else None,
+        state_sets=_code_book(fields["state_sets"], name) if "state_sets" in fields else {},
     )
+
+
+def _code_book(part: Part, name: Hashable) -> CodeBook:
+    codes = part.value()
+    part.expect(isinstance(codes, dict), "a dict of codes")
+    try:
+        return CodeBooks({name: codes}).of_column(name)
+    except (TypeError, ValueError) as error:
+        part.fail(f"is unusable ({error})")
 
 
 def _write_dtype(dtype: Any) -> Any:

@@ -20,7 +20,7 @@ from pgmpy_local.regression.gaussian import GaussianNetwork
 
 FORMAT = "pgmpy-local"
 VERSION = 5
-"""The newest version, which added the counts that updates need."""
+"""The newest version, which added the counts that updates need, and the codes of sets."""
 VERSION_WITHOUT_COUNTS = 4
 VERSION_WITHOUT_HYBRIDS = 3
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Hashable, Mapping
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import networkx as nx
@@ -18,7 +17,7 @@ from pgmpy_local.bayesian import DecisionGraphCPD, DecisionGraphNetwork
 from pgmpy_local.data import Schema
 from pgmpy_local.data.cells import read_markers
 from pgmpy_local.data.limits import MAX_NETWORK_CELLS
-from pgmpy_local.data.sets import SetReader
+from pgmpy_local.data.state_sets import CodeBooks
 from pgmpy_local.hybrid import HybridCPD, HybridNetwork
 from pgmpy_local.local.distilled import Distilled
 from pgmpy_local.model import DecisionGraph
@@ -122,7 +121,7 @@ def _read_factors(document: Part, model: PossibilisticNetwork, schema: Schema) -
     families = _families(document.field("factors"), model, *_TABLE_FIELDS)
     factors = [_factor(table) for table in _tables(families, most=1)]
     model.add_factors(*factors)
-    _keep(replace(schema, set_reader=SetReader(model.state_sets)), model, factors)
+    _keep(schema.with_state_sets(model.state_sets), model, factors)
 
 
 def _read_hybrid(document: Part, model: HybridNetwork) -> None:
@@ -215,7 +214,7 @@ def _read_options(document: Part, model: PossibilisticNetwork) -> None:
     model.state_sets = document.field("state_sets").value()
     try:
         read_markers(model.missing_values)
-        SetReader(model.state_sets)
+        CodeBooks(model.state_sets)
     except (TypeError, ValueError, ArithmeticError) as error:
         document.fail(f"has unusable missing_values or state_sets ({error})")
 

@@ -43,7 +43,8 @@ def to_document(model: DAG, counts: bool = True) -> Fields:
     """Return the document. Whether it is valid is left for the reader to say."""
     fields = _network(model, counts)
     version = VERSION_WITHOUT_HYBRIDS
-    if any(field in cpd for cpd in fields.get("cpds", ()) for field in COUNT_FIELDS):
+    has_counts = any(field in cpd for cpd in fields.get("cpds", ()) for field in COUNT_FIELDS)
+    if has_counts or any("state_sets" in node for node in fields["nodes"]):
         version = VERSION
     elif isinstance(model, HybridNetwork):
         version = VERSION_WITHOUT_COUNTS
@@ -56,7 +57,10 @@ def _network(model: DAG, counts: bool) -> Fields:
         document["name"] = _encode(model.name, "the name of", type(model).__name__)
     if isinstance(model, HybridNetwork):
         return document | _hybrid(model)
-    document |= _graph(model, kept_schema(model))
+    schema = kept_schema(model)
+    if isinstance(model, PossibilisticNetwork):  # Its own option holds the codes.
+        schema = schema.with_state_sets(None)
+    document |= _graph(model, schema)
     if isinstance(model, LinearGaussianBayesianNetwork):
         return document | {"cpds": [_regression(cpd, counts) for cpd in model.cpds]}
     if isinstance(model, PossibilisticNetwork):

@@ -1,6 +1,5 @@
 """pgmpy's metrics of a graph on data, for the variables as a learner reads them."""
 
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -38,8 +37,7 @@ def evaluate_metric(
         raise ValueError(f"pgmpy's {type(metric).__name__} takes no sample_weight here.")
     if not is_bic:
         return metric.evaluate(frame, graph)
-    precise = replace(schema, set_reader=None)
-    data = _complete_rows(precise.encode_sample(frame, sample_weight, weight_type))
+    data = _complete_rows(schema.encode_sample(frame, sample_weight, weight_type))
     if is_ours:
         return _bic(data, graph)
     frame = pd.DataFrame(data.values.T, None, schema.names)
@@ -52,7 +50,7 @@ def _complete_rows(data: Dataset) -> Dataset:
     """Return the rows on which all families can be compared."""
     rows = data.complete_rows()
     if not len(rows):
-        raise ValueError("BIC needs complete rows, but every row has a missing cell.")
+        raise ValueError("BIC needs complete rows, but every row has a missing or imprecise cell.")
     n_incomplete = data.codes.shape[1] - len(rows)
     if n_incomplete:
         warn(f"{n_incomplete:,} rows have missing cells, and are left out of the BIC.")

@@ -137,7 +137,7 @@ def test_nothing_passed_in_is_changed():
         (pd.to_timedelta(range(11), unit="h"), "'bad' holds many dates or durations"),
         ([f"id{i}" for i in range(101)], "'bad' looks like an identifier.*Drop"),
         (list(range(1001)) * 3, "'bad' has 1,001 states, past the limit"),
-        ([[1], [2]], "'bad'.*lists or sets"),
+        ([[[1]], [2]], "'bad'.*nested list"),
         ([1, "1"], "'bad' holds both 1 and '1'"),
         (["yes", "yes "], "'bad' holds both 'yes' and 'yes '"),
     ],

@@ -124,7 +124,7 @@ def test_evidence_may_be_a_number_or_missing():
             {"evidence": {"smoke": "pipe"}},
             "'smoke' has no state 'pipe'. Its states are 'yes', 'no'",
         ),
-        ({"evidence": {"smoke": ["yes"]}}, "'smoke' has no state"),
+        ({"evidence": {"smoke": {"yes": 1}}}, "'smoke' has no state"),
         ({"evidence": [("smoke", "yes")]}, "evidence must be a dict"),
         ({"evidence": {"bronc": "no"}}, "'bronc' is asked about"),
         ({"evidence": {"tub": "no"}, "do": {"tub": "yes"}}, "Both evidence and do name 'tub'"),

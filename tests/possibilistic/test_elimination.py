@@ -9,6 +9,7 @@ from pgmpy_local.possibilistic import batching
 from pgmpy_local.possibilistic.batching import marginals
 from pgmpy_local.possibilistic.degrees import mean_degrees
 from pgmpy_local.possibilistic.elimination import MAX_MIN
+from pgmpy_local.possibilistic.records import Records
 from tests.naive import possibility as naive
 from tests.possibilistic.cases import random_case, random_network
 
@@ -30,7 +31,7 @@ def test_any_batching_equals_enumeration(seed, sizes, monkeypatch):
     joint = naive.network_distribution(model)
     network = model._network()
     tables = network.nodes
-    rows = network.schema.encode(case.frame)
+    rows = Records.of(network.schema.encode(case.frame))
     completions = [[joint[cell] for cell in product(*row)] for row in case.rows]
 
     greatest = marginals(tables, rows, MAX_MIN)

@@ -147,7 +147,7 @@ def test_impossible_rows_are_named(inference):
         ((["sky", "sky"],), ValueError, "each once"),
         ((["wind"],), ValueError, "no node 'wind'"),
         ((["sky"], {"wind": 1}), ValueError, "no node 'wind'"),
-        ((["sky"], {"road": "icy"}), ValueError, "'road' holds 'icy'"),
+        ((["sky"], {"road": "icy"}), ValueError, "'road' has no state 'icy'"),
         ((["sky"], {"road": set()}), ValueError, "'road' is an empty set"),
         ((["sky"], [("road", "wet")]), TypeError, "must be a dict"),
     ],

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pytest
 
 from pgmpy_local.data import read_table
+from pgmpy_local.data.set_views import allowed_states
 from tests.examples import read_imprecise
 
 CODES = {"R": {"A", "G"}}
@@ -14,7 +15,8 @@ EXPECTED = [{"A"}, {"A", "G"}, {"A", "C", "G"}, {"C"}]
 
 
 def cells(data, variable=0):
-    allowed = data.sets[variable][data.codes[variable]]
+    codes, sets = allowed_states(data, variable)
+    allowed = sets[codes]
     return [set(compress(data.schema.states[variable], row)) for row in allowed]
 
 
@@ -125,9 +127,3 @@ def through_csv(column):
 def test_refuses_by_name(column, options, message):
     with pytest.raises(ValueError, match=message):
         read_imprecise(frame(column), **options)
-
-
-@pytest.mark.parametrize("kind", [set, frozenset, list])
-def test_complete_data_has_no_sets(kind):
-    with pytest.raises(ValueError, match="Only possibilistic"):
-        read_table(frame(["A", kind("AG")]))
