@@ -12,6 +12,7 @@ from pgmpy_local.bayesian.stages import Estimated, Grown, Settings
 from pgmpy_local.data import Bins, Dataset, Missing, WeightType
 from pgmpy_local.data.arrangement import by_content, by_label
 from pgmpy_local.data.binning import Aims
+from pgmpy_local.local.distilled import Distilled
 from pgmpy_local.predictors import Classifier
 from pgmpy_local.structure import Constraints, MaxCliqueCells
 
@@ -128,4 +129,9 @@ class _TunedSearch(DecisionGraphSearch):
         graphs, grown = super()._estimate(grown, settings)
         rng = np.random.default_rng(settings.random_state)
         tuned = tune(graphs, grown.counter.data, settings.limits, grown.budget, rng)
+        # An update that smoothed their counts afresh would undo the tuning.
+        rows = grown.counter.data
+        for child, graph in enumerate(tuned):
+            if graph is not graphs[child]:
+                tuned[child] = Distilled.of(graph, graph.counts(rows.codes, rows.weights).sum(1))
         return Estimated(tuned, grown)

@@ -170,7 +170,7 @@ class DecisionGraphCPD(MendedCPD):
         The leaves are in the order in which their columns first appear in `get_values`. A row with
         gaps is spread over its completions. It is None once the table has been edited, and for a
         CPD that was written by hand. An averaged node, and one from `to_discrete`, has its first
-        rows in the states that it expects of them. Latent classes may leave a node without counts.
+        rows in the states that it expects of them.
 
         A small count can reveal a single row. Copies, pickles and `save` keep the counts, but
         `export`, `from_tabular` and ``save(..., counts=False)`` leave them out.

@@ -19,6 +19,7 @@ from scipy.sparse import csr_array
 from pgmpy_local._threads import has_passed
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import Dataset
+from pgmpy_local.local.distilled import Distilled
 from pgmpy_local.local.estimation import estimate
 from pgmpy_local.local.priors import posterior_means
 from pgmpy_local.model import DecisionGraph
@@ -136,6 +137,10 @@ class Mixture:
         n_classes = len(shares)
         tables = np.split(np.hstack([run.table for run in runs]), self._entries.starts[1:-1])
         table_of = dict(zip(self._children, tables, strict=True))
+        weights = self._weights[:, None] / len(runs)
+        counts = np.hstack([self._entries.count(run.memberships * weights) for run in runs])
+        by_child = np.split(counts, self._entries.starts[1:-1])
+        counts_of = dict(zip(self._children, by_child, strict=True))
 
         graphs = []
         for graph in self._graphs:
@@ -147,8 +152,11 @@ class Mixture:
             table = table_of[graph.child].reshape(n_leaves, n_states, n_classes)
             values = table.swapaxes(1, 2).reshape(-1, n_states)
             leaf_of = graph.leaf_of[..., None].astype(np.intp) * n_classes + np.arange(n_classes)
-            graphs.append(DecisionGraph(graph.child, (*graph.parents, latent), leaf_of, values))
-        return [*graphs, DecisionGraph.root(latent, shares)]
+            by_class = DecisionGraph(graph.child, (*graph.parents, latent), leaf_of, values)
+            sizes = counts_of[graph.child].reshape(n_leaves, n_states, n_classes).sum(axis=1)
+            graphs.append(Distilled.of(by_class, sizes.ravel()))
+        root = DecisionGraph.root(latent, shares)
+        return [*graphs, root._replace(leaf_counts=self._weights.sum() * root.values)]
 
     def gains(self, classes: Classes) -> Floats:
         """Return what each child's arc from the class would gain on new rows.

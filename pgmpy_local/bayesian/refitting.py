@@ -44,7 +44,13 @@ def refitted(
     changed = [node for node in model if families.get(node) != set(parents_of(model, node))]
     counted = Counted.of(_with_first_tables(model, changed, data) if changed else model)
     rows = counted.read(data, sample_weight, "frequency")  # As pgmpy takes weights.
-    distilled = [node.child for node in counted.nodes if isinstance(node, Distilled)]
+    # One completion says too little of a latent parent, so its children keep their leaves for EM.
+    latents = set(counted.schema.positions(counted.latents))
+    distilled = [
+        node.child
+        for node in counted.nodes
+        if isinstance(node, Distilled) and latents.isdisjoint(node.parents)
+    ]
     counted = counted.refitted(rows)
     if not (changed or distilled):
         return counted

@@ -78,8 +78,8 @@ class Counted(NamedTuple):
                 "a node, use fit_update."
             )
         nodes = [
-            node._replace(leaf_counts=np.zeros_like(node.values), pseudo_counts=None)
-            for node in self.nodes
+            DecisionGraph(n.child, n.parents, n.leaf_of, n.values, np.zeros_like(n.values))
+            for n in self.nodes
         ]
         return self._replace(nodes=nodes)._with_rows(rows)
 

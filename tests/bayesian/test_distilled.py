@@ -8,6 +8,7 @@ import pytest
 from scipy.special import expit
 
 from pgmpy_local import (
+    DecisionGraphClassifier,
     DecisionGraphSearch,
     HybridNetwork,
     ModelFileError,
@@ -110,6 +111,18 @@ def test_fit_on_an_average_is_no_worse_than_on_single_graphs(averaged, gaps):
     model, single = averaged.copy().fit(rows), searched(1).fit(rows)
     assert mean_log_likelihood(model, test) > mean_log_likelihood(single, test)
     assert model.get_cpds("y").leaf_counts.sum() == pytest.approx(1_000)
+
+
+def test_one_row_hardly_moves_averaged_classes_or_a_tuned_classifier(tmp_path):
+    rows = votes(1_000, 0)
+    search = DecisionGraphSearch(latent_classes=2, n_estimators=3).fit(rows)
+    classifier = DecisionGraphClassifier(n_estimators=10).fit(rows.drop(columns="y"), rows["y"])
+    for model in search.model_, classifier.model_:
+        before = model.copy()
+        model.fit_update(votes(1, 1))
+        assert_same_cpds(model, before, atol=0.05)
+        assert model.get_cpds("x0").leaf_counts.sum() == pytest.approx(1_001)
+        save(model.fit(rows), tmp_path / "model.json")
 
 
 def test_a_damaged_mark(averaged, tmp_path):
