@@ -24,6 +24,8 @@ from pgmpy_local.model.hybrid import (
     ShapedNoise,
     Split,
 )
+from pgmpy_local.model.hybrid.laws import has_sufficient_moments
+from pgmpy_local.model.hybrid.leaves import LeafMoments
 from pgmpy_local.storage.axes import (
     read_range,
     read_scale,
@@ -32,6 +34,7 @@ from pgmpy_local.storage.axes import (
     write_scale,
     write_warp,
 )
+from pgmpy_local.storage.moments import read_moments, write_moments
 from pgmpy_local.storage.parts import Part
 from pgmpy_local.storage.text import excerpt
 
@@ -41,12 +44,12 @@ _FAMILY_FIELDS = "variable", "parents", "law"
 _LEAF_FIELDS = "splits", "intercepts", "slopes", "sizes", "centres", "scales"
 _REGRESSION_FIELDS = "warp", "noise", "log_spreads", "bounds", *_LEAF_FIELDS
 LAW_FIELDS = *_FAMILY_FIELDS, "constant", "factors", *_REGRESSION_FIELDS
-"""The fields that any of the laws has."""
+"""The fields that any of the laws has, without counts."""
 
 _SIDES = {"lower": False, "upper": True}
 
 
-def write_law(law: Law, parents: Sequence[Any]) -> Fields:
+def write_law(law: Law, parents: Sequence[Any], counts: bool) -> Fields:
     """Return all fields but the axis. The `parents` are their names as the file has them."""
     if isinstance(law, Formula):
         return {
@@ -63,7 +66,11 @@ def write_law(law: Law, parents: Sequence[Any]) -> Fields:
             "log_spreads": write_range(law.log_spreads),
         }
     fields["bounds"] = [_write_bound(bound, parents) for bound in law.bounds]
-    return fields | _write_leaves(law.leaves, parents)
+    fields |= _write_leaves(law.leaves, parents)
+    if counts and law.leaves.moments is not None:
+        pairs = zip(*law.leaves.moments, strict=True)
+        fields["moments"] = [write_moments(means, root) for means, root in pairs]
+    return fields
 
 
 def _write_noise(noise: Noise) -> Fields:
@@ -139,14 +146,24 @@ def read_law(entry: Part, axis: Axis, parents: NamedParents) -> Law:
 
 
 def _regression(entry: Part, axis: Axis, parents: NamedParents) -> Regression:
-    entry.allow(*_FAMILY_FIELDS, *_REGRESSION_FIELDS)
+    entry.allow(*_FAMILY_FIELDS, *_REGRESSION_FIELDS, "moments")
     if axis.is_nominal:
         entry.fail("is a regression, but its node is nominal")
     leaves = _leaves(entry, parents, n_outputs=2)
     warp = read_warp(entry.field("warp"))
     noise = _noise(entry.field("noise"))
     log_spreads = read_range(entry.field("log_spreads"))
-    return Regression(axis, leaves, warp, noise, _bounds(entry, parents), log_spreads)
+    law = Regression(axis, leaves, warp, noise, _bounds(entry, parents), log_spreads)
+    if not entry.has("moments"):
+        return law
+    if not has_sufficient_moments(law):
+        entry.fail("has moments, which take a continuous node with normal noise and level spreads")
+    return law._replace(leaves=leaves._replace(moments=_moments(entry.field("moments"), leaves)))
+
+
+def _moments(part: Part, leaves: Leaves) -> LeafMoments:
+    by_leaf = [read_moments(own, 1 + leaves.width) for own in part.items(len(leaves.sizes))]
+    return LeafMoments(*map(np.array, zip(*by_leaf, strict=True)))
 
 
 def _logistic(entry: Part, axis: Axis, parents: NamedParents) -> Logistic:

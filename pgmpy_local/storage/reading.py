@@ -19,13 +19,14 @@ from pgmpy_local.data.cells import read_markers
 from pgmpy_local.data.limits import MAX_NETWORK_CELLS
 from pgmpy_local.data.state_sets import CodeBooks
 from pgmpy_local.hybrid import HybridCPD, HybridNetwork
+from pgmpy_local.linear.moments import Moments
 from pgmpy_local.local.distilled import Distilled
 from pgmpy_local.model import DecisionGraph
 from pgmpy_local.model.hybrid import Axis
 from pgmpy_local.model.network import SUM_TOLERANCE
 from pgmpy_local.possibilistic import PossibilisticFactor, PossibilisticNetwork
 from pgmpy_local.possibilistic.factor import build_factor
-from pgmpy_local.regression.moments import FittedGaussianCPD, Moments
+from pgmpy_local.regression.moments import FittedGaussianCPD
 from pgmpy_local.storage.axes import read_axis
 from pgmpy_local.storage.columns import COLUMN_FIELDS, read_column
 from pgmpy_local.storage.format import (
@@ -39,6 +40,7 @@ from pgmpy_local.storage.format import (
 )
 from pgmpy_local.storage.labels import encode
 from pgmpy_local.storage.laws import LAW_FIELDS, NamedParents, read_law
+from pgmpy_local.storage.moments import read_moments
 from pgmpy_local.storage.parts import Part
 from pgmpy_local.storage.text import excerpt
 
@@ -129,7 +131,8 @@ def _read_hybrid(document: Part, model: HybridNetwork) -> None:
     version.expect(version.form > VERSION_WITHOUT_HYBRIDS, "4 or more for a HybridNetwork")
     document.allow(*_NETWORK_FIELDS, "cpds")
     schema = _read_graph(document, model, "states", "axis")
-    families = _families(document.field("cpds"), model, *LAW_FIELDS)
+    fields = *LAW_FIELDS, *_if_counted(document, "moments")
+    families = _families(document.field("cpds"), model, *fields)
     in_cpds = {node for family in families for node in (family.variable, *family.parents)}
 
     states = schema.state_names
@@ -250,16 +253,11 @@ def _regression(family: _Family) -> LinearGaussianCPD:
 
 def _moments(part: Part, n_parents: int) -> tuple[Moments, float]:
     """Return the parents' moments, and the degrees of freedom that the fit took."""
-    part.allow("weight", "ddof", "means", "root")
+    means, root = read_moments(part, n_parents, "weight", "ddof")
     weight = part.field("weight")
     weight.expect(0 < weight.number() <= _MAX_COUNT, f"above 0, and at most {_MAX_COUNT}")
     ddof = part.field("ddof")
     ddof.expect(ddof.number() >= 0, "0 or more")
-    means = part.field("means").array(n_parents)
-    rows = part.field("root").items(n_parents)
-    triangle = [number for place, row in enumerate(rows) for number in row.numbers(place + 1)]
-    root = np.zeros((n_parents, n_parents))
-    root[np.tril_indices(n_parents)] = triangle
     return Moments(weight.number(), means, root), ddof.number()
 
 

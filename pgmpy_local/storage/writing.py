@@ -34,6 +34,7 @@ from pgmpy_local.storage.format import (
 )
 from pgmpy_local.storage.labels import encode
 from pgmpy_local.storage.laws import write_law
+from pgmpy_local.storage.moments import write_moments
 from pgmpy_local.storage.text import one_line
 
 Fields = dict[str, Any]
@@ -56,7 +57,7 @@ def _network(model: DAG, counts: bool) -> Fields:
     if "name" in model.graph:
         document["name"] = _encode(model.name, "the name of", type(model).__name__)
     if isinstance(model, HybridNetwork):
-        return document | _hybrid(model)
+        return document | _hybrid(model, counts)
     schema = kept_schema(model)
     if isinstance(model, PossibilisticNetwork):  # Its own option holds the codes.
         schema = schema.with_state_sets(None)
@@ -140,16 +141,12 @@ def _regression(cpd: LinearGaussianCPD, counts: bool) -> Fields:
     fields = _family(cpd.variable, cpd.evidence) | {"beta": beta, "std": float(cpd.std)}
     if counts and (fitted := as_fitted(cpd)):
         weight, means, root = fitted.moments
-        fields["moments"] = {
-            "weight": float(weight),
-            "ddof": float(fitted.ddof),
-            "means": means.tolist(),
-            "root": [row[: place + 1] for place, row in enumerate(root.tolist())],
-        }
+        sizes = {"weight": float(weight), "ddof": float(fitted.ddof)}
+        fields["moments"] = sizes | write_moments(means, root)
     return fields
 
 
-def _hybrid(model: HybridNetwork) -> Fields:
+def _hybrid(model: HybridNetwork, counts: bool) -> Fields:
     """Return the nodes, arcs and CPDs. A node holds the states and the axis that CPDs share."""
     variables = {variable.name: variable for variable in kept_schema(model).variables}
     axes = {cpd.variable: cpd.law.axis for cpd in model.cpds}
@@ -166,7 +163,7 @@ def _hybrid(model: HybridNetwork) -> Fields:
                     f"another scale for {name!r} than another CPD has. Fit the network again."
                 )
         family = _family(cpd.variable, cpd.evidence)
-        entries.append(family | write_law(cpd.law, family["parents"]))
+        entries.append(family | write_law(cpd.law, family["parents"], counts))
 
     graph = _graph(model, Schema(list(variables.values())))
     for node, fields in zip(model.nodes(), graph["nodes"], strict=True):

@@ -16,7 +16,7 @@ from pgmpy_local.inference.densities import log_densities
 from tests.examples import public_table
 
 N_ROWS = 500  # In the first fit, and in each update.
-KINDS = "normal noise", "heavy tails", "two states", "four states"
+KINDS = "normal noise", "growing spread", "heavy tails", "two states", "four states"
 # Each table, and the column by which it is sorted to make its world change.
 TABLES = {"nhefs": "age", "telco": "tenure", "adult": "age", "diamonds": "carat"}
 
@@ -28,6 +28,8 @@ def table(kind, n_rows, rng, change=0.0):
     mean = change + (1 + change / 2) * a - 0.5 * b
     if kind == "normal noise":
         y = mean + rng.normal(size=n_rows)
+    elif kind == "growing spread":
+        y = mean + np.exp(a / 4) * rng.normal(size=n_rows)
     elif kind == "heavy tails":
         y = mean + rng.standard_t(3, n_rows)
     else:
@@ -43,7 +45,7 @@ def both_ways(model, first, batches):
     for batch in batches:
         in_turn.fit_update(batch)
     at_once = in_turn.copy()
-    at_once.fit_update(pd.concat([first, *batches]), n_prev_samples=1e-6)
+    at_once.fit_update(pd.concat([first, *batches]), n_prev_samples=1e-12)
     return in_turn, at_once
 
 
@@ -85,7 +87,7 @@ def main(parts):
         print("Standard errors for each parameter, and extra loss: means of 5 seeds")
         for kind, change in product(KINDS, [0, 1]):
             distance, loss = np.mean([simulated(kind, change, seed) for seed in range(5)], axis=0)
-            print(f"{kind:14} change {change}: {distance:.2f} {loss:8.5f}", flush=True)
+            print(f"{kind:14} change {change}: {distance:7.2g} {loss:8.5f}", flush=True)
     if "public" in parts:
         print("Held-out loss: first fit, ten updates, one fit, new search")
         for name, column in TABLES.items():

@@ -5,6 +5,8 @@ import statsmodels.api as sm
 
 from pgmpy_local import HybridNetwork, load, log_likelihood, predict_proba, save
 from pgmpy_local.regression import GaussianNetwork
+from pgmpy_local.storage.reading import from_document
+from pgmpy_local.storage.writing import to_document
 from tests.examples import blank
 from tests.hybrid import builders
 from tests.hybrid.tables import fit, insurance
@@ -20,6 +22,10 @@ def line(n_rows, seed, slope=2.0, level=0.0, centre=0.0):
 def fitted(rows):
     """Return the network x -> y, with one leaf each."""
     return HybridNetwork([("x", "y")]).fit(rows, max_leaves=1)
+
+
+def without_moments(model):
+    return from_document(to_document(model, counts=False))
 
 
 def line_of(model, at=0.0):
@@ -58,17 +64,25 @@ def test_a_table_gets_exactly_the_pooled_counts(tmp_path):
         np.testing.assert_allclose(chances(model, node), expected, rtol=1e-12)
 
 
+def test_so_does_a_table_of_ordered_states():
+    model = fitted(wards(0, {1: 0, 2: 1, 3: 2, 4: 3}))
+    old = 600 * chances(model, "x")
+    for stars in [1, 4], [3], [1, 1]:
+        model.fit_update(pd.DataFrame({"x": stars * 100}))
+    np.testing.assert_allclose(chances(model, "x"), old.add([300, 0, 100, 100]) / 1_100, rtol=1e-12)
+
+
 @pytest.mark.parametrize("change", [{}, {"slope": 1.5, "level": 1}])
-def test_ten_updates_come_close_to_least_squares(change):
+def test_without_moments_ten_updates_come_close_to_least_squares(change):
     batches = [line(400, seed, **(change if seed > 5 else {})) for seed in range(11)]
-    model = fitted(batches[0])
+    model = without_moments(fitted(batches[0]))
     for batch in batches[1:]:
         model.fit_update(batch)
     assert_least_squares(model, pd.concat(batches))
 
 
 def test_single_rows_move_a_large_network_by_their_share():
-    model = fitted(line(400, 0))
+    model = without_moments(fitted(line(400, 0)))
     before = line_of(model)
     model.fit_update(pd.DataFrame({"x": [0.0], "y": before[0] + 2}), n_prev_samples=10_000)
     assert line_of(model)[0] - before[0] == pytest.approx(2 / 10_001, rel=0.1)
@@ -76,7 +90,7 @@ def test_single_rows_move_a_large_network_by_their_share():
 
 def test_forgetting_and_weights():
     old, new = line(2_000, 0), line(500, 1, slope=1.5, level=0.5)
-    model = fitted(old)
+    model = without_moments(fitted(old))
     model.fit_update(new, forget=0.75, sample_weight=[2] * 500, weight_type="frequency")
     assert_least_squares(model, pd.concat([old, new]), np.repeat([0.25, 2], [2_000, 500]))
 
@@ -249,7 +263,7 @@ def test_a_file_of_an_older_version_learns_and_keeps_its_rules():
     ("cells", "options", "message"),
     [
         ({"fee": 13.0}, {}, "1 row, 'fee' given 'size' breaks its exact formula"),
-        ({"paid": "partly"}, {}, "'paid' holds 'partly'"),
+        ({"paid": "partly"}, {}, "'paid' holds 'partly', which is of another kind"),
         ({"rent": "high"}, {}, "'rent'"),
         ({"rent": 1e200}, {}, "'rent'"),
         ({}, {"forget": 1}, "forget"),

@@ -1,5 +1,7 @@
 """Files that users have saved. Never change or regenerate them: add a folder for a new version."""
 
+import math
+
 import pandas as pd
 import pytest
 
@@ -8,6 +10,7 @@ from tests.storage.cases import VERSION_5
 
 DISCRETE = VERSION_5 / "discrete.json"
 GAUSSIAN = VERSION_5 / "gaussian.json"
+HYBRID = VERSION_5 / "hybrid.json"
 
 
 def test_counts_and_a_prior_go_on_into_an_update():
@@ -65,5 +68,37 @@ def test_moments_go_on_into_an_update():
 )
 def test_damaged_moments(old, new, message, path):
     path.write_text(GAUSSIAN.read_text(encoding="utf-8").replace(old, new))
+    with pytest.raises(ModelFileError, match=message):
+        load(path)
+
+
+def test_a_leafs_moments_go_on_into_an_update():
+    model = load(HYBRID)
+    model.fit_update(pd.DataFrame({"x": [-1.0, 3.0] * 2, "y": [1.0, 5.0] * 2}))
+    # As in the Gaussian network, but the squares of the old rows' noise add up to 4.
+    means = model.predict(pd.DataFrame({"x": [0.0, 1.0]}))
+    assert means["y"].tolist() == pytest.approx([1, 3])
+    log_spread = model.get_cpds("y").law.leaves.intercepts[0, 1]
+    assert math.exp(2 * log_spread) == pytest.approx((8 * 2**2 + 4) / (8 - 2))
+
+
+def test_without_counts_a_hybrid_network_has_no_moments(path):
+    save(load(HYBRID), path, counts=False)
+    text = path.read_text(encoding="utf-8")
+    assert '"version": 4' in text
+    assert "moments" not in text
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"version": 5', '"version": 4', 'unknown field "moments"'),
+        ('"means": [0.0, 1.0]', '"means": [0.0]', "means must be a list of 2"),
+        ('"moments": [', '"moments": [{},', "moments must be a list of 1"),
+        ("[3.0, 0.0]", "[3.0, 0.1]", "has moments, which take .* level spreads"),
+    ],
+)
+def test_damaged_moments_of_a_leaf(old, new, message, path):
+    path.write_text(HYBRID.read_text(encoding="utf-8").replace(old, new))
     with pytest.raises(ModelFileError, match=message):
         load(path)

@@ -17,6 +17,7 @@ from pgmpy_local.hybrid.learning.fitting import MUCH, Fit
 from pgmpy_local.hybrid.learning.growing import Grower
 from pgmpy_local.hybrid.learning.likelihoods import Intervals, Likelihood, States
 from pgmpy_local.hybrid.learning.merging import leaves_of, merged
+from pgmpy_local.hybrid.learning.moments import with_moments
 from pgmpy_local.hybrid.learning.noise import fit_noise, plain_log_likelihood
 from pgmpy_local.hybrid.learning.regions import ROOT
 from pgmpy_local.hybrid.learning.rescaling import rescaled
@@ -144,6 +145,7 @@ def learn_node(columns: Columns, family: Family, limits: Limits, parent_price: f
     log_spreads = fit.outputs[:, LOG_SPREAD, 0]
     low, high = usual_log_spreads(log_spreads, fit.likelihood.weights) + fitted.log_widening
     law = Regression(axis, leaves, warp, fitted.noise, bounds, (float(low), float(high)))
+    law = with_moments(law, columns.values(parents), columns.numbers[child], columns.weights)
     return Learned(HybridNode((child, *parents), law), fitted.log_likelihood)
 
 

@@ -1,10 +1,10 @@
 """Teaching a hybrid network further rows, without the old ones.
 
-Only its tables have sufficient statistics. But a law that was fitted to some rows explains them
-about as it explains its own draws. So draws of the network, weighted by the size of each leaf, are
-*stand-ins* for the old rows. They carry what an information matrix would, and they also stay right
-far from the old coefficients, as when a state that had never occurred turns up. And nothing more
-about the old rows has to be kept.
+Tables and least squares have sufficient statistics, which `tables` and `pooling` add to. No other
+law has. But a law that was fitted to some rows explains them about as it explains its own draws. So
+draws of the network, weighted by the size of each leaf, are *stand-ins* for the old rows. They
+carry what an information matrix would, and unlike that they stay right far from the old
+coefficients, as when the world changes.
 
 Start at `stages`. `states` and `room` fit the nodes to what the new rows hold, and `coefficients`
 updates one law.

@@ -1,14 +1,13 @@
 """The coefficients of one law, after new rows have joined the stand-ins for its old ones.
 
-Leaves that share a coefficient go on sharing it, and a slope of 0 stays 0. What is fitted is each
-coefficient's change, by the learner's own Newton steps.
+What is fitted is each coefficient's change, by the learner's own Newton steps. A law with
+sufficient statistics pools those instead.
 """
 
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import softmax
 
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data.histogram import tally
@@ -20,6 +19,9 @@ from pgmpy_local.hybrid.learning.node import usual_log_spreads
 from pgmpy_local.hybrid.learning.regions import Regions
 from pgmpy_local.hybrid.learning.terms import WEAKEST, Design, Terms
 from pgmpy_local.hybrid.updating.normal import NormalIntervals
+from pgmpy_local.hybrid.updating.pooling import pooled
+from pgmpy_local.hybrid.updating.sharing import SharedTerm, by_column, changed, shared_terms
+from pgmpy_local.hybrid.updating.tables import counted
 from pgmpy_local.linear.limits import NEGLIGIBLE
 from pgmpy_local.model.hybrid import Axis, Law, Leaves, Logistic, NormalNoise, Regression, Values
 from pgmpy_local.model.hybrid.bounds import Limits
@@ -87,11 +89,12 @@ def updated_law(
     leaves = law.leaves
     new_leaves = _leaves_of(leaves, axes, new)
     if isinstance(law, Regression):
-        law = _regression(law, axes, stand_ins, new, rng)
+        exact = pooled(law, _values(axes, new.numbers[1:]), new.numbers[0], new.weights)
+        law = exact or _regression(law, axes, stand_ins, new, rng)
     elif leaves.slopes or law.bounds:
         law = _logistic(law, axes, stand_ins.numbers, new)
     else:
-        law = _counted(law, new_leaves, new)
+        law = counted(law, new_leaves, new.numbers[0], new.weights)
 
     # The old rows of a leaf count as so many copies of its typical one.
     row_leaves = np.append(np.arange(len(leaves.sizes)), new_leaves)
@@ -115,19 +118,6 @@ def _values(axes: Sequence[Axis], numbers: Floats) -> list[Values]:
 
 def _leaves_of(leaves: Leaves, axes: Sequence[Axis], rows: Rows) -> Ints:
     return leaves.find(_values(axes, rows.numbers[1:]), len(rows.weights))
-
-
-def _counted(law: Logistic, new_leaves: Ints, new: Rows) -> Logistic:
-    """Update a table exactly. Its sizes times its probabilities are its counts."""
-    outputs = law.leaves.intercepts
-    is_binary = outputs.shape[1] < len(law.axis.points)
-    if is_binary:
-        outputs = np.column_stack([np.zeros(len(outputs)), outputs])
-    counts = law.leaves.sizes[:, None] * softmax(outputs, axis=1)
-    np.add.at(counts, (new_leaves, law.axis.codes(new.numbers[0])), new.weights)
-    logs = np.log(counts.clip(np.finfo(float).tiny))
-    intercepts = np.diff(logs) if is_binary else logs - logs.mean(axis=1, keepdims=True)
-    return law._replace(leaves=law.leaves._replace(intercepts=intercepts))
 
 
 class _Joined(NamedTuple):
@@ -178,6 +168,7 @@ def _logistic(law: Logistic, axes: Sequence[Axis], stand_ins: Floats, new: Rows)
 def _regression(
     law: Regression, axes: Sequence[Axis], stand_ins: StandIns, new: Rows, rng: np.random.Generator
 ) -> Regression:
+    law = law._replace(leaves=law.leaves._replace(moments=None))  # They would lack these rows.
     rows = _Joined.of(law.leaves, axes, stand_ins.numbers, new, _N_QUANTILES)
     limits = Limits.of(law.bounds, law.axis, rows.parents)
     outputs = law.leaves.outputs(rows.parents, rows.leaves)
@@ -239,27 +230,13 @@ def _intervals(given: Responses, numbers: Floats, weights: Floats) -> Likelihood
     return Intervals.of(starts, ends, weights)
 
 
-def _by_column(leaves: Leaves) -> list[Floats]:
-    """Return the intercepts and then all slopes, each of shape (n_leaves, width, n_outputs)."""
-    return [leaves.intercepts[:, None], *leaves.slopes.values()]
-
-
 def _unchanged(leaves: Leaves, rows: _Joined, changes: _Changes) -> Fit:
     """Return a fit with a term for each distinct coefficient, whose region is its leaves."""
     n_rows, n_channels, n_states = changes.outputs.shape
-    columns = _by_column(leaves)
-    keys: list[tuple[int, int, int]] = []
-    regions = []
-    precisions = []
-    for column, coefficients in enumerate(columns):
-        for channel, own in enumerate(np.split(coefficients, n_channels, axis=2)):
-            by_leaf = own.reshape(len(own), -1)
-            for shared in np.unique(by_leaf, axis=0):
-                if column == CONSTANT or shared.any():
-                    keys.append((len(keys), column, channel))
-                    regions.append((by_leaf == shared).all(axis=1))
-                    precisions.append(_precision(column, channel, len(shared), n_channels))
-
+    terms = list(shared_terms(leaves, n_channels))
+    keys = [(region, term.column, term.channel) for region, term in enumerate(terms)]
+    precisions = [_precision(term, n_channels) for term in terms]
+    regions = [term.holds for term in terms]
     tree = Regions({}, {}, np.column_stack(regions), rows.leaves)
     design = Design.of(_regressors(leaves, rows.parents, n_rows), tree, Terms.of(keys))
     none = np.zeros(changes.outputs.shape)
@@ -275,17 +252,17 @@ def _unchanged(leaves: Leaves, rows: _Joined, changes: _Changes) -> Fit:
     )
 
 
-def _precision(column: int, channel: int, n_coefficients: int, n_channels: int) -> float:
+def _precision(term: SharedTerm, n_channels: int) -> float:
     """Return that of the prior on a term's change."""
-    if column == CONSTANT:
+    if term.column == CONSTANT and term.channel == MEAN:
         # Log odds must stay finite, but a regression's level may move any distance.
         return float(WEAKEST[0]) if n_channels == 1 else NEGLIGIBLE
-    return max(float(WEAKEST[channel]), _BY_STATE if n_coefficients > 1 else 0)
+    return max(float(WEAKEST[term.channel]), _BY_STATE if term.size > 1 else 0)
 
 
 def _regressors(leaves: Leaves, parents: Sequence[Values], n_rows: int) -> Regressors:
     """Return the constant, and each parent that has slopes."""
-    widths = np.array([own.shape[1] for own in _by_column(leaves)])
+    widths = np.array([own.shape[1] for own in by_column(leaves)])
     values = np.ones((n_rows, len(widths)))
     slots = np.zeros(values.shape, dtype=np.uint16)
     for column, place in enumerate(leaves.slopes, 1):
@@ -295,10 +272,4 @@ def _regressors(leaves: Leaves, parents: Sequence[Values], n_rows: int) -> Regre
 
 
 def _changed(leaves: Leaves, fit: Fit) -> Leaves:
-    """Add the fitted changes to the coefficients."""
-    changes = coefficients_by_column(fit, list(range(len(leaves.sizes))))
-    intercepts, *slopes = (
-        own + changes.get(column, 0) for column, own in enumerate(_by_column(leaves))
-    )
-    by_place = dict(zip(leaves.slopes, slopes, strict=True))
-    return leaves._replace(intercepts=intercepts[:, 0], slopes=by_place)
+    return changed(leaves, coefficients_by_column(fit, list(range(len(leaves.sizes)))))

@@ -22,6 +22,7 @@ from pgmpy_local.model.hybrid.axis import LARGEST
 # A bound that moves loses its spike. With a smaller share of the rows, that was mostly a common
 # number that happened to be the extreme of a small table.
 _LARGE_SPIKE = 0.1
+LEAST_SIZE = 1e-100  # However few rows a leaf stands for, a file needs a size above 0.
 REMEDY = "Correct or drop those rows, or fit a new network to all rows."
 
 

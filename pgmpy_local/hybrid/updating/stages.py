@@ -11,8 +11,9 @@ from pgmpy_local.data import Dataset
 from pgmpy_local.data.histogram import tally
 from pgmpy_local.hybrid.learning.strays import usual_range
 from pgmpy_local.hybrid.updating.coefficients import Rows, StandIns, even_shares, updated_law
-from pgmpy_local.hybrid.updating.room import check_rows, with_bounds, with_reach
-from pgmpy_local.hybrid.updating.states import with_nominal_states, with_ordered_states
+from pgmpy_local.hybrid.updating.room import LEAST_SIZE, check_rows, with_bounds, with_reach
+from pgmpy_local.hybrid.updating.states import with_logistic_states, with_ordinal_states
+from pgmpy_local.hybrid.updating.tables import as_table
 from pgmpy_local.inference.hybrid.forward import at_shares
 from pgmpy_local.inference.hybrid.sampling import drawn_again, drawn_once
 from pgmpy_local.model.hybrid import Formula, HybridNode, MixedNetwork
@@ -23,7 +24,6 @@ _N_STAND_INS = 2**12
 _ENOUGH_DRAWS = 2**11  # Over all rows with gaps.
 _MAX_DRAWS_PER_ROW = 32
 _MAX_ROUNDS = 20
-_LEAST_SIZE = 1e-100  # However often a leaf forgets, a file needs a size above 0.
 
 
 def updated(
@@ -31,13 +31,13 @@ def updated(
 ) -> MixedNetwork:
     """Return the network after some rows, whose schema is its own but for any new states."""
     weights = kept_weights(network.nodes, network.sizes, rows, n_prev_samples, forget)
-    nodes = list(map(_with_weight, network.nodes, weights))
+    nodes = list(map(_with_weight, map(as_table, network.nodes), weights))
     network = MixedNetwork(network.schema, nodes, network.latents)
     # With one seed for all, many small updates would add up the same error of the draws.
     rng = np.random.default_rng(zlib.crc32(np.nan_to_num(rows.values).tobytes()))
-    earlier = with_nominal_states(network, rows.schema)
+    earlier = with_logistic_states(network, rows.schema)
     stand_ins = _stand_ins(earlier, rng)
-    network = with_ordered_states(earlier, rows, stand_ins)
+    network = with_ordinal_states(earlier, rows, stand_ins)
 
     numbers = numbers_of(rows, network.axes)
     check_rows(network, numbers)
@@ -69,7 +69,7 @@ def _with_weight(node: HybridNode, weight: float) -> HybridNode:
     if isinstance(node.law, Formula):
         return node
     leaves = node.law.leaves
-    sizes = np.maximum(leaves.sizes * (weight / leaves.sizes.sum()), _LEAST_SIZE)
+    sizes = np.maximum(leaves.sizes * (weight / leaves.sizes.sum()), LEAST_SIZE)
     return node._replace(law=node.law._replace(leaves=leaves._replace(sizes=sizes)))
 
 

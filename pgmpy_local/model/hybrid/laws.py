@@ -213,6 +213,12 @@ class Results(NamedTuple):
 Law = Regression | Logistic | Formula
 
 
+def has_sufficient_moments(law: Regression) -> bool:
+    """Say whether its leaves are least squares: of numbers, with normal noise of a level spread."""
+    has_level_spreads = not any(own[..., LOG_SPREAD].any() for own in law.leaves.slopes.values())
+    return law.axis.is_continuous and isinstance(law.noise, NormalNoise) and has_level_spreads
+
+
 def axes_as_read(law: Law, axes: Sequence[Axis]) -> list[Axis]:
     """Return the axes of a node and its parents, with the scales that its slopes are on."""
     scales = {} if isinstance(law, Formula) else law.leaves.scales

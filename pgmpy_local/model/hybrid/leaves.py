@@ -39,6 +39,24 @@ Path = list[tuple[Split, bool]]
 """The tests on the way to a leaf, and whether each was passed."""
 
 
+class LeafMoments(NamedTuple):
+    """The sufficient statistics of a regression's leaves, whose weights are the leaves' sizes.
+
+    The first variable is a row's residual, in spreads. So nothing goes stale if a coefficient is
+    edited: the rows are then taken to have followed the edit. The others are what the slopes
+    multiply, in their order: a parent's score, or a dummy for each state of a nominal one.
+
+    Attributes
+    ----------
+    means : (n_leaves, n_variables)
+    roots : (n_leaves, n_variables, n_variables)
+        Lower triangular. Each times its own transpose is the covariance.
+    """
+
+    means: Floats
+    roots: Floats
+
+
 class Leaves(NamedTuple):
     """The splits, and each leaf's *outputs*: a mean and a log spread, or the log odds of states.
 
@@ -57,6 +75,8 @@ class Leaves(NamedTuple):
     scales
         By place, the axis of each parent whose slopes are on another scale than its own. A monthly
         fee may be a sum of its parts, and yet a factor of the total.
+    moments
+        Only a regression that they describe fully has them.
     """
 
     splits: Sequence[Split]
@@ -65,6 +85,12 @@ class Leaves(NamedTuple):
     sizes: Floats
     centres: Floats
     scales: Mapping[int, Axis] = {}
+    moments: LeafMoments | None = None
+
+    @property
+    def width(self) -> int:
+        """The number of a leaf's slopes for each output."""
+        return sum(slopes.shape[1] for slopes in self.slopes.values())
 
     def find(self, parents: Sequence[Values], n_rows: int) -> Ints:
         """Return each row's leaf."""
