@@ -112,6 +112,26 @@ def test_a_table_gives_new_states_their_own_leaves_only_where_the_parent_matters
     assert model.get_cpds("wet").n_leaves == 5
 
 
+def test_a_new_states_branch_keeps_the_tests_of_other_parents(tmp_path):
+    x = builders.regression(builders.continuous("x"))
+    ward = builders.plain(builders.nominal("ward", "ab"), [0.5, 0.5])
+    y = builders.regression(
+        builders.continuous("y"),
+        [x, ward],
+        leaves=[(level, [], 1) for level in range(5)],
+        splits=[
+            Split(0, 0.0, 1, 2),
+            Split(1, 0.5, ~0, ~1),
+            Split(1, 0.5, ~2, 3),
+            Split(0, 1.0, ~3, ~4),
+        ],
+    )
+    rows = pd.DataFrame({"x": [-1.0, 0.5, 2.0], "ward": "c", "y": [2.0, 1.0, 6.0]})
+    model = through_files(builders.network(x, ward, y), [rows, rows[["x"]]], tmp_path)
+    asked = pd.DataFrame({"x": [-1.0, 0.5, 2.0] * 3, "ward": [*"aaabbbccc"]})
+    np.testing.assert_allclose(model.predict(asked)["y"], [0, 2, 2, 1, 3, 4, 2, 1, 6], atol=0.02)
+
+
 def test_an_ordered_label_needs_its_place():
     model = fitted(graded(0, {"low": 0, "high": 2}))
     with pytest.raises(ValueError, match="Make the column an ordered Categorical"):
