@@ -2,19 +2,19 @@
 
 With parents before their children, a cell's term is its log probability given the observed cells
 before it. If its parents are all observed, that is an entry of its CPD. Otherwise it is how far the
-cell changes the log-likelihood of the row so far.
+cell changes the log-likelihood of the row so far. The term of a set is that of its report.
 """
 
 import numpy as np
 
 from pgmpy_local._typing import Floats
 from pgmpy_local.data import MISSING
-from pgmpy_local.inference.propagation import Propagator, RowCodes, RowError
+from pgmpy_local.inference.propagation import Propagator, Report, RowCodes, RowError
 from pgmpy_local.model import Table, ancestral_order
 
 
 def chain_rule_terms(tables: list[Table], propagator: Propagator, codes: RowCodes) -> Floats:
-    """Return the terms, of shape (n_rows, n_variables), with NaN for a gap."""
+    """Return the terms, of shape (n_rows, n_variables), with NaN for a missing cell."""
     terms = np.full(codes.shape, np.nan)
     gaps = codes == MISSING
 
@@ -28,7 +28,7 @@ def chain_rule_terms(tables: list[Table], propagator: Propagator, codes: RowCode
 
     earlier = np.full_like(codes, MISSING)
     so_far = np.zeros(codes.shape[1])
-    for child in ancestral_order(tables):
+    for child in _order(tables):
         family, values = tables[child]
         earlier[child] = codes[child]
         has_term = ~gaps[child] & ~is_done
@@ -46,7 +46,27 @@ def chain_rule_terms(tables: list[Table], propagator: Propagator, codes: RowCode
                 raise RowError(rows[error.row], str(error)) from None
             terms[child, rows] = _change(so_far[rows], totals)
         so_far += np.where(has_term, terms[child], 0)
-    return terms.T
+
+    reports = _reports(tables)
+    for variable, report in reports.items():
+        terms[variable] = np.where(gaps[report], terms[variable], terms[report])
+    return terms[: len(tables) - len(reports)].T
+
+
+def _reports(tables: list[Table]) -> dict[int, int]:
+    """Return the report of each variable that has one."""
+    return {t.variables[1]: t.variables[0] for t in tables if isinstance(t, Report)}
+
+
+def _order(tables: list[Table]) -> list[int]:
+    """Return parents before their children, with each report right after its variable."""
+    reports = _reports(tables)
+    order = []
+    for variable in ancestral_order(tables[: len(tables) - len(reports)]):
+        order.append(variable)
+        if variable in reports:
+            order.append(reports[variable])
+    return order
 
 
 def _mixture_terms(tables: list[Table], root: int, codes: RowCodes) -> Floats:
@@ -55,7 +75,7 @@ def _mixture_terms(tables: list[Table], root: int, codes: RowCodes) -> Floats:
     before = np.zeros(codes.shape[1])
     with np.errstate(divide="ignore"):
         joint = np.tile(np.log(tables[root].values), (codes.shape[1], 1))  # (n_rows, n_states)
-        for child in ancestral_order(tables):
+        for child in _order(tables):
             family = tables[child].variables
             logs = np.log(tables[child].values)
             observed = tuple(codes[v] for v in family if v != root)

@@ -15,6 +15,7 @@ from pgmpy_local.data.variable import Unseen
 from pgmpy_local.inference.chain_rule import chain_rule_terms
 from pgmpy_local.inference.propagation import Propagator, RowCodes, answer_rows
 from pgmpy_local.inference.ranking import mutual_informations
+from pgmpy_local.inference.reports import with_reports
 from pgmpy_local.inference.sampling import draw_rows
 from pgmpy_local.model import DiscreteNetwork, Table
 from pgmpy_local.model.network import Evidence
@@ -26,21 +27,23 @@ class DiscreteQueries(NamedTuple):
     network: DiscreteNetwork
 
     def log_likelihoods(self, data: pd.DataFrame, unseen: Unseen) -> Floats:
-        codes = self.network.schema.encode(data, unseen=unseen).evidence()
-        return answer_rows(Propagator.log_likelihoods, self.network.nodes, codes, data.index)
+        rows = self.network.schema.encode(data, unseen=unseen)
+        tables, codes = with_reports(self.network.nodes, rows)
+        return answer_rows(Propagator.log_likelihoods, tables, codes, data.index)
 
     def log_terms(self, data: pd.DataFrame, unseen: Unseen) -> Floats:
-        codes = self.network.schema.encode(data, unseen=unseen).evidence()
-        tables = self.network.nodes
+        rows = self.network.schema.encode(data, unseen=unseen)
+        tables, codes = with_reports(self.network.nodes, rows)
         return answer_rows(partial(chain_rule_terms, tables), tables, codes, data.index)
 
     def posteriors(self, data: pd.DataFrame, targets: list[int], unseen: Unseen) -> Floats:
         """Return each row's distributions of the targets, side by side, without their own cells."""
         schema = self.network.schema
         hidden = [schema.names[target] for target in targets]
-        codes = schema.encode(data, hidden=hidden, unseen=unseen).evidence()
+        rows = schema.encode(data, hidden=hidden, unseen=unseen)
+        tables, codes = with_reports(self.network.nodes, rows)
         question = partial(Propagator.posteriors, targets=np.array(targets))
-        return answer_rows(question, self.network.nodes, codes, data.index)
+        return answer_rows(question, tables, codes, data.index)
 
     def quantiles(
         self, data: pd.DataFrame, target: int, shares: Floats, unseen: Unseen

@@ -17,7 +17,13 @@ def finders_of(schema: Schema) -> Finders:
 
 
 def _code_of(variable: Variable, cell: object) -> int:
-    code = Schema([variable]).encode_row({variable.name: cell}).evidence().item()
+    row = Schema([variable]).encode_row({variable.name: cell})
+    if row.sets:
+        raise ValueError(
+            f"The evidence {cell!r} for {variable.name!r} is a set or a range, which pgmpy's "
+            "engines cannot take. Use JunctionTreeInference."
+        )
+    code = row.evidence().item()
     if code == MISSING:
         raise ValueError(
             f"The evidence {cell!r} for {variable.name!r} is a gap, which pgmpy's engines cannot "

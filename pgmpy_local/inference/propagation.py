@@ -1,8 +1,9 @@
 """Likelihoods, posteriors and random completions of rows of codes."""
 
+import copy
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -34,6 +35,10 @@ class RowError(ValueError):
         self.row = row
 
 
+class Report(Table):
+    """The table of a leaf that no question asks about, so that it is never eliminated."""
+
+
 class Propagator:
     """Answers for rows whose gaps are `MISSING`. Threads may share it.
 
@@ -47,8 +52,6 @@ class Propagator:
         The most cells to spend on a joint draw, or on seeing whether a row is impossible.
     last
         The variables to eliminate last, as `joint` and `maximum` need of those that they give.
-    weighted
-        The variables whose tables hold soft evidence.
 
     Attributes
     ----------
@@ -63,7 +66,6 @@ class Propagator:
         quick_cells: int = 2**11,
         *,
         last: Collection[int] = (),
-        weighted: Collection[int] = (),
     ) -> None:
         n_states = [len(table.values) for table in tables]
         is_gap = has_gaps.tolist()
@@ -77,8 +79,29 @@ class Propagator:
         self._n_states = np.array(n_states)
         self._n_cells = MAX_TABLE_CELLS if core else min(self.plan.n_cells, MAX_TABLE_CELLS)
         self._quick_cells = quick_cells
-        self._is_weighted = self._marks(list(weighted))
+        self._is_weighted = self._marks([])
         self._has_zeros = self._network.logs.min() == -math.inf
+
+    def weighted(self, likelihoods: Sequence[Table]) -> Self:
+        """Return a twin that has some soft evidence in every row, each over one variable.
+
+        That ties no variables together, so the plan holds.
+        """
+        if not likelihoods:
+            return self
+        network = self._network
+        logs = network.logs.copy()
+        turns = np.argsort(network.columns)
+        for (variable,), values in likelihoods:
+            start, stop = network.origins[turns[variable] :][:2]
+            own = logs[start:stop].reshape(len(values), -1)
+            with np.errstate(divide="ignore"):
+                own += np.log(values)[:, None]
+        twin = copy.copy(self)
+        twin._network = network._replace(logs=logs)
+        twin._is_weighted = self._is_weighted | self._marks([t.variables[0] for t in likelihoods])
+        twin._has_zeros = logs.min() == -math.inf
+        return twin
 
     def log_likelihoods(self, codes: RowCodes) -> Floats:
         """Return the log probability of each row's observed cells."""
@@ -283,6 +306,8 @@ def answer_rows(
 ) -> NDArray[Any]:
     """Return a question's answer for each row. Errors name a row by its `index`."""
     has_gaps = (codes == MISSING).any(axis=1)
+    # A report can have a state for each row, which would mislead the plan.
+    has_gaps &= [not isinstance(table, Report) for table in tables]
     asked = np.arange(len(index))
     answer_of = asked
     # With one gap, a row takes less time to answer than to compare with the others.

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pgmpy_local.data import Dataset
-from pgmpy_local.inference.propagation import RowCodes
+from pgmpy_local.inference.propagation import Report, RowCodes
 from pgmpy_local.model import Table
 
 
@@ -25,5 +25,5 @@ def with_reports(tables: Sequence[Table], data: Dataset) -> tuple[list[Table], R
         shares = sets.shares(data.schema.variables[variable])
         # A variable with a single state would count as observed in every row.
         shares = np.vstack([shares, np.ones(shares.shape[1])])
-        tables.append(Table((len(tables), variable), shares))
+        tables.append(Report((len(tables), variable), shares))
     return tables, np.vstack([codes, *(sets.of_row for sets in data.sets.values())], dtype=np.int32)

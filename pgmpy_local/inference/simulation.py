@@ -14,9 +14,20 @@ def read_setting(schema: Schema, do: Evidence, evidence: Evidence) -> Dataset:
     if both := [node for node in do if node in evidence]:
         raise ValueError(f"Node {quoted(both)} cannot be in both do and evidence.")
     setting = schema.encode_row(do)
-    if unset := [node for node in do if setting.is_missing[schema.position[node]]]:
-        raise ValueError(f"do gives {quoted(unset)} no value.")
+    check_single(setting, do)
     return setting
+
+
+def check_single(row: Dataset, do: Evidence) -> None:
+    """Refuse an intervention that does not give each of its nodes one value in the `row`."""
+    position = row.schema.position
+    if several := [node for node in do if position[node] in row.sets]:
+        raise ValueError(
+            f"do gives {quoted(several)} a set or a range, but an intervention sets one value. Ask "
+            "for each value in turn, or pass the set as evidence if it was observed."
+        )
+    if unset := [node for node in do if row.is_missing[position[node]]]:
+        raise ValueError(f"do gives {quoted(unset)} no value.")
 
 
 def with_gaps(

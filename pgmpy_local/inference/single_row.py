@@ -1,12 +1,13 @@
 """Questions to a discrete network about one row of evidence.
 
 The network's elimination is planned once. A question is then one row for the kernel of batch
-prediction, which builds the junction tree of the variables that bear on it. Interventions, soft
-evidence, joint distributions and maxima over some variables change the tables or the order of
-elimination, so they are planned anew.
+prediction, which builds the junction tree of the variables that bear on it. A set or a range is
+soft evidence: its likelihood in each state is how much of that state it allows. Interventions,
+joint distributions and maxima over some variables change the arcs or the order of elimination, so
+they are planned anew.
 """
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -15,8 +16,10 @@ import numpy as np
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import MISSING, TooLargeError, quoted
 from pgmpy_local.data.limits import MAX_TABLE_CELLS
+from pgmpy_local.data.sets import Sets
 from pgmpy_local.inference.planning import check_plan, fits
 from pgmpy_local.inference.propagation import Propagator, RowCodes, RowError
+from pgmpy_local.inference.simulation import check_single
 from pgmpy_local.model import DiscreteNetwork, Table, ancestral_order, as_evidence
 from pgmpy_local.model.network import Evidence, with_ancestors
 
@@ -33,13 +36,16 @@ class Given(NamedTuple):
     intervened
         The variables that are cut off from their parents.
     likelihoods
-        Soft evidence, each over one variable.
+        Soft evidence, each over one variable. That of the sets comes last.
+    sets
+        By variable, the evidence that is a set or a range.
     """
 
     evidence: Evidence
     codes: RowCodes
     intervened: list[int]
     likelihoods: Sequence[Table]
+    sets: Mapping[int, Sets]
 
 
 class SingleRowEngine:
@@ -63,10 +69,14 @@ class SingleRowEngine:
         do = as_evidence(do, "do")
         if both := [name for name in do if name in evidence]:
             raise ValueError(f"Both evidence and do name {quoted(both)}. Choose one.")
-        codes = self._schema.encode_row(evidence | do).evidence()
-        if unset := [name for name in do if codes[self._schema.position[name]] == MISSING]:
-            raise ValueError(f"do gives {quoted(unset)} no state.")
-        return Given(evidence, codes, [self._schema.position[name] for name in do], likelihoods)
+        row = self._schema.encode_row(evidence | do)
+        check_single(row, do)
+        of_sets = [
+            Table((v,), sets.shares(self._schema.variables[v])[0]) for v, sets in row.sets.items()
+        ]
+        intervened = [self._schema.position[name] for name in do]
+        codes = row.blanked().evidence()
+        return Given(evidence, codes, intervened, [*likelihoods, *of_sets], row.sets)
 
     def targets(self, names: Iterable[Hashable], given: Given) -> list[int]:
         """Return the variables that are asked about, which must all differ and be unknown."""
@@ -120,13 +130,13 @@ class SingleRowEngine:
     ) -> Iterator[Propagator]:
         """Yield what can answer about the targets, and name the evidence if it fails."""
         propagator = self._planned
-        if given.intervened or given.likelihoods or last or not fits(propagator.plan):
+        if given.intervened or last or not fits(propagator.plan):
             propagator = self._replanned(targets, given, last)
             check_plan(propagator.plan, self._schema, "Observe more of them, ask about fewer")
         try:
-            yield propagator
+            yield propagator.weighted(given.likelihoods)
         except RowError as error:
-            soft = " with the virtual evidence" if given.likelihoods else ""
+            soft = " with the virtual evidence" if len(given.likelihoods) > len(given.sets) else ""
             raise ValueError(f"The evidence {given.evidence!r}{soft} {error}.") from None
 
     def _replanned(self, targets: Iterable[int], given: Given, last: Sequence[int]) -> Propagator:
@@ -135,9 +145,6 @@ class SingleRowEngine:
         for variable in given.intervened:
             tables[variable] = self._flat(variable)
         weighted = [likelihood.variables[0] for likelihood in given.likelihoods]
-        for variable, likelihood in zip(weighted, given.likelihoods, strict=True):
-            family, values = tables[variable]
-            tables[variable] = Table(family, values * likelihood.aligned(family))
 
         is_gap = given.codes[:, 0] == MISSING
         is_named = ~is_gap
@@ -145,9 +152,7 @@ class SingleRowEngine:
         is_relevant = with_ancestors(tables, is_named)
         for variable in np.flatnonzero(~is_relevant).tolist():
             tables[variable] = self._flat(variable)
-        return Propagator(
-            tables, is_gap & is_relevant, MAX_TABLE_CELLS, last=last, weighted=weighted
-        )
+        return Propagator(tables, is_gap & is_relevant, MAX_TABLE_CELLS, last=last)
 
     def _flat(self, variable: int) -> Table:
         """Return a table without parents that changes no product."""

@@ -130,7 +130,7 @@ def test_evidence_may_be_a_number_or_missing():
         ({"evidence": {"tub": "no"}, "do": {"tub": "yes"}}, "Both evidence and do name 'tub'"),
         ({"evidence": {"lung": "yes", "either": "no"}}, "'either': 'no'} is impossible"),
         ({"virtual_evidence": [TabularCPD("tub", 3, [[1], [0], [0]])]}, "'tub' has the states"),
-        ({"do": {"tub": None}}, "do gives 'tub' no state"),
+        ({"do": {"tub": None}}, "do gives 'tub' no value"),
         ({"virtual_evidence": ASIA.get_cpds("asia")}, "must be a list"),
         ({"virtual_evidence": [ASIA.get_cpds("tub")]}, "over one node each"),
     ],
