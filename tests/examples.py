@@ -122,6 +122,17 @@ def blur(frame, rate, seed):
     return pd.DataFrame(columns, dtype=object)
 
 
+def widened(frame, states, rate, seed):
+    """Give each cell that chance to be joined by one other state. Also say which cells are."""
+    rng = np.random.default_rng(seed)
+    is_widened = rng.random(frame.shape) < rate
+    cells = frame.to_numpy(dtype=object, copy=True)
+    for row, place in np.argwhere(is_widened):
+        others = [state for state in states[frame.columns[place]] if state != cells[row, place]]
+        cells[row, place] = {cells[row, place], others[rng.integers(len(others))]}
+    return pd.DataFrame(cells, columns=frame.columns), is_widened
+
+
 def blank(frame, rate, seed):
     """Give each cell that chance to be missing."""
     return frame.mask(np.random.default_rng(seed).random(frame.shape) < rate)

@@ -12,6 +12,7 @@ from pgmpy_local._typing import Floats
 from pgmpy_local.data import MISSING, Dataset
 from pgmpy_local.graphs.from_table import label_columns
 from pgmpy_local.inference.propagation import Propagator, RowCodes
+from pgmpy_local.inference.reports import with_reports
 from pgmpy_local.model import DecisionGraph, Table
 
 
@@ -72,8 +73,9 @@ def tables_of(graphs: Sequence[DecisionGraph]) -> list[Table]:
 
 
 def _with_class_hidden(tables: Sequence[Table], data: Dataset) -> tuple[Propagator, RowCodes]:
-    codes = np.full((len(tables), data.codes.shape[1]), MISSING, np.int32)
-    codes[: len(data.codes)] = data.evidence()
+    """Return what answers for the rows. The class, if there is one, has a table but no column."""
+    tables, codes = with_reports(tables, data)
+    codes = np.insert(codes, [len(data.codes)] * (len(tables) - len(codes)), MISSING, axis=0)
     return Propagator(tables, (codes == MISSING).any(axis=1)), codes
 
 

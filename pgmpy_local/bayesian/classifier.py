@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from pgmpy.causal_discovery import ExpertKnowledge
 
+from pgmpy_local._typing import StateSets
 from pgmpy_local.bayesian.discriminative import CLASS, tune
 from pgmpy_local.bayesian.search import DecisionGraphSearch
 from pgmpy_local.bayesian.stages import Estimated, Grown, Settings
@@ -41,6 +42,9 @@ class DecisionGraphClassifier(Classifier):
         another column decides, as with a skipped question. Those are a state.
     missing_values
         Values that mark a missing cell, besides NaN, None and ``pd.NA``.
+    state_sets
+        Codes for imprecise cells, as in ``{"R": {"A", "G"}, "<5": pd.Interval(0, 5)}``, or a dict
+        of such codes by column. A cell may also be a set or an interval itself. EM infers them.
     weight_type
         Whether `sample_weight` holds a "frequency" for each row, or a "relative" weight, as in a
         survey. "auto" takes weights for frequencies, as scikit-learn does. Those that add up to
@@ -84,6 +88,7 @@ class DecisionGraphClassifier(Classifier):
         bins: Bins | None = "auto",
         missing: Missing = "auto",
         missing_values: Collection[Hashable] | None = None,
+        state_sets: StateSets | None = None,
         weight_type: WeightType = "auto",
         max_indegree: int | None = None,
         max_leaves: int | None = None,
@@ -96,6 +101,7 @@ class DecisionGraphClassifier(Classifier):
         self.bins = bins
         self.missing = missing
         self.missing_values = missing_values
+        self.state_sets = state_sets
         self.weight_type = weight_type
         self.max_indegree = max_indegree
         self.max_leaves = max_leaves

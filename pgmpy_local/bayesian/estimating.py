@@ -17,11 +17,11 @@ from pgmpy.parameter_estimator import DiscreteMLE, DiscreteParameterEstimator
 from pgmpy_local._pgmpy import copy_graph, set_cpds
 from pgmpy_local.bayesian.cpd import DecisionGraphCPD
 from pgmpy_local.data import Schema, Variable
-from pgmpy_local.data.cells import find_gaps
+from pgmpy_local.data.cells import find_gaps, spelling
 from pgmpy_local.data.new_states import with_new_states
 from pgmpy_local.data.scales import Scale
 from pgmpy_local.data.state_tables import state_column
-from pgmpy_local.data.variable import GAP_STATE
+from pgmpy_local.data.variable import GAP_STATE, Codes
 from pgmpy_local.model import kept_schema
 from pgmpy_local.model.keeping import known_schema, own_states
 
@@ -54,9 +54,9 @@ def estimated(
             "Estimator should be an instance of a discrete parameter estimator, such as "
             f"DecisionGraphEstimator(), not {estimator!r}."
         )
-    known = _learned_columns(model, data, getattr(estimator, "missing_values", None))
+    known = _learned_columns(model, data, estimator)
     kept = _kept_states(known, estimator)
-    rows = _as_states(known, data, kept)
+    rows = _as_states(known, data, kept, takes_sets=hasattr(estimator, "state_sets"))
 
     graph = copy_graph(model)  # Without CPDs, or DiscreteEM would have its latent nodes summed out.
     given = estimator.state_names
@@ -79,37 +79,47 @@ def estimated(
             variables.append(replace(old[new.name], states=new.states, skip=skip))
         elif new.name in old:
             markers = old[new.name].markers | new.markers
-            variables.append(replace(new, dtype=data[new.name].dtype, markers=markers))
+            book = old[new.name].state_sets
+            dtype = data[new.name].dtype
+            variables.append(replace(new, dtype=dtype, markers=markers, state_sets=book))
         else:
             variables.append(new)
     return Schema(variables), cpds
 
 
-def rows_as_states(model: DiscreteBayesianNetwork, data: pd.DataFrame) -> pd.DataFrame:
+def rows_as_states(
+    model: DiscreteBayesianNetwork, data: pd.DataFrame, *, blanks_sets: bool = False
+) -> pd.DataFrame:
     """Return the rows with unordered states in the columns that the network has learned to read."""
     known = _learned_columns(model, data)
-    rows = _as_states(known, data, known.position)
-    for name in known.names:
-        rows[name] = rows[name].cat.as_unordered()
+    rows = data.copy(deep=False)
+    if known.variables:
+        encoded = known.encode(data)
+        evidence = (encoded.blanked() if blanks_sets else encoded).evidence()
+        for variable, codes in zip(known.variables, evidence, strict=True):
+            rows[variable.name] = _sortable_states(variable, codes).as_unordered()
     return rows
 
 
 def _learned_columns(
-    model: DiscreteBayesianNetwork,
-    data: pd.DataFrame,
-    missing_values: Collection[Hashable] | None = None,
+    model: DiscreteBayesianNetwork, data: pd.DataFrame, estimator: Any = None
 ) -> Schema:
     """Return how the network reads these rows' columns, with any new states that they bring.
 
     A network of plain tables over plain labels keeps nothing, and so is fitted as in pgmpy.
     """
     known = known_schema(model)
-    has_reading = any(v.bins or v.markers or v.gap_code is not None for v in known.variables)
+    has_reading = any(
+        v.bins or v.markers or v.state_sets or v.gap_code is not None for v in known.variables
+    )
     latents = model.latents
     states = {v.name: v.states for v in known.variables if v.name in data and v.name not in latents}
     if not states or not (has_reading or has_graphs(model)):
         return Schema([])
-    return with_new_states(known.restated(states, missing_values), data)
+    known = known.restated(states, getattr(estimator, "missing_values", None))
+    if (state_sets := getattr(estimator, "state_sets", None)) is not None:
+        known = known.with_state_sets(state_sets)
+    return with_new_states(known, data)
 
 
 def _kept_states(known: Schema, estimator: Any) -> dict[Hashable, list[Hashable]]:
@@ -126,19 +136,37 @@ def _kept_states(known: Schema, estimator: Any) -> dict[Hashable, list[Hashable]
     }
 
 
-def _as_states(schema: Schema, data: pd.DataFrame, kept: Collection[Hashable]) -> pd.DataFrame:
+def _as_states(
+    schema: Schema, data: pd.DataFrame, kept: Collection[Hashable], *, takes_sets: bool
+) -> pd.DataFrame:
     """Return the rows with states in the `kept` columns, and NaN for the markers in the others."""
     rows = data.copy(deep=False)
     if not schema.variables:
         return rows
-    for variable, codes in zip(schema.variables, schema.encode(data).evidence(), strict=True):
+    encoded = schema.encode(data)
+    evidence = (encoded.blanked() if takes_sets else encoded).evidence()
+    for place, (variable, codes) in enumerate(zip(schema.variables, evidence, strict=True)):
         name = variable.name
-        if name in kept:
-            states = [_SortsLast(s) if s == GAP_STATE else s for s in variable.states]
-            rows[name] = state_column(replace(variable, states=states), codes)
+        if place in encoded.sets:
+            rows[name] = _spelled_out(variable, data[name], codes)
+        elif name in kept:
+            rows[name] = _sortable_states(variable, codes)
         elif variable.markers:
             rows[name] = data[name].mask(find_gaps(data[name], variable.markers))
     return rows
+
+
+def _sortable_states(variable: Variable, codes: Codes) -> pd.Categorical:
+    states = [_SortsLast(state) if state == GAP_STATE else state for state in variable.states]
+    return state_column(replace(variable, states=states), codes)
+
+
+def _spelled_out(variable: Variable, column: pd.Series, codes: Codes) -> pd.Series:
+    """Return an imprecise column without the markers and codes that only the network knows."""
+    cells = column.astype(object).mask(find_gaps(column, variable.markers))
+    if variable.gap_code is not None:
+        cells = cells.mask(codes == variable.gap_code, GAP_STATE)
+    return cells.map(lambda cell: variable.state_sets.get(spelling(cell), cell))
 
 
 def _as_estimated(fitted: DiscreteBayesianNetwork, data: pd.DataFrame) -> list[Variable]:

@@ -14,7 +14,7 @@ from pgmpy_local import measures
 from pgmpy_local._options import FLAG, N_JOBS, RANDOM_STATE, OptionRules
 from pgmpy_local._pgmpy import latents_of_e_step, parent_positions
 from pgmpy_local._threads import map_nodes
-from pgmpy_local._typing import StateNames
+from pgmpy_local._typing import StateNames, StateSets
 from pgmpy_local.base import fitting
 from pgmpy_local.bayesian.cpd import build_cpds
 from pgmpy_local.bayesian.em import complete_under
@@ -98,6 +98,9 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
         For some variables, all their states in order. By default, those in the data.
     missing_values
         Values that mark a missing cell, besides NaN, None and ``pd.NA``.
+    state_sets
+        Codes for imprecise cells, as in ``{"R": {"A", "G"}, "<5": pd.Interval(0, 5)}``, or a dict
+        of such codes by column. A cell may also be a set or an interval itself. EM infers them.
     weight_type
         Whether `sample_weight` holds a "frequency" for each row, or a "relative" weight, as in a
         survey. "auto" takes weights as relative, but asks if they add up to clearly more than the
@@ -152,6 +155,7 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
         bins: Bins | None = None,
         state_names: StateNames | None = None,
         missing_values: Collection[Hashable] | None = None,
+        state_sets: StateSets | None = None,
         weight_type: WeightType = "auto",
         random_state: int | None = 0,
         n_jobs: int | None = 1,
@@ -164,6 +168,7 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
         self.pseudo_counts = pseudo_counts
         self.prior_network = prior_network
         self.missing_values = missing_values
+        self.state_sets = state_sets
         self.weight_type = weight_type
         self.missing = missing
         self.bins = bins
@@ -259,6 +264,7 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
                 sample_weight=sample_weight,
                 weight_type="frequency" if is_m_step else self.weight_type,
                 missing_values=self.missing_values,
+                state_sets=self.state_sets,
                 missing=missing,
                 bins=self.bins,
                 aims=Aims(arcs=list(model.edges())),
@@ -278,6 +284,8 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
                 f"bins names {quoted(sorted_labels(twice))}, whose states prior_network decides. "
                 "Leave that out."
             )
+        if self.state_sets is not None:
+            known = known.with_state_sets(self.state_sets)
         table = Relabelled.of(frame, model.nodes(), known, declared)
         missing: Missing = "em" if self.missing == "auto" else self.missing
         return table.restored(read(table.frame, table.state_names, missing))
@@ -293,6 +301,11 @@ class DecisionGraphEstimator(DiscreteParameterEstimator):
             raise ValueError(
                 "missing='state' cannot work inside DiscreteEM, which drops the rows that have "
                 "gaps. Leave it out, and use fillna first."
+            )
+        if self.state_sets:
+            raise ValueError(
+                "state_sets cannot work inside DiscreteEM, which takes every value for a state. "
+                "Use DecisionGraphSearch(latent_classes=...), which infers imprecise cells."
             )
         markers = read_markers(self.missing_values)
         by_node = self.state_names.items()

@@ -8,7 +8,7 @@ from pgmpy.causal_discovery import ExpertKnowledge
 
 from pgmpy_local import measures
 from pgmpy_local._options import RANDOM_STATE, OptionRules
-from pgmpy_local._typing import StateNames
+from pgmpy_local._typing import StateNames, StateSets
 from pgmpy_local.base import Findings, ReturnType
 from pgmpy_local.bayesian.base import BayesianLearner
 from pgmpy_local.bayesian.em import Round, complete
@@ -81,6 +81,9 @@ class K2Search(BayesianLearner):
         For some variables, all their states in order. By default, those in the data.
     missing_values
         Values that mark a missing cell, besides NaN, None and ``pd.NA``.
+    state_sets
+        Codes for imprecise cells, as in ``{"R": {"A", "G"}, "<5": pd.Interval(0, 5)}``, or a dict
+        of such codes by column. A cell may also be a set or an interval itself. EM infers them.
     weight_type
         Whether `sample_weight` holds a "frequency" for each row, or a "relative" weight, as in a
         survey. "auto" takes weights as relative, but asks if they add up to clearly more than the
@@ -139,6 +142,7 @@ class K2Search(BayesianLearner):
         bins: Bins | None = None,
         state_names: StateNames | None = None,
         missing_values: Collection[Hashable] | None = None,
+        state_sets: StateSets | None = None,
         weight_type: WeightType = "auto",
         random_state: int | None = 0,
         n_jobs: int | None = 1,
@@ -158,6 +162,7 @@ class K2Search(BayesianLearner):
         self.max_clique_cells = max_clique_cells
         self.state_names = state_names
         self.missing_values = missing_values
+        self.state_sets = state_sets
         self.weight_type = weight_type
         self.missing = missing
         self.bins = bins

@@ -263,7 +263,7 @@ def _run(mixture: Mixture, n_classes: int, seed: int) -> Classes:
 
 def _refitted(graph: DecisionGraph, data: Dataset, weights: Floats) -> DecisionGraph:
     """Estimate a graph's leaves from the rows in which its child is observed."""
-    counts = graph.counts(data.codes, weights * ~data.is_missing[graph.child])
+    counts = graph.counts(data.codes, weights * ~data.is_blank[graph.child])
     return estimate(graph._replace(values=counts), is_ordered=data.schema.is_ordered[graph.child])
 
 

@@ -55,7 +55,7 @@ class Classes(NamedTuple):
 
 
 class Mixture:
-    """EM on some rows. A node whose own value is among the `gaps` is left out of its row.
+    """EM on some rows. A node whose own cell was missing is left out of its row.
 
     Parameters
     ----------
@@ -87,7 +87,7 @@ class Mixture:
         self._weights = weights
         self._deadline = deadline
 
-        is_seen = ~data.is_missing
+        is_seen = ~data.is_blank
         self._graphs = []
         for graph in graphs:
             counts = graph.counts(data.codes, weights * is_seen[graph.child])
@@ -294,12 +294,11 @@ class _Entries:
 
     def _locate_rows(self, data: Dataset, graphs: list[DecisionGraph]) -> tuple[Ints, csr_array]:
         """Return each graph's commonest entry, and a matrix that marks each row's other entries."""
-        is_missing = data.is_missing
         commonest, rows, entries = [], [], []
         for i, graph in enumerate(graphs):
             n_states = graph.values.shape[1]
             own = self.starts[i] + graph.leaves(data.codes) * n_states + data.codes[graph.child]
-            own[is_missing[graph.child]] = self.starts[-1] + i
+            own[data.is_blank[graph.child]] = self.starts[-1] + i
             commonest.append(own.min() + np.bincount(own - own.min()).argmax())
             # Narrow integers halve the memory, and speed up the products.
             rows.append(np.flatnonzero(own != commonest[-1]).astype(np.int32))

@@ -19,6 +19,7 @@ from pgmpy_local import _options as options
 from pgmpy_local._typing import Floats, Parents, StateNames
 from pgmpy_local.data import GAP_STATE, Dataset, Schema, quoted, sorted_labels
 from pgmpy_local.data.frames import check_columns, columns_among
+from pgmpy_local.data.sets import Sets
 from pgmpy_local.inference.propagation import joint_without_evidence
 from pgmpy_local.local.given_priors import Prior
 from pgmpy_local.model import DiscreteNetwork, Table
@@ -176,11 +177,13 @@ class Relabelled(NamedTuple):
     """A table in which the columns that a prior network knows have been read by that network.
 
     Their cells are names for codes, so they can be read again along with the other columns.
+    An imprecise cell is read again as a set of all names, and then gets back its own of the `sets`.
     """
 
     frame: pd.DataFrame
     state_names: StateNames
     known: Schema
+    sets: dict[Hashable, Sets]
 
     @classmethod
     def of(
@@ -200,20 +203,21 @@ class Relabelled(NamedTuple):
                     f"{quoted(states)}. Give the same, in that order."
                 )
         present = columns_among(frame, known.position)
-        for name, column in present.items():
-            variable = known.variables[known.position[name]]
-            variable.read(column, "error", "give prior_network that state")
-
         with_deciders = Schema([*known.variables, *prior.deciders(shared, frame)])
-        codes = with_deciders.encode(frame).evidence()
+        encoded = with_deciders.encode(frame, remedy="give prior_network that state")
+        codes = encoded.blanked().evidence()
+        sets = {encoded.names[v]: own for v, own in encoded.sets.items() if v < len(shared)}
         frame = frame.copy(deep=False)
         state_names = dict(declared)
         for name in present:
             place = known.position[name]
             labels = [f"state {code}" for code in range(known.n_states[place])]
-            frame[name] = pd.Categorical.from_codes(codes[place], labels)
+            if name in sets:
+                codes[place, sets[name].has_set] = len(labels)
+            categories = pd.Index([*labels, frozenset(labels)] if name in sets else labels)
+            frame[name] = pd.Categorical.from_codes(codes[place], categories)
             state_names[name] = labels
-        return cls(frame, state_names, known)
+        return cls(frame, state_names, known, sets)
 
     def restored(self, rows: Dataset) -> Dataset:
         """Return the rows of the `frame` under the prior network's variables."""
@@ -224,4 +228,7 @@ class Relabelled(NamedTuple):
                     f"Column {variable.name!r} has gaps, but prior_network has no state "
                     f"{GAP_STATE!r} for them. Use missing='em', or give it that state."
                 )
-        return replace(rows, schema=rows.schema.updated(changed))
+        assert rows.positions is not None
+        position = rows.schema.position
+        sets = {position[name]: own.take(rows.positions) for name, own in self.sets.items()}
+        return replace(rows, schema=rows.schema.updated(changed), sets={**rows.sets, **sets})

@@ -119,7 +119,7 @@ def _with_new_nodes(model: DiscreteBayesianNetwork, data: pd.DataFrame) -> Schem
     if len(variable_of) < len(model):
         latents = model.latents
         found = read_table(
-            rows_as_states(model, data),
+            rows_as_states(model, data, blanks_sets=True),  # They only guide the new nodes' bins.
             columns=[node for node in model if node not in latents or node not in variable_of],
             missing_values=known.markers,
             bins="auto",

@@ -113,7 +113,7 @@ class DecisionGraphScore(BaseStructureScore):
         )
         if encoded.gaps is not None:
             raise ValueError(
-                "Cells are missing in column "
+                "Cells are missing or imprecise in column "
                 f"{quoted(compress(encoded.names, map(np.any, encoded.gaps)))}, and a score cannot "
                 "compare families on different rows. Use DecisionGraphSearch or K2Search, which "
                 "infer them. Or make the gaps NaN, and then use dropna() or fillna('unknown')."

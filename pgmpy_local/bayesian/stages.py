@@ -209,7 +209,8 @@ def within_families(constraints: Constraints, families: Sequence[Parents]) -> Co
 def grow(counter: Counter, constraints: Constraints, found: Found, settings: Settings) -> Grown:
     """Learn each node over all its predecessors, and again where the budget refuses a parent.
 
-    If the rows mark their drawn cells as `gaps`, a node is learned from those that observe it.
+    If the rows mark their drawn cells as `gaps`, a node is learned from those that say
+    anything of it.
     """
     budget = Budget(
         counter.schema, constraints.required, settings.max_clique_cells, reserved=settings.reserved

@@ -71,7 +71,7 @@ class Counted(NamedTuple):
 
     def refitted(self, rows: Dataset) -> Self:
         """Estimate the same leaves from these rows alone."""
-        blank = [rows.names[v] for v in np.flatnonzero(rows.is_missing.all(axis=1))]
+        blank = [rows.names[v] for v in np.flatnonzero(rows.is_blank.all(axis=1))]
         if unknown := [name for name in blank if name not in self.latents]:
             raise ValueError(
                 f"The data has no values for {quoted(unknown)}. To keep what the network knows of "
@@ -135,8 +135,7 @@ def _counted_in(nodes: Sequence[DecisionGraph], rows: Dataset) -> list[DecisionG
         return [from_counts(n, own, is_ordered) for n, own in zip(nodes, certain, strict=True)]
 
     draws = _copies_of_incomplete(rows)
-    gaps = draws.is_missing
-    weights = draws.row_weights * tells_of(nodes, gaps)  # (n_nodes, n_draws)
+    weights = draws.row_weights * tells_of(nodes, draws.is_blank)  # (n_nodes, n_draws)
     rng = np.random.default_rng(0)
     n_rounds = rounds_of_em(rows.n_rows, max(map(_n_rows, nodes)), _MAX_ROUNDS)
 

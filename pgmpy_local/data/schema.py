@@ -87,15 +87,17 @@ class Schema(VariableList):
         *,
         hidden: Collection[Hashable] = (),
         unseen: Unseen | Literal["state"] = "error",
+        remedy: str = _REMEDY,
     ) -> "Dataset":
         """Read every row. Absent and `hidden` columns are gaps, and other columns are ignored.
 
         With ``unseen="state"``, a value that is no state gets the code after the last state's.
+        If it is an error, the `remedy` ends the message.
         """
         frame = to_pandas(frame)
         columns = {} if frame.empty else columns_among(frame, self.position)
         read = {
-            self.position[name]: self._read(column, unseen)
+            self.position[name]: self._read(column, unseen, remedy)
             for name, column in columns.items()
             if name not in hidden
         }
@@ -118,7 +120,7 @@ class Schema(VariableList):
         for position, (name, cell) in zip(self.positions(cells), cells.items(), strict=True):
             if is_imprecise(cell, self.variables[position]):
                 column = pd.Series([cell], index=["evidence"], dtype=object, name=name)
-                read[position] = self._read(column, "error")
+                read[position] = self._read(column, "error", "list only its states")
             else:
                 read[position] = self.variables[position].encode_cell(cell), None
         return self._assemble(read, 1, precision_of(cells.values()))
@@ -159,11 +161,11 @@ class Schema(VariableList):
                 result.isetitem(place, cells)
         return result
 
-    def _read(self, column: pd.Series, unseen: Unseen | Literal["state"]) -> _Read:
+    def _read(self, column: pd.Series, unseen: Unseen | Literal["state"], remedy: str) -> _Read:
         variable = self.variables[self.position[column.name]]
         if cells := split(column, variable.state_sets, variable.markers, variable.states):
-            return cells.read(variable, unseen, _REMEDY)
-        return variable.read(column, unseen, _REMEDY), None
+            return cells.read(variable, unseen, remedy)
+        return variable.read(column, unseen, remedy), None
 
     def _assemble(
         self, read: Mapping[int, _Read], n_rows: int, precision: float = 0.0

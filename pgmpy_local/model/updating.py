@@ -82,7 +82,7 @@ def kept_weights(
         )
     scale = n_old / (n_counted or n_old)
     weights = np.array([n_old if own is None else own * scale for own in counted])
-    shares_told = np.average(tells_of(nodes, rows.is_missing), axis=1, weights=rows.weights)
+    shares_told = np.average(tells_of(nodes, rows.is_blank), axis=1, weights=rows.weights)
     return (weights * (1 - forget * shares_told)).tolist()
 
 

@@ -1,0 +1,211 @@
+"""Learning discrete networks from sets, ranges and codes."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from pgmpy.parameter_estimator import DiscreteMLE
+from scipy.optimize import minimize
+from scipy.special import softmax
+from sklearn.metrics import adjusted_rand_score
+
+from pgmpy_local import (
+    DecisionGraphClassifier,
+    DecisionGraphEstimator,
+    DecisionGraphNetwork,
+    DecisionGraphScore,
+    DecisionGraphSearch,
+    GrangerSearch,
+    JunctionTreeInference,
+    K2Search,
+    RegressionSearch,
+    causal_effect,
+    confidence_interval,
+    load,
+    predict_mean,
+    predict_proba,
+    save,
+)
+from tests.examples import assert_same_network, widened
+
+KINDS = list("abcd")
+ARCS = [("kind", "sign")]
+CODES = {"b/c": {"b", "c"}}
+OVER_90 = pd.Interval(90, np.inf)
+
+
+def sightings(seed, n_rows=4_000, vague=frozenset("bc")):
+    """Seven in ten of the b's and c's are noted only as "b or c"."""
+    rng = np.random.default_rng(seed)
+    kind = rng.choice(KINDS, n_rows, p=[0.4, 0.3, 0.2, 0.1])
+    sign = rng.random(n_rows) < np.where(kind == "b", 0.8, 0.2)
+    cells = [vague if k in "bc" and rng.random() < 0.7 else k for k in kind.tolist()]
+    return pd.DataFrame({"kind": cells, "sign": sign})
+
+
+def most_likely(rows):
+    """Maximise the likelihood of the cells over all joint distributions, without EM."""
+    counts = rows.value_counts()
+    allowed = np.array(
+        [np.outer([k in kind for k in KINDS], [not sign, sign]) for kind, sign in counts.index]
+    ).reshape(-1, 8)
+    found = minimize(lambda logs: -counts.to_numpy() @ np.log(allowed @ softmax(logs)), np.zeros(8))
+    return softmax(found.x).reshape(4, 2)
+
+
+def joint(model):
+    return JunctionTreeInference(model).query(["kind", "sign"]).values
+
+
+def estimated(rows, **options):
+    return DecisionGraphNetwork(ARCS).fit(rows, DecisionGraphEstimator(**options))
+
+
+def from_other_rows():
+    return estimated(pd.DataFrame({"kind": KINDS * 2, "sign": [False] * 4 + [True] * 4}), merging=None)
+
+
+def updated(rows):
+    model = from_other_rows()
+    model.fit_update(rows)
+    return model
+
+
+LEARNERS = {
+    "search": lambda rows: DecisionGraphSearch().fit(rows).model_,
+    "k2": lambda rows: K2Search().fit(rows).model_,
+    "estimator": estimated,
+    "prior": lambda rows: estimated(rows, prior_network=from_other_rows(), merging=None),
+    "refit": lambda rows: from_other_rows().fit(rows),
+    "refit by estimator": lambda rows: from_other_rows().fit(rows, DecisionGraphEstimator()),
+    "update": updated,
+}
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("name", LEARNERS)
+def test_sets_give_the_most_likely_distribution(name, seed):
+    rows = sightings(seed)
+    # Blanking the sets would be off by 0.1. Merged leaves account for what is left.
+    assert joint(LEARNERS[name](rows)) == pytest.approx(most_likely(rows), abs=0.015)
+
+
+def test_codes_lists_weights_and_order_change_nothing():
+    rows = sightings(0, 600)
+    expected = DecisionGraphSearch().fit(rows).model_
+    lists = sightings(0, 600, ["c", "b"])[::-1]
+    assert_same_network(DecisionGraphSearch().fit(lists).model_, expected)
+    coded = sightings(0, 600, "b/c")
+    assert_same_network(DecisionGraphSearch(state_sets=CODES).fit(coded).model_, expected)
+
+    counts = coded.value_counts().reset_index()
+    search = DecisionGraphSearch(state_sets=CODES, weight_type="frequency")
+    search.fit(counts[["kind", "sign"]], sample_weight=counts["count"])
+    assert joint(search.model_) == pytest.approx(joint(expected), abs=0.02)
+
+
+@pytest.mark.parametrize("counts", [False, True])
+def test_a_network_remembers_its_codes_in_files_and_later_fits(counts, tmp_path):
+    coded = sightings(0, vague="b/c")
+    save(estimated(coded, state_sets=CODES), tmp_path / "model.json", counts=counts)
+    model = load(tmp_path / "model.json")
+    for estimator in None, DecisionGraphEstimator(), None:
+        assert joint(model.fit(coded, estimator)) == pytest.approx(
+            most_likely(sightings(0)), abs=0.015
+        )
+    with pytest.raises(ValueError, match="'kind' holds a set or a range"):
+        model.fit(coded, DiscreteMLE())
+
+
+def test_a_set_brings_a_new_state_to_an_update():
+    model = from_other_rows()
+    model.fit_update(pd.DataFrame({"kind": [{"a", "e"}], "sign": [True]}))
+    assert model.states["kind"] == [*KINDS, "e"]
+
+
+def test_sets_in_every_row_still_show_an_arc():
+    rng = np.random.default_rng(0)
+    hot = rng.random(1_000) < 0.5
+    cells = [{"a", "b"} if is_hot else {"c", "d"} for is_hot in hot]
+    model = DecisionGraphSearch().fit(pd.DataFrame({"hot": hot, "kind": cells})).model_
+    chances = predict_proba(model, pd.DataFrame({"hot": [True]}), "kind")
+    assert chances[["a", "b"]].sum(axis=1).item() > 0.99
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_ages_over_a_limit_keep_their_share_and_their_effect(seed):
+    rng = np.random.default_rng(seed)
+    age = rng.integers(50, 110, 4_000)
+    frail = rng.random(4_000) < np.where(age > 90, 0.8, 0.2)
+    rows = pd.DataFrame({"age": [OVER_90 if a > 90 else a for a in age.tolist()], "frail": frail})
+    model = DecisionGraphSearch().fit(rows).model_
+    posteriors = JunctionTreeInference(model).posteriors()
+    assert posteriors["age"][OVER_90] == pytest.approx((age > 90).mean(), abs=0.005)
+    chances = predict_proba(model, pd.DataFrame({"age": [90, 100]}), "frail")[True]
+    assert chances.tolist() == pytest.approx([0.2, 0.8], abs=0.04)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_ages_in_bands_that_cut_through_bins(seed):
+    rng = np.random.default_rng(seed)
+    age = rng.integers(100, size=6_000)
+    grey = rng.random(6_000) < np.where(age > 49, 0.9, 0.1)
+    # Most of those from 40 to 79 give only that band, so the precise rows lack them.
+    band = pd.Interval(40, 79, "both")
+    cells = [band if a in band and rng.random() < 0.8 else a for a in age.tolist()]
+    rows = pd.DataFrame({"age": cells, "grey": grey})
+    model = DecisionGraphSearch(bins={"age": [49]}).fit(rows).model_
+    means = predict_mean(model, pd.DataFrame({"grey": [False, True]}), "age")
+    assert means.tolist() == pytest.approx([age[~grey].mean(), age[grey].mean()], abs=1.5)
+
+
+@pytest.mark.parametrize("n_classes", [3, 16, "auto"])
+def test_latent_classes_are_found_in_widened_cells(n_classes):
+    rng = np.random.default_rng(0)
+    truth = rng.integers(3, size=1_200)
+    usual = (truth[:, None] + rng.integers(4, size=8)) % 4
+    rows = pd.DataFrame(np.where(rng.random(usual.shape) < 0.75, usual, rng.integers(4, size=usual.shape)))
+    pairs, _ = widened(rows, dict.fromkeys(rows, range(4)), 0.5, seed=0)
+    search = DecisionGraphSearch(latent_classes=n_classes).fit(pairs)
+    precise = DecisionGraphSearch(latent_classes=n_classes).fit(rows)
+    assert search.score(rows) > precise.score(rows) - 0.15
+    if n_classes != 16:
+        found = predict_proba(search.model_, rows, "latent_class").idxmax(axis=1)
+        assert adjusted_rand_score(truth, found) > 0.95
+
+
+def test_the_classifier_learns_from_codes_and_predicts_from_them():
+    rows = sightings(0, vague="b/c")
+    classifier = DecisionGraphClassifier(state_sets=CODES).fit(rows[["kind"]], rows["sign"])
+    chances = classifier.predict_proba(pd.DataFrame({"kind": ["b", "b/c", "c"]}))[:, 1]
+    assert chances == pytest.approx([0.8, (0.3 * 0.8 + 0.2 * 0.2) / 0.5, 0.2], abs=0.06)
+
+
+def test_an_interval_is_wider_for_what_the_sets_hide():
+    def share_of_b(model):
+        return JunctionTreeInference(model).posteriors()["kind", "b"]
+
+    rows = sightings(0, 1_000)
+    found = confidence_interval(DecisionGraphSearch(), rows, share_of_b, n_resamples=60).iloc[0]
+    assert found.lower < most_likely(rows)[1].sum() < found.upper
+    assert found.upper - found.lower > 2 * 1.96 * (0.3 * 0.7 / 1_000) ** 0.5
+
+
+@pytest.mark.parametrize(
+    "learn",
+    [
+        RegressionSearch().fit,
+        GrangerSearch().fit,
+        DecisionGraphScore,
+        lambda rows: causal_effect(DecisionGraphNetwork([("x", "y")]), rows, "x", "y"),
+    ],
+)
+@pytest.mark.parametrize("kind", ["range", "set"])
+def test_what_cannot_heed_such_cells_names_their_column(learn, kind):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(200, 2)) if kind == "range" else rng.integers(2, size=(200, 2))
+    rows = pd.DataFrame(values, columns=["x", "y"]).astype({"x": object})
+    rows.at[7, "x"] = pd.Interval(0, 1) if kind == "range" else {0, 1}
+    if learn is DecisionGraphScore:
+        learn = lambda rows: DecisionGraphScore(rows, bins=3)  # noqa: E731
+    with pytest.raises(ValueError, match=r"'x' holds a set or a range|imprecise in column 'x'"):
+        learn(rows)
