@@ -31,6 +31,7 @@ nav:
   - index.md
   - Bayesian networks:
       - input.md
+      - imprecise.md
       - learning.md
       - hybrid.md
       - reading.md

@@ -101,6 +101,29 @@ def stand_ins(sets: Sets, numbers: Floats, weights: Floats | None, step: Step) -
     return np.where(sets.has_set, means.clip(lows, highs)[sets.of_row], numbers)
 
 
+def cuts_at_ends(cuts: list[float], sets: Sets, numbers: Floats, step: Step) -> list[float]:
+    """Move cuts out of ranges and onto their ends, as far as none of the `numbers` changes sides.
+
+    A cut that was learned beside a stand-in could lie anywhere up to the next number.
+    """
+    n_rows = np.bincount(sets.of_row + 1, minlength=sets.n_sets + 1)[1:][sets.owners]
+    firsts = step.up(sets.lows)
+    lasts = step.down(sets.highs)
+    # The float after an open end is that end itself, which reads better.
+    ends = np.concatenate([step.below(firsts), lasts, step.down(np.nextafter(lasts, np.inf))])
+    values = np.unique(numbers[np.isfinite(numbers)])
+    sides_of_ends = values.searchsorted(ends, side="right")
+
+    def badness(cut: float) -> tuple[int, int]:
+        return n_rows[(firsts <= cut) & (cut < lasts)].sum(), len(repr(cut))
+
+    moved = []
+    for cut in cuts:
+        is_near = np.isfinite(ends) & (sides_of_ends == values.searchsorted(cut, side="right"))
+        moved.append(min([cut, *np.unique(ends[is_near]).tolist()], key=badness))
+    return moved
+
+
 def _spans(sets: Sets, values: Floats) -> tuple[Ints, Ints]:
     """Return where each member's numbers start and stop, among some that rise."""
     return values.searchsorted(sets.lows), values.searchsorted(sets.highs, side="right")

@@ -8,7 +8,8 @@ from pgmpy_local._typing import Ints, Parents
 from pgmpy_local._warn import warn
 from pgmpy_local.bayesian.normal_em import NormalEM
 from pgmpy_local.data import Dataset
-from pgmpy_local.regression.moments import FittedGaussianCPD, Moments
+from pgmpy_local.linear.moments import Moments
+from pgmpy_local.regression.moments import FittedGaussianCPD
 
 # EM's ridge blurs a relation whose noise is less than this share of the child's spread.
 _NEARLY_EXACT = 1e-3

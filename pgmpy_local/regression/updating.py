@@ -13,11 +13,12 @@ from pgmpy_local._typing import Floats
 from pgmpy_local.data import Dataset
 from pgmpy_local.inference.conditioning import posteriors
 from pgmpy_local.inference.linear import LinearSystem
+from pgmpy_local.linear.moments import Moments
 from pgmpy_local.model import LinearNetwork
 from pgmpy_local.model.network import Equation
 from pgmpy_local.model.updating import kept_weights, tells_of
 from pgmpy_local.regression.continuous import warn_of_slow_em
-from pgmpy_local.regression.moments import FittedGaussianCPD, Moments, as_fitted
+from pgmpy_local.regression.moments import FittedGaussianCPD, as_fitted
 
 _MAX_ROUNDS = 500
 _TOLERANCE = 1e-3  # What a round may still move a CPD by, in standard errors.

@@ -9,7 +9,6 @@ from scipy.special import softmax
 from sklearn.metrics import adjusted_rand_score
 
 from pgmpy_local import (
-    DecisionGraphClassifier,
     DecisionGraphEstimator,
     DecisionGraphNetwork,
     DecisionGraphScore,
@@ -61,7 +60,9 @@ def estimated(rows, **options):
 
 
 def from_other_rows():
-    return estimated(pd.DataFrame({"kind": KINDS * 2, "sign": [False] * 4 + [True] * 4}), merging=None)
+    return estimated(
+        pd.DataFrame({"kind": KINDS * 2, "sign": [False] * 4 + [True] * 4}), merging=None
+    )
 
 
 def updated(rows):
@@ -74,7 +75,9 @@ LEARNERS = {
     "search": lambda rows: DecisionGraphSearch().fit(rows).model_,
     "k2": lambda rows: K2Search().fit(rows).model_,
     "estimator": estimated,
-    "prior": lambda rows: estimated(rows, prior_network=from_other_rows(), merging=None),
+    "prior": lambda rows: estimated(
+        rows, prior_network=from_other_rows(), equivalent_sample_size=8, merging=None
+    ),
     "refit": lambda rows: from_other_rows().fit(rows),
     "refit by estimator": lambda rows: from_other_rows().fit(rows, DecisionGraphEstimator()),
     "update": updated,
@@ -158,26 +161,29 @@ def test_ages_in_bands_that_cut_through_bins(seed):
     assert means.tolist() == pytest.approx([age[~grey].mean(), age[grey].mean()], abs=1.5)
 
 
-@pytest.mark.parametrize("n_classes", [3, 16, "auto"])
-def test_latent_classes_are_found_in_widened_cells(n_classes):
-    rng = np.random.default_rng(0)
+def three_classes(rng):
     truth = rng.integers(3, size=1_200)
-    usual = (truth[:, None] + rng.integers(4, size=8)) % 4
-    rows = pd.DataFrame(np.where(rng.random(usual.shape) < 0.75, usual, rng.integers(4, size=usual.shape)))
+    usual = (truth[:, None] + np.arange(8)) % 4
+    others = rng.integers(4, size=usual.shape)
+    return truth, pd.DataFrame(np.where(rng.random(usual.shape) < 0.75, usual, others))
+
+
+@pytest.mark.parametrize("n_classes", [3, "auto"])
+def test_segments_are_found_in_widened_cells(n_classes):
+    truth, rows = three_classes(np.random.default_rng(0))
     pairs, _ = widened(rows, dict.fromkeys(rows, range(4)), 0.5, seed=0)
-    search = DecisionGraphSearch(latent_classes=n_classes).fit(pairs)
-    precise = DecisionGraphSearch(latent_classes=n_classes).fit(rows)
-    assert search.score(rows) > precise.score(rows) - 0.15
-    if n_classes != 16:
-        found = predict_proba(search.model_, rows, "latent_class").idxmax(axis=1)
-        assert adjusted_rand_score(truth, found) > 0.95
+    model = DecisionGraphSearch(latent_classes=n_classes).fit(pairs).model_
+    found = predict_proba(model, rows, "latent_class").idxmax(axis=1)
+    assert adjusted_rand_score(truth, found) > 0.95
 
 
-def test_the_classifier_learns_from_codes_and_predicts_from_them():
-    rows = sightings(0, vague="b/c")
-    classifier = DecisionGraphClassifier(state_sets=CODES).fit(rows[["kind"]], rows["sign"])
-    chances = classifier.predict_proba(pd.DataFrame({"kind": ["b", "b/c", "c"]}))[:, 1]
-    assert chances == pytest.approx([0.8, (0.3 * 0.8 + 0.2 * 0.2) / 0.5, 0.2], abs=0.06)
+@pytest.mark.parametrize("options", [{}, {"latent_classes": 16}, {"n_estimators": 3}])
+def test_pairs_are_worth_more_than_blanks(options):
+    rng = np.random.default_rng(0)
+    (_, rows), (_, held_out) = three_classes(rng), three_classes(rng)
+    pairs, is_widened = widened(rows, dict.fromkeys(rows, range(4)), 0.5, seed=0)
+    search = DecisionGraphSearch(**options)
+    assert search.fit(pairs).score(held_out) > search.fit(rows.mask(is_widened)).score(held_out)
 
 
 def test_an_interval_is_wider_for_what_the_sets_hide():

@@ -132,6 +132,15 @@ def test_censored_times_are_shared_out_as_by_kaplan_and_meier(seed):
     assert survival == pytest.approx(expected.surv_prob, abs=1e-6)
 
 
+@pytest.mark.parametrize(("decimals", "cut"), [(1, 2.9), (12, 3.0)])
+def test_a_learned_cut_falls_on_the_end_of_a_range(decimals, cut):
+    rng = np.random.default_rng(0)
+    lead = rng.uniform(0, 10, 2_000).round(decimals)
+    below = pd.Interval(0, 3, "left")
+    frame = pd.DataFrame({"x": np.where(lead < 3, below, lead), "clean": lead < 3})
+    assert read_table(frame, bins="auto").schema.states[0][0] == pd.Interval(-INF, cut)
+
+
 def test_the_order_of_the_rows_changes_nothing():
     cells = np.array(["a", {"a", "b"}, {"b", "c"}, None, {"a", "c"}], dtype=object)
     first, second = (by_content(read(own)).sets[0] for own in (cells, cells[::-1]))
