@@ -8,6 +8,7 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
+from pgmpy_local._typing import Ints
 from pgmpy_local.data.labels import sorted_labels
 from pgmpy_local.data.schema import Dataset
 
@@ -22,6 +23,11 @@ def by_label(data: Dataset, first: Sequence[Hashable] = ()) -> Dataset:
 
 def by_content(data: Dataset) -> Dataset:
     """Return the rows in the order of a hash of their cells. Equal ones go by weight."""
+    return data.take(order_by_content(data))
+
+
+def order_by_content(data: Dataset) -> Ints:
+    """Return the positions of the rows, as `by_content` has them."""
     columns = list(data.codes if data.gaps is None else data.blanked().evidence())
     columns += [sets.of_row for _, sets in sorted(data.sets.items())]
     for _, numbers in sorted(data.numbers.items()):
@@ -36,5 +42,5 @@ def by_content(data: Dataset) -> Dataset:
         hashes += factor * column
 
     if data.weights is None:
-        return data.take(hashes.argsort())
-    return data.take(np.lexsort([data.weights, hashes]))
+        return hashes.argsort()
+    return np.lexsort([data.weights, hashes])

@@ -19,7 +19,7 @@ from pgmpy_local.data.histogram import tally
 from pgmpy_local.data.labels import quoted
 from pgmpy_local.data.learned_cuts import FINE_BINS, learn_cuts
 from pgmpy_local.data.limits import BATCH_CELLS, MAX_STATES
-from pgmpy_local.data.ranges import cuts_at_ends, histogram_of, tally_with
+from pgmpy_local.data.ranges import histogram_of, tally_with
 from pgmpy_local.data.scales import Scale
 from pgmpy_local.data.schema import Dataset, Schema
 from pgmpy_local.data.set_views import with_stand_ins
@@ -98,14 +98,7 @@ def binned(data: Dataset, bins: Bins, aims: Aims = NO_AIMS) -> Dataset:
     data = _cut(data, given)  # These go first, so that learned cuts can heed them.
     if not data.schema.continuous:
         return data
-    precise = with_stand_ins(data)
-    learned = _learned_cuts(precise, aims)
-    for place in learned.keys() & data.sets.keys():
-        step = schema.variables[place].scale.step
-        learned[place] = cuts_at_ends(
-            learned[place], data.sets[place], precise.numbers[place], step
-        )
-    return _cut(data, learned)
+    return _cut(data, _learned_cuts(with_stand_ins(data), aims))
 
 
 def _learned_cuts(data: Dataset, aims: Aims) -> dict[int, list[float]]:

@@ -6,7 +6,7 @@ as any precise column is, and the cells are then put together again as `Sets`.
 
 import math
 import re
-from collections.abc import Collection, Hashable, Iterable, Set
+from collections.abc import Collection, Container, Hashable, Iterable, Set
 from itertools import chain, pairwise
 from typing import Literal, NamedTuple
 
@@ -85,7 +85,8 @@ class Cells(NamedTuple):
         values = [m for m in dict.fromkeys(chain(*self.members)) if m not in member_of]
         column = pd.Series(values, dtype=object, name=self.name).infer_objects()
         encoded = variable.read(column, unseen, remedy)
-        member_of |= _as_members(values, encoded, variable)
+        in_sets = set(chain(*(cell for cell in self.members if len(cell) > 1)))
+        member_of |= _as_members(values, encoded, variable, in_sets)
 
         # The position -1 finds an extra last entry, which is that of a gap.
         place_of = {value: place for place, value in enumerate(values)}
@@ -142,7 +143,7 @@ def split(
     is_used = np.bincount(positions + 1, minlength=len(distinct) + 1)[1:] > 0
     members: list[list[Hashable]] = []
     for position, cell in enumerate(meanings):
-        if not is_used[position] or is_gap(cell, markers):
+        if not is_used[position] or (markers and is_gap(cell, markers)):
             members.append([])
         elif not (is_set[position] and isinstance(cell, frozenset)):
             members.append([cell])
@@ -238,7 +239,7 @@ def _are_bins(members: Collection[Hashable]) -> bool:
     """Say whether a column's intervals are its states: they lie apart, and it has no numbers."""
     intervals = [member for member in members if isinstance(member, pd.Interval)]
     scale = Scale.of(intervals)
-    if any(map(_is_point, intervals)) or not np.isnan(scale.numbers(list(members))).all():
+    if any(map(_is_point, intervals)) or not all(map(math.isnan, map(scale.number, members))):
         return False
     ends = sorted((scale.number(own.left), scale.number(own.right)) for own in intervals)
     return not any(low < high for (_, high), (low, _) in pairwise(ends))
@@ -272,19 +273,19 @@ def _read_ranges(ranges: Iterable[Hashable], variable: Variable) -> dict[Hashabl
 
 
 def _as_members(
-    values: list[Hashable], encoded: Column, variable: Variable
+    values: list[Hashable], encoded: Column, variable: Variable, wanted: Container[Hashable]
 ) -> dict[Hashable, _Member]:
-    """Return the values that are no gaps as members. A label holds no numbers: from 1 to 0."""
+    """Return the `wanted` values as members, unless they count as missing."""
     members = {}
     numbers = np.full(len(values), np.nan) if encoded.numbers is None else encoded.numbers
     points = np.append(variable.scale.numbers(variable.states), np.nan)
     for value, code, number in zip(values, encoded.codes.tolist(), numbers.tolist(), strict=True):
-        if code == MISSING:
+        if value not in wanted or code == MISSING:
             continue
         if variable.is_measured and math.isfinite(number) and code < max(len(variable.states), 1):
             members[value] = _Member(number, number, MISSING)
         elif math.isnan(point := points.item(code)):
-            members[value] = _Member(1, 0, code)
+            members[value] = _Member(math.inf, -math.inf, code)  # Unlike NaN, these can be sorted.
         else:
             members[value] = _Member(point, point, code)
     return members

@@ -7,7 +7,8 @@ is self-consistent. See Turnbull, "The empirical distribution function with arbi
 censored and truncated data" (1976). For survival times, this is the Kaplan-Meier estimate.
 
 Where no known number lies within a range, as below a detection limit, nothing says where its rows
-are. They are spread evenly, or if the range is unbounded, put at its finite end.
+are. They are spread evenly, or if the range is unbounded, put at its finite end. Such ranges then
+share their rows out among each other, where they overlap.
 """
 
 from collections.abc import Hashable, Sequence
@@ -62,20 +63,11 @@ def tally_with(
     n_within = known.searchsorted(sets.highs) - known.searchsorted(sets.lows, side="right")
     holds_known = np.where(is_point, np.isin(sets.lows, known), n_within > 0)
     is_empty = np.bincount(sets.owners, holds_known) == 0
-    spread, shares = _spread_evenly(sets, n_rows * is_empty, step)
-    values, certain = tally(np.append(known, spread), np.append(counts, shares))
+    spread, even = tally(*_spread_evenly(sets, n_rows * is_empty, step))
+    of_empty = _shared_out(sets, n_rows * is_empty, spread, even, np.zeros_like(even))
 
-    n_rows[is_empty] = 0
-    starts, stops = _spans(sets, values)
-    totals = certain
-    for _ in range(_N_ROUNDS if n_rows.any() else 0):
-        held = _sums(sets, totals, starts, stops)
-        rates = (n_rows / np.where(n_rows > 0, held, 1))[sets.owners]
-        # Each number grows by the rates of all the ranges that hold it.
-        changes = np.bincount(starts, rates, len(values) + 1)
-        changes -= np.bincount(stops, rates, len(values) + 1)
-        totals = certain + totals * changes.cumsum()[:-1].clip(0)
-    return values, totals
+    values, certain = tally(np.append(known, spread), np.append(counts, of_empty))
+    return values, _shared_out(sets, n_rows * ~is_empty, values, certain, certain)
 
 
 def histogram_of(
@@ -86,53 +78,40 @@ def histogram_of(
     return Histogram.of(*tally_with(sets, numbers, weights, step), step)
 
 
-def stand_ins(sets: Sets, numbers: Floats, weights: Floats | None, step: Step) -> Floats:
-    """Return the numbers, with the mean of its set in each row that has one."""
-    values, totals = tally(*tally_with(sets, numbers, weights, step))
+def quantiles_within(sets: Sets, values: Floats, totals: Floats, shares: Floats) -> Floats:
+    """Return for each row that quantile of the tallied numbers in its set, or NaN without any."""
     starts, stops = _spans(sets, values)
-    held = _sums(sets, totals, starts, stops)
-    # Distances from the middle lose fewer digits in a sum than numbers such as Unix times.
-    centre = np.median(values)
-    sums = _sums(sets, totals * (values - centre), starts, stops)
-    means = step.nearest(centre + sums / np.where(held > 0, held, np.nan))
-    firsts = sets.owners.searchsorted(np.arange(sets.n_sets))
-    lows = np.minimum.reduceat(sets.lows, firsts)
-    highs = np.maximum.reduceat(sets.highs, firsts)
-    return np.where(sets.has_set, means.clip(lows, highs)[sets.of_row], numbers)
+    up_to = np.append(0, totals.cumsum())
+    # The members' weights are laid end to end, so that one search finds each row's member.
+    along = np.append(0, (up_to[stops] - up_to[starts]).cumsum())
+    firsts = sets.owners.searchsorted(sets.of_row)
+    lasts = sets.owners.searchsorted(sets.of_row, side="right") - 1
+    ranks = along[firsts] + shares * (along[lasts + 1] - along[firsts])
+    members = (along.searchsorted(ranks, side="right") - 1).clip(firsts, lasts)
+    places = up_to.searchsorted(up_to[starts[members]] + ranks - along[members], side="right") - 1
+    places = places.clip(starts[members], stops[members] - 1)
+    return np.where(sets.has_set & (starts < stops)[members], values[places], np.nan)
 
 
-def cuts_at_ends(cuts: list[float], sets: Sets, numbers: Floats, step: Step) -> list[float]:
-    """Move cuts out of ranges and onto their ends, as far as none of the `numbers` changes sides.
-
-    A cut that was learned beside a stand-in could lie anywhere up to the next number.
-    """
-    n_rows = np.bincount(sets.of_row + 1, minlength=sets.n_sets + 1)[1:][sets.owners]
-    firsts = step.up(sets.lows)
-    lasts = step.down(sets.highs)
-    # The float after an open end is that end itself, which reads better.
-    ends = np.concatenate([step.below(firsts), lasts, step.down(np.nextafter(lasts, np.inf))])
-    values = np.unique(numbers[np.isfinite(numbers)])
-    sides_of_ends = values.searchsorted(ends, side="right")
-
-    def badness(cut: float) -> tuple[int, int]:
-        return n_rows[(firsts <= cut) & (cut < lasts)].sum(), len(repr(cut))
-
-    moved = []
-    for cut in cuts:
-        is_near = np.isfinite(ends) & (sides_of_ends == values.searchsorted(cut, side="right"))
-        moved.append(min([cut, *np.unique(ends[is_near]).tolist()], key=badness))
-    return moved
+def _shared_out(
+    sets: Sets, n_rows: Floats, values: Floats, totals: Floats, certain: Floats
+) -> Floats:
+    """Return the values' `certain` weights, plus their shares of the sets. `totals` is a start."""
+    starts, stops = _spans(sets, values)
+    for _ in range(_N_ROUNDS if n_rows.any() else 0):
+        up_to = np.append(0, totals.cumsum())
+        held = np.bincount(sets.owners, up_to[stops] - up_to[starts])
+        rates = (n_rows / np.where(n_rows > 0, held, 1))[sets.owners]
+        # Each number grows by the rates of all the ranges that hold it.
+        changes = np.bincount(starts, rates, len(values) + 1)
+        changes -= np.bincount(stops, rates, len(values) + 1)
+        totals = certain + totals * changes.cumsum()[:-1].clip(0)
+    return totals
 
 
 def _spans(sets: Sets, values: Floats) -> tuple[Ints, Ints]:
     """Return where each member's numbers start and stop, among some that rise."""
     return values.searchsorted(sets.lows), values.searchsorted(sets.highs, side="right")
-
-
-def _sums(sets: Sets, terms: Floats, starts: Ints, stops: Ints) -> Floats:
-    """Return for each set the sum of the terms in its members' spans."""
-    up_to = np.append(0, terms.cumsum())
-    return np.bincount(sets.owners, up_to[stops] - up_to[starts]).astype(float)
 
 
 def _spread_evenly(sets: Sets, n_rows: Floats, step: Step) -> tuple[Floats, Floats]:

@@ -216,7 +216,7 @@ class Scale(NamedTuple):
 def is_open_end(end: object) -> bool:
     """Say whether the end of a bin leaves it unbounded."""
     if isinstance(end, dt.datetime):
-        return end.date() in _OPEN_DATES
+        return end.date() in _OPEN_DATES or end in (pd.Timestamp.min, pd.Timestamp.max)
     if isinstance(end, dt.timedelta):
-        return end in _OPEN_DURATIONS
+        return end in (*_OPEN_DURATIONS, pd.Timedelta.min, pd.Timedelta.max)
     return end in (-math.inf, math.inf)

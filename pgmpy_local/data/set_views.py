@@ -5,22 +5,33 @@ from dataclasses import replace
 import numpy as np
 
 from pgmpy_local._typing import Bools, Ints
-from pgmpy_local.data.ranges import stand_ins
+from pgmpy_local.data.arrangement import by_label, order_by_content
+from pgmpy_local.data.histogram import tally
+from pgmpy_local.data.labels import sorted_labels
+from pgmpy_local.data.ranges import quantiles_within, tally_with
 from pgmpy_local.data.schema import Dataset
 
 
 def with_stand_ins(data: Dataset) -> Dataset:
-    """Return the rows with a typical number in each range of a continuous variable.
+    """Return the rows with each range of a continuous variable drawn from its column's numbers.
 
-    Other imprecise cells are missing. That serves to find bins and scales, not to estimate.
+    Other imprecise cells are missing. That serves to find bins and scales, but not to estimate,
+    since the numbers heed no other column.
     """
     if not data.sets:
         return data
     numbers = dict(data.numbers)
     gaps = data.is_missing.copy()
-    for variable in data.sets.keys() & data.schema.continuous:
+    # The draws go by content and by label, so that the order of the table changes none of them.
+    rng = np.random.default_rng(0)
+    turns = order_by_content(by_label(data)).argsort()
+    ranged = {data.names[variable] for variable in data.sets.keys() & data.schema.continuous}
+    for variable in data.schema.positions(sorted_labels(ranged)):
+        sets = data.sets[variable]
         step = data.schema.variables[variable].scale.step
-        numbers[variable] = stand_ins(data.sets[variable], numbers[variable], data.weights, step)
+        values, totals = tally(*tally_with(sets, numbers[variable], data.weights, step))
+        within = quantiles_within(sets, values, totals, rng.random(len(turns))[turns])
+        numbers[variable] = np.where(sets.has_set, within, numbers[variable])
         gaps[variable] = np.isnan(numbers[variable])
     return replace(data, numbers=numbers, gaps=gaps if gaps.any() else None, sets={})
 

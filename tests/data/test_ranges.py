@@ -132,13 +132,34 @@ def test_censored_times_are_shared_out_as_by_kaplan_and_meier(seed):
     assert survival == pytest.approx(expected.surv_prob, abs=1e-6)
 
 
-@pytest.mark.parametrize(("decimals", "cut"), [(1, 2.9), (12, 3.0)])
-def test_a_learned_cut_falls_on_the_end_of_a_range(decimals, cut):
+@pytest.mark.parametrize("decimals", [1, 12])
+def test_a_learned_cut_falls_on_the_end_of_a_range(decimals):
     rng = np.random.default_rng(0)
     lead = rng.uniform(0, 10, 2_000).round(decimals)
     below = pd.Interval(0, 3, "left")
     frame = pd.DataFrame({"x": np.where(lead < 3, below, lead), "clean": lead < 3})
-    assert read_table(frame, bins="auto").schema.states[0][0] == pd.Interval(-INF, cut)
+    assert shares(read_table(frame, bins="auto").schema, below) == pytest.approx([1, 0], abs=0.002)
+
+
+def test_a_range_that_says_nothing_makes_no_bins():
+    age = np.arange(2_000) % 100
+    cells = np.where(np.arange(2_000) % 7, age, pd.Interval(-INF, INF))
+    frame = pd.DataFrame({"x": cells, "old": age > 60})
+    assert read_table(frame, bins="auto").schema.states[0][0] == pd.Interval(-INF, 60.0)
+
+
+def test_a_distribution_is_found_from_nothing_but_before_and_after():
+    rng = np.random.default_rng(0)
+    times, visits = rng.uniform(0, 100, (2, 4_000))
+    ends = np.where(times <= visits, [np.full(4_000, -INF), visits], [visits, np.full(4_000, INF)])
+    [variable, _] = read(pd.IntervalIndex.from_arrays(*ends), bins=2).schema.variables
+    assert variable.histogram.quantiles([0.2, 0.5, 0.8]) == pytest.approx([20, 50, 80], abs=5)
+
+
+def test_the_greatest_date_leaves_a_range_open():
+    days = pd.date_range("2024-01-01", periods=30)
+    [variable, _] = read([*days, pd.Interval(days[-1], pd.Timestamp.max)], bins=2).schema.variables
+    assert variable.scale.write(variable.histogram.quantiles([1.0])).item() == days.shift()[-1]
 
 
 def test_the_order_of_the_rows_changes_nothing():
