@@ -146,7 +146,9 @@ class _Lookup(dict[Hashable, int]):
 
     find: Callable[[object], int]
 
-    def __missing__(self, cell: object) -> int:
+    def __getitem__(self, cell: object) -> int:
+        if isinstance(cell, Hashable) and cell in self:
+            return super().__getitem__(cell)
         return self.find(cell)
 
 

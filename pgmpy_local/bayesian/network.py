@@ -31,13 +31,13 @@ from pgmpy_local.bayesian.simulation import (
     with_switches,
 )
 from pgmpy_local.bayesian.updating import Counted
-from pgmpy_local.data import MISSING, Schema, Variable, WeightType, quoted, to_pandas
+from pgmpy_local.data import Schema, Variable, WeightType, quoted, to_pandas
 from pgmpy_local.data.histogram import Histogram
 from pgmpy_local.data.scales import Scale
 from pgmpy_local.data.state_tables import as_states
 from pgmpy_local.data.steps import Step
 from pgmpy_local.inference.cliques import build_junction_tree
-from pgmpy_local.inference.discrete import DiscreteQueries
+from pgmpy_local.inference.discrete import DiscreteQueries, open_cells
 from pgmpy_local.inference.evidence import finders_of
 from pgmpy_local.inference.queries import predict_proba
 from pgmpy_local.inference.single_row import SingleRowEngine
@@ -168,7 +168,7 @@ class DecisionGraphNetwork(FindsEvidence, DiscreteFiles, EditableNetwork):
         return finders_of(kept_schema(self).restated(own_states(cpds)))
 
     def get_state_probability(self, states: Evidence) -> float:
-        """Return the probability that some nodes have these states, or these numbers' bins."""
+        """Return the probability that some nodes have these states, numbers' bins or sets."""
         engine = SingleRowEngine(DiscreteNetwork.of(self))
         return math.exp(engine.log_probability(engine.read(states)))
 
@@ -207,6 +207,7 @@ class DecisionGraphNetwork(FindsEvidence, DiscreteFiles, EditableNetwork):
             The number of rows.
         do, evidence
             The states or numbers that nodes are given, and those that are observed after that.
+            Only evidence may be a set or a range.
         virtual_evidence, virtual_intervention
             CPDs over one node each: the likelihoods of its states, or its new distribution.
         missing_prob
@@ -243,20 +244,27 @@ class DecisionGraphNetwork(FindsEvidence, DiscreteFiles, EditableNetwork):
 
         The absent columns and missing cells of a row get the states that are most probable
         together, or if `stochastic` a draw from their posterior. Among numbers, a bin is written as
-        its median. A node that has a state for gaps takes a missing cell for that state. With
-        `algo` or further options, pgmpy's engine finds those states, row by row.
+        its median. A set or a range is filled from within it. A node that has a state for gaps
+        takes a missing cell for that state. With `algo` or further options, pgmpy's engine finds
+        those states, row by row, and takes no sets.
         """
         data = to_pandas(data)
         absent = self._absent(data)
         network = DiscreteNetwork.of(self)
         schema = network.schema
-        codes = schema.encode(data).evidence()
-        gaps = codes == MISSING
+        rows = schema.encode(data)
+        codes = rows.blanked().evidence()
+        gaps, _ = open_cells(data, rows, codes)
         if not absent and not gaps.any():
             raise ValueError("No variable is missing in the data, so there is nothing to predict.")
         if algo is None and not kwargs:
             rng = np.random.default_rng(seed) if stochastic else None
-            best = DiscreteQueries(network).complete(codes, data.index, rng)
+            best = DiscreteQueries(network).complete(rows, data.index, rng)
+        elif rows.sets:
+            raise ValueError(
+                f"Column {quoted(schema.select(list(rows.sets)).names)} holds a set or a range, "
+                "which pgmpy's engines cannot take. Call predict without algo and its options."
+            )
         else:
             states = as_states(schema, codes).drop(columns=absent).astype(object)
             found = super().predict(states, algo, stochastic, n_jobs, seed, **kwargs)

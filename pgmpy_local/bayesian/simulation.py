@@ -13,10 +13,11 @@ import pandas as pd
 from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork
 
-from pgmpy_local.data import MISSING, Schema, quoted, to_pandas
+from pgmpy_local.data import Dataset, Schema, quoted, to_pandas
 from pgmpy_local.inference.evidence import read_factors
-from pgmpy_local.inference.propagation import Propagator, RowCodes, answer_rows
-from pgmpy_local.inference.sampling import draw_rows
+from pgmpy_local.inference.propagation import RowCodes
+from pgmpy_local.inference.reports import with_reports
+from pgmpy_local.inference.sampling import draw_gaps, draw_rows
 from pgmpy_local.inference.simulation import read_setting
 from pgmpy_local.model import DiscreteNetwork, Table, as_evidence
 from pgmpy_local.model.network import Evidence
@@ -40,15 +41,15 @@ def draw_codes(
     do = as_evidence(setting.do, "do")
     evidence = as_evidence(setting.evidence)
     read_setting(schema, do, evidence)
-    row = schema.encode_row({**evidence, **do}).evidence()
-    columns = _read_columns(schema, setting.partial_samples, row, n)
+    given = schema.encode_row({**evidence, **do})
+    columns = _read_columns(setting.partial_samples, given, n)
 
     roots = read_factors(schema, setting.virtual_intervention, "virtual_intervention")
     roots += [Table((v,), np.ones(schema.n_states[v])) for v in (*schema.positions(do), *columns)]
     times_set = Counter(schema.names[root.variables[0]] for root in roots)
     if twice := [name for name, times in times_set.items() if times > 1]:
         raise ValueError(f"Node {quoted(twice)} has more than one intervention. Choose one.")
-    tables = network.nodes.copy()
+    tables, row = with_reports(network.nodes, given)
     for root in roots:
         tables[root.variables[0]] = _normalized(root, schema)
 
@@ -57,18 +58,13 @@ def draw_codes(
         tables.append(Table((len(tables), variable), np.array([chances, 1 - chances])))
         row = np.pad(row, ((0, 1), (0, 0)))  # That child is seen in its first state.
 
+    variables = np.arange(len(network.nodes))
     if not columns:
-        return draw_rows(tables, row, n, rng)[: len(network.nodes)]
+        return draw_rows(tables, row, n, rng)[variables]
     codes = row.repeat(n, axis=1)
     for variable, own in columns.items():
         codes[variable] = own
-
-    def draw(propagator: Propagator, rows: RowCodes) -> RowCodes:
-        return propagator.sample(rows, np.ones(len(rows), dtype=bool), rng).T
-
-    return answer_rows(draw, tables, codes, pd.RangeIndex(n), is_random=True).T[
-        : len(network.nodes)
-    ]
+    return draw_gaps(tables, codes, variables, pd.RangeIndex(n), rng)[variables]
 
 
 def _normalized(factor: Table, schema: Schema) -> Table:
@@ -79,7 +75,7 @@ def _normalized(factor: Table, schema: Schema) -> Table:
 
 
 def _read_columns(
-    schema: Schema, partial_samples: pd.DataFrame | None, row: RowCodes, n: int
+    partial_samples: pd.DataFrame | None, row: Dataset, n: int
 ) -> dict[int, RowCodes]:
     """Return the codes of the variables that are set row by row, beside the `row` that is known."""
     if partial_samples is None:
@@ -87,11 +83,14 @@ def _read_columns(
     frame = to_pandas(partial_samples)
     if len(frame) != n:
         raise ValueError(f"partial_samples has {len(frame):,} rows, but n_samples is {n:,}.")
-    codes = schema.encode(frame).evidence()
-    columns = {v: codes[v] for v, name in enumerate(schema.names) if name in frame.columns}
-    if blank := [schema.names[v] for v, own in columns.items() if (own == MISSING).any()]:
-        raise ValueError(f"partial_samples has gaps in column {quoted(blank)}. Impute them first.")
-    if known := [schema.names[v] for v in columns if row[v] != MISSING]:
+    schema = row.schema
+    rows = schema.encode(frame)
+    columns = {v: rows.codes[v] for v, name in enumerate(schema.names) if name in frame.columns}
+    if blank := [schema.names[v] for v in columns if rows.is_missing[v].any()]:
+        raise ValueError(
+            f"partial_samples has gaps in column {quoted(blank)}, or sets. Impute them first."
+        )
+    if known := [schema.names[v] for v in columns if not row.is_blank[v]]:
         raise ValueError(f"partial_samples and do or evidence name {quoted(known)}. Choose one.")
     return columns
 

@@ -1,23 +1,37 @@
 """Writing answers into the gaps of a column, in that column's own terms."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from pgmpy_local._typing import Bools, Floats
-from pgmpy_local.data.cells import as_series, as_text, spliced
+from pgmpy_local.data.cells import MISSING, as_series, as_text, in_dtype, is_gap, spliced
 from pgmpy_local.data.histogram import Histogram, number_in
+from pgmpy_local.data.imprecise import Cells, split
+from pgmpy_local.data.sets import Sets
 from pgmpy_local.data.steps import Step
+from pgmpy_local.data.summaries import numbers_within
 from pgmpy_local.data.variable import Codes, Variable
 
 
-def takes_numbers(column: pd.Series, variable: Variable) -> bool:
+def takes_numbers(column: pd.Series, variable: Variable, sets: Sets | None) -> bool:
     """Say whether the states are bins, and the column is of numbers rather than of those bins."""
-    if not variable.bins or isinstance(column.dtype, pd.CategoricalDtype | pd.IntervalDtype):
+    if not variable.bins:
         return False
-    return not (column.dtype == object and any(isinstance(cell, pd.Interval) for cell in column))
+    if sets is not None and (sets.codes == MISSING).any():
+        return True
+    if isinstance(column.dtype, pd.CategoricalDtype | pd.IntervalDtype):
+        return False
+    if column.dtype != object:
+        return True
+    if sets is None and not _has_bins(column):
+        return True
+    # Among numbers, "over 60" is a range, even if it happens to be a bin.
+    known = [cell for cell in column if not is_gap(cell, variable.markers)]
+    return not np.isnan(variable.scale.numbers(known)).all()
 
 
 def filled(
@@ -28,14 +42,29 @@ def filled(
     numbers: Floats | None,
     shares: ArrayLike,
 ) -> pd.Series:
-    """Return the column with some codes or numbers in its `gaps`, and in its dtype if they fit."""
+    """Return the column with some codes or numbers in its `gaps`, and in its dtype if they fit.
+
+    A column with sets gets the dtype of its single values instead.
+    """
+    imprecise = split(column, variable.state_sets, variable.markers, variable.states)
+    sets = None
+    if imprecise and numbers is None and variable.is_numeric:
+        _, sets = imprecise.read(variable, "missing", remedy="")
+    is_binned = numbers is None and takes_numbers(column, variable, sets)
+    if imprecise:
+        column = _without_sets(column, imprecise, gaps)
+    elif is_binned and column.dtype == object and _has_bins(column[gaps]):
+        column = _of_known(column.to_numpy(), gaps, None).set_axis(column.index)
+    if not gaps.any():
+        return column
+
     codes = codes[gaps]
     if numbers is not None:
         numbers = numbers[gaps]
-    elif takes_numbers(column, variable):
-        if not variable.histogram:
+    elif is_binned or (sets and not variable.bins):
+        if is_binned and not variable.histogram:
             variable = _with_histogram(variable, column[~gaps])
-        numbers = variable.quantiles(codes, shares)
+        numbers = numbers_within(variable, codes, shares, sets and sets.take(np.flatnonzero(gaps)))
 
     is_text = column.dtype == object and pd.api.types.infer_dtype(column[~gaps]) == "string"
     if column.dtype == object and not (variable.states or is_text):
@@ -49,6 +78,33 @@ def filled(
     if is_text:
         cells = cells.map(as_text, na_action="ignore").astype(object)
     return _inserted(column, gaps, cells)
+
+
+def _has_bins(column: pd.Series) -> bool:
+    return any(isinstance(cell, pd.Interval) for cell in column)
+
+
+def _without_sets(column: pd.Series, imprecise: Cells, gaps: Bools) -> pd.Series:
+    """Return the column with each set of one as its member, in the dtype of what is no gap."""
+    singles = np.full(len(imprecise.members) + 1, None)
+    for position, members in enumerate(imprecise.members):
+        if len(members) == 1:
+            singles[position] = members[0]
+    cells = singles[imprecise.positions]
+    cells = np.where(pd.isna(cells), column.to_numpy(object), cells)
+
+    dtype = column.dtype if isinstance(column.dtype, pd.StringDtype) else None
+    if not imprecise.ranges and imprecise.categories is not None:
+        dtype = imprecise.categories
+    return _of_known(cells, gaps, dtype).set_axis(column.index)
+
+
+def _of_known(cells: NDArray[np.object_], gaps: Bools, dtype: Any) -> pd.Series:
+    """Return the cells in a dtype that need not hold those in the `gaps`, which mean nothing."""
+    # NaN would turn integers into floats, so a known cell holds the place.
+    placeholder = None if gaps.all() else cells[[gaps.argmin()]]
+    cells = np.where(gaps, np.array(placeholder), cells)
+    return in_dtype(pd.Series(cells, dtype=object), dtype)
 
 
 def _inserted(column: pd.Series, gaps: Bools, cells: pd.Series) -> pd.Series:

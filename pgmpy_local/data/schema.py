@@ -149,13 +149,15 @@ class Schema(VariableList):
         """Return a copy of a frame, in whose `gaps` these codes or numbers are decoded.
 
         Among numbers, a bin is written as its median, or as its quantiles at the gaps' `shares`.
+        Where a gap is a range, those are of the part of the bin that lies within it.
         """
         numbers = numbers or {}
         shares = shares or {}
         result = frame.copy()
         for place, (name, column) in enumerate(frame.items()):
             v = self.position.get(name)
-            if v is not None and gaps[v].any():
+            # Only objects can be sets, and a set of one is written out even if it is no gap.
+            if v is not None and (gaps[v].any() or column.dtype.kind == "O"):
                 share = shares.get(v, 0.5)
                 cells = filled(column, self.variables[v], gaps[v], codes[v], numbers.get(v), share)
                 result.isetitem(place, cells)

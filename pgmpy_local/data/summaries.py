@@ -2,7 +2,8 @@
 
 Chances have the shape (n_distributions, n_states). A state that stands for no number, such as that
 of gaps, is left out, so the answers hold given that the cell has a number. Times are in seconds,
-until `as_cells` writes them.
+until `as_cells` writes them. With `sets`, which have one row or one for each distribution, a state
+stands for those of its numbers that the row's set allows.
 
 >>> price = Variable("price", [10, 20, 50], dtype=int)
 >>> chances = np.array([[0.5, 0.5, 0], [0, 0, 1]])
@@ -20,32 +21,53 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pgmpy_local._typing import Floats, Ints
-from pgmpy_local.data.variable import Variable
+from pgmpy_local.data.pieces import Pieces
+from pgmpy_local.data.sets import Sets
+from pgmpy_local.data.variable import Codes, Variable
 
 
-def moments(variable: Variable, chances: Floats) -> tuple[Floats, Floats]:
+def moments(variable: Variable, chances: Floats, sets: Sets | None = None) -> tuple[Floats, Floats]:
     """Return each distribution's mean and standard deviation, or NaN if it allows no number."""
     state_means, state_variances = variable.state_moments
     has_number = ~np.isnan(state_means)
-    state_means = state_means[has_number]
+    if sets is not None:
+        own_means, own_variances = Pieces.of(variable, sets).moments(sets.of_row)
+        state_means = np.where(np.isnan(own_means), state_means, own_means)
+        state_variances = np.where(np.isnan(own_means), state_variances, own_variances)
+    state_means = state_means[..., has_number]
     chances = chances[:, has_number]
     with np.errstate(invalid="ignore"):
         chances = chances / chances.sum(axis=1, keepdims=True)
-    means = chances @ state_means
-    squares = state_variances[has_number] + (state_means - means[:, None]) ** 2
+    means = chances @ state_means if sets is None else (chances * state_means).sum(axis=1)
+    squares = state_variances[..., has_number] + (state_means - means[:, None]) ** 2
     return means, np.sqrt((chances * squares).sum(axis=1))
 
 
-def quantiles(variable: Variable, chances: Floats, shares: Iterable[float]) -> Floats:
+def quantiles(
+    variable: Variable, chances: Floats, shares: Iterable[float], sets: Sets | None = None
+) -> Floats:
     """Return numbers of shape (n_distributions, n_shares), or NaN where none is allowed."""
     state_means, _ = variable.state_moments
     allows_number = chances @ ~np.isnan(state_means) > 0
     columns = []
     for share in shares:
         codes, below = quantile_states(variable, chances, share)
-        within_bins = variable.quantiles(codes, below)
-        columns.append(state_means[codes] if within_bins is None else within_bins)
+        within = numbers_within(variable, codes, below, sets)
+        if within is None:
+            within = state_means[codes]
+        columns.append(np.where(np.isnan(within), state_means[codes], within))
     return np.where(allows_number[:, None], np.transpose(columns), np.nan)
+
+
+def numbers_within(
+    variable: Variable, codes: Codes, shares: ArrayLike, sets: Sets | None
+) -> Floats | None:
+    """Return for each code that quantile of its numbers, or NaN or None if the state says all."""
+    numbers = variable.quantiles(codes, shares)
+    if sets is None or not variable.is_numeric:
+        return numbers
+    own = Pieces.of(variable, sets).quantiles(sets.of_row, codes, shares)
+    return own if numbers is None else np.where(np.isnan(own), numbers, own)
 
 
 def quantile_states(variable: Variable, chances: Floats, share: float) -> tuple[Ints, Floats]:

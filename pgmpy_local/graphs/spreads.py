@@ -11,6 +11,7 @@ import numpy as np
 from pgmpy_local._typing import Floats
 from pgmpy_local.data import Variable
 from pgmpy_local.data.scales import Scale
+from pgmpy_local.data.sets import Sets
 from pgmpy_local.data.steps import MAX_DECIMALS
 from pgmpy_local.data.summaries import moments, quantiles
 
@@ -36,14 +37,14 @@ def shows_mean(variable: Variable) -> bool:
     return has_mean(variable) and len(variable.bins) > 3
 
 
-def spreads_of(variable: Variable, chances: Floats) -> Floats:
+def spreads_of(variable: Variable, chances: Floats, sets: Sets | None = None) -> Floats:
     """Return the spreads of distributions over states, given that the cell has a number.
 
     They are NaN where it next to never has. What a skipped question leaves to its bins is the
     prior's share, whose mean would be that of other rows.
     """
-    means, _ = moments(variable, chances)
-    spreads = np.column_stack([means, quantiles(variable, chances, ENDS)])
+    means, _ = moments(variable, chances, sets)
+    spreads = np.column_stack([means, quantiles(variable, chances, ENDS, sets)])
     state_means, _ = variable.state_moments
     spreads[chances @ ~np.isnan(state_means) < 0.01] = np.nan
     return spreads

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from pgmpy_local._typing import Bools, Floats, Ints
-from pgmpy_local.data import MISSING, Schema, Variable
+from pgmpy_local.data import MISSING, Dataset, Schema, Variable
 from pgmpy_local.data.filling import takes_numbers
-from pgmpy_local.data.summaries import moments, quantile_states
+from pgmpy_local.data.summaries import moments, numbers_within, quantile_states
 from pgmpy_local.data.variable import Unseen
 from pgmpy_local.inference.chain_rule import chain_rule_terms
 from pgmpy_local.inference.propagation import Propagator, RowCodes, answer_rows
 from pgmpy_local.inference.ranking import mutual_informations
 from pgmpy_local.inference.reports import with_reports
-from pgmpy_local.inference.sampling import draw_rows
+from pgmpy_local.inference.sampling import draw_gaps, draw_rows
 from pgmpy_local.model import DiscreteNetwork, Table
 from pgmpy_local.model.network import Evidence
 
@@ -53,17 +53,17 @@ class DiscreteQueries(NamedTuple):
         found = (_quantiles(variable, posteriors, share) for share in shares)
         return [variable.decode(codes, variable.quantiles(codes, below)) for codes, below in found]
 
-    def complete(
-        self, codes: RowCodes, index: pd.Index, rng: np.random.Generator | None
-    ) -> RowCodes:
+    def complete(self, data: Dataset, index: pd.Index, rng: np.random.Generator | None) -> RowCodes:
         """Fill each row with the states that are most probable together, or with a joint draw."""
+        tables, codes = with_reports(self.network.nodes, data)
+        variables = np.arange(len(self.network.nodes))
+        if rng is not None:
+            return draw_gaps(tables, codes, variables, index, rng)[variables]
 
         def question(propagator: Propagator, rows: RowCodes) -> RowCodes:
-            if rng is None:
-                return propagator.maximum(rows, np.arange(len(rows))).T
-            return propagator.sample(rows, np.ones(len(rows), dtype=bool), rng).T
+            return propagator.maximum(rows, variables).T
 
-        return answer_rows(question, self.network.nodes, codes, index, is_random=rng is not None).T
+        return answer_rows(question, tables, codes, index).T[variables]
 
     def means(self, data: pd.DataFrame, target: int, unseen: Unseen) -> Floats:
         variable = self.network.schema.variables[target]
@@ -73,10 +73,10 @@ class DiscreteQueries(NamedTuple):
         self, data: pd.DataFrame, unseen: Unseen, return_std: bool
     ) -> pd.DataFrame | tuple[pd.DataFrame, pd.DataFrame]:
         schema = self.network.schema
-        tables, codes, column_of = self._to_fill(data, unseen)
-        gaps = codes == MISSING
-        wanted = [v for v in column_of if gaps[v].any()]
-        numeric = [v for v in wanted if takes_numbers(column_of[v], schema.variables[v])]
+        rows = schema.encode(data, unseen=unseen)
+        tables, codes = self._to_fill(data, rows)
+        gaps, numeric = open_cells(data, rows, codes)
+        wanted = [v for v in _columns(schema, data) if gaps[v].any()]
         is_nominal = np.isin(range(len(tables)), [v for v in wanted if v not in numeric])
 
         def modes(propagator: Propagator, rows: RowCodes) -> RowCodes:
@@ -98,49 +98,40 @@ class DiscreteQueries(NamedTuple):
 
         stds = np.where(gaps, np.nan, 0.0)
         for v, own in posteriors.items():
-            _, stds[v, gaps[v]] = moments(schema.variables[v], own)
+            sets = rows.sets[v].take(np.flatnonzero(gaps[v])) if v in rows.sets else None
+            _, stds[v, gaps[v]] = moments(schema.variables[v], own, sets)
         columns = data.columns[[name in schema.position for name in data.columns]]
         return filled, pd.DataFrame(stds[schema.positions(columns)].T, data.index, columns)
 
     def draw(self, data: pd.DataFrame, unseen: Unseen, rng: np.random.Generator) -> pd.DataFrame:
-        tables, codes, column_of = self._to_fill(data, unseen)
-        gaps = codes == MISSING
-        has_column = np.isin(range(len(tables)), list(column_of))
-
-        def question(propagator: Propagator, rows: RowCodes) -> RowCodes:
-            return propagator.sample(rows, has_column, rng).T
-
-        drawn = answer_rows(question, tables, codes, data.index, is_random=True).T
         schema = self.network.schema
+        rows = schema.encode(data, unseen=unseen)
+        tables, codes = self._to_fill(data, rows)
+        gaps, _ = open_cells(data, rows, codes)
+        drawn = draw_gaps(tables, codes, list(_columns(schema, data)), data.index, rng)
         return schema.fill(data, gaps, drawn, shares=_shares_within_bins(schema, gaps, rng))
 
     def sample(self, n: int, evidence: Evidence, rng: np.random.Generator) -> pd.DataFrame:
         schema = self.network.schema
         given = schema.encode_row(evidence)
-        codes = draw_rows(self.network.nodes, given.evidence(), n, rng)
+        codes = draw_rows(*with_reports(self.network.nodes, given), n, rng)
         numbers = {}
         for v, variable in enumerate(schema.variables):
-            if variable.bins:
-                numbers[v] = variable.quantiles(codes[v], 1 - rng.random(n))
-            if v in given.numbers:
+            if variable.bins or v in given.sets:
+                shares = 1 - rng.random(n)
+                numbers[v] = numbers_within(variable, codes[v], shares, given.sets.get(v))
+            if v in given.numbers and not given.is_missing[v]:
                 numbers[v] = given.numbers[v].repeat(n)
         return schema.decode(codes, numbers)
 
     def influence(self, target: Hashable, evidence: Evidence) -> pd.DataFrame:
         return mutual_informations(self.network, target, evidence)
 
-    def _to_fill(
-        self, data: pd.DataFrame, unseen: Unseen
-    ) -> tuple[list[Table], RowCodes, dict[int, pd.Series]]:
-        """Return the tables and the codes for filling gaps, and by position the nodes' columns."""
+    def _to_fill(self, data: pd.DataFrame, rows: Dataset) -> tuple[list[Table], RowCodes]:
+        """Return the tables and the codes for filling the gaps of some data, read as `rows`."""
         schema = self.network.schema
-        codes = schema.encode(data, unseen=unseen).evidence()
-        column_of = {
-            schema.position[name]: column
-            for name, column in data.items()
-            if name in schema.position
-        }
-        tables = self.network.nodes.copy()
+        column_of = _columns(schema, data)
+        tables, codes = with_reports(self.network.nodes, rows)
         for v, variable in enumerate(schema.variables):
             # Where gaps are a state, the question is what the cell would be if it were not missing.
             # A question that was skipped has no such answer.
@@ -148,7 +139,30 @@ class DiscreteQueries(NamedTuple):
                 codes[v, codes[v] == variable.gap_code] = MISSING
                 if v in column_of:
                     tables[v] = _without_state(tables[v], variable.gap_code)
-        return tables, codes, column_of
+        return tables, codes
+
+
+def open_cells(data: pd.DataFrame, rows: Dataset, codes: RowCodes) -> tuple[Bools, list[int]]:
+    """Return the cells to fill, and the binned variables in which some are to get numbers.
+
+    Besides the gaps among the `codes`, those are the bins that stand in a column of numbers.
+    """
+    gaps = codes[: len(rows.codes)] == MISSING
+    numeric = []
+    for v, column in _columns(rows.schema, data).items():
+        variable = rows.schema.variables[v]
+        if takes_numbers(column, variable, rows.sets.get(v)):
+            if column.dtype.kind == "O" and v in rows.numbers:
+                gaps[v] |= np.isnan(rows.numbers[v]) & np.isin(codes[v], list(variable.bins))
+            if gaps[v].any():
+                numeric.append(v)
+    return gaps, numeric
+
+
+def _columns(schema: Schema, data: pd.DataFrame) -> dict[int, pd.Series]:
+    """Return the nodes' columns by position."""
+    position = schema.position
+    return {position[name]: column for name, column in data.items() if name in position}
 
 
 def _shares_within_bins(schema: Schema, gaps: Bools, rng: np.random.Generator) -> dict[int, Floats]:

@@ -12,6 +12,7 @@ from pgmpy.models import DiscreteBayesianNetwork
 from pgmpy_local._pgmpy import import_inference
 from pgmpy_local._typing import Floats
 from pgmpy_local.data import MISSING, Variable, label_index, summaries
+from pgmpy_local.data.sets import Sets
 from pgmpy_local.inference.evidence import read_factors
 from pgmpy_local.inference.single_row import Given, SingleRowEngine
 from pgmpy_local.model import DiscreteNetwork, Table
@@ -25,7 +26,9 @@ class JunctionTreeInference(import_inference()):  # type: ignore[misc]
 
     Every method takes the same three kinds of knowledge.
 
-    - `evidence` maps nodes to their observed states. A binned node also takes a number.
+    - `evidence` maps nodes to their observed states. A binned node also takes a number. A set or
+      list means one of those values, and a `pandas.Interval` a number within it. Such a node still
+      counts as unknown, so it can be asked about.
     - `virtual_evidence` is soft: a list of `TabularCPD` or `DiscreteFactor`, each over one node,
       whose values are the likelihoods of its states, as in pgmpy.
     - `do` maps nodes to the states that an intervention gives them. Evidence is what is observed
@@ -101,7 +104,7 @@ class JunctionTreeInference(import_inference()):  # type: ignore[misc]
         side_by_side = self._engine.marginals(np.array(targets), given)
         marginals = np.split(side_by_side, self.schema.n_states[targets].cumsum()[:-1])
         rows = [
-            _description(self.schema.variables[v], marginal[None], shares)
+            _description(self.schema.variables[v], marginal[None], shares, given.sets.get(v))
             for v, marginal in zip(targets, marginals, strict=True)
         ]
         names = label_index([self.schema.names[v] for v in targets], "variable")
@@ -194,10 +197,12 @@ class JunctionTreeInference(import_inference()):  # type: ignore[misc]
         return DiscreteFactor(list(states), values.shape, values, states)
 
 
-def _description(variable: Variable, chances: Floats, shares: Floats) -> list[object]:
+def _description(
+    variable: Variable, chances: Floats, shares: Floats, sets: Sets | None
+) -> list[object]:
     """Return the mean, the standard deviation and the quantiles of a single distribution."""
     summaries.check_numeric(variable, "Use posteriors")
-    [mean], [std] = summaries.moments(variable, chances)
-    [quantiles] = summaries.quantiles(variable, chances, shares)
+    [mean], [std] = summaries.moments(variable, chances, sets)
+    [quantiles] = summaries.quantiles(variable, chances, shares, sets)
     mean, *others = summaries.as_cells(variable, np.append(mean, quantiles))
     return [mean, pd.to_timedelta(std, "s") if variable.scale.is_time else std, *others]

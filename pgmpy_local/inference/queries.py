@@ -99,7 +99,9 @@ def log_likelihood(
     data
         Missing cells, and nodes without a column, are summed out exactly. Other columns are
         ignored, but one whose label nearly matches a node without a column is an error. Where a
-        node's states are intervals, its cells may be numbers.
+        node's states are intervals, its cells may be numbers. A set or list means one of those
+        values, and a `pandas.Interval` a number within it. Such a cell counts by the probability
+        of that event, which takes a share of any bin that it cuts through.
     missing_values
         Values that mark a missing cell, besides NaN, None, ``pd.NA`` and those that the network was
         learned with.
@@ -261,9 +263,10 @@ def impute(
 ) -> pd.DataFrame | tuple[pd.DataFrame, pd.DataFrame]:
     """Return a copy of `data` with its missing cells filled, given the rest of their rows.
 
-    No column is added, and a question that was skipped stays blank. Within a bin, numbers lie as in
-    the table that a search learned from, or else as in this column. An impossible row is an error
-    in a discrete network. The other parameters are those of `log_likelihood`.
+    A set or a range is replaced by a value within it. No column is added, and a question that was
+    skipped stays blank. Within a bin, numbers lie as in the table that a search learned from, or
+    else as in this column. An impossible row is an error in a discrete network. The other
+    parameters are those of `log_likelihood`.
 
     Parameters
     ----------
@@ -325,7 +328,7 @@ def sample(
         The number of rows.
     evidence
         The states or numbers that some nodes have in every row. A binned node takes a number, which
-        every row then holds, or one of its bins.
+        every row then holds, or one of its bins. Given a set or a range, a node is drawn within it.
     random_state
         The seed of the draws.
     include_latents

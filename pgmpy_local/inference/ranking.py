@@ -27,7 +27,8 @@ def mutual_informations(
     rows = {schema.names[v]: summary_of(joint, variable.states) for v, joint in joints.items()}
     ranking = pd.DataFrame(list(rows.values()), label_index(rows, "variable"), RANKING_COLUMNS)
     if variable.bins:
-        means = [moments(variable, joint)[0] for joint in joints.values()]
+        sets = schema.encode_row(evidence).sets.get(schema.position[target])
+        means = [moments(variable, joint, sets)[0] for joint in joints.values()]
         # A state that the evidence rules out gives NaN, which these pass over.
         for column, extreme in ("lowest_mean", np.fmin), ("highest_mean", np.fmax):
             numbers = np.array([extreme.reduce(own) for own in means])

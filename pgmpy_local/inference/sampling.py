@@ -1,9 +1,11 @@
 """Drawing rows of codes from a discrete network, exactly, also given evidence."""
 
 import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
 
 from pgmpy_local.data import MISSING
-from pgmpy_local.inference.propagation import Propagator, RowCodes, RowError
+from pgmpy_local.inference.propagation import Propagator, RowCodes, RowError, answer_rows
 from pgmpy_local.model import DecisionGraph, Table, ancestral_order
 from pgmpy_local.model.network import with_ancestors
 
@@ -28,6 +30,22 @@ def draw_rows(tables: list[Table], row: RowCodes, n: int, rng: np.random.Generat
         node = _as_graph(table)
         codes[node.child] = node.draw(codes, rng)
     return codes
+
+
+def draw_gaps(
+    tables: list[Table],
+    codes: RowCodes,
+    variables: ArrayLike,
+    index: pd.Index,
+    rng: np.random.Generator,
+) -> RowCodes:
+    """Return the codes with one joint draw for each row's gaps in some variables."""
+    is_wanted = np.isin(range(len(tables)), variables)
+
+    def question(propagator: Propagator, rows: RowCodes) -> RowCodes:
+        return propagator.sample(rows, is_wanted, rng).T
+
+    return answer_rows(question, tables, codes, index, is_random=True).T
 
 
 def _as_graph(table: Table) -> DecisionGraph:

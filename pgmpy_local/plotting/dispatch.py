@@ -59,7 +59,8 @@ def plot(
         Draw each node with its posterior, given these states or numbers. With ``{}``, those are
         the marginals. A number that is continuous or has over three bins also shows its mean. Of
         more than eight states, neighbours are joined, or the seven likeliest are shown if they have
-        no order. A hybrid network shows the shares of 10,000 seeded draws.
+        no order. A node that is given a set or a range shows that, and its posterior within it. A
+        hybrid network shows the shares of 10,000 seeded draws, as does a Gaussian one with a range.
     level
         That of the intervals, for `Refits` with `evidence`.
     target

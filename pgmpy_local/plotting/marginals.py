@@ -12,11 +12,11 @@ from scipy.special import ndtri
 from pgmpy_local._pgmpy import values_of
 from pgmpy_local._typing import Floats
 from pgmpy_local.data import Schema, Variable, label_index
+from pgmpy_local.data.sets import Sets
 from pgmpy_local.hybrid import HybridNetwork
 from pgmpy_local.inference import sample
 from pgmpy_local.inference.gaussian import GaussianQueries, unrounded
-from pgmpy_local.model import LinearNetwork
-from pgmpy_local.model.hybrid import MixedNetwork
+from pgmpy_local.model import LinearNetwork, as_network
 
 # Bars show whole percentages. With so many independent draws, a share is off by at most one of
 # those 19 times in 20.
@@ -32,10 +32,13 @@ class Marginal(NamedTuple):
         As its own network knows it. A refit has the same bins, but its own histogram within them.
     values
         The probabilities of its states. If it has none, many numbers that are equally likely.
+    sets
+        Its evidence, if that leaves only part of some states.
     """
 
     variable: Variable
     values: Floats
+    sets: Sets | None = None
 
 
 def marginals(
@@ -44,24 +47,38 @@ def marginals(
     """Return the posterior of each of some nodes that the evidence leaves open."""
     from pgmpy_local.inference.junction_tree import JunctionTreeInference  # Slow to import.
 
-    if isinstance(model, HybridNetwork):
+    if is_drawn(model, evidence):
         return _drawn(model, names, evidence)
     if isinstance(model, LinearGaussianBayesianNetwork):
         return _normal(model, names, evidence)
     engine = JunctionTreeInference(model)
     factors = engine.query(names, evidence, joint=False)
-    return _named(engine.schema, names, [values_of(factors[name]) for name in names])
+    return _named(engine.schema, names, [values_of(factors[name]) for name in names], evidence)
 
 
-def _named(schema: Schema, names: Sequence[Hashable], values: Sequence[Floats]) -> list[Marginal]:
-    return list(map(Marginal, schema.select(schema.positions(names)).variables, values))
+def is_drawn(model: DAG, evidence: Mapping[Hashable, Any]) -> bool:
+    """Say whether the posteriors come from a sample. Given a range, they are no longer normal."""
+    if isinstance(model, LinearGaussianBayesianNetwork):
+        return bool(as_network(model).schema.encode_row(evidence).sets)
+    return isinstance(model, HybridNetwork)
+
+
+def _named(
+    schema: Schema,
+    names: Sequence[Hashable],
+    values: Sequence[Floats],
+    evidence: Mapping[Hashable, Any],
+) -> list[Marginal]:
+    sets = schema.encode_row(evidence).sets
+    pairs = zip(schema.positions(names), values, strict=True)
+    return [Marginal(schema.variables[v], own, sets.get(v)) for v, own in pairs]
 
 
 def _drawn(
-    model: HybridNetwork, names: Sequence[Hashable], evidence: Mapping[Hashable, Any]
+    model: DAG, names: Sequence[Hashable], evidence: Mapping[Hashable, Any]
 ) -> list[Marginal]:
-    """Return a hybrid network's posteriors, all from one seeded sample."""
-    schema = MixedNetwork.of(model).schema
+    """Return the posteriors, all from one seeded sample."""
+    schema = as_network(model).schema
     drawn = schema.encode(sample(model, N_DRAWS, evidence, random_state=0, include_latents=True))
     posteriors = []
     for position in schema.positions(names):
@@ -69,7 +86,7 @@ def _drawn(
             posteriors.append(np.bincount(drawn.codes[position], minlength=len(states)) / N_DRAWS)
         else:
             posteriors.append(drawn.values_of(position))
-    return _named(schema, names, posteriors)
+    return _named(schema, names, posteriors, evidence)
 
 
 def _normal(
@@ -85,4 +102,4 @@ def _normal(
     scores = ndtri((np.arange(N_DRAWS) + 0.5) / N_DRAWS)
     numbers = means[:, None] + np.sqrt(variances)[:, None] * scores
     # They keep no step, even if the columns do.
-    return _named(unrounded(queries.network.schema), names, list(numbers))
+    return _named(unrounded(queries.network.schema), names, list(numbers), {})

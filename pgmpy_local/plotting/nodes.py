@@ -1,12 +1,11 @@
 """What stands for a node in a network's picture: its name, or its posterior as bars."""
 
-from collections.abc import Hashable
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from pgmpy_local._typing import Floats
-from pgmpy_local.graphs.text import percent, write_label
+from pgmpy_local.graphs.text import percent
 from pgmpy_local.plotting.drawing import Drawing, gauge_width, node_size, row_centres
 from pgmpy_local.plotting.lettering import LINE_LENGTH, measure, measure_all, wrap
 from pgmpy_local.plotting.style import (
@@ -32,7 +31,7 @@ class _Colours(NamedTuple):
 
 _PLAIN = _Colours(NODE_FILL, NODE_EDGE, bars="#5b8fc4")
 _TARGET = _Colours("#fdeedd", HIGHLIGHT, bars="#e58a35")
-_OBSERVED = _Colours("#dcdee1", ARC_COLOUR)
+_OBSERVED = _Colours("#dcdee1", ARC_COLOUR, bars=ARC_COLOUR)
 
 
 class _Bar(NamedTuple):
@@ -74,10 +73,9 @@ class Card(NamedTuple):
         """Return a box with a name alone."""
         return cls(title, fill, _TARGET if is_target else _PLAIN, is_latent)
 
-    def observed(self, value: Hashable) -> Self:
-        """Return the box of a node whose value is known."""
-        shown = wrap(f"= {write_label(value, in_list=False)}")
-        return self._replace(title=f"{self.title}\n{shown}", colours=_OBSERVED)
+    def observed(self, text: str) -> Self:
+        """Return the box of a node of which something is known, such as "= 7" or "> 60"."""
+        return self._replace(title=f"{self.title}\n{wrap(text)}", colours=_OBSERVED)
 
     def with_bars(self, labels: list[str], shares: Floats, footer: str) -> Self:
         """Return the box with bars, and any text below them.

@@ -12,13 +12,12 @@ from pgmpy_local.bootstrap import Refits
 from pgmpy_local.graphs.labels import Labels, shown_names
 from pgmpy_local.graphs.spreads import Digits
 from pgmpy_local.graphs.text import write_label
-from pgmpy_local.hybrid import HybridNetwork
 from pgmpy_local.model import as_evidence, as_network
 from pgmpy_local.plotting.drawing import Drawing
-from pgmpy_local.plotting.marginals import N_DRAWS, marginals
+from pgmpy_local.plotting.marginals import N_DRAWS, is_drawn, marginals
 from pgmpy_local.plotting.network import draw_network
 from pgmpy_local.plotting.nodes import Card
-from pgmpy_local.plotting.summaries import Summary, summary_of
+from pgmpy_local.plotting.summaries import Summary, evidence_text, summary_of
 
 
 class Intervals(NamedTuple):
@@ -40,28 +39,34 @@ def draw_posteriors(
     labels: Labels,
     intervals: Intervals | None,
 ) -> Drawing:
-    """Draw some of a network's nodes, each with its posterior or its observed value."""
+    """Draw some of a network's nodes, each with its posterior or its observed value.
+
+    A node whose evidence is a set or a range shows both.
+    """
     schema = as_network(model).schema
     evidence = as_evidence(evidence)
-    is_missing = schema.encode_row(evidence).is_missing[:, 0]
-    known = {name: evidence[name] for v, name in enumerate(schema.names) if not is_missing[v]}
+    row = schema.encode_row(evidence)
+    known = {name: evidence[name] for v, name in enumerate(schema.names) if not row.is_blank[v]}
+
+    def text_of(name: Hashable, *, in_list: bool) -> str:
+        return evidence_text(schema.variables[schema.position[name]], known[name], in_list=in_list)
 
     notes = []
     for name in known.keys() & cards.keys():
-        cards[name] = cards[name].observed(known[name])
+        cards[name] = cards[name].observed(text_of(name, in_list=False))
     if not_drawn := [name for name in known if name not in cards]:
-        pairs = zip(shown_names(not_drawn, labels), map(known.get, not_drawn), strict=True)
-        given = [f"{write_label(name)} = {write_label(value)}" for name, value in pairs]
+        pairs = zip(shown_names(not_drawn, labels), not_drawn, strict=True)
+        given = [f"{write_label(shown)} {text_of(name, in_list=True)}" for shown, name in pairs]
         notes.append(f"Also given: {', '.join(given)}")
 
-    if unknown := [name for name in cards if name not in known]:
+    if unknown := [name for name in cards if row.is_missing[schema.position[name]]]:
         for summary, figures in _summarise(model, unknown, known, intervals):
             name = summary.variable.name
             footer = _mean_text(summary, figures[-1])
             cards[name] = cards[name].with_bars(summary.labels, figures[:-1], footer)
         if intervals:
             notes.append(str(intervals))
-        if isinstance(model, HybridNetwork):
+        if is_drawn(model, known):
             notes.append(f"Shares of {N_DRAWS:,} draws")
 
     drawing = draw_network(graph, cards)

@@ -5,18 +5,19 @@ into the same bars. *Figures* are the share of each bar, and last the mean, or N
 """
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pgmpy_local._typing import Floats
-from pgmpy_local.data import Variable
+from pgmpy_local.data import Variable, sorted_labels
 from pgmpy_local.data.cells import as_text
+from pgmpy_local.data.imprecise import is_imprecise
 from pgmpy_local.data.scales import is_open_end
 from pgmpy_local.graphs.spreads import ENDS, shows_mean, spreads_of
-from pgmpy_local.graphs.text import write_labels
+from pgmpy_local.graphs.text import write_label, write_labels
 from pgmpy_local.plotting.marginals import Marginal
 
 MAX_BARS = 8
@@ -37,7 +38,7 @@ class StateSummary:
     """
 
     def __init__(self, posterior: Marginal) -> None:
-        variable, chances = posterior
+        variable, chances, _ = posterior
         self.variable = variable
         states = variable.states
         texts = _texts_of(states)
@@ -66,15 +67,17 @@ class StateSummary:
         return np.append(shares, self._spread(posterior)[0])
 
     def _spread(self, posterior: Marginal) -> Floats:
-        variable, chances = posterior
-        return spreads_of(variable, chances[None])[0] if self._has_mean else np.full(3, np.nan)
+        if not self._has_mean:
+            return np.full(3, np.nan)
+        variable, chances, sets = posterior
+        return spreads_of(variable, chances[None], sets)[0]
 
 
 class NumberSummary:
     """A histogram of a continuous node. It has the attributes of a `StateSummary`."""
 
     def __init__(self, posterior: Marginal) -> None:
-        variable, numbers = posterior
+        variable, numbers, _ = posterior
         self.variable = variable
         values = np.unique(numbers)
         if len(values) <= _N_BINS:  # A few values are their own bins.
@@ -99,6 +102,22 @@ def summary_of(posterior: Marginal) -> Summary:
     """Choose the bars for a posterior."""
     kind = StateSummary if posterior.variable.states else NumberSummary
     return kind(posterior)
+
+
+def evidence_text(variable: Variable, cell: Any, *, in_list: bool) -> str:
+    """Write what follows a node's name, if the cell is known of it.
+
+    >>> age = Variable("age")
+    >>> [evidence_text(age, cell, in_list=False) for cell in (7, {2, 1}, pd.Interval(60, np.inf))]
+    ['= 7', '= 1 or 2', '> 60']
+    """
+    is_set = (
+        isinstance(cell, Iterable) and not isinstance(cell, str) and is_imprecise(cell, variable)
+    )
+    members = sorted_labels(set(cell)) if is_set else [cell]
+    text = " or ".join(_range_text(own) or write_label(own, in_list=in_list) for own in members)
+    is_comparison = isinstance(members[0], pd.Interval) and text[0] in "<≤≥>"
+    return text if is_comparison else f"= {text}"
 
 
 def _runs_of_neighbours(variable: Variable) -> list[list[int]]:

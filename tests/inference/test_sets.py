@@ -4,8 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from pgmpy.factors.discrete import DiscreteFactor
+from scipy.special import rel_entr
 
-from pgmpy_local import JunctionTreeInference, log_likelihood, predict_proba
+from pgmpy_local import JunctionTreeInference, impute, influence, log_likelihood, predict_proba
+from pgmpy_local import sample as draw
+from pgmpy_local.bayesian.network import DecisionGraphNetwork
 from pgmpy_local.model import DiscreteNetwork, ancestral_order
 from tests.examples import example_network, random_network, sample
 from tests.naive.inference import joint
@@ -100,6 +103,80 @@ def test_rows_match_enumeration(seed):
         so_far = [chances[allowed(rows, cells[order[:n]])].sum() for n in range(len(order) + 1)]
         expected = np.where(cells[order].isna(), np.nan, np.diff(np.log(so_far)))
         np.testing.assert_allclose(terms.loc[i, order], expected, atol=1e-12)
+
+
+def own_network(seed):
+    plain = network(seed)
+    model = DecisionGraphNetwork()
+    model.add_nodes_from(plain)
+    model.add_edges_from(plain.edges)
+    model.add_cpds(*plain.cpds)
+    return model
+
+
+@pytest.mark.parametrize("seed", [0, 2, 4])
+def test_best_guesses_match_enumeration(seed):
+    model = own_network(seed)
+    data = widened(model, 12, seed)
+    rows, chances = joint(model)
+    apart = impute(model, data)
+    together = model.predict(data)
+    for i, cells in data.iterrows():
+        own = chances * allowed(rows, cells)
+        assert apart.loc[i].to_dict() == {n: shares(rows, own, [n]).idxmax() for n in model}
+        assert together.loc[i].to_dict() == rows.loc[own.idxmax()].to_dict()
+        assert model.get_state_probability(cells) == pytest.approx(own.sum())
+
+
+DRAWS = {
+    "sample": lambda model, row, n: draw(model, n, row.iloc[0], 0),
+    "simulate": lambda model, row, n: model.simulate(n, evidence=row.iloc[0], seed=0),
+    "impute": lambda model, row, n: impute(model, row.iloc[[0] * n], method="draw", random_state=0),
+    "predict": lambda model, row, n: model.predict(row.iloc[[0] * n], stochastic=True, seed=0),
+}
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("function", DRAWS)
+def test_draws_match_enumeration(function, seed):
+    model = own_network(seed)
+    truth = sample(model, 1, seed)
+    row = pd.DataFrame({n: [{*truth[n], model.states[n][-1], "a"}] for n in model})
+    rows, chances = joint(model)
+    expected = shares(rows, chances * allowed(rows, row.iloc[0]), list(model))
+    n = 5_000
+    drawn = DRAWS[function](model, row, n)[list(model)].astype(str)
+    found = drawn.value_counts(normalize=True).reindex(expected.index, fill_value=0)
+    assert found[expected == 0].sum() == 0
+    assert (abs(found - expected) <= 4 * np.sqrt(expected / n) + 1 / n).all()
+
+
+def test_simulate_takes_a_set_beside_other_settings():
+    model = own_network(0)
+    first, second, *_ = sorted(model, key=lambda node: -len(model.states[node]))
+    partial = pd.DataFrame({second: ["a", "b"] * 100})
+    rows = model.simulate(200, evidence={first: {"a", "c"}}, partial_samples=partial, seed=0)
+    assert set(rows[first]) == {"a", "c"}
+    assert rows[second].tolist() == partial[second].tolist()
+    with pytest.raises(ValueError, match="a set or a range"):
+        model.simulate(do={first: {"a", "c"}})
+    with pytest.raises(ValueError, match="Choose one"):
+        model.simulate(200, evidence={second: {"a", "b"}}, partial_samples=partial)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_influence_matches_enumeration(seed):
+    model = network(seed)
+    target, other, *_ = sorted(model, key=lambda node: -len(model.states[node]))
+    evidence = {target: {"a", "b"}, other: ["a", model.states[other][-1]]}
+    rows, chances = joint(model)
+    chances *= allowed(rows, evidence)
+    found = influence(model, target, evidence)["mutual_information"]
+    assert set(found.index) == set(model) - {target}
+    for node, information in found.items():
+        both = shares(rows, chances, [node, target]).unstack().to_numpy()
+        expected = rel_entr(both, np.outer(both.sum(axis=1), both.sum(axis=0))).sum()
+        assert information == pytest.approx(expected, abs=1e-12)
 
 
 def test_terms_of_a_root_that_is_a_set_in_every_row():

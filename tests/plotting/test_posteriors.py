@@ -47,6 +47,21 @@ def test_a_learner_with_bins_and_many_states():
     assert "age\n= 30" in words_by_node(Picture(plot(search, evidence={"age": 30})))
 
 
+def test_a_set_or_a_range_is_shown_with_the_posterior_within_it():
+    rows = pd.DataFrame({"age": np.arange(3_000) % 100 + 1, "town": [*"abc"] * 1_000})
+    search = K2Search(bins={"age": [20, 40, 60, 80]}).fit(rows)
+    evidence = {"age": pd.Interval(70, np.inf), "town": ["c", "a"]}
+    words = words_by_node(Picture(plot(search, evidence=evidence)))
+    assert words["town\n= a or c"] == ["a", "50%", "b", "0%", "c", "50%"]
+    *bars, mean = words["age\n> 70"]
+    assert bars[1::2] == ["0%", "0%", "0%", "33%", "67%"]
+    assert float(mean.removeprefix("mean ")) == pytest.approx(85.5, abs=0.5)
+
+    evidence = {"age": pd.Interval(30, 50)}
+    picture = Picture(plot(search, evidence=evidence, target="town", markov_blanket=True))
+    assert picture.texts[-1][0] == "Also given: age = 30 to 50"
+
+
 @pytest.mark.parametrize("target", ["either", "asia", "bronc"])
 def test_the_markov_blanket_of_a_marked_target(target):
     picture = Picture(plot(ASIA, target=target, markov_blanket=True))
