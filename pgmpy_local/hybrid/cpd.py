@@ -15,8 +15,10 @@ from pgmpy_local.graphs.support import optional_support
 from pgmpy_local.hybrid.reading import size
 from pgmpy_local.hybrid.reading.graph import HybridGraph
 from pgmpy_local.hybrid.reading.rules import HybridRules
-from pgmpy_local.inference.hybrid.forward import Given, random_shares
+from pgmpy_local.inference.hybrid.forward import random_shares
+from pgmpy_local.inference.hybrid.truncation import Given, Truncated
 from pgmpy_local.model.hybrid import Axis, Formula, Law
+from pgmpy_local.model.hybrid.allowed import Allowed
 from pgmpy_local.model.hybrid.network import numbers_of, table_of
 
 
@@ -109,23 +111,26 @@ class HybridCPD:
                 "of. Use pgmpy_local.predict_quantiles on the network."
             )
         X = to_pandas(X)
-        given, _ = self._given(X, with_own=False)
+        given, *_ = self._given(X, with_own=False)
         logs = [given.log_chances(np.full(len(X), point)) for point in self.law.axis.points]
         return pd.DataFrame(np.exp(logs).T, X.index, label_index(states, self.variable))
 
     def log_likelihood(self, X: pd.DataFrame, y: ArrayLike | None = None) -> pd.Series:
         """Return the log probability or density of each row's cell, given its parents in `X`.
 
-        The cells are `y`, in the order of the rows, or else the node's column in `X`.
+        The cells are `y`, in the order of the rows, or else the node's column in `X`. One that
+        is a set or a range counts by its probability.
         """
         X = to_pandas(X)
         if y is not None:
             X = X.copy(deep=False)
             X[self.variable] = pd.Series(y).set_axis(X.index)
-        given, numbers = self._given(X, with_own=True)
+        given, numbers, allowed = self._given(X, with_own=True)
         logs = given.log_chances(numbers)
         if not isinstance(self.law, Formula):
             logs += self.law.axis.log_units(numbers)
+        if allowed:
+            logs = np.where(allowed.has_set(0), Truncated(given, allowed.at(0)).log_chances, logs)
         return pd.Series(logs, X.index, name="log_likelihood")
 
     def sample(
@@ -133,7 +138,7 @@ class HybridCPD:
     ) -> pd.Series:
         """Return a draw for each row, given its parents in `X`."""
         X = to_pandas(X)
-        given, _ = self._given(X, with_own=False)
+        given, *_ = self._given(X, with_own=False)
         numbers = given.quantiles(random_shares(np.random.default_rng(random_state), len(X)))
         return table_of(numbers[None], self.schema.select([0]), self.axes[:1], X.index).iloc[:, 0]
 
@@ -154,19 +159,20 @@ class HybridCPD:
         given = f" given {quoted(self.evidence)}" if self.evidence else ""
         return f"<{type(self).__name__} of {self.variable!r}{given}>"
 
-    def _given(self, X: pd.DataFrame, *, with_own: bool) -> tuple[Given, Floats]:
-        """Return the distribution in each row, and the node's own numbers if they are read."""
+    def _given(self, X: pd.DataFrame, *, with_own: bool) -> tuple[Given, Floats, Allowed]:
+        """Return the distribution in each row, and the node's own cells if they are read."""
         hidden = [] if with_own else [self.variable]
-        numbers = numbers_of(self.schema.encode(X, hidden=hidden), self.axes)
+        rows = self.schema.encode(X, hidden=hidden)
+        numbers = numbers_of(rows.blanked(), self.axes)
         has_gaps = np.logical_or.reduce(np.isnan(numbers), axis=1)
-        has_gaps[0] &= with_own
+        has_gaps[0] = with_own and rows.is_blank[0].any()
         if lacking := self.schema.select(np.flatnonzero(has_gaps)).names:
             raise ValueError(
                 f"The CPD of {self.variable!r} needs a column for {quoted(lacking)}, without gaps. "
-                "To integrate gaps out, ask the network."
+                "To integrate out a gap, or a parent's set or range, ask the network."
             )
         parents = [axis.values(own) for axis, own in zip(self.axes[1:], numbers[1:], strict=True)]
-        return self.law.given(parents, len(X)), numbers[0]
+        return self.law.given(parents, len(X)), numbers[0], Allowed.of(rows, self.axes)
 
 
 def _same(first: object, second: object) -> bool:

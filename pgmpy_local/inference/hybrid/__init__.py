@@ -8,6 +8,8 @@ Start at `queries`, which encodes the rows, and asks `likelihood`, `filling`, `s
 - `importance` samples any other group. It looks ahead through a `guide`, which is Gaussian.
 
 Both learn from `pins` where a formula or a bound leaves a gap only a narrow range.
+
+An imprecise cell is a gap with a set. `truncation` gives that set's probability, and draws in it.
 """
 
 from pgmpy_local.inference.hybrid.sampling import drawn_again

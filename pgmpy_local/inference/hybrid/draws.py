@@ -1,14 +1,16 @@
 """Many ways to fill each of some groups, and the weight of each. Every method here makes these."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
 
-from pgmpy_local._typing import Floats, Ints
-from pgmpy_local.inference.hybrid.forward import Given, lenient_log_chances
+from pgmpy_local._typing import Bools, Floats, Ints
+from pgmpy_local.inference.hybrid.forward import lenient_log_chances
 from pgmpy_local.inference.hybrid.groups import NO_SLOT, Groups
+from pgmpy_local.inference.hybrid.truncation import Given, Truncated
 from pgmpy_local.model.hybrid import Values
+from pgmpy_local.model.hybrid.allowed import Spans
 from pgmpy_local.model.hybrid.bounds import Limits
 from pgmpy_local.model.hybrid.laws import Chances, Responses, Results
 
@@ -73,6 +75,28 @@ class Draws:
         """Return a variable's observed numbers, of shape (n_members, 1)."""
         return self.groups.known[variable].numbers[self.groups.rows[self.chosen[members]], None]
 
+    def has_set(self, variable: int, members: Ints) -> Bools:
+        """Say in which members a variable's cell is imprecise."""
+        allowed = self.groups.allowed
+        if variable not in allowed.of_rows:
+            return np.zeros(len(members), dtype=bool)
+        has_set = allowed.has_set(variable, self.groups.rows[self.chosen[members]])
+        return has_set & np.isnan(self.observed(variable, members)[:, 0])
+
+    def spans(self, variable: int, members: Ints) -> Spans:
+        """Return what a variable's gaps allow, in the shape (n_spans, n_members, 1)."""
+        if variable in self.groups.allowed.of_rows:
+            return self.groups.allowed.at(variable, self.groups.rows[self.chosen[members], None])
+        return Spans(*(np.full((1, len(members), 1), own) for own in (-np.inf, np.inf, 0.0)))
+
+    def by_precision(self, variable: int, members: Ints) -> Iterator[tuple[Ints, Spans | None]]:
+        """Yield any members in which a variable has no set, and then any others with their sets."""
+        has_set = self.has_set(variable, members)
+        if not has_set.all():
+            yield members[~has_set], None
+        if has_set.any():
+            yield members[has_set], self.spans(variable, members[has_set])
+
     def put(self, variable: int, members: Ints, numbers: Floats) -> None:
         """Fill a variable's gaps with numbers of shape (n_members, n_draws)."""
         cells = members, self.groups.slots[variable, self.chosen[members]]
@@ -110,13 +134,17 @@ class Draws:
         """Return the sum of some nodes' log weights in each draw, where its group touches them."""
         logs = np.zeros(self.log_weights.shape)
         for variable in variables:
-            if len(members := self.observing(variable)):
-                numbers = self.observed(variable, members)
+            for members, spans in self.by_precision(variable, self.observing(variable)):
+                given = self.given(variable, members)
+                if spans is None:
+                    logs[members] += log_weights_of(given, self.observed(variable, members))
+                else:
+                    logs[members] += log_weights_within(Truncated(given, spans))
+            for members, spans in self.by_precision(variable, self.lacking(variable)[0]):
+                numbers = self.numbers[members, self.groups.slots[variable, self.chosen[members]]]
                 logs[members] += log_weights_of(self.given(variable, members), numbers)
-            members, slots = self.lacking(variable)
-            if len(members):
-                numbers = self.numbers[members, slots]
-                logs[members] += log_weights_of(self.given(variable, members), numbers)
+                if spans is not None:
+                    logs[members] += spans.log_shares_at(numbers, 0)
         return logs
 
     @cached_property
@@ -141,3 +169,12 @@ def log_weights_of(given: Given, numbers: Floats) -> Floats:
         misses = np.nan_to_num(np.abs(given.results - numbers) / given.axis.tolerance, nan=np.inf)
         logs = np.where(is_breach, -3 * np.log1p(misses.clip(max=1e30)), logs)
     return logs - BREACH * is_breach
+
+
+def log_weights_within(within: Truncated) -> Floats:
+    """Return the log chances of sets. One that is ruled out weighs as its nearest number does."""
+    logs = within.log_chances
+    if (logs > -np.inf).all():
+        return logs
+    nearest = within.quantiles(np.full(logs.shape, 0.5))
+    return np.where(logs > -np.inf, logs, log_weights_of(within.given, nearest).clip(max=-BREACH))

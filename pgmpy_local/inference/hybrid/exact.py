@@ -3,7 +3,8 @@
 States are enumerated. A number's line is cut into intervals. Each weighs its exact probability
 under the number's own law, times the chances of the observed children at its centre. The first cuts
 are at quantiles of that law, and wherever those chances jump. An interval is then cut again while
-it may hold much of the posterior, until it is a single step.
+it may hold much of the posterior, until it is a single step. If the number has a set, the
+line is also cut at the ends of that, and what lies outside is dropped.
 
 The children's log chances fall steadily from their peak, however narrow that is. So they lead to
 it, also from a first interval that is a million times too wide.
@@ -16,7 +17,9 @@ from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.inference.hybrid.draws import Draws
 from pgmpy_local.inference.hybrid.groups import Groups
 from pgmpy_local.inference.hybrid.pins import pins_of
+from pgmpy_local.inference.hybrid.truncation import Truncated
 from pgmpy_local.model.hybrid import Axis, Formula
+from pgmpy_local.model.hybrid.allowed import Spans
 from pgmpy_local.model.hybrid.axis import LARGEST
 from pgmpy_local.model.hybrid.bounds import Limits
 from pgmpy_local.model.hybrid.laws import Responses
@@ -50,13 +53,30 @@ def enumerated(groups: Groups, chosen: Ints, n_draws: int) -> Draws:
     return draws
 
 
+def can_be_integrated(groups: Groups, chosen: Ints, variable: int) -> Bools:
+    """Say in which of some groups the only gap's own law leaves room for its set, if it has one."""
+    blank = Draws(groups, chosen, 1)
+    has_room = np.ones(len(chosen), dtype=bool)
+    for members, spans in blank.by_precision(variable, np.arange(len(chosen))):
+        if spans is not None:
+            logs = Truncated(blank.given(variable, members), spans).log_chances
+            has_room[members] = logs[:, 0] > -np.inf
+    return has_room
+
+
 def integrated(groups: Groups, chosen: Ints, variable: int) -> Draws:
     """Return a quadrature for groups whose only gap is a continuous regression."""
     blank = Draws(groups, chosen, 1)
     own = blank.given(variable, np.arange(len(chosen)))
     assert isinstance(own, Responses)
-    edges = _first_edges(blank, variable, own)
-    owners, places = np.nonzero(edges[:, 1:] > edges[:, :-1])
+    has_set = blank.has_set(variable, np.arange(len(chosen)))
+    spans = blank.spans(variable, np.arange(len(chosen))) if has_set.any() else None
+    edges = _first_edges(blank, variable, own, spans)
+    is_kept = edges[:, 1:] > edges[:, :-1]
+    if spans is not None:
+        middles = edges[:, :-1] / 2 + edges[:, 1:] / 2
+        is_kept &= spans.log_shares_at(middles, own.law.axis.tolerance) > -np.inf
+    owners, places = np.nonzero(is_kept)
     lows = edges[owners, places]
     highs = edges[owners, places + 1]
 
@@ -64,6 +84,9 @@ def integrated(groups: Groups, chosen: Ints, variable: int) -> Draws:
     log_totals = np.full(len(chosen), -np.inf)
     for rounds_left in reversed(range(_MOST_ROUNDS)):
         edges, centres, log_masses = _parts(_of_members(own, owners), lows, highs)
+        if spans is not None:
+            centres = spans.take(owners).nearest(centres)
+            log_masses += spans.log_shares[0, owners]  # Those of a number's spans are all equal.
         log_chances = _log_chances_of_children(groups, chosen[owners], variable, centres)
         logs = log_masses + log_chances
         so_far = np.logaddexp(log_totals, _log_sums(logs, owners, len(chosen)))
@@ -84,7 +107,7 @@ def integrated(groups: Groups, chosen: Ints, variable: int) -> Draws:
     return _as_draws(groups, chosen, np.hstack(all_owners), np.hstack(all_parts))
 
 
-def _first_edges(blank: Draws, variable: int, own: Responses) -> Floats:
+def _first_edges(blank: Draws, variable: int, own: Responses, spans: Spans | None) -> Floats:
     """Return each member's first cuts, in rising order."""
     law = own.law
     axis = law.axis
@@ -96,6 +119,9 @@ def _first_edges(blank: Draws, variable: int, own: Responses) -> Floats:
         cuts += axis.cells(atoms)
     for pin in pins_of(blank, variable, np.arange(len(ladder))):
         cuts += pin.lows, pin.highs
+    if spans is not None:
+        for end in (*spans.lows, *spans.highs):
+            cuts += axis.cells(end)
     cuts.append(_splits_on(blank.groups, variable))
 
     edges = np.hstack([np.broadcast_to(cut, (len(ladder), cut.shape[-1])) for cut in cuts])

@@ -6,10 +6,15 @@ from pgmpy_local._typing import Bools, Floats
 from pgmpy_local.inference.hybrid.forward import values_of
 from pgmpy_local.inference.hybrid.posterior import Effort, marginals
 from pgmpy_local.model.hybrid import Formula, Law, MixedNetwork, Regression
+from pgmpy_local.model.hybrid.allowed import PRECISE, Allowed
 
 
 def best_guesses(
-    network: MixedNetwork, numbers: Floats, is_asked: Bools, effort: Effort
+    network: MixedNetwork,
+    numbers: Floats,
+    is_asked: Bools,
+    effort: Effort,
+    allowed: Allowed = PRECISE,
 ) -> tuple[Floats, Floats]:
     """Fill the gaps of some variables with means and likeliest states, and return their stds too.
 
@@ -17,7 +22,7 @@ def best_guesses(
     """
     guesses = numbers.copy()
     stds = np.where(np.isnan(numbers), np.nan, 0.0)
-    for marginal in marginals(network, numbers, is_asked, effort):
+    for marginal in marginals(network, numbers, is_asked, effort, allowed):
         cells = marginal.variable, marginal.rows
         axis = network.axes[marginal.variable]
         if axis.is_continuous:

@@ -5,11 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from pgmpy_local._typing import Bools, Floats
+from pgmpy_local.inference.hybrid.truncation import Given, truncated
 from pgmpy_local.model.hybrid import MixedNetwork, Values
-from pgmpy_local.model.hybrid.laws import Chances, Responses, Results
-
-Given = Responses | Chances | Results
-"""A node's distribution in some rows."""
+from pgmpy_local.model.hybrid.allowed import PRECISE, Allowed
+from pgmpy_local.model.hybrid.laws import Responses
 
 
 def values_of(network: MixedNetwork, numbers: Floats) -> list[Values]:
@@ -22,12 +21,21 @@ def random_shares(rng: np.random.Generator, shape: int | tuple[int, ...]) -> Flo
     return (rng.integers(2**52, size=shape) + 0.5) / 2**52
 
 
-def drawn_forward(network: MixedNetwork, numbers: Floats, rng: np.random.Generator) -> Floats:
+def drawn_forward(
+    network: MixedNetwork, numbers: Floats, rng: np.random.Generator, allowed: Allowed = PRECISE
+) -> Floats:
     """Fill each gap with a draw given its parents. That is exact if no child of one is known."""
-    return at_shares(network, numbers, lambda n_gaps: random_shares(rng, n_gaps))
+    drawn = at_shares(network, numbers, lambda n_gaps: random_shares(rng, n_gaps), allowed)
+    # An earlier draw from a pin may have passed the end of its set by half a cell.
+    return allowed.nearest(drawn)
 
 
-def at_shares(network: MixedNetwork, numbers: Floats, shares: Callable[[int], Floats]) -> Floats:
+def at_shares(
+    network: MixedNetwork,
+    numbers: Floats,
+    shares: Callable[[int], Floats],
+    allowed: Allowed = PRECISE,
+) -> Floats:
     """Fill each gap with a quantile given its parents. Each node asks for that many `shares`."""
     numbers = numbers.copy()
     for variable in network.order:
@@ -36,7 +44,8 @@ def at_shares(network: MixedNetwork, numbers: Floats, shares: Callable[[int], Fl
         if len(rows):
             parents = [network.axes[v].values(numbers[v, rows]) for v in node.variables[1:]]
             given = node.law.given(parents, len(rows))
-            numbers[variable, rows] = given.quantiles(shares(len(rows)))
+            spans = allowed.at(variable, rows) if variable in allowed.of_rows else None
+            numbers[variable, rows] = truncated(given, spans).quantiles(shares(len(rows)))
     return numbers
 
 

@@ -5,7 +5,8 @@ family with a gap belongs to one group, which *touches* its node. A group's post
 of the chances of the nodes that it touches. In a wide table most groups are a single gap.
 
 A gap with no observed descendant is *barren*. It sums out to 1, so it is in no group unless it is
-asked about.
+asked about. If it has a set, it sums out to the set's probability. So it then counts as an observed
+cell that is very wide.
 """
 
 from collections.abc import Iterator, Sequence
@@ -19,6 +20,7 @@ from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.data.limits import BATCH_CELLS
 from pgmpy_local.inference.hybrid.forward import values_of
 from pgmpy_local.model.hybrid import MixedNetwork, Values
+from pgmpy_local.model.hybrid.allowed import PRECISE, Allowed
 
 NO_SLOT = -1
 
@@ -38,6 +40,8 @@ class Groups(NamedTuple):
         The position of each of a group's gaps among them, in that order, and elsewhere `NO_SLOT`.
     is_touched : (n_variables, n_groups)
         Whether a node is one of those gaps, or an observed child of one.
+    allowed
+        The sets in all the rows. They hold only where a cell is NaN.
     """
 
     network: MixedNetwork
@@ -47,20 +51,22 @@ class Groups(NamedTuple):
     sizes: Ints
     slots: Ints
     is_touched: Bools
+    allowed: Allowed
 
     @classmethod
-    def of(cls, network: MixedNetwork, numbers: Floats, is_asked: Bools | None = None) -> Self:
+    def of(
+        cls,
+        network: MixedNetwork,
+        numbers: Floats,
+        is_asked: Bools | None = None,
+        allowed: Allowed = PRECISE,
+    ) -> Self:
         """Group the gaps of numbers, which have the shape (n_variables, n_rows).
 
         If some of the gaps are asked about, only the groups that have one of those are kept.
         """
         order = network.order
-        is_gap = np.isnan(numbers)
-        is_needed = ~is_gap if is_asked is None else ~is_gap | is_asked
-        for child in reversed(order):
-            is_needed[list(network.nodes[child].variables[1:])] |= is_needed[child]
-        is_gap &= is_needed
-
+        is_gap, is_needed = needed_cells(network, np.isnan(numbers), is_asked, allowed)
         labels = _label_families(network, is_gap, is_needed)
         kept = np.unique(labels[is_gap if is_asked is None else is_gap & is_asked])
         variables, rows = np.nonzero(np.isin(labels, kept))
@@ -75,7 +81,7 @@ class Groups(NamedTuple):
         counts[order] = is_own[order].cumsum(axis=0, dtype=np.int16)
         slots = np.where(is_own, counts - 1, NO_SLOT)
         known = values_of(network, numbers)
-        return cls(network, order, known, row_of, is_own.sum(axis=0), slots, is_touched)
+        return cls(network, order, known, row_of, is_own.sum(axis=0), slots, is_touched, allowed)
 
     def n_configurations(self) -> Floats:
         """Return in how many ways each group can be filled: infinitely many if it has a number."""
@@ -93,6 +99,17 @@ class Groups(NamedTuple):
             step = max(1, BATCH_CELLS // (size * max(size, n_draws)))
             yield chosen[:step]
             chosen = chosen[step:]
+
+
+def needed_cells(
+    network: MixedNetwork, gaps: Bools, is_asked: Bools | None, allowed: Allowed
+) -> tuple[Bools, Bools]:
+    """Return the gaps that have to be inferred, and those together with the observed cells."""
+    is_observed = ~gaps | allowed.among(gaps)
+    is_wanted = np.zeros(gaps.shape, dtype=bool) | (False if is_asked is None else is_asked)
+    for child in reversed(network.order):
+        is_wanted[list(network.nodes[child].variables[1:])] |= is_wanted[child] | is_observed[child]
+    return gaps & is_wanted, is_wanted | is_observed
 
 
 def row_batches(numbers: Floats) -> list[slice]:

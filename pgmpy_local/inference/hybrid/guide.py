@@ -40,6 +40,11 @@ class Trace(NamedTuple):
         should be 0.
     chances
         For a gap of a logistic node, those of its states given its parents, along a further axis.
+    is_observed
+        Whether it is that of an observed cell. A gap with a set leaves one of each kind: of its
+        distribution within the set, and of the set as an observed cell.
+    terms
+        The variables that it depends on besides the node's parents, through a wide pin.
     """
 
     variable: int
@@ -47,6 +52,8 @@ class Trace(NamedTuple):
     centres: Floats
     variances: Floats
     chances: Floats | None = None
+    is_observed: bool = False
+    terms: tuple[int, ...] = ()
 
 
 class Guide(NamedTuple):
@@ -85,7 +92,11 @@ class Guide(NamedTuple):
         pulls = pivots * (factors @ means[:, :, None])[:, :, 0] + own_pivots * errors[:, :n_slots]
         slopes = np.tril(own_pivots[:, :, None] * own - pivots[:, :, None] * factors, -1)
         precisions = np.maximum(pivots**2 - own_pivots**2, 0)
-        tilts = {t.variable: _tilts(draws, t) for t in traces if t.chances is not None}
+        tilts: dict[int, Floats] = {}
+        for trace in traces:
+            if trace.chances is not None:
+                ones = np.ones((len(origins), trace.chances.shape[2]))
+                tilts.setdefault(trace.variable, ones)[trace.members] = _tilts(draws, trace)
         return cls(origins, precisions, pulls, slopes, tilts)
 
     def take(self, members: Ints) -> Self:
@@ -125,7 +136,9 @@ def _equations(
     """Return what `condition_each` takes. A slot that a member lacks gets a plain equation."""
     groups = draws.groups
     n_chosen, n_slots = origins.shape
-    n_observed = groups.is_touched[:, draws.chosen].sum(axis=0) - groups.sizes[draws.chosen]
+    n_observed = np.zeros(n_chosen, dtype=np.intp)
+    for trace in traces:
+        n_observed[trace.members] += trace.is_observed
     # A last column takes the slopes of `NO_SLOT`.
     equations = np.zeros((n_chosen, n_slots + n_observed.max(), n_slots + 1))
     equations[:, range(n_slots), range(n_slots)] = 1
@@ -133,13 +146,16 @@ def _equations(
     next_places = np.full(n_chosen, n_slots)
     deviations = draws.scores - origins[:, :, None]
 
-    for variable, members, centres, variances, _ in traces:
+    for variable, members, centres, variances, _, is_observed, terms in traces:
         node = groups.network.nodes[variable]
-        family = np.array(node.variables)
+        family = np.array(list(dict.fromkeys([*node.variables, *terms])))
         slots = groups.slots[np.ix_(family, draws.chosen[members])].astype(np.intp)
         own = places = slots[0]
+        if terms:  # A term that is a formula may come later.
+            slots[slots > own] = NO_SLOT
         regressors = -np.sort(-slots[1:].T, axis=1)
-        if own[0] == NO_SLOT:
+        if is_observed:
+            own = np.full(len(members), NO_SLOT)
             places = next_places[members]
             next_places[members] += 1
             if isinstance(node.law, Formula):
@@ -181,7 +197,8 @@ def _tilts(draws: Draws, trace: Trace) -> Floats:
     """Return how much likelier each state is in the posterior than its parents make it."""
     assert trace.chances is not None
     axis = draws.groups.network.axes[trace.variable]
-    members, slots = draws.lacking(trace.variable)
+    members = trace.members
+    slots = draws.groups.slots[trace.variable, draws.chosen[members]]
     # Flattened weights would hide a state that is seldom proposed, however heavy its draws are.
     weights = draws.weights[members, None]
     priors = (weights @ trace.chances)[:, 0]
@@ -189,6 +206,4 @@ def _tilts(draws: Draws, trace: Trace) -> Floats:
     # A state that no good draw has may yet be right, also if its prior is small.
     doubts = np.sqrt(priors)
     doubts *= 2 * (weights**2).sum(axis=2) / doubts.sum(axis=1, keepdims=True)
-    tilts = np.ones((len(draws.chosen), len(axis.points)))
-    tilts[members] = (posteriors + doubts) / np.maximum(priors, _FLOOR)
-    return tilts
+    return (posteriors + doubts) / np.maximum(priors, _FLOOR)

@@ -3,6 +3,8 @@
 A round draws the gaps with parents first. Each comes from its own law, shifted and narrowed by its
 message. A draw weighs its probability under the network, over that of proposing it. Both are
 probabilities of the cell that was drawn, so steps, spikes and bounds need no further care.
+
+A gap with a set is drawn within that set, so its weight has the set's probability as a factor.
 """
 
 from collections.abc import Iterator
@@ -14,12 +16,13 @@ from scipy.special import ndtr
 from scipy.stats import qmc
 
 from pgmpy_local._typing import Bools, Floats, Ints
-from pgmpy_local.inference.hybrid.draws import BREACH, Draws, log_weights_of
-from pgmpy_local.inference.hybrid.forward import Given
+from pgmpy_local.inference.hybrid.draws import BREACH, Draws, log_weights_of, log_weights_within
 from pgmpy_local.inference.hybrid.groups import Groups
 from pgmpy_local.inference.hybrid.guide import Guide, Trace
-from pgmpy_local.inference.hybrid.pins import Pin, pins_of
-from pgmpy_local.model.hybrid import Noise
+from pgmpy_local.inference.hybrid.pins import Pin, fellow_terms, pins_of
+from pgmpy_local.inference.hybrid.truncation import Given, Truncated, residuals_between, truncated
+from pgmpy_local.model.hybrid import Axis, Noise
+from pgmpy_local.model.hybrid.allowed import Spans
 from pgmpy_local.model.hybrid.laws import Chances, Responses, Results
 
 N_PILOT_DRAWS = 16
@@ -95,25 +98,60 @@ def draw(
     shares = np.broadcast_to(shares, draws.numbers.shape)
     traces = []
     for variable in groups.order:
-        members, slots = cells = draws.lacking(variable)
-        if len(members):
+        for members, spans in _gaps_by_precision(draws, variable):
+            slots = groups.slots[variable, draws.chosen[members]].astype(np.intp)
             given = draws.given(variable, members)
             trace = _trace_of_gap(variable, members, given)
-            proposal = _proposal(draws, cells, given, trace, guide)
+            within = None if spans is None else Truncated(given, spans)
+            proposal = _proposal(draws, (members, slots), given, within, trace, guide)
             numbers = proposal.quantiles(shares[members, slots])
             if kept is not None:
                 numbers[:, 0] = kept[variable, groups.rows[draws.chosen[members]]]
             draws.put(variable, members, numbers)
             draws.log_weights[members] += proposal.log_ratios(numbers)
-            traces.append(trace)
-        if len(members := draws.observing(variable)):
+            if within is None or isinstance(given, Results):
+                traces.append(trace)
+            else:
+                terms = fellow_terms(groups.network, variable)
+                both = _trace_within(trace, within), _trace_of_set(variable, members, within)
+                traces += (own._replace(terms=terms) for own in both)
+
+        for members, spans in draws.by_precision(variable, draws.observing(variable)):
             given = draws.given(variable, members)
-            numbers = draws.observed(variable, members)
-            logs = log_weights_of(given, numbers)
+            if spans is None:
+                numbers = draws.observed(variable, members)
+                logs = log_weights_of(given, numbers)
+                misfit = _misfit(given, numbers, numbers, logs)
+                traces.append(Trace(variable, members, *misfit, is_observed=True))
+            else:
+                within = Truncated(given, spans)
+                logs = log_weights_within(within)
+                if not isinstance(given, Results):  # Its wide pin has left the trace.
+                    traces.append(_trace_of_set(variable, members, within))
             draws.log_weights[members] += logs
-            traces.append(Trace(variable, members, *_misfit(given, numbers, logs)))
     draws.log_weights -= np.log(draws.n_draws)
     return traces
+
+
+def _gaps_by_precision(draws: Draws, variable: int) -> Iterator[tuple[Ints, Spans | None]]:
+    """Yield the members whose gap is free, and those where its set or a wide pin confines it."""
+    members, _ = draws.lacking(variable)
+    axis = draws.groups.network.axes[variable]
+    pins = []
+    if len(members) and draws.groups.allowed and axis.is_continuous:
+        pins = [pin for pin in pins_of(draws, variable, members) if pin.is_wide]
+    is_confined = draws.has_set(variable, members)
+    for pin in pins:
+        is_confined |= ~np.isnan(pin.lows).all(axis=1)
+
+    if not is_confined.all():
+        yield members[~is_confined], None
+    if is_confined.any():
+        spans = draws.spans(variable, members[is_confined])
+        for pin in pins:
+            with np.errstate(invalid="ignore"):
+                spans = spans.between(*axis.inward(pin.lows[is_confined], pin.highs[is_confined]))
+        yield members[is_confined], spans
 
 
 class _Plain(NamedTuple):
@@ -121,26 +159,33 @@ class _Plain(NamedTuple):
 
     own: Given
     proposed: Given
+    spans: Spans | None
 
     def quantiles(self, shares: Floats) -> Floats:
-        return self.proposed.quantiles(shares)
+        numbers = self.proposed.quantiles(shares)
+        return numbers if self.spans is None else self.spans.nearest(numbers)
 
     def log_ratios(self, numbers: Floats) -> Floats:
         logs = log_weights_of(self.own, numbers)
         is_possible = logs > -BREACH
-        return np.where(is_possible, logs - log_weights_of(self.proposed, numbers), logs)
+        logs = np.where(is_possible, logs - log_weights_of(self.proposed, numbers), logs)
+        if self.spans is not None:
+            logs += self.spans.log_shares_at(numbers, 0).clip(-2 * BREACH)
+        return logs
 
 
 class _Mixture(NamedTuple):
     """Proposes from each pin in turn, then from a regression's own law, or else from a guided one.
 
-    Each of the `parts` is the share that one of those takes of what the earlier ones leave.
+    Each of the `parts` is the share that one of those takes of what the earlier ones leave. If
+    the gap is confined, `within` is its own law in some spans, to which all keep.
     """
 
     own: Responses
     guided: Responses
     pins: list[Pin]
     parts: list[Floats]
+    within: Truncated | None
 
     def quantiles(self, shares: Floats) -> Floats:
         is_open: Bools = np.ones(shares.shape, dtype=bool)
@@ -156,8 +201,11 @@ class _Mixture(NamedTuple):
             is_open &= ~is_taken
         means = np.where(is_open, self.guided.means, self.own.means)
         spreads = np.where(is_open, self.guided.spreads, self.own.spreads)
-        numbers = self.own._replace(means=means, spreads=spreads).quantiles(shares)
-        for (lows, highs, _), is_taken in zip(self.pins, takers, strict=False):
+        spans = self.within.spans if self.within else None
+        numbers = truncated(self.own._replace(means=means, spreads=spreads), spans).quantiles(
+            shares
+        )
+        for (lows, highs, *_), is_taken in zip(self.pins, takers, strict=False):
             within = lows[is_taken] + shares[is_taken] * (highs[is_taken] - lows[is_taken])
             numbers[is_taken] = self.own.law.axis.rounded(within)
         return numbers
@@ -171,12 +219,17 @@ class _Mixture(NamedTuple):
         scales = self.guided.spreads / own.spreads
         log_guided = law.noise.log_between((starts - shifts) / scales, (ends - shifts) / scales)
         with np.errstate(all="ignore"):
+            gains = log_guided - log_own
+            log_set: Floats | float = 0.0
+            if self.within:
+                spans = self.within.spans
+                log_set = self.within.log_chances
+                gains += log_set - Truncated(self.guided, spans).log_chances
+                log_own += spans.log_shares_at(numbers, law.axis.tolerance)
             # The chance of proposing each number, over its own.
-            ratios = self.parts[-1] + (1 - self.parts[-1]) * np.exp(
-                (log_guided - log_own).clip(max=700)
-            )
-            logs = np.log(ratios)
-            for (lows, highs, _), part in zip(self.pins[::-1], self.parts[-2::-1], strict=True):
+            ratios = self.parts[-1] + (1 - self.parts[-1]) * np.exp(gains.clip(max=700))
+            logs = np.log(ratios) - log_set
+            for (lows, highs, *_), part in zip(self.pins[::-1], self.parts[-2::-1], strict=True):
                 chances = np.minimum(law.axis.resolution / (highs - lows), 1)
                 is_within = (part > 0) & (lows <= numbers) & (numbers <= highs)
                 from_pin = np.where(is_within, np.log(part * chances) - log_own, -np.inf)
@@ -186,23 +239,34 @@ class _Mixture(NamedTuple):
 
 
 def _proposal(
-    draws: Draws, cells: tuple[Ints, Ints], own: Given, trace: Trace, guide: Guide | None
+    draws: Draws,
+    cells: tuple[Ints, Ints],
+    own: Given,
+    within: Truncated | None,
+    trace: Trace,
+    guide: Guide | None,
 ) -> _Plain | _Mixture:
     members, _ = cells
-    if isinstance(own, Chances) and guide:
-        table = own.table * guide.tilts[trace.variable][members, None]
-        return _Plain(own, own._replace(table=table / table.sum(axis=2, keepdims=True)))
-    if not isinstance(own, Responses):
-        return _Plain(own, own)
+    spans = within.spans if within else None
+    if isinstance(own, Results):
+        return _Plain(own, own, spans)
+    if isinstance(own, Chances):
+        table = within.table if within else own.table
+        if guide:
+            table = table * guide.tilts[trace.variable][members, None]
+            table /= table.sum(axis=2, keepdims=True)
+        return _Plain(own, own._replace(table=table), spans)
 
-    pins = list(pins_of(draws, trace.variable, members)) if own.law.axis.is_continuous else []
-    pins.sort(key=lambda pin: not pin.is_certain)
+    found = pins_of(draws, trace.variable, members) if own.law.axis.is_continuous else []
+    pins = sorted((pin for pin in found if not pin.is_wide), key=lambda pin: not pin.is_certain)
+    if spans is not None:
+        pins = [_pin_within(pin, spans, own.law.axis) for pin in pins]
     parts: list[Floats] = [
         np.where(np.isfinite(lows + highs) & (highs > lows), _PINNED_SHARES[is_certain], 0.0)
-        for lows, highs, is_certain in pins
+        for lows, highs, is_certain, *_ in pins
     ]
     if not guide:
-        return _Mixture(own, own, pins, [*parts, np.zeros(1)])
+        return _Mixture(own, own, pins, [*parts, np.zeros(1)], within)
 
     centres, variances = guide.narrowed(draws, cells, trace.centres, trace.variances)
     # Children stay level beyond the reach, so they pull no further.
@@ -218,7 +282,16 @@ def _proposal(
     # The less a message changes, the less can be wrong with it.
     shifts = (guided.means - own.means) / (own.spreads * (high_noise - low_noise))
     changes = np.abs(1 - (spreads / own.spreads) ** 2) + shifts**2
-    return _Mixture(own, guided, pins, [*parts, _UNGUIDED_SHARE * np.minimum(changes, 1)])
+    return _Mixture(own, guided, pins, [*parts, _UNGUIDED_SHARE * np.minimum(changes, 1)], within)
+
+
+def _pin_within(pin: Pin, spans: Spans, axis: Axis) -> Pin:
+    """Return the pin where it begins and ends in the spans, and NaN where it lies outside."""
+    half = axis.resolution / 2
+    is_met = ((pin.lows < spans.highs + half) & (pin.highs > spans.lows - half)).any(axis=0)
+    lows = np.maximum(pin.lows, spans.lows[0] - half)
+    highs = np.minimum(pin.highs, spans.highs[-1] + half)
+    return pin._replace(lows=np.where(is_met, lows, np.nan), highs=highs)
 
 
 def _usual_range(noise: Noise) -> Floats:
@@ -250,8 +323,34 @@ def _trace_of_gap(variable: int, members: Ints, given: Given) -> Trace:
     return Trace(variable, members, means, variances, given.table)
 
 
-def _misfit(given: Given, numbers: Floats, log_chances: Floats) -> tuple[Floats, Floats]:
-    """Return how far an observed cell is from what its parents make it, and its variance."""
+def _trace_within(trace: Trace, within: Truncated) -> Trace:
+    """Return the trace that a gap leaves given its set."""
+    given = within.given
+    if isinstance(given, Chances):
+        return _trace_of_gap(trace.variable, trace.members, given._replace(table=within.table))
+    assert isinstance(given, Responses)
+    axis = given.law.axis
+    lows, highs = (
+        axis.values(within.quantiles(np.full(given.means.shape, share))).scores
+        for share in ndtr([-1.0, 1.0])
+    )
+    return trace._replace(centres=(lows + highs) / 2, variances=((highs - lows) / 2) ** 2)
+
+
+def _trace_of_set(variable: int, members: Ints, within: Truncated) -> Trace:
+    """Return the trace of a set as an observed cell, which reaches from end to end."""
+    lows, highs, _ = within.spans
+    misfit = _misfit(within.given, lows[0], highs[-1], within.log_chances)
+    return Trace(variable, members, *misfit, is_observed=True)
+
+
+def _misfit(
+    given: Given, lows: Floats, highs: Floats, log_chances: Floats
+) -> tuple[Floats, Floats]:
+    """Return how far an observed cell is from what its parents make it, and its variance.
+
+    The cell reaches from one number to another. If it is precise, those are the same array.
+    """
     if isinstance(given, Results):
         return np.zeros(log_chances.shape), np.zeros(1)
     if isinstance(given, Chances):  # The deviance residual.
@@ -259,7 +358,10 @@ def _misfit(given: Given, numbers: Floats, log_chances: Floats) -> tuple[Floats,
     low_noise, high_noise = _usual_range(given.law.noise)
     middle = (low_noise + high_noise) / 2
     std = (high_noise - low_noise) / 2
-    starts, ends = given.residuals(numbers.clip(*given.limits))
+    if lows is highs:
+        starts, ends = given.residuals(lows.clip(*given.limits))
+    else:
+        starts, ends = residuals_between(given, lows.clip(*given.limits), highs.clip(*given.limits))
     # Of a wide cell, such as an outer state's, only the part near the noise counts.
     starts, ends = _near(middle, starts, ends, 3 * std)
     errors = given.spreads * ((starts + ends) / 2 - middle)

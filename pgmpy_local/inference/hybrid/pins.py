@@ -3,6 +3,8 @@
 A formula holds only where its unknown term has the right number. And a child that lies on its bound
 is far likelier than one just within it, so a bound pins its term too, though only as one
 possibility. A formula that is itself a gap passes its own pins on to its terms.
+
+A formula whose cell is a range holds throughout a *wide* pin, which may have no end.
 """
 
 from collections.abc import Iterator
@@ -13,7 +15,7 @@ import numpy as np
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.inference.hybrid.draws import Draws
 from pgmpy_local.inference.hybrid.groups import NO_SLOT
-from pgmpy_local.model.hybrid import Formula, Values
+from pgmpy_local.model.hybrid import Formula, MixedNetwork, Values
 
 
 class Pin(NamedTuple):
@@ -25,6 +27,7 @@ class Pin(NamedTuple):
     lows: Floats
     highs: Floats
     is_certain: bool
+    is_wide: bool = False
 
 
 def pins_of(draws: Draws, variable: int, members: Ints) -> Iterator[Pin]:
@@ -32,10 +35,24 @@ def pins_of(draws: Draws, variable: int, members: Ints) -> Iterator[Pin]:
     groups = draws.groups
     axis = groups.network.axes[variable]
     for formula, terms, pin in _pinned_formulas(draws, variable, members):
+        # A quotient does not rise or fall steadily, so the ends of a wide range do not bound it.
+        if pin.is_wide and formula.is_product and formula.factors[terms.index(variable)] != 1:
+            continue
         roots = _roots(draws, formula, terms, variable, members, np.array([pin.lows, pin.highs]))
         with np.errstate(invalid="ignore"):
             firsts, lasts = axis.inward(np.minimum(*roots), np.maximum(*roots))
-        yield Pin(firsts - axis.step.width / 2, lasts + axis.step.width / 2, pin.is_certain)
+        half = axis.step.width / 2
+        yield pin._replace(lows=firsts - half, highs=lasts + half)
+
+
+def fellow_terms(network: MixedNetwork, variable: int) -> tuple[int, ...]:
+    """Return the terms of the formulas that a variable is in, with which its wide pins move."""
+    terms: list[int] = []
+    for child in network.children[variable]:
+        (_, *parents), law = network.nodes[child]
+        if isinstance(law, Formula):
+            terms += *parents, *fellow_terms(network, child)
+    return tuple(terms)
 
 
 def _pinned_formulas(
@@ -61,6 +78,12 @@ def _pinned_formulas(
         starts, ends = law.axis.cells(numbers)
         starts = np.where(np.isnan(numbers), np.nan, starts)
         yield law, parents, Pin(starts - slack, ends + slack, is_certain=True)
+        if (has_set := draws.has_set(child, members)).any():
+            spans = draws.spans(child, members)
+            starts = np.where(has_set[:, None], law.axis.cells(spans.lows[0])[0], np.nan)
+            ends = law.axis.cells(spans.highs[-1])[1]
+            # It is the rounded result that must lie in the set, so these ends need no slack.
+            yield law, parents, Pin(starts, ends, is_certain=True, is_wide=True)
         is_gap = draws.groups.slots[child, draws.chosen[members], None] != NO_SLOT
         if law.axis.is_continuous and is_gap.any():
             for pin in pins_of(draws, child, members):

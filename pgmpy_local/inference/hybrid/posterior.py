@@ -11,10 +11,11 @@ from scipy.special import softmax
 
 from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.inference.hybrid.draws import Draws
-from pgmpy_local.inference.hybrid.exact import enumerated, integrated
+from pgmpy_local.inference.hybrid.exact import can_be_integrated, enumerated, integrated
 from pgmpy_local.inference.hybrid.groups import Groups, row_batches
 from pgmpy_local.inference.hybrid.importance import N_PILOT_DRAWS, sampled
 from pgmpy_local.model.hybrid import Formula, MixedNetwork
+from pgmpy_local.model.hybrid.allowed import PRECISE, Allowed
 
 # A quadrature ends with about this many intervals, or fewer.
 _N_INTERVALS = 256
@@ -54,6 +55,10 @@ def posteriors(
         if isinstance(node.law, Formula):
             yield from sampled(groups, chosen, [1], 1)
         elif node.law.axis.is_continuous:
+            if variable in groups.allowed.of_rows:
+                has_room = can_be_integrated(groups, chosen, variable)
+                yield from sampled(groups, chosen[~has_room], [1], 1)
+                chosen = chosen[has_room]
             for batch in groups.batches(chosen, _N_INTERVALS):
                 yield integrated(groups, batch, variable)
         else:
@@ -122,7 +127,9 @@ class Marginal(NamedTuple):
         """
         draws = self.draws
         shares = np.broadcast_to(shares, (len(self.members), shares.shape[-1]))
-        if (draws.groups.is_touched[:, draws.chosen[self.members]].sum(axis=0) == 1).all():
+        has_set = draws.has_set(self.variable, self.members).any()
+        is_alone = draws.groups.is_touched[:, draws.chosen[self.members]].sum(axis=0) == 1
+        if is_alone.all() and not has_set:
             own = Draws(draws.groups, draws.chosen[self.members], shares.shape[1])
             given = own.given(self.variable, np.arange(len(self.members)))
             return given.quantiles(shares)
@@ -140,15 +147,21 @@ class Marginal(NamedTuple):
         lows, highs = draws.ends[:, self.members[:, None], found]
         above = (weights.cumsum(axis=1)[members, places] - shares) / weights[members, places]
         within = axis.rounded(highs - (highs - lows) * above.clip(1e-6, 1 - 1e-6))
+        if has_set:
+            within = draws.spans(self.variable, self.members).nearest(within)
         return np.where(highs - lows > 1.5 * axis.resolution, within, numbers)
 
 
 def marginals(
-    network: MixedNetwork, numbers: Floats, is_asked: Bools, effort: Effort
+    network: MixedNetwork,
+    numbers: Floats,
+    is_asked: Bools,
+    effort: Effort,
+    allowed: Allowed = PRECISE,
 ) -> Iterator[Marginal]:
     """Yield the distribution of every gap of the variables that are asked about."""
     for rows in row_batches(numbers):
-        groups = Groups.of(network, numbers[:, rows], is_asked[:, None])
+        groups = Groups.of(network, numbers[:, rows], is_asked[:, None], allowed.take(rows))
         for draws in posteriors(groups, effort):
             for variable in np.flatnonzero(is_asked).tolist():
                 members, _ = draws.lacking(variable)

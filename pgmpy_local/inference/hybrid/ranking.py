@@ -11,19 +11,25 @@ from pgmpy_local.data import label_index
 from pgmpy_local.inference.hybrid.sampling import drawn_given
 from pgmpy_local.inference.ranking import RANKING_COLUMNS, summary_of
 from pgmpy_local.model.hybrid import Axis, MixedNetwork
+from pgmpy_local.model.hybrid.allowed import Allowed
 
 # A bin then has a thousand rows, so a probability in it is good to about 0.015.
 _N_ROWS = 2**15
 _N_BINS = 32
 
 
-def sampled_informations(network: MixedNetwork, target: int, row: Floats) -> pd.DataFrame:
+def sampled_informations(
+    network: MixedNetwork, target: int, row: Floats, allowed: Allowed
+) -> pd.DataFrame:
     """Return the rows that `influence` describes, given evidence of shape (n_variables, 1)."""
     schema = network.schema
     axes = network.axes
-    numbers = drawn_given(network, row, _N_ROWS, np.random.default_rng(0))
+    numbers = drawn_given(network, row, _N_ROWS, np.random.default_rng(0), allowed)
     graph = nx.DiGraph(dict(enumerate(network.children)))
-    known = set(np.flatnonzero(~np.isnan(row[:, 0])).tolist())
+    # A set is an observed child of its variable, and so links the variable's parents.
+    graph.add_edges_from((variable, ~variable) for variable in allowed.of_rows)
+    known = {~variable for variable in allowed.of_rows}
+    known |= set(np.flatnonzero(~np.isnan(row[:, 0])).tolist())
     target_codes = _binned(numbers[target], axes[target])
     n_codes = len(axes[target].points) or _N_BINS
 

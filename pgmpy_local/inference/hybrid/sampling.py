@@ -17,6 +17,7 @@ from pgmpy_local.inference.hybrid.guide import Guide
 from pgmpy_local.inference.hybrid.importance import N_PILOT_DRAWS, draw
 from pgmpy_local.inference.hybrid.posterior import FILLING, Marginal, picked, posteriors
 from pgmpy_local.model.hybrid import MixedNetwork
+from pgmpy_local.model.hybrid.allowed import PRECISE, Allowed
 
 _N_CANDIDATES = 6
 # A fresh draw of a larger group is seldom taken. So only about this many of its gaps are moved.
@@ -33,11 +34,15 @@ _N_MOVES = 5
 
 
 def drawn_given(
-    network: MixedNetwork, row: Floats, n_rows: int, rng: np.random.Generator
+    network: MixedNetwork,
+    row: Floats,
+    n_rows: int,
+    rng: np.random.Generator,
+    allowed: Allowed = PRECISE,
 ) -> Floats:
     """Return completions of one row, of shape (n_variables, 1), as (n_variables, n_rows)."""
     numbers = row.repeat(n_rows, axis=1)
-    groups = Groups.of(network, row)
+    groups = Groups.of(network, row, allowed=allowed)
     is_short = np.zeros(len(row), dtype=bool)
     for found in posteriors(groups, FILLING._replace(counts=[1])) if n_rows else ():
         for member, group in enumerate(found.chosen):
@@ -49,27 +54,33 @@ def drawn_given(
                 is_short[gaps] = draws.effective_sizes() < _POOL_PER_ROW * n_rows
             numbers[gaps] = _picks(draws, shares)[0, groups.slots[gaps, group]]
 
+    allowed = allowed.take(np.zeros(n_rows, dtype=np.intp))
     # The rows have the right distribution already, but many are copies.
     for _ in range(_N_MOVES if is_short.any() else 0):
-        numbers = drawn_again(network, numbers, is_short[:, None].repeat(n_rows, axis=1), rng)
-    return drawn_forward(network, numbers, rng)
+        numbers = drawn_again(
+            network, numbers, is_short[:, None].repeat(n_rows, axis=1), rng, allowed
+        )
+    return drawn_forward(network, numbers, rng, allowed)
 
 
-def drawn_once(network: MixedNetwork, numbers: Floats, rng: np.random.Generator) -> Floats:
+def drawn_once(
+    network: MixedNetwork, numbers: Floats, rng: np.random.Generator, allowed: Allowed = PRECISE
+) -> Floats:
     """Return rows of shape (n_variables, n_rows) with one joint draw in the gaps of each."""
     drawn = numbers.copy()
     is_inexact = np.zeros(numbers.shape[1], dtype=bool)
     for rows in row_batches(numbers):
-        groups = Groups.of(network, numbers[:, rows])
+        groups = Groups.of(network, numbers[:, rows], allowed=allowed.take(rows))
         for draws in posteriors(groups, FILLING, rng):
             _put_one(draws, drawn[:, rows], rng)
             is_inexact[rows][groups.rows[draws.chosen]] |= not draws.is_exact
-    drawn = drawn_forward(network, drawn, rng)
+    drawn = drawn_forward(network, drawn, rng, allowed)
 
     # A pick among a few dozen weighted draws leans towards the guide. Moves wear that off.
     gaps = np.isnan(numbers[:, is_inexact])
+    allowed = allowed.take(is_inexact)
     for _ in range(_N_MOVES):
-        drawn[:, is_inexact] = drawn_again(network, drawn[:, is_inexact], gaps, rng)
+        drawn[:, is_inexact] = drawn_again(network, drawn[:, is_inexact], gaps, rng, allowed)
     return drawn
 
 
@@ -117,24 +128,30 @@ def _pool(groups: Groups, chosen: Ints, enough: int, rng: np.random.Generator) -
 
 
 def drawn_again(
-    network: MixedNetwork, numbers: Floats, gaps: Bools, rng: np.random.Generator
+    network: MixedNetwork,
+    numbers: Floats,
+    gaps: Bools,
+    rng: np.random.Generator,
+    allowed: Allowed = PRECISE,
 ) -> Floats:
     """Return completed rows, of shape (n_variables, n_rows), after one move of their `gaps`."""
     moved = np.empty(numbers.shape)
     for rows in row_batches(numbers):
-        moved[:, rows] = _moved(network, numbers[:, rows], gaps[:, rows], rng)
+        moved[:, rows] = _moved(network, numbers[:, rows], gaps[:, rows], rng, allowed.take(rows))
     return moved
 
 
-def _moved(network: MixedNetwork, numbers: Floats, gaps: Bools, rng: np.random.Generator) -> Floats:
+def _moved(
+    network: MixedNetwork, numbers: Floats, gaps: Bools, rng: np.random.Generator, allowed: Allowed
+) -> Floats:
     moved = np.where(gaps, np.nan, numbers)
-    groups = Groups.of(network, moved)
+    groups = Groups.of(network, moved, allowed=allowed)
     if groups.sizes.max(initial=0) > _MOST_GAPS:
         variables, owners = np.nonzero(groups.slots != NO_SLOT)
         stays = rng.random(len(owners)) * groups.sizes[owners] > _MOST_GAPS
         cells = variables[stays], groups.rows[owners[stays]]
         moved[cells] = numbers[cells]
-        groups = Groups.of(network, moved)
+        groups = Groups.of(network, moved, allowed=allowed)
 
     for batch in groups.batches(np.arange(len(groups.rows)), N_PILOT_DRAWS):
         pilot = Draws(groups, batch, N_PILOT_DRAWS)
@@ -142,4 +159,4 @@ def _moved(network: MixedNetwork, numbers: Floats, gaps: Bools, rng: np.random.G
         draws = Draws(groups, batch, _N_CANDIDATES)
         draw(draws, random_shares(rng, draws.numbers.shape), Guide.of(pilot, traces), kept=numbers)
         _put_one(draws, moved, rng)
-    return drawn_forward(network, moved, rng)
+    return drawn_forward(network, moved, rng, allowed)

@@ -66,3 +66,11 @@ class Limits(NamedTuple):
         ends = np.where(below_high <= axis.tolerance, np.inf, ends)
         is_beyond = np.minimum(above_low, below_high) < -axis.tolerance
         return np.where(is_beyond, numbers, starts), np.where(is_beyond, numbers, ends)
+
+    def spans(self, axis: Axis, lows: Floats, highs: Floats) -> tuple[Floats, Floats]:
+        """Return the same for all the numbers from each low to its high, which may be infinite."""
+        slack = axis.tolerance
+        starts = np.where(lows <= self.lows + slack, -np.inf, axis.cells(lows)[0])
+        ends = np.where(highs >= self.highs - slack, np.inf, axis.cells(highs)[1])
+        is_beyond = (lows > self.highs + slack) | (highs < self.lows - slack)
+        return starts, np.where(is_beyond, starts, ends)

@@ -100,8 +100,10 @@ def numbers_of(data: Dataset, axes: Sequence[Axis]) -> Floats:
     """Return the cells as numbers of shape (n_variables, n_rows), with NaN for a gap.
 
     The code after the last state's, which marks an unseen value, is a gap too. Where the states are
-    numbers, a new one stays as it is, so that slopes and formulas follow it.
+    numbers, a new one stays as it is, so that slopes and formulas follow it. Rows with sets are
+    refused, until they are `blanked` by a caller that heeds what is `Allowed`.
     """
+    data.check_precise()
     numbers = np.empty(data.codes.shape)
     for variable, axis in enumerate(axes):
         if axis.is_continuous:

@@ -1,10 +1,11 @@
 """The distribution of a regression's residuals, in units of their leaf's spread."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, log_ndtr, logit, ndtr, ndtri
+from scipy.special import expit, log_expit, log_ndtr, logit, ndtr, ndtri, ndtri_exp
 
 from pgmpy_local._typing import Floats
 from pgmpy_local.model.hybrid.warp import Warp
@@ -34,10 +35,12 @@ class NormalNoise(NamedTuple):
 
     def quantiles(self, shares: Floats) -> Floats:
         """Undo `cdf`."""
-        scores = ndtri(shares)
-        with np.errstate(invalid="ignore"):
-            far = np.copysign((scores * scores / self.edge + self.edge) / 2, scores)
-        return np.where(np.abs(scores) > self.edge, far, scores)
+        return self._residuals(ndtri(shares))
+
+    def quantiles_between(self, lows: Floats, highs: Floats, shares: Floats) -> Floats:
+        """Return the quantiles given that the residual lies in an interval, however far out."""
+        scores = _between(self._scores(lows), self._scores(highs), shares, log_ndtr, ndtri_exp)
+        return self._residuals(scores)
 
     def log_between(self, lows: Floats, highs: Floats) -> Floats:
         """Return the log probability of each interval, to full precision also far out."""
@@ -59,6 +62,12 @@ class NormalNoise(NamedTuple):
         far = scores[is_far]
         scores[is_far] = np.copysign(np.sqrt(self.edge * (2 * np.abs(far) - self.edge)), far)
         return scores
+
+    def _residuals(self, scores: Floats) -> Floats:
+        """Undo `_scores`."""
+        with np.errstate(invalid="ignore"):
+            far = np.copysign((scores * scores / self.edge + self.edge) / 2, scores)
+        return np.where(np.abs(scores) > self.edge, far, scores)
 
 
 class ShapedNoise(NamedTuple):
@@ -82,6 +91,11 @@ class ShapedNoise(NamedTuple):
         """Undo `cdf`."""
         return self.warp.inverse(logit(shares))
 
+    def quantiles_between(self, lows: Floats, highs: Floats, shares: Floats) -> Floats:
+        """Return the quantiles given that the residual lies in an interval, however far out."""
+        odds = _between(self.warp(lows), self.warp(highs), shares, log_expit, _logit_exp)
+        return self.warp.inverse(odds)
+
     def log_between(self, lows: Floats, highs: Floats) -> Floats:
         """Return the log probability of each interval, to full precision also far out."""
         low_odds = self.warp(lows)
@@ -94,6 +108,25 @@ class ShapedNoise(NamedTuple):
 
 
 Noise = NormalNoise | ShapedNoise
+
+
+def _between(
+    lows: Floats,
+    highs: Floats,
+    shares: Floats,
+    log_cdf: Callable[[Floats], Floats],
+    inverse: Callable[[Floats], Floats],
+) -> Floats:
+    """Return quantiles within intervals, for a distribution that is symmetric about 0."""
+    # Mirror each into the lower half, where small probabilities keep their digits.
+    signs = np.where(highs > -lows, -1, 1)
+    of_lows = np.log1p(-shares) + log_cdf(signs * lows)
+    of_highs = np.log(shares) + log_cdf(signs * highs)
+    return signs * inverse(np.logaddexp(of_lows, of_highs))
+
+
+def _logit_exp(logs: Floats) -> Floats:
+    return logs - np.log(-np.expm1(logs))
 
 
 def _log_normal(scores: Floats) -> Floats:
