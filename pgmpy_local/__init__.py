@@ -41,6 +41,7 @@ from pgmpy_local.inference import (
 )
 from pgmpy_local.plotting import plot
 from pgmpy_local.possibilistic import (
+    PossibilisticClassifier,
     PossibilisticFactor,
     PossibilisticInference,
     PossibilisticNetwork,
@@ -73,6 +74,7 @@ __all__ = [
     "K2Search",
     "ModelFileError",
     "NetworkImputer",
+    "PossibilisticClassifier",
     "PossibilisticFactor",
     "PossibilisticInference",
     "PossibilisticNetwork",

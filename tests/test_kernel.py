@@ -220,7 +220,8 @@ def jobs():
     yield lambda: K2Search().fit(nominal, sample_weight=weights)
     graph = DiscreteBayesianNetwork([(parent, nominal.columns[-1]) for parent in nominal][:-1])
     yield lambda: graph.fit(nominal, DecisionGraphEstimator())
-    yield lambda: PossibilisticSearch(measure="specificity_gain").fit(blank(nominal, 0.1, 0))
+    paper = {"measure": "specificity_gain", "merging": "unrestricted", "projection": "exact"}
+    yield lambda: PossibilisticSearch(**paper).fit(blank(nominal, 0.1, 0))
     wide = wide_family(3, 1_300)
     yield lambda: DecisionGraphScore(wide, measure="k2").local_score("y", list(wide)[:-1])
     mixed = numbers.assign(b=numbers.a.abs() + numbers.b / 9, kind=nominal.iloc[:300, 2])

@@ -9,6 +9,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pgmpy_local._typing import Floats, Ints, Words
 from pgmpy_local.data import Dataset
@@ -45,6 +46,15 @@ class Boxes(NamedTuple):
             packed = np.packbits(byte & masks[:, None], axis=1, bitorder="little")
             index_bytes[first : first + 8, : packed.shape[1]] = packed
         return index
+
+    def n_allowed(self) -> NDArray[np.int32]:
+        """Return how many states each box allows, in the shape `(n_variables, n_boxes)`."""
+        index_bytes = self.state_index().view(np.uint8)
+        sizes = []
+        for own in np.split(index_bytes, self.first_state[1:-1]):
+            allows = np.unpackbits(own, axis=1, count=len(self.bits), bitorder="little")
+            sizes.append(allows.sum(axis=0, dtype=np.int32))
+        return np.array(sizes)
 
     def take(self, boxes: Ints) -> "Boxes":
         """Return some of the boxes."""

@@ -5,13 +5,11 @@ The degree of a complete row is the least of its entries in the tables. An impre
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from pgmpy_local._typing import Floats, Ints
-from pgmpy_local.data.cells import MISSING
 from pgmpy_local.data.limits import ROUNDING
 from pgmpy_local.model import Table
 from pgmpy_local.possibilistic.batching import RowBatch, in_parts, marginals, row_batches
@@ -65,10 +63,11 @@ def mean_degrees(tables: Sequence[Table], data: Records, greatest: Floats) -> Fl
 
 
 def most_possible_states(tables: Sequence[Table], data: Records, target: int) -> Ints:
-    """Return the best state of `target` in each row, or `MISSING` if the row is impossible.
+    """Return the best state of `target` among those that each row allows.
 
     A degree shows only the worst table, so states often tie. Then the target's own tables decide,
     each at its best for the row: the worst of them, then the second worst, and so on (*leximin*).
+    In a row of degree 0, that is the state which the fewest of them rule out.
     """
     degrees = marginals(tables, data, MAX_MIN, keep=[target])  # (n_states, n_rows)
     own_degrees = [
@@ -76,11 +75,11 @@ def most_possible_states(tables: Sequence[Table], data: Records, target: int) ->
         for table in tables
         if target in table.variables
     ]
-    is_best = np.ones(degrees.shape, dtype=bool)
+    is_best = data.sets[target][data.codes[target]].T
     for criterion in [degrees, *np.sort(own_degrees, axis=0)]:
         best = np.where(is_best, criterion, 0).max(axis=0)
         is_best &= criterion >= best * (1 - ROUNDING)
-    return np.where(degrees.any(axis=0), is_best.argmax(axis=0), MISSING)
+    return is_best.argmax(axis=0)
 
 
 def most_possible_row(tables: Sequence[Table], evidence: Records) -> list[int]:
@@ -118,21 +117,6 @@ def most_possible_row(tables: Sequence[Table], evidence: Records) -> list[int]:
     return states
 
 
-def share_predicted(tables: Sequence[Table], data: Records) -> float:
-    """Return the share of precise cells that are the best state, given the rest of their row."""
-    n_right = 0.0
-    n_cells = 0.0
-    for target, sets in enumerate(data.sets):
-        is_precise = sets.sum(axis=1) <= 1  # A value that is no state allows none, and is wrong.
-        rows = data.take(np.flatnonzero(is_precise[data.codes[target]]))
-        predicted = most_possible_states(tables, _hidden(rows, target), target)
-        n_right += rows.row_weights[predicted == rows.codes[target]].sum()
-        n_cells += rows.row_weights.sum()
-    if not n_cells:
-        raise ValueError("The data has no precise cell to predict.")
-    return float(n_right / n_cells)
-
-
 def _levels(tables: Sequence[Table], highest: float) -> Floats:
     """Return the tables' distinct degrees above 0, cut off at `highest`, in ascending order."""
     degrees = np.concatenate([np.unique(table.values) for table in tables])
@@ -160,11 +144,3 @@ def _shares_reaching(levels: Floats, batch: RowBatch) -> Floats:
         ]
         shares[some] = eliminate(uniform + reaching, batch.plan.order, SUM_PRODUCT)
     return shares
-
-
-def _hidden(data: Records, variable: int) -> Records:
-    """Return the same rows with nothing known about one variable."""
-    code_of_all_states = data.sets[variable].all(axis=1).argmax()
-    codes = data.codes.copy()
-    codes[variable] = code_of_all_states
-    return replace(data, codes=codes)

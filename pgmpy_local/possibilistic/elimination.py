@@ -29,6 +29,7 @@ class Semiring(NamedTuple):
 MAX_MIN = Semiring(combine=np.minimum, eliminate=np.maximum, one=1.0, zero=0.0)
 MIN_MAX = Semiring(combine=np.maximum, eliminate=np.minimum, one=0.0, zero=1.0)
 SUM_PRODUCT = Semiring(combine=np.multiply, eliminate=np.add, one=1.0, zero=0.0)
+LOG_SUM_PRODUCT = Semiring(combine=np.add, eliminate=np.logaddexp, one=0.0, zero=-np.inf)
 
 
 def eliminate(

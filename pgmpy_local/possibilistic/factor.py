@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Hashable, Sequence
 from copy import deepcopy
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,13 @@ from pgmpy_local.data.frames import declared_states
 from pgmpy_local.graphs import POSSIBILITY, ReadableTable, Rules
 from pgmpy_local.graphs.support import optional_support
 from pgmpy_local.model import DecisionGraph
+
+
+class _Learned(NamedTuple):
+    """A factor's values as they were learned, and the records' votes in the same shape."""
+
+    degrees: Floats
+    votes: Floats
 
 
 class PossibilisticFactor(ReadableTable):
@@ -57,6 +64,7 @@ class PossibilisticFactor(ReadableTable):
     """
 
     _notation = POSSIBILITY
+    _learned: _Learned | None = None
 
     def __init__(
         self,
@@ -164,17 +172,27 @@ class PossibilisticFactor(ReadableTable):
         """Return an independent copy."""
         return deepcopy(self, {id(self.schema): self.schema})  # A schema never changes.
 
+    def _votes(self) -> Floats | None:
+        """Return the votes of the records that the values come from, unless those were edited."""
+        if self._learned is None or not np.array_equal(self._learned.degrees, self.values):
+            return None
+        return self._learned.votes
+
     def __repr__(self) -> str:
         shape = zip(self.variables, self.cardinality, strict=True)
         sizes = ", ".join(f"{name}:{n_states}" for name, n_states in shape)
         return f"<{type(self).__name__} representing Poss({sizes})>"
 
 
-def build_factor(schema: Schema, graph: DecisionGraph) -> PossibilisticFactor:
-    """Build a graph's dense table."""
+def build_factor(
+    schema: Schema, graph: DecisionGraph, votes: Floats | None = None
+) -> PossibilisticFactor:
+    """Build a graph's dense table, which keeps any `votes` for its entries."""
     variable, *parents = schema.select(graph.variables).names
     n_states, *shape = schema.shape(graph.variables)
     values = graph.table().reshape(n_states, -1)
     factor = PossibilisticFactor(variable, n_states, values, parents, shape, schema.state_names)
     factor.schema = schema
+    if votes is not None:
+        factor._learned = _Learned(factor.values.copy(), votes.reshape(factor.cardinality))
     return factor

@@ -14,9 +14,9 @@ import pandas as pd
 from pgmpy.factors.discrete import DiscreteFactor
 
 from pgmpy_local._options import Choice, check
-from pgmpy_local._typing import Bools, Floats
-from pgmpy_local.data import label_index, quoted, to_pandas
-from pgmpy_local.data.cells import MISSING
+from pgmpy_local._typing import Floats
+from pgmpy_local.data import label_index, to_pandas
+from pgmpy_local.data.variable import Unseen
 from pgmpy_local.model import as_evidence
 from pgmpy_local.model.network import Evidence
 from pgmpy_local.possibilistic.batching import marginals
@@ -60,9 +60,9 @@ class PossibilisticInference:
         if not isinstance(model, PossibilisticNetwork):
             raise TypeError(f"model must be a PossibilisticNetwork, not {type(model).__name__}.")
         self.model = model
-        network = model._network()
-        self._schema = network.schema
-        self._tables = network.nodes
+        self._chooser = model._chooser()
+        self._schema = self._chooser.network.schema
+        self._tables = self._chooser.network.nodes
 
     def query(
         self,
@@ -112,8 +112,8 @@ class PossibilisticInference:
         """Return a most possible explanation: states of the `variables` with the greatest degree.
 
         By default, it covers every node that the evidence leaves out or leaves several states.
-        Explanations often tie, and `query` shows them all. Here a tie is settled as in `predict`,
-        for one node at a time, until none gains.
+        Explanations often tie, and `query` shows them all. Here a node's own factors settle a tie:
+        by their lowest degree, then by the second lowest, and so on.
         """
         evidence = as_evidence(evidence)
         given = Records.of(self._schema.encode_row(evidence))
@@ -126,7 +126,7 @@ class PossibilisticInference:
         _check_possible(greatest_degrees(self._tables, given), evidence)
 
         states = self._schema.states
-        if len(targets) == 1:  # The answer is then exactly that of `predict`.
+        if len(targets) == 1:  # The other nodes need no states then.
             [target] = targets
             code = most_possible_states(self._tables, given, target).item()
             return {names[target]: states[target][code]}
@@ -161,11 +161,14 @@ class PossibilisticInference:
     def predict(
         self, data: pd.DataFrame, target: Hashable, *, errors: Errors = "raise"
     ) -> pd.Series:
-        """Return the most possible state of `target` in each row, given the row's other cells.
+        """Return the best guess at `target` in each row, given the row's other cells.
 
-        Among states of equal degree, the factors that contain the target decide. States are
-        compared by their lowest degree in those, then by the second lowest, and so on. A tie that
-        remains goes to the first state.
+        Every row gets an answer, even one of degree 0. In a learned network the records vote, and
+        each has one vote however many cases it allows. So the answer need not be the most possible
+        state, which a few nearly blank records can decide.
+
+        If any factor was written or edited by hand, there are no votes. The answer is then the most
+        possible state, as in `map_query`, or else the one that the fewest factors rule out.
 
         Parameters
         ----------
@@ -175,12 +178,11 @@ class PossibilisticInference:
         target
             The node to predict.
         errors
-            A row of degree 0 has no answer: "raise" a ValueError, or "coerce" it to missing.
+            For a value that is no state: "raise" a ValueError, or "coerce" it to missing.
         """
         data = to_pandas(data)
         rows, variable = self._read_rows(data, target, errors)
-        codes = most_possible_states(self._tables, rows, variable)
-        _check_rows(codes == MISSING, data, errors)
+        codes = self._chooser.best_states(rows, variable)
         answers = self._schema.variables[variable].decode(codes)
         return answers.set_axis(data.index).rename(target)
 
@@ -192,15 +194,16 @@ class PossibilisticInference:
         normalize: bool = False,
         errors: Errors = "raise",
     ) -> pd.DataFrame:
-        """Return `query` for `target` in each row, with a column for each state. See `predict`."""
+        """Return `query` for `target` in each row, with a column for each state.
+
+        A row that the network rules out gets 0 for every state. The other parameters are those of
+        `predict`.
+        """
         data = to_pandas(data)
         rows, variable = self._read_rows(data, target, errors)
         degrees = marginals(self._tables, rows, MAX_MIN, keep=[variable])  # (n_states, n_rows)
-        is_impossible = degrees.max(axis=0) == 0
-        _check_rows(is_impossible, data, errors)
-        degrees[:, is_impossible] = np.nan
         if normalize:
-            degrees /= degrees.max(axis=0)
+            np.divide(degrees, degrees.max(axis=0), out=degrees, where=degrees > 0)
         states = label_index(self._schema.states[variable], target)
         return pd.DataFrame(degrees.T, data.index, states)
 
@@ -217,7 +220,8 @@ class PossibilisticInference:
         """Return the rows with the target hidden, and the target's position."""
         check("errors", errors, Choice(get_args(Errors)))
         [variable] = self._schema.positions([target])
-        return Records.of(self._schema.encode(data, hidden=[target])), variable
+        unseen: Unseen = "error" if errors == "raise" else "missing"
+        return Records.of(self._schema.encode(data, hidden=[target], unseen=unseen)), variable
 
     def _degrees(self, keep: list[int], given: Records, evidence: Evidence) -> Floats:
         """Return the degrees of some variables together with one row of evidence."""
@@ -231,14 +235,5 @@ def _check_possible(degrees: Floats, evidence: Evidence) -> None:
         raise ValueError(
             f"The evidence {evidence!r} has degree 0: the network rules it out. Give "
             "less of it, or widen a state to a set. A learned network rules out any combination "
-            "within a family that no row allowed."
-        )
-
-
-def _check_rows(is_impossible: Bools, data: pd.DataFrame, errors: Errors) -> None:
-    if errors == "raise" and is_impossible.any():
-        raise ValueError(
-            f"The network rules out {is_impossible.sum():,} of the {len(data):,} rows, which have "
-            f"degree 0: {quoted(data.index[is_impossible].tolist())}. Pass errors='coerce' to get "
-            "missing values for them, or learn with a lower max_indegree."
+            "within a family that no row allowed. For a best guess all the same, use predict."
         )

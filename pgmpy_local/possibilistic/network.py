@@ -2,9 +2,9 @@
 
 The *degree* of a complete row is the share of the data that does not rule it out. An imprecise row
 counts in full for each of its completions, so degrees need not add up to 1. A network keeps only
-each family's maximum projection of those degrees, and gives a complete row the least of its
-families' degrees. That can only overestimate, so the best network gives the lowest degrees. See
-Borgelt and Kruse, "Local structure learning in graphical models".
+a table for each family, and gives a complete row the least of its entries there. That can only
+overestimate, so the best network gives the lowest degrees. See Borgelt and Kruse, "Local structure
+learning in graphical models".
 """
 
 from collections.abc import Collection, Hashable, Iterable
@@ -23,9 +23,11 @@ from pgmpy_local.data.cells import is_gap, read_markers
 from pgmpy_local.local import Merging
 from pgmpy_local.measures import Measure
 from pgmpy_local.model import KeepsSchema, TableNetwork, check_acyclic
+from pgmpy_local.possibilistic.choosing import Chooser
 from pgmpy_local.possibilistic.degrees import greatest_degrees, least_degrees, mean_degrees
-from pgmpy_local.possibilistic.factor import PossibilisticFactor, build_factor
-from pgmpy_local.possibilistic.projections import DEFAULT_MEASURE, Projection, degree_fitter
+from pgmpy_local.possibilistic.factor import PossibilisticFactor
+from pgmpy_local.possibilistic.fitting import DEFAULT_MEASURE, FactorFitter
+from pgmpy_local.possibilistic.projections import Projection
 from pgmpy_local.possibilistic.records import Records
 from pgmpy_local.structure.budget import check_sizes
 
@@ -101,15 +103,15 @@ class PossibilisticNetwork(KeepsSchema, DAG):
         data: pd.DataFrame,
         *,
         measure: str | Measure = DEFAULT_MEASURE,
-        merging: Merging | None = "unrestricted",
-        projection: Projection = "exact",
+        merging: Merging | None = None,
+        projection: Projection = "upper",
         bins: Bins | None = None,
         state_names: StateNames | None = None,
         missing_values: Collection[Hashable] | None = None,
         state_sets: StateSets | None = None,
         sample_weight: ArrayLike | None = None,
     ) -> Self:
-        """Give every node the projection of `data` on its family, with merged leaves.
+        """Give every node the projection of `data` on its family.
 
         The options are those of `PossibilisticSearch`. `missing_values` and `state_sets` default to
         the network's own. Every arc is kept. Blank rows are dropped, but a row that has a value
@@ -131,11 +133,11 @@ class PossibilisticNetwork(KeepsSchema, DAG):
             may_be_blank=True,
         ).discrete()
 
-        fitter = degree_fitter(encoded, measure, merging, projection)
+        fitter = FactorFitter(encoded, measure, merging, projection)
         parents = parent_positions(self, encoded.names)
         check_sizes(encoded.schema, parents)
         graphs = [fitter.fit(child, own) for child, own in enumerate(parents)]
-        self.add_factors(*(build_factor(encoded.schema, graph) for graph in graphs))
+        self.add_factors(*map(fitter.factor, graphs))
         self._keep_reading(encoded.schema, missing_values, state_sets)
         return self
 
@@ -214,6 +216,10 @@ class PossibilisticNetwork(KeepsSchema, DAG):
                 )
             variables.append(replace(variable, markers=markers))
         return replace(network, schema=Schema(variables).with_state_sets(self.state_sets))
+
+    def _chooser(self) -> Chooser:
+        """Return what picks one state of a node, in the network as it is at this moment."""
+        return Chooser(self._network(), [factor._votes() for factor in self.get_factors()])
 
     def _check_structure(self) -> None:
         if not self:

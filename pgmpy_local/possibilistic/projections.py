@@ -1,80 +1,56 @@
 """The tables of possibilistic families.
 
-An *entry* of a family's table gives a state to each of its variables. Its *maximum projection* is
-the greatest degree of any complete row that agrees with it. With the closure's boxes sorted by
-weight, that is the weight of the first box to allow the entry: the first set bit in the AND of its
-states' bitsets. The weight of all the rows that allow the entry is an *upper* bound on the maximum
-projection, and needs no closure.
+An *entry* of a family's table gives a state to each of its variables. Its *upper* projection is the
+share of the rows that allow it. Its *exact* projection, which is Borgelt and Kruse's, is the
+greatest degree of any complete row that agrees with it. With the closure's boxes sorted by weight,
+that is the weight of the first box to allow the entry: the first set bit in the AND of its states'
+bitsets. The upper projection is never less, and needs no closure.
 """
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Literal, get_args
 
 import numpy as np
 
-from pgmpy_local import measures
 from pgmpy_local._kernel import inner_kernel, kernel
 from pgmpy_local._kernel.arithmetic import lowest_bit
 from pgmpy_local._options import Choice, check
 from pgmpy_local._typing import Floats, Ints, Parents, Words
-from pgmpy_local._warn import warn
-from pgmpy_local.data import Counts, Dataset, TooLargeError, check_table_size, strides
+from pgmpy_local.data import Counts, Dataset, Schema, TooLargeError, check_table_size, strides
 from pgmpy_local.data.limits import BATCH_CELLS
-from pgmpy_local.local import MERGING_RULE, Fitter, Merging
-from pgmpy_local.measures import Measure
 from pgmpy_local.possibilistic.boxes import Boxes, distinct_rows
 from pgmpy_local.possibilistic.closure import MAX_BOXES, close
 
 Projection = Literal["exact", "upper"]
 
-DEFAULT_MEASURE = "specificity_gain"
 
-# With this share of the weight in equally heavy boxes, degrees say little more than "seen" and "not
-# seen". It is below 1, since a few rows repeat by chance in any table.
-_FLAT_SHARE = 0.8
+class BoxTabulator(ABC):
+    """Makes families' tables from boxes, as `Counter` does from rows. Threads may share it."""
 
-
-def degree_fitter(
-    data: Dataset, measure: str | Measure, merging: Merging | None, projection: Projection
-) -> Fitter:
-    """Return what fits families to the rows' projections. Warn if those say little."""
-    check("merging", merging, MERGING_RULE)
-    measure = measures.get(measure, "possibilistic")
-    projector = Projector(data, projection)
-    projector.warn_if_flat()
-    return Fitter(projector, measure, merging)
-
-
-class Projector:
-    """Projects one data set on families, as `Counter` counts them. Threads may share it."""
-
-    def __init__(self, data: Dataset, projection: Projection) -> None:
-        check("projection", projection, Choice(get_args(Projection)))
-        self.schema = data.schema
-        self._is_upper = projection == "upper"
-
-        boxes, n_imprecise = distinct_rows(data)
-        self._total_weight = boxes.weights.sum()
-        if projection == "exact":
-            boxes = _exact_boxes(boxes, n_imprecise)
-            boxes = boxes.take(np.argsort(-boxes.weights, kind="stable"))
+    def __init__(self, schema: Schema, boxes: Boxes) -> None:
+        self.schema = schema
         self._index = boxes.state_index()
         self._weights = boxes.weights
         self._first_state = boxes.first_state
 
-    def degrees(self, child: int, parents: Parents) -> Floats:
+    @abstractmethod
+    def _project(self, each_of: list[int], together: Parents) -> Floats:
+        """Return a row for each state of some variables, and a column for each configuration."""
+
+    def table(self, child: int, parents: Parents) -> Floats:
         """Return a family's table, in the shape `(n_states, n_configurations)`."""
         return self._project([child], parents)
 
     def tabulate(self, child: int, parents: Parents) -> Counts:
-        """Return the degrees of the parent configurations that are possible at all."""
-        degrees = self.degrees(child, parents)
-        possible = np.flatnonzero(degrees.any(axis=0))
+        """Return the table of the parent configurations that are possible at all."""
+        table = self.table(child, parents)
+        possible = np.flatnonzero(table.any(axis=0))
         check_table_size(len(possible) * len(parents))
         shape = self.schema.shape(parents)
         configurations = possible[:, None] // strides(shape) % np.array(shape, dtype=np.intp)
-        return Counts(configurations, degrees.T[possible])
+        return Counts(configurations, table.T[possible])
 
     def tabulate_additions(
         self, child: int, parents: Parents, candidates: Ints
@@ -93,27 +69,32 @@ class Projector:
             starts = np.cumsum([0, *n_states[batch].tolist()]) * n_configurations
             yield batch, tables.reshape(-1, n_states[child]), starts
 
-    def warn_if_flat(self) -> None:
-        """Warn if nearly all of the data has one degree, as it does when no rows repeat."""
-        if self._is_upper:
-            return
-        median = self._weights[len(self._weights) // 2]
-        alike = self._weights[np.isclose(self._weights, median, atol=0)]
-        share = alike.sum() / self._weights.sum()
-        if len(alike) > 1 and share >= _FLAT_SHARE:
-            warn(
-                f"The degrees are flat: {share:.0%} of the data has the same degree, "
-                f"{median / self._total_weight:.2g}, so the network says little more than which "
-                "combinations occur. If that is because few rows repeat, use fewer columns, "
-                "projection='upper', or a Bayesian network."
-            )
-
-    def _project(self, each_of: list[int], together: Parents) -> Floats:
-        """Return a row for each state of some variables, and a column for each configuration."""
+    def _weighed(
+        self, weights: Floats, each_of: list[int], together: Parents, *, by_sum: bool
+    ) -> Floats:
+        """Do the work of `_project`, with these weights of the boxes."""
         first = self._first_state
         states = np.concatenate([np.arange(first[v], first[v + 1]) for v in each_of])
         check_table_size(len(states) * self.schema.n_configurations(together))
-        table = _weigh(self._index, self._weights, first, states, together, by_sum=self._is_upper)
+        return _weigh(self._index, weights, first, states, together, by_sum=by_sum)
+
+
+class Projector(BoxTabulator):
+    """Makes tables of degrees."""
+
+    def __init__(self, data: Dataset, projection: Projection) -> None:
+        check("projection", projection, Choice(get_args(Projection)))
+        self._is_upper = projection == "upper"
+
+        boxes, n_imprecise = distinct_rows(data)
+        self._total_weight = boxes.weights.sum()
+        if projection == "exact":
+            boxes = _exact_boxes(boxes, n_imprecise)
+            boxes = boxes.take(np.argsort(-boxes.weights, kind="stable"))
+        super().__init__(data.schema, boxes)
+
+    def _project(self, each_of: list[int], together: Parents) -> Floats:
+        table = self._weighed(self._weights, each_of, together, by_sum=self._is_upper)
         table /= self._total_weight
         return np.minimum(table, 1, out=table)  # Sums in different orders can round past the total.
 

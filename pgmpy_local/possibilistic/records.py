@@ -49,6 +49,16 @@ class Records:
         """Say which rows have any such cell."""
         return np.logical_or.reduce(self.is_imprecise())
 
+    def n_allowed(self) -> Ints:
+        """Return how many states each cell allows."""
+        pairs = zip(self.sets, self.codes, strict=True)
+        return np.array([sets.sum(axis=1)[codes] for sets, codes in pairs])
+
+    def blanked(self, cells: Bools) -> Self:
+        """Return the rows in which some cells allow every state."""
+        code_of_all = np.array([sets.all(axis=1).argmax() for sets in self.sets], self.codes.dtype)
+        return replace(self, codes=np.where(cells, code_of_all[:, None], self.codes))
+
     def take(self, rows: Ints) -> Self:
         """Return some of the rows."""
         return replace(

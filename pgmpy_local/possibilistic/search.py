@@ -1,9 +1,8 @@
 """Learning a possibilistic network from imprecise rows.
 
-The search is that for Bayesian networks, with three changes. A family's table holds maximum
-projections in place of counts. Two leaves merge by their maximum in place of their sum. And the
-measure is possibilistic, by default the gain in specificity. See Borgelt and Kruse, "Local
-structure learning in graphical models".
+The search is that for Bayesian networks, but a family's table holds degrees in place of counts, and
+two leaves merge by their maximum in place of their sum. See Borgelt and Kruse, "Local structure
+learning in graphical models", and `fitting` for where the defaults depart from them.
 """
 
 from collections.abc import Collection, Hashable, Iterable
@@ -19,12 +18,13 @@ from pgmpy_local._pgmpy import add_structure
 from pgmpy_local._typing import StateNames, StateSets
 from pgmpy_local.base import Findings, Learner, ReturnType
 from pgmpy_local.data import Bins, Dataset, read_table
+from pgmpy_local.data.binning import NO_AIMS, Aims
 from pgmpy_local.local import Merging
 from pgmpy_local.measures import Measure
-from pgmpy_local.possibilistic.degrees import share_predicted
-from pgmpy_local.possibilistic.factor import build_factor
+from pgmpy_local.model import DecisionGraph
+from pgmpy_local.possibilistic.fitting import DEFAULT_MEASURE, FactorFitter
 from pgmpy_local.possibilistic.network import PossibilisticNetwork
-from pgmpy_local.possibilistic.projections import DEFAULT_MEASURE, Projection, degree_fitter
+from pgmpy_local.possibilistic.projections import Projection
 from pgmpy_local.possibilistic.records import Records
 from pgmpy_local.structure import MaxCliqueCells
 from pgmpy_local.structure.greedy import (
@@ -38,9 +38,10 @@ from pgmpy_local.structure.greedy import (
 class PossibilisticSearch(Learner):
     """Learns a possibilistic network from rows whose cells may be missing or sets of states.
 
-    It is `K2Search` on degrees of possibility: each node takes the best parent among its
-    predecessors for as long as that improves the measure, and its leaves are merged by maximum.
-    Merging can only raise a degree, and a configuration that no row allows keeps degree 0.
+    As in `K2Search`, each node takes the best parent among its predecessors for as long as that
+    improves the measure. Its factor holds, for each combination of its family's states, the share
+    of the rows that allow it. For Borgelt and Kruse's method, pass ``projection="exact"``,
+    ``merging="unrestricted"`` and one of their measures, such as "specificity_gain".
 
     A missing cell allows every state. A set, list, range or array allows its members, and so does
     a code in `state_sets`. An empty set is an error, and so is a set with a missing member. So is a
@@ -48,8 +49,8 @@ class PossibilisticSearch(Learner):
     it in `state_sets`, or make the column categorical to keep it whole.
 
     There is no likelihood. `score` hides each precise cell in turn, and returns the share that
-    `PossibilisticInference.predict` gets right from the rest of the row. A row that is impossible,
-    or holds a value that is no state, counts as wrong.
+    `PossibilisticInference.predict` gets right from the rest of the row. A value that is no state
+    counts as wrong. Weights are frequencies, unless they add up to less than the rows.
 
     Parameters
     ----------
@@ -57,23 +58,25 @@ class PossibilisticSearch(Learner):
         Every column. By default the columns' own order, sorted by the tiers of `expert_knowledge`
         if it has any.
     measure
-        One of `measures.names("possibilistic")`, or a `measures.Measure` of that kind.
+        One of `measures.names()`, or a `measures.Measure`. A possibilistic one judges the degrees.
+        Any other judges counts, in which an imprecise row is split evenly among what it allows.
     merging
-        "unrestricted", "levelwise", "annealing", or None to keep each projection as it is.
+        None keeps each degree as it is. "unrestricted", "levelwise" and "annealing" merge leaves,
+        which gives fewer rules. A merged leaf keeps the greater degrees, and a configuration that
+        no row allows keeps degree 0.
     local_structure
         "after" chooses parents on plain tables and then merges. "joint" scores each candidate
         parent after merging.
     max_indegree
-        The most parents that a node may have. The measures charge nothing for a parent, so with
-        None the network memorises the rows, and rules out most new ones.
+        The most parents that a node may have. With more, more new rows have degree 0. The
+        possibilistic measures charge nothing for a parent, so they need this limit.
     min_improvement
-        The least gain in the measure for which a parent is added. Degrees shrink as columns are
-        added, and so do the gains of all but the two ratio measures, so no value suits every table.
+        The least gain in the measure for which a parent is added.
     projection
-        "exact" for maximum projections. "upper" for an upper bound on them, the share of the rows
-        that allow a cell, which takes one pass however imprecise the data is. "exact" intersects
-        the rows, and is refused past about a million intersections or 300,000 distinct imprecise
-        rows, unless the columns' states form no more than a million complete rows.
+        "upper" stores the share of the rows that allow a combination. "exact" stores the greatest
+        share that allows any one complete row with it, which is a tighter bound. But in a wide
+        table few rows repeat, so those shares hardly differ. "exact" also intersects the rows, and
+        is refused if very many imprecise ones overlap.
     expert_knowledge
         pgmpy's required and forbidden edges, search space and temporal order.
     root_nodes
@@ -119,7 +122,8 @@ class PossibilisticSearch(Learner):
     Examples
     --------
     >>> data = pd.DataFrame({"sky": ["sun", "sun", None, "rain"], "wet": [0, 0, 1, {0, 1}]})
-    >>> PossibilisticSearch(show_progress=False).fit(data).model_.get_factors("wet").rules()
+    >>> search = PossibilisticSearch(show_progress=False).fit(pd.concat([data] * 25))
+    >>> search.model_.get_factors("wet").rules()
     Poss(wet, sky): 2 leaves for 2 parent configurations
         0      1  when
     0.250  0.500  sky = rain
@@ -133,11 +137,11 @@ class PossibilisticSearch(Learner):
         *,
         order: Iterable[Hashable] | None = None,
         measure: str | Measure = DEFAULT_MEASURE,
-        merging: Merging | None = "unrestricted",
+        merging: Merging | None = None,
         local_structure: LocalStructure = "after",
         max_indegree: int | None = 2,
         min_improvement: float = 0.0,
-        projection: Projection = "exact",
+        projection: Projection = "upper",
         expert_knowledge: ExpertKnowledge | None = None,
         root_nodes: Collection[Hashable] | None = None,
         start_dag: DAG | None = None,
@@ -174,32 +178,38 @@ class PossibilisticSearch(Learner):
             frame,
             state_names=self.state_names,
             sample_weight=sample_weight,
+            weight_type=self.weight_type,
             missing_values=self.missing_values,
             bins=self.bins,
+            aims=self._aims(),
             state_sets=self.state_sets,
             may_be_blank=True,
         )
         self._schema = data.schema
         return data.discrete()
 
+    def _aims(self) -> Aims:
+        return NO_AIMS
+
     def _learn(self, data: Dataset) -> Findings:
         along = self._constraints(data).along(self.order)
-        fitter = degree_fitter(data, self.measure, self.merging, self.projection)
+        fitter = FactorFitter(data, self.measure, self.merging, self.projection)
         graphs, self.removed_edges_, scorer = search_greedily(
             fitter, along, GreedySettings.of(self)
         )
-
-        parents = [graph.parents for graph in graphs]
-        model = add_structure(PossibilisticNetwork(), data.names, parents)
-        model.add_factors(*(build_factor(data.schema, graph) for graph in graphs))
-        model._keep_reading(data.schema, self.missing_values, self.state_sets)
         self.order_ = along.order
-        self.model_ = model
+        self.model_ = self._network(fitter, graphs)
         known = self._known_directions().along(self.order_)
-        return Findings(model, data.names, scorer.score, known)
+        return Findings(self.model_, data.names, scorer.score, known)
+
+    def _network(self, fitter: FactorFitter, graphs: list[DecisionGraph]) -> PossibilisticNetwork:
+        parents = [graph.parents for graph in graphs]
+        model = add_structure(PossibilisticNetwork(), fitter.schema.names, parents)
+        model.add_factors(*map(fitter.factor, graphs))
+        model._keep_reading(fitter.schema, self.missing_values, self.state_sets)
+        return model
 
     def _score_rows(self, frame: pd.DataFrame, sample_weight: ArrayLike | None) -> float:
-        network = self.model_._network()
-        # A value that is no state allows none, so its row is impossible.
-        rows = network.schema.encode_sample(frame, sample_weight, unseen="state")
-        return share_predicted(network.nodes, Records.of(rows))
+        chooser = self.model_._chooser()
+        rows = chooser.network.schema.encode_sample(frame, sample_weight, unseen="state")
+        return chooser.share_predicted(Records.of(rows))

@@ -18,14 +18,13 @@ from tests.examples import BASES, example_network, public_table, sample
 JOBS = [
     ("house_votes_84", {"missing_values": ["?"]}),
     ("soybean_large", {"missing_values": ["?"]}),
-    ("soybean_large", {"missing_values": ["?"], "local_structure": "joint"}),
     ("splice", {"state_sets": {f"attribute_{i + 1}": BASES for i in range(60)}}),
     ((5_000, 0.05), {}),
-    ((5_000, 0.2), {}),
+    ((5_000, 0.05), {"projection": "exact"}),
     ((5_000, 0.5), {}),
-    ((5_000, 0.5), {"projection": "upper"}),
+    ((5_000, 0.5), {"projection": "exact"}),
     ((100_000, 0.05), {}),
-    ((100_000, 0.05), {"projection": "upper"}),
+    ((100_000, 0.05), {"projection": "exact"}),
 ]
 
 
@@ -52,7 +51,7 @@ def timed(job, *arguments):
 def run(name, data, options):
     warnings.simplefilter("ignore")
     small = pd.DataFrame([(0, 0), (0, None), (1, 1), (None, 1)] * 9)
-    PossibilisticSearch(show_progress=False).fit(small)  # Load the kernels.
+    PossibilisticSearch(projection="exact", show_progress=False).fit(small)  # Load the kernels.
     search = PossibilisticSearch(show_progress=False, **options)
     seconds, outcome = timed(search.fit, data)
     status = Path("/proc/self/status").read_text()  # getrusage would include the parent's peak.

@@ -3,8 +3,6 @@
 PGMPY_LOCAL_DATA=... uv run python -m tests.benchmarks.possibilistic_tables
 """
 
-import warnings
-
 from pgmpy_local import PossibilisticNetwork, PossibilisticSearch, measures
 from tests.examples import blur, example_network, public_table, sample
 
@@ -13,11 +11,11 @@ def fit(data, arcs, **options):
     model = PossibilisticNetwork()
     model.add_nodes_from(data)
     model.add_edges_from(arcs)
-    return model.fit(data, **options)
+    return model.fit(data, projection="exact", **options)
 
 
 def learn(data, **options):
-    search = PossibilisticSearch(max_indegree=2, max_clique_cells=None, show_progress=False)
+    search = PossibilisticSearch(projection="exact", max_clique_cells=None, show_progress=False)
     return search.set_params(**options).fit(data).model_
 
 
@@ -47,7 +45,7 @@ def tables(data, truth=None):
         "12: joint, unrestricted": joint("unrestricted"),
         "13: joint, levelwise": joint("levelwise"),
         "14: Table 11's arcs, merged": {
-            m: fit(data, same_arcs(plain[m]), measure=m) for m in plain
+            m: fit(data, same_arcs(plain[m]), measure=m, merging="unrestricted") for m in plain
         },
     }.items():
         for row, (measure, model) in enumerate(models.items()):
@@ -55,7 +53,6 @@ def tables(data, truth=None):
 
 
 if __name__ == "__main__":
-    warnings.filterwarnings("ignore", "The degrees are flat")
     print("House votes\n")
     tables(public_table("house_votes_84").replace("?", None))
     print("\nChild, 500 rows, 30% of cells blurred\n")

@@ -105,10 +105,10 @@ def test_numbers_that_are_labels_have_no_nearest(prices):
             log_likelihood(model, pd.DataFrame({"price": [15]}))
 
 
-def test_a_possibilistic_score_counts_a_row_with_a_new_label_as_wrong():
+def test_a_possibilistic_score_counts_a_new_label_as_wrong():
     data = pd.DataFrame({"sky": ["rain", "sun"] * 5, "grass": ["wet", "dry"] * 5})
     search = PossibilisticSearch().fit(data, sample_weight=[2, 1] * 5)
-    assert search.score(pd.DataFrame({"sky": ["rain", "fog"], "grass": "wet"})) == 0.5
+    assert search.score(pd.DataFrame({"sky": ["rain", "fog"], "grass": "wet"})) == 3 / 4
 
 
 NOISES = {

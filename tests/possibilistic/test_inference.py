@@ -66,17 +66,15 @@ def test_batch_prediction_equals_enumeration_and_single_queries(seed):
     case = random_case(seed, n_rows=15)
     model = random_network(seed, case.state_names)
     inference, joint = PossibilisticInference(model), naive.network_distribution(model)
-    degrees = inference.predict_possibility(case.frame, "v2", errors="coerce")
-    predicted = inference.predict(case.frame, "v2", errors="coerce")
+    degrees = inference.predict_possibility(case.frame, "v2")
+    predicted = inference.predict(case.frame, "v2")
     for i, row in enumerate(case.rows):
         hidden = (*row[:2], set(case.state_names["v2"]), *row[3:])
         expected = list(naive.project(joint, [2], hidden).values())
-        if not any(expected):
-            assert degrees.loc[i].isna().all()
-            assert pd.isna(predicted[i])
-            continue
         assert degrees.loc[i].tolist() == expected
         assert expected[int(predicted[i])] == max(expected)
+        if not any(expected):
+            continue
         evidence = case.frame.loc[i].drop("v2").to_dict()
         assert inference.map_query(["v2"], evidence) == {"v2": predicted[i]}
 
@@ -132,11 +130,21 @@ def test_impossible_evidence_is_an_error(inference, evidence):
             ask(about, evidence)
 
 
-def test_impossible_rows_are_named(inference):
-    data = pd.DataFrame({"owl": [True, False]}, index=["night", "noon"])
+def test_a_row_of_degree_0_gets_the_least_contradicted_state(inference):
+    data = pd.DataFrame({"owl": False, "road": ["wet", "dry"]})
+    assert inference.predict(data, "sky").tolist() == ["rain", "clear"]
+    for normalize in False, True:
+        degrees = inference.predict_possibility(data, "sky", normalize=normalize)
+        assert degrees.to_numpy().tolist() == [[0, 0], [0, 0]]
+
+
+def test_a_value_that_is_no_state_is_refused_or_counts_as_missing(inference):
+    data = pd.DataFrame({"road": ["icy", None]})
     for predict in inference.predict, inference.predict_possibility:
-        with pytest.raises(ValueError, match=r"1 of the 2 rows.*'noon'.*errors='coerce'"):
+        with pytest.raises(ValueError, match="'road' holds 'icy'"):
             predict(data, "sky")
+        icy, missing = predict(data, "sky", errors="coerce").to_numpy().tolist()
+        assert icy == missing
 
 
 @pytest.mark.parametrize(

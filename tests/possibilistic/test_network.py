@@ -15,8 +15,6 @@ from pgmpy_local import PossibilisticFactor, PossibilisticNetwork, measures
 from tests.naive import possibility as naive
 from tests.possibilistic.cases import random_case, random_network, random_structure
 
-pytestmark = pytest.mark.filterwarnings("ignore:The degrees are flat")
-
 STATES = {"sky": ["clear", "fog", "rain"], "road": ["dry", "wet"]}
 
 
@@ -52,15 +50,25 @@ def test_degrees_of_rows_equal_enumeration(seed):
 def test_unmerged_factors_are_the_projections(seed):
     case = random_case(seed)
     joint = naive.data_distribution(case.rows, case.weights, case.state_names.values())
-    for factor in fit(case, seed, merging=None).get_factors():
+    for factor in fit(case, seed, projection="exact").get_factors():
         family = [case.frame.columns.get_loc(name) for name in factor.variables]
         for cell, degree in naive.project(joint, family).items():
             assert factor.values[cell] == pytest.approx(degree)
 
 
+@pytest.mark.parametrize("seed", range(9))
+def test_by_default_a_degree_is_the_share_of_rows_that_allow_it(seed):
+    case = random_case(seed)
+    for factor in fit(case, seed).get_factors():
+        family = [case.frame.columns.get_loc(name) for name in factor.variables]
+        rows = [[row[variable] for variable in family] for row in case.rows]
+        shares = naive.data_distribution(rows, case.weights, factor.state_names.values())
+        np.testing.assert_allclose(factor.values.ravel(), list(shares.values()))
+
+
 @pytest.mark.parametrize("projection", ["exact", "upper"])
 @pytest.mark.parametrize("merging", [None, "unrestricted", "levelwise"])
-@pytest.mark.parametrize("measure", measures.names("possibilistic"))
+@pytest.mark.parametrize("measure", [*measures.names("possibilistic"), "adaptive_dirichlet"])
 def test_a_network_never_falls_below_the_data(measure, merging, projection):
     for seed in range(6):
         case = random_case(seed)
@@ -70,10 +78,11 @@ def test_a_network_never_falls_below_the_data(measure, merging, projection):
         assert all(degrees[cell] >= degree - 1e-12 for cell, degree in joint.items())
 
 
+@pytest.mark.parametrize("measure", ["specificity_gain_ratio", "adaptive_dirichlet"])
 @pytest.mark.parametrize("seed", range(9))
-def test_merging_only_raises_degrees_and_keeps_impossible_configurations(seed):
+def test_merging_only_raises_degrees_and_keeps_impossible_configurations(seed, measure):
     case = random_case(seed, n_rows=12)
-    plain, merged = fit(case, seed, merging=None), fit(case, seed, measure="specificity_gain_ratio")
+    plain, merged = fit(case, seed), fit(case, seed, measure=measure, merging="unrestricted")
     for before, after in zip(plain.get_factors(), merged.get_factors(), strict=True):
         assert (after.values >= before.values).all()
         assert (after.values.any(axis=0) == before.values.any(axis=0)).all()
@@ -84,13 +93,15 @@ def test_quality_on_the_votes_without_arcs(votes):
     model = PossibilisticNetwork()
     model.add_nodes_from(votes)
     expected = {"avg": 15.967, "min": 15.724, "max": 16.324}
-    assert model.fit(votes).degree_sums(votes) == pytest.approx(expected, abs=5e-4)
+    model.fit(votes, projection="exact")
+    assert model.degree_sums(votes) == pytest.approx(expected, abs=5e-4)
 
 
 def test_quality_of_the_votes_own_distribution(votes):
     model = PossibilisticNetwork([(vote, "Class") for vote in votes.columns[:-1]])
     expected = {"avg": 6.372, "min": 5.600, "max": 7.701}
-    assert model.fit(votes, merging=None).degree_sums(votes) == pytest.approx(expected, abs=5e-4)
+    model.fit(votes, projection="exact")
+    assert model.degree_sums(votes) == pytest.approx(expected, abs=5e-4)
 
 
 def test_sums_need_no_enumeration():

@@ -23,7 +23,7 @@ def check_projections(case, projector, seed):
     for size in range(1, len(case.state_names) + 1):
         child, *parents = np.random.default_rng(seed).permutation(len(case.state_names))[:size]
         expected = naive.project(joint, [child, *parents])
-        found = projector.degrees(child, tuple(parents)).ravel()
+        found = projector.table(child, tuple(parents)).ravel()
         np.testing.assert_allclose(found, [expected[c] for c in sorted(expected)], rtol=1e-12)
 
 
@@ -90,7 +90,7 @@ def test_refuses_a_large_closure_in_a_large_domain():
     data = encoded(one_cell_known([2] * 21, seed=0))
     with pytest.raises(ValueError, match=r"closure.*projection='upper'"):
         Projector(data, "exact")
-    assert Projector(data, "upper").degrees(0, ()).all()
+    assert Projector(data, "upper").table(0, ()).all()
 
 
 @pytest.mark.parametrize("seed", range(18))
@@ -99,9 +99,9 @@ def test_upper_is_the_share_of_rows_that_allow_a_cell_and_bounds_the_exact(seed)
     data, family = encoded(case), (3, 0, 4)
     rows = [tuple(row[variable] for variable in family) for row in case.rows]
     shares = naive.data_distribution(rows, case.weights, [data.schema.states[v] for v in family])
-    upper = Projector(data, "upper").degrees(3, (0, 4))
+    upper = Projector(data, "upper").table(3, (0, 4))
     np.testing.assert_allclose(upper.ravel(), list(shares.values()), rtol=1e-12)
-    assert (Projector(data, "exact").degrees(3, (0, 4)) <= upper + 1e-12).all()
+    assert (Projector(data, "exact").table(3, (0, 4)) <= upper + 1e-12).all()
 
 
 @pytest.mark.parametrize("projection", ["exact", "upper"])
@@ -121,8 +121,8 @@ def test_additions_are_the_tables_of_the_larger_families(projection, batch_cells
 
 def test_counting_compatible_rows_is_not_the_projection():
     data = read_imprecise(pd.DataFrame({"a": ["x", "x"], "b": [0, 1]}))
-    assert Projector(data, "exact").degrees(0, ()).item() == 0.5
-    assert Projector(data, "upper").degrees(0, ()).item() == 1
+    assert Projector(data, "exact").table(0, ()).item() == 0.5
+    assert Projector(data, "upper").table(0, ()).item() == 1
 
 
 def test_votes_match_the_reference(votes):
@@ -133,5 +133,5 @@ def test_votes_match_the_reference(votes):
     for case in reference["projections"]:
         child, *parents = family = [data.names.index(name) for name in case["columns"]]
         cells = map("|".join, product(*(data.schema.states[variable] for variable in family)))
-        rows_covering = projector.degrees(child, tuple(parents)).ravel() * reference["rows"]
+        rows_covering = projector.table(child, tuple(parents)).ravel() * reference["rows"]
         assert dict(zip(cells, rows_covering, strict=True)) == pytest.approx(case["rows_covering"])

@@ -1,5 +1,4 @@
 import pickle
-import warnings
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,7 @@ from pgmpy_local import (
     PossibilisticSearch,
     measures,
 )
-from tests.examples import BASES, blur, public_table
+from tests.examples import BASES, blank, blur, public_table
 from tests.naive import merging as naive_merging
 from tests.naive import possibility as naive
 from tests.naive import search as naive_search
@@ -68,7 +67,6 @@ def naive_node(joint, child, measure, merging, local_structure):
     return parents, fit(parents, merging)[1]
 
 
-@pytest.mark.filterwarnings("ignore:The degrees are flat")
 @pytest.mark.parametrize("measure", measures.names("possibilistic"))
 @pytest.mark.parametrize(
     ("merging", "local_structure"),
@@ -81,6 +79,7 @@ def test_equals_naive(measure, merging, local_structure):
         search = PossibilisticSearch(
             measure=measure,
             merging=merging,
+            projection="exact",
             local_structure=local_structure,
             state_names=case.state_names,
         ).fit(case.frame, sample_weight=case.weights)
@@ -99,16 +98,24 @@ class MoreParents(measures.Measure):
 
 def test_a_parent_that_only_rules_configurations_out_is_kept():
     data = pd.DataFrame({"a": [0, 0, 1], "copy": [0, 0, 1], "y": [0, 0, 1]})
-    model = PossibilisticSearch(measure=MoreParents()).fit(data).model_
+    model = PossibilisticSearch(measure=MoreParents(), merging="unrestricted").fit(data).model_
     assert model.get_parents("y") == ["a", "copy"]
 
 
-def test_weights_are_copies_and_their_scale_does_not_matter(blurred):
+def test_weights_are_copies(blurred):
     weights = np.random.default_rng(0).integers(4, size=len(blurred))
     expected = PossibilisticSearch().fit(blurred.loc[blurred.index.repeat(weights)]).model_
-    for scale in 1, 1e-9, 0.37:
-        search = PossibilisticSearch().fit(blurred, sample_weight=weights * scale)
-        assert_same_network(search.model_, expected)
+    assert_same_network(PossibilisticSearch().fit(blurred, sample_weight=weights).model_, expected)
+
+
+@pytest.mark.parametrize(
+    ("measure", "weight"),
+    [("adaptive_dirichlet", 1e-9), ("adaptive_dirichlet", 0.37), ("specificity_gain", 1e3)],
+)
+def test_the_scale_of_weights_matters_only_as_a_count_of_rows(blurred, measure, weight):
+    search = PossibilisticSearch(measure=measure)
+    expected = search.fit(blurred).model_
+    assert_same_network(search.fit(blurred, sample_weight=[weight] * len(blurred)).model_, expected)
 
 
 def test_row_order_blank_rows_and_threads_change_nothing(blurred):
@@ -133,7 +140,8 @@ def test_follows_the_conventions_of_a_learner(blurred):
 
 def test_limits_bound_the_search(blurred):
     def most_parents(**options):
-        return PossibilisticSearch(**options).fit(blurred).adjacency_matrix_.sum().max()
+        search = PossibilisticSearch(measure="specificity_gain", projection="exact", **options)
+        return search.fit(blurred).adjacency_matrix_.sum().max()
 
     assert [most_parents(max_indegree=k, merging=None) for k in (0, 1)] == [0, 1]
     assert most_parents(merging=None) == 2 < most_parents(max_indegree=None, merging=None)
@@ -144,7 +152,7 @@ def test_limits_bound_the_search(blurred):
 def test_score_is_the_share_of_precise_cells_predicted(blurred):
     search, test = PossibilisticSearch().fit(blurred[:700]), blurred[700:].dropna(how="all")
     inference = PossibilisticInference(search.model_)
-    predicted = pd.concat([inference.predict(test, c, errors="coerce") for c in test], axis=1)
+    predicted = pd.concat([inference.predict(test, c) for c in test], axis=1)
     is_precise = test.map(lambda cell: isinstance(cell, str)).to_numpy()
     right = predicted.to_numpy(dtype=object) == test.to_numpy()
     assert search.score(test) == pytest.approx(right[is_precise].mean())
@@ -155,21 +163,20 @@ def test_cross_validation_prefers_some_parents_to_none(blurred):
     assert grid.best_params_ == {"max_indegree": 2}
 
 
-def test_tells_the_caller_when_degrees_are_flat():
-    data = pd.DataFrame(np.random.default_rng(0).integers(4, size=(50, 12)))
-    for fit in PossibilisticSearch().fit, PossibilisticNetwork((i, i + 1) for i in range(11)).fit:
-        with pytest.warns(UserWarning, match=r"flat: 100% .* same degree, 0.02") as caught:
-            fit(data)
-        assert caught[0].filename == __file__
-    with pytest.warns(UserWarning, match="flat"):
-        PossibilisticSearch().fit(data, sample_weight=[0.5] + [1] * 49)
-    with warnings.catch_warnings(action="error"):
-        PossibilisticSearch(projection="upper").fit(data)
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("n_states", "n_columns", "missing"), [(2, 20, 0), (20, 60, 0), (4, 30, 0.4)]
+)
+def test_a_strong_predictor_is_the_only_parent_among_many(n_states, n_columns, missing, seed):
+    rng = np.random.default_rng(seed)
+    data = pd.DataFrame(rng.random((600, n_columns)) < 0.25).add_prefix("c")
+    data["sign"] = rng.integers(n_states, size=600)
+    y = (data["sign"] % 2 == 1) ^ (rng.random(600) < 0.05)
+    model = PossibilisticSearch().fit(blank(data, missing, seed).assign(y=y)).model_
+    assert model.get_parents("y") == ["sign"]
 
 
-def test_each_learner_takes_only_its_kind_of_measure(asia):
-    with pytest.raises(ValueError, match=r"'k2' is probabilistic.*from specificity_gain"):
-        PossibilisticSearch(measure="k2").fit(asia)
+def test_probabilistic_learners_refuse_a_possibilistic_measure(asia):
     with pytest.raises(ValueError, match="is possibilistic, but a probabilistic one"):
         K2Search(measure="specificity_gain").fit(asia)
     with pytest.raises(ValueError, match="is possibilistic"):
@@ -184,17 +191,16 @@ def test_refuses_bad_options(asia, option):
 
 def test_votes_predict_the_party_better_than_the_majority(votes):
     model = PossibilisticSearch().fit(votes[:300]).model_
-    predicted = PossibilisticInference(model).predict(votes[300:], "Class", errors="coerce")
+    predicted = PossibilisticInference(model).predict(votes[300:], "Class")
     parties = votes["Class"][300:]
     assert (predicted == parties).sum() > parties.value_counts().max()
 
 
-def test_splice_runs_with_its_codes_and_is_called_flat():
+def test_splice_runs_with_its_codes():
     splice = public_table("splice")
     with pytest.raises(ValueError, match="'Class' holds 'N'"):
         PossibilisticSearch(state_sets=BASES).fit(splice)
     search = PossibilisticSearch(state_sets=dict.fromkeys(splice.columns[:-1], BASES))
-    with pytest.warns(UserWarning, match="degrees are flat"):
-        model = search.fit(splice).model_
+    model = search.fit(splice).model_
     assert {tuple(states) for states in model.states.values()} == {(*"ACGT",), ("EI", "IE", "N")}
     assert model.possibility(splice).min() >= 1 / len(splice)
