@@ -5,7 +5,7 @@ Each function checks its options, converts the model to a `Network`, and leaves 
 """
 
 from collections.abc import Callable, Collection, Hashable, Mapping
-from typing import Any, Literal, Protocol, get_args
+from typing import Any, Literal, Protocol, get_args, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -32,7 +32,26 @@ METHOD_RULE = options.Choice(get_args(Method))
 _UNSEEN_RULE = options.Choice(get_args(Unseen))
 
 
-class Queries(Protocol):
+class FillingQueries(Protocol):
+    """What `impute` needs of a network."""
+
+    def impute(
+        self, data: pd.DataFrame, unseen: Unseen, return_std: bool
+    ) -> pd.DataFrame | tuple[pd.DataFrame, pd.DataFrame]:
+        """Return the rows with their gaps filled by best guesses."""
+
+    def draw(self, data: pd.DataFrame, unseen: Unseen, rng: np.random.Generator) -> pd.DataFrame:
+        """Return the rows with their gaps filled by a joint draw."""
+
+
+@runtime_checkable
+class _BringsQueries(Protocol):
+    """A model of a later layer, which is no Bayesian network but can fill cells."""
+
+    def _queries(self, missing_values: MissingValues) -> FillingQueries: ...
+
+
+class Queries(FillingQueries, Protocol):
     """What a kind of network provides. The public functions below describe the answers."""
 
     @property
@@ -52,14 +71,6 @@ class Queries(Protocol):
 
     def means(self, data: pd.DataFrame, target: int, unseen: Unseen) -> Floats:
         """Return each row's mean of a numeric target, as a number on its scale."""
-
-    def impute(
-        self, data: pd.DataFrame, unseen: Unseen, return_std: bool
-    ) -> pd.DataFrame | tuple[pd.DataFrame, pd.DataFrame]:
-        """Return the rows with their gaps filled by best guesses."""
-
-    def draw(self, data: pd.DataFrame, unseen: Unseen, rng: np.random.Generator) -> pd.DataFrame:
-        """Return the rows with their gaps filled by a joint draw."""
 
     def sample(self, n: int, evidence: Evidence, rng: np.random.Generator) -> pd.DataFrame:
         """Return random rows, with a column for every node."""
@@ -268,6 +279,9 @@ def impute(
     else as in this column. An impossible row is an error in a discrete network. The other
     parameters are those of `log_likelihood`.
 
+    A possibilistic network fills one column after another, as `PossibilisticInference.predict`
+    would. It has no draws and no standard deviations.
+
     Parameters
     ----------
     method
@@ -298,7 +312,10 @@ def impute(
     options.check("method", method, METHOD_RULE)
     options.check("random_state", random_state, options.RANDOM_STATE)
     data = to_pandas(data)
-    queries = _queries_of(model, missing_values)
+    if isinstance(model, _BringsQueries):
+        queries = model._queries(missing_values)
+    else:
+        queries = _queries_of(model, missing_values)
     if method == "best":
         return queries.impute(data, unseen, return_std)
     if return_std:

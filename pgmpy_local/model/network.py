@@ -211,6 +211,11 @@ def _advice_on(model: object) -> str:
             " A Gaussian network has no states to give probabilities of. For means and standard"
             " deviations, use its predict method, or impute with return_std=True."
         )
+    if hasattr(model, "possibility"):
+        return (
+            " It holds degrees of possibility, which are no probabilities. Query it with"
+            " PossibilisticInference, or pass it to impute or plot."
+        )
     if hasattr(model, "models"):
         return " Of refits, pass their model, or each of their models in turn."
     return " Pass the learner's model_." if hasattr(model, "model_") else ""

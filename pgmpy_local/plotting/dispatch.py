@@ -61,6 +61,7 @@ def plot(
         more than eight states, neighbours are joined, or the seven likeliest are shown if they have
         no order. A node that is given a set or a range shows that, and its posterior within it. A
         hybrid network shows the shares of 10,000 seeded draws, as does a Gaussian one with a range.
+        A possibilistic network shows normalised degrees, and no means.
     level
         That of the intervals, for `Refits` with `evidence`.
     target

@@ -17,6 +17,7 @@ from pgmpy_local.hybrid import HybridNetwork
 from pgmpy_local.inference import sample
 from pgmpy_local.inference.gaussian import GaussianQueries, unrounded
 from pgmpy_local.model import LinearNetwork, as_network
+from pgmpy_local.possibilistic import PossibilisticInference, PossibilisticNetwork
 
 # Bars show whole percentages. With so many independent draws, a share is off by at most one of
 # those 19 times in 20.
@@ -34,11 +35,20 @@ class Marginal(NamedTuple):
         The probabilities of its states. If it has none, many numbers that are equally likely.
     sets
         Its evidence, if that leaves only part of some states.
+    are_degrees
+        Whether the values are degrees of possibility instead, of which the greatest is 1.
     """
 
     variable: Variable
     values: Floats
     sets: Sets | None = None
+    are_degrees: bool = False
+
+
+def schema_of(model: DAG) -> Schema:
+    """Return the schema of a network of any kind."""
+    is_possibilistic = isinstance(model, PossibilisticNetwork)
+    return (model._network() if is_possibilistic else as_network(model)).schema
 
 
 def marginals(
@@ -47,6 +57,8 @@ def marginals(
     """Return the posterior of each of some nodes that the evidence leaves open."""
     from pgmpy_local.inference.junction_tree import JunctionTreeInference  # Slow to import.
 
+    if isinstance(model, PossibilisticNetwork):
+        return _degrees(model, names, evidence)
     if is_drawn(model, evidence):
         return _drawn(model, names, evidence)
     if isinstance(model, LinearGaussianBayesianNetwork):
@@ -72,6 +84,16 @@ def _named(
     sets = schema.encode_row(evidence).sets
     pairs = zip(schema.positions(names), values, strict=True)
     return [Marginal(schema.variables[v], own, sets.get(v)) for v, own in pairs]
+
+
+def _degrees(
+    model: PossibilisticNetwork, names: Sequence[Hashable], evidence: Mapping[Hashable, Any]
+) -> list[Marginal]:
+    """Return a possibilistic network's normalised degrees."""
+    factors = PossibilisticInference(model).query(names, evidence, joint=False, normalize=True)
+    degrees = [values_of(factors[name]) for name in names]
+    named = _named(schema_of(model), names, degrees, evidence)
+    return [marginal._replace(are_degrees=True) for marginal in named]
 
 
 def _drawn(

@@ -12,12 +12,13 @@ from pgmpy_local.bootstrap import Refits
 from pgmpy_local.graphs.labels import Labels, shown_names
 from pgmpy_local.graphs.spreads import Digits
 from pgmpy_local.graphs.text import write_label
-from pgmpy_local.model import as_evidence, as_network
+from pgmpy_local.model import as_evidence
 from pgmpy_local.plotting.drawing import Drawing
-from pgmpy_local.plotting.marginals import N_DRAWS, is_drawn, marginals
+from pgmpy_local.plotting.marginals import N_DRAWS, is_drawn, marginals, schema_of
 from pgmpy_local.plotting.network import draw_network
 from pgmpy_local.plotting.nodes import Card
 from pgmpy_local.plotting.summaries import Summary, evidence_text, summary_of
+from pgmpy_local.possibilistic import PossibilisticNetwork
 
 
 class Intervals(NamedTuple):
@@ -43,7 +44,7 @@ def draw_posteriors(
 
     A node whose evidence is a set or a range shows both.
     """
-    schema = as_network(model).schema
+    schema = schema_of(model)
     evidence = as_evidence(evidence)
     row = schema.encode_row(evidence)
     known = {name: evidence[name] for v, name in enumerate(schema.names) if not row.is_blank[v]}
@@ -68,6 +69,8 @@ def draw_posteriors(
             notes.append(str(intervals))
         if is_drawn(model, known):
             notes.append(f"Shares of {N_DRAWS:,} draws")
+        if isinstance(model, PossibilisticNetwork):
+            notes.append("Degrees of possibility, relative to the most possible state")
 
     drawing = draw_network(graph, cards)
     for note in notes:

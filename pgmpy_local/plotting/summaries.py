@@ -38,7 +38,7 @@ class StateSummary:
     """
 
     def __init__(self, posterior: Marginal) -> None:
-        variable, chances, _ = posterior
+        variable, chances, _, are_degrees = posterior
         self.variable = variable
         states = variable.states
         texts = _texts_of(states)
@@ -56,20 +56,21 @@ class StateSummary:
             self._runs = [[code] for code in range(len(states))]
             self.labels = texts
         # A few numbers are often codes, and their bars say all.
-        self._has_mean = (
+        self._has_mean = not are_degrees and (
             shows_mean(variable) if variable.bins else is_crowded and variable.is_numeric
         )
         self.spread = self._spread(posterior)
 
     def figures(self, posterior: Marginal) -> Floats:
         """Return the figures of any posterior of the node."""
-        shares = [posterior.values[run].sum() for run in self._runs]
+        pool = np.max if posterior.are_degrees else np.sum
+        shares = [pool(posterior.values[run]) for run in self._runs]
         return np.append(shares, self._spread(posterior)[0])
 
     def _spread(self, posterior: Marginal) -> Floats:
         if not self._has_mean:
             return np.full(3, np.nan)
-        variable, chances, sets = posterior
+        variable, chances, sets, _ = posterior
         return spreads_of(variable, chances[None], sets)[0]
 
 
@@ -77,7 +78,7 @@ class NumberSummary:
     """A histogram of a continuous node. It has the attributes of a `StateSummary`."""
 
     def __init__(self, posterior: Marginal) -> None:
-        variable, numbers, _ = posterior
+        variable, numbers, *_ = posterior
         self.variable = variable
         values = np.unique(numbers)
         if len(values) <= _N_BINS:  # A few values are their own bins.

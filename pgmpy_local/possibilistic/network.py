@@ -23,11 +23,13 @@ from pgmpy_local.data.cells import is_gap, read_markers
 from pgmpy_local.local import Merging
 from pgmpy_local.measures import Measure
 from pgmpy_local.model import KeepsSchema, TableNetwork, check_acyclic
+from pgmpy_local.model.network import MissingValues
 from pgmpy_local.possibilistic.choosing import Chooser
 from pgmpy_local.possibilistic.degrees import greatest_degrees, least_degrees, mean_degrees
 from pgmpy_local.possibilistic.factor import PossibilisticFactor
 from pgmpy_local.possibilistic.fitting import DEFAULT_MEASURE, FactorFitter
 from pgmpy_local.possibilistic.projections import Projection
+from pgmpy_local.possibilistic.queries import PossibilisticQueries
 from pgmpy_local.possibilistic.records import Records
 from pgmpy_local.structure.budget import check_sizes
 
@@ -197,8 +199,8 @@ class PossibilisticNetwork(KeepsSchema, DAG):
         self.missing_values = deepcopy(missing_values)
         self.state_sets = deepcopy(state_sets)
 
-    def _network(self) -> TableNetwork:
-        """Validate the network, and convert it as it is at this moment."""
+    def _network(self, missing_values: MissingValues = None) -> TableNetwork:
+        """Validate the network, and convert it as it is at this moment, with any more markers."""
         self._check_structure()
         factors = self.get_factors()
         for factor in factors:
@@ -206,7 +208,7 @@ class PossibilisticNetwork(KeepsSchema, DAG):
         network = TableNetwork.of_tables(self, factors, "factor")
 
         # Users may set both options at any time, so they outrank those of the fit.
-        markers = read_markers(self.missing_values)
+        markers = read_markers(self.missing_values) | read_markers(missing_values)
         variables = []
         for variable in network.schema.variables:
             marked = [state for state in variable.states if is_gap(state, markers)]
@@ -217,9 +219,14 @@ class PossibilisticNetwork(KeepsSchema, DAG):
             variables.append(replace(variable, markers=markers))
         return replace(network, schema=Schema(variables).with_state_sets(self.state_sets))
 
-    def _chooser(self) -> Chooser:
+    def _chooser(self, missing_values: MissingValues = None) -> Chooser:
         """Return what picks one state of a node, in the network as it is at this moment."""
-        return Chooser(self._network(), [factor._votes() for factor in self.get_factors()])
+        network = self._network(missing_values)
+        return Chooser(network, [factor._votes() for factor in self.get_factors()])
+
+    def _queries(self, missing_values: MissingValues) -> PossibilisticQueries:
+        """Return what answers for `impute`."""
+        return PossibilisticQueries(self._chooser(missing_values))
 
     def _check_structure(self) -> None:
         if not self:
