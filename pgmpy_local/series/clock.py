@@ -30,26 +30,65 @@ _CYCLES: dict[Unit, list[float]] = {
     "month": [12],
 }
 
+# Dates that name their month, and months as statistical offices write them: "2014M12".
+_DATE_LAYOUTS = ["%b %Y", "%Y %b", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%YM%m"]
+
 
 def time_index(index: pd.Index) -> pd.Index:
-    """Turn labels that surely are times into times. Refuse dates that can be read in two ways."""
+    """Return the labels as times or numbers. Refuse any that do not tell the order of the rows.
+
+    >>> time_index(pd.Index(["Nov 2014", "Dec 2014"])).month.tolist()
+    [11, 12]
+    >>> time_index(pd.Index(["week 9", "week 10"])).tolist()
+    [9, 10]
+    """
+    if isinstance(index, pd.CategoricalIndex):
+        index = pd.Index(index.to_numpy(), name=index.name)
     index = index.infer_objects()
     kind = infer_dtype(index)
     known = index.dropna()
     if kind == "date":
         return pd.DatetimeIndex(index)
-    if kind == "string":
-        if known.str.fullmatch(r"\d{4}[- ]?Q[1-4]").all():
-            return pd.PeriodIndex(index.str.replace(r"[- ]", "", regex=True), freq="Q")
-        if known.str.match(r"\d{4}[-/]\d\d?([-/]\d|$)").all():
-            has_offsets = known.str.contains(r":\d\d ?[-+]\d").any()
-            return pd.to_datetime(index, utc=has_offsets)
     if _holds_unclear_dates(known, kind):
         raise ValueError(
             f"The index holds dates such as {known[0]}, but not as dates. Convert it with "
             "pandas.to_datetime and its format, or use reset_index(drop=True)."
         )
-    return index
+    if known.empty or index.dtype.kind in "biufmM" or isinstance(index, pd.PeriodIndex):
+        return index
+    times = _read_text(index) if kind == "string" else None
+    if times is None:
+        raise ValueError(
+            f"The index holds labels such as {known[0]!r}, which do not tell the order in time. "
+            "Convert it to dates or numbers, or use reset_index(drop=True) if the rows are "
+            "consecutive and the oldest comes first."
+        )
+    return times
+
+
+def _read_text(index: pd.Index) -> pd.Index | None:
+    """Return the times or numbers that text stands for, if it can be read in only one way."""
+    text = index.str.strip()
+    known = text.dropna()
+    if known.str.fullmatch(r"\d{4}[- ]?Q[1-4]|Q[1-4][- ]?\d{4}").all():
+        year_first = text.str.replace(r"(Q\d)[- ]?(\d{4})", r"\2\1", regex=True)
+        return pd.PeriodIndex(year_first.str.replace(r"[- ]", "", regex=True), freq="Q")
+    if known.str.match(r"\d{4}[-/]\d\d?([-/]\d|$)").all():
+        has_offsets = known.str.contains(r":\d\d ?[-+]\d").any()
+        return pd.to_datetime(text, utc=has_offsets)
+
+    words = text.str.replace(r"[-/., ]+", " ", regex=True)
+    words = words.str.replace(r"([A-Za-z]{3})[a-z]+", r"\1", regex=True)  # "Sept" is "Sep".
+    for layout in _DATE_LAYOUTS:
+        dates = pd.to_datetime(words, format=layout, errors="coerce")
+        if dates.notna().sum() == len(known):
+            return dates
+
+    # Labels such as "week 9" differ in nothing but one number, which counts the steps.
+    parts = text.str.extract(r"^(?P<before>\D*)(?P<count>\d{1,15})(?P<after>\D*)$")
+    if parts["count"].count() == len(known) and (parts[["before", "after"]].nunique() == 1).all():
+        return time_index(pd.Index(pd.to_numeric(parts["count"]).to_numpy(), name=index.name))
+    return None
 
 
 def _holds_unclear_dates(labels: pd.Index, kind: str) -> bool:
@@ -69,7 +108,7 @@ class Clock:
     Attributes
     ----------
     unit
-        What labels are measured in. With "row" they say nothing, and rows are counted.
+        What labels are measured in. With "row" they only number the rows of several runs.
     origin, step
         The label at tick 0, and the length of a step in that unit.
     calendar
@@ -92,9 +131,6 @@ class Clock:
         times = _stamps(index)
         follows = np.diff(runs) == 0
         unit = _unit(times, follows)
-        if unit == "row":
-            return cls(unit)
-
         clock = cls(unit, times.min(), calendar=calendar)
         lengths = np.diff(clock._readings(index))[follows]
         lengths = lengths[lengths > 0]
@@ -141,7 +177,7 @@ class Clock:
         lengths[starts] = 1
         is_uneven = (np.abs(lengths - lengths.round()) > _JITTER) | (lengths.round() == 0)
         for is_wrong, problem in [
-            (lengths < 0, "is out of order. Use sort_index()"),
+            (lengths < 0, "is out of order. Put the oldest row first, as sort_index() does"),
             (is_uneven, "is not a whole number of steps. Round or resample the times"),
         ]:
             if is_wrong.any():
@@ -223,7 +259,7 @@ def _unit(times: pd.Index, follows: Bools) -> Unit:
     if isinstance(times, pd.TimedeltaIndex):
         return "second"
     if not isinstance(times, pd.DatetimeIndex):
-        return "number" if is_numeric_dtype(times) else "row"
+        return "number"
 
     local = times.tz_localize(None)
     hours = (local - local.normalize()) / pd.Timedelta(hours=1)

@@ -10,6 +10,7 @@ from pgmpy_local import GrangerSearch
 from tests.simulated_series import simulate_system
 
 CLASSICAL = {"lags": 2, "test": "classical"}
+MONTHS = pd.date_range("2001", periods=200, freq="MS")
 RUN = np.repeat(["b", "a", "c"], [90, 60, 50])
 
 
@@ -63,7 +64,7 @@ def test_no_lag_crosses_a_gap(data, index):
     holes = data.set_axis(index)
     holes.iloc[50, 1] = holes.iloc[120:123] = np.nan
     expected = expected_statistic([data[:50], data[51:120], data[123:]])
-    for frame in [holes] if index.dtype.kind == "O" else [holes, holes.dropna()]:
+    for frame in holes, holes.dropna():
         with pytest.warns(UserWarning, match="4 time steps .* leaves 190 rows") as caught:
             assert statistic(GrangerSearch(**CLASSICAL).fit(frame)) == expected
         assert caught[0].filename == __file__
@@ -79,6 +80,8 @@ def test_blank_rows_at_the_ends_are_nothing(data):
     [
         (lambda d: d.assign(day="2024-01-31"), {}, "holds times. Make it the index"),
         (lambda d: d[::-1], {}, "out of order"),
+        (lambda d: d.set_axis(MONTHS.strftime("%b %Y"))[::-1], {}, "out of order"),
+        (lambda d: d.set_axis(MONTHS.strftime("%b '%y")), {}, "do not tell the order"),
         (lambda d: pd.concat([d, d]), {}, "pass groups"),
         (lambda d: d.assign(run=RUN), {}, "name it in groups"),
         (lambda d: d.assign(run=RUN).set_index("run", append=True), {}, "only one can be the time"),
@@ -114,14 +117,9 @@ def test_interleaved_runs_are_checked_too(data):
         GrangerSearch(groups="run").fit(years.drop(1850))
 
 
-@pytest.mark.parametrize("groups", [None, "run"])
-def test_a_trend_goes_on_from_known_labels_and_never_starts_again(data, groups):
-    rising = data.add(np.arange(200) % 100 if groups else np.arange(200), axis=0)
-    if groups:
-        rising["run"] = np.arange(200) // 100
-    else:
-        rising.index = [f"week {i}" for i in range(200)]
-    search = GrangerSearch(groups=groups).fit(rising[:190])
+def test_a_trend_goes_on_from_known_labels_and_never_starts_again(data):
+    rising = data.add(np.arange(200) % 100, axis=0).assign(run=np.arange(200) // 100)
+    search = GrangerSearch(groups="run").fit(rising[:190])
     np.testing.assert_allclose(search.forecast(2, rising[180:190]), search.forecast(2)[-2:])
     assert search.score(rising[185:]) > -10
     with pytest.raises(ValueError, match="does not say when"):

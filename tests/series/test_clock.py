@@ -65,11 +65,36 @@ def test_refuses_dates_in_disguise(labels):
         dates("D", tz="Europe/Berlin").astype(str),
         dates("QS").to_period("Q").astype(str),
         np.arange(40).astype(object),
+        dates("MS").strftime("%b %Y"),
+        dates("MS").strftime("%Y-%B"),
+        dates("MS").strftime("%YM%m"),
+        dates("D").strftime("%d %b %Y"),
+        dates("D").strftime("%B %d, %Y"),
+        dates("QS").to_period("Q").strftime("Q%q %Y"),
+        [f"week {week}" for week in range(40)],
+        [str(year) for year in range(1980, 2020)],
     ],
 )
-def test_times_as_objects_or_text_are_times(labels):
-    index, runs = time_index(pd.Index(labels, dtype=object)[KEPT]), np.zeros(len(KEPT), int)
+@pytest.mark.parametrize("dtype", [object, "category"])
+def test_times_as_objects_or_text_are_times(labels, dtype):
+    index, runs = time_index(pd.Index(labels, dtype=dtype)[KEPT]), np.zeros(len(KEPT), int)
     assert Clock.of(index, runs).ticks(index, runs).tolist() == KEPT
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["spring", "summer"],
+        ["Dec 14", "Nov 14"],
+        ["déc. 2014", "nov. 2014"],
+        ["2014 week 2", "2014 week 1"],
+        ["week 1", 2],
+        pd.interval_range(0, 2),
+    ],
+)
+def test_refuses_labels_that_tell_no_order(labels):
+    with pytest.raises(ValueError, match="do not tell the order in time"):
+        time_index(pd.Index(labels))
 
 
 @pytest.mark.parametrize(
@@ -78,7 +103,6 @@ def test_times_as_objects_or_text_are_times(labels):
         (dates("D")[::-1], "out of order"),
         (dates("D")[[0, 1, 1, 2]], "2024-03-21 00:00:00 more than once"),
         (pd.Index([0, 1, 2, 0, 1]), "pass groups"),
-        (pd.Index(["a", "b", "a"]), "a more than once"),
         (pd.Index([0, 1, 2.4, 3.4]), "from 1.0 to 2.4, which is not a whole number of steps"),
     ],
 )
