@@ -25,7 +25,11 @@ class Forecaster:
     reader: SeriesReader
     process: Autoregression | MarkovChain
     terms: Terms
-    n_lags: int
+
+    @property
+    def n_lags(self) -> int:
+        """The steps that a prediction starts from."""
+        return self.process.n_lags
 
     def unroll(self, horizon: int, frame: pd.DataFrame | None = None, exog: Any = None) -> DAG:
         """Return the network of the next steps."""

@@ -58,8 +58,8 @@ class MarkovChain:
         self._series = series
         self._schema = series.data.schema
         self._max_cells = most_cells(max_clique_cells)
-        self._n_series, _, self._n_lags = has_lag.shape
-        self._n_past = self._n_series * self._n_lags
+        self._n_series, _, self.n_lags = has_lag.shape
+        self._n_past = self._n_series * self.n_lags
 
         data = self._unrolled(series)
         counter = Counter(data)
@@ -68,7 +68,7 @@ class MarkovChain:
         self.same_step = self._same_step_tests(counter, parents)
 
         # A lag node may have any earlier one for a parent, and a series any earlier of its step.
-        nodes = step_by_step(order, self._n_lags + 1)
+        nodes = step_by_step(order, self.n_lags + 1)
         for place, node in enumerate(nodes.tolist()):
             first = self._n_past if node >= self._n_past else 0
             candidates = nodes[first:place]
@@ -89,8 +89,8 @@ class MarkovChain:
         for effect, graph in enumerate(graphs[self._n_past :]):
             for parent in graph.parents:
                 step, cause = divmod(parent, self._n_series)
-                if step < self._n_lags:
-                    self.has_lag[effect, cause, self._n_lags - 1 - step] = True
+                if step < self.n_lags:
+                    self.has_lag[effect, cause, self.n_lags - 1 - step] = True
 
     def unroll(self, steps: Steps) -> DiscreteBayesianNetwork:
         """Return the network of some steps, and of the lags before them."""
@@ -108,7 +108,7 @@ class MarkovChain:
                 f"max_clique_cells={self._max_cells:,}. Use fewer steps, or forecast, or fit with "
                 "max_clique_cells=None."
             )
-        nodes = unrolled_names(self._schema.names, self._n_lags, horizon)
+        nodes = unrolled_names(self._schema.names, self.n_lags, horizon)
         return build_network(self._schema.repeated(nodes), graphs)
 
     def forecast(self, steps: Steps, past: Floats, coverage: float) -> pd.DataFrame:
@@ -123,7 +123,7 @@ class MarkovChain:
 
     def predict(self, series: Series) -> pd.DataFrame:
         """Return each state's probability in each row that has its lags, given those."""
-        one_step = Steps.of(series, series.windows(self._n_lags)[:, :1])
+        one_step = Steps.of(series, series.windows(self.n_lags)[:, :1])
         tables = DiscreteNetwork.of(self.unroll(one_step)).nodes
         codes = self._unrolled(series).evidence()
         present = np.arange(self._n_past, len(codes))
@@ -197,6 +197,6 @@ class MarkovChain:
     def _unrolled(self, series: Series) -> Dataset:
         """Return a variable for each node of one step and its lags."""
         by_lag = np.arange(self._n_past + self._n_series).reshape(-1, self._n_series)
-        lagged = series.lagged(self._n_lags).select(by_lag[::-1].ravel().tolist())
-        nodes = unrolled_names(self._schema.names, self._n_lags, horizon=1)
+        lagged = series.lagged(self.n_lags).select(by_lag[::-1].ravel().tolist())
+        nodes = unrolled_names(self._schema.names, self.n_lags, horizon=1)
         return replace(lagged, schema=self._schema.repeated(nodes)).discrete()

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from pgmpy_local._typing import Bools, Floats, Ints
-from pgmpy_local.granger.autoregression import Lagged
+from pgmpy_local.granger.equations import Lagged
 from pgmpy_local.linear.limits import DIAGNOSTIC_LEVEL
 from pgmpy_local.linear.qr import QR
 

@@ -136,7 +136,9 @@ class GrangerSearch(Learner):
         statsmodels its digits is ``x_lag1 (centred)`` or ``x_lag1 (z-score)``. There are none if
         all series are nominal.
     var_process_ : statsmodels.tsa.vector_ar.var_model.VARProcess
-        The same equations as one system, with the constant of the next step.
+        The system that forecasts, with the constant of the next step. Unlike `regressions_`, it has
+        random walks by their changes, and no root above 1. In short runs that can take a lag more
+        than `lags_`.
     lags_, tested_lags_, method_, trend_, period_, cycles_, run_levels_, time_effects_
         What was used.
     integrated_ : list
@@ -283,7 +285,7 @@ class GrangerSearch(Learner):
             The known inputs at those steps: a row for each, labelled by its time or numbered. If
             they differ among runs, it also needs their `groups`.
         coverage
-            That of the intervals, if the fitted model is right.
+            That of the intervals. They allow for the noise and for the error of the coefficients.
 
         Returns
         -------
@@ -350,11 +352,12 @@ class GrangerSearch(Learner):
 
         nodes = unrolled_names(reader.fitted.data.names, spec.n_lags, 1)
         links = find_links(reader, spec, pairs, level, self.correction, map_effects)
-        fitted = fit_process(reader, links, spec, pairs, level, self.max_clique_cells)
+        may_deepen = self.lags is None and self.max_lag is None
+        fitted = fit_process(reader, links, spec, pairs, level, self.max_clique_cells, may_deepen)
         if reader.fitted.counts is None:  # A sample's residuals have no order in time.
             warn_of_problems(reader.fitted, spec, fitted.as_tested)
 
-        self._forecaster = Forecaster(reader, fitted.process, spec.terms, spec.n_lags)
+        self._forecaster = Forecaster(reader, fitted.process, spec.terms)
         self._describe(reader, spec)
         self.method_ = links.method
         self.tests_ = tests_table(links, fitted)

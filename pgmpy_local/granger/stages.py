@@ -7,7 +7,6 @@
 The stages work on *variables*, of which a nominal series among continuous ones has several.
 """
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import networkx as nx
@@ -15,7 +14,8 @@ import numpy as np
 import pandas as pd
 
 from pgmpy_local._typing import Bools, Floats, Ints
-from pgmpy_local.granger.autoregression import Autoregression, Lagged, lagged_by_effect
+from pgmpy_local.granger.autoregression import Autoregression
+from pgmpy_local.granger.equations import Lagged, fit_equations, lagged_by_effect
 from pgmpy_local.granger.linear_tests import linear_tests
 from pgmpy_local.granger.links import (
     Correction,
@@ -30,6 +30,7 @@ from pgmpy_local.granger.markov_chain import MarkovChain
 from pgmpy_local.granger.nominal_tests import nominal_tests
 from pgmpy_local.granger.pruning import prune
 from pgmpy_local.granger.specification import Specification
+from pgmpy_local.granger.walks import forecasting_process
 from pgmpy_local.series.reading import SeriesReader
 from pgmpy_local.structure import MaxCliqueCells
 
@@ -58,9 +59,10 @@ class FittedProcess(NamedTuple):
     Attributes
     ----------
     process
-        What forecasts. Effects of time are unknown in the future, so it has none.
+        What forecasts. Effects of time are unknown in the future, so it has none. Random walks
+        are in it as such.
     as_tested
-        The process with any effects of time.
+        The process in levels, with any effects of time.
     has_lag
         The lags that both have.
     effect_sizes : array of shape (n_effects, n_causes)
@@ -121,8 +123,9 @@ def fit_process(
     pairs: Pairs,
     level: float,
     max_clique_cells: MaxCliqueCells,
+    may_deepen: bool,
 ) -> FittedProcess:
-    """Estimate the process that has the links."""
+    """Estimate the process that has the links. `may_deepen` says that no lags were asked for."""
     series = reader.fitted
     owners = reader.owners
     has_lag = links.has_lag.copy()
@@ -145,11 +148,8 @@ def fit_process(
         )
         sizes[owners[effect]] = np.maximum(sizes[owners[effect]], shares)
 
-    process = as_tested = Autoregression(series, whole, by_effect, has_lag, order, level)
-    if spec.terms.by_time:
-        whole = Lagged(series, spec.n_lags, replace(spec.terms, by_time=False))
-        by_effect = lagged_by_effect(series, whole)
-        process = Autoregression(series, whole, by_effect, has_lag, order, level)
+    as_tested = Autoregression(whole, fit_equations(by_effect, has_lag), order, level)
+    process = forecasting_process(as_tested, spec, order, level, may_deepen)
     return FittedProcess(process, as_tested, has_lag, sizes, ranks)
 
 

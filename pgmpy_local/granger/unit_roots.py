@@ -52,15 +52,15 @@ def count_roots(series: Series, n_lags: int, terms: Terms) -> Ints:
 
     n_roots = may_have_root(series, n_lags, terms).astype(np.intp)
     if n_roots.any():
-        statistics = _dickey_fuller(series, n_lags - 1, terms, n_differences=1)
-        n_roots[statistics > _critical_value(series, terms, DIAGNOSTIC_LEVEL)] *= 2
+        statistics = dickey_fuller(series, n_lags - 1, terms, n_differences=1)
+        n_roots[statistics > critical_t(series, terms, DIAGNOSTIC_LEVEL)] *= 2
     return n_roots
 
 
 def may_have_root(series: Series, n_lags: int, terms: Terms, n_tests: int = 1) -> Bools:
     """Say where the Dickey-Fuller test, with `n_lags` differences, leaves a unit root possible."""
-    critical_value = _critical_value(series, terms, DIAGNOSTIC_LEVEL / n_tests)
-    return _dickey_fuller(series, n_lags, terms) > critical_value
+    critical_value = critical_t(series, terms, DIAGNOSTIC_LEVEL / n_tests)
+    return dickey_fuller(series, n_lags, terms) > critical_value
 
 
 def error_corrections(
@@ -138,7 +138,7 @@ def _shares_shocks(series: Series, n_lags: int, terms: Terms) -> Bools:
     return chdtrc(1, statistics.max(axis=1)) < DIAGNOSTIC_LEVEL / len(shocks)
 
 
-def _dickey_fuller(series: Series, n_lags: int, terms: Terms, n_differences: int = 0) -> Floats:
+def dickey_fuller(series: Series, n_lags: int, terms: Terms, n_differences: int = 0) -> Floats:
     """Return the t statistic of each series' last level for its change, given earlier changes."""
     windows = series.windows(n_lags + 1 + n_differences)
     detrend = Detrender(terms, series, windows)
@@ -154,7 +154,8 @@ def _dickey_fuller(series: Series, n_lags: int, terms: Terms, n_differences: int
     return explained / left * math.sqrt(df)
 
 
-def _critical_value(series: Series, terms: Terms, level: float) -> float:
+def critical_t(series: Series, terms: Terms, level: float) -> float:
+    """Return the Dickey-Fuller statistic below which a unit root is rejected."""
     n_constants = len(series.run_labels) if terms.by_run else 1
     return _quantile(terms.degree, level) - _BIAS_PER_RUN * (math.sqrt(n_constants) - 1)
 
