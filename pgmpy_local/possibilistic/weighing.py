@@ -16,7 +16,7 @@ from pgmpy_local.possibilistic.records import Records
 from pgmpy_local.possibilistic.witnesses import CLASS, Panel, Witness
 
 # The price of a feature whose cells are all imprecise, as a share of what the best feature gains at
-# first. On four public tables with hidden cells, this made the sets up to 29% smaller, and cost at
+# first. On four public tables with missing cells, this made the sets up to 29% smaller, and cost at
 # most 0.6 points of accuracy. Five times as much cost up to 2 points.
 _PRICE = 0.02
 
