@@ -209,7 +209,10 @@ class Schema(VariableList):
                 if decider in waiting:  # That question may have been skipped itself.
                     settle(decider)
                 answers = Column(codes[decider], read[decider][0].numbers)
-                is_meant &= self.variables[decider].is_among(variable.skip.states, answers)
+                is_skipped = self.variables[decider].is_among(variable.skip.states, answers)
+                if sets := read[decider][1]:
+                    is_skipped |= sets.lie_among(self.variables[decider], variable.skip.states)
+                is_meant &= is_skipped
             codes[position, is_meant] = variable.states.index(GAP_STATE)
 
         while waiting:

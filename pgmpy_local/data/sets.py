@@ -5,6 +5,7 @@ is nothing more to keep. A cell such as "B or C" or "over 90" allows fewer, and 
 The *members* of a set are states and ranges of numbers. A number is a range that holds only itself.
 """
 
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.data.cells import MISSING
 from pgmpy_local.data.histogram import Histogram
 from pgmpy_local.data.limits import ROUNDING, check_table_size, naming
-from pgmpy_local.data.variable import Variable, least_and_greatest
+from pgmpy_local.data.variable import Column, Variable, least_and_greatest
 
 
 class Sets(NamedTuple):
@@ -51,6 +52,17 @@ class Sets(NamedTuple):
     def take(self, rows: Ints) -> Self:
         """Return the sets of some of the rows."""
         return self._replace(of_row=self.of_row[rows])
+
+    def lie_among(self, variable: Variable, states: Sequence[Hashable]) -> Bools:
+        """Say which rows have a set of which each member lies within one of some states or bins."""
+        if not variable.is_measured:
+            is_other = np.array([state not in states for state in variable.states])
+            return self.has_set & (self.shares(variable) @ is_other == 0)[self.of_row]
+        is_within = np.zeros(len(self.owners), dtype=bool)
+        for state in states:
+            holds_low = variable.is_among([state], Column(self.codes, self.lows))
+            is_within |= holds_low & variable.is_among([state], Column(self.codes, self.highs))
+        return self.has_set & (np.bincount(self.owners, ~is_within) == 0)[self.of_row]
 
     def shares(self, variable: Variable) -> Floats:
         """Return how much of each state each set allows, in the shape (n_sets, n_states).

@@ -221,6 +221,21 @@ def test_floats_dates_and_categories():
     assert set(days) == set(pd.date_range(week.left, week.right))
 
 
+def test_codes_are_evidence_and_are_filled():
+    rng = np.random.default_rng(0)
+    lead = ["<1" if number < 1 else number for number in rng.uniform(0, 10, 900).round(2)]
+    table = frame(lead=lead).assign(base=rng.choice([*"AGTR"], 900, p=[0.1, 0.4, 0.4, 0.1]))
+    codes = {"lead": {"<1": pd.Interval(0, 1)}, "base": {"R": {"A", "G"}}}
+    model = DecisionGraphSearch(bins=3, state_sets=codes).fit(table).model_
+    filled = impute(model, table)
+    assert filled["lead"].dtype == float
+    assert filled["lead"][table["lead"] == "<1"].between(0, 1).all()
+    assert filled["base"].equals(table["base"].replace("R", "G"))
+    drawn = sample(model, 200, {"lead": "<1", "base": "R"}, random_state=0)
+    assert drawn["lead"].between(0, 1).all()
+    assert set(drawn["base"]) == {"A", "G"}
+
+
 def test_states_that_are_numbers():
     model = DecisionGraphSearch().fit(pd.DataFrame({"size": [1, 2, 2, 2, 5, 5, 9] * 100})).model_
     cells = [pd.Interval(1, 9), pd.Interval(2, np.inf), pd.Interval(2, 3)]
@@ -268,13 +283,22 @@ def test_the_state_of_gaps_is_in_no_range():
 
 def test_a_question_that_the_whole_range_skips_stays_blank():
     age = np.arange(4_000) % 80
-    job = np.where(age < 15, None, np.random.default_rng(0).choice([*"abc"], 4_000))
+    job = np.where(age < 8, None, np.random.default_rng(0).choice([*"abc"], 4_000))
     search = DecisionGraphSearch(bins={"age": [49]}).fit(frame(job=job).assign(age=age))
-    ages = [5, pd.Interval(2, 9), {3, 4}, pd.Interval(30, 60), pd.Interval(30, 60)]
+    ages = [5, pd.Interval(2, 7), {3, 4}, pd.Interval(30, 60), pd.Interval(30, 60)]
     rows = frame(age=ages, job=[None, None, None, None, {"a", "b"}])
     filled = impute(search.model_, rows)
     assert filled["job"].isna().tolist() == [True, True, True, False, False]
     assert filled["job"][4] in {"a", "b"}
+
+
+def test_a_question_that_every_state_of_a_set_skips_is_known_to_be_blank():
+    smokes = np.array(["never", "quit", "daily", "weekly"] * 500)
+    brand = np.where(np.isin(smokes, ["never", "quit"]), None, [*"aab"] * 666 + [*"ab"])
+    model = DecisionGraphSearch().fit(frame(smokes=smokes, brand=brand)).model_
+    rows = frame(smokes=[{"never", "quit"}, {"never", "daily"}], brand=[None, None])
+    terms = log_likelihood(model, rows, by_node=True)
+    assert terms["brand"].isna().tolist() == [False, True]
 
 
 @pytest.mark.parametrize("cell", [CELLS[0], {3, 70}, [3, 70]], ids=str)
