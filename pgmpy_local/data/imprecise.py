@@ -227,7 +227,7 @@ def _may_have_sets(column: pd.Series) -> bool:
     if column.dtype.kind != "O":
         return False
     cells = column.array
-    values = cells.categories if isinstance(cells, pd.Categorical) else cells
+    values = cells.categories if isinstance(cells, pd.Categorical) else column
     return pd.api.types.infer_dtype(values) in (*_MIXED, "interval")
 
 
