@@ -19,12 +19,16 @@ from tests.benchmarks.timing import timed
 from tests.examples import density_data, example_network, public_table, sample
 
 
+def as_pyagrum(model):
+    with tempfile.TemporaryDirectory() as folder:
+        export(model, path := Path(folder, "model.bif"))
+        return pyagrum.loadBN(str(path))
+
+
 def posteriors_of(name):
     """Return both medians in seconds, and our greatest difference from pgmpy."""
     model = example_network(name)
-    with tempfile.TemporaryDirectory() as folder:
-        export(model, path := Path(folder, "model.bif"))
-        network = pyagrum.loadBN(str(path))
+    network = as_pyagrum(model)
     ours, lazy = JunctionTreeInference(model), pyagrum.LazyPropagation(network)
     number, states = {node: network.idFromName(node) for node in model}, model.states
 
@@ -44,6 +48,30 @@ def posteriors_of(name):
     return *np.median(times, axis=0), error
 
 
+def posteriors_given_sets(name):
+    """Return both medians in seconds, if each of five nodes is known to have one of two states."""
+    model = example_network(name)
+    network = as_pyagrum(model)
+    ours, lazy = JunctionTreeInference(model), pyagrum.LazyPropagation(network)
+    states = model.states
+
+    def theirs(likelihoods):
+        lazy.setEvidence(likelihoods)
+        lazy.makeInference()
+        return [lazy.posterior(node) for node in network.nodes()]
+
+    times, rng = [], np.random.default_rng(0)
+    wide = [node for node in model if len(states[node]) > 2]
+    for _, row in sample(model, 200, seed=0)[wide].iterrows():
+        sets = {
+            node: {state, states[node][states[node].index(state) - 1]}
+            for node, state in row.sample(5, random_state=rng).items()
+        }
+        likelihoods = {n: [float(state in own) for state in states[n]] for n, own in sets.items()}
+        times.append((timed(ours.posteriors, sets)[1], timed(theirs, likelihoods)[1]))
+    return np.median(times, axis=0)
+
+
 def posteriors():
     print("| Network | Ours | pyAgrum | Ratio | Difference from pgmpy |\n" + "|---" * 5 + "|")
     ratios = []
@@ -53,6 +81,8 @@ def posteriors():
         times = f"{ours * 1e3:.2f} ms | {theirs * 1e3:.2f} ms"
         print(f"| {name} | {times} | {ratios[-1]:.1f} | {error:.0e} |")
     print(f"| Geometric mean | | | {geometric_mean(ratios):.1f} | |\n")
+    ours, theirs = posteriors_given_sets("alarm")
+    print(f"Given five sets on Alarm: {ours * 1e3:.2f} ms, and pyAgrum {theirs * 1e3:.2f} ms\n")
     row = sample(alarm := example_network("alarm"), 1, seed=0)
     seconds = median(timed(predict_proba, alarm, row, "HR")[1] for _ in range(200))
     print(f"predict_proba on one row of Alarm: {seconds * 1e3:.1f} ms\n")

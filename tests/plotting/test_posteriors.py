@@ -6,7 +6,7 @@ from pgmpy.inference import VariableElimination
 from pgmpy.models import LinearGaussianBayesianNetwork
 from scipy.stats import norm
 
-from pgmpy_local import DecisionGraphSearch, K2Search, plot
+from pgmpy_local import DecisionGraphSearch, HybridSearch, K2Search, plot
 from tests.examples import example_network
 from tests.inference.test_queries import tangle
 from tests.plotting.pictures import Picture, middle
@@ -60,6 +60,16 @@ def test_a_set_or_a_range_is_shown_with_the_posterior_within_it():
     evidence = {"age": pd.Interval(30, 50)}
     picture = Picture(plot(search, evidence=evidence, target="town", markov_blanket=True))
     assert picture.texts[-1][0] == "Also given: age = 30 to 50"
+
+
+def test_a_continuous_node_is_drawn_within_its_range():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=4_000)
+    rows = pd.DataFrame({"x": x, "y": 2 * x + rng.normal(size=4_000)})
+    picture = Picture(plot(HybridSearch().fit(rows), evidence={"x": pd.Interval(0, np.inf)}))
+    words = words_by_node(picture)
+    means = [float(words[node][-1].removeprefix("mean ")) for node in ("x\n> 0", "y")]
+    assert means == pytest.approx(np.sqrt(2 / np.pi) * np.array([1, 2]), abs=0.1)
 
 
 @pytest.mark.parametrize("target", ["either", "asia", "bronc"])
