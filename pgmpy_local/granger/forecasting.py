@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 from pgmpy.base import DAG
 
+from pgmpy_local._typing import Ints
 from pgmpy_local._warn import warn
 from pgmpy_local.data import quoted
 from pgmpy_local.granger.autoregression import Autoregression
 from pgmpy_local.granger.links import unrolled_names
 from pgmpy_local.granger.markov_chain import MarkovChain
+from pgmpy_local.granger.step_order import StepOrder
 from pgmpy_local.granger.terms import Steps, Terms
 from pgmpy_local.series.lagging import Series
 from pgmpy_local.series.reading import SeriesReader
@@ -25,6 +27,7 @@ class Forecaster:
     reader: SeriesReader
     process: Autoregression | MarkovChain
     terms: Terms
+    order: StepOrder
 
     @property
     def n_lags(self) -> int:
@@ -33,7 +36,9 @@ class Forecaster:
 
     def unroll(self, horizon: int, frame: pd.DataFrame | None = None, exog: Any = None) -> DAG:
         """Return the network of the next steps."""
-        return self.process.unroll(self.next_steps(self._history(frame), horizon, exog))
+        network = self.process.unroll(self.next_steps(self._history(frame), horizon, exog))
+        nodes = unrolled_names(self.reader.fitted.data.names, self.n_lags, horizon)
+        return self.order.among(self.reader.owners).guarded(network, nodes)
 
     def evidence(self, frame: pd.DataFrame | None) -> dict[str, Hashable]:
         """Return the last steps as values of the lag nodes."""
@@ -52,7 +57,7 @@ class Forecaster:
             inputs = quoted(self.reader.exog_schema.names)
             raise ValueError(f"Pass exog, with the future values of {inputs}.")
 
-        def continued(run: Series) -> pd.DataFrame:
+        def of_run(run: Series) -> pd.DataFrame:
             past = run.last(self.n_lags).data.values.T
             found = self.process.forecast(self.next_steps(run, horizon, exog), past, coverage)
             return found.set_axis(run.clock.following(run.index, horizon))
@@ -60,7 +65,7 @@ class Forecaster:
         runs = {series.run_labels[run.runs[0]]: run for run in series.by_run()}
         ready = {label: run for label, run in runs.items() if run.depths[-1] >= self.n_lags - 1}
         if len(runs) == 1 or not ready:
-            return continued(series)
+            return of_run(series)
         if len(ready) < len(runs):
             others = [label for label in runs if label not in ready]
             warn(
@@ -68,16 +73,18 @@ class Forecaster:
                 "left out."
             )
         names = [series.run_labels.name or self.reader.group_label]
-        return pd.concat({label: continued(run) for label, run in ready.items()}, names=names)
+        return pd.concat({label: of_run(run) for label, run in ready.items()}, names=names)
 
     def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Predict each row from those before it, which may be the last of the fitted data."""
-        series = self._history(frame).after(self.reader.fitted)
+        series = self.continued(frame)
         series.require_rows(self.n_lags, 1)
         positions = series.positions[series.windows(self.n_lags)[0]]
-        # The fitted rows that were put in front have the position -1.
-        found = self.process.predict(series).set_axis(positions)[positions >= 0]
-        return found.reindex(range(len(frame))).set_axis(frame.index)
+        return in_rows_of(frame, self.process.predict(series), positions)
+
+    def continued(self, frame: pd.DataFrame) -> Series:
+        """Read rows, and put before them the fitted ones that they directly continue."""
+        return self._history(frame).after(self.reader.fitted)
 
     def score(self, frame: pd.DataFrame) -> float:
         """Return the mean log-likelihood of the rows that have their lags."""
@@ -104,3 +111,10 @@ class Forecaster:
             )
         series.require_rows(0, 1)
         return series
+
+
+def in_rows_of(frame: pd.DataFrame, found: pd.DataFrame, positions: Ints) -> pd.DataFrame:
+    """Put results at their positions in a frame, whose other rows get NaN."""
+    # The fitted rows that were put in front have the position -1.
+    own = found.set_axis(positions)[positions >= 0]
+    return own.reindex(range(len(frame))).set_axis(frame.index)

@@ -33,6 +33,7 @@ from pgmpy_local.granger.diagnostics import warn_of_problems
 from pgmpy_local.granger.forecasting import Forecaster
 from pgmpy_local.granger.lag_order import Criterion
 from pgmpy_local.granger.links import Correction, Method, Pairs, lag_parents, unrolled_names
+from pgmpy_local.granger.responses import WholeSystem
 from pgmpy_local.granger.results import Equations
 from pgmpy_local.granger.specification import Request, Specification, specify
 from pgmpy_local.granger.stages import (
@@ -42,6 +43,7 @@ from pgmpy_local.granger.stages import (
     summary_graph,
     tests_table,
 )
+from pgmpy_local.granger.step_order import StepOrder
 from pgmpy_local.granger.terms import TRENDS
 from pgmpy_local.model.directions import KnownDirections
 from pgmpy_local.series.exog import Exog, joined
@@ -49,6 +51,7 @@ from pgmpy_local.series.reading import SeriesReader
 from pgmpy_local.structure import Constraints, MaxCliqueCells
 
 _HORIZON = options.Number(1, 10_000, whole=True, closed="both")
+_COVERAGE = options.Number(0, 1, closed="neither")
 
 
 class GrangerSearch(Learner):
@@ -99,7 +102,10 @@ class GrangerSearch(Learner):
         As in `RegressionSearch`. Among continuous series, a nominal one counts by its indicators.
     expert_knowledge
         pgmpy's required and forbidden edges, search space and temporal order, between series.
-        They also say which series comes first within a step.
+        A series that may drive another, but not the reverse, also comes first within a step.
+    same_step_order
+        The series that come first within a step, in their order. Each can then move the later ones
+        at once. It changes no link, but interventions and orthogonal responses depend on it.
     root_nodes
         The series that no other series drives. Their own past still may.
     return_type
@@ -132,9 +138,10 @@ class GrangerSearch(Learner):
     model_ : LinearGaussianBayesianNetwork or DecisionGraphNetwork
         ``unroll(1)``. It also has arcs within the step and among the lags, which are no findings.
     regressions_ : Mapping
-        By series, statsmodels' `OLS` result for its equation. A regressor whose size would cost
-        statsmodels its digits is ``x_lag1 (centred)`` or ``x_lag1 (z-score)``. There are none if
-        all series are nominal.
+        By series, statsmodels' `OLS` result for its equation. It predicts from a table of the
+        series, or of its regressors in their own units. One whose size would cost statsmodels its
+        digits is ``x_lag1 (centred)`` or ``x_lag1 (z-score)``. There are none if all series are
+        nominal.
     var_process_ : statsmodels.tsa.vector_ar.var_model.VARProcess
         The system that forecasts, with the constant of the next step. Unlike `regressions_`, it has
         random walks by their changes, and no root above 1. In short runs that can take a lag more
@@ -192,6 +199,7 @@ class GrangerSearch(Learner):
         state_names: StateNames | None = None,
         missing_values: Collection[Hashable] | None = None,
         expert_knowledge: ExpertKnowledge | None = None,
+        same_step_order: Sequence[Hashable] | None = None,
         root_nodes: Collection[Hashable] | None = None,
         return_type: ReturnType = "dag",
         max_clique_cells: MaxCliqueCells = "auto",
@@ -216,6 +224,7 @@ class GrangerSearch(Learner):
         self.state_names = state_names
         self.missing_values = missing_values
         self.expert_knowledge = expert_knowledge
+        self.same_step_order = same_step_order
         self.root_nodes = root_nodes
         self.return_type = return_type
         self.max_clique_cells = max_clique_cells
@@ -257,6 +266,9 @@ class GrangerSearch(Learner):
         for the one after. `data`, by default that of `fit`, matters only to the terms: its index
         places it in time. Without `exog`, the known inputs are at their means. For nominal series,
         a horizon is refused if inference would need a table past `max_clique_cells`.
+
+        The network's `do` and `simulate` refuse an intervention whose answer depends on an order
+        within the step that neither `same_step_order` nor `expert_knowledge` gives.
         """
         options.check("horizon", horizon, _HORIZON)
         return self._fitted().unroll(int(horizon), _optional(data), exog)
@@ -295,9 +307,40 @@ class GrangerSearch(Learner):
             series has a column with the probability of each state instead. Those come from
             simulated paths, with a standard error of at most 0.002; `unroll` gives exact ones.
         """
-        options.check("coverage", coverage, options.Number(0, 1, closed="neither"))
+        options.check("coverage", coverage, _COVERAGE)
         options.check("horizon", horizon, _HORIZON)
         return self._fitted().forecast(int(horizon), _optional(data), exog, coverage)
+
+    def impulse_response(
+        self, horizon: int, *, orthogonal: bool = False, coverage: float = 0.95
+    ) -> pd.DataFrame:
+        """Return how each continuous series responds to a shock to each, with bands.
+
+        The responses come from the whole system: each equation has the lags of every series that
+        may drive it, whether or not the link was significant. `plot` draws the result.
+
+        Parameters
+        ----------
+        horizon
+            The number of steps after the shock.
+        orthogonal
+            By default a series is raised by 1, while all others stay as they were at that step.
+            An orthogonal shock has the size of one standard deviation, and moves the later series
+            of its step at once. That needs `same_step_order`.
+        coverage
+            That of the band at each step.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each ``impulse`` and ``step``, from the shock's own step 0. "mean", "std",
+            "lower" and "upper" each hold a column for each series that responds.
+        """
+        options.check("horizon", horizon, _HORIZON)
+        options.check("orthogonal", orthogonal, options.Choice([True, False]))
+        options.check("coverage", coverage, _COVERAGE)
+        check_is_fitted(self, "model_")
+        return self._system.responses(int(horizon), orthogonal, coverage)
 
     def predict(self, X: pd.DataFrame, *, exog: pd.DataFrame | None = None) -> pd.DataFrame:
         """Predict each row of `X` from the steps before it.
@@ -338,6 +381,7 @@ class GrangerSearch(Learner):
         self._schema = reader.schema
         known = Constraints(reader.schema.names, self.expert_knowledge, root_nodes=self._roots())
         self._pairs = Pairs.of(known)
+        self._order = StepOrder.of(reader.schema.names, self._pairs, self.same_step_order)
         # The lags and terms say what the nodes are, so every refit has those of all rows.
         request = Request(*(getattr(self, option) for option in Request._fields))
         self._spec = specify(reader.fitted.select(reader.varying), request)
@@ -353,11 +397,15 @@ class GrangerSearch(Learner):
         nodes = unrolled_names(reader.fitted.data.names, spec.n_lags, 1)
         links = find_links(reader, spec, pairs, level, self.correction, map_effects)
         may_deepen = self.lags is None and self.max_lag is None
-        fitted = fit_process(reader, links, spec, pairs, level, self.max_clique_cells, may_deepen)
+        fitted = fit_process(
+            reader, links, spec, pairs, self._order.ranks, level, self.max_clique_cells, may_deepen
+        )
         if reader.fitted.counts is None:  # A sample's residuals have no order in time.
             warn_of_problems(reader.fitted, spec, fitted.as_tested)
 
-        self._forecaster = Forecaster(reader, fitted.process, spec.terms)
+        self._forecaster = Forecaster(reader, fitted.process, spec.terms, self._order)
+        is_guarded = spec.is_robust and level < 1
+        self._system = WholeSystem(reader, spec, pairs, self._order, is_guarded, may_deepen)
         self._describe(reader, spec)
         self.method_ = links.method
         self.tests_ = tests_table(links, fitted)
@@ -366,9 +414,7 @@ class GrangerSearch(Learner):
         self.model_ = self._forecaster.unroll(1)
         self.removed_edges_ = fitted.process.removed_edges
         if not reader.fitted.is_nominal:
-            self.regressions_ = Equations(
-                reader.fitted, fitted.has_lag, spec.terms, reader.exog_names
-            )
+            self.regressions_ = Equations(self._forecaster, fitted.has_lag)
 
         graph = add_structure(DAG(), nodes, lag_parents(fitted.has_lag))
         # Few fits are asked for a family's score, so the scorer is made on demand.

@@ -121,6 +121,7 @@ def fit_process(
     links: Links,
     spec: Specification,
     pairs: Pairs,
+    ranks: Ints,
     level: float,
     max_clique_cells: MaxCliqueCells,
     may_deepen: bool,
@@ -129,7 +130,6 @@ def fit_process(
     series = reader.fitted
     owners = reader.owners
     has_lag = links.has_lag.copy()
-    ranks = pairs.order(reader.schema.names).argsort()
     order = np.argsort(ranks[owners], kind="stable")
     sizes = np.zeros(pairs.allowed.shape)
     if series.is_nominal:

@@ -62,7 +62,7 @@ def forecasting_process(
         for tested in as_tested.equations
     ]
     if is_guarded:
-        equations = _damped(equations)
+        equations = damped(equations)
     if equations == as_tested.equations:
         return as_tested
     return Autoregression(relag(whole, terms), equations, order, level, spec.terms.by_time)
@@ -149,7 +149,7 @@ def _is_clearly_better(richer: Equation, simpler: Equation) -> bool:
     return bool(fdtrc(n_added, richer.df, statistic) < CLEAR_LEVEL)
 
 
-def _damped(equations: list[Equation]) -> list[Equation]:
+def damped(equations: list[Equation]) -> list[Equation]:
     """Damp each set of series that feed back on each other, if a shock would grow in it."""
     slopes = np.array([equation.slopes for equation in equations])
     coefficients = by_lag(slopes).copy()

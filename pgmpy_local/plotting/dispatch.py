@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from pgmpy_local._pgmpy import as_digraph
 from pgmpy_local.bootstrap import EdgeConfidence, Refits
-from pgmpy_local.data import quoted
+from pgmpy_local.data import quoted, to_pandas
 from pgmpy_local.plotting.signs import arc_signs
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def plot(
     probabilities: bool = False,
     ax: "Axes | None" = None,
 ) -> "Axes":
-    """Draw a network, one node's decision graph, latent classes, or the links between time series.
+    """Draw a network, one node's decision graph, latent classes, a forecast or impulse responses.
 
     Parameters
     ----------
@@ -51,6 +51,10 @@ def plot(
 
         `Refits` show their edge confidence. With `evidence`, they show the network from all rows,
         and an interval for each probability and mean. With a `node`, they show that network's.
+
+        The table from a `GrangerSearch`'s `forecast` or `impulse_response` shows a chart for each
+        series and each run or impulse. It takes `node` for a single series, `labels`, `ax` if
+        there is one chart, and `data` for the values to show beside a forecast.
     node
         Draw this node's decision graph, with each leaf's distribution or regression, in place of
         the network. A latent node without parents shows its 12 largest classes, as
@@ -91,7 +95,7 @@ def plot(
     Returns
     -------
     matplotlib.axes.Axes
-        Save the picture with ``ax.figure.savefig``.
+        Save the picture with ``ax.figure.savefig``. Of several charts, it is the first.
 
     Notes
     -----
@@ -113,8 +117,15 @@ def plot(
     from pgmpy_local.plotting.network import draw_network, name_cards
     from pgmpy_local.plotting.one_node import NodePicture
     from pgmpy_local.plotting.posteriors import Intervals, draw_posteriors
+    from pgmpy_local.plotting.time_series import draw_paths
 
     appearance = Appearance(labels, groups)
+    if isinstance(model, pd.DataFrame):
+        unused = evidence, target, groups, sample_weight, missing_values
+        if markov_blanket or probabilities or any(option is not None for option in unused):
+            raise ValueError("A forecast or a response takes only node, labels, data and ax.")
+        history = None if data is None else to_pandas(data)
+        return draw_paths(model, node, history, appearance.labels, ax)
 
     intervals = Intervals(model, level) if isinstance(model, Refits) else None
     model, network = _unpacked(model, with_tables=node is not None or evidence is not None)

@@ -11,16 +11,18 @@ import pandas as pd
 from scipy.signal import lfilter
 from scipy.stats import gmean
 from statsmodels.datasets import macrodata
+from statsmodels.tsa.api import VAR
+from statsmodels.tsa.vector_ar.var_model import ma_rep
 
 from pgmpy_local import GrangerSearch
 from tests.examples import public_table
 
 
-def fit(values):
+def fit(values, **options):
     """Take values of shape (n_runs, n_steps, n_series)."""
     index = pd.MultiIndex.from_product(map(range, values.shape[:2]), names=["run", "step"])
     table = pd.DataFrame(values.reshape(len(index), -1), index)
-    return GrangerSearch(groups="run", show_progress=False).fit(table)
+    return GrangerSearch(groups="run", show_progress=False, **options).fit(table)
 
 
 def judge(forecast, past, future):
@@ -113,8 +115,65 @@ def simulated():
         report(name, results)
 
 
+def run_system(coefficients, noise):
+    """Take noise of shape (n_runs, n_steps, n_series), and drop the first 50 steps."""
+    values = noise.copy()
+    for step in range(len(coefficients), values.shape[1]):
+        for lag, matrix in enumerate(coefficients, 1):
+            values[:, step] += values[:, step - lag] @ matrix.T
+    return values[:, 50:]
+
+
+def bands():
+    print("\n| Three series | Step 1 | Step 4 | Step 8 | Mean | Orthogonal | statsmodels |")
+    print("|---" * 7 + "|")
+    rng = np.random.default_rng(0)
+    links = np.array([[0, 0, 0], [0.3, 0, 0], [0.1, 0.2, 0]])  # One is too weak to be found.
+    eye = np.eye(3)
+    factor = np.linalg.cholesky(0.6 * eye + 0.4)
+    plain = [0.5 * eye + links]
+    walks = [1.3 * eye + links, -0.3 * eye - links]
+    cases = {
+        "Root 0.5, 200 steps": (plain, 1, 200),
+        "Root 0.5, 60 steps": (plain, 1, 60),
+        "Root 0.9, 200 steps": ([0.9 * eye + links / 3], 1, 200),
+        "Changing variance, 200 steps": (plain, 1, 200),
+        "Walks, 200 steps": (walks, 1, 200),
+        "Root 0.5, 50 runs of 12 steps": (plain, 50, 12),
+        "Walks, 50 runs of 12 steps": (walks, 50, 12),
+    }
+    for name, (coefficients, n_runs, n_steps) in cases.items():
+        truth = ma_rep(np.array(coefficients), 8)  # By step, response and impulse.
+        covered = []
+        for _ in range(100):
+            noise = rng.normal(size=(n_runs, 50 + n_steps, 3)) @ factor.T
+            if name.startswith("Changing"):
+                noise[:, -50:] *= 3
+                noise /= np.sqrt(3)
+            values = run_system(coefficients, noise) + rng.normal(0, 5, (n_runs, 1, 3))
+            search = fit(values, same_step_order=[0, 1, 2])
+            own = covers(search.impulse_response(8), truth)
+            orthogonal = covers(search.impulse_response(8, orthogonal=True), truth @ factor)
+            peer = np.nan
+            if n_runs == 1:
+                irf = VAR(values[0]).fit(len(coefficients)).irf(8)
+                peer = (np.abs(irf.irfs - truth) <= 1.96 * irf.stderr())[[1, 4, 8]].mean()
+            covered.append([*own, own.mean(), orthogonal.mean(), peer])
+        shares = " | ".join(f"{share:.0%}" for share in np.mean(covered, axis=0))
+        print(f"| {name} | {shares.replace('nan%', '')} |", flush=True)
+
+
+def covers(responses, truth):
+    """Return the share of the bands that hold the truth, after 1, 4 and 8 steps."""
+    lower, upper = (
+        responses[part].to_numpy().reshape(3, -1, 3).transpose(1, 2, 0)
+        for part in ("lower", "upper")
+    )
+    return ((lower <= truth) & (truth <= upper))[[1, 4, 8]].mean(axis=(1, 2))
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore", UserWarning)
-    for part in rolling, simulated:
+    for part in rolling, simulated, bands:
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

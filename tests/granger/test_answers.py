@@ -160,3 +160,32 @@ def test_electricity_demand_is_forecast_with_its_working_days():
     )
     assert on - off == pytest.approx(search.regressions_["Demand"].params["WorkDay"])
     assert on > off
+
+
+@pytest.mark.parametrize("offset", [0, 1e9])
+def test_regressions_predict_by_name(system, offset):
+    data = system + offset
+    search = GrangerSearch(lags=2, trend="c").fit(data)
+    lags = pd.concat([data.shift(k).add_suffix(f"_lag{k}") for k in (2, 1)], axis=1)
+    for name, result in pickle.loads(pickle.dumps(dict(search.regressions_))).items():
+        own_columns = result.model.data.orig_exog.iloc[:, ::-1]
+        for table in data, lags, own_columns:
+            np.testing.assert_allclose(result.predict(table).dropna(), result.fittedvalues)
+        following = search.forecast(1)["mean", name].item()
+        assert result.predict(search.evidence()).item() == pytest.approx(following, rel=1e-12)
+        with pytest.raises(ValueError, match=f"no column for .*'{name}_lag1'"):
+            result.predict(lags.drop(columns=f"{name}_lag1"))
+
+
+def test_regressions_place_later_rows_in_their_run_and_season(system):
+    years = pd.period_range("1990Q1", periods=100, freq="Q")
+    data = system.set_axis(pd.MultiIndex.from_product([list("wxyz"), years], names=["unit", "t"]))
+    is_late = data.index.get_level_values("t") >= years[90]
+    search = GrangerSearch(groups="unit", run_levels=True, trend="ct", period=4).fit(data[~is_late])
+    result, later = (
+        search.regressions_["s1"],
+        data[is_late].sort_index(level=[0, 1], ascending=[False, True]),
+    )
+    np.testing.assert_allclose(result.predict(later), search.predict(later)["s1"])
+    with pytest.raises(ValueError, match="a level for each run"):
+        result.predict(later.rename({"w": "new"}))

@@ -19,6 +19,7 @@ from pgmpy_local import (
     PossibilisticNetwork,
 )
 from pgmpy_local.data import Variable
+from pgmpy_local.granger.step_order import UnrolledGaussian
 from pgmpy_local.model import kept_schema
 from pgmpy_local.regression.gaussian import GaussianNetwork
 
@@ -93,6 +94,8 @@ def contents(model):
     columns = [_column(variable) for variable in kept_schema(model).variables]
     rest.append([column for column in columns if column[1:] != _column(Variable(0))[1:]])
     kind = DecisionGraphNetwork if type(model) is DiscreteBayesianNetwork else type(model)
+    if kind is UnrolledGaussian:  # A file does not keep which directions were known.
+        kind = kind.__bases__[-1]
     return kind, typed([model.name, graph, rest])
 
 

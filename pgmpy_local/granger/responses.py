@@ -1,0 +1,161 @@
+"""Impulse responses: what a shock to one series does to all of them, step by step.
+
+They come from the *whole system*, in which every series has the lags of all that may drive it. A
+link that missed significance is thus in it with its estimate and its error, and not as exactly 0.
+The bands are those of the delta method, as in statsmodels' `IRAnalysis`, but with robust errors.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pgmpy_local._typing import Bools, Floats
+from pgmpy_local.data import label_index, quoted
+from pgmpy_local.granger.coefficient_errors import CoefficientErrors, with_intervals
+from pgmpy_local.granger.dynamics import from_rest
+from pgmpy_local.granger.equations import Equation, Lagged, fit_equations, lagged_by_effect
+from pgmpy_local.granger.level_bias import without_bias
+from pgmpy_local.granger.links import Pairs
+from pgmpy_local.granger.specification import Specification
+from pgmpy_local.granger.step_order import StepOrder
+from pgmpy_local.granger.walks import in_changes, is_walk, relagging, wandering
+from pgmpy_local.linear.qr import QR
+from pgmpy_local.series.reading import SeriesReader
+
+
+@dataclass(frozen=True, eq=False)
+class WholeSystem:
+    """Fits the whole system when its responses are asked for.
+
+    Attributes
+    ----------
+    is_guarded
+        Whether to allow for walks and short runs. Otherwise it is plain least squares.
+    may_deepen
+        Whether series that wander get a further lag, as they do in the tests.
+    """
+
+    reader: SeriesReader
+    spec: Specification
+    pairs: Pairs
+    order: StepOrder
+    is_guarded: bool
+    may_deepen: bool
+
+    def responses(self, horizon: int, orthogonal: bool, coverage: float) -> pd.DataFrame:
+        """Return the table that `GrangerSearch.impulse_response` documents."""
+        if self.reader.fitted.is_nominal:
+            raise ValueError(
+                "Impulse responses need continuous series. For nominal ones, intervene in the "
+                "network that unroll returns."
+            )
+        if orthogonal:
+            self._check_order()
+        whole, equations = self._fit()
+        names = whole.series.data.names
+        slopes = np.array([equation.slopes for equation in equations])
+        errors = CoefficientErrors(equations)
+        df = np.array([equation.df for equation in equations])
+
+        shocks = np.eye(len(names))
+        shock_errors = np.zeros((1, *shocks.shape))
+        if orthogonal:
+            shocks, shock_errors = self._orthogonal_shocks(whole, equations, errors)
+
+        tables = []
+        for impulse in range(len(names)):
+            inputs = np.zeros((1 + horizon, len(names)))
+            inputs[0] = shocks[:, impulse]
+            means = from_rest(slopes, inputs)
+            mistakes = errors.in_slopes(np.pad(means, [(whole.n_lags, 0), (0, 0)]))
+            mistakes[0] += shock_errors[..., impulse]
+            stds = np.linalg.norm(from_rest(slopes, mistakes), axis=1)
+            tables.append(with_intervals(means, stds, df, coverage, names))
+        levels = [label_index(names), range(1 + horizon)]
+        index = pd.MultiIndex.from_product(levels, names=["impulse", "step"])
+        return pd.concat(tables).set_axis(index)
+
+    def _fit(self) -> tuple[Lagged, list[Equation]]:
+        series = self.reader.fitted
+        terms = self.spec.terms
+        wanders = np.zeros(len(series.data.names), dtype=bool)
+        if self.is_guarded:
+            wanders = wandering(series, self.spec)
+        has_lag = self._lags(wanders & self.may_deepen)
+        whole = Lagged(series, has_lag.shape[2], terms)
+        by_effect = lagged_by_effect(series, whole)
+        for name, rows, own in zip(series.data.names, by_effect, has_lag, strict=True):
+            if rows.df <= own.sum():
+                raise ValueError(
+                    f"Responses need all {own.sum():,} lags in the equation of {name!r}, but its "
+                    f"rows afford {rows.df - 1:,}. Fit fewer series or lags, or forbid links in "
+                    "expert_knowledge."
+                )
+
+        equations = fit_equations(by_effect, has_lag)
+        if not (self.is_guarded and terms.by_run):
+            return whole, equations
+        # One long series does best in levels. Short runs with their own levels bias those badly.
+        relag = relagging(whole.n_lags)
+        equations = [
+            in_changes(equation, wanders, terms, relag) if is_walk(equation, wanders) else equation
+            for equation in equations
+        ]
+        return whole, without_bias(whole, equations)
+
+    def _lags(self, is_deepened: Bools) -> Bools:
+        """Mark the tested lags of every series that may drive an effect."""
+        varying = self.reader.varying
+        n_variables = len(is_deepened)
+        lags = np.zeros((n_variables, self.spec.n_lags + 1), dtype=bool)
+        lags[varying, :-1] = self.spec.lags
+        lags[is_deepened, self.spec.n_near] = True
+        if not lags[:, -1].any():
+            lags = lags[:, :-1]
+
+        may_drive = self.pairs.among(self.reader.owners).allowed | np.eye(n_variables, dtype=bool)
+        may_drive[np.setdiff1d(range(n_variables), varying)] = False
+        return may_drive[:, :, None] & lags
+
+    def _check_order(self) -> None:
+        names = self.reader.schema.names
+        is_unknown = ~self.order.is_known & ~np.eye(len(names), dtype=bool)
+        if unordered := [name for name, row in zip(names, is_unknown, strict=True) if row.any()]:
+            raise ValueError(
+                f"Orthogonal responses depend on the order of {quoted(unordered)} within a step, "
+                "which data cannot tell. Give GrangerSearch the same_step_order."
+            )
+        if not self.reader.fitted.is_seen.all():
+            raise ValueError(
+                "Orthogonal responses need series that are seen at the same steps. Resample them "
+                "to the slowest one's pace."
+            )
+
+    def _orthogonal_shocks(
+        self, whole: Lagged, equations: list[Equation], errors: CoefficientErrors
+    ) -> tuple[Floats, Floats]:
+        """Return the noise's Cholesky factor in the order, and each cluster's part in its error."""
+        slopes = np.array([equation.slopes for equation in equations])
+        df = max(1, whole.df - max(len(equation.regressors.nodes) for equation in equations))
+        past, present = np.split(whole.long_columns(), [len(whole.past)])
+        residuals = (present - slopes @ past) / np.sqrt(df)
+        order = self.order.among(self.reader.owners).ranks.argsort()
+        qr = QR(residuals[order])
+        impulses = order[qr.kept]
+        units = qr.basis * np.sign((qr.basis * residuals[impulses]).sum(axis=1, keepdims=True))
+        factor = residuals @ units.T
+        factor[order.argsort()[:, None] < qr.kept] = 0  # Rounding must not move an earlier series.
+
+        # If the shocks' covariance is off by a little, the factor takes the lower half of that.
+        lower_half = np.tri(len(units)) - np.eye(len(units)) / 2
+        members = errors.members(whole)
+        shocks = np.zeros((len(slopes), len(slopes)))
+        parts = np.zeros((members.shape[0], *shocks.shape))
+        shocks[:, impulses] = factor
+        for part, rows in zip(parts, np.split(members.indices, members.indptr[1:-1]), strict=True):
+            excess = (
+                units[:, rows] @ units[:, rows].T - np.eye(len(units)) * len(rows) / whole.n_rows
+            )
+            part[:, impulses] = factor @ (excess * lower_half)
+        return shocks, parts
