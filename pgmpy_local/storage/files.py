@@ -35,7 +35,8 @@ def save(model: DAG, path: str | os.PathLike[str], *, counts: bool = True) -> No
     path
         The file, in a folder that exists.
     counts
-        Whether to keep the counts and moments that `fit_update` needs. They can reveal a row.
+        Whether to keep the counts and moments that `fit_update` needs, and the votes by which a
+        possibilistic network predicts. They can reveal a row.
 
     Raises
     ------

@@ -120,7 +120,8 @@ def _read_regressions(document: Part, model: LinearGaussianBayesianNetwork, sche
 def _read_factors(document: Part, model: PossibilisticNetwork, schema: Schema) -> None:
     document.allow(*_NETWORK_FIELDS, "missing_values", "state_sets", "factors")
     _read_options(document, model)
-    families = _families(document.field("factors"), model, *_TABLE_FIELDS)
+    of_votes = _if_counted(document, "counts")
+    families = _families(document.field("factors"), model, *_TABLE_FIELDS, *of_votes)
     factors = [_factor(table) for table in _tables(families, most=1)]
     model.add_factors(*factors)
     _keep(schema.with_state_sets(model.state_sets), model, factors)
@@ -338,4 +339,8 @@ def _counts(table: _StoredTable, field: str) -> Floats:
 
 
 def _factor(table: _StoredTable) -> PossibilisticFactor:
-    return build_factor(Schema.of(table.states), table.graph())
+    graph = table.graph()
+    votes = None
+    if table.entry.has("counts"):
+        votes = graph._replace(values=_counts(table, "counts")).table()
+    return build_factor(Schema.of(table.states), graph, votes)

@@ -44,7 +44,8 @@ def to_document(model: DAG, counts: bool = True) -> Fields:
     """Return the document. Whether it is valid is left for the reader to say."""
     fields = _network(model, counts)
     version = VERSION_WITHOUT_HYBRIDS
-    has_counts = any(field in cpd for cpd in fields.get("cpds", ()) for field in COUNT_FIELDS)
+    tables = fields.get("cpds") or fields.get("factors", [])
+    has_counts = any(field in table for table in tables for field in COUNT_FIELDS)
     if has_counts or any("state_sets" in node for node in fields["nodes"]):
         version = VERSION
     elif isinstance(model, HybridNetwork):
@@ -67,7 +68,7 @@ def _network(model: DAG, counts: bool) -> Fields:
     if isinstance(model, PossibilisticNetwork):
         for option in "missing_values", "state_sets":
             document[option] = _encode(_plain(getattr(model, option)), "the option", option)
-        return document | {"factors": _tables(model.get_factors(), counts=False)}
+        return document | {"factors": _tables(model.get_factors(), counts)}
     classes = [_class(cpd, CPDS) for cpd in model.cpds]
     entries = zip(classes, _tables(model.cpds, counts), strict=True)
     return document | {"cpds": [{"class": name} | fields for name, fields in entries]}
@@ -201,6 +202,11 @@ def _tables(tables: Sequence[TabularCPD | PossibilisticFactor], counts: bool) ->
 def _graph_of(table: TabularCPD | PossibilisticFactor, counts: bool) -> DecisionGraph:
     """Return the leaves in the order of their first columns. Counted leaves may look alike."""
     values = np.ascontiguousarray(values_of(table), np.float64)
+    votes = table._votes() if counts and isinstance(table, PossibilisticFactor) else None
+    if votes is not None:
+        both = from_table(np.concatenate([values, votes]), exact=True)
+        degrees, leaf_votes = np.hsplit(both.values, 2)
+        return both._replace(values=degrees, leaf_counts=leaf_votes)
     node = table._counted_node() if counts and isinstance(table, DecisionGraphCPD) else None
     if node is None:
         return from_table(values, exact=True)

@@ -7,7 +7,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pgmpy_local import PossibilisticInference, PossibilisticNetwork, PossibilisticSearch
+from pgmpy_local import (
+    PossibilisticInference,
+    PossibilisticNetwork,
+    PossibilisticSearch,
+    load,
+    save,
+)
 from pgmpy_local.possibilistic.votes import VoteCounter, conditional_shares
 from tests.examples import read_imprecise
 from tests.possibilistic.cases import random_case, random_structure
@@ -109,3 +115,16 @@ def test_an_edited_factor_outranks_the_votes():
     edited.get_factors("road").values[:] = [[1, 0], [0, 1]]
     assert PossibilisticInference(model.copy()).predict(data[:2], "road").tolist() == ["dry", "wet"]
     assert PossibilisticInference(edited).predict(data[:2], "road").tolist() == ["wet", "dry"]
+
+
+@pytest.mark.parametrize("merging", [None, "unrestricted"])
+def test_a_file_keeps_the_votes_unless_it_is_to_have_no_counts(merging, tmp_path):
+    data = one_sign(np.random.default_rng(0), 300)
+    train = pd.concat([data, pd.DataFrame({"y": ["rare"] * 100})], ignore_index=True)
+    model = PossibilisticSearch(merging=merging).fit(train).model_
+    by_votes = PossibilisticInference(model).predict(data, "y").tolist()
+    for counts, expected in (True, by_votes), (False, ["rare"] * 300):
+        save(model, tmp_path / "model.json", counts=counts)
+        loaded = load(tmp_path / "model.json")
+        assert PossibilisticInference(loaded).predict(data, "y").tolist() == expected
+        assert loaded.possibility(data).equals(model.possibility(data))
