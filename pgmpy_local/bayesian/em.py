@@ -259,8 +259,8 @@ def drawn_again(
     tables, before = with_reports([Table(g.variables, g.table()) for g in graphs], rows)
     n_variables = len(graphs)
     is_open = before == MISSING
+    is_open[n_variables:] = False  # A report is never drawn.
     propagator = Propagator(tables, np.logical_or.reduce(is_open, axis=1))
-    is_open[n_variables:] = False
     before[:n_variables] = rows.codes
     codes = data.codes.copy()
     codes[:, incomplete] = propagator.draw(before, is_open, rng)[:n_variables]

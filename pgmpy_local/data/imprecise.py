@@ -6,9 +6,9 @@ as any precise column is, and the cells are then put together again as `Sets`.
 
 import math
 import re
-from collections.abc import Collection, Container, Hashable, Iterable, Set
+from collections.abc import Callable, Collection, Container, Hashable, Iterable, Set
 from itertools import chain, pairwise
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ from pgmpy_local.data.sets import Sets
 from pgmpy_local.data.state_sets import CodeBook
 from pgmpy_local.data.variable import Codes, Column, Unseen, Variable, least_and_greatest
 
-_SETS = (Set, list, range, np.ndarray, ExtensionArray, pd.Index, pd.Series)
+SET_TYPES = (Set, list, range, np.ndarray, ExtensionArray, pd.Index, pd.Series)
 _MIXED = ("mixed", "mixed-integer", "unknown-array")  # What pandas infers for a column with sets.
 _IN_BRACKETS = re.compile(r"(?:frozenset\()?([\[({]|set\()(.*?)[\])}]+", re.DOTALL)
 
@@ -81,10 +81,20 @@ class Cells(NamedTuple):
         self, variable: Variable, unseen: Unseen | Literal["state"], remedy: str
     ) -> tuple[Column, Sets | None]:
         """Encode the cells as `Variable.read` does, with a gap for each that has a set."""
+
+        def read_values(values: list[Hashable]) -> Column:
+            column = pd.Series(values, dtype=object, name=self.name).infer_objects()
+            return variable.read(column, unseen, remedy)
+
+        return self.encoded(variable, read_values)
+
+    def encoded(
+        self, variable: Variable, encode: Callable[[list[Hashable]], Column]
+    ) -> tuple[Column, Sets | None]:
+        """Put the cells together again, given what encodes their single values."""
         member_of = _read_ranges(self.ranges, variable)
         values = [m for m in dict.fromkeys(chain(*self.members)) if m not in member_of]
-        column = pd.Series(values, dtype=object, name=self.name).infer_objects()
-        encoded = variable.read(column, unseen, remedy)
+        encoded = encode(values)
         in_sets = set(chain(*(cell for cell in self.members if len(cell) > 1)))
         member_of |= _as_members(values, encoded, variable, in_sets)
 
@@ -119,12 +129,30 @@ class Cells(NamedTuple):
         return Sets(of_cell[self.positions], owners, codes.astype(np.intp), lows, highs)
 
 
-def is_imprecise(cell: object, variable: Variable) -> bool:
-    """Say whether a single cell has to be taken apart."""
-    if isinstance(cell, pd.Interval):
-        return cell not in variable.states
-    is_code = bool(variable.state_sets) and spelling(cell) in variable.state_sets
-    return is_code or isinstance(cell, _SETS)
+def read_cell(cell: Any, variable: Variable) -> tuple[Column, Sets | None]:
+    """Encode one piece of evidence, as `Variable.encode_cell` does a precise one."""
+    if variable.state_sets:
+        cell = variable.state_sets.get(spelling(cell), cell)
+    if not isinstance(cell, (*SET_TYPES, pd.Interval)):
+        return variable.encode_cell(cell), None
+    [cell] = _frozen(variable.name, [cell])
+    if cell in variable.states:
+        return variable.encode_cell(cell), None
+    if problem := isinstance(cell, frozenset) and _problem(cell, variable.markers):
+        raise ValueError(f"The evidence for {variable.name!r} is {problem}.")
+
+    def encode_values(values: list[Hashable]) -> Column:
+        each = [variable.encode_cell(value) for value in values]
+        numbers = [np.nan if own.numbers is None else own.numbers.item() for own in each]
+        return Column(np.array([own.codes.item() for own in each], np.intp), np.array(numbers))
+
+    members = sorted_labels(cell) if isinstance(cell, frozenset) else [cell]
+    ranges = {m for m in members if isinstance(m, pd.Interval) and m not in variable.states}
+    cells = _with_points(Cells(variable.name, [members], np.zeros(1, np.intp), ranges, None))
+    column, sets = cells.encoded(variable, encode_values)
+    # As with a precise cell, there is a number only where it says more than the code.
+    has_number = column.numbers is not None and not np.isnan(column.numbers).all()
+    return (column if has_number else Column(column.codes)), sets
 
 
 def split(
@@ -165,27 +193,35 @@ def split(
         ranges = set()
     if not ranges and not any(is_set):
         return None
-
-    # An interval from a number to itself is how a column of intervals holds that number.
-    points = {m: m.left for m in ranges if isinstance(m, pd.Interval) and _is_point(m)}
-    if points:
-        members = [[points.get(member, member) for member in cell] for cell in members]
-    return Cells(column.name, members, positions, ranges.difference(points), categories)
+    return _with_points(Cells(column.name, members, positions, ranges, categories))
 
 
 def with_frozen_sets(column: pd.Series) -> pd.Series:
     """Return the column with every kind of set in the one form that can be hashed."""
     if pd.api.types.infer_dtype(column) not in _MIXED:
         return column
+    return pd.Series(_frozen(column.name, column.tolist()), column.index, object, column.name)
+
+
+def _frozen(name: Hashable, cells: list[Any]) -> list[Hashable]:
     try:
-        cells = [frozenset(cell) if isinstance(cell, _SETS) else cell for cell in column.tolist()]
-        hash(tuple(cells))
+        frozen = [frozenset(cell) if isinstance(cell, SET_TYPES) else cell for cell in cells]
+        hash(tuple(frozen))
     except TypeError as error:
         raise ValueError(
-            f"Column {column.name!r} holds a nested list or a mapping. A cell must be a state, or "
-            "a set or list of states."
+            f"Column {name!r} holds a nested list or a mapping. A cell must be a state, or a set "
+            "or list of states."
         ) from error
-    return pd.Series(cells, column.index, object, column.name)
+    return frozen
+
+
+def _with_points(cells: Cells) -> Cells:
+    """Take an interval from a number to itself for that number, as a column of intervals must."""
+    points = {m: m.left for m in cells.ranges if isinstance(m, pd.Interval) and _is_point(m)}
+    if not points:
+        return cells
+    members = [[points.get(member, member) for member in cell] for cell in cells.members]
+    return cells._replace(members=members, ranges=cells.ranges.difference(points))
 
 
 def check_no_disguised_sets(name: Hashable, states: Collection[Hashable]) -> None:

@@ -20,7 +20,7 @@ from pgmpy_local.data.cells import MISSING, Markers, precision_of
 from pgmpy_local.data.columns import Wanted, fit_columns
 from pgmpy_local.data.filling import filled
 from pgmpy_local.data.frames import columns_among, select_rows, to_pandas
-from pgmpy_local.data.imprecise import is_imprecise, split
+from pgmpy_local.data.imprecise import read_cell, split
 from pgmpy_local.data.labels import first_positions, label_index, label_tuples, quoted
 from pgmpy_local.data.sets import Sets
 from pgmpy_local.data.state_sets import CodeBooks
@@ -116,13 +116,10 @@ class Schema(VariableList):
 
     def encode_row(self, cells: Mapping[Hashable, Any]) -> "Dataset":
         """Read one row that is given by label, as evidence is. A frame would take far longer."""
-        read = {}
-        for position, (name, cell) in zip(self.positions(cells), cells.items(), strict=True):
-            if is_imprecise(cell, self.variables[position]):
-                column = pd.Series([cell], index=["evidence"], dtype=object, name=name)
-                read[position] = self._read(column, "error", "list only its states")
-            else:
-                read[position] = self.variables[position].encode_cell(cell), None
+        read = {
+            position: read_cell(cell, self.variables[position])
+            for position, cell in zip(self.positions(cells), cells.values(), strict=True)
+        }
         return self._assemble(read, 1, precision_of(cells.values()))
 
     def decode(

@@ -185,17 +185,17 @@ class Propagator:
         half. That is a step of Gibbs sampling, so repeated draws still tend to the posterior.
         """
         drawn = codes.copy()
-        everything = np.ones(len(codes), dtype=bool)
+        is_wanted = np.logical_or.reduce(gaps, axis=1)  # A report without a set stays `MISSING`.
         pending = [(np.arange(codes.shape[1]), gaps)]
         while pending:
             rows, is_open = pending.pop()
             before = drawn.take(rows, axis=1)
             after = np.where(is_open & (self._n_states[:, None] > 1), MISSING, before)
-            task = self._task(kernels.DRAW, everything)._replace(
+            task = self._task(kernels.DRAW, is_wanted)._replace(
                 max_cells=self._quick_cells, chances=_chances(after, rng)
             )
             list(self._run(task, after, self._results(after)))  # It fills `after` in place.
-            is_open = after == MISSING
+            is_open = is_open & (after == MISSING)
             drawn[:, rows] = np.where(is_open, before, after)
 
             unfinished = np.flatnonzero(is_open.any(axis=0))

@@ -50,7 +50,7 @@ def draw_posteriors(
     known = {name: evidence[name] for v, name in enumerate(schema.names) if not row.is_blank[v]}
 
     def text_of(name: Hashable, *, in_list: bool) -> str:
-        return evidence_text(schema.variables[schema.position[name]], known[name], in_list=in_list)
+        return evidence_text(known[name], in_list=in_list)
 
     notes = []
     for name in known.keys() & cards.keys():

@@ -5,7 +5,7 @@ into the same bars. *Figures* are the share of each bar, and last the mean, or N
 """
 
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ import pandas as pd
 from pgmpy_local._typing import Floats
 from pgmpy_local.data import Variable, sorted_labels
 from pgmpy_local.data.cells import as_text
-from pgmpy_local.data.imprecise import is_imprecise
+from pgmpy_local.data.imprecise import SET_TYPES
 from pgmpy_local.data.scales import is_open_end
 from pgmpy_local.graphs.spreads import ENDS, shows_mean, spreads_of
 from pgmpy_local.graphs.text import write_label, write_labels
@@ -105,17 +105,13 @@ def summary_of(posterior: Marginal) -> Summary:
     return kind(posterior)
 
 
-def evidence_text(variable: Variable, cell: Any, *, in_list: bool) -> str:
+def evidence_text(cell: Any, *, in_list: bool) -> str:
     """Write what follows a node's name, if the cell is known of it.
 
-    >>> age = Variable("age")
-    >>> [evidence_text(age, cell, in_list=False) for cell in (7, {2, 1}, pd.Interval(60, np.inf))]
+    >>> [evidence_text(cell, in_list=False) for cell in (7, {2, 1}, pd.Interval(60, np.inf))]
     ['= 7', '= 1 or 2', '> 60']
     """
-    is_set = (
-        isinstance(cell, Iterable) and not isinstance(cell, str) and is_imprecise(cell, variable)
-    )
-    members = sorted_labels(set(cell)) if is_set else [cell]
+    members = sorted_labels(set(cell)) if isinstance(cell, SET_TYPES) else [cell]
     text = " or ".join(_range_text(own) or write_label(own, in_list=in_list) for own in members)
     is_comparison = isinstance(members[0], pd.Interval) and text[0] in "<≤≥>"
     return text if is_comparison else f"= {text}"

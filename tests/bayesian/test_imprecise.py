@@ -9,6 +9,7 @@ from scipy.special import softmax
 from sklearn.metrics import adjusted_rand_score
 
 from pgmpy_local import (
+    DecisionGraphClassifier,
     DecisionGraphEstimator,
     DecisionGraphNetwork,
     DecisionGraphScore,
@@ -90,6 +91,25 @@ def test_sets_give_the_most_likely_distribution(name, seed):
     rows = sightings(seed)
     # Blanking the sets would be off by 0.1. Merged leaves account for what is left.
     assert joint(LEARNERS[name](rows)) == pytest.approx(most_likely(rows), abs=0.015)
+
+
+def test_blanks_beside_sets_favour_no_state():
+    rows = sightings(0)
+    rows.loc[:1_999, "kind"] = None
+    expected = most_likely(rows.assign(kind=rows["kind"].fillna("abcd")))
+    assert joint(estimated(rows, merging=None)) == pytest.approx(expected, abs=0.01)
+
+
+def test_thousands_of_different_ranges_beside_blanks():
+    rng = np.random.default_rng(0)
+    times, ends = rng.exponential([[1], [2]], (2, 9_000))
+    cells = [
+        t if t <= end else pd.Interval(end, np.inf) for t, end in zip(times, ends, strict=True)
+    ]
+    rows = pd.DataFrame({"time": [*cells, *[None] * 1_000], "other": 0})
+    model = DecisionGraphSearch(bins={"time": [0.5, 1, 2]}).fit(rows).model_
+    survival = np.exp(-np.array([0, 0.5, 1, 2, np.inf]))
+    assert model.get_cpds("time").values == pytest.approx(-np.diff(survival), abs=0.015)
 
 
 def test_codes_lists_weights_and_order_change_nothing():
@@ -184,6 +204,13 @@ def test_pairs_are_worth_more_than_blanks(options):
     pairs, is_widened = widened(rows, dict.fromkeys(rows, range(4)), 0.5, seed=0)
     search = DecisionGraphSearch(**options)
     assert search.fit(pairs).score(held_out) > search.fit(rows.mask(is_widened)).score(held_out)
+
+
+def test_the_classifier_learns_from_codes_and_predicts_from_them():
+    rows = sightings(0, vague="b/c")
+    classifier = DecisionGraphClassifier(state_sets=CODES).fit(rows[["kind"]], rows["sign"])
+    chances = classifier.predict_proba(pd.DataFrame({"kind": ["b", "b/c", "c"]}))[:, 1]
+    assert chances == pytest.approx([0.8, (0.3 * 0.8 + 0.2 * 0.2) / 0.5, 0.2], abs=0.06)
 
 
 def test_an_interval_is_wider_for_what_the_sets_hide():

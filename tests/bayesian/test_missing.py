@@ -165,7 +165,9 @@ def test_rules_count_the_rows_that_surely_meet_them(survey):
 
 
 def test_the_score_refuses_and_names_the_remedy(survey):
-    with pytest.raises(ValueError, match=r"missing in column 'rich'.*DecisionGraphSearch.*dropna"):
+    with pytest.raises(
+        ValueError, match=r"imprecise in column 'rich'.*DecisionGraphSearch.*dropna"
+    ):
         DecisionGraphScore(survey)
 
 
