@@ -5,6 +5,7 @@ from pgmpy.inference import VariableElimination
 from sklearn.datasets import load_iris
 from sklearn.decomposition import PCA
 from sklearn.ensemble import AdaBoostClassifier
+from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import (
@@ -113,3 +114,12 @@ def test_boosting_improves_on_a_weak_classifier():
 def test_columns_may_have_several_levels():
     X = pd.DataFrame({("a", 1): [0, 1] * 20, ("a", 2): "x"})
     assert DecisionGraphClassifier().fit(X, [0, 1] * 20).score(X, [0, 1] * 20) == 1
+
+
+def test_an_average_of_densely_dependent_features_beats_a_coin():
+    rng = np.random.default_rng(0)
+    taste = rng.normal(size=(6_000, 4)) @ rng.normal(size=(4, 24))
+    likes = pd.DataFrame(taste + rng.logistic(size=taste.shape) > 0)
+    X, y = likes.iloc[:, 1:], likes[0]
+    classifier = DecisionGraphClassifier(n_estimators=30).fit(X[:2_000], y[:2_000])
+    assert log_loss(y[2_000:], classifier.predict_proba(X[2_000:])) < np.log(2)

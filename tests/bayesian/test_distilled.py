@@ -116,7 +116,7 @@ def test_fit_on_an_average_is_no_worse_than_on_single_graphs(averaged, gaps):
 def test_one_row_hardly_moves_averaged_classes_or_a_tuned_classifier(tmp_path):
     rows = votes(1_000, 0)
     search = DecisionGraphSearch(latent_classes=2, n_estimators=3).fit(rows)
-    classifier = DecisionGraphClassifier(n_estimators=10).fit(rows.drop(columns="y"), rows["y"])
+    classifier = DecisionGraphClassifier().fit(rows.drop(columns="y"), rows["y"])
     for model in search.model_, classifier.model_:
         before = model.copy()
         model.fit_update(votes(1, 1))
