@@ -25,6 +25,7 @@ from pgmpy_local.granger.coefficient_errors import CoefficientErrors, with_inter
 from pgmpy_local.granger.dynamics import by_lag, follow, from_rest
 from pgmpy_local.granger.equations import Equation, Lagged, by_rows, regress
 from pgmpy_local.granger.links import step_by_step, unrolled_names
+from pgmpy_local.granger.noise_sizes import NoiseSizes
 from pgmpy_local.granger.terms import Baseline, Steps
 from pgmpy_local.inference.conditioning import log_normal
 from pgmpy_local.linear.gram import Gram
@@ -179,29 +180,35 @@ class Autoregression:
     def forecast(self, steps: Steps, past: Floats, coverage: float) -> pd.DataFrame:
         """Continue `past`, of shape (n_lags, n_series), with intervals."""
         means = follow(self.slopes, past, self.intercepts(steps).T)
-        variances = self._noise_variances(len(means))
+        [run] = self.whole.series.run_labels.get_indexer(steps.runs[:1])  # -1 for a new run.
+        ratios = np.array([sizes.ratios[run] for sizes in self._noise_sizes])
+        variances = self._noise_variances(len(means), ratios)
 
         # Wrong coefficients are off at every step, and the system passes that on as it does noise.
         mistakes = self._errors.in_equations(steps, np.vstack([past, means]))
         variances += (from_rest(self.slopes, mistakes) ** 2).sum(axis=1)
 
-        if self.whole.baseline.terms.reach < math.inf:
+        if any(rows.terms.reach < math.inf for rows in by_rows(self.equations)):
             # The trend levels off, but it may just as well go on.
             unchecked = self.intercepts(steps._replace(origin=math.inf))
             variances += (means - follow(self.slopes, past, unchecked.T)) ** 2
 
-        df = np.array([equation.df for equation in self.equations])
+        df = np.array([sizes.df[run] for sizes in self._noise_sizes])
         return with_intervals(means, np.sqrt(variances), df, coverage, self._names)
 
-    def _noise_variances(self, horizon: int) -> Floats:
+    def _noise_variances(self, horizon: int, ratios: Floats) -> Floats:
         """Return what the coming shocks add to each series, of shape (horizon, n_series)."""
         shocks = np.zeros((horizon, *self._noise.weights.shape))
-        shocks[0] = self._noise.loadings.T
+        shocks[0] = self._noise.loadings.T * np.sqrt(ratios)
         return (from_rest(self.slopes, shocks) ** 2).sum(axis=1).cumsum(axis=0)
 
     @cached_property
     def _errors(self) -> CoefficientErrors:
         return CoefficientErrors(self.equations, by_step=self._shares_shocks)
+
+    @cached_property
+    def _noise_sizes(self) -> list[NoiseSizes]:
+        return [NoiseSizes.of(e, self._errors.residuals[e.effect]) for e in self.equations]
 
     def predict(self, series: Series) -> pd.DataFrame:
         """Return the mean of each row that has its lags, given those."""

@@ -17,7 +17,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import stdtrit
 
-from pgmpy_local._typing import Floats, Ints
+from pgmpy_local._typing import Floats
 from pgmpy_local.data import label_index
 from pgmpy_local.granger.dynamics import lag_nodes
 from pgmpy_local.granger.equations import Equation, Lagged, by_rows
@@ -113,7 +113,7 @@ class CoefficientErrors:
 
 
 def with_intervals(
-    means: Floats, stds: Floats, df: Ints, coverage: float, names: Sequence[Hashable]
+    means: Floats, stds: Floats, df: Floats, coverage: float, names: Sequence[Hashable]
 ) -> pd.DataFrame:
     """Return the table of a forecast or a response, from arrays of shape (n_steps, n_series)."""
     margins = stdtrit(df, (1 + coverage) / 2) * stds

@@ -19,7 +19,7 @@ from pgmpy_local.granger.level_bias import without_bias
 from pgmpy_local.granger.links import Pairs
 from pgmpy_local.granger.specification import Specification
 from pgmpy_local.granger.step_order import StepOrder
-from pgmpy_local.granger.walks import in_changes, is_walk, relagging, wandering
+from pgmpy_local.granger.walks import affords, in_changes, is_walk, relagging, wandering
 from pgmpy_local.linear.qr import QR
 from pgmpy_local.series.reading import SeriesReader
 
@@ -56,7 +56,7 @@ class WholeSystem:
         names = whole.series.data.names
         slopes = np.array([equation.slopes for equation in equations])
         errors = CoefficientErrors(equations)
-        df = np.array([equation.df for equation in equations])
+        df = np.array([equation.df for equation in equations], dtype=float)
 
         shocks = np.eye(len(names))
         shock_errors = np.zeros((1, *shocks.shape))
@@ -82,7 +82,7 @@ class WholeSystem:
         wanders = np.zeros(len(series.data.names), dtype=bool)
         if self.is_guarded:
             wanders = wandering(series, self.spec)
-        has_lag = self._lags(wanders & self.may_deepen)
+        has_lag = self._lags(wanders & (self.may_deepen and affords(series, self.spec.n_near + 1)))
         whole = Lagged(series, has_lag.shape[2], terms)
         by_effect = lagged_by_effect(series, whole)
         for name, rows, own in zip(series.data.names, by_effect, has_lag, strict=True):

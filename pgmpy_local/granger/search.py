@@ -298,6 +298,7 @@ class GrangerSearch(Learner):
             they differ among runs, it also needs their `groups`.
         coverage
             That of the intervals. They allow for the noise and for the error of the coefficients.
+            Runs whose noise clearly differs each get their own, and so does noise that has risen.
 
         Returns
         -------

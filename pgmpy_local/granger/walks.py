@@ -34,6 +34,9 @@ _WALD_PER_LEVEL = 3
 # taken for a walk, which raised its error by a fifth. At 20%, that of true walks rose by 7%.
 _LEVEL = 0.1
 
+# How long changes that have grown go on growing, as a share of the data's length.
+_REACH_OF_GROWTH = 0.1
+
 Relag = Callable[[Lagged, Terms], Lagged]
 """Gives the same series with other terms, and with the lags of the process."""
 
@@ -52,13 +55,13 @@ def forecasting_process(
     wanders = np.zeros(len(whole.present), dtype=bool)
     if is_guarded:
         wanders = wandering(whole.series, spec)
-    n_lags = 2 if may_deepen and spec.n_tried == 1 and wanders.any() else spec.n_lags
-    relag = relagging(n_lags)
+    is_deepened = may_deepen and spec.n_tried == 1 and wanders.any() and affords(whole.series, 2)
+    relag = relagging(2 if is_deepened else spec.n_lags)
 
     equations = [
         in_changes(tested, wanders, terms, relag)
         if is_walk(tested, wanders)
-        else tested.on(relag(tested.rows, terms))
+        else _in_levels(tested, relag(tested.rows, terms))
         for tested in as_tested.equations
     ]
     if is_guarded:
@@ -66,6 +69,11 @@ def forecasting_process(
     if equations == as_tested.equations:
         return as_tested
     return Autoregression(relag(whole, terms), equations, order, level, spec.terms.by_time)
+
+
+def affords(series: Series, n_lags: int) -> bool:
+    """Say whether the last of so many lags leaves the runs two thirds of their rows."""
+    return bool(3 * (series.depths >= n_lags).sum() >= 2 * (series.depths >= n_lags - 1).sum())
 
 
 def relagging(n_lags: int) -> Relag:
@@ -97,7 +105,7 @@ def is_walk(equation: Equation, wanders: Bools) -> bool:
     effect = equation.effect
     if not wanders[effect]:
         return False
-    if equation.slopes[effect :: len(wanders)].sum() >= 1:
+    if _grows(equation):
         return True
     rows = equation.rows
     walk = Equation.fit(effect, rows, equation.is_parent, wanders)
@@ -106,11 +114,28 @@ def is_walk(equation: Equation, wanders: Bools) -> bool:
     return (walk.squares - equation.squares) * equation.df <= critical_wald * equation.squares
 
 
+def _grows(equation: Equation) -> bool:
+    """Say whether the slopes of a series' own lags add up to over 1."""
+    return bool(equation.slopes[equation.effect :: len(equation.in_changes)].sum() > 1)
+
+
+def _in_levels(equation: Equation, rows: Lagged) -> Equation:
+    """Fit a series that is no walk on other rows. If they have a further lag, it takes its own."""
+    if rows.n_lags == equation.rows.n_lags or not equation.is_parent.any():
+        return equation.on(rows)
+    is_parent = equation.parents_among(rows)
+    is_parent[equation.effect] = rows.series.effect is None  # A sparse one's would only repeat.
+    return Equation.fit(equation.effect, rows, is_parent)
+
+
 def in_changes(equation: Equation, wanders: Bools, terms: Terms, relag: Relag) -> Equation:
     """Fit a walk by its changes, with only the terms that those clearly need."""
     if equation.rows.terms.by_time and terms.reach < math.inf:
         # Shocks that the runs share add up to a walk of their own, which only looks like a trend.
         terms = replace(terms, degree=0)
+    elif _grows(equation) and not terms.degree and len(equation.rows.series.run_labels) == 1:
+        # Its changes may have grown too. A line that levels off follows that without exploding.
+        terms = replace(terms, degree=1, reach=_REACH_OF_GROWTH)
     rows = relag(equation.rows, terms)
 
     # A change takes two lags. A cause that cannot have them keeps its level, or its link were lost.

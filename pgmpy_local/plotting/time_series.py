@@ -27,7 +27,7 @@ from pgmpy_local.series.clock import time_index
 _MAX_CHARTS = 150
 
 # In inches. A forecast has dates to show, and often a history.
-_RESPONSE_SIZE = 2.0, 1.4
+_RESPONSE_SIZE = 2.3, 1.5
 _FORECAST_SIZE = 3.6, 1.9
 
 _AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}

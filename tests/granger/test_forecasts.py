@@ -110,3 +110,34 @@ def test_no_forecast_explodes_and_other_series_keep_their_own(rng, roots, lags):
     assert search.forecast(1_500).abs().max(axis=None) < 1e5 * data["grows"].abs().max()
     expected = search.regressions_["calm"].fittedvalues
     np.testing.assert_allclose(search.predict(data)["calm"].dropna(), expected)
+
+
+def test_each_run_has_an_interval_of_its_own_size(rng):
+    sizes = np.repeat([1, 30], 100)[:, None, None]
+    past, future = np.split(sizes * rng.normal(size=(200, 18, 2)), [15], axis=1)
+    *_, covered = judge(fit(past).forecast(3, coverage=0.8), past, future)
+    assert [covered[:100].mean(), covered[100:].mean()] == pytest.approx([0.8, 0.8], abs=0.06)
+
+
+@pytest.mark.parametrize(("early", "late", "expected"), [(1, 3, 3), (3, 1, (19 / 3) ** 0.5)])
+def test_noise_that_has_risen_counts_and_a_calm_spell_does_not(rng, early, late, expected):
+    data = pd.DataFrame({"x": rng.normal(0, np.repeat([early, late], [600, 300]))})
+    found = GrangerSearch().fit(data).forecast(1)["std", "x"].item()
+    assert found == pytest.approx(expected, rel=0.1)
+
+
+@pytest.mark.parametrize("n_steps", [3, 4])
+def test_the_shortest_walks_have_intervals_and_responses(rng, n_steps):
+    values = rng.normal(size=(300, n_steps + 1, 2)).cumsum(axis=1) + rng.normal(0, 5, (300, 1, 2))
+    past, future = np.split(values, [n_steps], axis=1)
+    search = fit(past)
+    assert judge(search.forecast(1), past, future)[2].mean() == pytest.approx(0.95, abs=0.04)
+    if n_steps > 3:
+        assert search.impulse_response(2).loc[(0, 2), ("mean", 0)] == pytest.approx(1, abs=0.2)
+
+
+def test_growth_goes_on_at_its_recent_pace(rng):
+    values = np.exp(rng.normal(0.03, 0.01, 100).cumsum())
+    search = GrangerSearch(lags=1, trend="c").fit(pd.DataFrame({"x": values}))
+    change = search.forecast(1)["mean", "x"].item() - values[-1]
+    assert change > 2 * np.diff(values).mean()
