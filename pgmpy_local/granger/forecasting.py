@@ -104,10 +104,10 @@ class Forecaster:
     def _history(self, frame: pd.DataFrame | None) -> Series:
         series = self.reader.read(frame)
         terms = self.terms
-        if not series.is_placed and (terms.degree or terms.period > 1 or terms.waves):
+        if not series.is_placed and terms.is_dated:
             raise ValueError(
-                "The model has a trend or a season, but this data's index does not say when its "
-                "rows are. Give both it and the data to fit an index of times."
+                "The model has a trend, a season or a break, but this data's index does not say "
+                "when its rows are. Give both it and the data to fit an index of times."
             )
         series.require_rows(0, 1)
         return series

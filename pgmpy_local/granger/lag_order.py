@@ -14,13 +14,15 @@ from typing import Literal
 
 import numpy as np
 
-from pgmpy_local._typing import Bools, Floats
+from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.data import Counter
 from pgmpy_local.data.limits import MAX_OPTIONAL_WORK
+from pgmpy_local.granger.calendar_strata import with_strata
 from pgmpy_local.granger.limits import MAX_OPTIONAL_COLUMNS
 from pgmpy_local.granger.terms import Detrender, Terms
 from pgmpy_local.granger.unit_roots import may_have_root
 from pgmpy_local.linear.gram import Gram
+from pgmpy_local.linear.limits import NEGLIGIBLE
 from pgmpy_local.linear.qr import QR, triangular_factor
 from pgmpy_local.linear.selection import Selection
 from pgmpy_local.regression.g_test import GTester
@@ -63,7 +65,7 @@ def linear_lags(series: Series, max_lag: int, terms: Terms, criterion: Criterion
     """Mark the lags of standardised series that are to be tested, of shape (n_series, n_lags)."""
     n_series = len(series.data.names)
     if criterion != "ebic":
-        values, df = _detrended(series, max_lag, terms)
+        values, df = _detrended(series, [series.windows(max_lag)] * n_series, terms)
         order = _by_full_model(np.vstack(list(values)), n_series, df, criterion)
         return np.ones((n_series, order), dtype=bool)
 
@@ -72,13 +74,14 @@ def linear_lags(series: Series, max_lag: int, terms: Terms, criterion: Criterion
     is_chosen[1] = True
     lagged = np.arange(n_series, is_chosen.size)
     for effects, rows in series.equations():
-        n_rows = rows.windows(max_lag).shape[1]
+        windows = rows.windows_as_of(max_lag)
+        n_rows = windows[0].shape[1]
         if n_rows < 2 * max_lag + 4:
             continue
 
         # An integrated series acts through its changes, which no single lag of its level shows.
         # Lag 1 stays a level, for the effects that correct an error.
-        values, df = _detrended(rows, max_lag, terms)
+        values, df = _detrended(rows, windows, terms)
         changes = values[:-1, is_integrated] - values[1:, is_integrated]
         values[0, is_integrated] = changes[0]
         values[2:, is_integrated] = changes[1:]
@@ -98,30 +101,32 @@ def linear_lags(series: Series, max_lag: int, terms: Terms, criterion: Criterion
     return is_chosen[1 : _deepest(is_chosen) + 1].T.copy()
 
 
-def nominal_lags(series: Series, max_lag: int) -> int:
+def nominal_lags(series: Series, max_lag: int, terms: Terms) -> int:
     """Return the lag order of nominal series, by G tests at the level that the penalty implies."""
     n_series = len(series.data.names)
-    data = series.lagged(max_lag)
-    selection = Selection(GTester(Counter(data.discrete())))
-    level = _level(_penalty(n_series, max_lag, data.n_rows))
-    lagged = np.arange(n_series, len(data.names))
-    found = [v for effect in range(n_series) for v in selection.parents(effect, lagged, level)]
-    return max(found, default=n_series) // n_series
+    lagged = np.arange(n_series, n_series * (1 + max_lag))
+    found = [n_series]
+    for effects, rows in series.equations():
+        if n_rows := rows.windows_as_of(max_lag)[0].shape[1]:
+            data, strata = with_strata(rows, terms, max_lag)
+            selection = Selection(GTester(Counter(data)))
+            level = _level(_penalty(n_series, max_lag, n_rows))
+            for effect in effects.tolist():
+                found += selection.parents(effect, lagged, level, required=strata)[len(strata) :]
+    return max(found) // n_series
 
 
 def _deepest(is_chosen: Bools) -> int:
     return int(np.flatnonzero(is_chosen.any(axis=1))[-1])
 
 
-def _detrended(series: Series, max_lag: int, terms: Terms) -> tuple[Floats, int]:
+def _detrended(series: Series, windows: list[Ints], terms: Terms) -> tuple[Floats, int]:
     """Return the values without the terms, and the degrees of freedom that are left.
 
     The values have the shape (1 + max_lag, n_series, n_rows).
     """
-    windows = series.windows(max_lag)
-    detrend = Detrender(terms, series, windows)
-    values = detrend(series.data.values[:, windows].swapaxes(0, 1))
-    return values, windows.shape[1] - detrend.n_terms
+    detrend = Detrender(terms, series, windows[0])
+    return detrend(series.values_at(windows)), windows[0].shape[1] - detrend.n_terms
 
 
 def _penalty(n_series: int, max_lag: int, n_rows: float) -> float:
@@ -134,9 +139,11 @@ def _level(penalty: float) -> float:
 
 
 def _passes_robustly(regressors: Floats, target: Floats, penalty: float) -> Bools:
-    """Say which slopes outweigh the penalty by White's errors, which changing variance spares."""
+    """Say which slopes outweigh the penalty by robust errors, which changing variance spares."""
     qr = QR(regressors)
-    variances = qr.estimators**2 @ qr.residuals(target) ** 2
+    # Each row's error is that of a fit without it, so that a few wild rows choose no lag.
+    errors = qr.residuals(target) / np.maximum(1 - qr.leverage, NEGLIGIBLE)
+    variances = qr.estimators**2 @ errors**2
     return qr.slopes(target) ** 2 > penalty * variances
 
 

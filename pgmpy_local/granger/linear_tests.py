@@ -2,27 +2,29 @@
 
 The *robust* test differs from the classical F test in these ways:
 
-- Its covariance is HC3, which holds when the variance changes.
-- HC3 rejects far too often where a few rows decide, as for a one-off event. So the statistic is the
-  lesser of that and the classical one.
+- Its covariance holds when the variance changes, and it has as few degrees of freedom as there are
+  rows that decide. In a panel of many runs those are the runs, which allows for any dependence
+  within one, such as growth at a rate of its own. See `linear.wald`.
 - A series gets an untested lag for each unit root that it may have, which restores the usual
   distribution of the statistic. See Toda and Yamamoto, "Statistical inference in vector
   autoregressions with possibly integrated processes" (1995).
 - An untested lag hides error correction, so that gets a test of its own.
-- In a panel of many runs, a link must also hold from run to run. That test allows for any
-  dependence within a run, such as growth at a rate of its own.
+- Where the runs share `factors`, a link must also hold from date to date.
+- Where `short_runs` finds a bias, the slopes are corrected by the fit to the halves of the runs.
 """
 
 from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from pgmpy_local._typing import Bools, Floats, Ints, Parents
 from pgmpy_local.data import quoted
 from pgmpy_local.data.limits import BATCH_CELLS
 from pgmpy_local.granger.limits import MANY_RUNS
 from pgmpy_local.granger.links import MapEffects, Method, Pairs, PairTests
+from pgmpy_local.granger.short_runs import LEFT_BY_A_CURE, halves
 from pgmpy_local.granger.specification import Specification
 from pgmpy_local.granger.term_choice import no_noise
 from pgmpy_local.granger.terms import Detrender
@@ -31,7 +33,7 @@ from pgmpy_local.linear.gram import Gram
 from pgmpy_local.linear.limits import NEGLIGIBLE, ROWS_PER_REGRESSOR
 from pgmpy_local.linear.qr import QR, triangular_factor
 from pgmpy_local.linear.selection import Selection
-from pgmpy_local.linear.wald import Slopes, hc3_variances
+from pgmpy_local.linear.wald import Slopes, hc2_variances
 from pgmpy_local.series.lagging import Series
 
 
@@ -70,10 +72,11 @@ class _Regressions:
         self._names = series.data.names
         self._is_robust = spec.is_robust
         self._n_tested = spec.lags.sum(axis=1)
-        lags = [_lags(own, n_roots) for own, n_roots in zip(spec.lags, spec.n_roots, strict=True)]
+        lags = list(map(_lags, spec.lags, spec.n_untested))
         self._widths = np.array([len(own) for own in lags])
 
-        windows = series.windows(max(map(max, lags)))
+        by_series = series.windows_as_of(max(map(max, lags)))
+        windows = by_series[0]
         self.n_rows = windows.shape[1]
         self._df = 0
         if not self.n_rows:
@@ -82,12 +85,19 @@ class _Regressions:
         self._df = self.n_rows - detrend.n_terms
         self._leverage = detrend.leverage
         self._noise = NEGLIGIBLE * self.n_rows  # The squares of a series add up to about n_rows.
-        self._run_starts = np.flatnonzero(np.diff(series.runs[windows[0]], prepend=-1))
+        runs = series.runs[windows[0]]
+        self._runs = pd.factorize(runs)[0]
+        self._dates = pd.factorize(series.ticks[windows[0]])[0] if spec.terms.loadings else None
 
         values = series.data.values
         self._present = detrend(values[:, windows[0]])
-        past = detrend(np.vstack([values[s, windows[own]] for s, own in enumerate(lags)]))
-        self._pasts = np.split(past, self._widths.cumsum()[:-1])
+        past = np.vstack([values[s, by_series[s][own]] for s, own in enumerate(lags)])
+        starts = self._widths.cumsum()[:-1]
+        self._pasts = np.split(detrend(past), starts)
+        self._halved_pasts = []
+        if spec.is_jackknifed:
+            halved = Detrender(spec.terms, series, windows, halves(runs))
+            self._halved_pasts = np.split(halved(past), starts)
 
     def automatic_method(self) -> Method:
         """Return the conditional method if there are rows enough for it."""
@@ -182,19 +192,38 @@ class _Regressions:
         residuals = qr.residuals(present)
         df = self._df - len(qr.kept)
         variances = self._error_variances(effects, residuals, df)
-        row_variances = hc3_variances(residuals, qr.leverage + self._leverage)
+        row_variances = hc2_variances(residuals, qr.leverage + self._leverage)
 
         estimators = qr.estimators
+        corrections = self._corrections([*given, *causes], estimators)
         stops = self._widths[[*given, *causes]].cumsum()[len(given) :]
         tests = np.empty((len(effects), len(causes), 4))
         for place, (cause, stop) in enumerate(zip(causes, stops, strict=True)):
-            own = estimators[stop - self._n_tested[cause] : stop]
-            slopes = Slopes(present @ own.T, own, residuals, df)
-            tests[:, place] = self._test(slopes, variances, row_variances)
+            tested = slice(stop - self._n_tested[cause], stop)
+            own = estimators[tested]
+            doubts = None
+            if corrections is not None:
+                own = own + corrections[tested]
+                # Over enough runs, even what the correction leaves would be significant.
+                doubts = LEFT_BY_A_CURE * present @ corrections[tested].T
+            slopes = Slopes(present @ own.T, own, residuals, variances, df, doubts)
+            tests[:, place] = self._test(slopes, row_variances)
         return tests
+
+    def _corrections(self, series: list[int], estimators: Floats) -> Floats | None:
+        """Return what the jackknife adds to the estimators, if it is called for and possible."""
+        if not self._halved_pasts:
+            return None
+        halved = QR(np.vstack([self._halved_pasts[s] for s in series]), self._noise)
+        # The shortest runs have no two rows in a half.
+        return estimators - halved.estimators if halved.is_full_rank else None
 
     def _test_one_by_one(self, effect: int, given: Parents, causes: list[int]) -> Floats:
         """Test each of some like causes in a regression on its past and that of the `given`."""
+        if self._halved_pasts:
+            effects = np.array([effect])
+            return np.vstack([self._test_given_each_other(effects, given, [c])[0] for c in causes])
+
         qr = self._factorise(given)
         blocks = np.array([self._pasts[cause] for cause in causes])
         blocks = qr.residuals(blocks.reshape(-1, self.n_rows)).reshape(blocks.shape)
@@ -214,21 +243,22 @@ class _Regressions:
         leverage = np.einsum("ckr,ckr->cr", bases, bases) + (qr.leverage + self._leverage)
 
         tested = slice(-self._n_tested[causes[0]], None)
-        slopes = Slopes(values[:, tested], bases[:, tested], residuals, df)
-        return self._test(slopes, variances, hc3_variances(residuals, leverage))
+        slopes = Slopes(values[:, tested], bases[:, tested], residuals, variances, df)
+        return self._test(slopes, hc2_variances(residuals, leverage))
 
-    def _test(self, slopes: Slopes, variances: Floats, row_variances: Floats) -> Floats:
-        """Return the classical tests, or the strictest of those that make up the robust one."""
-        tests = slopes.classical_test(variances)
+    def _test(self, slopes: Slopes, row_variances: Floats) -> Floats:
+        """Return the classical tests, or the robust ones from run to run or from row to row."""
         if not self._is_robust:
-            return tests
-
-        robust = slopes.robust_test(row_variances)
-        tests = np.where(robust[:, :1] < tests[:, :1], robust, tests)
+            return slopes.classical_test()
         n_lags = slopes.values.shape[1]
-        if len(self._run_starts) >= max(MANY_RUNS, ROWS_PER_REGRESSOR * n_lags):
-            by_run = slopes.clustered_test(self._run_starts)
-            tests = np.where(by_run[:, -1:] > tests[:, -1:], by_run, tests)
+        if self._runs[-1] + 1 >= max(MANY_RUNS, ROWS_PER_REGRESSOR * n_lags):
+            tests = slopes.clustered_test(self._runs)
+        else:
+            tests = slopes.robust_test(row_variances)
+        if self._dates is not None:
+            # Loadings are only estimates, so a part of each factor is left in all rows of a date.
+            by_date = slopes.clustered_test(self._dates)
+            tests = np.where(by_date[:, -1:] > tests[:, -1:], by_date, tests)
         return tests
 
     def _error_variances(self, effects: Ints, residuals: Floats, df: int) -> Floats:
@@ -258,12 +288,12 @@ class _Regressions:
         )
 
 
-def _lags(is_tested: Bools, n_roots: int) -> list[int]:
+def _lags(is_tested: Bools, n_untested: int) -> list[int]:
     """Return a series' untested lags, which follow each stretch of tested ones, and then those.
 
-    >>> _lags(np.array([True, True, False, False, True]), n_roots=1)
+    >>> _lags(np.array([True, True, False, False, True]), n_untested=1)
     [3, 6, 1, 2, 5]
     """
     tested = (np.flatnonzero(is_tested) + 1).tolist()
-    following = {lag + extra for lag in tested for extra in range(1, n_roots + 1)}
+    following = {lag + extra for lag in tested for extra in range(1, n_untested + 1)}
     return [*sorted(following.difference(tested)), *tested]

@@ -15,8 +15,6 @@ import pandas as pd
 
 from pgmpy_local._typing import Bools, Floats, Ints, Parents
 from pgmpy_local.data import quoted
-from pgmpy_local.data.limits import FEW_ROWS
-from pgmpy_local.series.lagging import Series
 from pgmpy_local.structure import Constraints
 
 Method = Literal["conditional", "pairwise", "stepwise"]
@@ -130,22 +128,6 @@ def pair_table(
     columns = dict(zip(labels, [series[causes], series[effects], *figures], strict=True))
     columns |= {"p_value": p_values, "adjusted_p_value": adjusted}
     return pd.DataFrame(columns, causes * len(names) + effects)
-
-
-def least_p_values(series: Series, n_lags: int) -> Floats:
-    """Return for each pair the chance that their rare events would meet by luck alone.
-
-    Two alarms that each ring once fit perfectly if one follows the other, which among so many steps
-    has a chance of one in so many for each lag. Series that vary more often get 0.
-    """
-    values = series.data.values
-    # A value that nearly all rows have is their median.
-    n_events = (values != np.median(values, axis=1, keepdims=True)).sum(axis=1)
-    most = np.maximum.outer(n_events, n_events)
-    fewest = np.minimum.outer(n_events, n_events)
-    chances = np.minimum(n_lags * (most / values.shape[1]) ** fewest, 1)
-    # A series that leaves its usual value so seldom is too rare for any asymptotic test.
-    return np.where(fewest <= FEW_ROWS, chances, 0)
 
 
 def unrolled_names(series: Sequence[Hashable], n_lags: int, horizon: int) -> list[str]:

@@ -93,6 +93,9 @@ class GrangerSearch(Learner):
         Whether the tests allow for shocks that all runs feel at once. "auto" does if there are any.
         The future's are unknown, so the forecasts, the network and `var_process_` are fitted
         without them, and can have other slopes than `regressions_`.
+    breaks
+        "auto" finds the dates on which several series shift their level or have an outlier, and
+        gives those terms in the tests and the equations. None does not. A panel has `time_effects`.
     groups
         The column or index level that tells runs apart. No lag crosses from one to another.
     exog
@@ -148,6 +151,10 @@ class GrangerSearch(Learner):
         than `lags_`.
     lags_, tested_lags_, method_, trend_, period_, cycles_, run_levels_, time_effects_
         What was used.
+    breaks_ : dict
+        Each date that several series break on, with its kind: "shift" or "outlier".
+    n_factors_ : int
+        The number of shocks that the runs of a panel feel to different degrees.
     integrated_ : list
         The series that may have a unit root, and so got untested extra lags.
     variable_types_, intervals_, removed_edges_
@@ -174,6 +181,7 @@ class GrangerSearch(Learner):
         "period": options.Number(2, whole=True, others=["auto", None]),
         "run_levels": options.Choice(["auto", True, False]),
         "time_effects": options.Choice(["auto", True, False]),
+        "breaks": options.Choice(["auto", None]),
         "max_clique_cells": options.MAX_CLIQUE_CELLS,
         "n_jobs": options.N_JOBS,
     }
@@ -192,6 +200,7 @@ class GrangerSearch(Learner):
         period: int | Literal["auto"] | None = "auto",
         run_levels: bool | Literal["auto"] = "auto",
         time_effects: bool | Literal["auto"] = "auto",
+        breaks: Literal["auto"] | None = "auto",
         groups: Hashable = None,
         exog: Hashable | Collection[Hashable] = None,
         variable_types: VariableTypes | None = None,
@@ -217,6 +226,7 @@ class GrangerSearch(Learner):
         self.period = period
         self.run_levels = run_levels
         self.time_effects = time_effects
+        self.breaks = breaks
         self.groups = groups
         self.exog = exog
         self.variable_types = variable_types
@@ -437,6 +447,8 @@ class GrangerSearch(Learner):
         self.cycles_ = [length for length, _ in terms.waves]
         self.run_levels_ = terms.by_run
         self.time_effects_ = terms.by_time
+        self.breaks_ = {date: kind for _, date, kind in terms.breaks}
+        self.n_factors_ = len(terms.loadings)
         integrated = np.unique(reader.owners[reader.varying][spec.n_roots > 0])
         self.integrated_ = [reader.schema.names[series] for series in integrated]
 

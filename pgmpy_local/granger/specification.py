@@ -9,6 +9,9 @@ import numpy as np
 
 from pgmpy_local._typing import Bools, Ints
 from pgmpy_local._warn import warn
+from pgmpy_local.granger.breaks import find_breaks
+from pgmpy_local.granger.calendar_strata import state_indicators
+from pgmpy_local.granger.factors import with_factors
 from pgmpy_local.granger.lag_order import (
     NEAR,
     Criterion,
@@ -17,10 +20,16 @@ from pgmpy_local.granger.lag_order import (
     nominal_lags,
 )
 from pgmpy_local.granger.links import Method
+from pgmpy_local.granger.short_runs import HARMLESS_BIAS, LEFT_BY_A_CURE, biases
 from pgmpy_local.granger.term_choice import calendar_terms, choose_terms
 from pgmpy_local.granger.terms import TRENDS, Terms
 from pgmpy_local.granger.unit_roots import count_roots
+from pgmpy_local.linear.limits import ROWS_PER_REGRESSOR
 from pgmpy_local.series.lagging import Series
+
+# Over this many runs that have their own levels and share no factors, statistics are about normal
+# even under a unit root.
+_RUNS_FOR_NORMALITY = 5
 
 
 class Request(NamedTuple):
@@ -35,6 +44,7 @@ class Request(NamedTuple):
     period: int | Literal["auto"] | None
     run_levels: bool | Literal["auto"]
     time_effects: bool | Literal["auto"]
+    breaks: Literal["auto"] | None
 
 
 class Specification(NamedTuple):
@@ -49,7 +59,11 @@ class Specification(NamedTuple):
     n_tried
         The number of lags that those were chosen from.
     n_roots
-        The unit roots that each series may have. It gets an untested lag for each.
+        The unit roots that the tests allow for in each series.
+    n_untested
+        Each series' untested lags: one for each of those, or one against the bias of short runs.
+    is_jackknifed
+        Whether such a bias is left, and the fit to the halves of the runs must remove it.
     """
 
     lags: Bools
@@ -58,6 +72,8 @@ class Specification(NamedTuple):
     method: Method | Literal["auto"]
     terms: Terms
     n_roots: Ints
+    n_untested: Ints
+    is_jackknifed: bool
     is_robust: bool
 
     @property
@@ -76,10 +92,8 @@ def specify(series: Series, request: Request) -> Specification:
         if is_robust and request.run_levels == "auto" and len(series.run_labels) > 1:
             # This comes first, since deep lags would leave short runs no rows for their levels.
             terms = choose_terms(series, 1, terms, [partial(replace, by_run=True)])
-    elif terms != Terms() or request.criterion != "ebic" or len(series.exog):
-        raise ValueError(
-            "trend, period, run_levels, time_effects, exog and criterion need continuous series."
-        )
+    elif terms.by_run or terms.by_time or request.criterion != "ebic" or len(series.exog):
+        raise ValueError("run_levels, time_effects, exog and criterion need continuous series.")
 
     if request.lags is None:
         deepest = n_tried = int(
@@ -91,27 +105,57 @@ def specify(series: Series, request: Request) -> Specification:
         n_tried = int(listed.sum())
     # A test needs the lags of two series, and a few rows to spare.
     series.require_rows(deepest, 2 * n_tried + 4)
-    if not series.is_nominal:
-        terms = _chosen_terms(series, request, terms, min(deepest, NEAR))
 
+    def settle(given: Terms) -> tuple[Terms, Bools]:
+        terms = _chosen_terms(series, request, given, min(deepest, NEAR))
+        if request.lags is None:
+            return terms, _chosen_lags(series, request, terms, deepest)
+        return terms, np.tile(listed, (n_series, 1))
+
+    given = terms
+    terms, lags = settle(given)
+    is_linear_and_robust = is_robust and not series.is_nominal
+    # In a panel, the effects of time take up what happens on a date.
+    seeks_breaks = is_linear_and_robust and request.breaks and len(series.run_labels) == 1
+    if seeks_breaks:
+        # A trend or deep lags may stand in for breaks, and hide them. So the search begins with few
+        # lags, and is made again if more are still needed beside the breaks.
+        n_lags = min(_n_near(lags), 2)
+        while (breaks := find_breaks(series, terms, n_lags)) != terms.breaks:
+            terms, lags = settle(replace(given, breaks=breaks))
+            if _n_near(lags) <= n_lags:
+                break
+            n_lags = _n_near(lags)
     if request.lags is None:
-        lags = _chosen_lags(series, request, terms, deepest)
-    else:
-        lags = np.tile(listed, (n_series, 1))
-    n_near = max(1, int(np.logical_and.accumulate(lags.all(axis=0)).sum()))
+        _warn_of_bound(series, request, terms, deepest, lags.shape[1])
+    n_near = _n_near(lags)
     terms = replace(terms, n_exog_lags=n_near)
 
     n_roots = np.zeros(n_series, dtype=np.intp)
-    if is_robust and not series.is_nominal:
+    bias = np.zeros(n_series)
+    if is_linear_and_robust:
         series.require_rows(lags.shape[1] + 1, 2 * (n_near + 1) + 4)
-        n_roots = count_roots(series, n_near, terms)
+        has_many_levels = terms.by_run and len(series.run_labels) >= _RUNS_FOR_NORMALITY
+        if has_many_levels:
+            bias = biases(series, terms, n_near)
+        if terms.loadings or not has_many_levels:
+            n_roots = count_roots(series, n_near, terms)
+    n_untested = np.maximum(n_roots, bias > HARMLESS_BIAS)
+    is_jackknifed = bool(bias.max() * LEFT_BY_A_CURE > HARMLESS_BIAS)
 
-    # The lags of a series that is seldom seen twice in a row only repeat its last value.
-    n_in_a_row = (series.is_seen[:, 1:] & series.is_seen[:, :-1]).sum(axis=1)
-    is_stale = 2 * n_in_a_row < series.is_seen.sum(axis=1)
-    lags[is_stale] = np.arange(lags.shape[1]) == 0
-    n_roots[is_stale] = 0
-    return Specification(lags, n_near, n_tried, request.method, terms, n_roots, is_robust)
+    # The lags of a sparse series count its observations, of which it may have too few.
+    for sparse in np.flatnonzero(~series.is_seen.all(axis=1)):
+        n_seen = np.bincount(series.runs, series.is_seen[sparse]).max()
+        most = max(1, int(n_seen) // ROWS_PER_REGRESSOR)
+        lags[sparse, max(most, 1 + lags[sparse].argmax()) :] = False
+        n_untested[sparse] *= most > 1
+    return Specification(
+        lags, n_near, n_tried, request.method, terms, n_roots, n_untested, is_jackknifed, is_robust
+    )
+
+
+def _n_near(lags: Bools) -> int:
+    return max(1, int(np.logical_and.accumulate(lags.all(axis=0)).sum()))
 
 
 def _given_terms(request: Request) -> Terms:
@@ -125,23 +169,33 @@ def _given_terms(request: Request) -> Terms:
 
 def _chosen_terms(series: Series, request: Request, given: Terms, n_lags: int) -> Terms:
     """Add the terms that are left to the data. Those that forecasts can use are tried first."""
+    given = replace(given, n_exog_lags=n_lags)
     additions = []
     if request.test == "robust":
         seasons = request.period == "auto"
         additions = list(calendar_terms(series, seasons=seasons, trends=request.trend == "auto"))
-        if request.time_effects == "auto" and len(series.run_labels) > 1:
-            additions.append(partial(replace, by_time=True))
-    return choose_terms(series, n_lags, replace(given, n_exog_lags=n_lags), additions)
+    if series.is_nominal:
+        return choose_terms(state_indicators(series), n_lags, given, additions, needs_noise=False)
+
+    may_share_shocks = request.test == "robust" and len(series.run_labels) > 1
+    if may_share_shocks and request.time_effects == "auto":
+        additions.append(partial(replace, by_time=True))
+    terms = choose_terms(series, n_lags, given, additions)
+    if may_share_shocks and request.time_effects:
+        terms = with_factors(series, terms, n_lags)
+    return terms
 
 
 def _chosen_lags(series: Series, request: Request, terms: Terms, bound: int) -> Bools:
-    """Choose lags up to a bound, and say so if the bound itself matters, or a lag beyond it."""
     if series.is_nominal:
-        lags = np.ones((len(series.data.names), nominal_lags(series, bound)), dtype=bool)
-    else:
-        lags = linear_lags(series, bound, terms, request.criterion)
+        return np.ones((len(series.data.names), nominal_lags(series, bound, terms)), dtype=bool)
+    return linear_lags(series, bound, terms, request.criterion)
 
-    deepest = lags.shape[1]
+
+def _warn_of_bound(
+    series: Series, request: Request, terms: Terms, bound: int, deepest: int
+) -> None:
+    """Say so if the deepest lag that was tried matters, or a lag beyond it."""
     if request.max_lag and request.criterion == "ebic" and not series.is_nominal:
         affordable = affordable_lags(series, terms, "ebic")
         if affordable > bound:
@@ -153,7 +207,6 @@ def _chosen_lags(series: Series, request: Request, terms: Terms, bound: int) -> 
             f"Lag {bound} matters, and is the deepest that was tried. Deeper ones may matter too, "
             "so raise max_lag if the series are long enough."
         )
-    return lags
 
 
 def _listed(lags: int | Sequence[int]) -> Bools:

@@ -22,7 +22,6 @@ from pgmpy_local.granger.links import (
     MapEffects,
     Method,
     Pairs,
-    least_p_values,
     pair_table,
     pooled,
 )
@@ -31,6 +30,7 @@ from pgmpy_local.granger.nominal_tests import nominal_tests
 from pgmpy_local.granger.pruning import prune
 from pgmpy_local.granger.specification import Specification
 from pgmpy_local.granger.walks import forecasting_process
+from pgmpy_local.series.lagging import Series
 from pgmpy_local.series.reading import SeriesReader
 from pgmpy_local.structure import MaxCliqueCells
 
@@ -95,13 +95,11 @@ def find_links(
 
     method: Method = "stepwise" if spec.method == "auto" else spec.method
     if series.is_nominal:
-        tests, lags = nominal_tests(series, spec.n_lags, method, variable_pairs, level, map_effects)
+        tests, lags = nominal_tests(series, spec, method, variable_pairs, level, map_effects)
     else:
         tests, methods = linear_tests(series, spec, variable_pairs, level, map_effects)
-        lags = spec.lags
+        lags = _lags_in_steps(series, spec.lags)
         method = next(iter(methods), method)
-    if spec.is_robust:
-        tests.p_values[:] = np.maximum(tests.p_values, least_p_values(series, spec.n_tried))
 
     by_series = pooled(np.dstack([tests.n_rows, tests.figures]), owners, len(names))
     labels = ["cause", "effect", "n_rows", "statistic", "df1", "df2"]
@@ -186,6 +184,14 @@ def same_step_table(
     is_later = fitted.ranks[:, None] > fitted.ranks
     table = pair_table(tests, is_later, names, ["first", "second", "correlation"], correction)
     return table.assign(dependent=table["adjusted_p_value"] <= level).reset_index(drop=True)
+
+
+def _lags_in_steps(series: Series, tested: Bools) -> Bools:
+    """Return the lags that an equation may have, which count steps and not observations."""
+    # Those of a series that is seldom seen twice in a row would only repeat its last value.
+    n_in_a_row = (series.is_seen[:, 1:] & series.is_seen[:, :-1]).sum(axis=1)
+    is_stale = 2 * n_in_a_row < series.is_seen.sum(axis=1)
+    return np.where(is_stale[:, None], np.arange(tested.shape[1]) == 0, tested)
 
 
 def _pairs(table: pd.DataFrame, n_series: int) -> tuple[Ints, Ints]:

@@ -17,7 +17,7 @@ from pgmpy_local.granger.limits import CLEAR_LEVEL
 from pgmpy_local.granger.terms import Detrender, Terms
 from pgmpy_local.granger.unit_roots import may_have_root
 from pgmpy_local.linear.limits import NEGLIGIBLE, ROWS_PER_REGRESSOR
-from pgmpy_local.linear.qr import triangular_factor
+from pgmpy_local.linear.qr import QR, triangular_factor
 from pgmpy_local.series.lagging import Series
 
 Addition = Callable[[Terms], Terms]
@@ -37,7 +37,14 @@ _LONG_REACH = 0.5
 _SHORT_REACH = 0.1
 
 
-def choose_terms(series: Series, n_lags: int, given: Terms, additions: Iterable[Addition]) -> Terms:
+def choose_terms(
+    series: Series,
+    n_lags: int,
+    given: Terms,
+    additions: Iterable[Addition],
+    *,
+    needs_noise: bool = True,
+) -> Terms:
     """Make each of the `additions` in turn, if some standardised series clearly needs it."""
     n_series = len(series.data.names)
     windows = series.windows(n_lags)
@@ -45,7 +52,7 @@ def choose_terms(series: Series, n_lags: int, given: Terms, additions: Iterable[
     detrend = Detrender(terms, series, windows)
     series.require_rows(n_lags, detrend.n_terms + n_lags + 3)
     df = windows.shape[1] - detrend.n_terms - n_lags
-    squares = _unexplained(series, windows, detrend)
+    squares = _unexplained(series, windows, detrend, needs_noise)
 
     for addition in additions:
         richer = addition(terms)
@@ -57,11 +64,16 @@ def choose_terms(series: Series, n_lags: int, given: Terms, additions: Iterable[
         if not ROWS_PER_REGRESSOR * (n_lags + 1) <= richer_df < df:
             continue
 
-        richer_squares = _unexplained(series, windows, detrend)
+        richer_squares = _unexplained(series, windows, detrend, needs_noise)
         n_added = df - richer_df
         statistics = np.maximum(squares / richer_squares - 1, 0) * richer_df / n_added
         p_values = fdtrc(n_added, richer_df, statistics) * n_series
         is_needed = p_values < CLEAR_LEVEL
+        if is_needed.any() and richer.degree > terms.degree and len(series.run_labels) > 1:
+            simpler = Detrender(terms, series, windows)
+            by_date = _p_values_by_date(series, windows, simpler, detrend)
+            p_values = np.maximum(p_values, by_date * n_series)
+            is_needed = p_values < CLEAR_LEVEL
         if is_needed.any() and (richer.degree > terms.degree or richer.waves > terms.waves):
             is_stationary = ~may_have_root(series, n_lags - 1, richer, n_tests=n_series)
             is_needed &= is_stationary | (p_values < _LEVEL_UNDER_A_UNIT_ROOT)
@@ -132,14 +144,34 @@ def no_noise(name: object) -> ValueError:
     )
 
 
-def _unexplained(series: Series, windows: Ints, detrend: Detrender) -> Floats:
+def _unexplained(series: Series, windows: Ints, detrend: Detrender, needs_noise: bool) -> Floats:
     """Return the sum of squares that the terms and its own lags leave of each series."""
     oldest_first = detrend(series.data.values[:, windows[::-1]])
     squares = triangular_factor(oldest_first)[:, -1, -1] ** 2
-    is_exact = squares < NEGLIGIBLE * windows.shape[1]
-    if is_exact.any():
-        raise no_noise(series.data.names[is_exact.argmax()])
-    return squares
+    rounding = NEGLIGIBLE * windows.shape[1]
+    if needs_noise and squares.min() < rounding:
+        raise no_noise(series.data.names[(squares < rounding).argmax()])
+    return np.maximum(squares, rounding)
+
+
+def _p_values_by_date(
+    series: Series, windows: Ints, simpler: Detrender, richer: Detrender
+) -> Floats:
+    """Test a trend on the mean of the runs, once each series' own lags are taken out.
+
+    Runs that share their shocks are no more evidence for a trend than one of them is.
+    """
+    _, dates, sizes = np.unique(series.ticks[windows[0]], return_inverse=True, return_counts=True)
+    squares = np.empty((2, len(series.data.names)))
+    for place, values in enumerate(series.data.values[:, windows]):
+        present, *past = richer(values)
+        rest = values[0] - QR(np.array(past)).slopes(present) @ values[1:]
+        sums = np.array([np.bincount(dates, detrend(rest)) for detrend in (simpler, richer)])
+        squares[:, place] = np.maximum((sums**2 / sizes).sum(axis=1), NEGLIGIBLE)
+
+    n_added = richer.n_terms - simpler.n_terms
+    df = max(1, len(sizes) - 1 - richer.n_columns)
+    return fdtrc(n_added, df, np.maximum(squares[0] / squares[1] - 1, 0) * df / n_added)
 
 
 def _with_waves(length: float, n_waves: int, terms: Terms) -> Terms:

@@ -1,11 +1,11 @@
-"""The terms of a regression in time that are no lags: levels, trends, seasons and known inputs.
+"""The terms of a regression in time that are no lags: levels, trends, seasons, breaks and inputs.
 
 Series that share a trend, a season, a holiday or a bad year seem to predict each other, so those
 are regressed out first.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -48,6 +48,14 @@ class Steps(NamedTuple):
         return cls(series.ticks[windows[0]], series.clock, runs, series.exog[:, windows])
 
 
+class Break(NamedTuple):
+    """A date on which several series "shift" their level, or have an "outlier"."""
+
+    tick: int
+    date: Hashable
+    kind: str
+
+
 @dataclass(frozen=True)
 class Terms:
     """A constant and further terms.
@@ -65,8 +73,12 @@ class Terms:
         The steps in each long cycle, and how many sine waves it gets.
     by_run, by_time
         Whether each run, and each step that runs share, has its own level.
+    loadings
+        For each factor, how much each run feels it. Each step that has a level has a slope on them.
+    breaks
+        The shifts and outlying dates, in order.
     n_exog_lags
-        The lags of the known inputs. They undo what an input left in the lags of the series.
+        The lags of the known inputs and the breaks. They undo what those left in the series' lags.
     """
 
     degree: int = 0
@@ -75,7 +87,14 @@ class Terms:
     waves: tuple[tuple[float, int], ...] = ()
     by_run: bool = False
     by_time: bool = False
+    loadings: tuple[tuple[float, ...], ...] = ()
+    breaks: tuple[Break, ...] = ()
     n_exog_lags: int = 0
+
+    @property
+    def is_dated(self) -> bool:
+        """Whether the `columns` depend on when a step is."""
+        return bool(self.degree or self.period > 1 or self.waves or self.breaks)
 
     def columns(self, steps: Steps, span: tuple[int, int]) -> Floats:
         """Return all terms but the levels, of shape (n_terms, n_steps).
@@ -83,8 +102,10 @@ class Terms:
         Time runs from 0 to 1 over `span`.
         """
         inputs = steps.exog[:, : self.n_exog_lags + 1].reshape(-1, len(steps.ticks))
-        trend = self._trend(steps, span)
-        return np.concatenate([trend, self._season_dummies(steps), self._waves(steps), inputs])
+        if not self.is_dated:
+            return inputs
+        calendar = [self._trend(steps, span), self._season_dummies(steps), self._waves(steps)]
+        return np.concatenate([*calendar, self._break_dummies(steps), inputs])
 
     def labels(self, exog_names: list[str]) -> list[str]:
         """Name the `columns`."""
@@ -92,6 +113,8 @@ class Terms:
         labels += [f"season[{step}]" for step in range(1, self.period)]
         for wave in "sin", "cos":
             labels += [f"{wave}({harmonic}, {length:g})" for length, harmonic in self._harmonics()]
+        labels += [f"shift[{date}]" for _, date, kind in self.breaks if kind == "shift"]
+        labels += self._pulses().values()
         for name in exog_names:
             labels += [name, *(f"{name}_lag{lag + 1}" for lag in range(self.n_exog_lags))]
         return labels
@@ -127,6 +150,19 @@ class Terms:
         angles = 2 * np.pi * np.reshape(turns, (-1, len(steps.ticks)))
         # A wave that is seen only at its zeros must not seem to vary.
         return np.concatenate([np.sin(angles), np.cos(angles)]).round(12)
+
+    def _break_dummies(self, steps: Steps) -> Floats:
+        shifts = np.array([tick for tick, _, kind in self.breaks if kind == "shift"])
+        pulses = np.array([*self._pulses()])
+        return np.vstack([steps.ticks >= shifts[:, None], steps.ticks == pulses[:, None]]) * 1.0
+
+    def _pulses(self) -> dict[int, str]:
+        """Name the steps that get a level of their own, since a break lies among their lags."""
+        return {
+            tick + lag: f"step[{date}+{lag}]" if lag else f"step[{date}]"
+            for tick, date, kind in self.breaks
+            for lag in range(self.n_exog_lags + (kind == "outlier"))
+        }
 
     def _harmonics(self) -> list[tuple[float, int]]:
         return [(length, k + 1) for length, n_waves in self.waves for k in range(n_waves)]
@@ -175,39 +211,45 @@ class Detrender:
     """Removes the terms from values on the rows that some windows end in.
 
     Runs and steps can be thousands, so their levels are taken out as means and not by dummies. If
-    there are no such levels, those of the season are taken out in that way.
+    there are no such levels, those of the season are taken out in that way. With `parts`, each
+    of those groups of rows has a level in place of its run's.
 
     Attributes
     ----------
-    n_terms
-        How many degrees of freedom that takes.
+    n_terms, n_columns
+        How many degrees of freedom that takes, with and without the levels.
     leverage
         Each row's share of those.
     """
 
-    def __init__(self, terms: Terms, series: Series, windows: Ints) -> None:
+    def __init__(
+        self, terms: Terms, series: Series, windows: Ints, parts: Ints | None = None
+    ) -> None:
         steps = Steps.of(series, windows)
+        runs = series.runs[windows[0]]
         self._terms = terms
         self._span = series.span
         self._run_labels = series.run_labels
-        self._times = _Levels(steps.ticks) if terms.by_time else None
+        self._times = _StepEffects(steps.ticks, runs, terms) if terms.by_time else None
         self._is_by_season = not (terms.by_run or terms.by_time)
         if self._is_by_season:
             self._groups = _Levels(terms.seasons(steps))
             self._columns = replace(terms, period=1).columns(steps, self._span)
         else:
-            self._groups = _Levels(series.runs[windows[0]] * terms.by_run)
+            self._groups = _Levels(runs * terms.by_run if parts is None else parts)
             self._columns = terms.columns(steps, self._span)
 
         shifted = self._columns - self._columns[:, :1]
         self._qr = QR(self._demeaned(shifted), NEGLIGIBLE * _squares(shifted))
 
-        self.n_terms = len(self._qr.kept) + len(self._groups.sizes)
+        self.n_columns = len(self._qr.kept)
+        self.n_terms = self.n_columns + len(self._groups.sizes)
         self.leverage = self._qr.leverage + self._groups.shares
         if self._times:
-            # Runs and steps share the constant. The leverages are exact if the panel is balanced.
-            self.n_terms += len(self._times.sizes) - 1
-            self.leverage += self._times.shares - 1 / len(steps.ticks)
+            # Runs and steps share some terms. The leverages are exact if the panel is balanced.
+            shares = self._times.shares
+            self.n_terms += self._times.n_terms - 1 - terms.by_run * len(terms.loadings)
+            self.leverage += shares - self._groups.shares * (shares if terms.by_run else 1)
 
     def __call__(self, values: Floats) -> Floats:
         """Return the residuals. The rows are the last axis."""
@@ -238,16 +280,17 @@ class Detrender:
         # Unless the panel is balanced, taking out one kind of mean brings back some of the other.
         # Conjugate gradients remove both, in at most as many rounds as there are levels.
         enough = 1e-20 * _squares(values)
-        direction = np.zeros((len(values), len(self._times.sizes)))
+        basis = self._times.basis
+        direction = np.zeros((len(values), basis.shape[0]))
         last_left = np.ones(len(values))
-        for _ in self._times.sizes:
-            means = self._times.means(rest)
-            left = means**2 @ self._times.sizes
+        for _ in range(basis.shape[0]):
+            coordinates = (basis @ rest.T).T
+            left = _squares(coordinates)
             is_open = left > enough
             if not is_open.any():
                 break
-            direction = means + _ratios(left, last_left, is_open) * direction
-            change = self._groups.demeaned(direction[:, self._times.codes])
+            direction = coordinates + _ratios(left, last_left, is_open) * direction
+            change = self._groups.demeaned((basis.T @ direction.T).T)
             rest -= _ratios(left, _squares(change), is_open) * change
             last_left = left
         return rest
@@ -277,6 +320,35 @@ class _Levels:
     def demeaned(self, values: Floats) -> Floats:
         means = self.means(values)
         return values - (means if len(self.sizes) == 1 else means[:, self.codes])
+
+
+class _StepEffects:
+    """A level for each step, and a slope on each of the loadings.
+
+    Attributes
+    ----------
+    basis : sparse array of shape (n_steps * (1 + n_factors), n_rows)
+        Orthonormal columns for those terms. They are 0 where a step has too few runs for a slope.
+    n_terms, shares
+        The degrees of freedom that they take, and each row's share of those.
+    """
+
+    def __init__(self, ticks: Ints, runs: Ints, terms: Terms) -> None:
+        codes, labels = pd.factorize(ticks)
+        columns = np.array([np.ones(len(runs)), *(np.take(own, runs) for own in terms.loadings)])
+        # Gram and Schmidt's method, in all steps at once.
+        for place, column in enumerate(columns):
+            noise = NEGLIGIBLE * np.bincount(codes, column**2)
+            for earlier in columns[:place]:
+                column -= earlier * np.bincount(codes, earlier * column)[codes]
+            squares = np.bincount(codes, column**2)
+            columns[place] /= np.sqrt(np.where(squares > noise, squares, np.inf))[codes]
+
+        places = np.add.outer(len(labels) * np.arange(len(columns)), codes)
+        cells = places.ravel(), np.tile(np.arange(len(runs)), len(columns))
+        self.basis = sparse.csr_array((columns.ravel(), cells))
+        self.shares = (columns**2).sum(axis=0)
+        self.n_terms = round(self.shares.sum())
 
 
 def _squares(columns: Floats) -> Floats:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import chdtrc, fdtrc
+from scipy.special import fdtrc
 
 from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.granger.terms import TRENDS, Detrender, Terms
@@ -23,10 +23,7 @@ from pgmpy_local.linear.limits import DIAGNOSTIC_LEVEL, NEGLIGIBLE
 from pgmpy_local.linear.qr import QR, triangular_factor
 from pgmpy_local.series.lagging import Series
 
-# Over this many runs with their own constants, statistics are about normal even under a unit root.
-_RUNS_FOR_NORMALITY = 5
-
-# Those constants lower the Dickey-Fuller statistic by this much, times the root of their number.
+# Runs' constants lower the Dickey-Fuller statistic by this much, times the root of their number.
 _BIAS_PER_RUN = math.sqrt(1.5)
 
 # The most series that an effect may close its gap to. Each further one costs all the others power.
@@ -45,11 +42,6 @@ class ErrorCorrection(NamedTuple):
 
 def count_roots(series: Series, n_lags: int, terms: Terms) -> Ints:
     """Return how many unit roots the tests must allow for in each series, up to two."""
-    if terms.by_run and len(series.run_labels) >= _RUNS_FOR_NORMALITY:
-        # A root does no harm here. But the runs' constants bias the tests between series whose
-        # shocks are correlated, and the same untested lag mends that.
-        return _shares_shocks(series, n_lags, terms).astype(np.intp)
-
     n_roots = may_have_root(series, n_lags, terms).astype(np.intp)
     if n_roots.any():
         statistics = dickey_fuller(series, n_lags - 1, terms, n_differences=1)
@@ -127,30 +119,28 @@ def _nested_t_values(columns: Floats, target: Floats, df: int) -> Iterator[Float
         yield inverse @ coordinates[:size] / np.sqrt(variances)
 
 
-def _shares_shocks(series: Series, n_lags: int, terms: Terms) -> Bools:
-    """Say which series' residuals, given their own past, are correlated with another's."""
-    windows = series.windows(n_lags)
-    oldest_first = Detrender(terms, series, windows)(series.data.values[:, windows[::-1]])
-    shocks = np.linalg.qr(oldest_first.swapaxes(1, 2)).Q[:, :, -1]
-    # Each correlation has White's variance, which holds if the series share their volatility.
-    statistics = (shocks @ shocks.T) ** 2 / (shocks**2 @ shocks.T**2).clip(NEGLIGIBLE)
-    np.fill_diagonal(statistics, 0)
-    return chdtrc(1, statistics.max(axis=1)) < DIAGNOSTIC_LEVEL / len(shocks)
-
-
 def dickey_fuller(series: Series, n_lags: int, terms: Terms, n_differences: int = 0) -> Floats:
     """Return the t statistic of each series' last level for its change, given earlier changes."""
     windows = series.windows(n_lags + 1 + n_differences)
     detrend = Detrender(terms, series, windows)
     values = -np.diff(series.data.values[:, windows], n_differences, axis=1)
-    changes = values[:, :-1] - values[:, 1:]
+    factors = triangular_factor(detrend(as_changes(values)))
+    return t_of_level(factors, max(1, windows.shape[1] - detrend.n_terms - n_lags - 1))
 
-    # With the level and the change as the last columns, the corner of the factor holds the test.
-    columns = np.concatenate([changes[:, 1:], values[:, 1:2], changes[:, :1]], axis=1)
-    factors = triangular_factor(detrend(columns))
+
+def as_changes(values: Floats) -> Floats:
+    """Turn each series' present and lags into earlier changes, its last level, and its change.
+
+    With the columns in that order, the corner of their triangular factor holds the test.
+    """
+    changes = values[:, :-1] - values[:, 1:]
+    return np.concatenate([changes[:, 1:], values[:, 1:2], changes[:, :1]], axis=1)
+
+
+def t_of_level(factors: Floats, df: int) -> Floats:
+    """Return the Dickey-Fuller statistics, from the triangular factors of `as_changes`."""
     explained = factors[:, -2, -1] * np.sign(factors[:, -2, -2])
     left = np.abs(factors[:, -1, -1]).clip(NEGLIGIBLE)
-    df = max(1, windows.shape[1] - detrend.n_terms - n_lags - 1)
     return explained / left * math.sqrt(df)
 
 

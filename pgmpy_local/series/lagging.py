@@ -3,6 +3,10 @@
 A *run* is one recording of the series, such as one patient's. Each row has a *tick*, the number of
 its time step. Its lag k is the row of the same run that is k ticks earlier, so no lag crosses a gap
 or the end of a run.
+
+A *sparse* series is seen in only some rows, and its last value is carried through the others. That
+serves forecasts, but in a test a fresher series would seem to drive it, only for knowing more of
+what it did since. So tests take their lags *as of* the effect's last observation.
 """
 
 from collections.abc import Hashable, Iterator
@@ -189,6 +193,31 @@ class Series:
             rows = rows.repeat(self.counts[rows])
         return rows - np.arange(n_lags + 1)[:, None]
 
+    def windows_as_of(self, n_lags: int) -> list[Ints]:
+        """Return `windows` for each series, in which its lags count its own observations.
+
+        They are the last that there were at the previous observation of the `effect`. Where a run
+        has no earlier one, its first row stands in.
+        """
+        if self.is_seen.all():
+            return [self.windows(n_lags)] * len(self.is_seen)
+
+        firsts = self.runs.searchsorted(self.runs)
+        latest = np.where(self.is_seen, np.arange(len(self.runs)), firsts)
+        latest = np.maximum.accumulate(latest, axis=1)
+        rows, previous = self.windows(1)
+        if self.effect is not None:
+            previous = latest[self.effect, previous]
+        is_usable = self.depths[previous] >= n_lags - 1
+        if self.effect is not None:
+            is_usable &= self.is_seen[self.effect, previous]
+
+        rows = rows[is_usable]
+        lags = [np.tile(rows, (len(latest), 1)), latest[:, previous[is_usable]]]
+        for _ in range(n_lags - 1):
+            lags.append(np.take_along_axis(latest, np.maximum(lags[-1] - 1, firsts[rows]), axis=1))
+        return list(np.stack(lags, axis=1))
+
     def explaining(self, sample: Dataset) -> Self:
         """Return the series in which each row is explained as often as a sample has it.
 
@@ -244,10 +273,20 @@ class Series:
 
     def lagged(self, n_lags: int) -> Dataset:
         """Return a variable for each series and lag, at ``lag * n_series + series``."""
-        data = self.data
-        names = [(name, lag) for lag in range(n_lags + 1) for name in data.names]
-        values = np.concatenate([data.values[:, rows] for rows in self.windows(n_lags)])
-        return Dataset.of_values(data.schema.repeated(names), values)
+        return self._at([self.windows(n_lags)] * len(self.is_seen))
+
+    def observed_lags(self, n_lags: int) -> Dataset:
+        """Return the variables of `lagged`, with the lags of `windows_as_of`."""
+        return self._at(self.windows_as_of(n_lags))
+
+    def values_at(self, windows: list[Ints]) -> Floats:
+        """Return each series in its own windows, of shape (1 + n_lags, n_series, n_windows)."""
+        return np.stack([*map(np.take, self.data.values, windows)], axis=1)
+
+    def _at(self, windows: list[Ints]) -> Dataset:
+        values = self.values_at(windows)
+        names = [(name, lag) for lag in range(len(values)) for name in self.data.names]
+        return Dataset.of_values(self.data.schema.repeated(names), np.concatenate(values))
 
     def standardised(self) -> Self:
         """Return continuous series with mean 0 and variance 1."""

@@ -1,7 +1,7 @@
 """From a DataFrame to a `Series`: runs, known inputs, categories among numbers, sparse columns.
 
 A row with a gap is left out, so a *sparse* column, which has at most half of its values, would cost
-the other series most of their rows. Its last known value stands in for a gap instead.
+the other series most of their rows. Its last known value is carried through a gap instead.
 """
 
 from collections.abc import Collection, Hashable
@@ -212,8 +212,8 @@ class SeriesReader:
             sparse = compress(self.schema.names, self.is_carried)
             warn(
                 f"The gaps in {quoted(sparse)} would cost the other series most of their rows, so "
-                "the last known value stands in for a gap. A series that merely knows more recent "
-                "values can then seem to be a cause."
+                "their lags count observations, and in forecasts the last known value stands in "
+                "for a gap."
             )
 
     def _check_returns(self, name: Hashable) -> None:

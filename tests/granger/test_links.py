@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from pgmpy.causal_discovery import ExpertKnowledge
-from scipy.stats import false_discovery_control
+from scipy.stats import f, false_discovery_control
 from statsmodels.tsa.api import VAR, adfuller
 
 from pgmpy_local import GrangerSearch
@@ -16,7 +16,6 @@ from tests.simulated_series import TRAPS, f1, simulate_system, trap
 
 # From R's lmtest and lm.
 REFERENCE = pd.read_csv(Path(__file__).with_name("granger_tests.csv"))
-ERRORS = ["HC3", "nonrobust"]
 COLUMNS = ["statistic", "df1", "df2", "p_value"]
 
 
@@ -37,7 +36,21 @@ def by_ols(data, cause, effect, depths, n_lags, cov_type, terms=None):
     )
     tested = [i for i, (s, k) in enumerate(past) if s == cause and k <= n_lags]
     test = result.f_test(np.eye(design.shape[1])[tested])
-    return [test.fvalue, test.df_num, test.df_denom, test.pvalue]
+    if cov_type == "nonrobust":
+        return [test.fvalue, test.df_num, test.df_denom, test.pvalue]
+
+    # Hotelling's test, on as many rows as the leverage that the tested lags add is spread over.
+    columns = result.model.exog
+    shares = leverage(columns) - leverage(np.delete(columns, tested, axis=1))
+    n_effective = n_lags * (n_lags + 1) / (2 * shares @ shares)
+    df = n_effective - n_lags + 1
+    classical = by_ols(data, cause, effect, depths, n_lags, "nonrobust", terms)[0]
+    statistic = min(test.fvalue, classical) * df / n_effective
+    return [statistic, n_lags, df, f.sf(statistic, n_lags, df)]
+
+
+def leverage(columns):
+    return (columns * np.linalg.pinv(columns).T).sum(axis=1)
 
 
 @pytest.mark.parametrize(("case", "rows"), [*REFERENCE.groupby(["dataset", "test", "lags"])])
@@ -61,7 +74,7 @@ def system():
 
 
 @pytest.mark.parametrize("method", ["conditional", "pairwise", "stepwise"])
-def test_robust_tests_equal_hc3_with_an_extra_lag_where_integrated(system, method):
+def test_robust_tests_equal_hc2_with_an_extra_lag_where_integrated(system, method):
     data = system[0]
     search = GrangerSearch(lags=2, method=method, correction="bonferroni").fit(data)
     assert search.integrated_ == [
@@ -76,7 +89,7 @@ def test_robust_tests_equal_hc3_with_an_extra_lag_where_integrated(system, metho
         }
         depths = {s: 2 + (s == "s3") for s in [test.cause, test.effect, *given[method]]}
         rows = data if "s3" in depths else data[1:]  # Every test has the same rows.
-        expected = min(by_ols(rows, test.cause, test.effect, depths, 2, kind) for kind in ERRORS)
+        expected = by_ols(rows, test.cause, test.effect, depths, 2, "HC2")
         plain = by_ols(data[1:], test.cause, test.effect, dict.fromkeys(depths, 2), 2, "nonrobust")
         if method == "stepwise" and plain[-1] > 0.05:
             expected = plain
@@ -92,7 +105,7 @@ def test_trend_season_and_run_levels_are_regressors(system):
     terms = np.column_stack([time, time**2, np.eye(4)[time % 4, 1:], np.eye(3)[run]])
     terms[time < 1] = np.nan
     assert search.integrated_ == []
-    expected = min(by_ols(data, "s0", "s1", dict.fromkeys(data, 1), 1, e, terms) for e in ERRORS)
+    expected = by_ols(data, "s0", "s1", dict.fromkeys(data, 1), 1, "HC2", terms)
     np.testing.assert_allclose(pair(search, "s0", "s1")[COLUMNS].tolist(), expected, rtol=1e-6)
 
 
@@ -122,6 +135,13 @@ def test_the_default_criterion_sees_one_deep_link_among_many_series():
 def test_recovers_simulated_systems(integrated):
     cases = [simulate_system(10, 500, seed, integrated=integrated) for seed in range(3)]
     assert np.mean([f1(links(data), truth) for data, truth in cases]) > 0.9
+
+
+@pytest.mark.filterwarnings("ignore:Lag|The residuals")
+def test_many_lags_of_other_series_hide_no_link():
+    economy = sm.datasets.macrodata.load_pandas().data
+    logs = np.log(economy[["realgdp", "realcons", "realinv"]])
+    assert ("realcons", "realinv") in links(logs.join(economy[["unemp", "infl", "tbilrate"]]))
 
 
 def test_series_may_outnumber_rows():

@@ -85,7 +85,7 @@ def test_the_clique_bound_holds_for_the_model_and_when_unrolling(weather):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"method": "conditional", "lags": 4}, "too thin"), ({"trend": "ct"}, "need continuous")],
+    [({"method": "conditional", "lags": 4}, "too thin"), ({"run_levels": True}, "need continuous")],
 )
 def test_refuses_what_counts_cannot_do(weather, options, message):
     with pytest.raises(ValueError, match=message):

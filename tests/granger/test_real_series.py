@@ -184,7 +184,7 @@ def test_error_correction_is_found_and_kept(rng, method, causes):
 
 def test_a_sparse_series_takes_no_rows_and_has_links_of_its_own(rng):
     x, noise, more = rng.normal(size=(3, 1_400))
-    lab = np.where(np.arange(1_400) % 7 == 0, np.roll(x, 1) + more, np.nan)
+    lab = np.where(np.arange(1_400) % 7 == 0, np.roll(x, 1) + np.roll(x, 7) + more, np.nan)
     data = pd.DataFrame({"x": x, "y": 0.3 * np.roll(x, 1) + noise, "lab": lab})
     with pytest.warns(UserWarning, match="gaps in 'lab'.*last known value"):
         search = GrangerSearch().fit(data)
