@@ -77,7 +77,8 @@ class HybridNetwork(HybridModel):
         """Learn the CPDs of this graph, in place of any that it has. Every arc keeps its effect.
 
         The options are those of `HybridSearch`. They include `missing`, `variable_types`,
-        `state_names`, `missing_values` and `weight_type`. Columns that are no nodes are ignored.
+        `state_names`, `missing_values`, `state_sets` and `weight_type`. Columns that are no nodes
+        are ignored.
         """
         options.check("max_leaves", max_leaves, options.POSITIVE_COUNT_OR_NONE)
         options.check("random_state", random_state, options.RANDOM_STATE)

@@ -12,7 +12,7 @@ from pgmpy.causal_discovery import ExpertKnowledge
 from sklearn.utils.validation import check_is_fitted
 
 from pgmpy_local import _options as options
-from pgmpy_local._typing import Floats, Parents, StateNames
+from pgmpy_local._typing import Floats, Parents, StateNames, StateSets
 from pgmpy_local.base import Findings, Learner, ReturnType
 from pgmpy_local.data import Dataset, Missing, WeightType
 from pgmpy_local.data.arrangement import by_content, by_label
@@ -68,6 +68,10 @@ class HybridSearch(Learner):
         For some variables, all their states in order. By default, those in the data.
     missing_values
         Values that mark a missing cell, besides NaN, None and ``pd.NA``.
+    state_sets
+        Codes that stand for a set or a range, such as ``{"<0.5": pd.Interval(0, 0.5)}``; or such a
+        mapping for each of some columns. A cell may also be a set or a `pandas.Interval` itself.
+        Such cells are inferred, whatever `missing` says.
     weight_type
         Whether `sample_weight` holds a "frequency" for each row, or a "relative" weight, as in a
         survey. "auto" takes weights as relative, but asks if they add up to clearly more than the
@@ -129,6 +133,7 @@ class HybridSearch(Learner):
         variable_types: VariableTypes | None = None,
         state_names: StateNames | None = None,
         missing_values: Collection[Hashable] | None = None,
+        state_sets: StateSets | None = None,
         weight_type: WeightType = "auto",
         random_state: int | None = 0,
         n_jobs: int | None = 1,
@@ -145,6 +150,7 @@ class HybridSearch(Learner):
         self.variable_types = variable_types
         self.state_names = state_names
         self.missing_values = missing_values
+        self.state_sets = state_sets
         self.weight_type = weight_type
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -178,6 +184,7 @@ class HybridSearch(Learner):
             variable_types=self.variable_types,
             state_names=self.state_names,
             missing_values=self.missing_values,
+            state_sets=self.state_sets,
         )
         self._schema = data.schema
         self._n_rows = data.n_rows

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.hybrid.learning.profiles import Profile
 from pgmpy_local.model.hybrid import Axis, Values
+from pgmpy_local.model.hybrid.allowed import PRECISE, Allowed
 
 CONSTANT = 0
 """The column of a node's `Regressors` that is 1 in every row. Its slope is an intercept."""
@@ -49,7 +50,7 @@ class Regressors(NamedTuple):
 
 
 class Columns(NamedTuple):
-    """All variables, in arrays of shape (n_variables, n_rows)."""
+    """All variables, in arrays of shape (n_variables, n_rows), and the sets that were drawn in."""
 
     profiles: Sequence[Profile]
     axes: Sequence[Axis]
@@ -57,10 +58,16 @@ class Columns(NamedTuple):
     scores: Floats
     bins: NDArray[np.uint8]
     weights: Floats
+    allowed: Allowed
 
     @classmethod
     def of(
-        cls, profiles: Sequence[Profile], axes: Sequence[Axis], numbers: Floats, weights: Floats
+        cls,
+        profiles: Sequence[Profile],
+        axes: Sequence[Axis],
+        numbers: Floats,
+        weights: Floats,
+        allowed: Allowed = PRECISE,
     ) -> Self:
         """Score and bin some numbers, which have no gaps."""
         scores = np.empty(numbers.shape)
@@ -71,7 +78,7 @@ class Columns(NamedTuple):
             bins[variable] = profile.cuts.searchsorted(own)
             if axis.is_nominal and len(profile.cuts) < axis.width:
                 bins[variable, ~np.isin(own, profile.cuts)] = len(profile.cuts)
-        return cls(profiles, axes, numbers, scores, bins, weights)
+        return cls(profiles, axes, numbers, scores, bins, weights, allowed)
 
     def on(self, scales: Mapping[int, Axis]) -> Self:
         """Return the columns with some of them on other scales."""
@@ -89,6 +96,7 @@ class Columns(NamedTuple):
             scores=self.scores[:, rows],
             bins=self.bins[:, rows],
             weights=self.weights[rows],
+            allowed=self.allowed.take(rows),
         )
 
     def values(self, variables: Sequence[int]) -> list[Values]:

@@ -2,7 +2,8 @@
 
 The first completion comes from a normal distribution of all the scores. It keeps every linear
 relation, also between columns that are nearly collinear, where drawn cells would take many rounds
-to come close. The rounds then add what is not linear.
+to come close. The rounds then add what is not linear. Imprecise cells begin with the values that
+`first_draws` has given them.
 """
 
 import math
@@ -16,14 +17,17 @@ from pgmpy_local.bayesian.em import Chain, Round
 from pgmpy_local.bayesian.normal_em import NormalEM
 from pgmpy_local.data import Dataset
 from pgmpy_local.hybrid.learning.linear import as_linear
+from pgmpy_local.hybrid.learning.profiles import as_drawn
 from pgmpy_local.inference.hybrid import drawn_again
 from pgmpy_local.inference.hybrid.forward import random_shares
 from pgmpy_local.inference.hybrid.posterior import picked
 from pgmpy_local.linear.design import Design
 from pgmpy_local.model.hybrid import Axis, MixedNetwork
+from pgmpy_local.model.hybrid.allowed import Allowed
 from pgmpy_local.model.hybrid.network import numbers_of, split_numbers
 
 _LEAPS = 4  # With 2, a mean under heavy gaps keeps twice the bias. More change nothing.
+_ROUNDS_OF_SETS = 12
 
 
 class HybridChain(Chain[MixedNetwork]):
@@ -34,21 +38,30 @@ class HybridChain(Chain[MixedNetwork]):
     def __init__(self, data: Dataset, axes: Sequence[Axis], random_state: int | None) -> None:
         self._axes = axes
         super().__init__(data, random_state)
+        self._allowed = Allowed.of(self.marked, axes)
 
     def completed(self, learn: Callable[[Round], MixedNetwork], show_progress: bool) -> Dataset:
         """Return weighted rows to learn from, whose `gaps` have been drawn."""
         share_missing = np.average(self._gaps.mean(axis=0), weights=self.rows.weights)
         # A fifth of the cells takes two rounds. Six fill gaps no better, in twice the time.
         n_rounds = math.ceil(4 * math.sqrt(share_missing))
+        # Sets mostly gather in a few columns and a few of their values, where they hide much.
+        for sets in self._sets.values():
+            share = np.average(sets.has_set, weights=self.rows.weights)
+            n_rounds = max(n_rounds, math.ceil(_ROUNDS_OF_SETS * math.sqrt(share)))
         return self.run(learn, n_rounds, 0, show_progress)
 
     def first_completion(self, data: Dataset) -> Dataset:
-        numbers = numbers_of(data, self._axes)
-        return self._with(data, _drawn_linearly(numbers, self._axes, data.row_weights, self._rng))
+        numbers = numbers_of(as_drawn(data), self._axes)
+        if data.is_blank.any():
+            numbers = drawn_linearly(numbers, self._axes, data.row_weights, self._rng)
+        return self._with(data, numbers)
 
     def step(self, model: MixedNetwork) -> None:
         numbers = numbers_of(self.rows, self._axes)
-        self.rows = self._with(self.rows, drawn_again(model, numbers, self._gaps, self._rng))
+        self.rows = self._with(
+            self.rows, drawn_again(model, numbers, self._gaps, self._rng, self._allowed)
+        )
 
     def settle(self, model: MixedNetwork) -> None:
         """Take no steps, since only a round estimates the network again."""
@@ -58,7 +71,7 @@ class HybridChain(Chain[MixedNetwork]):
         return replace(data, codes=codes, numbers=measured, gaps=None)
 
 
-def _drawn_linearly(
+def drawn_linearly(
     numbers: Floats, axes: Sequence[Axis], weights: Floats, rng: np.random.Generator
 ) -> Floats:
     """Fill the gaps with draws from a normal distribution of the scores and the dummies."""

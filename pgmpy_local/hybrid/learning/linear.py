@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pgmpy_local._typing import Floats
+from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local.data import Dataset, Schema, Variable
+from pgmpy_local.linear.gram import Gram
 from pgmpy_local.model.hybrid import Axis
 
 _MAX_DUMMIES = 16
+_MAX_CANDIDATES = 32  # A node's time grows with their square.
 
 
 def as_linear(scores: Floats, axes: Sequence[Axis], weights: Floats) -> Dataset:
@@ -28,3 +30,12 @@ def as_linear(scores: Floats, axes: Sequence[Axis], weights: Floats) -> Dataset:
             values[variable, is_seen] = np.minimum(ranks, n_states - 1)[codes]
         variables.append(Variable(variable, list(range(n_states))))
     return Dataset.of_values(Schema(variables), values, weights)
+
+
+def likeliest_parents(gram: Gram, child: int, parents: Parents, candidates: Ints) -> Parents:
+    """Return as many candidates as a node can try: its linear parents, and the best additions."""
+    if len(candidates) > _MAX_CANDIDATES:
+        scores = gram.score_additions(child, parents, candidates)
+        scores[np.isin(candidates, parents)] = np.inf
+        candidates = candidates[np.sort(np.argsort(-scores, kind="stable")[:_MAX_CANDIDATES])]
+    return tuple(candidates.tolist())

@@ -145,7 +145,8 @@ def learn_node(columns: Columns, family: Family, limits: Limits, parent_price: f
     log_spreads = fit.outputs[:, LOG_SPREAD, 0]
     low, high = usual_log_spreads(log_spreads, fit.likelihood.weights) + fitted.log_widening
     law = Regression(axis, leaves, warp, fitted.noise, bounds, (float(low), float(high)))
-    law = with_moments(law, columns.values(parents), columns.numbers[child], columns.weights)
+    if child not in columns.allowed.of_rows:
+        law = with_moments(law, columns.values(parents), columns.numbers[child], columns.weights)
     return Learned(HybridNode((child, *parents), law), fitted.log_likelihood)
 
 
@@ -167,6 +168,12 @@ def _likelihood(columns: Columns, child: int, room: bounding.Limits) -> Likeliho
         weights = columns.weights * np.where(room.lows < room.highs, 1, np.finfo(float).eps)
         return States(axis.codes(numbers), len(axis.points), weights)
     starts, ends = room.cells(axis, numbers)
+    if child in columns.allowed.of_rows:
+        # A range is just a wide cell. Its draws would hold the node back at its last law.
+        lows, highs, log_shares = columns.allowed.at(child)
+        is_range = columns.allowed.has_set(child) & (lows[0] == lows[-1]) & (log_shares[0] == 0)
+        ranges = room.spans(axis, lows[0].clip(*room), highs[0].clip(*room))
+        starts, ends = np.where(is_range, ranges, (starts, ends))
     return Intervals.of(axis.scores(starts), axis.scores(ends), columns.weights)
 
 

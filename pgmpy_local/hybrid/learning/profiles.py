@@ -5,6 +5,7 @@ numbers are the column's extremes, values that many rows share, and round number
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -45,6 +46,8 @@ class Profile(NamedTuple):
         If it holds dates, their raw scale with a reach that goes far beyond the table's.
     least
         If it is an amount that is never 0, the start of its first cell. Otherwise 0.
+    spike_bounds
+        Those of the bounds that many rows lie on.
     """
 
     axes: list[Axis]
@@ -53,10 +56,20 @@ class Profile(NamedTuple):
     bounds: list[Bound]
     calendar: Axis | None = None
     least: float = 0.0
+    spike_bounds: Sequence[Bound] = ()
+
+
+def as_drawn(data: Dataset) -> Dataset:
+    """Return rows whose imprecise cells have been drawn, with those draws taken for values."""
+    if not data.sets:
+        return data
+    return replace(data, gaps=data.is_blank if data.is_blank.any() else None, sets={})
 
 
 def profile_of(data: Dataset, position: int) -> Profile:
-    """Describe a variable by the cells that it has."""
+    """Describe a variable by the cells that it has. Those that are imprecise must be drawn."""
+    sets = data.sets.get(position)
+    data = as_drawn(data)
     variable = data.schema.variables[position]
     values, totals = tally(data.values_of(position), data.weights)
     is_date = variable.scale.is_date
@@ -68,7 +81,12 @@ def profile_of(data: Dataset, position: int) -> Profile:
             "squares floats cannot hold. Rescale it, or list such a number in missing_values."
         )
     histogram = Histogram.of(data.values_of(position), data.weights, variable.scale.step)
-    return _of_numbers(histogram, values, totals, is_date)
+    edges = np.array(histogram.edges)
+    is_alone = edges[:-1] == histogram.step.below(edges[1:])
+    spikes = edges[1:][is_alone & (np.array(histogram.counts) >= FEW_ROWS)]
+    if sets:  # A heavy row's draw is no spike, and nor are draws that pile up beside a limit.
+        spikes = np.intersect1d(spikes, data.values_of(position)[~sets.has_set])
+    return _of_numbers(histogram, values, totals, spikes, is_date)
 
 
 def even_log_odds(n_rows: float) -> Floats:
@@ -99,7 +117,9 @@ def _of_states(variable: Variable, codes: np.ndarray, counts: Floats, is_date: b
     return Profile(_scales(axis, values, counts, by_rank, is_date), knots, cuts, [])
 
 
-def _of_numbers(histogram: Histogram, values: Floats, totals: Floats, is_date: bool) -> Profile:
+def _of_numbers(
+    histogram: Histogram, values: Floats, totals: Floats, spikes: Floats, is_date: bool
+) -> Profile:
     step = histogram.step
     if len(values) == 1:
         axis = Axis(step=step, resolution=step.width or _FINEST * abs(values[0]) or _FINEST)
@@ -107,8 +127,6 @@ def _of_numbers(histogram: Histogram, values: Floats, totals: Floats, is_date: b
 
     edges = np.array(histogram.edges)
     n_rows = totals.sum()
-    is_alone = (edges[:-1] == step.below(edges[1:])) & (np.array(histogram.counts) >= FEW_ROWS)
-    spikes = edges[1:][is_alone]
     if step.width:
         axis = Axis(step=step, resolution=step.width)
     else:
@@ -125,20 +143,21 @@ def _of_numbers(histogram: Histogram, values: Floats, totals: Floats, is_date: b
     knots = knots[np.diff(knots, prepend=-np.inf) > axis.resolution / 2]
 
     by_rank = _by_rank(knots, values, totals)
-    bounds = [
+    spike_bounds = [
         Bound(is_upper=bool(end), constant=values.item(end))
         for end in (0, -1)
         if values[end] in spikes
     ]
     # An amount cannot be negative. Far from 0 that goes without saying, and dates have no such 0.
     least = 0.0
+    bounds = list(spike_bounds)
     if 0 <= values[0] < np.ptp(values) and values[0] not in spikes and not is_date:
         bounds.append(Bound(is_upper=False, constant=0.0))
         least = max(0.0, values.item(0) - axis.resolution / 2)
     cuts = _cuts(values, totals, spikes, axis)
     scales = _scales(axis, values, totals, by_rank, is_date)
     calendar = replace(scales[0], reach=(-_CALENDAR_REACH, _CALENDAR_REACH)) if is_date else None
-    return Profile(scales, knots, cuts, bounds, calendar, least)
+    return Profile(scales, knots, cuts, bounds, calendar, least, spike_bounds)
 
 
 def _scales(axis: Axis, values: Floats, totals: Floats, by_rank: Warp, is_date: bool) -> list[Axis]:

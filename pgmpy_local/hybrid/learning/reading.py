@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pgmpy_local import _options as options
-from pgmpy_local._typing import StateNames
+from pgmpy_local._typing import StateNames, StateSets
 from pgmpy_local.data import Dataset, Missing, WeightType
 from pgmpy_local.data.cells import read_markers
 from pgmpy_local.data.frames import select_rows
@@ -26,6 +26,7 @@ def read_rows(
     variable_types: VariableTypes | None = None,
     state_names: StateNames | None = None,
     missing_values: Collection[Hashable] | None = None,
+    state_sets: StateSets | None = None,
 ) -> Dataset:
     """Encode the `columns`, by default all, under the options that `HybridSearch` documents."""
     options.check("missing", missing, MISSING_RULE)
@@ -36,6 +37,7 @@ def read_rows(
         variable_types=variable_types,
         state_names=state_names,
         missing_values=missing_values,
+        state_sets=state_sets,
     )
     data = replace(data, positions=rows.positions)
     data = with_gaps_settled(with_labels(data, variable_types), missing)

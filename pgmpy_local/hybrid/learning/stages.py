@@ -14,20 +14,20 @@ from pgmpy_local._typing import Bools, Ints, Parents
 from pgmpy_local.data import Dataset, Schema, naming
 from pgmpy_local.data.arrangement import by_content, by_label
 from pgmpy_local.hybrid.learning.columns import Columns
+from pgmpy_local.hybrid.learning.first_draws import first_draws
 from pgmpy_local.hybrid.learning.gaps import HybridChain
-from pgmpy_local.hybrid.learning.linear import as_linear
+from pgmpy_local.hybrid.learning.linear import as_linear, likeliest_parents
 from pgmpy_local.hybrid.learning.node import Family, learn_node
-from pgmpy_local.hybrid.learning.profiles import Profile, profile_of
+from pgmpy_local.hybrid.learning.profiles import Profile, as_drawn, profile_of
 from pgmpy_local.hybrid.learning.scales import choose_axes
 from pgmpy_local.hybrid.learning.strays import without_strays
 from pgmpy_local.hybrid.relations import Relations, find_relations
 from pgmpy_local.linear.gram import Gram
 from pgmpy_local.local import Limits
 from pgmpy_local.model.hybrid import Axis, Formula, HybridNode, MixedNetwork
+from pgmpy_local.model.hybrid.allowed import Allowed
 from pgmpy_local.model.hybrid.network import numbers_of
 from pgmpy_local.structure import Constraints, OrderSearch
-
-_MAX_CANDIDATES = 32  # A node's time grows with their square.
 
 
 @dataclass(frozen=True)
@@ -67,13 +67,13 @@ class Grown(NamedTuple):
 
 def learn(data: Dataset, constraints: Constraints, settings: Settings) -> Grown:
     """Run all stages."""
-    data, profiles, axes, relations = describe(data, constraints)
+    data, profiles, axes, relations = describe(data, constraints, settings.random_state)
     order = None
 
     def learn_from(rows: Dataset, settings: Settings) -> Grown:
         nonlocal order
         numbers = numbers_of(replace(rows, gaps=None), axes)
-        columns = Columns.of(profiles, axes, numbers, rows.row_weights)
+        columns = Columns.of(profiles, axes, numbers, rows.row_weights, Allowed.of(rows, axes))
         plan = find_plan(columns, rows.gaps, relations, constraints, settings, order)
         order = plan.order
         return Grown(grow(data.schema, columns, relations, plan, settings), columns, plan)
@@ -93,13 +93,17 @@ def learn_given(data: Dataset, arcs: Iterable[Arc], settings: Settings) -> Mixed
     return learn(data, Constraints(data.names, knowledge).among([]), settings).network
 
 
-def describe(data: Dataset, constraints: Constraints) -> Described:
+def describe(data: Dataset, constraints: Constraints, random_state: int | None) -> Described:
     """Find each column's scale and bounds, and the relations that every row keeps."""
-    usual = without_strays(data)
+    drawn = first_draws(without_strays(data), random_state)
+    usual = drawn.rows
     profiles = [profile_of(usual, variable) for variable in range(len(data.names))]
-    axes = choose_axes(usual, profiles)
+    axes = choose_axes(as_drawn(usual), drawn.narrowed(profiles))
+    numbers = numbers_of(data.blanked(), axes)
     # A huge order still adds up, so relations are found before it is clipped.
-    relations = find_relations(numbers_of(data, axes), data.weights, axes, data.schema, constraints)
+    relations = find_relations(
+        numbers, data.weights, axes, data.schema, constraints, Allowed.of(data, axes)
+    )
     return Described(usual, profiles, axes, relations)
 
 
@@ -123,15 +127,12 @@ def find_plan(
     for child, parents in enumerate(found.parents):
         candidates = along.candidates(child)
         n_pairs += len(candidates)
-        if len(candidates) > _MAX_CANDIDATES:
-            scores = gram.score_additions(child, parents, candidates)
-            scores[np.isin(candidates, parents)] = np.inf
-            candidates = candidates[np.sort(np.argsort(-scores, kind="stable")[:_MAX_CANDIDATES])]
+        likeliest = likeliest_parents(gram, child, parents, candidates)
         bounds = relations.bounds(child, along)
         required = along.required[child]
-        families.append(Family(child, required, tuple(candidates.tolist()), bounds))
+        families.append(Family(child, required, likeliest, bounds))
     if gaps is not None:
-        rows = _telling_rows(gaps, found.order, found.parents)
+        rows = _telling_rows(gaps & ~columns.allowed.among(gaps), found.order, found.parents)
         families = [own._replace(rows=rows[own.child]) for own in families]
     # The odds against an arc. Where nothing is related, a chance pair then has to be striking.
     n_arcs = sum(map(len, found.parents))

@@ -10,9 +10,10 @@ from dataclasses import replace
 import numpy as np
 
 from pgmpy_local._typing import Floats
-from pgmpy_local.data import Dataset
+from pgmpy_local.data import MISSING, Dataset
 from pgmpy_local.data.histogram import tally
 from pgmpy_local.data.limits import FEW_ROWS
+from pgmpy_local.data.set_views import with_stand_ins
 
 # A stray lies so many times the range of the other rows beyond them. Even the greatest of 1,000
 # standard lognormal numbers does so in under 1% of samples.
@@ -23,12 +24,25 @@ _MOST_SHARE = 0.02
 
 
 def without_strays(data: Dataset) -> Dataset:
-    """Return the rows with each continuous column clipped to its usual numbers."""
+    """Return the rows with each continuous column clipped to its usual numbers.
+
+    A range that lies as far out becomes such a number too.
+    """
     numbers = dict(data.numbers)
+    sets = dict(data.sets)
+    gaps = data.is_missing.copy() if sets else data.gaps
+    typical = with_stand_ins(data).numbers
     for variable in data.schema.continuous:
-        usual = usual_range(*tally(numbers[variable], data.weights))
-        numbers[variable] = numbers[variable].clip(*usual)
-    return replace(data, numbers=numbers)
+        low, high = usual_range(*tally(typical[variable], data.weights))
+        is_stray = (typical[variable] < low) | (typical[variable] > high)
+        numbers[variable] = np.where(is_stray, typical[variable].clip(low, high), numbers[variable])
+        if gaps is not None and variable in sets:
+            gaps[variable, is_stray] = False
+            own = sets.pop(variable)
+            if (own.has_set & ~is_stray).any():
+                sets[variable] = own._replace(of_row=np.where(is_stray, MISSING, own.of_row))
+    has_gaps = gaps is not None and (not data.sets or gaps.any())
+    return replace(data, numbers=numbers, gaps=gaps if has_gaps else None, sets=sets)
 
 
 def usual_range(values: Floats, totals: Floats) -> tuple[float, float]:

@@ -15,6 +15,7 @@ from pgmpy_local.hybrid.relations.inequalities import Inequality, Ranges, room_f
 from pgmpy_local.hybrid.relations.orders import find_orders
 from pgmpy_local.hybrid.relations.rows import Rows
 from pgmpy_local.model.hybrid import Axis, Bound, Formula
+from pgmpy_local.model.hybrid.allowed import PRECISE, Allowed
 from pgmpy_local.structure.constraints import Constraints
 
 
@@ -56,7 +57,7 @@ class Relations:
                 continue
             # Rows that lack one of the later variables have had no say so far.
             has_new_rows = self._rows.has_gaps[list(whole.factors.keys() - members)].any()
-            if not has_new_rows or part.is_kept(self._rows.numbers):
+            if not has_new_rows or part.is_kept(self._rows):
                 family |= members
                 bounds.append(part.bound_on(child))
         return _tightest(bounds)
@@ -149,9 +150,10 @@ def find_relations(
     axes: Sequence[Axis],
     schema: Schema,
     constraints: Constraints,
+    allowed: Allowed = PRECISE,
 ) -> Relations:
     """Find what all rows keep, in `numbers` of shape (n_variables, n_rows) with NaN for gaps."""
-    rows = Rows(numbers, weights, axes)
+    rows = Rows(numbers, weights, axes, allowed)
     relations = Relations(rows, constraints)
     # A gap, an overflow or a division by zero gives NaN or infinity, which fails every check.
     with np.errstate(all="ignore"):

@@ -29,10 +29,10 @@ class Ranges(dict[int, tuple[float, float]]):
 
     def __missing__(self, variable: int) -> tuple[float, float]:
         axis = self._rows.axes[variable]
-        numbers = self._rows.numbers[variable]
         if axis.is_continuous:
-            weights = self._rows.weights
-            self[variable] = _floor_of(numbers, weights), -_floor_of(-numbers, weights)
+            rows = self._rows
+            floor = _floor_of(rows.lows[variable], rows.weights)
+            self[variable] = floor, -_floor_of(-rows.highs[variable], rows.weights)
         else:
             self[variable] = float(axis.points[0]), float(axis.points[-1])
         return self[variable]
@@ -61,13 +61,13 @@ class Inequality(NamedTuple):
         most = sum(max(factor * end for end in ranges[variable]) for variable, factor in terms)
         return most <= self.limit or math.isclose(most, self.limit)
 
-    def is_kept(self, numbers: Floats) -> bool:
+    def is_kept(self, rows: Rows) -> bool:
         """Say whether all rows that have its variables keep it."""
-        return not (self._room(numbers) < -NEGLIGIBLE * abs(self.limit)).any()
+        return not (self._room(rows) < -NEGLIGIBLE * abs(self.limit)).any()
 
     def tightened(self, rows: Rows) -> "Inequality":
         """Take up the room that no row uses, as when many stays last one night and none less."""
-        return self._replace(limit=self.limit - _floor_of(self._room(rows.numbers), rows.weights))
+        return self._replace(limit=self.limit - _floor_of(self._room(rows), rows.weights))
 
     def bound_on(self, child: int) -> Bound:
         """Solve for one variable."""
@@ -75,8 +75,12 @@ class Inequality(NamedTuple):
         terms = [(other, -factor / own) for other, factor in self.factors.items() if other != child]
         return Bound(own > 0, self.limit / own + 0, tuple(sorted(terms)))
 
-    def _room(self, numbers: Floats) -> Floats:
-        terms = (factor * numbers[variable] for variable, factor in self.factors.items())
+    def _room(self, rows: Rows) -> Floats:
+        """Return the most room that each row can have."""
+        terms = (
+            factor * (rows.lows if factor > 0 else rows.highs)[variable]
+            for variable, factor in self.factors.items()
+        )
         return np.asarray(self.limit - sum(terms))
 
 
@@ -93,7 +97,7 @@ def room_for(solution: Solution, rows: Rows, ranges: Ranges) -> Iterator[Inequal
     """Yield what a formula's parents must keep, for its result to be a number of the child."""
     child, parents, formula = solution
     for parent in fragile_powers(solution):
-        yield Inequality({parent: -1.0}, -_NEAR_ZERO * float(np.fmin.reduce(rows.numbers[parent])))
+        yield Inequality({parent: -1.0}, -_NEAR_ZERO * float(np.fmin.reduce(rows.highs[parent])))
     if formula.is_product:
         return
 

@@ -24,8 +24,16 @@ def find_orders(rows: Rows, variables: Ints) -> Bools:
         if is_between.any() and not rows.has_gaps[is_between].all():
             is_order[lesser, greater] = True
         elif is_between.any() or _is_real(rows, (lesser, greater)):
-            is_order[lesser, greater] = not (rows.numbers[lesser] > rows.numbers[greater]).any()
+            is_order[lesser, greater] = _is_kept(rows, lesser, greater)
     return is_order
+
+
+def _is_kept(rows: Rows, lesser: int, greater: int) -> bool:
+    """Say whether all rows keep an order. A range that could do so only by a tie does not."""
+    lows = rows.lows[lesser]
+    highs = rows.highs[greater]
+    is_wide = (lows < rows.highs[lesser]) | (rows.lows[greater] < highs)
+    return not ((lows > highs) | (is_wide & (lows == highs))).any()
 
 
 def _kept_by_sample(sample: Floats, variables: Ints) -> list[tuple[int, int]]:

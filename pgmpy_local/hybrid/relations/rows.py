@@ -8,6 +8,7 @@ import numpy as np
 
 from pgmpy_local._typing import Bools, Floats
 from pgmpy_local.model.hybrid import Axis
+from pgmpy_local.model.hybrid.allowed import PRECISE, Allowed
 
 _SAMPLE_SIZE = 2_048
 """A relation that chance would break in under 1 row of 100 still shows among so many."""
@@ -28,6 +29,9 @@ class Rows:
     ----------
     numbers : (n_variables, n_rows)
         With NaN for a gap.
+    lows, highs : (n_variables, n_rows)
+        The same, but with the ends of each imprecise cell. Those propose no relation, but can refute
+        one: the precise numbers of a censored column keep an order with its limit.
     sample : (n_variables, n_sampled)
         Rows that count once each, whatever the weights were.
     size
@@ -36,8 +40,21 @@ class Rows:
         Those that can be in a relation: they are neither nominal nor constant.
     """
 
-    def __init__(self, numbers: Floats, weights: Floats | None, axes: Sequence[Axis]) -> None:
+    def __init__(
+        self,
+        numbers: Floats,
+        weights: Floats | None,
+        axes: Sequence[Axis],
+        allowed: Allowed = PRECISE,
+    ) -> None:
         self.numbers = numbers
+        self.lows = numbers.copy() if allowed else numbers
+        self.highs = numbers.copy() if allowed else numbers
+        for variable in allowed.of_rows:
+            rows = np.flatnonzero(allowed.has_set(variable))
+            spans = allowed.at(variable, rows)
+            self.lows[variable, rows] = spans.lows[0]
+            self.highs[variable, rows] = spans.highs[-1]
         self.weights = weights
         self.axes = axes
         self.size = float(numbers.shape[1] if weights is None else weights.sum())
