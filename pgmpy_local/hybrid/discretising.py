@@ -122,7 +122,12 @@ def _retyped(data: Dataset, bins: Bins) -> Dataset:
     codes[places] = again.codes
     numbers = {place: own for place, own in data.numbers.items() if place not in places}
     numbers |= {places[position]: own for position, own in again.numbers.items()}
-    schema = schema.updated(dict(zip(places, again.schema.variables, strict=True)))
+    schema = schema.updated(
+        {
+            place: replace(variable, state_sets=schema.variables[place].state_sets)
+            for place, variable in zip(places, again.schema.variables, strict=True)
+        }
+    )
     return replace(data, schema=schema, codes=codes, numbers=numbers)
 
 

@@ -1,7 +1,7 @@
 """A scikit-learn regressor and a classifier that are hybrid networks."""
 
 from collections.abc import Collection, Hashable
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -11,8 +11,9 @@ from sklearn.base import RegressorMixin
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
-from pgmpy_local._typing import Floats
+from pgmpy_local._typing import Floats, StateSets
 from pgmpy_local.data import Missing, WeightType
+from pgmpy_local.data.imprecise import split
 from pgmpy_local.data.mixed import VariableTypes, types_by_column
 from pgmpy_local.data.variable import VariableType
 from pgmpy_local.hybrid.search import HybridSearch
@@ -36,6 +37,7 @@ class _HybridPredictor(Predictor):
         missing: Missing = "auto",
         variable_types: VariableTypes | None = None,
         missing_values: Collection[Hashable] | None = None,
+        state_sets: StateSets | None = None,
         weight_type: WeightType = "auto",
         random_state: int | None = 0,
         n_jobs: int | None = 1,
@@ -46,9 +48,19 @@ class _HybridPredictor(Predictor):
         self.missing = missing
         self.variable_types = variable_types
         self.missing_values = missing_values
+        self.state_sets = state_sets
         self.weight_type = weight_type
         self.random_state = random_state
         self.n_jobs = n_jobs
+
+    def _imprecise_target(self, y: ArrayLike) -> pd.Series | None:
+        """Return `y` as a column if it has sets or ranges, or may have codes for them."""
+        cells = np.asarray(y) if hasattr(y, "dtype") else np.asarray(y, dtype=object)
+        if cells.ndim != 1 or cells.dtype.kind not in "OU":
+            return None
+        column = pd.Series(cells, dtype=object, name="y")
+        may_have_codes = self.state_sets and any(isinstance(cell, str) for cell in cells)
+        return column if may_have_codes or split(column, {}, frozenset(), ()) else None
 
     def _search(self, features: pd.DataFrame) -> HybridSearch:
         types = dict(types_by_column(self.variable_types, features))
@@ -70,10 +82,14 @@ class HybridRegressor(RegressorMixin, _HybridPredictor):
     dates. The rest of the network relates them to each other, and so integrates their gaps out.
     When predicting, a state that was never seen counts as missing, with a warning.
 
+    A cell of `X` or `y` may be a `pandas.Interval`, as for a number below a detection limit.
+
     Parameters
     ----------
     max_indegree, max_leaves, min_samples_leaf, missing, missing_values, random_state, n_jobs
         As in `HybridSearch`.
+    state_sets
+        As in `HybridSearch`, for the features and the target.
     variable_types
         As in `HybridSearch`, for the features.
     weight_type
@@ -120,7 +136,9 @@ class HybridRegressor(RegressorMixin, _HybridPredictor):
         """Return R². The weights are matched as in `fit`."""
         return super().score(X, y, in_row_order(sample_weight, X))
 
-    def _target_column(self, y: ArrayLike) -> Floats:
+    def _target_column(self, y: ArrayLike) -> Any:
+        if (column := self._imprecise_target(y)) is not None:
+            return column
         numbers = validate_data(self, y=y)
         if pd.Series(numbers).infer_objects().dtype.kind not in "biuf":
             raise ValueError(
@@ -136,13 +154,13 @@ class HybridClassifier(Classifier, _HybridPredictor):
 
     The class is a few logistic regressions on the features, which
     ``model_.get_cpds(target_).rules()`` prints. Classes have no order, even if they are numbers.
-    Features are read as by `HybridRegressor`.
+    Features are read as by `HybridRegressor`. A cell of `y` may be a set of classes.
 
     Parameters
     ----------
     max_indegree, max_leaves, min_samples_leaf, missing, missing_values, random_state, n_jobs
         As in `HybridSearch`.
-    variable_types, weight_type
+    variable_types, state_sets, weight_type
         As in `HybridRegressor`.
 
     Attributes
@@ -163,3 +181,12 @@ class HybridClassifier(Classifier, _HybridPredictor):
     """
 
     _target_type = "nominal"
+
+    def _fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> None:
+        super()._fit(X, y, sample_weight)
+        if self._imprecise_target(y) is not None:  # Only the network knows the sets' members.
+            self.classes_ = np.sort(pd.Series(self._states()).to_numpy())
+
+    def _target_column(self, y: ArrayLike) -> Any:
+        column = self._imprecise_target(y)
+        return super()._target_column(y) if column is None else column

@@ -10,6 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from pgmpy_local import _options as options
+from pgmpy_local._typing import StateSets
 from pgmpy_local.base import Learner, fitting, takes_any_cells
 from pgmpy_local.data.frames import is_table
 from pgmpy_local.hybrid import HybridSearch
@@ -31,6 +32,9 @@ class NetworkImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         which leaves no gap. Under ``missing="auto"``, a question that was skipped stays blank.
     method
         "best" for each cell's best guess, which suits prediction, or "draw" for a joint draw.
+    state_sets
+        Codes for sets and ranges, in place of the learner's. Such cells are filled too, each with a
+        value that it allows.
     random_state
         The seed of the draws. With an integer, the same table is always filled alike.
 
@@ -54,10 +58,12 @@ class NetworkImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         learner: Learner | None = None,
         *,
         method: Method = "best",
+        state_sets: StateSets | None = None,
         random_state: int | np.random.Generator | None = 0,
     ) -> None:
         self.learner = learner
         self.method = method
+        self.state_sets = state_sets
         self.random_state = random_state
 
     def __sklearn_tags__(self) -> Tags:
@@ -83,10 +89,13 @@ class NetworkImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def _search(self) -> Learner:
         if self.learner is None:
-            return HybridSearch(missing="em", show_progress=False)
+            return HybridSearch(missing="em", state_sets=self.state_sets, show_progress=False)
         if not isinstance(self.learner, Learner):
             raise TypeError(
                 f"learner must be a search such as HybridSearch(), not {self.learner!r}. To fill "
                 "gaps from a network that you have, use impute."
             )
-        return clone(self.learner)
+        search: Learner = clone(self.learner)
+        if self.state_sets is not None:
+            search.set_params(state_sets=self.state_sets)
+        return search

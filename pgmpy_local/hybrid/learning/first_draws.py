@@ -43,7 +43,7 @@ class FirstDraws(NamedTuple):
     is_logarithmic: dict[int, bool]
 
     def narrowed(self, profiles: list[Profile]) -> list[Profile]:
-        """Return the profiles without the plain scale that a column's ranges have spoken against."""
+        """Return the profiles without the plain scale that a column's ranges speak against."""
         profiles = list(profiles)
         for variable, is_logarithmic in self.is_logarithmic.items():
             axes = profiles[variable].axes
@@ -109,7 +109,7 @@ def _censored_regression(columns: Columns, child: int, rows: Ints) -> HybridNode
 
 
 def _plain_profiles(profile: Profile, spans: Spans) -> list[Profile]:
-    """Return the column on its raw scale and on any logarithmic one, free to go beyond its limit."""
+    """Return the column on its raw and its logarithmic scale, free to go beyond its limit."""
     lows, highs, _ = spans
 
     def leaves_room(bound: Bound) -> bool:

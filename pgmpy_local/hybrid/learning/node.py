@@ -168,10 +168,10 @@ def _likelihood(columns: Columns, child: int, room: bounding.Limits) -> Likeliho
         weights = columns.weights * np.where(room.lows < room.highs, 1, np.finfo(float).eps)
         return States(axis.codes(numbers), len(axis.points), weights)
     starts, ends = room.cells(axis, numbers)
-    if child in columns.allowed.of_rows:
+    if axis.is_continuous and child in columns.allowed.of_rows:
         # A range is just a wide cell. Its draws would hold the node back at its last law.
-        lows, highs, log_shares = columns.allowed.at(child)
-        is_range = columns.allowed.has_set(child) & (lows[0] == lows[-1]) & (log_shares[0] == 0)
+        lows, highs, _ = columns.allowed.at(child)
+        is_range = columns.allowed.has_set(child) & (lows[0] == lows[-1])
         ranges = room.spans(axis, lows[0].clip(*room), highs[0].clip(*room))
         starts, ends = np.where(is_range, ranges, (starts, ends))
     return Intervals.of(axis.scores(starts), axis.scores(ends), columns.weights)

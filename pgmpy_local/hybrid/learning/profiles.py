@@ -17,11 +17,8 @@ from pgmpy_local.data import Dataset, Variable
 from pgmpy_local.data.histogram import Histogram, tally
 from pgmpy_local.data.limits import FEW_ROWS
 from pgmpy_local.model.hybrid import Axis, Bound, Warp
-from pgmpy_local.model.hybrid.axis import LARGEST
+from pgmpy_local.model.hybrid.axis import FINEST, LARGEST
 
-# The width of a cell without a step, as a share of the column's spread. A narrower one would leave
-# its likelihood too few digits.
-_FINEST = 1e-7
 # Children follow a score for so many standard deviations beyond all rows. Further out, a product of
 # slopes along a path could turn one rare draw into an absurd one.
 MARGIN = 1.0
@@ -85,7 +82,10 @@ def profile_of(data: Dataset, position: int) -> Profile:
     is_alone = edges[:-1] == histogram.step.below(edges[1:])
     spikes = edges[1:][is_alone & (np.array(histogram.counts) >= FEW_ROWS)]
     if sets:  # A heavy row's draw is no spike, and nor are draws that pile up beside a limit.
-        spikes = np.intersect1d(spikes, data.values_of(position)[~sets.has_set])
+        precise, sizes = tally(
+            np.where(sets.has_set, np.nan, data.values_of(position)), data.weights
+        )
+        spikes = np.intersect1d(spikes, precise[sizes >= FEW_ROWS])
     return _of_numbers(histogram, values, totals, spikes, is_date)
 
 
@@ -122,7 +122,7 @@ def _of_numbers(
 ) -> Profile:
     step = histogram.step
     if len(values) == 1:
-        axis = Axis(step=step, resolution=step.width or _FINEST * abs(values[0]) or _FINEST)
+        axis = Axis(step=step, resolution=step.width or FINEST * abs(values[0]) or FINEST)
         return Profile([axis], values[:0], values[:0], [])
 
     edges = np.array(histogram.edges)
@@ -132,7 +132,7 @@ def _of_numbers(
     else:
         # Most rows decide what is fine, and not a few huge ones. But floats have their own limit.
         typical_range = np.median(np.diff(values)) * len(values)
-        resolution = max(_FINEST * typical_range, 8 * np.spacing(np.median(np.abs(values))))
+        resolution = max(FINEST * typical_range, 8 * np.spacing(np.median(np.abs(values))))
         axis = Axis(resolution=float(resolution), spikes=spikes)
 
     # A bar is even inside, where a warp's pieces are not, so the quantiles are knots as well.

@@ -16,6 +16,7 @@ from pgmpy_local.data.arrangement import by_content, by_label
 from pgmpy_local.hybrid.learning.columns import Columns
 from pgmpy_local.hybrid.learning.first_draws import first_draws
 from pgmpy_local.hybrid.learning.gaps import HybridChain
+from pgmpy_local.hybrid.learning.limits import straight_at_limits, with_limits_joined
 from pgmpy_local.hybrid.learning.linear import as_linear, likeliest_parents
 from pgmpy_local.hybrid.learning.node import Family, learn_node
 from pgmpy_local.hybrid.learning.profiles import Profile, as_drawn, profile_of
@@ -95,12 +96,16 @@ def learn_given(data: Dataset, arcs: Iterable[Arc], settings: Settings) -> Mixed
 
 def describe(data: Dataset, constraints: Constraints, random_state: int | None) -> Described:
     """Find each column's scale and bounds, and the relations that every row keeps."""
+    data = with_limits_joined(data)
     drawn = first_draws(without_strays(data), random_state)
     usual = drawn.rows
     profiles = [profile_of(usual, variable) for variable in range(len(data.names))]
     axes = choose_axes(as_drawn(usual), drawn.narrowed(profiles))
-    numbers = numbers_of(data.blanked(), axes)
+    lows, highs = Allowed.of(usual, axes).ends(numbers_of(usual.blanked(), axes))
+    for v in drawn.is_logarithmic:
+        profiles[v] = straight_at_limits(profiles[v], lows[v], highs[v], usual.row_weights)
     # A huge order still adds up, so relations are found before it is clipped.
+    numbers = numbers_of(data.blanked(), axes)
     relations = find_relations(
         numbers, data.weights, axes, data.schema, constraints, Allowed.of(data, axes)
     )

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from pgmpy_local._typing import Bools, Floats
-from pgmpy_local.data import Dataset
+from pgmpy_local.data import Dataset, quoted
 from pgmpy_local.graphs.conditions import describe
 from pgmpy_local.hybrid.reading.equations import shifted
 from pgmpy_local.hybrid.reading.graph import HybridGraph
@@ -40,6 +40,17 @@ class HybridRegressions(NodeResults):
         families = [[names[v] for v in node_of[name].variables] for name in data.names]
         super().__init__(data, [tuple(data.schema.positions(own[1:])) for own in families], index)
         self._laws = {name: node.law for name, node in node_of.items()}
+
+    def __getitem__(self, node: Hashable) -> Any:
+        child = self._position[node]
+        family = self._data.select([child, *self._parents[child]])
+        if imprecise := [family.names[variable] for variable in family.sets]:
+            raise ValueError(
+                f"Column {quoted(imprecise)} holds sets or ranges. statsmodels would have to leave "
+                f"those rows out, which would bias the regression of {node!r}. Read its rules, and "
+                "use confidence_interval for their errors."
+            )
+        return super().__getitem__(node)
 
     def _fit(self, family: Dataset, index: pd.Index) -> Any:
         law = self._laws[family.names[0]]

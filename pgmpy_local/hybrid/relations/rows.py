@@ -30,8 +30,8 @@ class Rows:
     numbers : (n_variables, n_rows)
         With NaN for a gap.
     lows, highs : (n_variables, n_rows)
-        The same, but with the ends of each imprecise cell. Those propose no relation, but can refute
-        one: the precise numbers of a censored column keep an order with its limit.
+        The same, but with the ends of each imprecise cell. Those propose no relation, but can
+        refute one: the precise numbers of a censored column keep an order with its limit.
     sample : (n_variables, n_sampled)
         Rows that count once each, whatever the weights were.
     size
@@ -48,13 +48,7 @@ class Rows:
         allowed: Allowed = PRECISE,
     ) -> None:
         self.numbers = numbers
-        self.lows = numbers.copy() if allowed else numbers
-        self.highs = numbers.copy() if allowed else numbers
-        for variable in allowed.of_rows:
-            rows = np.flatnonzero(allowed.has_set(variable))
-            spans = allowed.at(variable, rows)
-            self.lows[variable, rows] = spans.lows[0]
-            self.highs[variable, rows] = spans.highs[-1]
+        self.lows, self.highs = allowed.ends(numbers)
         self.weights = weights
         self.axes = axes
         self.size = float(numbers.shape[1] if weights is None else weights.sum())

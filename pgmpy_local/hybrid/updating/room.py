@@ -17,6 +17,7 @@ from pgmpy_local.model.hybrid import (
     HybridNode,
     MixedNetwork,
 )
+from pgmpy_local.model.hybrid.allowed import Allowed
 from pgmpy_local.model.hybrid.axis import LARGEST
 
 # A bound that moves loses its spike. With a smaller share of the rows, that was mostly a common
@@ -43,23 +44,28 @@ def reaching(axis: Axis, numbers: Floats) -> Axis:
     return replace(axis, reach=(low, high))
 
 
-def with_bounds(network: MixedNetwork, numbers: Floats, stand_ins: Floats) -> MixedNetwork:
+def with_bounds(
+    network: MixedNetwork, numbers: Floats, allowed: Allowed, stand_ins: Floats
+) -> MixedNetwork:
     """Move each bound out to the farthest row that breaks it, unless it holds a large spike."""
+    ends = allowed.ends(numbers)
 
     def moved(bound: Bound, node: HybridNode) -> Bound:
         child, *parents = node.variables
         terms = [(parents[place], factor) for place, factor in bound.terms]
         outward = 1 if bound.is_upper else -1
 
-        def excess(rows: Floats) -> Floats:
-            limit = bound.constant + sum(factor * rows[parent] for parent, factor in terms)
-            return outward * (rows[child] - limit)
+        def excess(lows: Floats, highs: Floats) -> Floats:
+            """Return how far the rows pass the bound at least, wherever in their sets they lie."""
+            own = (lows if bound.is_upper else highs)[child]
+            parts = (factor * (highs if outward * factor > 0 else lows)[v] for v, factor in terms)
+            return outward * (own - (bound.constant + sum(parts)))
 
         tolerance = node.law.axis.tolerance
-        beyond = excess(numbers)
+        beyond = excess(*ends)
         if not (beyond > tolerance).any():
             return bound
-        if np.mean(excess(stand_ins) >= -tolerance) > _LARGE_SPIKE:
+        if np.mean(excess(stand_ins, stand_ins) >= -tolerance) > _LARGE_SPIKE:
             side = "above its upper" if bound.is_upper else "below its lower"
             members = [child, *(parent for parent, _ in terms)]
             problem = f"lies {side} bound, which many earlier rows lie on"

@@ -117,6 +117,19 @@ class Allowed:
         n_spans = (spans.log_shares > -np.inf).sum(axis=0)[sets].max(initial=1)
         return Spans(*(own[:n_spans, sets] for own in spans))
 
+    def ends(self, numbers: Floats) -> tuple[Floats, Floats]:
+        """Return the rows twice: with the least number of each set, and with the greatest."""
+        if not self:
+            return numbers, numbers
+        lows = numbers.copy()
+        highs = numbers.copy()
+        for variable in self.of_rows:
+            rows = np.flatnonzero(self.has_set(variable))
+            spans = self.at(variable, rows)
+            lows[variable, rows] = spans.lows[0]
+            highs[variable, rows] = spans.highs[-1]
+        return lows, highs
+
     def nearest(self, numbers: Floats) -> Floats:
         """Return numbers of shape (n_variables, n_rows), each moved into its cell's set."""
         numbers = numbers.copy() if self else numbers

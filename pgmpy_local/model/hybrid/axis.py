@@ -18,6 +18,12 @@ from pgmpy_local.model.hybrid.warp import Warp
 LARGEST = 1e100
 """No number is larger. Its square is still a float."""
 
+FINEST = 1e-7
+"""The width of a cell without a step, as a share of the column's spread.
+
+A narrower one would leave its likelihood too few digits.
+"""
+
 # The two ends of a cell must differ, as floats and as scores. So its width is at least these shares
 # of its number, and of its distance from the column's centre.
 _FLOAT_STEPS = 2.0**-50
