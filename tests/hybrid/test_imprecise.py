@@ -71,7 +71,7 @@ def test_amounts_below_a_detection_limit(floor):
     assert model.get_cpds("y").law.axis.log_shift == 0
 
 
-@pytest.mark.parametrize("closed", ["right", "neither"])
+@pytest.mark.parametrize("closed", ["right", "neither", "both"])
 @pytest.mark.parametrize("n_inside", [0, 5])
 def test_rounded_numbers_on_the_limit_draw_no_rows_there(closed, n_inside):
     x, y, _ = pairs(n_rows=4_000)
@@ -106,6 +106,14 @@ def test_the_limit_is_no_bound_even_if_it_is_a_column(closed):
     ]
     rows = pl.sample(learned(days=cells, end=ends), 20_000, random_state=0)
     assert (rows["days"] > rows["end"]).mean() == pytest.approx((days > ends).mean(), abs=0.03)
+
+
+def test_two_censored_columns_that_nearly_agree():
+    x, _, rng = pairs()
+    y = 1 + 0.8 * x + 0.1 * rng.normal(size=N_ROWS)
+    model = learned(x=censored(x, -np.inf, 0, x < 0), y=censored(y, -np.inf, 1, y < 1))
+    np.testing.assert_allclose(line_of(model), [1, 0.8, 0.1], atol=0.015)
+    assert pl.sample(model, 20_000, random_state=0)["x"].std() == pytest.approx(1, abs=0.06)
 
 
 def test_a_column_with_nothing_but_ranges():

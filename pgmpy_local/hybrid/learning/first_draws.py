@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pgmpy_local._typing import Ints
+from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.bayesian.em import drawn_within_sets
 from pgmpy_local.data import Dataset, naming
 from pgmpy_local.data.set_views import with_stand_ins
@@ -61,7 +61,7 @@ def first_draws(data: Dataset, random_state: int | None) -> FirstDraws:
     rng = np.random.default_rng(random_state)
     of_states = {v: sets for v, sets in data.sets.items() if data.schema.states[v]}
     codes = drawn_within_sets(replace(data, sets=of_states), rng).codes
-    data = replace(data, codes=codes, numbers=with_stand_ins(data).numbers)
+    data = replace(data, codes=codes, numbers=_typical_numbers(data))
     if len(of_states) == len(data.sets):
         return FirstDraws(data, {})
 
@@ -74,26 +74,50 @@ def first_draws(data: Dataset, random_state: int | None) -> FirstDraws:
 
     ranged = [v for v in sorted(data.sets.keys() - of_states) if len(profiles[v].cuts)]
     is_logarithmic = {}
-    # The first of several columns sees only the typical numbers of the others, so it goes again.
-    for child in ranged * min(len(ranged), 2):
+    ranged.sort(key=lambda v: data.row_weights @ data.is_missing[v])
+    # Typical numbers would mislead. So the first columns do without the later ones, and go again.
+    for turn, child in enumerate(ranged * min(len(ranged), 2)):
         columns = Columns.of(profiles, axes, numbers, data.row_weights, allowed)
+        others = np.delete(np.arange(len(axes)), [child, *ranged[turn:]])
         with naming(data.names[child]):
-            node = _censored_regression(columns, child, np.flatnonzero(~data.is_blank[child]))
+            node = _censored_regression(
+                columns, child, others, np.flatnonzero(~data.is_blank[child])
+            )
         rows = np.flatnonzero(allowed.has_set(child))
         given = node.law.given(columns.take(rows).values(node.variables[1:]), len(rows))
         within = Truncated(given, allowed.at(child, rows))
         numbers[child, rows] = within.quantiles(random_shares(rng, len(rows)))
         axes[child] = node.law.axis
+        if axes[child].log_shift == 0:
+            numbers[child] = numbers[child].clip(_above_zero(data, child))
         is_logarithmic[child] = axes[child].log_shift is not None
 
     drawn = {v: np.where(data.is_blank[v], np.nan, numbers[v]) for v in ranged}
     return FirstDraws(replace(data, numbers={**data.numbers, **drawn}), is_logarithmic)
 
 
-def _censored_regression(columns: Columns, child: int, rows: Ints) -> HybridNode:
+def _typical_numbers(data: Dataset) -> dict[int, Floats]:
+    """Return the numbers with a typical one in each range. That is not 0 if it can be more."""
+    typical = dict(with_stand_ins(data).numbers)
+    for variable in data.sets.keys() & data.schema.continuous:
+        sets = data.sets[variable]
+        least = _above_zero(data, variable)
+        has_room = np.isin(sets.of_row, sets.owners[(sets.lows <= least) & (least <= sets.highs)])
+        if data.schema.variables[variable].scale.step.width:
+            typical[variable] = np.where(
+                has_room & (typical[variable] == 0), least, typical[variable]
+            )
+    return typical
+
+
+def _above_zero(data: Dataset, variable: int) -> float:
+    """Return what stands for an amount that is rounded to 0, which would shift the logarithm."""
+    return data.schema.variables[variable].scale.step.up(np.array([np.finfo(float).tiny])).item()
+
+
+def _censored_regression(columns: Columns, child: int, others: Ints, rows: Ints) -> HybridNode:
     """Return one regression with a straight warp, on the better of the plain scales."""
     gram = Gram.of(as_linear(columns.scores, columns.axes, columns.weights))
-    others = np.delete(np.arange(len(columns.axes)), child)
     family = Family(child, (), likeliest_parents(gram, child, (), others), rows=rows)
     price = knot_price(columns.weights)
 
