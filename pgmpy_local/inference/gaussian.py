@@ -300,7 +300,7 @@ def _loadings(row: _Rows) -> tuple[Floats, Bools]:
     is_gap = np.isnan(row.values[:, 0])
     is_ranged = is_gap[~is_open]
     drawn = _drawn_evidence(row, _N_DRAWS, np.random.default_rng(0))[is_ranged]
-    root = np.linalg.qr(drawn.T - drawn.mean(axis=1), mode="r").T / np.sqrt(_N_DRAWS)
+    root = np.linalg.qr(drawn.T - drawn.mean(axis=1)).R.T / np.sqrt(_N_DRAWS)
     both = np.zeros((len(is_gap), len(is_floor) + len(root)))
     both[is_open] = np.hstack([loadings, given.slopes[:, is_ranged] @ root])
     both[is_gap & ~is_open, len(is_floor) :] = root

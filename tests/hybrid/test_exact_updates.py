@@ -18,7 +18,7 @@ ROUNDING = {"rtol": 1e-9, "atol": 1e-9}
 def normal_of(model, rows):
     """Return the mean of y in each row, and its spread."""
     cpd = model.get_cpds("y")
-    given, _ = cpd._given(rows, with_own=False)
+    given, *_ = cpd._given(rows, with_own=False)
     means = cpd.law.numbers(given.means)
     return means, cpd.law.numbers(given.means + given.spreads) - means
 
@@ -98,7 +98,7 @@ def test_leaves_that_share_a_slope_but_not_a_spread(seed, tmp_path):
         n_left = 1 - (whitened * np.linalg.pinv(whitened).T).sum(axis=1)
         sums = pd.DataFrame({"squares": expected.resid**2, "n_left": n_left})
         variances = sums.groupby(rows["is_b"]).transform("sum").eval("squares / n_left")
-    given, _ = model.get_cpds("y")._given(rows, with_own=False)
+    given, *_ = model.get_cpds("y")._given(rows, with_own=False)
     np.testing.assert_allclose(given.means, expected.fittedvalues, **ROUNDING)
     np.testing.assert_allclose(given.spreads, np.sqrt(variances), **ROUNDING)
 

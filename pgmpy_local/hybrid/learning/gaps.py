@@ -27,6 +27,8 @@ from pgmpy_local.model.hybrid.allowed import Allowed
 from pgmpy_local.model.hybrid.network import numbers_of, split_numbers
 
 _LEAPS = 4  # With 2, a mean under heavy gaps keeps twice the bias. More change nothing.
+# Times the root of a column's share of sets. With 6, two states that are told apart in half of
+# their rows lose 5% of the difference between their means. With 12 they lose 1%, as with 24.
 _ROUNDS_OF_SETS = 12
 
 
