@@ -116,6 +116,18 @@ def test_two_censored_columns_that_nearly_agree():
     assert pl.sample(model, 20_000, random_state=0)["x"].std() == pytest.approx(1, abs=0.06)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_slope_that_holds_in_one_group_goes_on_beyond_the_limit(seed):
+    rng = np.random.default_rng(seed)
+    people = pd.DataFrame({"bmi": rng.normal(28, 4, N_ROWS), "smokes": rng.random(N_ROWS) < 0.25})
+    cost = 15 + 1.4 * (people["bmi"] - 15) * people["smokes"] + rng.normal(0, 1.5, N_ROWS)
+    regressor = pl.HybridRegressor().fit(people, censored(cost, 32, np.inf, cost > 32))
+    found = regressor.predict(pd.DataFrame({"bmi": [25, 35], "smokes": True}))
+    bmi, own = (column[people["smokes"]] for column in (people["bmi"] - 25, cost - 29))
+    intercept, slope, _ = tobit(bmi, own, 3, np.inf, own > 3)
+    np.testing.assert_allclose(found - 29, [intercept, intercept + 10 * slope], atol=0.5)
+
+
 def test_a_column_with_nothing_but_ranges():
     x, y, rng = pairs()
     lows = y - rng.random(N_ROWS)

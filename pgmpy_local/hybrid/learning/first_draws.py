@@ -116,18 +116,24 @@ def _above_zero(data: Dataset, variable: int) -> float:
 
 
 def _censored_regression(columns: Columns, child: int, others: Ints, rows: Ints) -> HybridNode:
-    """Return one regression with a straight warp, on the better of the plain scales."""
+    """Return a node with a straight warp, on the better of the plain scales."""
     gram = Gram.of(as_linear(columns.scores, columns.axes, columns.weights))
     family = Family(child, (), likeliest_parents(gram, child, (), others), rows=rows)
     price = knot_price(columns.weights)
 
+    # A parent's first draws know nothing of this child, and a split at its limit would keep that.
+    profiles = list(columns.profiles)
+    for variable in columns.allowed.of_rows:
+        if columns.axes[variable].is_continuous:
+            profiles[variable] = profiles[variable]._replace(cuts=np.empty(0))
+
     rivals = []
     for profile in _plain_profiles(columns.profiles[child], columns.allowed.spans[child]):
-        profiles = list(columns.profiles)
         profiles[child] = profile
-        own = columns.on({child: profile.axes[0]})._replace(profiles=profiles)
-        node, log_likelihood = learn_node(own, family, Limits(max_leaves=1), price)
-        # A shaped noise and a spread with slopes can make up for a wrong scale, but not for free.
+        axes = [*columns.axes[:child], *profile.axes, *columns.axes[child + 1 :]]
+        own = Columns.of(profiles, axes, columns.numbers, columns.weights, columns.allowed)
+        node, log_likelihood = learn_node(own, family, Limits(), price)
+        # Splits, a shaped noise and a spread with slopes can make up for a wrong scale, at a price.
         rivals.append((log_likelihood - price * n_parameters(node.law), node))
     return max(rivals, key=lambda rival: rival[0])[1]
 

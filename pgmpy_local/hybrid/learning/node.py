@@ -130,7 +130,9 @@ def learn_node(columns: Columns, family: Family, limits: Limits, parent_price: f
 
     # Where a label switches between two lines, a scale or a warp would bend to bring them together.
     fit = grower.with_switch(fit)
-    if fit is not start.fit and axis.curve is not columns.profiles[child].axes[0].curve:
+    # A censored child has its scale from `first_draws`, but its parents' may still be so bent.
+    is_scaled = axis.curve is not columns.profiles[child].axes[0].curve
+    if fit is not start.fit and (is_scaled or child in columns.allowed.of_rows):
         raw = started(columns.on({v: columns.profiles[v].axes[0] for v in [child, *variables]}))
         raw = raw._replace(fit=raw.grower.with_switch(raw.fit))
         if raw.fit.log_likelihood > fit.log_likelihood:
