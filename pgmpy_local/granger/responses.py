@@ -5,7 +5,7 @@ link that missed significance is thus in it with its estimate and its error, and
 The bands are those of the delta method, as in statsmodels' `IRAnalysis`, but with robust errors.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from pgmpy_local.data import label_index, quoted
 from pgmpy_local.granger.coefficient_errors import CoefficientErrors, with_intervals
 from pgmpy_local.granger.dynamics import from_rest
 from pgmpy_local.granger.equations import Equation, Lagged, fit_equations, lagged_by_effect
+from pgmpy_local.granger.factors import with_factors
 from pgmpy_local.granger.level_bias import without_bias
 from pgmpy_local.granger.links import Pairs
 from pgmpy_local.granger.specification import Specification
@@ -83,6 +84,10 @@ class WholeSystem:
         if self.is_guarded:
             wanders = wandering(series, self.spec)
         has_lag = self._lags(wanders & (self.may_deepen and affords(series, self.spec.n_near + 1)))
+        if terms.loadings and has_lag.shape[2] > self.spec.n_lags:
+            # What seemed a factor may have been the lag that was lacking.
+            varying = series.select(self.reader.varying).standardised()
+            terms = with_factors(varying, replace(terms, loadings=()), has_lag.shape[2])
         whole = Lagged(series, has_lag.shape[2], terms)
         by_effect = lagged_by_effect(series, whole)
         for name, rows, own in zip(series.data.names, by_effect, has_lag, strict=True):

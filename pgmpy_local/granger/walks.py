@@ -24,6 +24,7 @@ from pgmpy_local.granger.limits import CLEAR_LEVEL
 from pgmpy_local.granger.specification import Specification
 from pgmpy_local.granger.terms import Terms
 from pgmpy_local.granger.unit_roots import critical_t, dickey_fuller
+from pgmpy_local.linear.qr import QR
 from pgmpy_local.series.lagging import Series
 
 # Each further series' level raises the critical value of Wald's statistic by about this much. See
@@ -58,14 +59,24 @@ def forecasting_process(
     is_deepened = may_deepen and spec.n_tried == 1 and wanders.any() and affords(whole.series, 2)
     relag = relagging(2 if is_deepened else spec.n_lags)
 
-    equations = [
-        in_changes(tested, wanders, terms, relag)
-        if is_walk(tested, wanders)
-        else _in_levels(tested, relag(tested.rows, terms))
-        for tested in as_tested.equations
-    ]
+    equations = []
+    for tested in as_tested.equations:
+        # With a single lag, a cause that wanders can act only by its level.
+        n_wandering = (tested.is_parent.reshape(-1, len(wanders)).any(axis=0) & wanders).sum()
+        needs_levels = spec.n_lags == 1 and not is_deepened and n_wandering > 1
+        if is_walk(tested, wanders) and (terms.by_run or not needs_levels):
+            equations.append(_without_sums(in_changes(tested, wanders, terms, relag)))
+        else:
+            equations.append(_in_levels(tested, relag(tested.rows, terms)))
+
     if is_guarded:
-        equations = damped(equations)
+        for effect, equation in enumerate(damped(equations)):
+            if equation is not equations[effect] and terms.by_run:
+                # A damped walk may return to a level, which must then be its own run's.
+                rows = relag(as_tested.equations[effect].rows, terms)
+                equations[effect] = replace(equation, rows=rows)
+            else:
+                equations[effect] = equation
     if equations == as_tested.equations:
         return as_tested
     return Autoregression(relag(whole, terms), equations, order, level, spec.terms.by_time)
@@ -158,6 +169,24 @@ def in_changes(equation: Equation, wanders: Bools, terms: Terms, relag: Relag) -
     # In changes, a run's level is a drift of its own, and a line is a curve.
     walk = simplified(walk, by_run=False)
     return simplified(walk, degree=max(terms.degree - 1, 0))
+
+
+def _without_sums(walk: Equation) -> Equation:
+    """Drop the changes that others add up to, but for rounding.
+
+    A total and its parts get huge slopes that cancel. Each is forecast by its own equation, and
+    then they no longer do.
+    """
+    regressors = walk.regressors
+    columns = regressors.columns(walk.rows.past)
+    if len(columns) < 2:
+        return walk
+    qr = QR(columns, noise=(columns**2).sum(axis=1) / walk.rows.n_rows**2)
+    if qr.is_full_rank:
+        return walk
+    is_parent = walk.is_parent.copy()
+    is_parent[np.delete(regressors.nodes, qr.kept)] = False
+    return Equation.fit(walk.effect, walk.rows, is_parent, walk.in_changes)
 
 
 def _is_clearly_better(richer: Equation, simpler: Equation) -> bool:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from pgmpy.causal_discovery import ExpertKnowledge
 from scipy.signal import lfilter
 from statsmodels.tsa.api import VAR
 
@@ -141,3 +142,13 @@ def test_growth_goes_on_at_its_recent_pace(rng):
     search = GrangerSearch(lags=1, trend="c").fit(pd.DataFrame({"x": values}))
     change = search.forecast(1)["mean", "x"].item() - values[-1]
     assert change > 2 * np.diff(values).mean()
+
+
+def test_a_total_beside_its_parts_spoils_no_forecast(rng):
+    slow, fast, other = (
+        lfilter([1], [1, -root], rng.normal(size=60)).cumsum() for root in (0.7, -0.3, 0)
+    )
+    data = pd.DataFrame({"slow": slow, "fast": fast, "total": slow + fast, "other": other}).round(3)
+    knowledge = ExpertKnowledge(required_edges=[(name, "other") for name in data.columns[:3]])
+    forecast = GrangerSearch(lags=2, expert_knowledge=knowledge).fit(data).forecast(4)
+    assert (forecast["std", "other"] < 4).all()  # The walk's own is 2 at the last step.
