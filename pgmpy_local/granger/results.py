@@ -69,6 +69,8 @@ class _Inputs:
         self._levels = {kind: labels.unique() for kind, labels in groups.items()}
 
         names = [f"{kind}[{label}]" for kind, own in self._levels.items() for label in own[1:]]
+        for factor in range(len(forecaster.terms.loadings)):
+            names += [f"factor{factor + 1}[{tick}]" for tick in self._levels["time"]]
         names += forecaster.terms.labels(forecaster.reader.exog_names)
         names += [f"{fitted.data.names[cause]}_lag{lag + 1}" for cause, lag in np.argwhere(has_lag)]
         self._names = names
@@ -120,17 +122,26 @@ class _Inputs:
         blocks = []
         for kind, labels in self._groups(steps).items():
             levels = self._levels[kind]
-            codes = levels.get_indexer(labels)
-            if (codes < 0).any():
-                raise ValueError(
-                    f"This regression has a level for each {kind} that it was fitted to, and the "
-                    "data has another. Use the search's own predict or forecast."
-                )
             check_table_size(len(levels) * len(labels))
-            blocks.append(dummies(codes, np.arange(1, len(levels))))
+            blocks.append(dummies(_codes(kind, labels, levels), np.arange(1, len(levels))))
+        for loadings in self._forecaster.terms.loadings:
+            runs = _codes("run", steps.runs, self._forecaster.reader.fitted.run_labels)
+            ticks = self._levels["time"].to_numpy()
+            blocks.append((steps.ticks == ticks[:, None]) * np.take(loadings, runs))
 
         span = self._forecaster.reader.fitted.span
         blocks.append(self._forecaster.terms.columns(steps, span))
         causes, lags = np.nonzero(self._has_lag)
         blocks.append(series.data.values[causes[:, None], windows[lags + 1]])
         return np.vstack(blocks)
+
+
+def _codes(kind: str, labels: pd.Index, fitted: pd.Index) -> Ints:
+    """Return the position of each row's run or time among the fitted ones."""
+    codes = fitted.get_indexer(labels)
+    if (codes < 0).any():
+        raise ValueError(
+            f"This regression has a level for each {kind} that it was fitted to, and the data has "
+            "another. Use the search's own predict or forecast."
+        )
+    return np.asarray(codes)

@@ -189,3 +189,15 @@ def test_regressions_place_later_rows_in_their_run_and_season(system):
     np.testing.assert_allclose(result.predict(later), search.predict(later)["s1"])
     with pytest.raises(ValueError, match="a level for each run"):
         result.predict(later.rename({"w": "new"}))
+
+
+def test_regressions_allow_for_factors_as_the_tests_do():
+    rng = np.random.default_rng(0)
+    shocks = rng.normal(size=(40, 1, 1)) * rng.normal(0, 3, (1, 20, 2)).cumsum(axis=1)
+    index = pd.MultiIndex.from_product([range(40), range(20)], names=["unit", "year"])
+    data = pd.DataFrame((shocks + rng.normal(size=(40, 20, 2))).reshape(-1, 2), index, ["a", "b"])
+    search = GrangerSearch(groups="unit", lags=1).fit(data)
+    result = search.regressions_["a"]
+    assert search.n_factors_ > 0
+    assert result.params["a_lag1"] == pytest.approx(0, abs=0.2)  # The shocks alone persist.
+    np.testing.assert_allclose(result.predict(data).dropna(), result.fittedvalues)
