@@ -51,10 +51,9 @@ def find_breaks(series: Series, terms: Terms, n_lags: int) -> tuple[Break, ...]:
 
     terms = replace(terms, breaks=(), n_exog_lags=n_lags)
     fit = _OwnPasts(noisy, terms, n_lags)
-    while fit.has_room and (more := _with_more_shifts(fit)):
-        fit = more
-    outliers = _outlying_rows(fit) if fit.has_room else []
-    breaks = tuple(sorted([*fit.terms.breaks, *fit.dated(outliers, "outlier")]))
+    if not fit.has_room:
+        return ()
+    breaks = _with_outliers(_with_shifts(fit))
 
     if breaks and is_record.any():
         # The terms of a break must not take all that there is of a rare event.
@@ -74,6 +73,8 @@ class _OwnPasts:
         The residuals, in standard deviations.
     stability
         Each series' Dickey-Fuller statistic, which is the lower the faster it returns to its level.
+    log_squares
+        The sum over the series of the logarithm of what is unexplained.
     has_room
         Whether there are rows enough for another break.
     """
@@ -94,6 +95,7 @@ class _OwnPasts:
         bases, factors = np.linalg.qr(columns.swapaxes(1, 2))
         self._bases = bases[:, :, :-1]
         self.errors = bases[:, :, -1] * (np.sign(factors[:, -1, -1:]) * math.sqrt(self._df))
+        self.log_squares = np.log(np.maximum(factors[:, -1, -1] ** 2, NEGLIGIBLE)).sum()
         self.stability = t_of_level(factors, self._df)
 
     def refitted(self, breaks: Iterable[Break], degree: int = 0) -> "_OwnPasts":
@@ -177,6 +179,30 @@ class _OwnPasts:
         return self._df / np.maximum(self._df - gains, 1)
 
 
+def _with_shifts(plain: _OwnPasts) -> _OwnPasts:
+    """Return the fit with all clear shifts."""
+
+    def grown(fit: _OwnPasts) -> _OwnPasts:
+        while richer := _with_more_shifts(fit):
+            fit = richer
+        return fit
+
+    found = grown(plain)
+    is_calm = (plain.stability > plain.critical_value(2)).sum() < 2
+    if plain.terms.degree or (is_calm and found is plain):
+        return found
+
+    # A gentle trend looks like a shift, and a shift may have hidden a trend.
+    line = plain.refitted((), degree=1)
+    if not line.has_room:
+        return found
+    n_rows = plain.errors.shape[1]
+    if found is not plain and n_rows * (line.log_squares - found.log_squares) > math.log(n_rows):
+        return found
+    found = grown(line)
+    return plain if found is line else found
+
+
 def _with_more_shifts(fit: _OwnPasts) -> _OwnPasts | None:
     """Return the fit with further shifts, if there clearly are any."""
     n_known = len(fit.terms.breaks)
@@ -186,34 +212,47 @@ def _with_more_shifts(fit: _OwnPasts) -> _OwnPasts | None:
         richer = fit.refitted(shifts)
         if not richer.has_room:
             break
-        doubts = [_doubt(richer, shift) for shift in shifts]
-        if not any(is_doubtful for is_doubtful, _ in doubts):
+        is_stable = richer.stability < richer.critical_value(len(shifts))
+        tests = [
+            _test(shift, fit.refitted({*shifts} - {shift}), richer, is_stable) for shift in shifts
+        ]
+        if all(is_shared and p_value < CLEAR_LEVEL / _N_CUTS for p_value, is_shared in tests):
             return richer
-        del shifts[doubts.index(max(doubts))]
+        del shifts[tests.index(max(tests))]
     return None
 
 
-def _doubt(fit: _OwnPasts, shift: Break) -> tuple[bool, float]:
-    """Say whether one of a fit's shifts is in doubt given the others, and return its p-value."""
-    others = [other for other in fit.terms.breaks if other != shift]
-    without = fit.refitted(others)
-    is_stable = fit.stability < fit.critical_value(len(fit.terms.breaks))
+def _with_outliers(fit: _OwnPasts) -> tuple[Break, ...]:
+    """Return the fit's shifts and the outlying dates. A jump that lasts is a shift too."""
+    n_chosen = len(fit.terms.breaks)
+    outliers = fit.dated(_outlying_rows(fit), "outlier")
+    if outliers:
+        fit = fit.refitted([*fit.terms.breaks, *outliers])
+    for outlier in outliers:
+        shift = outlier._replace(kind="shift")
+        richer = fit.refitted({*fit.terms.breaks, shift} - {outlier})
+        if fit.has_room and richer.has_room:
+            # The jump gives the date, so less is needed than for a date that was chosen to fit.
+            is_stable = richer.stability < richer.critical_value(n_chosen)
+            p_value, is_shared = _test(shift, fit, richer, is_stable)
+            if is_shared and p_value < CLEAR_LEVEL:
+                fit = richer
+    return fit.terms.breaks
 
+
+def _test(
+    shift: Break, without: _OwnPasts, richer: _OwnPasts, is_stable: Bools
+) -> tuple[float, bool]:
+    """Return a shift's p-value, and whether several series show it that are stable beside it."""
     # A level is a mean over many rows. Series that drive each other share more in such means than
     # within a step, and their means vary more than their own lags imply.
-    means = uniform_filter1d(fit.errors, _LEAST_ROWS, mode="constant")
+    means = uniform_filter1d(richer.errors, _LEAST_ROWS, mode="constant")
     scales = np.sqrt(np.maximum(_LEAST_ROWS * means.var(axis=1, keepdims=True), 1))
     z_scores = without.z_scores(shift) / scales
     if is_stable.sum() < 2:
-        return True, _joint_p_values(z_scores, means).item()
-
-    p_value = _joint_p_values(z_scores[is_stable], means[is_stable]).item()
-    if p_value > CLEAR_LEVEL / _N_CUTS or not _is_shared(z_scores[is_stable]).item():
-        return True, p_value
-    # A gentle trend looks like a shift in the middle.
-    z_scores = fit.refitted(others, degree=1).z_scores(shift) / scales
-    beside_line = _joint_p_values(z_scores[is_stable], means[is_stable]).item()
-    return beside_line > DIAGNOSTIC_LEVEL, p_value
+        return _joint_p_values(z_scores, means).item(), False
+    z_scores = z_scores[is_stable]
+    return _joint_p_values(z_scores, means[is_stable]).item(), _is_shared(z_scores).item()
 
 
 def _outlying_rows(fit: _OwnPasts) -> list[int]:

@@ -58,8 +58,8 @@ def with_factors(series: Series, terms: Terms, n_lags: int) -> Terms:
 
 def _loadings(errors: Floats, runs: Ints, dates: Ints, n_runs: int, terms: Terms) -> Floats | None:
     """Return each run's weight in the errors' first principal component, unless that is noise."""
-    # Series that are correlated, and runs or dates that are large, must not pass for a factor.
-    errors = QR(errors).basis
+    # Runs or dates that are large must not pass for a factor.
+    errors = errors / np.linalg.norm(errors, axis=1, keepdims=True).clip(NEGLIGIBLE)
     errors /= _norms(errors, dates)[dates]
     sizes = _norms(errors, runs, n_runs)
     errors /= sizes[runs]
@@ -67,8 +67,6 @@ def _loadings(errors: Floats, runs: Ints, dates: Ints, n_runs: int, terms: Terms
     # The table has a row for each run, and a column for each series and date.
     n_series = len(errors)
     n_dates = dates.max() + 1
-    if min(n_series, n_dates - 1) < 1:
-        return None
     columns = np.add.outer(n_dates * np.arange(n_series), dates)
     cells = np.tile(runs, n_series), columns.ravel()
     table = sparse.csr_array((errors.ravel(), cells), shape=(n_runs, n_series * n_dates))
@@ -78,7 +76,9 @@ def _loadings(errors: Floats, runs: Ints, dates: Ints, n_runs: int, terms: Terms
     # Marchenko and Pastur's bound for noise, in the dimensions that the levels leave.
     n_present = len(np.unique(runs))
     free_rows = n_present - terms.by_time - len(terms.loadings)
-    free_columns = n_series * (n_dates - terms.by_run)
+    # Series that are correlated make fewer independent columns.
+    products = errors @ errors.T
+    free_columns = products.trace() / np.linalg.norm(products, 2) * (n_dates - terms.by_run)
     noise = math.sqrt(n_present / free_rows) + math.sqrt(n_present / free_columns)
     if largest < _MARGIN * noise or largest**2 < _LEAST_DATES * n_present / free_columns:
         return None

@@ -18,13 +18,14 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy.special import fdtrc
 
 from pgmpy_local._typing import Bools, Floats, Ints, Parents
 from pgmpy_local.data import quoted
 from pgmpy_local.data.limits import BATCH_CELLS
 from pgmpy_local.granger.limits import MANY_RUNS
 from pgmpy_local.granger.links import MapEffects, Method, Pairs, PairTests
-from pgmpy_local.granger.short_runs import LEFT_BY_A_CURE, halves
+from pgmpy_local.granger.short_runs import halves, left_by_halves
 from pgmpy_local.granger.specification import Specification
 from pgmpy_local.granger.term_choice import no_noise
 from pgmpy_local.granger.terms import Detrender
@@ -97,6 +98,7 @@ class _Regressions:
         self._halved_pasts = []
         if spec.is_jackknifed:
             halved = Detrender(spec.terms, series, windows, halves(runs))
+            self._left_by_halves = left_by_halves(runs)
             self._halved_pasts = np.split(halved(past), starts)
 
     def automatic_method(self) -> Method:
@@ -205,7 +207,7 @@ class _Regressions:
             if corrections is not None:
                 own = own + corrections[tested]
                 # Over enough runs, even what the correction leaves would be significant.
-                doubts = LEFT_BY_A_CURE * present @ corrections[tested].T
+                doubts = self._left_by_halves * present @ corrections[tested].T
             slopes = Slopes(present @ own.T, own, residuals, variances, df, doubts)
             tests[:, place] = self._test(slopes, row_variances)
         return tests
@@ -257,8 +259,9 @@ class _Regressions:
             tests = slopes.robust_test(row_variances)
         if self._dates is not None:
             # Loadings are only estimates, so a part of each factor is left in all rows of a date.
-            by_date = slopes.clustered_test(self._dates)
-            tests = np.where(by_date[:, -1:] > tests[:, -1:], by_date, tests)
+            # The link gets the lesser of the two statistics, and the fewer degrees of freedom.
+            tests = np.minimum(tests, slopes.clustered_test(self._dates))
+            tests[:, 3] = fdtrc(n_lags, tests[:, 2], tests[:, 0])
         return tests
 
     def _error_variances(self, effects: Ints, residuals: Floats, df: int) -> Floats:

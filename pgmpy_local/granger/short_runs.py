@@ -21,8 +21,11 @@ from pgmpy_local.series.lagging import Series
 HARMLESS_BIAS = 0.4
 """A bias of this many standard errors turns a test at 5% into one at 7%."""
 
-LEFT_BY_A_CURE = 1 / 3
-"""The share of the bias that is left by the untested lag, and then again by the halves."""
+LEFT_BY_A_LAG = 1 / 3
+"""The share of the bias that an untested lag leaves."""
+
+LEAST_ROWS = 3
+"""The halves of a run with fewer rows say nothing."""
 
 # The bias is summed over this many steps after a shock. Runs that are longer have little of it.
 _MAX_STEPS = 200
@@ -61,6 +64,15 @@ def halves(runs: Ints) -> Ints:
     starts = runs.searchsorted(runs, side="left")
     stops = runs.searchsorted(runs, side="right")
     return 2 * runs + (np.arange(len(runs)) >= (starts + stops) // 2)
+
+
+def left_by_halves(runs: Ints) -> float:
+    """Return how much bias may be left, as a share of the jackknife's correction.
+
+    What is left is of the second order, and so falls faster with the length of the runs.
+    """
+    lengths = np.bincount(runs)
+    return float(4 / lengths[runs].mean())
 
 
 def _expected_products(slopes: Floats, covariance: Floats, lengths: Ints) -> Floats:

@@ -20,7 +20,7 @@ from pgmpy_local.granger.lag_order import (
     nominal_lags,
 )
 from pgmpy_local.granger.links import Method
-from pgmpy_local.granger.short_runs import HARMLESS_BIAS, LEFT_BY_A_CURE, biases
+from pgmpy_local.granger.short_runs import HARMLESS_BIAS, LEAST_ROWS, LEFT_BY_A_LAG, biases
 from pgmpy_local.granger.term_choice import calendar_terms, choose_terms
 from pgmpy_local.granger.terms import TRENDS, Terms
 from pgmpy_local.granger.unit_roots import count_roots
@@ -141,7 +141,12 @@ def specify(series: Series, request: Request) -> Specification:
         if terms.loadings or not has_many_levels:
             n_roots = count_roots(series, n_near, terms)
     n_untested = np.maximum(n_roots, bias > HARMLESS_BIAS)
-    is_jackknifed = bool(bias.max() * LEFT_BY_A_CURE > HARMLESS_BIAS)
+    is_jackknifed = bool(bias.max() * LEFT_BY_A_LAG > HARMLESS_BIAS)
+    if is_jackknifed and series.depths.max() - lags.shape[1] < LEAST_ROWS:
+        warn(
+            "The runs are too short to remove the bias that their own levels cause, so links may "
+            "be false. Use longer runs, or fewer lags."
+        )
 
     # The lags of a sparse series count its observations, of which it may have too few.
     for sparse in np.flatnonzero(~series.is_seen.all(axis=1)):

@@ -65,6 +65,12 @@ def test_breaks_are_dated_and_are_terms_of_the_equations(rng):
     assert fit(data, breaks=None).breaks_ == fit(data, test="classical").breaks_ == {}
 
 
+@pytest.mark.parametrize(("root", "slope"), [(0.8, 0), (0.5, 0.05)])
+def test_a_shift_is_found_beside_a_long_memory_or_a_trend(rng, root, slope):
+    values = with_memory(rng.normal(size=(1, 200, 4)), 0, root) + slope * STEPS
+    assert fit(table(values + 5 * (STEPS >= 120))).breaks_ == {120: "shift"}
+
+
 @pytest.mark.parametrize(
     "draw",
     [
@@ -128,6 +134,11 @@ def test_the_bias_of_short_runs_equals_that_of_a_simulation(rng):
     slopes = np.array([[[0.5, 0], [0.4, 0.5]]])
     [expected] = _expected_products(slopes, np.array([[1, 0.5], [0.5, 1]]), np.array([6]))
     np.testing.assert_allclose(simulated, expected, atol=0.03)
+
+
+def test_a_bias_that_cannot_be_removed_is_named(rng):
+    with pytest.warns(UserWarning, match="too short to remove the bias"):
+        fit(unrelated.short_panel(rng, 0).query("step >= 6"))
 
 
 def test_a_trend_must_stand_out_from_the_shocks_that_runs_share(rng):
