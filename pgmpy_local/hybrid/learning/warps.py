@@ -23,6 +23,7 @@ _PRIOR_ROWS = 0.5
 _PRIOR_RISE = 2.0
 _PRIOR_SHARE = 1e-6  # Of all rows, in addition. A rise that is smaller still would have no digits.
 _FARTHEST = 1e3  # A knot further out would leave the others' heights too few digits.
+_ROUNDING = 2.0**-44  # As a share of a score. That is 256 float steps, and less than any cell.
 _MAX_STEPS = 20
 _MOST_GROWTH = 6  # Of a piece's rise in one step.
 # Knots, as shares of an amount's least number. Hardly any probability lies below the first.
@@ -44,7 +45,10 @@ def fit_warp(inputs: Intervals, means: Floats, spreads: Floats, knots: Floats, s
     ends = ends[np.abs(ends) < _FARTHEST]
     if not len(ends) or (lowest := ends.min()) == (highest := ends.max()):
         return start
-    knots = np.array([lowest, *knots[(lowest < knots) & (knots < highest)], highest])
+    # The cell of a bound ends on a knot, up to rounding. No piece could rise between the two.
+    slack = _ROUNDING * max(abs(lowest), abs(highest))
+    is_inner = (lowest + slack < knots) & (knots < highest - slack)
+    knots = np.array([lowest, *knots[is_inner], highest])
 
     heights, curvature = _Problem.of(inputs, means, spreads, knots).solved(start(knots))
     is_kept = _paying_knots(Warp(knots, heights), curvature)

@@ -177,3 +177,14 @@ def test_the_scan_finds_the_cut_at_which_anything_changes(rng, regressors, chang
     found = scanner.best(np.arange(N_ROWS), fit.at.for_tests(), ONES, np.full(4, 5.0))
     assert (found.test, found.smaller) == (regions.Test(Z, 3), 1)
     assert X in found.sloped or change != "slope"
+
+
+def test_a_knot_that_is_an_end_up_to_rounding_is_left_out():
+    rng = np.random.default_rng(0)
+    numbers = rng.logistic(size=500).round(1)
+    cells = Intervals.of(numbers - 0.05, numbers + 0.05, np.ones(500))
+    rest = np.zeros(500), np.ones(500)
+    start = Warp.straight(0, 7)
+    knots = np.array([0.05, np.nextafter(cells.ends.max(), 0)])
+    found = fit_warp(cells, *rest, knots, start)
+    np.testing.assert_array_equal(found, fit_warp(cells, *rest, knots[:1], start))
