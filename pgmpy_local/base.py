@@ -19,7 +19,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from pgmpy_local._options import Choice, OptionRules, check_options
 from pgmpy_local._pgmpy import Arc, add_structure, find_metric, parent_positions
-from pgmpy_local._typing import Parents
+from pgmpy_local._typing import Parents, StateSets
 from pgmpy_local.data import Dataset, Schema, WeightType, to_pandas
 from pgmpy_local.data.binning import with_own_histograms
 from pgmpy_local.data.frames import is_table
@@ -98,6 +98,7 @@ class Learner(BaseEstimator, ABC):
     start_dag: DAG | None = None
     max_indegree: int | None = None
     scoring_method: Any = None
+    state_sets: StateSets | None = None
     return_type: ReturnType = "dag"
 
     def __sklearn_tags__(self) -> Tags:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from pgmpy.models import DiscreteBayesianNetwork
 from sklearn.utils.validation import check_is_fitted
 
-from pgmpy_local._typing import Floats, StateNames, StateSets
+from pgmpy_local._typing import Floats, StateNames
 from pgmpy_local.base import Learner
 from pgmpy_local.data import Bins, Dataset, Missing, WeightType, read_table
 from pgmpy_local.data.binning import Aims
@@ -27,7 +27,6 @@ class BayesianLearner(Learner):
     bins: Bins | None
     state_names: StateNames | None
     missing_values: Collection[Hashable] | None
-    state_sets: StateSets | None
     weight_type: WeightType
     model_: DiscreteBayesianNetwork
 

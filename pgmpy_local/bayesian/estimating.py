@@ -18,6 +18,7 @@ from pgmpy_local._pgmpy import copy_graph, set_cpds
 from pgmpy_local.bayesian.cpd import DecisionGraphCPD
 from pgmpy_local.data import Schema, Variable
 from pgmpy_local.data.cells import find_gaps, spelling
+from pgmpy_local.data.imprecise import split
 from pgmpy_local.data.new_states import with_new_states
 from pgmpy_local.data.scales import Scale
 from pgmpy_local.data.state_tables import state_column
@@ -56,7 +57,9 @@ def estimated(
         )
     known = _learned_columns(model, data, estimator)
     kept = _kept_states(known, estimator)
-    rows = _as_states(known, data, kept, takes_sets=hasattr(estimator, "state_sets"))
+    if "state_sets" not in estimator.get_params():
+        _check_precise(model, known, data)
+    rows = _as_states(known, data, kept)
 
     graph = copy_graph(model)  # Without CPDs, or DiscreteEM would have its latent nodes summed out.
     given = estimator.state_names
@@ -136,15 +139,26 @@ def _kept_states(known: Schema, estimator: Any) -> dict[Hashable, list[Hashable]
     }
 
 
-def _as_states(
-    schema: Schema, data: pd.DataFrame, kept: Collection[Hashable], *, takes_sets: bool
-) -> pd.DataFrame:
+def _check_precise(model: DiscreteBayesianNetwork, known: Schema, data: pd.DataFrame) -> None:
+    """Refuse imprecise cells for an estimator that would take them for states, or fail on them."""
+    read_as = {variable.name: variable for variable in known.variables}
+    for name, column in data.items():
+        variable = read_as.get(name, Variable(name))
+        states = variable.states or None
+        if name in model and split(column, variable.state_sets, variable.markers, states):
+            raise ValueError(
+                f"Column {name!r} holds a set or a range, which pgmpy's estimators cannot take. "
+                "Pass estimator=DecisionGraphEstimator()."
+            )
+
+
+def _as_states(schema: Schema, data: pd.DataFrame, kept: Collection[Hashable]) -> pd.DataFrame:
     """Return the rows with states in the `kept` columns, and NaN for the markers in the others."""
     rows = data.copy(deep=False)
     if not schema.variables:
         return rows
     encoded = schema.encode(data)
-    evidence = (encoded.blanked() if takes_sets else encoded).evidence()
+    evidence = encoded.blanked().evidence()
     for place, (variable, codes) in enumerate(zip(schema.variables, evidence, strict=True)):
         name = variable.name
         if place in encoded.sets:

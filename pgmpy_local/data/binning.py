@@ -15,7 +15,6 @@ import numpy as np
 
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data.frames import check_columns
-from pgmpy_local.data.histogram import tally
 from pgmpy_local.data.labels import quoted
 from pgmpy_local.data.learned_cuts import FINE_BINS, learn_cuts
 from pgmpy_local.data.limits import BATCH_CELLS, MAX_STATES
@@ -23,6 +22,7 @@ from pgmpy_local.data.ranges import histogram_of, tally_with
 from pgmpy_local.data.scales import Scale
 from pgmpy_local.data.schema import Dataset, Schema
 from pgmpy_local.data.set_views import with_stand_ins
+from pgmpy_local.data.sets import Sets
 from pgmpy_local.data.sorted_column import SortedColumn
 from pgmpy_local.data.variable import Variable
 
@@ -92,9 +92,8 @@ def binned(data: Dataset, bins: Bins, aims: Aims = NO_AIMS) -> Dataset:
         variable = schema.variables[place]
         cuts = bins.get(variable.name, "auto")
         if not _is_auto(cuts):
-            sets = data.sets.get(place)
-            known = tally_with(sets, data.numbers[place], data.weights, variable.scale.step)
-            given[place] = _given_cuts(variable, *known, cuts)
+            numbers = data.numbers[place]
+            given[place] = _given_cuts(variable, numbers, data.sets.get(place), data.weights, cuts)
     data = _cut(data, given)  # These go first, so that learned cuts can heed them.
     if not data.schema.continuous:
         return data
@@ -186,15 +185,16 @@ def _cut(data: Dataset, cuts: Mapping[int, list[float]]) -> Dataset:
 
 
 def _given_cuts(
-    variable: Variable, numbers: Floats, weights: Floats | None, cuts: Any
+    variable: Variable, numbers: Floats, sets: Sets | None, weights: Floats | None, cuts: Any
 ) -> list[float]:
     """Return the cut points that are not learned: as they are listed, or at quantiles.
 
-    >>> _given_cuts(Variable("age"), np.array([18.2, 23.9, 31.4, 38.7, 45.1, 70.3]), None, 3)
+    >>> _given_cuts(Variable("age"), np.array([18.2, 23.9, 31.4, 38.7, 45.1, 70.3]), None, None, 3)
     [30.0, 40.0]
     """
     if isinstance(cuts, Number):
-        return _quantile_cuts(*tally(numbers, weights), _check_count(cuts), variable.scale)
+        values, totals = tally_with(sets, numbers, weights, variable.scale.step)
+        return _quantile_cuts(values, totals, _check_count(cuts), variable.scale)
     is_list = np.ndim(cuts) == 1
     points = np.array([variable.scale.number(cut) for cut in cuts] if is_list else [])
     if not is_list or np.isnan(points).any() or not (points[1:] > points[:-1]).all():

@@ -125,7 +125,8 @@ def _fit_cells(
         book = books.of_column(column.name, values, states or (), markers)
     cells = split(column, book, markers, states)
     if cells:
-        column = cells.plain(with_stand_ins=states is None)
+        # A wide range that holds no other number is enough to make the column a measurement.
+        column = cells.plain(FEW_NUMBERS + 1 if states is None else 0)
 
     if states is not None:
         variable, encoded = _fit_declared(column, markers, states)
@@ -154,9 +155,8 @@ def _fit_ranges(stand_ins: pd.Series, markers: Markers, wanted: Wanted) -> tuple
             "number, give it bins, as in bins='auto'. If they are states, use astype('category')."
         )
     variable, encoded = _fit_column(stand_ins, markers, "continuous")
-    # Ranges mostly end on round numbers, which says nothing of the step between the numbers.
-    step = Step(variable.scale.step.decimals)
-    return replace(variable, scale=variable.scale._replace(step=step)), encoded
+    # Ranges mostly end on round numbers, which says nothing of a step between the numbers.
+    return replace(variable, scale=variable.scale._replace(step=Step())), encoded
 
 
 def _fit_column(column: pd.Series, markers: Markers, wanted: Wanted) -> tuple[Variable, Column]:

@@ -78,6 +78,11 @@ class Histogram(NamedTuple):
         if step is None:
             step = Step.of(values)
         n_rows = totals if weights is None else tally(numbers, copies(weights))[1]
+        return cls.of_tally(values, totals, n_rows, step)
+
+    @classmethod
+    def of_tally(cls, values: Floats, totals: Floats, n_rows: Floats, step: Step) -> Self:
+        """Return the histogram of distinct numbers in order, given each one's weight and rows."""
         candidates = _candidate_edges(values, n_rows, step)
         weight_up_to = np.append(0, totals.cumsum())[values.searchsorted(candidates, side="right")]
         chosen = _choose_edges(candidates, weight_up_to)

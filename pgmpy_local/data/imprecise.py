@@ -6,7 +6,7 @@ as any precise column is, and the cells are then put together again as `Sets`.
 
 import math
 import re
-from collections.abc import Callable, Collection, Container, Hashable, Iterable, Set
+from collections.abc import Callable, Collection, Container, Hashable, Iterable, Sequence, Set
 from itertools import chain, pairwise
 from typing import Any, Literal, NamedTuple
 
@@ -61,14 +61,17 @@ class Cells(NamedTuple):
         """The other members, each once."""
         return [m for m in dict.fromkeys(chain(*self.members)) if m not in self.ranges]
 
-    def plain(self, *, with_stand_ins: bool) -> pd.Series:
+    def plain(self, n_stand_ins: int, states: Sequence[Hashable] = ()) -> pd.Series:
         """Return a precise column of the `values`, from which to find the variable.
 
-        A range that holds none of them, as "over 90" may, needs a number to stand in for it.
+        A range that holds none of them and none of the `states`, as "over 90" may, gets up to so
+        many numbers to stand in for it.
         """
         values = self.values
-        if with_stand_ins and self.ranges:
-            values += stand_ins_of_empty(sorted_labels(self.ranges), values)
+        if n_stand_ins and self.ranges:
+            values += stand_ins_of_empty(
+                sorted_labels(self.ranges), [*values, *states], n_stand_ins
+            )
         column = pd.Series(values, dtype=object, name=self.name).infer_objects()
         if self.categories is None:
             return column

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pgmpy_local._typing import Ints
-from pgmpy_local.data.columns import check_count, check_spelling
+from pgmpy_local.data.columns import FEW_NUMBERS, check_count, check_spelling
 from pgmpy_local.data.frames import columns_among
 from pgmpy_local.data.imprecise import split
 from pgmpy_local.data.labels import quoted
@@ -31,7 +31,7 @@ def with_new_states(schema: Schema, frame: pd.DataFrame) -> Schema:
         if variable.is_measured:
             continue
         if cells := split(column, variable.state_sets, variable.markers, variable.states):
-            column = cells.plain(with_stand_ins=False)
+            column = cells.plain(FEW_NUMBERS, [s for s in variable.states if s != GAP_STATE])
         if new := _new_values(variable, column):
             changed[schema.position[name]] = _extended(variable, new, column.dtype)
     return schema.updated(changed) if changed else schema

@@ -1,14 +1,14 @@
 """Where a column's numbers lie, if some are known only by their ranges.
 
 Bins, histograms and scales are found before there is a network, from one column at a time. Leaving
-the ranges out would bias them, since it is often the extremes that are imprecise. So the rows of a
-range are shared out among the known numbers within it, in proportion to their own rows, until that
-is self-consistent. See Turnbull, "The empirical distribution function with arbitrarily grouped,
-censored and truncated data" (1976). For survival times, this is the Kaplan-Meier estimate.
+the ranges out would bias them, since it is often the extremes that are imprecise. So the line is
+cut into *stretches*: at the ends of the ranges, and halfway between known numbers. The rows of a
+range are shared out among its stretches in proportion to their rows, until that is self-consistent.
+See Turnbull, "The empirical distribution function with arbitrarily grouped, censored and truncated
+data" (1976). For survival times, this is the Kaplan-Meier estimate.
 
-Where no known number lies within a range, as below a detection limit, nothing says where its rows
-are. They are spread evenly, or if the range is unbounded, put at its finite end. Such ranges then
-share their rows out among each other, where they overlap.
+Nothing says where those rows lie within a stretch, so they are spread evenly. A range that holds
+one known number or none, as below a detection limit, is a single stretch.
 """
 
 from collections.abc import Hashable, Sequence
@@ -23,17 +23,24 @@ from pgmpy_local.data.scales import Scale
 from pgmpy_local.data.sets import Sets
 from pgmpy_local.data.steps import Step
 from pgmpy_local.data.variable import Variable, least_and_greatest
+from pgmpy_local.data.weights import copies
 
 # A round keeps the share of the last one's error that ranges have among the rows. So this leaves a
 # hundredth even where 19 rows in 20 are ranges.
 _N_ROUNDS = 90
+# The share of the rows that a stretch without a known number starts with, at least and at most.
+_LEAST_START = 1e-9
+_MOST_START = 1e-6
 
 
-def stand_ins_of_empty(ranges: Sequence[pd.Interval], values: list[Hashable]) -> list[Hashable]:
-    """Return a number in each range that holds none of the values, written as those are.
+def stand_ins_of_empty(
+    ranges: Sequence[pd.Interval], values: list[Hashable], n_each: int
+) -> list[Hashable]:
+    """Return up to so many numbers in each range that holds no value, written as the values are.
 
-    >>> stand_ins_of_empty([pd.Interval(1, 3), pd.Interval(4, np.inf)], [1, 2, 3, 4])
-    [5]
+    >>> ranges = [pd.Interval(0, 2), pd.Interval(3, 4), pd.Interval(4, np.inf)]
+    >>> stand_ins_of_empty(ranges, [3, 4], n_each=9)
+    [1, 2, 5]
     """
     scale = Scale.of(values or ranges)
     known = np.sort(scale.numbers(values))
@@ -42,32 +49,51 @@ def stand_ins_of_empty(ranges: Sequence[pd.Interval], values: list[Hashable]) ->
         return []
     lows, highs = np.transpose([least_and_greatest(interval) for interval in intervals])
     is_empty = known.searchsorted(lows) == known.searchsorted(highs, side="right")
-    ends = np.array([(interval.left, interval.right) for interval in intervals], dtype=float)
-    step = Step.of(known) if len(known) else Step(Step.of(ends.ravel()).decimals)
-    numbers = _numbers_at(0.5, lows[is_empty], highs[is_empty], step)
+    lows = lows[is_empty]
+    highs = highs[is_empty]
+
+    step = Step.of(known)
+    n_each = min(n_each, MAX_STATES // len(intervals) + 1)
+    shares = (np.arange(n_each)[:, None] + 0.5) / n_each
+    least = step.up(lows)
+    greatest = step.down(highs)
+    # A range that is narrower than the step shows that the step is finer than it seemed.
+    on_step = _numbers_at(shares, least, greatest, step)
+    numbers = np.where(least <= greatest, on_step, _numbers_at(0.5, lows, highs, Step()))
     return scale._replace(step=step).write(np.unique(numbers)).tolist()
 
 
 def tally_with(
     sets: Sets | None, numbers: Floats, weights: Floats | None, step: Step
-) -> tuple[Floats, Floats | None]:
-    """Return numbers and their weights, among which the rows that have `sets` are shared out."""
+) -> tuple[Floats, Floats]:
+    """Return what `tally` does, with the rows that have `sets` shared out."""
+    known, counts = tally(numbers, weights)
     if sets is None:
-        return numbers, weights
+        return known, counts
+    bottoms = step.below(sets.lows)
+    tops = step.down(sets.highs)
+    edges = _edges(known, np.append(bottoms, tops), step)
+    # A stretch holds what is above one edge, and at most the next.
+    of_known = edges.searchsorted(known) - 1
+    certain = np.bincount(of_known, counts, len(edges) - 1).astype(float)
+
+    least = np.append(-np.inf, step.up(np.nextafter(edges[1:-1], np.inf)))
+    greatest = edges[1:].copy()
+    # An unbounded stretch ends at its known number.
+    least[0] = known[0] if certain[0] else -np.inf
+    greatest[-1] = known[-1] if certain[-1] else np.inf
+
     n_rows = np.bincount(sets.of_row + 1, weights, sets.n_sets + 1)[1:].astype(float)
     n_rows[sets.owners[np.isnan(sets.lows)]] = 0  # A set of bins says nothing within them.
+    widths = np.ptp(_bounded(least, greatest), axis=0) + step.width
+    start = (_LEAST_START + _MOST_START * widths / (widths.max() or 1)) * (
+        counts.sum() + n_rows.sum()
+    )
+    spans = edges.searchsorted(bottoms), edges.searchsorted(tops)
+    shared = _shared_out(sets.owners, spans, n_rows, certain, start)
 
-    # Rounding puts a few known numbers on a limit, so the ends of a range do not count.
-    known, counts = tally(numbers, weights)
-    is_point = sets.lows == sets.highs
-    n_within = known.searchsorted(sets.highs) - known.searchsorted(sets.lows, side="right")
-    holds_known = np.where(is_point, np.isin(sets.lows, known), n_within > 0)
-    is_empty = np.bincount(sets.owners, holds_known) == 0
-    spread, even = tally(*_spread_evenly(sets, n_rows * is_empty, step))
-    of_empty = _shared_out(sets, n_rows * is_empty, spread, even, np.zeros_like(even))
-
-    values, certain = tally(np.append(known, spread), np.append(counts, of_empty))
-    return values, _shared_out(sets, n_rows * ~is_empty, values, certain, certain)
+    spread, shares = _spread_evenly(least, greatest, shared, step)
+    return tally(np.append(known, spread), np.append(counts, shares))
 
 
 def histogram_of(
@@ -75,12 +101,17 @@ def histogram_of(
 ) -> Histogram:
     """Return the histogram of a variable's numbers, and of its ranges if it has any."""
     step = variable.scale.step
-    return Histogram.of(*tally_with(sets, numbers, weights, step), step)
+    if sets is None:
+        return Histogram.of(numbers, weights, step)
+    values, totals = tally_with(sets, numbers, weights, step)
+    rows_per_weight = 1 if weights is None else copies(weights).sum() / weights.sum()
+    return Histogram.of_tally(values, totals, np.rint(totals * rows_per_weight).clip(1), step)
 
 
 def quantiles_within(sets: Sets, values: Floats, totals: Floats, shares: Floats) -> Floats:
     """Return for each row that quantile of the tallied numbers in its set, or NaN without any."""
-    starts, stops = _spans(sets, values)
+    starts = values.searchsorted(sets.lows)
+    stops = values.searchsorted(sets.highs, side="right")
     up_to = np.append(0, totals.cumsum())
     # The members' weights are laid end to end, so that one search finds each row's member.
     along = np.append(0, (up_to[stops] - up_to[starts]).cumsum())
@@ -93,46 +124,57 @@ def quantiles_within(sets: Sets, values: Floats, totals: Floats, shares: Floats)
     return np.where(sets.has_set & (starts < stops)[members], values[places], np.nan)
 
 
+def _edges(known: Floats, ends: Floats, step: Step) -> Floats:
+    """Return the ends of the ranges, and a point between known numbers that no end parts."""
+    ends = np.unique(np.append(ends[~np.isnan(ends)], [-np.inf, np.inf]))
+    middles = step.down(known[:-1] / 2 + known[1:] / 2)
+    are_together = np.diff(ends.searchsorted(known)) == 0
+    return np.union1d(ends, middles[are_together])
+
+
 def _shared_out(
-    sets: Sets, n_rows: Floats, values: Floats, totals: Floats, certain: Floats
+    owners: Ints, spans: tuple[Ints, Ints], n_rows: Floats, certain: Floats, start: Floats
 ) -> Floats:
-    """Return the values' `certain` weights, plus their shares of the sets. `totals` is a start."""
-    starts, stops = _spans(sets, values)
-    for _ in range(_N_ROUNDS if n_rows.any() else 0):
+    """Return the rows that each stretch gets from the sets, beside its `certain` ones.
+
+    The `spans` say at which stretch each member of a set starts and stops.
+    """
+    starts, stops = spans[0].clip(max=len(certain)), spans[1].clip(max=len(certain))
+    shared = start
+    for _ in range(_N_ROUNDS):
+        totals = certain + shared
         up_to = np.append(0, totals.cumsum())
-        held = np.bincount(sets.owners, up_to[stops] - up_to[starts])
-        rates = (n_rows / np.where(n_rows > 0, held, 1))[sets.owners]
-        # Each number grows by the rates of all the ranges that hold it.
-        changes = np.bincount(starts, rates, len(values) + 1)
-        changes -= np.bincount(stops, rates, len(values) + 1)
-        totals = certain + totals * changes.cumsum()[:-1].clip(0)
-    return totals
+        held = np.bincount(owners, up_to[stops] - up_to[starts])
+        rates = np.divide(n_rows, held, out=np.zeros(len(held)), where=held > 0)[owners]
+        # Each stretch grows by the rates of all the ranges that hold it.
+        changes = np.bincount(starts, rates, len(totals) + 1)
+        changes -= np.bincount(stops, rates, len(totals) + 1)
+        shared = totals * changes.cumsum()[:-1].clip(0)
+    # What has all but drained away would stretch the histogram to where no row lies.
+    return np.where(shared > _LEAST_START * shared.sum(), shared, 0)
 
 
-def _spans(sets: Sets, values: Floats) -> tuple[Ints, Ints]:
-    """Return where each member's numbers start and stop, among some that rise."""
-    return values.searchsorted(sets.lows), values.searchsorted(sets.highs, side="right")
+def _spread_evenly(
+    least: Floats, greatest: Floats, n_rows: Floats, step: Step
+) -> tuple[Floats, Floats]:
+    """Return a number for each of so many rows of each stretch, within a bound, and its weight."""
+    n_numbers = np.ceil(n_rows).clip(max=MAX_STATES).astype(np.intp)
+    stretches = np.arange(len(n_numbers)).repeat(n_numbers)
+    turns = np.arange(len(stretches)) - (n_numbers.cumsum() - n_numbers)[stretches]
+    shares = (turns + 0.5) / n_numbers[stretches]
+    numbers = _numbers_at(shares, least[stretches], greatest[stretches], step)
+    return numbers, n_rows[stretches] / n_numbers[stretches]
 
 
-def _spread_evenly(sets: Sets, n_rows: Floats, step: Step) -> tuple[Floats, Floats]:
-    """Return a number for each of so many rows of each set, within a bound, and its weight."""
-    of_members = (n_rows / np.bincount(sets.owners))[sets.owners]
-    n_numbers = np.ceil(of_members).clip(max=MAX_STATES).astype(np.intp)
-    members = np.arange(len(n_numbers)).repeat(n_numbers)
-    turns = np.arange(len(members)) - (n_numbers.cumsum() - n_numbers)[members]
-    shares = (turns + 0.5) / n_numbers[members]
-    numbers = _numbers_at(shares, sets.lows[members], sets.highs[members], step)
-    return numbers, of_members[members] / n_numbers[members]
-
-
-def _numbers_at(shares: Floats | float, lows: Floats, highs: Floats, step: Step) -> Floats:
-    """Return the numbers that lie so far along some ranges. They keep the step where they can."""
-    first = np.where(np.isfinite(lows), lows, np.where(np.isfinite(highs), highs, 0))
-    last = np.where(np.isfinite(highs), highs, first)
-    least = step.up(lows)
-    greatest = step.down(highs)
+def _numbers_at(shares: Floats | float, least: Floats, greatest: Floats, step: Step) -> Floats:
+    """Return the numbers of the step that lie so far along some ranges."""
+    least, greatest = _bounded(least, greatest)
     # Each number of the step gets an equal share, also the first and the last.
-    span = step.down(last) - step.up(first) + step.width
-    on_step = step.nearest(step.up(first) - step.width / 2 + shares * span)
-    anywhere = first + shares * (last - first)
-    return np.where(least <= greatest, on_step.clip(least, greatest), anywhere)
+    numbers = least - step.width / 2 + shares * (greatest - least + step.width)
+    return step.nearest(numbers).clip(least, greatest)
+
+
+def _bounded(least: Floats, greatest: Floats) -> tuple[Floats, Floats]:
+    """Shrink an unbounded range to its finite end."""
+    least = np.where(np.isfinite(least), least, np.where(np.isfinite(greatest), greatest, 0))
+    return least, np.where(np.isfinite(greatest), greatest, least)

@@ -153,8 +153,10 @@ class Schema(VariableList):
         result = frame.copy()
         for place, (name, column) in enumerate(frame.items()):
             v = self.position.get(name)
-            # Only objects can be sets, and a set of one is written out even if it is no gap.
-            if v is not None and (gaps[v].any() or column.dtype.kind == "O"):
+            if v is None:
+                continue
+            # A set of one, or a code for it, is written out even if it is no gap.
+            if gaps[v].any() or column.dtype.kind == "O" or self.variables[v].state_sets:
                 share = shares.get(v, 0.5)
                 cells = filled(column, self.variables[v], gaps[v], codes[v], numbers.get(v), share)
                 result.isetitem(place, cells)
@@ -332,8 +334,8 @@ class Dataset:
         if names := [self.names[v] for v, sets in self.sets.items() if sets.has_set.any()]:
             raise ValueError(
                 f"Column {quoted(names)} holds a set or a range, but here each cell must be one "
-                "value or missing. Discrete, hybrid and possibilistic networks learn from such "
-                "cells, and functions such as predict_proba and impute take them."
+                "value or missing. DecisionGraphSearch, DecisionGraphEstimator and HybridSearch "
+                "learn from such cells, and functions such as predict_proba and impute take them."
             )
 
     def blanked(self) -> Self:

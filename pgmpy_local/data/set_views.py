@@ -6,7 +6,6 @@ import numpy as np
 
 from pgmpy_local._typing import Bools, Ints
 from pgmpy_local.data.arrangement import by_label, order_by_content
-from pgmpy_local.data.histogram import tally
 from pgmpy_local.data.labels import sorted_labels
 from pgmpy_local.data.ranges import quantiles_within, tally_with
 from pgmpy_local.data.schema import Dataset
@@ -29,7 +28,7 @@ def with_stand_ins(data: Dataset) -> Dataset:
     for variable in data.schema.positions(sorted_labels(ranged)):
         sets = data.sets[variable]
         step = data.schema.variables[variable].scale.step
-        values, totals = tally(*tally_with(sets, numbers[variable], data.weights, step))
+        values, totals = tally_with(sets, numbers[variable], data.weights, step)
         within = quantiles_within(sets, values, totals, rng.random(len(turns))[turns])
         numbers[variable] = np.where(sets.has_set, within, numbers[variable])
         gaps[variable] = np.isnan(numbers[variable])

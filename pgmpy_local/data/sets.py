@@ -64,11 +64,20 @@ class Sets(NamedTuple):
             is_within |= holds_low & variable.is_among([state], Column(self.codes, self.highs))
         return self.has_set & (np.bincount(self.owners, ~is_within) == 0)[self.of_row]
 
+    def reach(self, variable: Variable, states: Sequence[Hashable]) -> Bools:
+        """Say which rows have a set that allows one of some states, or that ends within one."""
+        if not variable.is_measured:
+            is_named = np.array([state in states for state in variable.states])
+            return self.has_set & (self.shares(variable) @ is_named > 0)[self.of_row]
+        holds_low = variable.is_among(states, Column(self.codes, self.lows))
+        holds_high = variable.is_among(states, Column(self.codes, self.highs))
+        return self.has_set & (np.bincount(self.owners, holds_low | holds_high) > 0)[self.of_row]
+
     def shares(self, variable: Variable) -> Floats:
         """Return how much of each state each set allows, in the shape (n_sets, n_states).
 
         That is 1 or 0, except for a bin that a range cuts through. A range that holds no state
-        allows the nearest, as a new number does.
+        all but rules out the nearest, which so serve as evidence if nothing else is allowed.
         """
         n_states = len(variable.states)
         with naming(variable.name):
@@ -83,14 +92,17 @@ class Sets(NamedTuple):
                 variable, self.lows[is_range, None], self.highs[is_range, None]
             )
         firsts = self.owners.searchsorted(np.arange(self.n_sets))
-        return np.add.reduceat(of_members[:, :-1], firsts).clip(max=1)
+        shares = np.add.reduceat(of_members[:, :-1], firsts).clip(max=1)
+        return np.where(shares < ROUNDING * shares.max(axis=1, keepdims=True, initial=0), 0, shares)
 
 
-def _shares_of_points(variable: Variable, lows: Floats, highs: Floats) -> Bools:
-    """Say which states each range allows, if states are numbers."""
+def _shares_of_points(variable: Variable, lows: Floats, highs: Floats) -> Floats:
+    """Return how far each range allows each state, if states are numbers."""
     points = variable.scale.numbers(variable.states)
     distances = np.abs(points - points.clip(lows, highs))
-    return distances == np.nanmin(distances, axis=1, keepdims=True)
+    # Without an order, numbers may be mere labels, and then none is near.
+    is_nearest = (distances == np.nanmin(distances, axis=1, keepdims=True)) & variable.is_ordered
+    return np.where(distances == 0, 1, is_nearest * ROUNDING / 2)
 
 
 def _shares_of_bins(variable: Variable, lows: Floats, highs: Floats) -> Floats:
@@ -133,3 +145,7 @@ def _even_histogram(variable: Variable, is_cut: Bools, is_touched: Bools) -> His
     if len(edges) < 2:
         return Histogram.of_points(edges or [0])
     return Histogram(tuple(edges), (1,) * (len(edges) - 1))
+
+
+class SetReader:
+    """Stands in for what a possibilistic network's schema holds in a pickle of release 0.4.0."""

@@ -65,7 +65,30 @@ def with_skips(
             # The labels break a tie, so that the order of the columns does not.
             best = max(rows_of, key=lambda skip: (data.row_weights @ rows_of[skip], str(skip)))
             data = with_gap_states(data, {variable: rows_of[best]}, best)
-    return data
+    return with_likely_skips(data)
+
+
+def with_likely_skips(data: Dataset) -> Dataset:
+    """Take a blank for a skip where its decider is a gap, if most other blanks are skips.
+
+    An answer there shows that the question was asked. If a blank showed nothing in return, the
+    decider's gaps would be inferred too often to be of those who are asked.
+    """
+    settled = data
+    for place, variable in enumerate(data.schema.variables):
+        if not variable.skip or variable.skip.name not in data.schema.position:
+            continue
+        decider = data.schema.position[variable.skip.name]
+        is_open = data.is_missing[decider]
+        if sets := data.sets.get(decider):
+            may_skip = sets.reach(data.schema.variables[decider], variable.skip.states)
+            is_open = is_open & (may_skip | ~sets.has_set)
+        is_skipped = ~data.is_missing[place] & (data.codes[place] == variable.gap_code)
+        is_unanswered = data.is_blank[place] & ~is_open
+        is_doubtful = data.is_blank[place] & is_open
+        if is_doubtful.any() and data.row_weights @ is_skipped > data.row_weights @ is_unanswered:
+            settled = with_gap_states(settled, {place: is_doubtful}, variable.skip)
+    return settled
 
 
 def warn_of_skips(data: Dataset, among: Container[int], remedy: str) -> None:

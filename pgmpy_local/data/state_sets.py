@@ -36,6 +36,11 @@ class CodeBooks:
         }
         self._shared = _checked({k: v for k, v in entries.items() if k not in self.by_column})
         for code, members in self._shared.items():
+            if not isinstance(code, str) and any(isinstance(m, pd.Interval) for m in members):
+                raise ValueError(
+                    f"state_sets makes {code!r} a range in every column, but it could be a real "
+                    "number in some. Name the columns: state_sets=dict.fromkeys(columns, codes)."
+                )
             if code in map(spelling, members):
                 raise ValueError(
                     f"state_sets lists {code!r} under itself. Name the columns for that."

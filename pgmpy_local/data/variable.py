@@ -108,6 +108,9 @@ class Variable:
     skip: Skip | None = None
     state_sets: CodeBook = field(default_factory=dict)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"state_sets": {}} | state)  # A pickle of release 0.4.0 has no codes.
+
     @cached_property
     def bins(self) -> dict[int, pd.Interval]:
         """By code, the states that are intervals, with numbers for their ends."""

@@ -152,7 +152,7 @@ def open_cells(data: pd.DataFrame, rows: Dataset, codes: RowCodes) -> tuple[Bool
     for v, column in _columns(rows.schema, data).items():
         variable = rows.schema.variables[v]
         if takes_numbers(column, variable, rows.sets.get(v)):
-            if column.dtype.kind == "O" and v in rows.numbers:
+            if v in rows.numbers:
                 gaps[v] |= np.isnan(rows.numbers[v]) & np.isin(codes[v], list(variable.bins))
             if gaps[v].any():
                 numeric.append(v)

@@ -14,6 +14,7 @@ from pgmpy_local._warn import warn
 from pgmpy_local.data import Dataset, Schema, WeightType, to_pandas
 from pgmpy_local.data.frames import columns_among, select_rows
 from pgmpy_local.data.new_states import with_new_states
+from pgmpy_local.data.skips import with_likely_skips
 from pgmpy_local.model.network import HasFamily, ancestral_order
 
 _POSITIVE = options.Number(0, math.inf, closed="neither")
@@ -47,7 +48,8 @@ def read_batch(
                 f"{variable.skip.name!r}, which the data lacks. Give both columns, or neither."
             )
     rows = select_rows(frame, list(present), schema.markers, sample_weight, weight_type)
-    return replace(with_new_states(schema, rows.frame).encode(rows.frame), weights=rows.weights)
+    encoded = with_new_states(schema, rows.frame).encode(rows.frame)
+    return with_likely_skips(replace(encoded, weights=rows.weights))
 
 
 def _series_of(schema: Schema) -> set[Hashable]:

@@ -20,6 +20,7 @@ from pgmpy_local import (
     RegressionSearch,
     causal_effect,
     confidence_interval,
+    impute,
     load,
     predict_mean,
     predict_proba,
@@ -143,6 +144,40 @@ def test_a_set_brings_a_new_state_to_an_update():
     model = from_other_rows()
     model.fit_update(pd.DataFrame({"kind": [{"a", "e"}], "sign": [True]}))
     assert model.states["kind"] == [*KINDS, "e"]
+
+
+def test_a_range_beyond_every_state_brings_one_to_an_update():
+    model = DecisionGraphSearch().fit(pd.DataFrame({"kids": [0, 1, 2] * 20})).model_
+    model.fit_update(pd.DataFrame({"kids": [pd.Interval(2, np.inf), pd.Interval(0, 2)]}))
+    assert model.states["kids"] == [0, 1, 2, 3]
+
+
+def test_a_new_network_names_the_estimator_that_takes_sets():
+    with pytest.raises(ValueError, match=r"'kind' holds a set.*DecisionGraphEstimator"):
+        DecisionGraphNetwork(ARCS).fit(sightings(0, 50))
+
+
+@pytest.mark.parametrize("method", ["best", "draw"])
+def test_a_number_that_is_a_code_is_filled_in(method):
+    age = np.arange(2_000.0) % 100
+    rows = pd.DataFrame({"age": np.where(age > 90, 999, age), "frail": age > 90})
+    model = DecisionGraphSearch(state_sets={"age": {999: OVER_90}}).fit(rows).model_
+    assert impute(model, rows, method=method)["age"].tolist() == age.clip(max=91).tolist()
+
+
+@pytest.mark.parametrize("vague", [None, {"yes", "former"}])
+def test_a_blank_follow_up_tells_of_a_vague_answer(vague):
+    rng = np.random.default_rng(0)
+    smokes = rng.choice(["yes", "former", "never"], 4_000, p=[0.4, 0.3, 0.3])
+    is_vague = (rng.random(4_000) < 0.4) & ((smokes != "never") | (vague is None))
+    daily = np.where(smokes == "yes", rng.integers(1, 6, 4_000), np.nan)
+    rows = pd.DataFrame({"smokes": np.where(is_vague, vague, smokes), "daily": daily})
+    rows["wave"] = 1  # Or a row with both cells missing would be dropped as blank.
+    model = DecisionGraphSearch().fit(rows).model_
+    for _ in range(2):
+        share = JunctionTreeInference(model).posteriors()["smokes", "yes"]
+        assert share == pytest.approx((smokes == "yes").mean(), abs=0.01)
+        model.fit_update(rows, forget=0.9)
 
 
 def test_sets_in_every_row_still_show_an_arc():

@@ -7,7 +7,6 @@ from statsmodels.duration.survfunc import SurvfuncRight
 
 from pgmpy_local.data import Schema, read_table
 from pgmpy_local.data.arrangement import by_content
-from pgmpy_local.data.histogram import tally
 from pgmpy_local.data.ranges import tally_with
 from pgmpy_local.data.steps import Step
 
@@ -30,7 +29,7 @@ def shares(schema, cell):
         (pd.Interval(1, 3, "both"), [1, 1, 1, 0]),
         (pd.Interval(1, 3, "neither"), [0, 1, 0, 0]),
         (pd.Interval(-INF, 2.5), [1, 1, 0, 0]),
-        (pd.Interval(10, INF), [0, 0, 0, 1]),
+        ({pd.Interval(-5, -1), pd.Interval(2, 3)}, [0, 0, 1, 0]),
         ({1, pd.Interval(2, INF)}, [1, 0, 1, 1]),
     ],
 )
@@ -38,6 +37,36 @@ def test_an_interval_among_a_few_numbers_allows_those_that_it_holds(cell, expect
     data = read([1, 2, 3, 4, pd.Interval(1, 3)])
     assert data.schema.states[0] == [1, 2, 3, 4]
     assert shares(data.schema, cell) == expected
+
+
+def test_a_range_that_holds_no_state_is_all_but_impossible_and_points_to_the_nearest():
+    *others, nearest = shares(read([1, 2, 3, 4]).schema, pd.Interval(10, INF))
+    assert others == [0, 0, 0]
+    assert 0 < nearest < 1e-9
+    assert shares(Schema.of({"x": [1, 2]}), pd.Interval(10, INF)) == [0, 0]
+
+
+def test_a_range_of_small_counts_gets_a_state_for_each():
+    assert read([4, 5, 6, pd.Interval(0, 3, "both")]).schema.states[0] == list(range(7))
+
+
+@pytest.mark.parametrize("weights", [None, np.linspace(0.5, 1.5, 4_000)])
+def test_one_range_hardly_changes_a_histogram(weights):
+    amounts = np.random.default_rng(0).lognormal(3.5, 0.5, 4_000).round().tolist()
+    with_range = read([pd.Interval(10, 30), *amounts[1:]], bins=2, sample_weight=weights)
+    quantiles = with_range.schema.variables[0].histogram.quantiles([0.1, 0.5, 0.9])
+    assert quantiles == pytest.approx(np.quantile(amounts, [0.1, 0.5, 0.9]), rel=0.06)
+
+
+def test_one_number_within_a_range_does_not_take_all_its_rows():
+    cells = [*np.linspace(10.1, 20, 500), 7.23, *[pd.Interval(0, 10)] * 500]
+    schema = read(cells, bins={"x": [10]}).schema
+    assert shares(schema, pd.Interval(-INF, 5)) == pytest.approx([0.5, 0], abs=0.02)
+
+
+def test_a_number_for_a_range_must_name_its_columns():
+    with pytest.raises(ValueError, match="99 a range in every column"):
+        read([1, 99], state_sets={99: pd.Interval(60, INF)})
 
 
 def test_a_range_beyond_every_number_gets_a_state():
@@ -102,7 +131,7 @@ def test_a_column_of_intervals_holds_numbers_and_ranges():
 def test_a_column_of_nothing_but_overlapping_ranges_is_a_measurement():
     cells = [pd.Interval(0, 20), pd.Interval(10, 30)] * 100
     schema = read(cells, bins={"x": [10, 20]}).schema
-    assert shares(schema, pd.Interval(15, 25)) == pytest.approx([0, 0.5, 0.5], abs=0.1)
+    assert shares(schema, pd.Interval(12.5, 15)) == pytest.approx([0, 0.25, 0], abs=0.02)
     with pytest.raises(ValueError, match="'x' holds intervals that overlap"):
         read(cells)
 
@@ -126,10 +155,14 @@ def test_censored_times_are_shared_out_as_by_kaplan_and_meier(seed):
     times, ends = rng.exponential([[1], [2]], (2, 300))
     cells = [t if t <= end else pd.Interval(end, INF) for t, end in zip(times, ends, strict=True)]
     data = read(cells, bins=2)
-    values, totals = tally(*tally_with(data.sets[0], data.numbers[0], None, Step()))
+    values, totals = tally_with(data.sets[0], data.numbers[0], None, Step())
     expected = SurvfuncRight(np.minimum(times, ends), times <= ends)
-    survival = 1 - totals.cumsum()[values.searchsorted(expected.surv_times)] / 300
-    assert survival == pytest.approx(expected.surv_prob, abs=1e-6)
+    # Between two ends of ranges, the rows are spread out. At the ends, they are all counted.
+    at = ends[(times > ends) & (ends > expected.surv_times[0])]
+    survival = 1 - totals.cumsum()[values.searchsorted(at, side="right") - 1] / 300
+    assert survival == pytest.approx(
+        expected.surv_prob[expected.surv_times.searchsorted(at) - 1], abs=1e-4
+    )
 
 
 @pytest.mark.parametrize("decimals", [1, 12])
