@@ -86,6 +86,7 @@ class EditableNetwork(KeepsSchema, DiscreteBayesianNetwork):
         names = self._nodes_among([nodes] if is_one else nodes)
         if not self.cpds:
             return super().do(names, inplace)
+        directions = self.known_directions.after_setting(names)
         network = DiscreteNetwork.of(self)
         engine = SingleRowEngine(network)
         roots = [
@@ -95,6 +96,7 @@ class EditableNetwork(KeepsSchema, DiscreteBayesianNetwork):
         ]
         model = self if inplace else self.copy()
         model._replace(network.schema, roots)
+        model.known_directions = directions
         return model
 
     def get_random_cpds(

@@ -227,7 +227,8 @@ class DecisionGraphNetwork(FindsEvidence, DiscreteFiles, EditableNetwork):
         switches = read_switches(self, missing_prob)
         network = DiscreteNetwork.of(with_switches(self, switches))
         setting = Setting(do, evidence, virtual_evidence, virtual_intervention, partial_samples)
-        codes = draw_codes(network, setting, n_samples, np.random.default_rng(seed))
+        rng = np.random.default_rng(seed)
+        codes = draw_codes(network, self.known_directions, setting, n_samples, rng)
         rows = with_gaps(as_states(network.schema, codes), switches, return_full)
         return rows if include_latents else rows.drop(columns=list(self.latents))
 

@@ -20,6 +20,7 @@ from pgmpy_local.inference.reports import with_reports
 from pgmpy_local.inference.sampling import draw_gaps, draw_rows
 from pgmpy_local.inference.simulation import read_setting
 from pgmpy_local.model import DiscreteNetwork, Table, as_evidence
+from pgmpy_local.model.directions import KnownDirections
 from pgmpy_local.model.network import Evidence
 
 
@@ -34,7 +35,11 @@ class Setting(NamedTuple):
 
 
 def draw_codes(
-    network: DiscreteNetwork, setting: Setting, n: int, rng: np.random.Generator
+    network: DiscreteNetwork,
+    directions: KnownDirections,
+    setting: Setting,
+    n: int,
+    rng: np.random.Generator,
 ) -> RowCodes:
     """Draw `n` rows of all variables."""
     schema = network.schema
@@ -49,6 +54,7 @@ def draw_codes(
     times_set = Counter(schema.names[root.variables[0]] for root in roots)
     if twice := [name for name, times in times_set.items() if times > 1]:
         raise ValueError(f"Node {quoted(twice)} has more than one intervention. Choose one.")
+    directions.check_intervention(times_set)
     tables, row = with_reports(network.nodes, given)
     for root in roots:
         tables[root.variables[0]] = _normalized(root, schema)

@@ -38,7 +38,8 @@ class Forecaster:
         """Return the network of the next steps."""
         network = self.process.unroll(self.next_steps(self._history(frame), horizon, exog))
         nodes = unrolled_names(self.reader.fitted.data.names, self.n_lags, horizon)
-        return self.order.among(self.reader.owners).guarded(network, nodes)
+        network.known_directions = self.order.among(self.reader.owners).directions(network, nodes)
+        return network
 
     def evidence(self, frame: pd.DataFrame | None) -> dict[str, Hashable]:
         """Return the last steps as values of the lag nodes."""

@@ -15,7 +15,8 @@ from pgmpy_local.data import MISSING, Variable, label_index, summaries
 from pgmpy_local.data.sets import Sets
 from pgmpy_local.inference.evidence import read_factors
 from pgmpy_local.inference.single_row import Given, SingleRowEngine
-from pgmpy_local.model import DiscreteNetwork, Table
+from pgmpy_local.model import DiscreteNetwork, Table, as_evidence
+from pgmpy_local.model.keeping import kept_directions
 from pgmpy_local.model.network import Evidence
 
 VirtualEvidence = Iterable[DiscreteFactor]
@@ -62,6 +63,7 @@ class JunctionTreeInference(import_inference()):  # type: ignore[misc]
         self.variables = list(model.nodes())
         self.schema = network.schema
         self._engine = SingleRowEngine(DiscreteNetwork(network.schema, tables))
+        self._directions = kept_directions(model)
         self._everything = np.arange(len(network.nodes))
         self._index = self.schema.index(self._everything)
 
@@ -181,6 +183,7 @@ class JunctionTreeInference(import_inference()):  # type: ignore[misc]
         do: Evidence | None,
     ) -> Given:
         likelihoods = read_factors(self.schema, virtual_evidence, "virtual_evidence")
+        self._directions.check_intervention(as_evidence(do, "do"))
         return self._engine.read(evidence, do, likelihoods)
 
     def _unknown_numbers(self, given: Given) -> list[Hashable]:

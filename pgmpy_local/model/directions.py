@@ -1,16 +1,18 @@
 """What was known of the arcs' directions before any row was seen.
 
 Rows alone cannot tell `a -> b` from `b -> a`. A learned graph therefore remembers which directions
-it was given, so that its other arcs can be told from those.
+it was given, so that its other arcs can be told from those. A network of time steps also remembers
+which nodes it had to order by their names, so that no intervention rests on that.
 """
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
 from pgmpy.causal_discovery import ExpertKnowledge
 
 from pgmpy_local._pgmpy import Arc, read_knowledge
+from pgmpy_local.data import quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +25,9 @@ class KnownDirections:
         The tier of some nodes. No arc leads to an earlier tier.
     search_space
         The only arcs that are allowed, unless it is empty.
+    unordered
+        For some nodes, those of their time step that move with them, and may come before or after.
+        One that was summed out stays listed, since its effects are still in the network.
     """
 
     tiers: Mapping[Hashable, int] = field(default_factory=dict)
@@ -30,6 +35,7 @@ class KnownDirections:
     forbidden: frozenset[Arc] = frozenset()
     search_space: frozenset[Arc] = frozenset()
     roots: frozenset[Hashable] = frozenset()
+    unordered: Mapping[Hashable, Sequence[Hashable]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, expert_knowledge: ExpertKnowledge | None) -> Self:
@@ -52,6 +58,24 @@ class KnownDirections:
     def with_roots(self, nodes: Iterable[Hashable]) -> Self:
         """Return a copy in which these nodes have no parents either."""
         return replace(self, roots=self.roots.union(nodes))
+
+    def after_setting(self, nodes: Collection[Hashable]) -> Self:
+        """Return what holds once the arcs into some nodes are cut, if that can be answered."""
+        self.check_intervention(nodes)
+        # They now have no parents, so their order no longer matters.
+        rest = {node: others for node, others in self.unordered.items() if node not in nodes}
+        return self if len(rest) == len(self.unordered) else replace(self, unordered=rest)
+
+    def check_intervention(self, nodes: Collection[Hashable]) -> None:
+        """Refuse to set nodes if the effect depends on an order that nobody gave."""
+        chosen = set(nodes)
+        for node in nodes:
+            if others := [other for other in self.unordered.get(node, ()) if other not in chosen]:
+                raise ValueError(
+                    f"The effect of setting {node!r} depends on whether it comes before or after "
+                    f"{quoted(others)} within a step, which data cannot tell. Give GrangerSearch "
+                    "the same_step_order, or set those nodes too."
+                )
 
     def rules_out(self, tail: Hashable, head: Hashable) -> bool:
         """Say whether there can be no arc from `tail` to `head`."""

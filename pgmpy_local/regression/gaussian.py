@@ -125,6 +125,7 @@ class GaussianNetwork(KeepsSchema, GaussianFiles, LinearGaussianBayesianNetwork)
         """Remove all nodes, arcs and CPDs."""
         super().clear()
         set_cpds(self, [])
+        self.known_directions = KeepsSchema.known_directions
 
     def do(self, nodes: Any, inplace: bool = False) -> Self:
         """Cut the arcs into a node or several, so that evidence on them is an intervention.
@@ -136,6 +137,7 @@ class GaussianNetwork(KeepsSchema, GaussianFiles, LinearGaussianBayesianNetwork)
         names = list(nodes) if isinstance(nodes, Iterable) and not is_one else [nodes]
         if not self.cpds:
             return super().do(names, inplace)
+        directions = self.known_directions.after_setting(names)
         system = self._system()
         roots = [
             LinearGaussianCPD(name, [system.means[v]], float(system.spreads[v]) or 1.0)
@@ -143,6 +145,7 @@ class GaussianNetwork(KeepsSchema, GaussianFiles, LinearGaussianBayesianNetwork)
         ]
         model = self if inplace else self.copy()
         model._replace(roots)
+        model.known_directions = directions
         return model
 
     def fit(self, data: pd.DataFrame, estimator: Any = None) -> Self:
@@ -241,8 +244,10 @@ class GaussianNetwork(KeepsSchema, GaussianFiles, LinearGaussianBayesianNetwork)
         options.check("n_samples", n_samples, options.COUNT)
         setting = read_setting(kept_schema(self).restated(dict.fromkeys(self, ())), do, evidence)
         fixed = [LinearGaussianCPD(setting.names[v], x, 0.0) for v, x in setting.numbers.items()]
+        interventions = [*(virtual_intervention or []), *fixed]
+        self.known_directions.check_intervention([cpd.variable for cpd in interventions])
         model = self.copy()
-        model._replace([*(virtual_intervention or []), *fixed])
+        model._replace(interventions)
         queries = GaussianQueries(LinearNetwork.of(model))
         rows = queries.sample(int(n_samples), evidence | do, rng, as_table=False)
         hidden = set() if include_latents else self.latents

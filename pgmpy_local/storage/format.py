@@ -20,12 +20,14 @@ from pgmpy_local.regression.gaussian import GaussianNetwork
 
 FORMAT = "pgmpy-local"
 VERSION = 5
-"""The newest version, which added the counts that updates need, and the codes of sets."""
+"""The newest version, which added the counts that updates need, and the `NEW_NODE_FIELDS`."""
 VERSION_WITHOUT_COUNTS = 4
 VERSION_WITHOUT_HYBRIDS = 3
 
 COUNT_FIELDS = "counts", "pseudo_counts", "moments"
 """The fields of a CPD that only version 5 has."""
+NEW_NODE_FIELDS = "state_sets", "unordered_with"
+"""Those of a node."""
 
 # A subclass comes before its base, since an object is saved as the first class that it belongs to.
 NETWORKS = {

@@ -22,10 +22,12 @@ from pgmpy_local.hybrid import HybridCPD, HybridNetwork
 from pgmpy_local.linear.moments import Moments
 from pgmpy_local.local.distilled import Distilled
 from pgmpy_local.model import DecisionGraph
+from pgmpy_local.model.directions import KnownDirections
 from pgmpy_local.model.hybrid import Axis
 from pgmpy_local.model.network import SUM_TOLERANCE
 from pgmpy_local.possibilistic import PossibilisticFactor, PossibilisticNetwork
 from pgmpy_local.possibilistic.factor import build_factor
+from pgmpy_local.regression.gaussian import GaussianNetwork
 from pgmpy_local.regression.moments import FittedGaussianCPD
 from pgmpy_local.storage.axes import read_axis
 from pgmpy_local.storage.columns import COLUMN_FIELDS, read_column
@@ -85,7 +87,10 @@ def from_document(form: Any) -> DAG:
     if isinstance(model, HybridNetwork):
         _read_hybrid(document, model)
         return model
-    schema = _read_graph(document, model)
+    may_be_unrolled = isinstance(model, DecisionGraphNetwork | GaussianNetwork)
+    of_order = _from_version_5(document, "unordered_with") if may_be_unrolled else ()
+    schema = _read_graph(document, model, *of_order)
+    _read_order(document, model)
     if isinstance(model, PossibilisticNetwork):
         _read_factors(document, model, schema)
     elif isinstance(model, LinearGaussianBayesianNetwork):
@@ -95,14 +100,25 @@ def from_document(form: Any) -> DAG:
     return model
 
 
-def _if_counted(document: Part, *fields: str) -> tuple[str, ...]:
-    """Return some of the `COUNT_FIELDS`, if the document's version has them."""
+def _from_version_5(document: Part, *fields: str) -> tuple[str, ...]:
+    """Return some fields that version 5 added, if the document's version has them."""
     return fields if document.form["version"] > VERSION_WITHOUT_COUNTS else ()
+
+
+def _read_order(document: Part, model: DAG) -> None:
+    """Keep the nodes whose order within a time step is unknown."""
+    unordered = {
+        node: entry.field("unordered_with").labels()
+        for node, entry in zip(model, document.field("nodes").items(), strict=True)
+        if entry.has("unordered_with")
+    }
+    if unordered:
+        model.known_directions = KnownDirections(unordered=unordered)
 
 
 def _read_cpds(document: Part, model: DecisionGraphNetwork, schema: Schema) -> None:
     document.allow(*_NETWORK_FIELDS, "cpds")
-    of_counts = _if_counted(document, "counts", "pseudo_counts", "distilled")
+    of_counts = _from_version_5(document, "counts", "pseudo_counts", "distilled")
     families = _families(document.field("cpds"), model, "class", *_TABLE_FIELDS, *of_counts)
     cpds = [_cpd(table) for table in _tables(families, most=1 + SUM_TOLERANCE)]
     set_cpds(model, cpds)
@@ -111,7 +127,7 @@ def _read_cpds(document: Part, model: DecisionGraphNetwork, schema: Schema) -> N
 
 def _read_regressions(document: Part, model: LinearGaussianBayesianNetwork, schema: Schema) -> None:
     document.allow(*_NETWORK_FIELDS, "cpds")
-    fields = "variable", "parents", "beta", "std", *_if_counted(document, "moments")
+    fields = "variable", "parents", "beta", "std", *_from_version_5(document, "moments")
     families = _families(document.field("cpds"), model, *fields)
     set_cpds(model, map(_regression, families))
     model.schema = schema
@@ -120,7 +136,7 @@ def _read_regressions(document: Part, model: LinearGaussianBayesianNetwork, sche
 def _read_factors(document: Part, model: PossibilisticNetwork, schema: Schema) -> None:
     document.allow(*_NETWORK_FIELDS, "missing_values", "state_sets", "factors")
     _read_options(document, model)
-    of_votes = _if_counted(document, "counts")
+    of_votes = _from_version_5(document, "counts")
     families = _families(document.field("factors"), model, *_TABLE_FIELDS, *of_votes)
     factors = [_factor(table) for table in _tables(families, most=1)]
     model.add_factors(*factors)
@@ -132,7 +148,7 @@ def _read_hybrid(document: Part, model: HybridNetwork) -> None:
     version.expect(version.form > VERSION_WITHOUT_HYBRIDS, "4 or more for a HybridNetwork")
     document.allow(*_NETWORK_FIELDS, "cpds")
     schema = _read_graph(document, model, "states", "axis")
-    fields = *LAW_FIELDS, *_if_counted(document, "moments")
+    fields = *LAW_FIELDS, *_from_version_5(document, "moments")
     families = _families(document.field("cpds"), model, *fields)
     in_cpds = {node for family in families for node in (family.variable, *family.parents)}
 

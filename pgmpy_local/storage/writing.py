@@ -19,6 +19,7 @@ from pgmpy_local.graphs.from_table import from_table
 from pgmpy_local.hybrid import HybridNetwork
 from pgmpy_local.local.distilled import Distilled
 from pgmpy_local.model import DecisionGraph, kept_schema
+from pgmpy_local.model.keeping import kept_directions
 from pgmpy_local.possibilistic import PossibilisticFactor, PossibilisticNetwork
 from pgmpy_local.regression.moments import as_fitted
 from pgmpy_local.storage.axes import write_axis
@@ -28,6 +29,7 @@ from pgmpy_local.storage.format import (
     CPDS,
     FORMAT,
     NETWORKS,
+    NEW_NODE_FIELDS,
     VERSION,
     VERSION_WITHOUT_COUNTS,
     VERSION_WITHOUT_HYBRIDS,
@@ -46,7 +48,7 @@ def to_document(model: DAG, counts: bool = True) -> Fields:
     version = VERSION_WITHOUT_HYBRIDS
     tables = fields.get("cpds") or fields.get("factors", [])
     has_counts = any(field in table for table in tables for field in COUNT_FIELDS)
-    if has_counts or any("state_sets" in node for node in fields["nodes"]):
+    if has_counts or any(field in node for node in fields["nodes"] for field in NEW_NODE_FIELDS):
         version = VERSION
     elif isinstance(model, HybridNetwork):
         version = VERSION_WITHOUT_COUNTS
@@ -102,6 +104,8 @@ def _node(model: DAG, schema: Schema, node: Hashable) -> Fields:
     fields = {"name": _encode(node, "the name of node", node)}
     if roles := model.nodes[node].get("roles"):
         fields["roles"] = sorted(_encode(list(roles), "the roles of", node), key=one_line)
+    if others := kept_directions(model).unordered.get(node):
+        fields["unordered_with"] = _encode(list(others), "the nodes beside", node)
     if node in schema.position:
         variable = schema.variables[schema.position[node]]
         fields |= _encode(variable, "the column of", node, write_column)

@@ -7,10 +7,11 @@ import pandas as pd
 import pytest
 from pgmpy.causal_discovery import ExpertKnowledge
 from pgmpy.factors.continuous import LinearGaussianCPD
+from pgmpy.factors.discrete import TabularCPD
 from statsmodels.tsa.api import VAR
 from statsmodels.tsa.vector_ar.var_model import ma_rep
 
-from pgmpy_local import GrangerSearch, load, save
+from pgmpy_local import GrangerSearch, JunctionTreeInference, load, save
 from tests.benchmarks.forecasts import fit, run_system
 
 SLOPES = np.array([[0.5, 0, 0], [0.3, 0.4, 0], [0.01, 0.2, 0.3]])
@@ -83,12 +84,14 @@ def test_responses_refuse_what_they_cannot_do(data):
 
 
 @pytest.mark.parametrize("bins", [None, 2])
-def test_an_intervention_asks_for_the_order_that_it_depends_on(data, bins):
+def test_an_intervention_asks_for_the_order_that_it_depends_on(data, bins, tmp_path):
     alone = np.random.default_rng(1).normal(size=len(data))
     search = GrangerSearch(bins=bins, lags=1).fit(data.assign(alone=alone))
     network = search.unroll(2)
     value = search.evidence()["a_lag1"]
-    for model in search.model_, network, network.copy(), pickle.loads(pickle.dumps(network)):
+    save(network, tmp_path / "network.json", counts=False)
+    copies = network.copy(), pickle.loads(pickle.dumps(network)), load(tmp_path / "network.json")
+    for model in search.model_, network, *copies:
         with pytest.raises(ValueError, match=r"setting 'a'.*'b'.*same_step_order"):
             model.do("a")
         with pytest.raises(ValueError, match="same_step_order"):
@@ -100,12 +103,46 @@ def test_an_intervention_asks_for_the_order_that_it_depends_on(data, bins):
         network.do(["b_lead1"])
 
 
-def test_a_new_distribution_is_an_intervention_and_the_network_can_be_saved(data, tmp_path):
+def test_a_new_distribution_is_an_intervention(data):
     model = GrangerSearch().fit(data).model_
     with pytest.raises(ValueError, match="same_step_order"):
         model.simulate(5, virtual_intervention=[LinearGaussianCPD("a", [0], 1)])
-    save(model, tmp_path / "model.json")
-    assert set(load(tmp_path / "model.json").edges) == set(model.edges)
+
+
+def test_every_way_to_set_a_discrete_node_asks_for_the_order(data):
+    model = GrangerSearch(lags=1).fit(data > 0).model_
+    engine = JunctionTreeInference(model)
+    coin = TabularCPD("a", 2, [[0.5], [0.5]], state_names={"a": [False, True]})
+    for question in (
+        lambda: engine.query(["b"], do={"a": True}),
+        lambda: engine.posteriors(do={"a": True}),
+        lambda: model.simulate(1, virtual_intervention=[coin]),
+        lambda: model.simulate(1, partial_samples=pd.DataFrame({"a": [True]})),
+    ):
+        with pytest.raises(ValueError, match=r"setting 'a'.*same_step_order"):
+            question()
+    # To set the whole step says nothing of the steps before it.
+    found = engine.query(["a_lag1"], do=dict.fromkeys("abc", True))
+    np.testing.assert_allclose(found.values, engine.query(["a_lag1"]).values)
+
+
+@pytest.mark.parametrize("bins", [None, 2])
+def test_nodes_that_were_cut_off_need_no_order(data, bins):
+    search = GrangerSearch(bins=bins, lags=1).fit(data)
+    network = search.unroll(2)
+    cut = network.do(["a", "b", "c"])
+    assert len(cut.simulate(5, {"a": search.evidence()["a_lag1"]})) == 5
+    for model, node in (cut, "a_lead1"), (network, "a"):
+        with pytest.raises(ValueError, match="same_step_order"):
+            model.do(node)
+
+
+def test_summing_nodes_out_does_not_settle_their_order(data, tmp_path):
+    network = GrangerSearch(lags=1).fit(data).unroll(2)
+    network.remove_nodes_from(["b", "c"])
+    save(network, tmp_path / "network.json")
+    with pytest.raises(ValueError, match="same_step_order"):
+        load(tmp_path / "network.json").do("a")
 
 
 @pytest.mark.parametrize("name", ["a", "z"])

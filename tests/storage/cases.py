@@ -19,8 +19,8 @@ from pgmpy_local import (
     PossibilisticNetwork,
 )
 from pgmpy_local.data import Variable
-from pgmpy_local.granger.step_order import UnrolledGaussian
 from pgmpy_local.model import kept_schema
+from pgmpy_local.model.keeping import kept_directions
 from pgmpy_local.regression.gaussian import GaussianNetwork
 
 VERSION_1 = Path(__file__).parent / "version_1"
@@ -94,8 +94,7 @@ def contents(model):
     columns = [_column(variable) for variable in kept_schema(model).variables]
     rest.append([column for column in columns if column[1:] != _column(Variable(0))[1:]])
     kind = DecisionGraphNetwork if type(model) is DiscreteBayesianNetwork else type(model)
-    if kind is UnrolledGaussian:  # A file does not keep which directions were known.
-        kind = kind.__bases__[-1]
+    rest.append([kept_directions(model).unordered.get(node) for node in model])
     return kind, typed([model.name, graph, rest])
 
 

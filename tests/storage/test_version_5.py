@@ -11,6 +11,7 @@ from tests.storage.cases import VERSION_5
 DISCRETE = VERSION_5 / "discrete.json"
 GAUSSIAN = VERSION_5 / "gaussian.json"
 HYBRID = VERSION_5 / "hybrid.json"
+UNORDERED = VERSION_5 / "unordered.json"
 
 
 def test_counts_and_a_prior_go_on_into_an_update():
@@ -100,5 +101,26 @@ def test_without_counts_a_hybrid_network_has_no_moments(path):
 )
 def test_damaged_moments_of_a_leaf(old, new, message, path):
     path.write_text(HYBRID.read_text(encoding="utf-8").replace(old, new))
+    with pytest.raises(ModelFileError, match=message):
+        load(path)
+
+
+def test_an_unknown_order_still_stops_an_intervention():
+    model = load(UNORDERED)
+    with pytest.raises(ValueError, match="'sales' depends on whether it comes before or after 'ads'"):
+        model.do("sales")
+    assert model.do("ads_lag1").predict(pd.DataFrame({"ads_lag1": [3.0]}))["sales"].item() == 23
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"version": 5', '"version": 4', 'unknown field "unordered_with"'),
+        ('"GaussianNetwork"', '"LinearGaussianBayesianNetwork"', 'unknown field "unordered_with"'),
+        ('with": ["sales"]', 'with": "sales"', "unordered_with must be a list"),
+    ],
+)
+def test_a_damaged_order(old, new, message, path):
+    path.write_text(UNORDERED.read_text(encoding="utf-8").replace(old, new))
     with pytest.raises(ModelFileError, match=message):
         load(path)
