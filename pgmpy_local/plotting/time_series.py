@@ -123,11 +123,24 @@ def _history_of(chart: _Chart, history: pd.DataFrame, group_level: Hashable) -> 
             history = history[history[group_level] == chart.group]
         elif group_level in history.index.names:
             history = history[history.index.get_level_values(group_level) == chart.group]
+            if history.index.nlevels > 1:
+                history = history.droplevel(group_level)
         else:
             raise ValueError(f"data needs the column or index level {group_level!r} of the runs.")
     if history.index.nlevels > 1:  # The level that varies is the time.
         levels = [history.index.get_level_values(n) for n in range(history.index.nlevels)]
         history = history.set_axis(max(levels, key=lambda level: level.nunique()))
+    if history.index.has_duplicates:
+        raise ValueError(
+            "data has several rows for one time, as if it held several runs. Pass the rows of the "
+            "run that is drawn, or keep its label in the forecast, as in forecast.loc[[label]]."
+        )
+    is_dated = [_times(rows.index).dtype.kind == "M" for rows in (history, chart.table)]
+    if is_dated[0] != is_dated[1]:
+        raise ValueError(
+            "Only one of data and the forecast has dates in its index, so they fit on no one "
+            "axis. Give data the kind of index that it had in fit."
+        )
     if chart.series not in history.columns:
         if "=" not in str(chart.series):  # A dummy variable has no column of its own.
             raise ValueError(f"data has no column for the series {chart.series!r}.")

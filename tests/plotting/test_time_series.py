@@ -50,6 +50,10 @@ def test_each_run_has_its_own_history(data):
     for table in panel, panel.reset_index("run"):
         history, _ = charts(plot(forecast, "s0", data=table))["y: s0"].lines
         np.testing.assert_allclose(history.get_ydata(), panel.loc["y", "s0"])
+        with pytest.raises(ValueError, match="several runs"):
+            plot(forecast.loc["y"], data=table)
+    history, _ = charts(plot(forecast, "s0", data=panel.groupby("run").tail(1)))["y: s0"].lines
+    assert history.get_xdata().tolist() == [99]
 
 
 def test_nominal_series_show_their_probabilities(data):
@@ -66,6 +70,7 @@ def test_refusals(search, data):
         ({"node": "x"}, "one of the series"),
         ({"ax": plt.subplot()}, "3 charts, and ax has room for one"),
         ({"data": data[["s0"]]}, "no column for the series 's1'"),
+        ({"data": data.reset_index(drop=True)}, "Only one of data and the forecast has dates"),
         ({"evidence": {}}, "takes only node"),
     ]:
         with pytest.raises(ValueError, match=message):
