@@ -3,6 +3,10 @@
 They come from the *whole system*, in which every series has the lags of all that may drive it. A
 link that missed significance is thus in it with its estimate and its error, and not as exactly 0.
 The bands are those of the delta method, as in statsmodels' `IRAnalysis`, but with robust errors.
+
+Data can hardly tell a random walk from a series that returns slowly, but their responses part ever
+further. A fit in levels lets a shock fade too fast, and one in changes may wrongly keep it. So
+where a walk is possible, the responses are the mean of both fits, and the bands allow for both.
 """
 
 from dataclasses import dataclass, replace
@@ -21,6 +25,7 @@ from pgmpy_local.granger.links import Pairs
 from pgmpy_local.granger.specification import Specification
 from pgmpy_local.granger.step_order import StepOrder
 from pgmpy_local.granger.walks import affords, in_changes, is_walk, relagging, wandering
+from pgmpy_local.linear.limits import DIAGNOSTIC_LEVEL
 from pgmpy_local.linear.qr import QR
 from pgmpy_local.series.reading import SeriesReader
 
@@ -53,31 +58,44 @@ class WholeSystem:
             )
         if orthogonal:
             self._check_order()
-        whole, equations = self._fit()
+        whole, fits = self._fits()
         names = whole.series.data.names
+        df = np.array([equation.df for equation in fits[0]], dtype=float)
+
+        # The fits are taken for equally likely, so their disagreement adds to the variance.
+        found = [self._follow_shocks(whole, equations, horizon, orthogonal) for equations in fits]
+        means, variances = np.stack(found, axis=1)
+        stds = np.sqrt(variances.mean(axis=0) + means.var(axis=0))
+
+        levels = [label_index(names), range(1 + horizon)]
+        index = pd.MultiIndex.from_product(levels, names=["impulse", "step"])
+        return with_intervals(means.mean(axis=0), stds, df, coverage, names).set_axis(index)
+
+    def _follow_shocks(
+        self, whole: Lagged, equations: list[Equation], horizon: int, orthogonal: bool
+    ) -> tuple[Floats, Floats]:
+        """Return the responses and their variances, with a row for each impulse and step."""
         slopes = np.array([equation.slopes for equation in equations])
         errors = CoefficientErrors(equations)
-        df = np.array([equation.df for equation in equations], dtype=float)
-
-        shocks = np.eye(len(names))
+        shocks = np.eye(len(slopes))
         shock_errors = np.zeros((1, *shocks.shape))
         if orthogonal:
             shocks, shock_errors = self._orthogonal_shocks(whole, equations, errors)
 
-        tables = []
-        for impulse in range(len(names)):
-            inputs = np.zeros((1 + horizon, len(names)))
+        means = []
+        variances = []
+        for impulse in range(len(slopes)):
+            inputs = np.zeros((1 + horizon, len(slopes)))
             inputs[0] = shocks[:, impulse]
-            means = from_rest(slopes, inputs)
-            mistakes = errors.in_slopes(np.pad(means, [(whole.n_lags, 0), (0, 0)]))
+            path = from_rest(slopes, inputs)
+            mistakes = errors.in_slopes(np.pad(path, [(whole.n_lags, 0), (0, 0)]))
             mistakes[0] += shock_errors[..., impulse]
-            stds = np.linalg.norm(from_rest(slopes, mistakes), axis=1)
-            tables.append(with_intervals(means, stds, df, coverage, names))
-        levels = [label_index(names), range(1 + horizon)]
-        index = pd.MultiIndex.from_product(levels, names=["impulse", "step"])
-        return pd.concat(tables).set_axis(index)
+            means.append(path)
+            variances.append((from_rest(slopes, mistakes) ** 2).sum(axis=1))
+        return np.vstack(means), np.vstack(variances)
 
-    def _fit(self) -> tuple[Lagged, list[Equation]]:
+    def _fits(self) -> tuple[Lagged, list[list[Equation]]]:
+        """Return the rows, and the equations of each fit that the data leave possible."""
         series = self.reader.fitted
         terms = self.spec.terms
         wanders = np.zeros(len(series.data.names), dtype=bool)
@@ -99,15 +117,24 @@ class WholeSystem:
                 )
 
         equations = fit_equations(by_effect, has_lag)
-        if not (self.is_guarded and terms.by_run):
-            return whole, equations
-        # One long series does best in levels. Short runs with their own levels bias those badly.
+        if not self.is_guarded:
+            return whole, [equations]
         relag = relagging(whole.n_lags)
-        equations = [
-            in_changes(equation, wanders, terms, relag) if is_walk(equation, wanders) else equation
-            for equation in equations
+        if terms.by_run:
+            # The runs' own levels bias a walk in levels too badly for that fit to count.
+            walks = [
+                in_changes(e, wanders, terms, relag) if is_walk(e, wanders) else e
+                for e in equations
+            ]
+            return whole, [without_bias(whole, walks)]
+
+        # The tests are strict, since a walk that passes them is just where levels are most wrong.
+        wanders = wandering(series, self.spec, DIAGNOSTIC_LEVEL)
+        walks = [
+            in_changes(e, wanders, terms, relag) if is_walk(e, wanders, DIAGNOSTIC_LEVEL) else e
+            for e in equations
         ]
-        return whole, without_bias(whole, equations)
+        return whole, [equations] if walks == equations else [equations, walks]
 
     def _lags(self, is_deepened: Bools) -> Bools:
         """Mark the tested lags of every series that may drive an effect."""

@@ -98,7 +98,7 @@ def relagging(n_lags: int) -> Relag:
     return relag
 
 
-def wandering(series: Series, spec: Specification) -> Bools:
+def wandering(series: Series, spec: Specification, level: float = _LEVEL) -> Bools:
     """Say which series may have a unit root. A value that is carried forward only seems to."""
     is_tested = np.logical_and.reduce(series.is_seen, axis=1)
     is_tested[series.data.constant_variables()] = False
@@ -107,11 +107,11 @@ def wandering(series: Series, spec: Specification) -> Bools:
         # A bootstrap sample gets the answer of all rows, so that its network has the same nodes.
         tested = replace(series, counts=None).select(np.flatnonzero(is_tested).tolist())
         statistics = dickey_fuller(tested.standardised(), spec.n_near - 1, spec.terms)
-        wanders[is_tested] = statistics > critical_t(tested, spec.terms, _LEVEL)
+        wanders[is_tested] = statistics > critical_t(tested, spec.terms, level)
     return wanders
 
 
-def is_walk(equation: Equation, wanders: Bools) -> bool:
+def is_walk(equation: Equation, wanders: Bools, level: float = _LEVEL) -> bool:
     """Say whether a series wanders, and is not clearly held by its own level or by its causes'."""
     effect = equation.effect
     if not wanders[effect]:
@@ -121,7 +121,7 @@ def is_walk(equation: Equation, wanders: Bools) -> bool:
     rows = equation.rows
     walk = Equation.fit(effect, rows, equation.is_parent, wanders)
     n_causes = walk.df - equation.df - 1
-    critical_wald = critical_t(rows.series, rows.terms, _LEVEL) ** 2 + _WALD_PER_LEVEL * n_causes
+    critical_wald = critical_t(rows.series, rows.terms, level) ** 2 + _WALD_PER_LEVEL * n_causes
     return (walk.squares - equation.squares) * equation.df <= critical_wald * equation.squares
 
 

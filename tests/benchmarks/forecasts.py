@@ -141,6 +141,13 @@ def bands():
         "Walks, 200 steps": (walks, 1, 200),
         "Root 0.5, 50 runs of 12 steps": (plain, 50, 12),
         "Walks, 50 runs of 12 steps": (walks, 50, 12),
+        "Walks, 60 steps": (walks, 1, 60),
+        "Root 0.97, 200 steps": ([0.97 * eye + links / 30], 1, 200),
+        "Cointegrated walks, 200 steps": (
+            [np.array([[1, 0, 0], [0.2, 0.8, 0], [0, 0, 1]])],
+            1,
+            200,
+        ),
     }
     for name, (coefficients, n_runs, n_steps) in cases.items():
         truth = ma_rep(np.array(coefficients), 8)  # By step, response and impulse.

@@ -12,7 +12,7 @@ from statsmodels.tsa.api import VAR
 from statsmodels.tsa.vector_ar.var_model import ma_rep
 
 from pgmpy_local import GrangerSearch, JunctionTreeInference, load, save
-from tests.benchmarks.forecasts import fit, run_system
+from tests.benchmarks.forecasts import covers, fit, run_system
 
 SLOPES = np.array([[0.5, 0, 0], [0.3, 0.4, 0], [0.01, 0.2, 0.3]])
 
@@ -65,6 +65,17 @@ def test_short_runs_with_their_own_levels_bias_no_response():
     levels = np.random.default_rng(1).normal(0, 5, (1_000, 1, 3))
     found = as_statsmodels(fit(simulate(1_000, 12) + levels).impulse_response(3)["mean"])
     np.testing.assert_allclose(found, ma_rep(SLOPES[None], 3), atol=0.04)  # Nickell's bias is 0.14.
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("root", [1, 0.97])
+def test_bands_hold_whether_a_shock_stays_or_fades_slowly(root):
+    slopes = root * np.eye(3)[None]
+    covered = []
+    for noise in np.random.default_rng(2).normal(size=(40, 1, 250, 3)):
+        responses = fit(run_system(slopes, noise)).impulse_response(8)
+        covered.append(covers(responses, ma_rep(slopes, 8)))
+    assert np.mean(covered, axis=0).min() > 0.9
 
 
 @pytest.mark.filterwarnings("ignore:Lag|The gaps")

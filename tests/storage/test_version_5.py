@@ -107,7 +107,9 @@ def test_damaged_moments_of_a_leaf(old, new, message, path):
 
 def test_an_unknown_order_still_stops_an_intervention():
     model = load(UNORDERED)
-    with pytest.raises(ValueError, match="'sales' depends on whether it comes before or after 'ads'"):
+    with pytest.raises(
+        ValueError, match="'sales' depends on whether it comes before or after 'ads'"
+    ):
         model.do("sales")
     assert model.do("ads_lag1").predict(pd.DataFrame({"ads_lag1": [3.0]}))["sales"].item() == 23
 
