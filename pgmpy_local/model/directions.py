@@ -7,7 +7,7 @@ which nodes it had to order by their names, so that no intervention rests on tha
 
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 from pgmpy.causal_discovery import ExpertKnowledge
 
@@ -36,6 +36,9 @@ class KnownDirections:
     search_space: frozenset[Arc] = frozenset()
     roots: frozenset[Hashable] = frozenset()
     unordered: Mapping[Hashable, Sequence[Hashable]] = field(default_factory=dict)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"unordered": {}} | state)  # A pickle of release 0.4.0 lacks it.
 
     @classmethod
     def of(cls, expert_knowledge: ExpertKnowledge | None) -> Self:

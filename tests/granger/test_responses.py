@@ -148,6 +148,12 @@ def test_nodes_that_were_cut_off_need_no_order(data, bins):
             model.do(node)
 
 
+def test_a_network_that_an_older_release_pickled_takes_its_arcs_as_they_stand(data):
+    network = GrangerSearch(lags=1).fit(data).unroll(1)
+    del vars(network.known_directions)["unordered"]
+    assert not pickle.loads(pickle.dumps(network)).do("b").get_parents("b")
+
+
 def test_summing_nodes_out_does_not_settle_their_order(data, tmp_path):
     network = GrangerSearch(lags=1).fit(data).unroll(2)
     network.remove_nodes_from(["b", "c"])
