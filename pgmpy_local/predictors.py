@@ -1,7 +1,8 @@
 """What the scikit-learn classifiers and regressors share. Each is a search over `X` and `y`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Hashable
+from collections import Counter
+from collections.abc import Collection, Container, Hashable
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,11 +13,13 @@ from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from pgmpy_local._typing import Floats
+from pgmpy_local._typing import Floats, StateSets
 from pgmpy_local.base import Learner, as_frame, fitting, takes_any_cells
 from pgmpy_local.data import GAP_STATE, WeightType, label_index
-from pgmpy_local.data.cells import find_gaps, read_markers
+from pgmpy_local.data.cells import find_gaps, read_markers, spelling
 from pgmpy_local.data.frames import check_split, is_table
+from pgmpy_local.data.imprecise import SET_TYPES
+from pgmpy_local.data.state_sets import CodeBooks
 from pgmpy_local.data.weights import read_weights
 from pgmpy_local.inference import predict_proba
 
@@ -26,6 +29,7 @@ class Predictor(BaseEstimator, ABC):
 
     _default_target: ClassVar[str]
     missing_values: Collection[Hashable] | None
+    state_sets: StateSets | None
     weight_type: WeightType
 
     def __sklearn_tags__(self) -> Tags:
@@ -48,18 +52,22 @@ class Predictor(BaseEstimator, ABC):
     def _fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> None:
         if is_table(X):
             X = as_frame(X)
+        # `y` comes first, since checking it resets scikit-learn's record of the features' names.
+        name = getattr(y, "name", None)
+        self.target_ = _free_name(name, self._default_target, getattr(X, "columns", ()))
         target = self._target_column(_without_index(y))
         features = read_features(self, X, reset=True)
         check_split(features)
         check_consistent_length(features, target)
 
-        self.target_ = _free_name(getattr(y, "name", None), self._default_target, features)
+        # Only now do an array's columns have names.
+        self.target_ = _free_name(name, self._default_target, features.columns)
         rows = self._table(features, target)
         search = self._search(features)
         weights = in_row_order(sample_weight, X)
         if weights is not None and self.weight_type == "auto":
             weights = read_weights(weights, rows)
-            search.weight_type = _type_in_scikit_learn(weights)
+            search.weight_type = type_in_scikit_learn(weights)
         self.model_ = search.fit(rows, sample_weight=weights).model_
 
     def _evidence(self, X: ArrayLike) -> pd.DataFrame:
@@ -133,6 +141,7 @@ class Classifier(ClassifierMixin, Predictor):
         return super().score(X, y, in_row_order(sample_weight, X))
 
     def _target_column(self, y: ArrayLike) -> pd.Categorical:
+        _check_precise(y, self.target_, CodeBooks(self.state_sets))
         labels = validate_data(self, y=y)
         check_classification_targets(labels)
         self.classes_ = np.unique(labels)
@@ -175,15 +184,46 @@ def _without_index(y: ArrayLike) -> ArrayLike:
     return y.to_numpy()
 
 
-def _free_name(given: Hashable, default: str, features: pd.DataFrame) -> Hashable:
+def _check_precise(y: ArrayLike, name: Hashable, books: CodeBooks) -> None:
+    """Refuse labels that are sets of classes, or codes for such sets."""
+    remedy = (
+        "but this classifier needs precise labels. Drop those rows, or learn a network of all the "
+        "columns instead, with DecisionGraphSearch or PossibilisticSearch."
+    )
+    cells = np.asarray(y, dtype=object).ravel()
+    if any(issubclass(kind, SET_TYPES) for kind in set(map(type, cells))):
+        raise ValueError(f"y holds sets or lists, {remedy}")
+    if not books:
+        return
+
+    book = books.of_column(name)
+    labels = pd.unique(cells)
+    meanings = [book.get(spelling(label), {label}) for label in labels]
+    n_mentions = Counter(spelling(member) for members in meanings for member in members)
+    for label, members in zip(labels, meanings, strict=True):
+        if spelling(label) not in book:
+            continue
+        # The features' code can be an ordinary class, as N is for "any base" and for "neither".
+        may_hide_classes = any(
+            isinstance(member, pd.Interval) or n_mentions[spelling(member)] > 1
+            for member in members
+        )
+        if may_hide_classes or spelling(label) in books.by_column.get(name, ()):
+            raise ValueError(
+                f"y holds {label!r}, which is a code in state_sets, {remedy} If it is an ordinary "
+                "class, give the codes for the features alone: dict.fromkeys(columns, codes)."
+            )
+
+
+def _free_name(given: Hashable, default: str, taken: Container[Hashable]) -> Hashable:
     """Return a name for the target that no feature has."""
     name = default if given is None else given
-    while name in features.columns:
+    while name in taken:
         name = f"{name}_"
     return name
 
 
-def _type_in_scikit_learn(weights: Floats) -> WeightType:
+def type_in_scikit_learn(weights: Floats) -> WeightType:
     """Return what scikit-learn means by some weights.
 
     A weight of k is k copies of a row. But boosting's weights add up to 1, and from the equivalent
