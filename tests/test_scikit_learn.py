@@ -18,7 +18,7 @@ SEARCHES = [
     HybridSearch(weight_type="frequency"),
     RegressionSearch(weight_type="frequency"),
     K2Search(weight_type="frequency", bins="auto"),
-    PossibilisticSearch(bins="auto"),
+    PossibilisticSearch(weight_type="frequency", bins="auto"),
     GrangerSearch(),
 ]
 

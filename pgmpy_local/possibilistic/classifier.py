@@ -1,6 +1,6 @@
 """A scikit-learn classifier that says when imprecise records leave several classes open."""
 
-from collections.abc import Collection, Hashable, Set
+from collections.abc import Collection, Hashable
 
 import numpy as np
 import pandas as pd
@@ -15,16 +15,16 @@ from pgmpy_local.possibilistic.fitting import FactorFitter
 from pgmpy_local.possibilistic.records import Records
 from pgmpy_local.possibilistic.search import PossibilisticSearch
 from pgmpy_local.possibilistic.weighing import weigh
-from pgmpy_local.possibilistic.witnesses import CLASS, Witness
+from pgmpy_local.possibilistic.witnesses import CLASS
 from pgmpy_local.predictors import Classifier
 
 
 class PossibilisticClassifier(Classifier):
     """Predicts a class from cells that may be missing or sets, and says which others are left open.
 
-    The class is the only parent of every feature. Classes that a feature does not tell apart share
-    a leaf, and each feature is weighted by what it adds to the others. `predict_set` then assumes
-    nothing about why cells are imprecise. `predict` and `predict_proba` take it to be by chance.
+    The class is the only parent of every feature, and each feature is weighted by what it adds to
+    the others. `predict_set` assumes nothing about why cells are imprecise. `predict` and
+    `predict_proba` take it to be by chance.
 
     Features may be text, categories, numbers or dates. The labels must be precise. When predicting,
     a new number counts as the nearest one that was seen. Any other new value counts as missing,
@@ -46,7 +46,7 @@ class PossibilisticClassifier(Classifier):
     classes_ : numpy.ndarray
         The sorted labels.
     feature_weights_ : pandas.Series
-        How much each feature counts, from 0 to 1.
+        How much each feature counts in `predict`, from 0 to 1.
     model_ : PossibilisticNetwork
         The network, without those weights. An array's features are named x0, x1 and so on.
     target_ : Hashable
@@ -83,8 +83,9 @@ class PossibilisticClassifier(Classifier):
         """Return for each row the set of the classes that the records cannot tell apart.
 
         A class is left out only if one other class beats it however the imprecise cells are filled:
-        those of the training rows, and those of this row. The bins, leaves and weights stay as they
-        were learned. The set always holds the answer of `predict`.
+        those of the training rows, and those of this row. The bins and weights stay as they were
+        learned, but what a filling could add in favour of the class counts in full, even in a
+        feature of weight 0. The set always holds the answer of `predict`.
 
         It shows what imprecision leaves open, and is no confidence set. With precise cells alone it
         holds one class, unless there is a tie.
@@ -93,14 +94,6 @@ class PossibilisticClassifier(Classifier):
         is_left = self._learner.panel_.undominated(rows)
         return np.array([set(self.classes_[own].tolist()) for own in is_left], dtype=object)
 
-    def _target_column(self, y: ArrayLike) -> pd.Categorical:
-        if any(isinstance(label, Set) for label in np.asarray(y, dtype=object).flat):
-            raise ValueError(
-                "y holds sets, but only X may be imprecise. Drop those rows, or learn a network "
-                "of all the columns with PossibilisticSearch."
-            )
-        return super()._target_column(y)
-
     def _search(self, features: pd.DataFrame) -> PossibilisticSearch:
         self._learner = _NaiveSearch(
             merging="unrestricted",
@@ -108,8 +101,8 @@ class PossibilisticClassifier(Classifier):
             state_names={self.target_: self.classes_.tolist()},
             missing_values=self.missing_values,
             state_sets=self.state_sets,
+            weight_type=self.weight_type,
         )
-        self._learner.weight_type = self.weight_type
         return self._learner
 
     def _fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> None:
@@ -133,7 +126,6 @@ class _NaiveSearch(PossibilisticSearch):
         features = [fitter.fit(feature, (CLASS,)) for feature in range(1, len(data.names))]
         self.model_ = self._network(fitter, [fitter.fit(CLASS, ()), *features])
 
-        records = Records.of(data).distinct()
-        witnesses = [Witness.of(records, graph.child, graph.leaf_of) for graph in features]
-        self.panel_ = weigh(records, witnesses)
+        is_telling = [graph.leaf_of.max() > 0 for graph in features]
+        self.panel_ = weigh(Records.of(data).distinct(), is_telling)
         return Findings(self.model_, data.names, fitter.score)

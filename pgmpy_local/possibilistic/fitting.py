@@ -7,18 +7,40 @@ bear out. Either way the measure decides only the parents and the leaves, and no
 """
 
 import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
 
 from pgmpy_local import measures
 from pgmpy_local._options import check
-from pgmpy_local.data import Dataset
+from pgmpy_local.data import Dataset, WeightType
+from pgmpy_local.data.weights import read_weights
 from pgmpy_local.local import MERGING_RULE, Fitter, Merging
 from pgmpy_local.measures import Measure
 from pgmpy_local.model import DecisionGraph
 from pgmpy_local.possibilistic.factor import PossibilisticFactor, build_factor
 from pgmpy_local.possibilistic.projections import Projection, Projector
 from pgmpy_local.possibilistic.votes import VoteCounter
+from pgmpy_local.predictors import type_in_scikit_learn
 
 DEFAULT_MEASURE = "adaptive_dirichlet"
+
+
+def settled_weight_type(
+    weight_type: WeightType,
+    sample_weight: ArrayLike | None,
+    frame: pd.DataFrame,
+    measure: str | Measure | None,
+) -> WeightType:
+    """Return how to read the weights, given the measure that will choose parents or leaves, if any.
+
+    Degrees are shares, so the scale of the weights matters only to a measure of counts. Without one
+    there is no need to ask what the weights mean.
+    """
+    if weight_type != "auto" or sample_weight is None:
+        return weight_type
+    if measure is not None and measures.get(measure).kind != "possibilistic":
+        return weight_type
+    return type_in_scikit_learn(read_weights(sample_weight, frame))
 
 
 class FactorFitter(Fitter):

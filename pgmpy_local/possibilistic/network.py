@@ -18,7 +18,7 @@ from pgmpy.base import DAG
 
 from pgmpy_local._pgmpy import parent_positions
 from pgmpy_local._typing import StateNames, StateSets
-from pgmpy_local.data import Bins, Schema, quoted, read_table, to_pandas
+from pgmpy_local.data import Bins, Schema, WeightType, quoted, read_table, to_pandas
 from pgmpy_local.data.cells import is_gap, read_markers
 from pgmpy_local.local import Merging
 from pgmpy_local.measures import Measure
@@ -27,7 +27,7 @@ from pgmpy_local.model.network import MissingValues
 from pgmpy_local.possibilistic.choosing import Chooser
 from pgmpy_local.possibilistic.degrees import greatest_degrees, least_degrees, mean_degrees
 from pgmpy_local.possibilistic.factor import PossibilisticFactor
-from pgmpy_local.possibilistic.fitting import DEFAULT_MEASURE, FactorFitter
+from pgmpy_local.possibilistic.fitting import DEFAULT_MEASURE, FactorFitter, settled_weight_type
 from pgmpy_local.possibilistic.projections import Projection
 from pgmpy_local.possibilistic.queries import PossibilisticQueries
 from pgmpy_local.possibilistic.records import Records
@@ -112,23 +112,28 @@ class PossibilisticNetwork(KeepsSchema, DAG):
         missing_values: Collection[Hashable] | None = None,
         state_sets: StateSets | None = None,
         sample_weight: ArrayLike | None = None,
+        weight_type: WeightType = "auto",
     ) -> Self:
         """Give every node the projection of `data` on its family.
 
         The options are those of `PossibilisticSearch`. `missing_values` and `state_sets` default to
         the network's own. Every arc is kept. Blank rows are dropped, but a row that has a value
         only in a column that is no node still counts, as a record in which nothing is known.
+        Without `merging`, the `weight_type` "auto" takes weights of any scale.
         """
         self._check_structure()
         if missing_values is None:
             missing_values = self.missing_values
         if state_sets is None:
             state_sets = self.state_sets
+        data = to_pandas(data)
+        judge = None if merging is None else measure
         encoded = read_table(
             data,
             columns=self,
             state_names=state_names,
             sample_weight=sample_weight,
+            weight_type=settled_weight_type(weight_type, sample_weight, data, judge),
             missing_values=missing_values,
             bins=bins,
             state_sets=state_sets,

@@ -17,12 +17,12 @@ from pgmpy_local._options import OptionRules
 from pgmpy_local._pgmpy import add_structure
 from pgmpy_local._typing import StateNames, StateSets
 from pgmpy_local.base import Findings, Learner, ReturnType
-from pgmpy_local.data import Bins, Dataset, read_table
+from pgmpy_local.data import Bins, Dataset, WeightType, read_table
 from pgmpy_local.data.binning import NO_AIMS, Aims
 from pgmpy_local.local import Merging
 from pgmpy_local.measures import Measure
 from pgmpy_local.model import DecisionGraph
-from pgmpy_local.possibilistic.fitting import DEFAULT_MEASURE, FactorFitter
+from pgmpy_local.possibilistic.fitting import DEFAULT_MEASURE, FactorFitter, settled_weight_type
 from pgmpy_local.possibilistic.network import PossibilisticNetwork
 from pgmpy_local.possibilistic.projections import Projection
 from pgmpy_local.possibilistic.records import Records
@@ -43,14 +43,15 @@ class PossibilisticSearch(Learner):
     of the rows that allow it. For Borgelt and Kruse's method, pass ``projection="exact"``,
     ``merging="unrestricted"`` and one of their measures, such as "specificity_gain".
 
-    A missing cell allows every state. A set, list, range or array allows its members, and so does
-    a code in `state_sets`. An empty set is an error, and so is a set with a missing member. So is a
-    tuple, or text such as ``"{'A', 'G'}"``, which may mean one state or several: convert it, list
-    it in `state_sets`, or make the column categorical to keep it whole.
+    A missing cell allows every state. A set, list, range or array allows its members, a
+    `pandas.Interval` allows the numbers or bins that it touches, and a code in `state_sets` stands
+    for either. An empty set is an error, and so is a set with a missing member. So is a tuple, or
+    text such as ``"{'A', 'G'}"``, which may mean one state or several: convert it, list it in
+    `state_sets`, or make the column categorical to keep it whole.
 
     There is no likelihood. `score` hides each precise cell in turn, and returns the share that
     `PossibilisticInference.predict` gets right from the rest of the row. A value that is no state
-    counts as wrong. Weights are frequencies, unless they add up to less than the rows.
+    counts as wrong.
 
     Parameters
     ----------
@@ -101,6 +102,9 @@ class PossibilisticSearch(Learner):
         Codes that stand for sets of states, such as ``{"R": {"A", "G"}}``; or, if they hold only in
         some columns, such a mapping for each of those. A code for every column is an error in a
         column that has none of the states that the codes stand for, unless `state_names` lists it.
+    weight_type
+        What `sample_weight` means, as in `K2Search`. With a possibilistic measure, "auto" takes
+        weights of any scale.
     n_jobs
         The number of threads; -1 uses every core. The result does not depend on it.
     show_progress
@@ -151,6 +155,7 @@ class PossibilisticSearch(Learner):
         state_names: StateNames | None = None,
         missing_values: Collection[Hashable] | None = None,
         state_sets: StateSets | None = None,
+        weight_type: WeightType = "auto",
         n_jobs: int | None = 1,
         show_progress: bool = True,
     ) -> None:
@@ -170,6 +175,7 @@ class PossibilisticSearch(Learner):
         self.state_names = state_names
         self.missing_values = missing_values
         self.state_sets = state_sets
+        self.weight_type = weight_type
         self.n_jobs = n_jobs
         self.show_progress = show_progress
 
@@ -178,7 +184,7 @@ class PossibilisticSearch(Learner):
             frame,
             state_names=self.state_names,
             sample_weight=sample_weight,
-            weight_type=self.weight_type,
+            weight_type=settled_weight_type(self.weight_type, sample_weight, frame, self.measure),
             missing_values=self.missing_values,
             bins=self.bins,
             aims=self._aims(),

@@ -18,9 +18,7 @@ class VoteCounter(BoxTabulator):
 
     def __init__(self, data: Dataset) -> None:
         boxes, _ = distinct_rows(data)
-        # Weights that add up to less than the rows are shares, and would leave nothing to learn.
-        counts = boxes.weights / min(1, data.row_weights.mean())
-        super().__init__(data.schema, boxes._replace(weights=counts))
+        super().__init__(data.schema, boxes)
         self._n_allowed = boxes.n_allowed()
 
     def votes(self, child: int, parents: Parents) -> Floats:

@@ -1,9 +1,8 @@
 """How much each witness is to count.
 
-Features that repeat one another would outvote the rest, and each imprecise one widens the sets of
-undominated classes, even if it adds nothing. So every feature gets a weight from 0 to 1. The
-weights are those that best predict each record's class from the other records' votes, less a price
-on imprecise features. That is a convex problem, like a lasso.
+Features that repeat one another would outvote the rest. So every feature gets a weight from 0 to 1.
+The weights are those that best predict each record's class from the other records' votes. That is a
+convex problem, like a logistic regression.
 """
 
 import numpy as np
@@ -15,14 +14,10 @@ from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.possibilistic.records import Records
 from pgmpy_local.possibilistic.witnesses import CLASS, Panel, Witness
 
-# The price of a feature whose cells are all imprecise, as a share of what the best feature gains at
-# first. On four public tables with missing cells, this made the sets up to 29% smaller, and cost at
-# most 0.6 points of accuracy. Five times as much cost up to 2 points.
-_PRICE = 0.02
 
-
-def weigh(records: Records, witnesses: list[Witness]) -> Panel:
-    """Return the witnesses with their weights."""
+def weigh(records: Records, is_telling: list[bool]) -> Panel:
+    """Return a witness for every feature, with its weight: 0 if it tells no classes apart."""
+    witnesses = [Witness.of(records, feature) for feature in range(1, len(records.names))]
     classes = records.codes[CLASS]
     counts = records.row_weights
     log_prior = np.log(np.bincount(classes, counts, records.schema.n_states[CLASS]) + 1)
@@ -30,27 +25,25 @@ def weigh(records: Records, witnesses: list[Witness]) -> Panel:
     rows = np.arange(len(classes))
     shares = counts / counts.sum()
 
-    def loss(weights: Floats, prices: Floats) -> tuple[float, Floats]:
-        """Return the mean log loss with the prices paid, and its gradient."""
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        """Return the mean log loss, and its gradient."""
         log_chances = log_softmax(log_prior + testimony.scores(weights), axis=1)
         errors = np.exp(log_chances)
         errors[rows, classes] -= 1
-        value = prices @ weights - shares @ log_chances[rows, classes]
-        return value, prices + testimony.gradient(errors * shares[:, None])
+        value = -shares @ log_chances[rows, classes]
+        return value, testimony.gradient(errors * shares[:, None])
 
     zeros = np.zeros(len(witnesses))
-    _, slopes = loss(zeros, zeros)
-    imprecise_shares = records.is_imprecise()[[w.variable for w in witnesses]] @ shares
-    prices = _PRICE * imprecise_shares * -slopes.min(initial=0)
-    # Starting from 0, a feature that tells no classes apart stays there.
-    best = minimize(loss, zeros, (prices,), "L-BFGS-B", jac=True, bounds=[(0, 1)] * len(zeros))
+    # Noise changes the loss so little that it could get any weight.
+    bounds = [(0, int(tells)) for tells in is_telling]
+    best = minimize(loss, zeros, method="L-BFGS-B", jac=True, bounds=bounds)
     return Panel(log_prior, witnesses, best.x)
 
 
 class _Testimony:
     """Each witness's log shares for each record, counted without that record's own vote.
 
-    Records with the same cell and leaf get the same, so each such *statement* is stored once.
+    Records with the same cell and class get the same, so each such *statement* is stored once.
     """
 
     def __init__(self, records: Records, witnesses: list[Witness]) -> None:
@@ -76,13 +69,13 @@ class _Testimony:
 
 def _statements(records: Records, witness: Witness) -> tuple[Floats, Ints]:
     """Return a witness's distinct statements, as `(n_statements, n_classes)`, and each record's."""
-    n_leaves = witness.leaf_of.max() + 1
-    pairs = records.codes[witness.variable] * n_leaves + witness.leaf_of[records.codes[CLASS]]
+    n_classes = records.schema.n_states.item(CLASS)
+    pairs = records.codes[witness.variable] * n_classes + records.codes[CLASS]
     distinct_pairs, of_record = np.unique(pairs, return_inverse=True)
-    codes, leaves = np.divmod(distinct_pairs, n_leaves)
+    codes, classes = np.divmod(distinct_pairs, n_classes)
 
     own_vote = np.minimum(1, np.bincount(of_record, records.row_weights))
-    left_out = own_vote[:, None] * (leaves[:, None] == witness.leaf_of)
+    left_out = own_vote[:, None] * (classes[:, None] == np.arange(n_classes))
     log_shares = witness.log_shares(records.sets[witness.variable][codes], left_out)
-    # Only differences between classes matter, and so a witness with one leaf says exactly 0.
+    # Only differences between classes matter, and so a witness with one state says exactly 0.
     return log_shares - log_shares[:, :1], of_record

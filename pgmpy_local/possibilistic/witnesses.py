@@ -1,15 +1,19 @@
 """What features say about a class that is their only parent, if cells may be imprecise.
 
-Each feature is a *witness*. The classes that it cannot tell apart share a leaf, and a leaf has a
-share of each of the feature's states. A class's score is its own share of the records, times the
-shares of the row's states, each raised to the feature's weight.
+Each feature is a *witness*, and has a share of each of its states in each class. A class's score is
+its own share of the records, times the shares of the row's states, each raised to the feature's
+weight.
 
 Imprecise records leave a share open between two bounds: the records that are that state, and those
-that could be. One class *dominates* another if it has the greater score however all the imprecise
-cells are filled, those of the row included. Different leaves hold different records, and each
-feature is filled on its own, so the worst filling can be found feature by feature. See Corani and
-Zaffalon, "Learning reliable classifiers from small or incomplete data sets: the naive credal
-classifier 2" (2008), which also varies the prior.
+that could be. One class *dominates* another if it leads however all the imprecise cells are filled,
+those of the row included. Different classes hold different records, and each feature is filled on
+its own, so the worst filling can be found feature by feature. See Corani and Zaffalon, "Learning
+reliable classifiers from small or incomplete data sets: the naive credal classifier 2" (2008),
+which also varies the prior, and has no weights.
+
+A weight is judged from the cells that were seen, so it is no reason to discount the hidden ones. If
+the ill hide their positive tests, the test seems to say nothing, and has weight 0. So in a test of
+dominance, whatever a filling adds against the leader counts in full.
 """
 
 from collections.abc import Iterator
@@ -26,36 +30,31 @@ CLASS = 0
 
 
 class Witness(NamedTuple):
-    """One feature's tables, of shape `(n_states, n_classes)`. A class has the column of its leaf.
+    """One feature's tables, of shape `(n_states, n_classes)`.
 
-    Each leaf has one more record, which is split evenly among the states, so that no share is 0.
+    Each class has one more record, which is split evenly among the states, so that no share is 0.
 
     Attributes
     ----------
-    leaf_of
-        The leaf of each class.
     votes, n_voters
         The records that say anything of the feature, each split among the states that it allows,
-        and their number in each class's leaf.
+        and their number in each class.
     least, most
         The share of the records that are a state, and of those that could be.
     """
 
     variable: int
-    leaf_of: Ints
     votes: Floats
     n_voters: Floats
     least: Floats
     most: Floats
 
     @classmethod
-    def of(cls, records: Records, variable: int, leaf_of: Ints) -> Self:
+    def of(cls, records: Records, variable: int) -> Self:
         """Count the records, whose classes are precise."""
         sets = records.sets[variable]
-        by_leaf = np.zeros((len(sets), leaf_of.max() + 1))
-        leaves = leaf_of[records.codes[CLASS]]
-        np.add.at(by_leaf, (records.codes[variable], leaves), records.row_weights)
-        counts = by_leaf[:, leaf_of]  # (n_sets, n_classes)
+        counts = np.zeros((len(sets), records.schema.n_states[CLASS]))
+        np.add.at(counts, (records.codes[variable], records.codes[CLASS]), records.row_weights)
 
         n_states = sets.shape[1]
         sizes = sets.sum(axis=1)
@@ -70,7 +69,7 @@ class Witness(NamedTuple):
 
         least = (counts[:n_states] + 1 / n_states) / total
         most = (sets.T @ counts + 1 / n_states) / total
-        return cls(variable, leaf_of, votes, n_voters, least, most)
+        return cls(variable, votes, n_voters, least, most)
 
     def log_shares(self, sets: Bools, left_out: Floats | float = 0.0) -> Floats:
         """Return the log share of the votes that each set holds, as `(n_sets, n_classes)`.
@@ -82,11 +81,15 @@ class Witness(NamedTuple):
         shares = np.divide(held, self.n_voters - left_out, np.ones_like(held), where=~is_blank)
         return np.log(shares)
 
-    def least_leads(self, sets: Bools, leader: int) -> Floats:
-        """Return the least log ratio of one class's share to each class's, for each set."""
-        leads = np.log(self.least[:, [leader]] / self.most)
-        # Within a leaf, any filling changes both shares alike.
-        leads[:, self.leaf_of == self.leaf_of[leader]] = 0
+    def least_leads(self, sets: Bools, leader: int, weight: float) -> Floats:
+        """Return the least that the feature adds to one class's lead over each, for each set."""
+        # The log ratio of the two shares of each state, under its worst and its best filling.
+        worst = np.log(self.least[:, [leader]] / self.most)
+        best = np.log(self.most[:, [leader]] / self.least)
+        # What speaks against the leader even at best was seen. The rest may be in hidden cells.
+        hidden = np.minimum(worst, 0) - np.minimum(best, 0)
+        leads = weight * worst + (1 - weight) * hidden
+        leads[:, leader] = 0
         owners, states = sets.nonzero()
         return np.minimum.reduceat(leads[states], owners.searchsorted(np.arange(len(sets))))
 
@@ -115,13 +118,12 @@ class Panel(NamedTuple):
         for leader, log_share in enumerate(self.log_prior):
             leads = np.tile(log_share - self.log_prior, (len(is_left), 1))
             for witness, weight, sets, set_of_row in hearings:
-                leads += weight * witness.least_leads(sets, leader)[set_of_row]
+                leads += witness.least_leads(sets, leader, weight)[set_of_row]
             is_left &= leads <= ROUNDING
         return is_left
 
     def _hearings(self, rows: Records) -> Iterator[tuple[Witness, float, Bools, Ints]]:
-        """Yield each witness that has a weight, the distinct sets in its column, and each row's."""
+        """Yield each witness, its weight, the distinct sets in its column, and each row's."""
         for witness, weight in zip(self.witnesses, self.weights.tolist(), strict=True):
-            if weight:
-                codes, set_of_row = np.unique(rows.codes[witness.variable], return_inverse=True)
-                yield witness, weight, rows.sets[witness.variable][codes], set_of_row
+            codes, set_of_row = np.unique(rows.codes[witness.variable], return_inverse=True)
+            yield witness, weight, rows.sets[witness.variable][codes], set_of_row

@@ -107,7 +107,7 @@ def test_numbers_that_are_labels_have_no_nearest(prices):
 
 def test_a_possibilistic_score_counts_a_new_label_as_wrong():
     data = pd.DataFrame({"sky": ["rain", "sun"] * 5, "grass": ["wet", "dry"] * 5})
-    search = PossibilisticSearch().fit(data, sample_weight=[2, 1] * 5)
+    search = PossibilisticSearch(weight_type="frequency").fit(data, sample_weight=[2, 1] * 5)
     assert search.score(pd.DataFrame({"sky": ["rain", "fog"], "grass": "wet"})) == 3 / 4
 
 

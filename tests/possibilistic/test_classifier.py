@@ -39,34 +39,42 @@ def allowed(cell):
     return cell if isinstance(cell, set) else [cell]
 
 
-def log_shares_by_filling(X, y, leaves):
-    """Yield, for every filling of the training cells, each class's log share of each state."""
+def log_ratios_by_filling(X, y):
+    """Yield, for every filling of the training cells, the log ratios of the classes' shares."""
     for filling in product(*map(allowed, X.to_numpy().ravel())):
         shares = []
-        for column, leaf_of in zip(np.reshape(filling, X.shape).T, leaves, strict=True):
-            counts = [np.bincount(column[leaf_of[y] == leaf], None, N_STATES) for leaf in leaf_of]
-            shares.append([(own + 1 / N_STATES) / (own.sum() + 1) for own in counts])
-        yield np.log(shares)  # (n_features, n_classes, n_states)
+        for column in np.reshape(filling, X.shape).T:
+            counts = [np.bincount(column[y == label], None, N_STATES) for label in np.unique(y)]
+            shares.append(np.log([(own + 1 / N_STATES) / (own.sum() + 1) for own in counts]).T)
+        shares = np.array(shares)
+        yield shares[..., :, None] - shares[..., None, :]  # (n_features, n_states, leader, rival)
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_sets_equal_the_enumeration_of_all_fillings(seed):
     rng = np.random.default_rng(seed)
     X, y = signs(rng, 36, n_features=2, noise=0.4, n_classes=3 + seed % 2)
+    if seed >= 4:
+        X["x1"] = rng.permutation(X["x1"])
     X = X.astype(object)
     for cell in None, None, {0, 1}, {1, 2}, {0, 2}, None:
         X.iat[rng.integers(len(X)), rng.integers(2)] = cell
     classifier = PossibilisticClassifier().fit(X, y)
 
-    leaves = [witness.leaf_of for witness in classifier._learner.panel_.witnesses]
-    weights = classifier.feature_weights_.to_numpy()
-    terms = np.array(list(log_shares_by_filling(X, y, leaves))) * weights[:, None, None]
+    ratios = np.array(list(log_ratios_by_filling(X, y)))
+    weights = classifier.feature_weights_.to_numpy()[:, None, None, None]
+    # What a filling says for the rival, beyond what all fillings say, counts in full.
+    for_rival = np.maximum(-ratios, 0)
+    added = for_rival - for_rival.min(axis=0)
+    terms = weights * (ratios + added) - added
+    log_prior = np.log(np.bincount(y) + 1)
+
     rows = list(product([0, 1, 2, {0, 1}, {1, 2}, None], repeat=2))
     expected = []
     for row in rows:
-        scores = [terms[:, 0, :, a] + terms[:, 1, :, b] for a, b in product(*map(allowed, row))]
-        scores = np.concatenate(scores) + np.log(np.bincount(y) + 1)  # (n_fillings, n_classes)
-        beats = (scores[:, :, None] > scores[:, None] + 1e-9).all(axis=0)
+        leads = [terms[:, 0, a] + terms[:, 1, b] for a, b in product(*map(allowed, row))]
+        leads = np.concatenate(leads) + log_prior[:, None] - log_prior
+        beats = (leads > 1e-9).all(axis=0)
         expected.append(set(np.flatnonzero(~beats.any(axis=0))))
 
     assert len(set(map(len, expected))) > 1
@@ -94,6 +102,53 @@ def test_a_cell_that_is_hidden_for_its_value_leaves_both_classes_open():
     classifier = PossibilisticClassifier().fit(X, np.where(is_sick, "sick", "well"))
     sets = classifier.predict_set(pd.DataFrame({"sign": ["yes", "no", None]}))
     assert sets.tolist() == [{"sick"}, {"well"}, {"sick", "well"}]
+
+
+def assert_sets_hold_the_answers_of_the_true_filling(X, y, is_hidden):
+    truth = PossibilisticClassifier().fit(X, y).predict(X)
+    classifier = PossibilisticClassifier().fit(X.mask(is_hidden), y)
+    # The hiding must be what misleads the best guess.
+    assert (classifier.predict(X) != truth).any()
+    assert all(map(set.__contains__, classifier.predict_set(X), truth))
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("n_tests", "share_ill"), [(1, 0.4), (4, 0.1)])
+def test_tests_that_the_ill_hide_count_though_the_seen_ones_look_alike(seed, n_tests, share_ill):
+    """If few are ill, it takes several positive tests together to outweigh that."""
+    rng = np.random.default_rng(seed)
+    is_ill = rng.random((4_000, 1)) < share_ill
+    is_positive = rng.random((4_000, n_tests)) < np.where(is_ill, 0.7, 0.2)
+    is_hidden = is_ill & is_positive & (rng.random(is_positive.shape) < 0.893)
+    X = pd.DataFrame(np.where(is_positive, "pos", "neg"))
+    y = np.where(is_ill.ravel(), "ill", "ok")
+    assert_sets_hold_the_answers_of_the_true_filling(X, y, is_hidden)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_classes_that_hide_opposite_states_equally_often_are_left_open(seed):
+    rng = np.random.default_rng(seed)
+    y = rng.random(4_000) < 0.4
+    X = pd.DataFrame({"sign": y ^ (rng.random(4_000) < 0.25)}).astype("category")
+    is_hidden = (X["sign"] == y) & (rng.random(4_000) < 2 / 3)
+    assert_sets_hold_the_answers_of_the_true_filling(X, y, is_hidden.to_frame())
+
+
+def test_high_numbers_that_one_class_hides_count():
+    rng = np.random.default_rng(0)
+    is_rich = rng.random(4_000) < 0.4
+    is_high = is_rich & (rng.random(4_000) < 0.6)
+    X = pd.DataFrame({"income": rng.normal(50, 10, 4_000) + 30 * is_high})
+    assert_sets_hold_the_answers_of_the_true_filling(X, is_rich, is_high[:, None])
+
+
+def test_a_category_that_is_always_hidden_counts():
+    y = np.repeat(["ok", "ill"], [60, 40])
+    X = pd.DataFrame({"test": pd.Categorical(["neg"] * 70 + ["pos"] * 30)})
+    truth = PossibilisticClassifier().fit(X, y)
+    classifier = PossibilisticClassifier().fit(X.mask(X == "pos"), y)
+    assert truth.predict(X[-1:]).tolist() == ["ill"]
+    assert "ill" in classifier.predict_set(X[-1:])[0]
 
 
 def test_copies_share_a_weight_and_noise_gets_next_to_none():
@@ -143,8 +198,3 @@ def test_a_new_value_counts_as_missing():
 
 def test_numbers_are_binned():
     assert cross_val_score(PossibilisticClassifier(), *load_wine(return_X_y=True)).mean() > 0.9
-
-
-def test_imprecise_labels_are_refused():
-    with pytest.raises(ValueError, match=r"y holds sets.*PossibilisticSearch"):
-        PossibilisticClassifier().fit([[0], [1]], pd.Series(["a", {"a", "b"}]))

@@ -30,9 +30,8 @@ def weather():
 
 def fit(case, seed, **options):
     model = random_structure(seed, case.frame)
-    return model.fit(
-        case.frame, state_names=case.state_names, sample_weight=case.weights, **options
-    )
+    counts = {"sample_weight": case.weights, "weight_type": "frequency"}
+    return model.fit(case.frame, state_names=case.state_names, **counts, **options)
 
 
 @pytest.mark.parametrize("seed", range(18))

@@ -105,7 +105,8 @@ def test_a_parent_that_only_rules_configurations_out_is_kept():
 def test_weights_are_copies(blurred):
     weights = np.random.default_rng(0).integers(4, size=len(blurred))
     expected = PossibilisticSearch().fit(blurred.loc[blurred.index.repeat(weights)]).model_
-    assert_same_network(PossibilisticSearch().fit(blurred, sample_weight=weights).model_, expected)
+    search = PossibilisticSearch(weight_type="frequency")
+    assert_same_network(search.fit(blurred, sample_weight=weights).model_, expected)
 
 
 @pytest.mark.parametrize(

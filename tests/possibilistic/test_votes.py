@@ -22,7 +22,7 @@ from tests.possibilistic.cases import random_case, random_structure
 def naive_votes(case, family, *, with_blanks):
     shape = [len(case.state_names[f"v{variable}"]) for variable in family]
     table = np.zeros(shape)
-    for row, weight in zip(case.rows, case.weights / min(1, case.weights.mean()), strict=True):
+    for row, weight in zip(case.rows, case.weights, strict=True):
         cells = [row[variable] for variable in family]
         if with_blanks or not any(1 < len(c) == n for c, n in zip(cells, shape, strict=True)):
             for entry in product(*cells):
@@ -49,7 +49,8 @@ def test_every_record_has_one_vote(seed):
 def test_prediction_equals_enumeration(seed):
     case = random_case(seed, n_states=[3, 2, 3, 2, 3])
     model = random_structure(seed, case.frame)
-    model.fit(case.frame, state_names=case.state_names, sample_weight=case.weights)
+    counts = {"sample_weight": case.weights, "weight_type": "frequency"}
+    model.fit(case.frame, state_names=case.state_names, **counts)
     families = [[int(name[1]) for name in factor.variables] for factor in model.get_factors()]
     shares = [conditional_shares(naive_votes(case, own, with_blanks=False)) for own in families]
 
