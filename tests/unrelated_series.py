@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
+from tests.simulated_series import TRAPS
+
 STEPS = np.arange(200)[:, None]
 
 
@@ -52,6 +54,20 @@ def one_shift(rng, link):
 def two_shifts(rng, link):
     dates = rng.integers(30, 90), rng.integers(110, 170)
     return plain(rng, link) + sum(rng.choice([-3, 3]) * (date <= STEPS) for date in dates)
+
+
+def shift_in_a_system(rng, link):
+    """Here "c" always drives "d"."""
+    pairs = with_memory(rng.normal(size=(1, 200, 2)), link), with_memory(noise(rng)[..., :2], 0.5)
+    return table(np.dstack(pairs) + 3 * (rng.integers(40, 160) <= STEPS))
+
+
+def in_months(name):
+    def draw(rng, link):
+        values = TRAPS[name](with_memory(noise(rng), link), STEPS)
+        return table(values).set_axis(pd.period_range("1980-01", periods=200, freq="M"))
+
+    return draw
 
 
 def outlying_dates(rng, link):
@@ -136,8 +152,11 @@ def panel_of_walks(rng, link):
 # Each comes with a link that a good test finds in most samples, but not in all.
 NULLS = {
     "Plain autoregressions": (plain, 0.25),
+    "A shared trend": (in_months("a shared trend"), 0.25),
+    "A shared season": (in_months("a shared season"), 0.25),
     "One shared shift": (one_shift, 0.25),
     "Two shared shifts": (two_shifts, 0.25),
+    "A true link and a shift": (shift_in_a_system, 0.25),
     "Shared outlying dates": (outlying_dates, 0.25),
     "Shared GARCH": (shared_garch, 0.25),
     "A break in variance": (break_in_variance, 0.25),

@@ -6,10 +6,13 @@ PGMPY_LOCAL_DATA=... uv run --group benchmarks python -m tests.benchmarks.grange
 import sys
 import tracemalloc
 import warnings
+from functools import cache
+from itertools import compress
 
 import numpy as np
 import pandas as pd
-from scipy.stats import gmean
+from scipy.stats import false_discovery_control, gmean
+from statsmodels.api import OLS, add_constant
 from statsmodels.tsa.api import VAR
 from tigramite.data_processing import DataFrame
 from tigramite.independence_tests.parcorr import ParCorr
@@ -18,8 +21,10 @@ from tigramite.pcmci import PCMCI
 from pgmpy_local import GrangerSearch
 from tests.benchmarks.timing import timed
 from tests.examples import public_table
-from tests.simulated_series import TRAPS, f1, simulate_system, trap
+from tests.simulated_series import f1, simulate_system
+from tests.unrelated_series import NULLS, shift_in_a_system, table
 
+MISSING = 1e9
 PAPER = {"method": "pairwise", "test": "classical", "correction": None}
 
 
@@ -29,8 +34,12 @@ def ours(data, options=None):
 
 def pcmci(runs, n_lags):
     """Run PCMCI with partial correlations and Benjamini and Hochberg's correction."""
-    mode = "multiple" if len(runs) > 1 else "single"
-    frame = DataFrame({i: run.to_numpy() for i, run in enumerate(runs)}, analysis_mode=mode)
+    # Rows of missing values keep the runs apart. That is much faster than a data set for each.
+    padded = [np.pad(run, [(1, 0), (0, 0)], constant_values=MISSING) for run in runs]
+    if len(runs) == 1:
+        frame = DataFrame(runs[0].to_numpy())
+    else:
+        frame = DataFrame(np.vstack(padded), missing_flag=MISSING)
     graph = PCMCI(frame, ParCorr()).run_pcmci(
         tau_min=1, tau_max=n_lags, pc_alpha=0.05, alpha_level=0.05, fdr_method="fdr_bh"
     )["graph"]
@@ -65,14 +74,82 @@ def simulated():
             )
 
 
-def traps():
-    print("\n| Ten unrelated series with | Default | Classical, conditional | The paper's test |")
-    print("|---" * 4 + "|")
-    for name in TRAPS:
-        frames = [trap(name, 500, 10, seed) for seed in range(200)]
-        options = {}, {"test": "classical", "lags": 1}, PAPER | {"lags": 1}
-        means = (np.mean([len(ours(data, o)) for data in frames]) for o in options)
-        print(f"| {name} | {' | '.join(f'{mean:.2f}' for mean in means)} |", flush=True)
+def with_link(values, link):
+    """Let the changes of the first of some real series drive those of the second."""
+    spreads = np.diff(values, axis=1).std(axis=1, keepdims=True)
+    driven = values[:, 1:].copy()
+    driven[..., 1] += link * values[:, :-1, 0] * spreads[..., 1] / spreads[..., 0]
+    return table(driven)
+
+
+@cache
+def real_series():
+    names = "canada", "lutkepohl_e1", "elecdaily"
+    tables = [public_table(name, "series", index_col=0) for name in names]
+    return [own.drop(columns="WorkDay", errors="ignore") for own in [*tables, daily_weather()]]
+
+
+def real_windows(rng, link):
+    """Take 70 steps of one column from each of four public data sets."""
+    columns = []
+    for place in rng.permutation(4):
+        column = rng.choice(real_series()[place].to_numpy().T)
+        columns.append(column[rng.integers(len(column) - 70) :][:71])
+    return with_link(np.column_stack(columns)[None], link)
+
+
+def shuffled_states(rng, link):
+    """Take the logarithms of four of Produc's series, each from another state."""
+    states = public_table("produc", "series", index_col=["state", "year"])
+    columns = np.log(states[["gsp", "emp", "pc", "pcap"]].to_numpy().T.reshape(4, 48, -1))
+    return with_link(np.dstack([rng.permutation(own) for own in rng.permutation(columns)]), link)
+
+
+def as_numbers(data):
+    """Give the peers carried values, and panels without the means of their runs and steps."""
+    data = data.ffill().astype(float)
+    if data.index.nlevels == 1:
+        return [data]
+    for level in "run", "step":
+        data = data - data.groupby(level).transform("mean")
+    return [run for _, run in data.groupby("run")]
+
+
+def by_default(data):
+    return ours(data, {"groups": "run"} if data.index.nlevels > 1 else None)
+
+
+def by_statsmodels(data):
+    """Make the F tests of `VAR.test_causality` on two lags, none of which crosses a run."""
+    values = np.array(as_numbers(data))
+    n_series = values.shape[2]
+    present = values[:, 2:].reshape(-1, n_series)
+    past = np.dstack([values[:, 1:-1], values[:, :-2]]).reshape(len(present), -1)
+    p_values = {}
+    for effect, name in enumerate(data):
+        result = OLS(present[:, effect], add_constant(past, prepend=False)).fit()
+        for cause in set(range(n_series)) - {effect}:
+            lags = np.eye(2 * n_series + 1)[[cause, cause + n_series]]
+            p_values[data.columns[cause], name] = result.f_test(lags).pvalue
+    return set(compress(p_values, false_discovery_control([*p_values.values()]) <= 0.05))
+
+
+def by_pcmci(data):
+    return pcmci(as_numbers(data), 2)
+
+
+def false_links():
+    print("\n| Series | Default | statsmodels | PCMCI |\n" + "|---" * 4 + "|")
+    real = {"Real series": (real_windows, 0.5), "Real panel": (shuffled_states, 0.2)}
+    for name, (draw, link) in (NULLS | real).items():
+        true = {("c", "d")} if draw is shift_in_a_system else set()
+        cells = []
+        for learner, n_samples in (by_default, 300), (by_statsmodels, 100), (by_pcmci, 40):
+            rngs = [np.random.default_rng([2, seed]) for seed in range(n_samples)]
+            false = [bool(learner(draw(rng, 0)) - true) for rng in rngs]
+            found = [("a", "b") in learner(draw(rng, link)) for rng in rngs[: n_samples // 2]]
+            cells.append(f"{np.mean(false):.0%} / {np.mean(found):.0%}")
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 def large():
@@ -163,7 +240,7 @@ def forecasts():
 if __name__ == "__main__":
     warnings.simplefilter("ignore", UserWarning)
     ours(pd.DataFrame(np.random.default_rng(0).normal(size=(99, 2))))  # Load the kernels.
-    parts = simulated, traps, large, public, nulls, forecasts
+    parts = simulated, false_links, large, public, nulls, forecasts
     for part in parts:
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()
