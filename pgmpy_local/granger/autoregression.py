@@ -76,6 +76,8 @@ class Autoregression:
         self._names = series.data.names
         self.n_lags = whole.n_lags
         self.whole = whole
+        self._order = order
+        self._level = level
         self._shares_shocks = shares_shocks
         self.removed_edges: list[Arc] = []  # It has no budget to keep.
         self.equations = equations
@@ -96,9 +98,12 @@ class Autoregression:
         for effect in np.flatnonzero(is_sparse):
             self._noise.stds[effect] = math.sqrt(equations[effect].squares / df[effect])
 
-        oldest_first = step_by_step(order, self.n_lags)
-        past = whole.past / math.sqrt(whole.df)
-        self._past = _recursive_system(past, oldest_first, whole.df, level)
+    @cached_property
+    def _past(self) -> _RecursiveSystem:
+        """The joint distribution of the lags, which only the network needs."""
+        oldest_first = step_by_step(self._order, self.n_lags)
+        past = self.whole.past / math.sqrt(self.whole.df)
+        return _recursive_system(past, oldest_first, self.whole.df, self._level)
 
     @property
     def _weights(self) -> Floats:

@@ -1,7 +1,8 @@
 """Putting a fitted process to a user's data: its history, its runs and its known inputs."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -25,9 +26,14 @@ class Forecaster:
     """Answers for `GrangerSearch`, which documents the questions. No frame means the fitted one."""
 
     reader: SeriesReader
-    process: Autoregression | MarkovChain
+    make_process: Callable[[], Autoregression | MarkovChain]
     terms: Terms
     order: StepOrder
+
+    @cached_property
+    def process(self) -> Autoregression | MarkovChain:
+        """What forecasts. It is made when first needed, since many fits are only for the links."""
+        return self.make_process()
 
     @property
     def n_lags(self) -> int:

@@ -10,7 +10,7 @@ and a `Forecaster` answers with that.
 
 from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import Any, ClassVar, Literal, Self, get_args
 
 import numpy as np
@@ -350,7 +350,7 @@ class GrangerSearch(Learner):
         options.check("horizon", horizon, _HORIZON)
         options.check("orthogonal", orthogonal, options.Choice([True, False]))
         options.check("coverage", coverage, _COVERAGE)
-        check_is_fitted(self, "model_")
+        check_is_fitted(self, "tests_")
         return self._system.responses(int(horizon), orthogonal, coverage)
 
     def predict(self, X: pd.DataFrame, *, exog: pd.DataFrame | None = None) -> pd.DataFrame:
@@ -362,6 +362,11 @@ class GrangerSearch(Learner):
         """
         frame, _ = joined(self._new_rows(X), exog)
         return self._fitted().predict(frame)
+
+    @cached_property
+    def model_(self) -> DAG:
+        """The network of the next step, which is built when it is first asked for."""
+        return self._fitted().unroll(1)
 
     @property
     def var_process_(self) -> Any:
@@ -414,7 +419,7 @@ class GrangerSearch(Learner):
         if reader.fitted.counts is None:  # A sample's residuals have no order in time.
             warn_of_problems(reader.fitted, spec, fitted.as_tested)
 
-        self._forecaster = Forecaster(reader, fitted.process, spec.terms, self._order)
+        self._forecaster = Forecaster(reader, fitted.make_process, spec.terms, self._order)
         is_guarded = spec.is_robust and level < 1
         self._system = WholeSystem(reader, spec, pairs, self._order, is_guarded, may_deepen)
         self._describe(reader, spec)
@@ -422,8 +427,7 @@ class GrangerSearch(Learner):
         self.tests_ = tests_table(links, fitted)
         self.summary_graph_ = summary_graph(reader, links, fitted)
         self.same_step_ = same_step_table(reader, fitted, level, self.correction)
-        self.model_ = self._forecaster.unroll(1)
-        self.removed_edges_ = fitted.process.removed_edges
+        self.removed_edges_ = fitted.as_tested.removed_edges
         if not reader.fitted.is_nominal:
             self.regressions_ = Equations(self._forecaster, fitted.has_lag)
 
@@ -457,7 +461,7 @@ class GrangerSearch(Learner):
         return self._forecaster.score(frame)
 
     def _fitted(self) -> Forecaster:
-        check_is_fitted(self, "model_")
+        check_is_fitted(self, "tests_")
         return self._forecaster
 
 

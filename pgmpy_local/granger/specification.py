@@ -140,9 +140,10 @@ def specify(series: Series, request: Request) -> Specification:
             bias = biases(series, terms, n_near)
         if terms.loadings or not has_many_levels:
             n_roots = count_roots(series, n_near, terms)
-    n_untested = np.maximum(n_roots, bias > HARMLESS_BIAS)
+    n_rows_left = series.depths.max() - lags.shape[1]  # In the longest run, after an untested lag.
+    n_untested = np.maximum(n_roots, (bias > HARMLESS_BIAS) & (n_rows_left > 1))
     is_jackknifed = bool(bias.max() * LEFT_BY_A_LAG > HARMLESS_BIAS)
-    if is_jackknifed and series.depths.max() - lags.shape[1] < LEAST_ROWS:
+    if is_jackknifed and n_rows_left < LEAST_ROWS:
         warn(
             "The runs are too short to remove the bias that their own levels cause, so links may "
             "be false. Use longer runs, or fewer lags."

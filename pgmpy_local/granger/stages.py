@@ -7,6 +7,9 @@
 The stages work on *variables*, of which a nominal series among continuous ones has several.
 """
 
+from collections.abc import Callable
+from copy import copy
+from functools import partial
 from typing import NamedTuple
 
 import networkx as nx
@@ -58,9 +61,9 @@ class FittedProcess(NamedTuple):
 
     Attributes
     ----------
-    process
-        What forecasts. Effects of time are unknown in the future, so it has none. Random walks
-        are in it as such.
+    make_process
+        Returns what forecasts. Effects of time are unknown in the future, so it has none. Random
+        walks are in it as such.
     as_tested
         The process in levels, with any effects of time.
     has_lag
@@ -71,7 +74,7 @@ class FittedProcess(NamedTuple):
         Each series' place within a step.
     """
 
-    process: Autoregression | MarkovChain
+    make_process: Callable[[], Autoregression | MarkovChain]
     as_tested: Autoregression | MarkovChain
     has_lag: Bools
     effect_sizes: Floats
@@ -135,7 +138,7 @@ def fit_process(
         per_row = links.table["statistic"] / links.table["n_rows"]
         sizes[_pairs(links.table, len(sizes))] = -np.expm1(-per_row)
         chain = MarkovChain(series, has_lag, pairs.required, order, level, max_clique_cells)
-        return FittedProcess(chain, chain, chain.has_lag, sizes, ranks)
+        return FittedProcess(partial(copy, chain), chain, chain.has_lag, sizes, ranks)
 
     whole = Lagged(series, spec.n_lags, spec.terms)
     by_effect = lagged_by_effect(series, whole)
@@ -147,8 +150,8 @@ def fit_process(
         sizes[owners[effect]] = np.maximum(sizes[owners[effect]], shares)
 
     as_tested = Autoregression(whole, fit_equations(by_effect, has_lag), order, level)
-    process = forecasting_process(as_tested, spec, order, level, may_deepen)
-    return FittedProcess(process, as_tested, has_lag, sizes, ranks)
+    make_process = partial(forecasting_process, as_tested, spec, order, level, may_deepen)
+    return FittedProcess(make_process, as_tested, has_lag, sizes, ranks)
 
 
 def tests_table(links: Links, fitted: FittedProcess) -> pd.DataFrame:

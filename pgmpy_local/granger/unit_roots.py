@@ -91,10 +91,10 @@ def error_corrections(
             continue
 
         for t_values in _nested_t_values(columns[chosen], columns[change], df):
-            if t_values[0] > _quantile(terms.degree, DIAGNOSTIC_LEVEL):
-                continue  # It would not even pass without causes, which is quick to see.
             n_causes = len(t_values) - 1
             n_choices = math.comb(len(candidates), n_causes)
+            if t_values[0] > _quantile(terms.degree, DIAGNOSTIC_LEVEL / n_choices):
+                continue  # It would not even pass without causes, which is quick to see.
             p_value = n_choices * _p_value(t_values[0], terms.degree, len(t_values))
             if p_value > DIAGNOSTIC_LEVEL / n_causes:
                 continue

@@ -10,7 +10,8 @@ and Tipton, "Small-sample methods for cluster-robust variance estimation and hyp
 fixed effects models" (2018), whose formula is used here without the terms between different rows.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import fdtrc
@@ -19,7 +20,8 @@ from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.linear.limits import NEGLIGIBLE
 
 
-class Slopes(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Slopes:
     """The slopes to test in each of some regressions.
 
     Each test returns an array of shape (n_tests, 4), with F, its two degrees of freedom, and the
@@ -48,7 +50,7 @@ class Slopes(NamedTuple):
 
     def classical_test(self) -> Floats:
         """Make the textbook F test, in which all rows of a regression have one variance."""
-        return self._f_test(self._wald(self._classical()), self.df)
+        return self._f_test(self._wald(self._classical), self.df)
 
     def robust_test(self, row_variances: Floats) -> Floats:
         """Make the test in which each row has its own variance, of shape (n_tests, n_rows)."""
@@ -63,7 +65,7 @@ class Slopes(NamedTuple):
 
         shares = (self._duals() * self.estimators).sum(axis=-2)
         # Where one row decides, it is fitted exactly and shows no variance at all.
-        wald = np.minimum(self._robust_wald(covariances), self._wald(self._classical()))
+        wald = np.minimum(self._robust_wald(covariances), self._wald(self._classical))
         return self._hotelling_test(wald, 2 * (shares**2).sum(axis=-1))
 
     def clustered_test(self, clusters: Ints) -> Floats:
@@ -80,22 +82,24 @@ class Slopes(NamedTuple):
         sums /= np.sqrt(np.maximum(1 - shares / n_slopes, NEGLIGIBLE))[..., None, :]
         return self._hotelling_test(self._robust_wald(sums @ sums.swapaxes(1, 2)), spread)
 
+    @cached_property
     def _unscaled(self) -> Floats:
         """Return the covariance of the slopes for errors of variance 1."""
         return self.estimators @ self.estimators.swapaxes(-1, -2)
 
+    @cached_property
     def _classical(self) -> Floats:
-        return self._unscaled() * self.variances[:, None, None]
+        return self._unscaled * self.variances[:, None, None]
 
     def _duals(self) -> Floats:
         """Return what multiplies the estimators to give each row's share in the tested slopes."""
-        return np.linalg.inv(self._unscaled()) @ self.estimators
+        return np.linalg.inv(self._unscaled) @ self.estimators
 
     def _robust_wald(self, covariances: Floats) -> Floats:
         if self.doubts is not None:
             covariances = covariances + self.doubts[:, :, None] * self.doubts[:, None]
         # A regressor that varies in only a few rows leaves no variance in some directions.
-        return self._wald(covariances + NEGLIGIBLE * self._classical())
+        return self._wald(covariances + NEGLIGIBLE * self._classical)
 
     def _hotelling_test(self, wald: Floats, spread: Floats) -> Floats:
         """Test for a covariance whose entries, if standardised, have that total variance."""

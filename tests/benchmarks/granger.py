@@ -188,18 +188,7 @@ def daily_weather():
     return hours[["TEMP", "DEWP", "PRES"]].resample("D").mean()
 
 
-def nulls():
-    states = public_table("produc", "series", index_col=["state", "year"]).drop(columns="region")
-    print("\n| Produc, each column from another state | Links |\n|---|---|")
-    for name, panel in {"As published": states, "Logarithms": np.log(states)}.items():
-        counts, rng = [], np.random.default_rng(0)
-        for _ in range(100):
-            mixed = panel.apply(
-                lambda own, rng=rng: rng.permutation(own.to_numpy().reshape(48, -1)).ravel()
-            )
-            counts.append(len(ours(mixed, {"groups": "state"})))
-        print(f"| {name} | {np.mean(counts):.2f} |")
-
+def years():
     print("\n| Year | Temperatures seen | Forecast for 180 days |\n" + "|---" * 3 + "|")
     for year, days in daily_weather().groupby(lambda day: day.year):
         forecast = GrangerSearch(show_progress=False).fit(days).forecast(180)["mean"]
@@ -240,7 +229,7 @@ def forecasts():
 if __name__ == "__main__":
     warnings.simplefilter("ignore", UserWarning)
     ours(pd.DataFrame(np.random.default_rng(0).normal(size=(99, 2))))  # Load the kernels.
-    parts = simulated, false_links, large, public, nulls, forecasts
+    parts = simulated, false_links, large, public, years, forecasts
     for part in parts:
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()
