@@ -1,18 +1,18 @@
-"""Trends and seasons of nominal series, for tests on counts.
+"""Trends and seasons of nominal series.
 
 The terms are chosen as for numbers, on the indicators of the states. Counts cannot be detrended, so
 the steps at which the terms give like probabilities form a *stratum*, such as the weekend, and
-every test is made within the strata. Each further stratum thins the tables, so they are split only
-until what is left of the terms is too weak to show in a test.
+tests and transitions are counted within the strata. Each further stratum thins the tables, so they
+are split only until what is left of the terms is too weak to show in a test.
 """
 
 from dataclasses import replace
 
 import numpy as np
 
-from pgmpy_local._typing import Floats, Ints
+from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local.data import Dataset, Schema, Variable
-from pgmpy_local.granger.terms import Detrender, Terms
+from pgmpy_local.granger.terms import Detrender, Steps, Terms
 from pgmpy_local.series.clock import MAX_STEPS_IN_A_SEASON
 from pgmpy_local.series.lagging import Series
 
@@ -37,32 +37,64 @@ def state_indicators(series: Series) -> Series:
     return replace(series, data=data, is_seen=series.is_seen[owners]).standardised()
 
 
-def with_strata(series: Series, terms: Terms, n_lags: int) -> tuple[Dataset, tuple[int, ...]]:
+class Calendar:
+    """Gives each step, past or future, its stratum. Without dated terms there is only one."""
+
+    def __init__(self, series: Series, terms: Terms) -> None:
+        # Split k moves the steps of a stratum in which a baseline passes a bound to stratum k + 1.
+        self._splits: list[tuple[int, int, float]] = []
+        if not terms.is_dated:
+            return
+        # A state depends on the calendar at its own step, and through its lag at the step before.
+        windows = series.windows(1)
+        values = state_indicators(series).data.values[:, windows].reshape(-1, windows.shape[1])
+        self._baseline = Detrender(terms, series, windows).baseline(values)
+        self._splits = _splits(self._baseline.at(Steps.of(series, windows)))
+
+    @property
+    def n_strata(self) -> int:
+        """How many strata there are."""
+        return len(self._splits) + 1
+
+    def strata(self, steps: Steps) -> Ints:
+        """Return the stratum of each step."""
+        strata = np.zeros(len(steps.ticks), dtype=np.intp)
+        if self._splits:
+            fitted = self._baseline.at(steps)
+            for new, (stratum, variable, bound) in enumerate(self._splits, start=1):
+                strata[(strata == stratum) & (fitted[variable] > bound)] = new
+        return strata
+
+    def added_to(self, data: Dataset, steps: Steps) -> tuple[Dataset, Parents]:
+        """Return the rows of some steps with a last variable for any strata, and that variable."""
+        if not self._splits:
+            return data, ()
+        # No node or lag has such a name.
+        variable = Variable(("calendar",), list(range(self.n_strata)))
+        return data.with_variable(variable, self.strata(steps)), (len(data.names),)
+
+
+def with_strata(series: Series, terms: Terms, n_lags: int) -> tuple[Dataset, Parents]:
     """Return the series' `observed_lags`, and the variable of any strata, which comes last."""
-    data = series.observed_lags(n_lags).discrete()
-    if not terms.is_dated:
-        return data, ()
-
-    windows = series.windows_as_of(n_lags)[0]
-    # A state depends on the calendar at its own step, and through its lag at the step before.
-    values = state_indicators(series).data.values[:, windows[:2]].reshape(-1, windows.shape[1])
-    strata = _strata(values - Detrender(terms, series, windows)(values))
-    variable = Variable("calendar", list(range(strata.max() + 1)))
-    return data.with_variable(variable, strata), (len(data.names),)
+    steps = Steps.of(series, series.windows_as_of(n_lags)[0])
+    return Calendar(series, terms).added_to(series.observed_lags(n_lags).discrete(), steps)
 
 
-def _strata(fitted: Floats) -> Ints:
-    """Split the rows again and again along what varies most within a stratum."""
+def _splits(fitted: Floats) -> list[tuple[int, int, float]]:
+    """Split the rows again and again, at the mean of what varies most within a stratum."""
     n_rows = fitted.shape[1]
     strata = np.zeros(n_rows, dtype=np.intp)
     left = fitted - fitted.mean(axis=1, keepdims=True)
+    splits = []
     for new in range(1, MAX_STEPS_IN_A_SEASON):
         # Two series that both have this share of their variance left are correlated by as much.
         if (left**2).mean(axis=1).max() * n_rows**0.5 < _HARMLESS_SHIFT:
             break
         squares = np.array([np.bincount(strata, own**2) for own in left])
-        variable, stratum = np.unravel_index(squares.argmax(), squares.shape)
-        strata[(strata == stratum) & (left[variable] > 0)] = new
+        variable, stratum = map(int, np.unravel_index(squares.argmax(), squares.shape))
+        bound = float(fitted[variable, strata == stratum].mean())
+        splits.append((stratum, variable, bound))
+        strata[(strata == stratum) & (fitted[variable] > bound)] = new
         for part in stratum, new:
             left[:, strata == part] -= left[:, strata == part].mean(axis=1, keepdims=True)
-    return strata
+    return splits

@@ -1,6 +1,8 @@
 """Nominal series as a Markov chain, whose transitions are decision-graph CPDs over the lags.
 
 Nodes are numbered as in `unrolled_names`: step by step from the oldest lag, with the present last.
+With a trend or a season, each stratum of the `Calendar` has its own transitions. The calendar is
+known, so it is no node: each step of a network gets the transitions of its stratum.
 """
 
 from dataclasses import replace
@@ -14,12 +16,15 @@ from pgmpy.models import DiscreteBayesianNetwork
 from pgmpy_local._typing import Bools, Floats, Ints, Parents
 from pgmpy_local.bayesian.network import build_network
 from pgmpy_local.data import MISSING, Counter, Dataset, TooLargeError
+from pgmpy_local.data.limits import MAX_OPTIONAL_WORK
+from pgmpy_local.granger.calendar_strata import Calendar
 from pgmpy_local.granger.links import lag_parents, step_by_step, unrolled_names
-from pgmpy_local.granger.terms import Steps
+from pgmpy_local.granger.terms import Steps, Terms
 from pgmpy_local.inference import Propagator
 from pgmpy_local.inference.planning import plan_elimination
 from pgmpy_local.linear.selection import Selection
-from pgmpy_local.model import DiscreteNetwork
+from pgmpy_local.model import DecisionGraph, DiscreteNetwork
+from pgmpy_local.model.node import without
 from pgmpy_local.regression.discrete import fit_discrete
 from pgmpy_local.regression.g_test import GTester, g_test
 from pgmpy_local.series.lagging import Series
@@ -49,6 +54,7 @@ class MarkovChain:
     def __init__(
         self,
         series: Series,
+        terms: Terms,
         has_lag: Bools,
         is_required: Bools,
         order: Ints,
@@ -62,10 +68,12 @@ class MarkovChain:
         self._n_past = self._n_series * self.n_lags
 
         data = self._unrolled(series)
-        counter = Counter(data)
+        self._calendar = Calendar(series, terms)
+        dated, calendar = self._calendar.added_to(data, self._steps(series))
+        counter = Counter(dated)
         tester = GTester(counter)
         parents = lag_parents(has_lag)
-        self.same_step = self._same_step_tests(counter, parents)
+        self.same_step = self._same_step_tests(counter, parents, calendar)
 
         # A lag node may have any earlier one for a parent, and a series any earlier of its step.
         nodes = step_by_step(order, self.n_lags + 1)
@@ -73,9 +81,11 @@ class MarkovChain:
             first = self._n_past if node >= self._n_past else 0
             candidates = nodes[first:place]
             own_level = level / max(1, len(candidates))
-            parents[node] = Selection(tester).parents(
-                node, candidates, own_level, required=parents[node]
+            given = calendar if node >= self._n_past else ()
+            chosen = Selection(tester).parents(
+                node, candidates, own_level, required=given + parents[node]
             )
+            parents[node] = chosen[len(given) :]
 
         required = lag_parents(has_lag & is_required[:, :, None])
         afforded = self._unrollable(parents, required)
@@ -83,7 +93,10 @@ class MarkovChain:
             data, parents, required, tester.score, max_clique_cells, afforded
         )
         self._past = graphs[: self._n_past]
-        self._present = [graphs[node] for node in nodes[self._n_past :]]
+        present = [graphs[node] for node in nodes[self._n_past :]]
+        self._by_stratum = [present]
+        if calendar:
+            self._by_stratum = self._dated(present, dated, required, tester)
 
         self.has_lag = np.zeros_like(has_lag)
         for effect, graph in enumerate(graphs[self._n_past :]):
@@ -95,10 +108,9 @@ class MarkovChain:
     def unroll(self, steps: Steps) -> DiscreteBayesianNetwork:
         """Return the network of some steps, and of the lags before them."""
         horizon = len(steps.ticks)
-        present = sorted(self._present, key=lambda graph: graph.child)
         graphs = self._past.copy()
-        for step in range(horizon):
-            for graph in present:
+        for step, stratum in enumerate(self._calendar.strata(steps)):
+            for graph in sorted(self._by_stratum[stratum], key=lambda graph: graph.child):
                 child, *parents = (node + step * self._n_series for node in graph.variables)
                 graphs.append(graph._replace(child=child, parents=tuple(parents)))
 
@@ -119,40 +131,74 @@ class MarkovChain:
         rng = np.random.default_rng(0)
         paths = np.zeros((self._n_past + self._n_series, _N_PATHS), dtype=np.int16)
         paths[: self._n_past] = past.reshape(-1, 1)
-        return self._table([self._step(paths, rng) for _ in steps.ticks])
+        return self._table([self._step(paths, own, rng) for own in self._calendar.strata(steps)])
 
     def predict(self, series: Series) -> pd.DataFrame:
         """Return each state's probability in each row that has its lags, given those."""
-        one_step = Steps.of(series, series.windows(self.n_lags)[:, :1])
-        tables = DiscreteNetwork.of(self.unroll(one_step)).nodes
+        windows = series.windows(self.n_lags)
         codes = self._unrolled(series).evidence()
         present = np.arange(self._n_past, len(codes))
         codes[present] = MISSING
-        return self._table(Propagator(tables, codes[:, 0] == MISSING).posteriors(codes, present))
+        chances = np.empty((codes.shape[1], self._schema.n_states.sum()))
+        for _, rows in self._rows_by_stratum(series):
+            tables = DiscreteNetwork.of(self.unroll(Steps.of(series, windows[:, rows[:1]]))).nodes
+            propagator = Propagator(tables, codes[:, 0] == MISSING)
+            chances[rows] = propagator.posteriors(codes.take(rows, axis=1), present)
+        return self._table(chances)
 
     def log_likelihoods(self, series: Series) -> Floats:
         """Return the log probability of each row that has its lags, given those."""
         codes = self._unrolled(series).codes
-        chances = [graph.values[graph.leaves(codes), codes[graph.child]] for graph in self._present]
-        return np.log(chances).sum(axis=0)
+        logs = np.zeros(codes.shape[1])
+        for stratum, rows in self._rows_by_stratum(series):
+            own = codes[:, rows]
+            for graph in self._by_stratum[stratum]:
+                logs[rows] += np.log(graph.values[graph.leaves(own), own[graph.child]])
+        return logs
 
     def scorer(self) -> GTester:
         """Return what scores families of the nodes of one step."""
         return GTester(Counter(self._unrolled(self._series)))
 
-    def _same_step_tests(self, counter: Counter, parents: list[Parents]) -> Floats:
+    def _dated(
+        self, present: list[DecisionGraph], dated: Dataset, required: list[Parents], tester: GTester
+    ) -> list[list[DecisionGraph]]:
+        """Fit the transitions again with the calendar for a parent, and return each stratum's."""
+        calendar = len(dated.names) - 1
+        n_strata = self._calendar.n_strata
+        parents: list[Parents] = [()] * len(dated.names)
+        for graph in present:
+            # The calendar is in no clique, so the budget does not bound the table that it is in.
+            fits = graph.leaf_of.size * n_strata <= MAX_OPTIONAL_WORK
+            parents[graph.child] = graph.parents + (calendar,) * fits
+        graphs, _ = fit_discrete(dated, parents, [*required, ()], tester.score, None)
+        return [
+            [_given(graphs[graph.child], calendar, stratum) for graph in present]
+            for stratum in range(n_strata)
+        ]
+
+    def _steps(self, series: Series) -> Steps:
+        return Steps.of(series, series.windows(self.n_lags))
+
+    def _rows_by_stratum(self, series: Series) -> list[tuple[int, Ints]]:
+        strata = self._calendar.strata(self._steps(series))
+        return [(own, np.flatnonzero(strata == own)) for own in np.unique(strata).tolist()]
+
+    def _same_step_tests(
+        self, counter: Counter, parents: list[Parents], calendar: Parents
+    ) -> Floats:
         tests = np.full((self._n_series, self._n_series, 2), np.nan)
         for a, b in combinations(range(self._n_series), 2):
             first = self._n_past + a
             second = self._n_past + b
-            given = tuple(sorted({*parents[first], *parents[second]}))
+            given = calendar + tuple(sorted({*parents[first], *parents[second]}))
             tests[a, b, 1] = tests[b, a, 1] = g_test(counter, first, given, (second,)).p_value
         return tests
 
-    def _step(self, paths: NDArray[np.int16], rng: np.random.Generator) -> Floats:
+    def _step(self, paths: NDArray[np.int16], stratum: int, rng: np.random.Generator) -> Floats:
         """Move the paths on by a step, and return the probabilities that they were drawn with."""
         chances = {}
-        for graph in self._present:
+        for graph in self._by_stratum[stratum]:
             shares = np.bincount(graph.leaves(paths), minlength=len(graph.values)) / _N_PATHS
             chances[graph.child] = shares @ graph.values
             paths[graph.child] = graph.draw(paths, rng)
@@ -200,3 +246,15 @@ class MarkovChain:
         lagged = series.lagged(self.n_lags).select(by_lag[::-1].ravel().tolist())
         nodes = unrolled_names(self._schema.names, self.n_lags, horizon=1)
         return replace(lagged, schema=self._schema.repeated(nodes)).discrete()
+
+
+def _given(graph: DecisionGraph, parent: int, state: int) -> DecisionGraph:
+    """Return the graph for one state of a parent, with only the leaves that it reaches."""
+    if parent not in graph.parents:
+        return graph
+    leaf_of = graph.leaf_of.take(state, axis=graph.parents.index(parent))
+    leaves, renumbered = np.unique(leaf_of, return_inverse=True)
+    others = without(graph.parents, parent)
+    counts = None if graph.leaf_counts is None else graph.leaf_counts[leaves]
+    leaf_of = renumbered.reshape(np.shape(leaf_of))
+    return DecisionGraph(graph.child, others, leaf_of, graph.values[leaves], counts)

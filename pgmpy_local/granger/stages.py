@@ -137,7 +137,9 @@ def fit_process(
         # For normal series, this function of the likelihood ratio would be the partial R².
         per_row = links.table["statistic"] / links.table["n_rows"]
         sizes[_pairs(links.table, len(sizes))] = -np.expm1(-per_row)
-        chain = MarkovChain(series, has_lag, pairs.required, order, level, max_clique_cells)
+        chain = MarkovChain(
+            series, spec.terms, has_lag, pairs.required, order, level, max_clique_cells
+        )
         return FittedProcess(partial(copy, chain), chain, chain.has_lag, sizes, ranks)
 
     whole = Lagged(series, spec.n_lags, spec.terms)

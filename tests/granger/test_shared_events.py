@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from pgmpy.inference import VariableElimination
 
 from pgmpy_local import GrangerSearch
 from pgmpy_local.granger.short_runs import _expected_products
@@ -188,3 +189,19 @@ def test_nominal_series_get_the_calendar(rng, drift, attribute, value):
     assert getattr(search, attribute) == value
     assert list(search.summary_graph_.edges) == [("a", "b")]
     assert len(links(flags, period=None, trend="c", lags=1)) > 1
+
+
+def test_nominal_forecasts_follow_the_week(rng):
+    days = pd.date_range("2020-01-06", periods=1_414)
+    chances = np.where(days.day_of_week >= 5, 0.9, 0.2)
+    flags = pd.DataFrame({name: rng.random(1_414) < chances for name in "ab"}, days)
+    search = fit(flags[:1_400])
+    assert not search.same_step_["dependent"].any()
+    np.testing.assert_allclose(search.forecast(14)["a", True], chances[1_400:], atol=0.06)
+    predicted = search.predict(flags[1_399:]).dropna()[-14:]
+    np.testing.assert_allclose(predicted["b", True], chances[1_400:], atol=0.06)
+
+    saturday = VariableElimination(search.unroll(6)).query(["a_lead5"], search.evidence())
+    assert saturday.get_value(a_lead5=True) == pytest.approx(0.9, abs=0.06)
+    true = np.log(np.where(flags, chances[:, None], 1 - chances[:, None])).sum(axis=1).mean()
+    assert search.score(flags) == pytest.approx(true, abs=0.01)
