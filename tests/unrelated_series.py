@@ -174,3 +174,6 @@ NULLS = {
     "Ordinary panel, correlated shocks": (correlated_panel, 0.17),
     "Ordinary panel, integrated": (panel_of_walks, 0.15),
 }
+
+# These mislead only where there is a link, by making its reverse.
+REVERSED = {"A sparse cause", "A sparse effect", "Short stationary panel"}

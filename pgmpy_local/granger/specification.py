@@ -139,7 +139,8 @@ def specify(series: Series, request: Request) -> Specification:
         if has_many_levels:
             bias = biases(series, terms, n_near)
         if terms.loadings or not has_many_levels:
-            n_roots = count_roots(series, n_near, terms)
+            # Short runs cannot rule out a second root, so they would nearly all get its lag.
+            n_roots = count_roots(series, n_near, terms).clip(max=1 if has_many_levels else 2)
     n_rows_left = series.depths.max() - lags.shape[1]  # In the longest run, after an untested lag.
     n_untested = np.maximum(n_roots, (bias > HARMLESS_BIAS) & (n_rows_left > 1))
     is_jackknifed = bool(bias.max() * LEFT_BY_A_LAG > HARMLESS_BIAS)
@@ -156,7 +157,15 @@ def specify(series: Series, request: Request) -> Specification:
         lags[sparse, max(most, 1 + lags[sparse].argmax()) :] = False
         n_untested[sparse] *= most > 1
     return Specification(
-        lags, n_near, n_tried, request.method, terms, n_roots, n_untested, is_jackknifed, is_robust
+        lags=lags,
+        n_near=n_near,
+        n_tried=n_tried,
+        method=request.method,
+        terms=terms,
+        n_roots=n_roots,
+        n_untested=n_untested,
+        is_jackknifed=is_jackknifed,
+        is_robust=is_robust,
     )
 
 

@@ -14,9 +14,10 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import fdtrc
+from scipy.special import fdtrc, stdtrit
 
 from pgmpy_local._typing import Bools, Floats, Ints
+from pgmpy_local.data.standardising import standardised
 from pgmpy_local.granger.terms import TRENDS, Detrender, Terms
 from pgmpy_local.linear.gram import Gram
 from pgmpy_local.linear.limits import DIAGNOSTIC_LEVEL, NEGLIGIBLE
@@ -63,6 +64,9 @@ def error_corrections(
     The effect's change is regressed on its own level, and on those of the causes that fit best. Its
     own level must pass Engle and Granger's critical value, which is a little stricter than it needs
     to be, for every choice of causes that there was. Runs with their own constants are not tested.
+
+    A series that follows a trend seems to close its gap to any walk that drifts. So a cause must
+    also hold beside a line.
     """
     wandering = np.flatnonzero(is_integrated)
     if len(wandering) < 2 or terms.by_run:
@@ -78,8 +82,9 @@ def error_corrections(
     df = n_rows - detrend.n_terms - len(given)
     if df < n_rows / 2:
         return
-    factor = triangular_factor(np.vstack([given, values[wandering, 1], changes[wandering, 0]]))
-    columns = factor[len(given) :, len(given) :].T
+    line = detrend(standardised(series.ticks[windows[0]].astype(float)))
+    columns = np.vstack([given, values[wandering, 1], changes[wandering, 0], line])
+    columns = triangular_factor(columns)[len(given) :, len(given) :].T
     gram = Gram.of_columns(columns, df + 1)
 
     for own, effect in enumerate(wandering.tolist()):
@@ -99,10 +104,22 @@ def error_corrections(
             if p_value > DIAGNOSTIC_LEVEL / n_causes:
                 continue
             df_left = df - len(t_values)
-            for cause, square in zip(wandering[chosen[1:]], t_values[1:] ** 2, strict=False):
+            levels = columns[chosen[: len(t_values)]]
+            holds = _holds_beside(columns[-1], levels, columns[change], df_left - 1)
+            for place in 1 + np.flatnonzero(holds[1:]):
+                square = t_values[place] ** 2
                 its_p_value = max(p_value, fdtrc(1, df_left, square))
-                yield ErrorCorrection(effect, cause, square, df_left, its_p_value)
+                yield ErrorCorrection(
+                    effect, wandering[chosen[place]], square, df_left, its_p_value
+                )
             break
+
+
+def _holds_beside(line: Floats, columns: Floats, target: Floats, df: int) -> Bools:
+    """Say which columns are significant beside a line, which is 0 if the terms have one."""
+    qr = QR(np.vstack([columns, line]), noise=NEGLIGIBLE * df)
+    variances = (qr.inverse**2).sum(axis=1) * (qr.residuals(target) ** 2).sum() / df
+    return (qr.slopes(target) ** 2 > stdtrit(df, DIAGNOSTIC_LEVEL / 2) ** 2 * variances)[:-1]
 
 
 def _nested_t_values(columns: Floats, target: Floats, df: int) -> Iterator[Floats]:

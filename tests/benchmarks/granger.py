@@ -22,7 +22,7 @@ from pgmpy_local import GrangerSearch
 from tests.benchmarks.timing import timed
 from tests.examples import public_table
 from tests.simulated_series import f1, simulate_system
-from tests.unrelated_series import NULLS, shift_in_a_system, table
+from tests.unrelated_series import NULLS, REVERSED, shift_in_a_system, table
 
 MISSING = 1e9
 PAPER = {"method": "pairwise", "test": "classical", "correction": None}
@@ -143,10 +143,14 @@ def false_links():
     real = {"Real series": (real_windows, 0.5), "Real panel": (shuffled_states, 0.2)}
     for name, (draw, link) in (NULLS | real).items():
         true = {("c", "d")} if draw is shift_in_a_system else set()
+        null_link = 0
+        if name in REVERSED:
+            true = {("a", "b")}
+            null_link = link
         cells = []
         for learner, n_samples in (by_default, 300), (by_statsmodels, 100), (by_pcmci, 40):
             rngs = [np.random.default_rng([2, seed]) for seed in range(n_samples)]
-            false = [bool(learner(draw(rng, 0)) - true) for rng in rngs]
+            false = [bool(learner(draw(rng, null_link)) - true) for rng in rngs]
             found = [("a", "b") in learner(draw(rng, link)) for rng in rngs[: n_samples // 2]]
             cells.append(f"{np.mean(false):.0%} / {np.mean(found):.0%}")
         print(f"| {name} | {' | '.join(cells)} |", flush=True)

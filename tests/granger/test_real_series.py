@@ -182,6 +182,15 @@ def test_error_correction_is_found_and_kept(rng, method, causes):
     assert last["y"] == pytest.approx(last[causes].sum(), abs=3)
 
 
+@pytest.mark.filterwarnings("ignore:Lag|The residuals")
+def test_a_trend_corrects_no_error_towards_a_drifting_walk(rng):
+    def draw():
+        rising = 0.08 * np.arange(80) + memory(rng, 80, root=0.6)
+        return pd.DataFrame({"walk": rng.normal(1, 1, 80).cumsum(), "rising": rising})
+
+    assert sum(bool(links(draw())) for _ in range(20)) <= 4
+
+
 def test_a_sparse_series_takes_no_rows_and_has_links_of_its_own(rng):
     x, noise, more = rng.normal(size=(3, 1_400))
     lab = np.where(np.arange(1_400) % 7 == 0, np.roll(x, 1) + np.roll(x, 7) + more, np.nan)
