@@ -91,8 +91,9 @@ class GrangerSearch(Learner):
         Whether each run has its own constant. "auto" gives them one if they differ.
     time_effects
         Whether the tests allow for shocks that all runs feel at once. "auto" does if there are any.
-        The future's are unknown, so the forecasts, the network and `var_process_` are fitted
-        without them, and can have other slopes than `regressions_`.
+        Shocks that runs feel to different degrees then get factors. The future's are unknown, so
+        the forecasts, the network and `var_process_` are fitted without them, and can have other
+        slopes than `regressions_`.
     breaks
         "auto" finds the dates on which several series shift their level or have an outlier, and
         gives those terms in the tests and the equations. None does not. A panel has `time_effects`.
@@ -126,7 +127,8 @@ class GrangerSearch(Learner):
         A row for each pair of series: ``cause``, ``effect``, ``statistic``, ``df1``, ``df2``,
         ``p_value``, ``adjusted_p_value``, the decision ``link``, ``n_rows``, and for a link its
         ``effect_size``. The statistic is F, and the effect size is the link's partial R². For
-        nominal series they are G and 1 - exp(-G / rows).
+        nominal series they are G and 1 - exp(-G / rows). In a robust test, ``df2`` is about the
+        number of rows, runs or dates that decide it.
     same_step_ : pandas.DataFrame
         A test for each pair of whether they depend on each other within a step: ``first``,
         ``second``, the ``correlation`` of their residuals, ``p_value``, ``adjusted_p_value`` and
@@ -302,7 +304,7 @@ class GrangerSearch(Learner):
         horizon
             The number of steps.
         data
-            By default, that of `fit`. Its index places it in time, for any trend or season.
+            By default, that of `fit`. Its index places it in time, for any trend, season or break.
         exog
             The known inputs at those steps: a row for each, labelled by its time or numbered. If
             they differ among runs, it also needs their `groups`.

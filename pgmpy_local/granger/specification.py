@@ -105,50 +105,18 @@ def specify(series: Series, request: Request) -> Specification:
         n_tried = int(listed.sum())
     # A test needs the lags of two series, and a few rows to spare.
     series.require_rows(deepest, 2 * n_tried + 4)
-
-    def settle(given: Terms) -> tuple[Terms, Bools]:
-        terms = _chosen_terms(series, request, given, min(deepest, NEAR))
-        if request.lags is None:
-            return terms, _chosen_lags(series, request, terms, deepest)
-        return terms, np.tile(listed, (n_series, 1))
-
-    given = terms
-    terms, lags = settle(given)
-    is_linear_and_robust = is_robust and not series.is_nominal
-    # In a panel, the effects of time take up what happens on a date.
-    seeks_breaks = is_linear_and_robust and request.breaks and len(series.run_labels) == 1
-    if seeks_breaks:
-        # A trend or deep lags may stand in for breaks, and hide them. So the search begins with few
-        # lags, and is made again if more are still needed beside the breaks.
-        n_lags = min(_n_near(lags), 2)
-        while (breaks := find_breaks(series, terms, n_lags)) != terms.breaks:
-            terms, lags = settle(replace(given, breaks=breaks))
-            if _n_near(lags) <= n_lags:
-                break
-            n_lags = _n_near(lags)
+    terms, lags = _terms_and_lags(series, request, terms, deepest)
     if request.lags is None:
         _warn_of_bound(series, request, terms, deepest, lags.shape[1])
     n_near = _n_near(lags)
     terms = replace(terms, n_exog_lags=n_near)
 
     n_roots = np.zeros(n_series, dtype=np.intp)
-    bias = np.zeros(n_series)
-    if is_linear_and_robust:
+    n_untested = n_roots.copy()
+    is_jackknifed = False
+    if is_robust and not series.is_nominal:
         series.require_rows(lags.shape[1] + 1, 2 * (n_near + 1) + 4)
-        has_many_levels = terms.by_run and len(series.run_labels) >= _RUNS_FOR_NORMALITY
-        if has_many_levels:
-            bias = biases(series, terms, n_near)
-        if terms.loadings or not has_many_levels:
-            # Short runs cannot rule out a second root, so they would nearly all get its lag.
-            n_roots = count_roots(series, n_near, terms).clip(max=1 if has_many_levels else 2)
-    n_rows_left = series.depths.max() - lags.shape[1]  # In the longest run, after an untested lag.
-    n_untested = np.maximum(n_roots, (bias > HARMLESS_BIAS) & (n_rows_left > 1))
-    is_jackknifed = bool(bias.max() * LEFT_BY_A_LAG > HARMLESS_BIAS)
-    if is_jackknifed and n_rows_left < LEAST_ROWS:
-        warn(
-            "The runs are too short to remove the bias that their own levels cause, so links may "
-            "be false. Use longer runs, or fewer lags."
-        )
+        n_roots, n_untested, is_jackknifed = _cures(series, terms, n_near, lags.shape[1])
 
     # The lags of a sparse series count its observations, of which it may have too few.
     for sparse in np.flatnonzero(~series.is_seen.all(axis=1)):
@@ -167,6 +135,57 @@ def specify(series: Series, request: Request) -> Specification:
         is_jackknifed=is_jackknifed,
         is_robust=is_robust,
     )
+
+
+def _terms_and_lags(
+    series: Series, request: Request, given: Terms, deepest: int
+) -> tuple[Terms, Bools]:
+    """Choose the terms and then the lags, and choose both again beside any breaks."""
+
+    def settle(given: Terms) -> tuple[Terms, Bools]:
+        terms = _chosen_terms(series, request, given, min(deepest, NEAR))
+        if request.lags is None:
+            return terms, _chosen_lags(series, request, terms, deepest)
+        return terms, np.tile(_listed(request.lags), (len(series.data.names), 1))
+
+    terms, lags = settle(given)
+    # In a panel, the effects of time take up what happens on a date.
+    is_one_numeric_run = len(series.run_labels) == 1 and not series.is_nominal
+    if not (request.test == "robust" and request.breaks and is_one_numeric_run):
+        return terms, lags
+
+    # A trend or deep lags may stand in for breaks, and hide them. So the search begins with few
+    # lags, and is made again if more are still needed beside the breaks.
+    n_lags = min(_n_near(lags), 2)
+    while (breaks := find_breaks(series, terms, n_lags)) != terms.breaks:
+        terms, lags = settle(replace(given, breaks=breaks))
+        if _n_near(lags) <= n_lags:
+            break
+        n_lags = _n_near(lags)
+    return terms, lags
+
+
+def _cures(series: Series, terms: Terms, n_near: int, n_lags: int) -> tuple[Ints, Ints, bool]:
+    """Return each series' unit roots and untested lags, and whether the jackknife is needed."""
+    if not terms.by_run or len(series.run_labels) < _RUNS_FOR_NORMALITY:
+        n_roots = count_roots(series, n_near, terms)
+        return n_roots, n_roots.copy(), False
+
+    n_roots = np.zeros(len(series.data.names), dtype=np.intp)
+    if terms.loadings:
+        # Short runs cannot rule out a second root, so they would nearly all get its lag.
+        n_roots = np.minimum(count_roots(series, n_near, terms), 1)
+
+    bias = biases(series, terms, n_near)
+    n_rows_left = series.depths.max() - n_lags  # In the longest run, after an untested lag.
+    n_untested = np.maximum(n_roots, (bias > HARMLESS_BIAS) & (n_rows_left > 1))
+    is_jackknifed = bool(bias.max() * LEFT_BY_A_LAG > HARMLESS_BIAS)
+    if is_jackknifed and n_rows_left < LEAST_ROWS:
+        warn(
+            "The runs are too short to remove the bias that their own levels cause, so links may "
+            "be false. Use longer runs, or fewer lags."
+        )
+    return n_roots, n_untested, is_jackknifed
 
 
 def _n_near(lags: Bools) -> int:

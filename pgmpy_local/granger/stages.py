@@ -1,6 +1,6 @@
 """The stages of `GrangerSearch`, between reading the series and answering with the process.
 
-1. `specify` settles the terms, the lags and the unit roots.
+1. `specify` settles the terms, with any breaks and factors, the lags and the unit roots.
 2. `find_links` tests each pair, and decides which are linked.
 3. `fit_process` keeps the lags that matter, and estimates an `Autoregression` or a `MarkovChain`.
 

@@ -53,7 +53,7 @@ def simulated():
         "| F1, PCMCI | Our time | PCMCI's time | Speed-up |"
     )
     print("|---" * 9 + "|")
-    for n_series, n_samples in (10, 20), (30, 5):
+    for n_series, n_samples in (10, 50), (30, 5):
         for integrated in False, True:
             rows = []
             for seed in range(n_samples):
@@ -65,7 +65,9 @@ def simulated():
                 rows.append(
                     [*(f1(x, truth) for x in (found, *others, peer)), seconds, peer_seconds]
                 )
-            *scores, seconds, peer_seconds = np.mean(rows, axis=0)
+            scores = np.mean(rows, axis=0)[:-2]
+            # A kernel is compiled once it has had enough work, which may be in any one fit.
+            seconds, peer_seconds = np.median(rows, axis=0)[-2:]
             print(
                 f"| {n_series} | {'integrated' if integrated else 'stationary'} | "
                 + " | ".join(f"{score:.3f}" for score in scores)
