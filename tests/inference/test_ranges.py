@@ -161,7 +161,6 @@ def test_a_refit_takes_a_range(search, work, everything):
         (pd.Interval(-np.inf, -5), {-5}),
         ({30.5, 31.25}, {30.5, 31.25}),
     ],
-    ids=str,
 )
 def test_a_range_in_which_no_row_was_seen(model, cell, numbers):
     assert set(sample(model, 100, {"hours": cell}, random_state=0)["hours"]) == numbers
@@ -186,7 +185,6 @@ OVER_50 = pd.Interval(50, np.inf)
         ([7, pd.Interval(20, 50)], [7, 40]),
         ([OVER_50, {OVER_50, pd.Interval(-np.inf, 20)}], [OVER_50, OVER_50]),
     ],
-    ids=str,
 )
 def test_a_filled_column_has_the_dtype_of_its_values(model, cells, expected):
     rows = pd.DataFrame({"hours": cells}).rename(index=str)
