@@ -123,7 +123,8 @@ def _fit_cells(
     if books:
         _, values = factorize(with_frozen_sets(column))
         book = books.of_column(column.name, values, states or (), markers)
-    cells = split(column, book, markers, states)
+    # A measurement has no states, so its intervals are ranges even if they lie apart.
+    cells = split(column, book, markers, () if wanted == "continuous" else states)
     if cells:
         # A wide range that holds no other number is enough to make the column a measurement.
         column = cells.plain(FEW_NUMBERS + 1 if states is None else 0)
