@@ -99,10 +99,13 @@ class HybridNetwork(HybridModel):
     ) -> None:
         """Learn from further rows, in place. Arcs, splits, scales and the shapes of noise stay.
 
-        The coefficients and spreads come close to those of all rows, and a table of states gets
-        exactly the pooled counts. The rows may have gaps, lack columns and bring new states, but
-        must keep every exact formula. The options are those of
-        `DecisionGraphNetwork.fit_update`.
+        Complete rows update two kinds of node exactly. A table of states gets the pooled counts.
+        A regression of numbers gets the least squares of all rows if its noise is normal and its
+        spread is the same throughout each leaf, until a row lies on a bound or a spike, is absurdly
+        far out, or is rounded coarsely. All other nodes come close to a fit to all rows.
+
+        The rows may have gaps, sets and ranges, lack columns and bring new states, but must keep
+        every exact formula. The options are those of `DecisionGraphNetwork.fit_update`.
         """
         network = MixedNetwork.of(self)
         rows = read_batch(network.schema, data, sample_weight, weight_type)

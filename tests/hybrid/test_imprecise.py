@@ -285,3 +285,40 @@ def test_an_update_refuses_a_range_beyond_a_bound_that_many_rows_lie_on():
     model.fit_update(pd.DataFrame({"y": [pd.Interval(-np.inf, 2)]}))
     with pytest.raises(ValueError, match="'y' lies below its lower bound"):
         model.fit_update(pd.DataFrame({"y": [pd.Interval(-np.inf, 0)]}))
+
+
+def test_the_ends_of_stays_that_outlast_a_study_follow_their_starts():
+    rng = np.random.default_rng(0)
+    starts = pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(0, 700, N_ROWS), "D")
+    days = np.ceil(rng.lognormal(4.5, 0.6, N_ROWS))
+    ends = starts + pd.to_timedelta(days, "D")
+    later = pd.Interval(pd.Timestamp("2021-12-15"), pd.Timestamp.max)
+    hides = ends > later.left
+    table = pd.DataFrame({"start": starts, "end": ends.astype(object).where(~hides, later)})
+    filled = pd.to_datetime(pl.impute(learned(**table), table)["end"])
+    assert (filled - starts).dt.days[hides].mean() == pytest.approx(days[hides].mean(), rel=0.12)
+
+
+def test_a_count_goes_on_beyond_its_top_code():
+    x, _, rng = pairs()
+    counts = rng.poisson(np.exp(1 + 0.5 * x))
+    model = learned(x=x, count=censored(counts, 5, np.inf, counts > 5))
+    drawn = pl.sample(model, 20_000, random_state=0)["count"]
+    assert (drawn % 1 == 0).all()
+    assert (drawn > 6).mean() == pytest.approx((counts > 6).mean(), abs=0.03)
+
+
+@pytest.mark.parametrize(
+    "cells", [[1, 2, 3, 4, 5, pd.Interval(3, np.inf)], [0, pd.Interval(0, np.inf)]]
+)
+def test_a_rating_and_a_flag_keep_their_states_beside_an_open_range(cells):
+    assert not learned(y=cells * 50).get_cpds("y").law.axis.is_continuous
+
+
+@pytest.mark.parametrize("dtype", ["category", object])
+def test_bands_that_are_declared_continuous_are_ranges(dtype):
+    x, y, _ = pairs()
+    bands = pd.Series(pd.cut(np.exp(y), [0, 1, 2, 4, 8, np.inf])).astype(dtype)
+    search = pl.HybridSearch(variable_types={"y": "continuous"}, show_progress=False)
+    model = search.fit(pd.DataFrame({"x": np.exp(x), "y": bands})).model_
+    np.testing.assert_allclose(line_of(model, np.log), TRUTH, atol=0.05)

@@ -80,6 +80,11 @@ class Columns(NamedTuple):
                 bins[variable, ~np.isin(own, profile.cuts)] = len(profile.cuts)
         return cls(profiles, axes, numbers, scores, bins, weights, allowed)
 
+    @property
+    def ranged(self) -> list[int]:
+        """The continuous variables that have imprecise cells."""
+        return [v for v in self.allowed.of_rows if self.axes[v].is_continuous]
+
     def on(self, scales: Mapping[int, Axis]) -> Self:
         """Return the columns with some of them on other scales."""
         axes = list(self.axes)

@@ -123,9 +123,8 @@ def _censored_regression(columns: Columns, child: int, others: Ints, rows: Ints)
 
     # A parent's first draws know nothing of this child, and a split at its limit would keep that.
     profiles = list(columns.profiles)
-    for variable in columns.allowed.of_rows:
-        if columns.axes[variable].is_continuous:
-            profiles[variable] = profiles[variable]._replace(cuts=np.empty(0))
+    for variable in columns.ranged:
+        profiles[variable] = profiles[variable]._replace(cuts=np.empty(0))
 
     rivals = []
     for profile in _plain_profiles(columns.profiles[child], columns.allowed.spans[child]):

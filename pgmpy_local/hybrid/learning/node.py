@@ -170,7 +170,7 @@ def _likelihood(columns: Columns, child: int, room: bounding.Limits) -> Likeliho
         weights = columns.weights * np.where(room.lows < room.highs, 1, np.finfo(float).eps)
         return States(axis.codes(numbers), len(axis.points), weights)
     starts, ends = room.cells(axis, numbers)
-    if axis.is_continuous and child in columns.allowed.of_rows:
+    if child in columns.ranged:
         # A range is just a wide cell. Its draws would hold the node back at its last law.
         lows, highs, _ = columns.allowed.at(child)
         is_range = columns.allowed.has_set(child) & (lows[0] == lows[-1])

@@ -147,11 +147,13 @@ def find_plan(
 def _first_order(columns: Columns, gaps: Bools | None) -> list[int]:
     """Return the order that wins among the many that fit a linear network alike.
 
-    Contexts come before numbers. Far emptier columns come last, where their gaps do no harm.
+    Contexts come before numbers. Far emptier columns come last, where their gaps do no harm. So do
+    numbers with ranges, since a regression says more of what lies beyond a limit than a marginal.
     """
     pairs = zip(columns.profiles, columns.axes, strict=True)
     keys = [np.array([0 if axis.is_nominal else len(profile.cuts) for profile, axis in pairs])]
     if gaps is not None:
+        keys.append(np.isin(np.arange(len(gaps)), columns.ranged))
         keys.append(np.floor(3 * np.average(gaps, axis=1, weights=columns.weights)))
     return np.lexsort(keys).tolist()
 
