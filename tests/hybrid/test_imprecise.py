@@ -322,3 +322,15 @@ def test_bands_that_are_declared_continuous_are_ranges(dtype):
     search = pl.HybridSearch(variable_types={"y": "continuous"}, show_progress=False)
     model = search.fit(pd.DataFrame({"x": np.exp(x), "y": bands})).model_
     np.testing.assert_allclose(line_of(model, np.log), TRUTH, atol=0.05)
+
+
+@pytest.mark.parametrize("shape", [1, 1.5])
+@pytest.mark.parametrize("seed", range(2))
+def test_waiting_times_get_no_power_law_beyond_the_end_of_a_study(shape, seed):
+    x, _, rng = pairs(seed)
+    times = 300 * np.exp(0.4 * x) * rng.weibull(shape, N_ROWS)
+    limit = np.quantile(times, 0.7)
+    hides = times > limit
+    table = pd.DataFrame({"x": x, "time": censored(times, limit, np.inf, hides)})
+    filled = pl.impute(learned(**table), table[hides])["time"]
+    assert filled.mean() == pytest.approx(times[hides].mean(), rel=0.25)

@@ -85,6 +85,13 @@ class Columns(NamedTuple):
         """The continuous variables that have imprecise cells."""
         return [v for v in self.allowed.of_rows if self.axes[v].is_continuous]
 
+    def is_open_above(self, variable: int) -> bool:
+        """Say whether a continuous variable has a range without an upper end."""
+        if variable not in self.ranged:
+            return False
+        highs = self.allowed.at(variable).highs[-1]
+        return bool(np.isposinf(highs[self.allowed.has_set(variable)]).any())
+
     def on(self, scales: Mapping[int, Axis]) -> Self:
         """Return the columns with some of them on other scales."""
         axes = list(self.axes)

@@ -28,7 +28,7 @@ from pgmpy_local.inference.hybrid.forward import random_shares
 from pgmpy_local.inference.hybrid.truncation import Truncated
 from pgmpy_local.linear.gram import Gram
 from pgmpy_local.local import Limits
-from pgmpy_local.model.hybrid import Bound, HybridNode
+from pgmpy_local.model.hybrid import Bound, HybridNode, Regression, Warp
 from pgmpy_local.model.hybrid.allowed import Allowed, Spans
 from pgmpy_local.model.hybrid.network import numbers_of
 
@@ -116,7 +116,7 @@ def _above_zero(data: Dataset, variable: int) -> float:
 
 
 def _censored_regression(columns: Columns, child: int, others: Ints, rows: Ints) -> HybridNode:
-    """Return a node with a straight warp, on the better of the plain scales."""
+    """Return a node whose warp is not learned, on the better of the plain scales."""
     gram = Gram.of(as_linear(columns.scores, columns.axes, columns.weights))
     family = Family(child, (), likeliest_parents(gram, child, (), others), rows=rows)
     price = knot_price(columns.weights)
@@ -133,7 +133,9 @@ def _censored_regression(columns: Columns, child: int, others: Ints, rows: Ints)
         own = Columns.of(profiles, axes, columns.numbers, columns.weights, columns.allowed)
         node, log_likelihood = learn_node(own, family, Limits(), price)
         # Splits, a shaped noise and a spread with slopes can make up for a wrong scale, at a price.
-        rivals.append((log_likelihood - price * n_parameters(node.law), node))
+        assert isinstance(node.law, Regression)
+        fitted = node.law._replace(warp=Warp.straight())  # Its bends beyond a limit are given.
+        rivals.append((log_likelihood - price * n_parameters(fitted), node))
     return max(rivals, key=lambda rival: rival[0])[1]
 
 

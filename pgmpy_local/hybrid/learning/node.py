@@ -22,7 +22,7 @@ from pgmpy_local.hybrid.learning.noise import fit_noise, plain_log_likelihood
 from pgmpy_local.hybrid.learning.regions import ROOT
 from pgmpy_local.hybrid.learning.rescaling import rescaled
 from pgmpy_local.hybrid.learning.terms import Terms
-from pgmpy_local.hybrid.learning.warps import fit_warp, knot_price, short_of_zero
+from pgmpy_local.hybrid.learning.warps import fit_warp, knot_price, short_of_infinity, short_of_zero
 from pgmpy_local.local import Limits
 from pgmpy_local.model.hybrid import (
     Axis,
@@ -31,6 +31,7 @@ from pgmpy_local.model.hybrid import (
     HybridNode,
     Logistic,
     Regression,
+    ShapedNoise,
     Warp,
 )
 from pgmpy_local.model.hybrid import bounds as bounding
@@ -139,10 +140,14 @@ def learn_node(columns: Columns, family: Family, limits: Limits, parent_price: f
             columns, scales, grower, fit = raw
             axis = columns.axes[child]
 
-    fit, warp = _grow_regression(fit, grower, axis.scores(knots))
+    cells = fit.likelihood
+    assert isinstance(cells, Intervals)
+    fit, warp = _grow_regression(fit, cells, grower, axis.scores(knots))
     warp = short_of_zero(warp, axis, columns.profiles[child].least)
     parents, leaves = leaves_of(fit, merged(fit), columns, variables, len(kept), scales)
     fitted = fit_noise(_residuals(fit), fit.coefficients.size, is_fine=axis.is_continuous)
+    if isinstance(fitted.noise, ShapedNoise) and columns.is_open_above(child):
+        warp = short_of_infinity(warp, axis, cells)
     leaves.intercepts[:, LOG_SPREAD] += fitted.log_widening
     log_spreads = fit.outputs[:, LOG_SPREAD, 0]
     low, high = usual_log_spreads(log_spreads, fit.likelihood.weights) + fitted.log_widening
@@ -188,10 +193,8 @@ def _first_fit(
     return Fit.of(likelihood, columns.regressors(variables), Terms.of(intercepts + slopes))
 
 
-def _grow_regression(fit: Fit, grower: Grower, knots: Floats) -> tuple[Fit, Warp]:
-    """Grow the terms and fit the warp in turn."""
-    cells = fit.likelihood
-    assert isinstance(cells, Intervals)
+def _grow_regression(fit: Fit, cells: Intervals, grower: Grower, knots: Floats) -> tuple[Fit, Warp]:
+    """Grow the terms and fit the warp of the cells in turn."""
 
     def warped(fit: Fit, start: Warp) -> tuple[Fit, Warp]:
         warp = fit_warp(cells, *_means_and_spreads(fit), knots, start)

@@ -29,6 +29,7 @@ _MOST_GROWTH = 6  # Of a piece's rise in one step.
 # Knots, as shares of an amount's least number. Hardly any probability lies below the first.
 _TAIL_SHARES = np.array([1 / 32, 1 / 4, 1])
 _LEAST_SHARE = 1e-9  # Of its mean. The shares of a smaller number would have the same scores.
+_TAIL_FACTORS = np.array([1, 1.5, 2, 4, 8, 32])  # Knots, as multiples of a column's last number.
 
 
 def knot_price(weights: Floats) -> float:
@@ -41,8 +42,7 @@ def fit_warp(inputs: Intervals, means: Floats, spreads: Floats, knots: Floats, s
 
     It bends at some of the `knots`, and the search begins at `start`.
     """
-    ends = np.concatenate(inputs[:2])
-    ends = ends[np.abs(ends) < _FARTHEST]
+    ends = _near_ends(inputs)
     if not len(ends) or (lowest := ends.min()) == (highest := ends.max()):
         return start
     # The cell of a bound ends on a knot, up to rounding. No piece could rise between the two.
@@ -74,6 +74,30 @@ def short_of_zero(warp: Warp, axis: Axis, least: float) -> Warp:
     heights = at_least + (at_centre - at_least) * np.log(numbers / least) / math.log(centre / least)
     is_kept = axis.numbers(warp.knots) > least + axis.resolution / 2
     return Warp(np.append(scores, warp.knots[is_kept]), np.append(heights, warp.heights[is_kept]))
+
+
+def short_of_infinity(warp: Warp, axis: Axis, cells: Intervals) -> Warp:
+    """Return a warp that goes on like a square root beyond all cells, if its axis is a logarithm.
+
+    A shaped noise has exponential tails, which such an axis turns into a power law. In a range
+    without an upper end no row holds that back, and its mean could be anything.
+    """
+    ends = _near_ends(cells)
+    if axis.log_shift is None or not len(ends):
+        return warp
+    last = ends.max(keepdims=True)
+    per_log = axis.curve.slopes(last)
+    scores = last + per_log * np.log(_TAIL_FACTORS)
+    # The root begins with the slope that the logarithm has there.
+    heights = warp(last) + warp.slopes(last) * per_log * 2 * (np.sqrt(_TAIL_FACTORS) - 1)
+    inner = warp.knots[1:-1]
+    knots = np.append(min(warp.knots[0], last.item() - 1), inner[inner < last])
+    return Warp(np.append(knots, scores), np.append(warp(knots), heights))
+
+
+def _near_ends(intervals: Intervals) -> Floats:
+    ends = np.concatenate(intervals[:2])
+    return ends[np.abs(ends) < _FARTHEST]
 
 
 class _Problem(NamedTuple):
