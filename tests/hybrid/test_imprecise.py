@@ -334,3 +334,13 @@ def test_waiting_times_get_no_power_law_beyond_the_end_of_a_study(shape, seed):
     table = pd.DataFrame({"x": x, "time": censored(times, limit, np.inf, hides)})
     filled = pl.impute(learned(**table), table[hides])["time"]
     assert filled.mean() == pytest.approx(times[hides].mean(), rel=0.25)
+
+
+@pytest.mark.parametrize("has_child", [False, True])
+def test_a_range_beyond_a_bound_says_what_a_number_there_does(has_child):
+    x, y, rng = pairs()
+    table = pd.DataFrame({"x": x, "y": y.clip(0), "z": y + rng.normal(size=N_ROWS)})
+    arcs = [("x", "y"), ("y", "z")][: 1 + has_child]
+    model = pl.HybridNetwork(arcs).fit(table)
+    found = model.predict(pd.DataFrame({"y": [pd.Interval(-5, -2), -2]}))["x"]
+    np.testing.assert_allclose(found, x[y < 0].mean(), atol=0.1)

@@ -234,8 +234,12 @@ class _Mixture(NamedTuple):
                 is_within = (part > 0) & (lows <= numbers) & (numbers <= highs)
                 from_pin = np.where(is_within, np.log(part * chances) - log_own, -np.inf)
                 logs = np.logaddexp(from_pin, np.log1p(-part) + logs)
-        # Only a pin or a kept row can hold a number that its own law rules out.
-        return np.where(log_own > -np.inf, -logs, -2 * BREACH).clip(-2 * BREACH, BREACH / 1e6)
+        # Only a pin, a kept row or a set can hold a number that its own law rules out.
+        is_possible = log_own > -np.inf
+        ruled_out: Floats | float = -2 * BREACH
+        if self.within and not is_possible.all():  # A set beyond a bound still tells of parents.
+            ruled_out = log_weights_within(self.within).clip(max=-BREACH) - BREACH
+        return np.where(is_possible, (-logs).clip(-2 * BREACH, BREACH / 1e6), ruled_out)
 
 
 def _proposal(
