@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from pgmpy.causal_discovery import ExpertKnowledge
 from sklearn.base import RegressorMixin
 from sklearn.utils import check_array
@@ -53,14 +53,16 @@ class _HybridPredictor(Predictor):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _imprecise_target(self, y: ArrayLike) -> pd.Series | None:
-        """Return `y` as a column if it has sets or ranges, or may have codes for them."""
+    def _imprecise_target(self, y: ArrayLike) -> NDArray[Any] | None:
+        """Return the cells of `y` if it has sets or ranges, or may have codes for them."""
         cells = np.asarray(y) if hasattr(y, "dtype") else np.asarray(y, dtype=object)
         if cells.ndim != 1 or cells.dtype.kind not in "OU":
             return None
         column = pd.Series(cells, dtype=object, name="y")
         may_have_codes = self.state_sets and any(isinstance(cell, str) for cell in cells)
-        return column if may_have_codes or split(column, {}, frozenset(), ()) else None
+        is_imprecise = may_have_codes or split(column, {}, frozenset(), ())
+        # A Series would be matched to the features by its index.
+        return column.to_numpy() if is_imprecise else None
 
     def _search(self, features: pd.DataFrame) -> HybridSearch:
         types = dict(types_by_column(self.variable_types, features))

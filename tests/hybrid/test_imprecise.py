@@ -344,3 +344,17 @@ def test_a_range_beyond_a_bound_says_what_a_number_there_does(has_child):
     model = pl.HybridNetwork(arcs).fit(table)
     found = model.predict(pd.DataFrame({"y": [pd.Interval(-5, -2), -2]}))["x"]
     np.testing.assert_allclose(found, x[y < 0].mean(), atol=0.1)
+
+
+@pytest.mark.parametrize("kind", [pl.HybridRegressor, pl.HybridClassifier])
+def test_an_imprecise_target_goes_with_the_rows_by_position(kind):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"x": rng.normal(size=400)})
+    y = X["x"] + rng.normal(size=400)
+    if kind is pl.HybridRegressor:
+        y = pd.Series(np.where(y < 0, pd.Interval(-np.inf, 0), y))
+    else:
+        y = pd.Series(np.where(rng.random(400) < 0.2, {"a", "b"}, np.where(y > 0, "a", "b")))
+    expected = kind().fit(X, y).predict(X).tolist()
+    index = rng.permutation(400) + 100
+    assert kind().fit(X.set_axis(index), y.set_axis(index)).predict(X).tolist() == expected
