@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import contextmanager
 from copy import copy
-from dataclasses import replace
 from functools import cache
 from typing import Any, ClassVar, Literal, NamedTuple, Self, get_args
 
@@ -25,7 +24,7 @@ from pgmpy_local.data import Dataset, Schema, WeightType, to_pandas
 from pgmpy_local.data.binning import with_own_histograms
 from pgmpy_local.data.frames import is_table
 from pgmpy_local.model.directions import KnownDirections
-from pgmpy_local.model.keeping import LearnedDAG, kept_directions
+from pgmpy_local.model.keeping import LearnedDAG
 from pgmpy_local.model.node import without
 from pgmpy_local.structure import Constraints
 from pgmpy_local.structure.equivalence import as_pdag
@@ -204,9 +203,7 @@ class Learner(BaseEstimator, ABC):
         known = known.with_roots(findings.graph.latents)  # A latent class is given no parents.
         self._dag.known_directions = known
         if "model_" in vars(self):  # One that is made on first use must not be made here.
-            model = vars(self)["model_"]
-            # Arcs within a time step are not in the graph, so only the network knows of them.
-            model.known_directions = replace(known, unordered=kept_directions(model).unordered)
+            vars(self)["model_"].known_directions = known
 
     def score(
         self,

@@ -30,9 +30,10 @@ from pgmpy_local.granger.terms import Baseline, Steps
 from pgmpy_local.inference.conditioning import log_normal
 from pgmpy_local.linear.gram import Gram
 from pgmpy_local.linear.limits import NEGLIGIBLE
+from pgmpy_local.linear.moments import Moments
 from pgmpy_local.linear.qr import QR, triangular_factor
 from pgmpy_local.regression.gaussian import GaussianNetwork
-from pgmpy_local.regression.moments import FittedGaussianCPD, Moments
+from pgmpy_local.regression.moments import FittedGaussianCPD
 from pgmpy_local.series.lagging import Series
 
 

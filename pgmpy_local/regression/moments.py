@@ -10,8 +10,6 @@ from pgmpy.factors.continuous import LinearGaussianCPD
 from pgmpy_local._typing import Floats
 from pgmpy_local.linear.moments import Moments
 
-__all__ = ["FittedGaussianCPD", "Moments", "as_fitted"]
-
 
 class FittedGaussianCPD(LinearGaussianCPD):
     """A `LinearGaussianCPD` that remembers enough of its rows to be updated.
