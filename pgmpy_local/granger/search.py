@@ -276,8 +276,9 @@ class GrangerSearch(Learner):
 
         A series "x" has the nodes "x_lag1" for the last step seen, "x" for the next, and "x_lead1"
         for the one after. `data`, by default that of `fit`, matters only to the terms: its index
-        places it in time. Without `exog`, the known inputs are at their means. For nominal series,
-        a horizon is refused if inference would need a table past `max_clique_cells`.
+        places it in time. Of several runs, the last is continued. Without `exog`, the known inputs
+        are at their means. For nominal series, a horizon is refused if inference would need a
+        table past `max_clique_cells`.
 
         The network's `do` and `simulate` refuse an intervention whose answer depends on an order
         within the step that neither `same_step_order` nor `expert_knowledge` gives.
@@ -286,7 +287,10 @@ class GrangerSearch(Learner):
         return self._fitted().unroll(int(horizon), _optional(data), exog)
 
     def evidence(self, data: pd.DataFrame | None = None) -> dict[str, Hashable]:
-        """Return the last steps of `data`, by default that of `fit`, as values of the lag nodes."""
+        """Return the last steps of `data`, by default that of `fit`, as values of the lag nodes.
+
+        Of several runs, those are the last run's.
+        """
         return self._fitted().evidence(_optional(data))
 
     def forecast(
@@ -322,7 +326,10 @@ class GrangerSearch(Learner):
         """
         options.check("coverage", coverage, _COVERAGE)
         options.check("horizon", horizon, _HORIZON)
-        return self._fitted().forecast(int(horizon), _optional(data), exog, coverage)
+        forecast = self._fitted().forecast(int(horizon), _optional(data), exog, coverage)
+        if markers := self._schema.variables[0].markers:  # `plot` leaves them out of the history.
+            forecast.attrs["missing_values"] = sorted(markers, key=str)
+        return forecast
 
     def impulse_response(
         self, horizon: int, *, orthogonal: bool = False, coverage: float = 0.95

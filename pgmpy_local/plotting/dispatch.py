@@ -54,7 +54,7 @@ def plot(
 
         The table from a `GrangerSearch`'s `forecast` or `impulse_response` shows a chart for each
         series and each run or impulse. It takes `node` for a single series, `labels`, `ax` if
-        there is one chart, and `data` for the values to show beside a forecast.
+        there is one chart, and `data` and `missing_values` for a forecast's history.
     node
         Draw this node's decision graph, with each leaf's distribution or regression, in place of
         the network. A latent node without parents shows its 12 largest classes, as
@@ -121,11 +121,13 @@ def plot(
 
     appearance = Appearance(labels, groups)
     if isinstance(model, pd.DataFrame):
-        unused = evidence, target, groups, sample_weight, missing_values
+        unused = evidence, target, groups, sample_weight
         if markov_blanket or probabilities or any(option is not None for option in unused):
-            raise ValueError("A forecast or a response takes only node, labels, data and ax.")
+            raise ValueError(
+                "A forecast or a response takes only node, labels, data, missing_values and ax."
+            )
         history = None if data is None else to_pandas(data)
-        return draw_paths(model, node, history, appearance.labels, ax)
+        return draw_paths(model, node, history, missing_values, appearance.labels, ax)
 
     intervals = Intervals(model, level) if isinstance(model, Refits) else None
     model, network = _unpacked(model, with_tables=node is not None or evidence is not None)

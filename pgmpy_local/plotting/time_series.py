@@ -1,7 +1,7 @@
 """Forecasts and impulse responses: a small chart for each series, with its band."""
 
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from typing import Any, NamedTuple
 
 import matplotlib.pyplot as plt
@@ -12,6 +12,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import MaxNLocator
 
 from pgmpy_local.data import quoted
+from pgmpy_local.data.cells import Markers, find_gaps, read_markers
 from pgmpy_local.plotting.lettering import wrap
 from pgmpy_local.plotting.style import (
     INK,
@@ -45,6 +46,7 @@ def draw_paths(
     table: pd.DataFrame,
     series: Hashable,
     history: pd.DataFrame | None,
+    missing_values: Collection[Hashable] | None,
     labels: Mapping[Hashable, str],
     ax: Axes | None,
 ) -> Axes:
@@ -65,6 +67,7 @@ def draw_paths(
     n_columns = len(rows[0]) if is_grid else math.isqrt(len(charts))
     all_axes = [ax] if ax else _new_axes(len(charts), n_columns, is_response)
     group_level = table.index.names[0] if table.index.nlevels > 1 else None
+    markers = read_markers(missing_values) | read_markers(table.attrs.get("missing_values"))
     for axes, chart in zip(all_axes, charts, strict=True):
         title = str(labels.get(chart.series, chart.series))
         if is_response:
@@ -73,7 +76,7 @@ def draw_paths(
         elif table.index.nlevels > 1:
             title = f"{chart.group}: {title}"
         if history is not None and _has_bands(table):
-            past = _history_of(chart, history, group_level)
+            past = _history_of(chart, history, group_level, markers)
             axes.plot(_times(past.index), past.to_numpy(), color=INK, linewidth=LINE_WIDTH)
         (_draw_band if _has_bands(table) else _draw_states)(axes, chart.table)
         _finish(axes, wrap(title, 28), chart.table.index)
@@ -116,7 +119,9 @@ def _holds_probabilities(table: pd.DataFrame) -> bool:
     return np.allclose(table.T.groupby(level=0, sort=False).sum(), 1, atol=0.05)
 
 
-def _history_of(chart: _Chart, history: pd.DataFrame, group_level: Hashable) -> pd.Series:
+def _history_of(
+    chart: _Chart, history: pd.DataFrame, group_level: Hashable, markers: Markers
+) -> pd.Series:
     """Return a series' values in the chart's run. One that is no column of numbers has none."""
     if group_level is not None:
         if group_level in history.columns:
@@ -145,7 +150,8 @@ def _history_of(chart: _Chart, history: pd.DataFrame, group_level: Hashable) -> 
         if "=" not in str(chart.series):  # A dummy variable has no column of its own.
             raise ValueError(f"data has no column for the series {chart.series!r}.")
         return pd.Series(np.nan, history.index)
-    return pd.to_numeric(history[chart.series], errors="coerce").astype(float)
+    column = history[chart.series]
+    return pd.to_numeric(column, errors="coerce").astype(float).mask(find_gaps(column, markers))
 
 
 def _times(index: pd.Index) -> pd.Index:

@@ -75,3 +75,15 @@ def test_refusals(search, data):
     ]:
         with pytest.raises(ValueError, match=message):
             plot(forecast, **options)
+
+
+@pytest.mark.parametrize("is_learned", [False, True])
+def test_a_marker_is_a_gap_in_the_history(search, data, is_learned):
+    marked = data.copy()
+    marked.iloc[-6, 1] = -999
+    if is_learned:
+        with pytest.warns(UserWarning, match="absent"):
+            search = GrangerSearch(missing_values=[-999]).fit(marked)
+    options = {} if is_learned else {"missing_values": [-999]}
+    history, _ = plot(search.forecast(2), "s1", data=marked, **options).lines
+    np.testing.assert_allclose(history.get_ydata(), marked["s1"].replace(-999, np.nan))
