@@ -53,7 +53,7 @@ def find_breaks(series: Series, terms: Terms, n_lags: int) -> tuple[Break, ...]:
     fit = _OwnPasts(noisy, terms, n_lags)
     if not fit.has_room:
         return ()
-    breaks = _with_outliers(_with_shifts(fit))
+    breaks = _with_outliers(_redated(_with_shifts(fit)))
 
     if breaks and is_record.any():
         # The terms of a break must not take all that there is of a rare event.
@@ -103,6 +103,10 @@ class _OwnPasts:
         degree = max(degree, self.terms.degree)
         terms = replace(self.terms, breaks=tuple(sorted(breaks)), degree=degree)
         return _OwnPasts(self._series, terms, self.n_lags)
+
+    def with_one_lag(self) -> "_OwnPasts":
+        """Return the fit in which a break has the fewest steps to itself."""
+        return _OwnPasts(self._series, replace(self.terms, n_exog_lags=1), 1)
 
     def dated(self, rows: Iterable[int], kind: str) -> list[Break]:
         """Return breaks at some of the rows."""
@@ -220,6 +224,26 @@ def _with_more_shifts(fit: _OwnPasts) -> _OwnPasts | None:
             return richer
         del shifts[tests.index(max(tests))]
     return None
+
+
+def _redated(fit: _OwnPasts) -> _OwnPasts:
+    """Move each shift to a date nearby, if that fits clearly better.
+
+    Lags that were fitted without a shift take up most of it, so the search can miss its date.
+    """
+    if not fit.terms.breaks:
+        return fit
+    best = fit.with_one_lag()
+    n_rows = best.errors.shape[1]
+    for shift in fit.terms.breaks:
+        others = {*best.terms.breaks} - {shift}
+        rows = best.row_of(shift) + np.arange(1 - _LEAST_ROWS // 2, _LEAST_ROWS // 2)
+        nearby = best.dated(rows[(rows > 0) & (rows < n_rows)], "shift")
+        fits = [best.refitted({*others, date}) for date in nearby]
+        moved = min(fits, key=lambda each: each.log_squares)
+        if n_rows * (best.log_squares - moved.log_squares) > 2 * math.log(n_rows):
+            best = moved
+    return fit.refitted(best.terms.breaks)
 
 
 def _with_outliers(fit: _OwnPasts) -> tuple[Break, ...]:

@@ -22,8 +22,8 @@ def warn_of_problems(series: Series, spec: Specification, process: object) -> No
     """Say what gaps cost, and what a robust fit has left in its residuals."""
     if series.n_missing:
         warn(
-            f"{series.n_missing:,} time steps are absent or have missing cells. No lag crosses "
-            f"such a gap, which leaves {series.windows(spec.n_lags).shape[1]:,} rows."
+            f"{series.describe_gaps()} No lag crosses such a gap, which leaves "
+            f"{series.windows(spec.n_lags).shape[1]:,} rows."
         )
     if spec.is_robust and isinstance(process, Autoregression):
         _warn_of_patterns(series, process.errors(series), spec.n_lags, spec.terms)

@@ -10,7 +10,8 @@ The *robust* test differs from the classical F test in these ways:
   autoregressions with possibly integrated processes" (1995).
 - An untested lag hides error correction, so that gets a test of its own.
 - Where the runs share `factors`, a link must also hold from date to date.
-- Where `short_runs` finds a bias, the slopes are corrected by the fit to the halves of the runs.
+- A test in which `short_runs` finds a bias gets an untested lag. If the bias is large, the slopes
+  are also corrected by the fit to the halves of the runs.
 """
 
 from collections.abc import Iterator, Sequence
@@ -45,6 +46,8 @@ def linear_tests(
     series = series.standardised()
     tests = PairTests.empty(len(series.data.names))
     methods: list[Method] = []
+    without_cure = spec._replace(n_untested=np.minimum(spec.n_untested, spec.n_roots))
+    may_spare_lags = spec.is_unbiased.any() and (without_cure.n_untested < spec.n_untested).any()
     for effects, rows in series.equations():
         regressions = _Regressions(rows, spec)
         if rows.effect is not None and not regressions.has_rows_for("pairwise"):
@@ -53,6 +56,14 @@ def linear_tests(
         methods.append(method)
         tests.figures[effects] = regressions.run(method, effects, pairs, level, map_effects)
         tests.n_rows[effects] = regressions.n_rows
+
+        # The lags against the bias of one test would cost the others their power.
+        if may_spare_lags:
+            plain = _Regressions(rows, without_cure)
+            figures = plain.run(method, effects, pairs, level, map_effects)
+            places, causes = np.nonzero(spec.is_unbiased[effects])
+            tests.figures[effects[places], causes] = figures[places, causes]
+            tests.n_rows[effects[places], causes] = plain.n_rows
 
     if spec.is_robust:
         is_wandering = (spec.n_roots == 1) & series.is_seen.all(axis=1)

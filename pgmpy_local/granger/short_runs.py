@@ -32,13 +32,13 @@ _MAX_STEPS = 200
 
 
 def biases(series: Series, terms: Terms, n_lags: int) -> Floats:
-    """Return the greatest bias, in standard errors, of a test that each series takes part in."""
+    """Return each test's bias in standard errors, of shape (n_effects, n_causes)."""
     n_series = len(series.data.names)
     windows = series.windows(n_lags)
     detrend = Detrender(terms, series, windows)
     df = windows.shape[1] - detrend.n_terms - n_series * n_lags
     if df < n_series:
-        return np.zeros(n_series)
+        return np.zeros((n_series, n_series))
 
     present, *past = detrend(series.data.values[:, windows].swapaxes(0, 1))
     qr = QR(np.vstack(past))
@@ -56,7 +56,7 @@ def biases(series: Series, terms: Terms, n_lags: int) -> Floats:
     by_lag = shifts * np.sign(estimates.T)
     by_pair = by_lag.reshape(n_lags, n_series, n_series).max(axis=0)
     np.fill_diagonal(by_pair, 0)
-    return np.maximum(by_pair, by_pair.T).max(axis=1)
+    return by_pair.T
 
 
 def halves(runs: Ints) -> Ints:

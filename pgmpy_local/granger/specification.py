@@ -62,6 +62,8 @@ class Specification(NamedTuple):
         The unit roots that the tests allow for in each series.
     n_untested
         Each series' untested lags: one for each of those, or one against the bias of short runs.
+    is_unbiased : array of shape (n_effects, n_causes)
+        The tests that have no such bias, and so can do without those lags.
     is_jackknifed
         Whether such a bias is left, and the fit to the halves of the runs must remove it.
     """
@@ -73,6 +75,7 @@ class Specification(NamedTuple):
     terms: Terms
     n_roots: Ints
     n_untested: Ints
+    is_unbiased: Bools
     is_jackknifed: bool
     is_robust: bool
 
@@ -113,10 +116,13 @@ def specify(series: Series, request: Request) -> Specification:
 
     n_roots = np.zeros(n_series, dtype=np.intp)
     n_untested = n_roots.copy()
+    is_unbiased = np.ones((n_series, n_series), dtype=bool)
     is_jackknifed = False
     if is_robust and not series.is_nominal:
         series.require_rows(lags.shape[1] + 1, 2 * (n_near + 1) + 4)
-        n_roots, n_untested, is_jackknifed = _cures(series, terms, n_near, lags.shape[1])
+        n_roots, n_untested, is_unbiased, is_jackknifed = _cures(
+            series, terms, n_near, lags.shape[1]
+        )
 
     # The lags of a sparse series count its observations, of which it may have too few.
     for sparse in np.flatnonzero(~series.is_seen.all(axis=1)):
@@ -132,6 +138,7 @@ def specify(series: Series, request: Request) -> Specification:
         terms=terms,
         n_roots=n_roots,
         n_untested=n_untested,
+        is_unbiased=is_unbiased,
         is_jackknifed=is_jackknifed,
         is_robust=is_robust,
     )
@@ -165,27 +172,36 @@ def _terms_and_lags(
     return terms, lags
 
 
-def _cures(series: Series, terms: Terms, n_near: int, n_lags: int) -> tuple[Ints, Ints, bool]:
-    """Return each series' unit roots and untested lags, and whether the jackknife is needed."""
+def _cures(
+    series: Series, terms: Terms, n_near: int, n_lags: int
+) -> tuple[Ints, Ints, Bools, bool]:
+    """Return `n_roots`, `n_untested`, `is_unbiased` and `is_jackknifed` of a `Specification`."""
+    n_series = len(series.data.names)
     if not terms.by_run or len(series.run_labels) < _RUNS_FOR_NORMALITY:
         n_roots = count_roots(series, n_near, terms)
-        return n_roots, n_roots.copy(), False
+        return n_roots, n_roots.copy(), np.ones((n_series, n_series), dtype=bool), False
 
-    n_roots = np.zeros(len(series.data.names), dtype=np.intp)
+    n_roots = np.zeros(n_series, dtype=np.intp)
     if terms.loadings:
         # Short runs cannot rule out a second root, so they would nearly all get its lag.
         n_roots = np.minimum(count_roots(series, n_near, terms), 1)
 
     bias = biases(series, terms, n_near)
     n_rows_left = series.depths.max() - n_lags  # In the longest run, after an untested lag.
-    n_untested = np.maximum(n_roots, (bias > HARMLESS_BIAS) & (n_rows_left > 1))
+    is_biased = bias > HARMLESS_BIAS
+    takes_part = (is_biased | is_biased.T).any(axis=1)
+    n_untested = np.maximum(n_roots, takes_part & (n_rows_left > 1))
     is_jackknifed = bool(bias.max() * LEFT_BY_A_LAG > HARMLESS_BIAS)
-    if is_jackknifed and n_rows_left < LEAST_ROWS:
+    # A sparse series has only its observations, of which two are lags.
+    n_seen = min(np.bincount(series.runs, is_seen).max() for is_seen in series.is_seen)
+    if is_jackknifed and min(n_rows_left, n_seen - 2) < LEAST_ROWS:
         warn(
             "The runs are too short to remove the bias that their own levels cause, so links may "
             "be false. Use longer runs, or fewer lags."
         )
-    return n_roots, n_untested, is_jackknifed
+    # So large a bias distorts the system that it is judged by, so no test counts as free of it.
+    is_unbiased = ~is_biased & (not is_jackknifed)
+    return n_roots, n_untested, is_unbiased, is_jackknifed
 
 
 def _n_near(lags: Bools) -> int:

@@ -242,7 +242,7 @@ class Clock:
         first = np.datetime64(origin.date())
         if self.unit == "day":
             return (days - first).astype(float)
-        holidays = getattr(self.calendar, "holidays", ())
+        holidays = getattr(self.calendar, "holidays", None) or ()
         return np.busday_count(first, days, holidays=holidays).astype(float)
 
 

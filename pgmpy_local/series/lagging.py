@@ -38,6 +38,13 @@ def split_runs(frame: pd.DataFrame, groups: Groups) -> tuple[pd.DataFrame, pd.In
     return frame, runs
 
 
+def _only_run(fitted: "Series | None") -> pd.Index:
+    """Return the label of rows without groups, which must not pass for one run of a panel."""
+    if fitted is None:
+        return pd.Index([0])
+    return fitted.run_labels if len(fitted.run_labels) == 1 else pd.Index(["(unnamed)"])
+
+
 @dataclass(frozen=True, eq=False)
 class Series:
     """Complete rows, run by run.
@@ -94,7 +101,7 @@ class Series:
 
         With `fitted`, the rows are put on the same time scale as those.
         """
-        labels = pd.Index(np.zeros(len(index), dtype=int)) if groups is None else groups
+        labels = _only_run(fitted).repeat(len(index)) if groups is None else groups
         index = time_index(index)
         is_missing = data.is_missing
         if exog is None:
@@ -293,11 +300,27 @@ class Series:
         data = Dataset.of_values(self.data.schema, standardised(self.data.values))
         return replace(self, data=data)
 
+    def describe_gaps(self) -> str:
+        """Say in a sentence how many steps are missing."""
+        if self.n_missing == 1:
+            return "1 time step is absent or has missing cells."
+        return f"{self.n_missing:,} time steps are absent or have missing cells."
+
+    def rows_before(self, later: Self) -> Ints:
+        """Return for each row of `later` its run's last row here that is not after it, or -1."""
+        runs = self.run_labels.get_indexer(later.run_labels)[later.runs]
+        ticks = later.ticks if later.is_placed else np.full(len(runs), self.ticks.max())
+        # Both kinds of rows get one key, which sorts by run and then by time.
+        _, ranks = np.unique(np.concatenate([self.ticks, ticks]), return_inverse=True)
+        keys = np.concatenate([self.runs, runs]) * len(ranks) + ranks
+        rows = keys[: len(self.runs)].searchsorted(keys[len(self.runs) :], side="right") - 1
+        return np.where(self.runs[rows] == runs, rows, -1)
+
     def require_rows(self, n_lags: int, n_rows: int) -> None:
         """Refuse to go on unless that many rows have that many lags."""
         found = self.windows(n_lags).shape[1]
         if found < n_rows:
-            gaps = f" {self.n_missing:,} steps are absent or have missing cells."
+            gaps = f" {self.describe_gaps()}"
             raise ValueError(
                 f"Too few rows: {found:,} follow {n_lags} complete steps of their run, and at "
                 f"least {n_rows:,} must.{gaps if self.n_missing else ''} Use fewer lags and terms, "

@@ -6,7 +6,7 @@ the other series most of their rows. Its last known value is carried through a g
 
 from collections.abc import Collection, Hashable
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 from typing import Any, Self
@@ -43,8 +43,8 @@ class SeriesReader:
     owners
         The column that each variable of a `Series` comes from. Among continuous series, a nominal
         one becomes an indicator for each of its states but the first.
-    is_carried, last_values
-        The sparse columns, whose gaps take their last known value, and the last in the fitted data.
+    is_carried, usual_values
+        The sparse columns, whose gaps take their last known value, and what stands in if none is.
     fitted
         The fitted data.
     """
@@ -54,7 +54,7 @@ class SeriesReader:
     types: dict[Hashable, Any]
     group_label: Hashable
     is_carried: Bools
-    last_values: Floats
+    usual_values: Floats
     owners: Ints
     fitted: Series = field(init=False)
 
@@ -111,7 +111,7 @@ class SeriesReader:
             types=whole.schema.select(own).types,
             group_label=groups if isinstance(groups, Hashable) else None,
             is_carried=is_sparse,
-            last_values=pd.DataFrame(data.values[is_sparse].T).ffill().to_numpy()[-1],
+            usual_values=_medians(data.values[is_sparse]),
             owners=owners,
         )
         reader.fitted = reader._series(data, frame, runs, None)
@@ -187,9 +187,11 @@ class SeriesReader:
         is_missing = data.is_missing
         is_seen = ~is_missing | ~self.is_carried[:, None]
         values = data.values.copy()
+        is_early = np.zeros_like(is_seen)
         if self.is_carried.any():
-            before = None if fitted is None else self.last_values
-            values[self.is_carried] = _carried(values[self.is_carried], runs, before)
+            filled, is_early[self.is_carried] = _carried(values[self.is_carried], runs)
+            usual = self.usual_values[:, None]
+            values[self.is_carried] = np.where(np.isnan(filled), usual, filled)
             values[:, is_missing.all(axis=0)] = np.nan  # A blank row stays blank.
 
         schema = self.schema
@@ -197,7 +199,16 @@ class SeriesReader:
             values = _as_numbers(schema, values)
             schema = _with_indicators(schema)
         data = Dataset.of_values(schema, values)
-        return Series.of(data, frame.index, runs, fitted, self.inputs(frame), is_seen[self.owners])
+        inputs = self.inputs(frame)
+        series = Series.of(data, frame.index, runs, fitted, inputs, is_seen[self.owners])
+        if fitted is None or not is_early.any():
+            return series
+
+        # Until a run has its first value here, the fitted data may know one.
+        rows = fitted.rows_before(series)
+        is_known = is_early[self.owners][:, series.positions] & (rows >= 0)
+        values = np.where(is_known, fitted.data.values[:, rows], series.data.values)
+        return replace(series, data=Dataset.of_values(schema, values))
 
     def _check(self) -> None:
         """Refuse series that cannot be predicted, and name those that are carried forward."""
@@ -265,14 +276,13 @@ def _as_numbers(schema: Schema, values: Floats) -> Floats:
     return np.vstack(blocks)
 
 
-def _carried(values: Floats, runs: pd.Index | None, before: Floats | None) -> Floats:
-    """Fill each gap with its run's last value. Those at the start take what came `before`.
-
-    In the fitted data that is the run's first value, or else any.
-    """
+def _carried(values: Floats, runs: pd.Index | None) -> tuple[Floats, Bools]:
+    """Fill each gap with its run's last value, or else its first. Also mark the latter gaps."""
     labels = np.zeros(values.shape[1]) if runs is None else runs.to_numpy()
     filled = pd.DataFrame(values.T).groupby(labels).ffill()
-    if before is not None:
-        return filled.fillna(pd.Series(before)).to_numpy().T
-    filled = filled.groupby(labels).bfill()
-    return filled.fillna(filled.quantile(interpolation="lower")).to_numpy().T
+    return filled.groupby(labels).bfill().to_numpy().T, filled.isna().to_numpy().T
+
+
+def _medians(values: Floats) -> Floats:
+    """Return a middle value of each variable, which is a state if it has states."""
+    return pd.DataFrame(values.T).quantile(interpolation="lower").to_numpy()

@@ -205,3 +205,62 @@ def test_nominal_forecasts_follow_the_week(rng):
     assert saturday.get_value(a_lead5=True) == pytest.approx(0.9, abs=0.06)
     true = np.log(np.where(flags, chances[:, None], 1 - chances[:, None])).sum(axis=1).mean()
     assert search.score(flags) == pytest.approx(true, abs=0.01)
+
+
+def test_a_large_shift_has_its_exact_date(rng):
+    for _ in range(25):
+        data = unrelated.plain(rng, 0.5).iloc[:, :3] + 5 * (STEPS >= 120)
+        assert fit(data).breaks_ == {120: "shift"}
+
+
+@pytest.mark.parametrize("is_shared", [False, True])
+def test_factors_need_runs_that_move_together_in_two_series(rng, is_shared):
+    loadings = rng.normal(size=(40, 1, 1 if is_shared else 3))
+    shocks = rng.normal(size=(40, 25, 3)) + loadings * rng.normal(size=(25, 3))
+    search = fit(table(with_memory(shocks, 0.3)))
+    assert bool(search.n_factors_) == is_shared
+    assert ("a", "b") in search.summary_graph_.edges
+
+
+def test_only_a_biased_test_pays_for_an_untested_lag(rng):
+    data = unrelated.with_levels(rng, with_memory(rng.normal(size=(30, 50, 3)), 0.6)[:, 30:])
+    n_rows = fit(data, lags=1).tests_.set_index(["cause", "effect"])["n_rows"]
+    assert n_rows["b", "a"] == 30 * 18  # The reverse of the true link.
+    assert n_rows["c", "a"] == n_rows["a", "c"] == 30 * 19
+
+
+def sparse_panel(rng, n_runs, n_steps, name):
+    values = with_memory(rng.normal(size=(n_runs, 20 + n_steps, 3)), 0.8, 0.8)
+    data = unrelated.with_levels(rng, values[:, 20:])
+    return data.assign(**{name: data[name].where(data.index.get_level_values("step") % 3 == 0)})
+
+
+def test_carried_values_make_no_factors(rng):
+    search = fit(sparse_panel(rng, 200, 24, "b"), correction="holm")
+    assert search.n_factors_ == 0
+    assert list(search.summary_graph_.edges) == [("a", "b")]
+
+
+def test_a_sparse_series_is_as_short_as_its_observations(rng):
+    with pytest.warns(UserWarning, match="too short"):
+        fit(sparse_panel(rng, 200, 12, "b"))
+
+
+@pytest.mark.parametrize("start", [31, 58])
+def test_a_sparse_series_goes_on_from_its_own_runs_last_value(rng, start):
+    data = sparse_panel(rng, 10, 60, "a")
+    search = fit(data.query("step < 58"), lags=1)
+    later = data.query(f"{start} <= step <= {start + 1}")
+    assert later["a"].isna().all()
+    whole = data.query(f"step <= {start + 1}")
+    pd.testing.assert_frame_equal(search.forecast(2, later), search.forecast(2, whole))
+
+
+def test_rows_without_their_run_do_not_pass_for_run_0(rng):
+    data = unrelated.ordinary_panel(rng, 0.3)
+    with pytest.raises(ValueError, match="Give the data its groups"):
+        fit(data).forecast(2, data.loc[3])
+
+    alone = data.loc[[3]]
+    search = fit(alone, run_levels=True)
+    pd.testing.assert_frame_equal(search.forecast(2, data.loc[3]), search.forecast(2))

@@ -132,3 +132,13 @@ def test_a_failed_refit_leaves_no_model(data):
         search.fit(data.assign(s1=2 * data["s0"]))
     with pytest.raises(NotFittedError):
         search.forecast(1)
+
+
+def test_business_days_need_no_holidays(data):
+    search = GrangerSearch().fit(data.set_axis(pd.bdate_range(end="2024-05-31", periods=200)))
+    assert search.forecast(1).index.tolist() == [pd.Timestamp("2024-06-03")]
+
+
+def test_a_single_gap_is_named_in_the_singular(data):
+    with pytest.warns(UserWarning, match="1 time step is absent"):
+        GrangerSearch(**CLASSICAL).fit(data.drop(index=50))
