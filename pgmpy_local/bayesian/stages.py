@@ -293,7 +293,7 @@ class _NodesAlongOrder:
         gaps = self._data.is_blank
         if gaps[child].any():
             # A drawn child would only confirm the parents that it was drawn from. One that was
-            # drawn within a set says more than that: leaving it out adds up to 13% to the loss.
+            # drawn within a set says more than that, and may be all that its column has.
             observed = self._data.take(np.flatnonzero(~gaps[child]))
             search = NodeSearch(Counter(observed), self._settings.limits, self.parent_price)
         return search.best(child, self.along.required[child], start, candidates)
