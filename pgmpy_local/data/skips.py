@@ -69,10 +69,11 @@ def with_skips(
 
 
 def with_likely_skips(data: Dataset) -> Dataset:
-    """Take a blank for a skip where its decider is a gap, if most other blanks are skips.
+    """Take a blank for a skip where its decider is a gap, if most such blanks must be skips.
 
     An answer there shows that the question was asked. If a blank showed nothing in return, the
-    decider's gaps would be inferred too often to be of those who are asked.
+    decider's gaps would be inferred too often to be of those who are asked. But if hardly any such
+    row has an answer, both cells were left out together, and the blank does show nothing.
     """
     settled = data
     for place, variable in enumerate(data.schema.variables):
@@ -83,10 +84,14 @@ def with_likely_skips(data: Dataset) -> Dataset:
         if sets := data.sets.get(decider):
             may_skip = sets.reach(data.schema.variables[decider], variable.skip.states)
             is_open = is_open & (may_skip | ~sets.has_set)
-        is_skipped = ~data.is_missing[place] & (data.codes[place] == variable.gap_code)
-        is_unanswered = data.is_blank[place] & ~is_open
         is_doubtful = data.is_blank[place] & is_open
-        if is_doubtful.any() and data.row_weights @ is_skipped > data.row_weights @ is_unanswered:
+        is_skipped = ~data.is_missing[place] & (data.codes[place] == variable.gap_code)
+        is_answered = ~data.is_blank[place] & ~is_skipped
+        weights = data.row_weights
+        # The answers in the open rows come with about as many skips each as those elsewhere.
+        n_elsewhere = weights @ (is_answered & ~is_open)
+        n_expected = weights @ (is_answered & is_open) * (weights @ is_skipped) / (n_elsewhere or 1)
+        if 0 < weights @ is_doubtful < 2 * n_expected:
             settled = with_gap_states(settled, {place: is_doubtful}, variable.skip)
     return settled
 

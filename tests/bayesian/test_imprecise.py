@@ -180,6 +180,17 @@ def test_a_blank_follow_up_tells_of_a_vague_answer(vague):
         model.fit_update(rows, forget=0.9)
 
 
+def test_a_follow_up_that_is_missing_along_with_its_question_tells_nothing():
+    rng = np.random.default_rng(0)
+    smokes = rng.random(4_000) < 0.4
+    rows = pd.DataFrame(
+        {"smokes": smokes, "daily": np.where(smokes, 1 + np.arange(4_000) % 5, None)}
+    )
+    rows = rows.astype(object).mask(pd.Series(rng.random(4_000) < 0.3), axis=0).assign(wave=1)
+    model = DecisionGraphSearch().fit(rows).model_
+    assert JunctionTreeInference(model).query(["smokes"]).values[1] == pytest.approx(0.4, abs=0.02)
+
+
 def test_sets_in_every_row_still_show_an_arc():
     rng = np.random.default_rng(0)
     hot = rng.random(1_000) < 0.5
