@@ -274,7 +274,7 @@ def drawn_within_sets(data: Dataset, rng: np.random.Generator) -> Dataset:
         shares = sets.shares(data.schema.variables[variable])
         is_seen = ~data.is_missing[variable]
         counts = np.bincount(codes[variable, is_seen], data.row_weights[is_seen], shares.shape[1])
-        n_rows = np.bincount(sets.of_row + 1, data.weights, sets.n_sets + 1)[1:]
+        n_rows = sets.totals(data.weights)
         chances = shares / shares.sum(axis=1, keepdims=True)  # (n_sets, n_states)
         for _ in range(_ROUNDS_OF_ONE_COLUMN):
             chances = shares * (counts + n_rows @ chances + 1)

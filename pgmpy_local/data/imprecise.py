@@ -132,6 +132,11 @@ class Cells(NamedTuple):
         return Sets(of_cell[self.positions], owners, codes.astype(np.intp), lows, highs)
 
 
+def may_be_imprecise(column: pd.Series, variable: Variable) -> bool:
+    """Say, without looking at its cells, whether a column could hold sets, intervals or codes."""
+    return column.dtype.kind == "O" or bool(variable.state_sets)
+
+
 def read_cell(cell: Any, variable: Variable) -> tuple[Column, Sets | None]:
     """Encode one piece of evidence, as `Variable.encode_cell` does a precise one."""
     if variable.state_sets:

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data.cells import MISSING
 from pgmpy_local.data.limits import ROUNDING
+from pgmpy_local.data.ranges import bounded
 from pgmpy_local.data.sets import Sets
 from pgmpy_local.data.steps import Step
 from pgmpy_local.data.variable import Codes, Variable, least_and_greatest
@@ -138,6 +139,4 @@ def _on_step(lows: Floats, highs: Floats, step: Step) -> tuple[Floats, Floats, F
     keeps_step = least <= greatest
     lows = np.where(keeps_step, least, lows)
     highs = np.where(keeps_step, greatest, highs)
-    lows = np.where(np.isfinite(lows), lows, np.where(np.isfinite(highs), highs, 0))
-    highs = np.where(np.isfinite(highs), highs, lows)
-    return lows, highs, np.where(keeps_step, step.width, 0.0)
+    return *bounded(lows, highs), np.where(keeps_step, step.width, 0.0)

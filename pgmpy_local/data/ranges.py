@@ -83,9 +83,9 @@ def tally_with(
     least[0] = known[0] if certain[0] else -np.inf
     greatest[-1] = known[-1] if certain[-1] else np.inf
 
-    n_rows = np.bincount(sets.of_row + 1, weights, sets.n_sets + 1)[1:].astype(float)
+    n_rows = sets.totals(weights)
     n_rows[sets.owners[np.isnan(sets.lows)]] = 0  # A set of bins says nothing within them.
-    widths = np.ptp(_bounded(least, greatest), axis=0) + step.width
+    widths = np.ptp(bounded(least, greatest), axis=0) + step.width
     start = (_LEAST_START + _MOST_START * widths / (widths.max() or 1)) * (
         counts.sum() + n_rows.sum()
     )
@@ -168,13 +168,13 @@ def _spread_evenly(
 
 def _numbers_at(shares: Floats | float, least: Floats, greatest: Floats, step: Step) -> Floats:
     """Return the numbers of the step that lie so far along some ranges."""
-    least, greatest = _bounded(least, greatest)
+    least, greatest = bounded(least, greatest)
     # Each number of the step gets an equal share, also the first and the last.
     numbers = least - step.width / 2 + shares * (greatest - least + step.width)
     return step.nearest(numbers).clip(least, greatest)
 
 
-def _bounded(least: Floats, greatest: Floats) -> tuple[Floats, Floats]:
+def bounded(least: Floats, greatest: Floats) -> tuple[Floats, Floats]:
     """Shrink an unbounded range to its finite end."""
     least = np.where(np.isfinite(least), least, np.where(np.isfinite(greatest), greatest, 0))
     return least, np.where(np.isfinite(greatest), greatest, least)

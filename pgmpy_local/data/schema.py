@@ -20,7 +20,7 @@ from pgmpy_local.data.cells import MISSING, Markers, precision_of
 from pgmpy_local.data.columns import Wanted, fit_columns
 from pgmpy_local.data.filling import filled
 from pgmpy_local.data.frames import columns_among, select_rows, to_pandas
-from pgmpy_local.data.imprecise import read_cell, split
+from pgmpy_local.data.imprecise import may_be_imprecise, read_cell, split
 from pgmpy_local.data.labels import first_positions, label_index, label_tuples, quoted
 from pgmpy_local.data.sets import Sets
 from pgmpy_local.data.state_sets import CodeBooks
@@ -156,7 +156,7 @@ class Schema(VariableList):
             if v is None:
                 continue
             # A set of one, or a code for it, is written out even if it is no gap.
-            if gaps[v].any() or column.dtype.kind == "O" or self.variables[v].state_sets:
+            if gaps[v].any() or may_be_imprecise(column, self.variables[v]):
                 share = shares.get(v, 0.5)
                 cells = filled(column, self.variables[v], gaps[v], codes[v], numbers.get(v), share)
                 result.isetitem(place, cells)

@@ -49,6 +49,11 @@ class Sets(NamedTuple):
         """Whether each row has one."""
         return self.of_row != MISSING
 
+    def totals(self, weights: Floats | None) -> Floats:
+        """Return how many rows have each set, or their weight."""
+        # The rows without a set are counted first, and dropped.
+        return np.bincount(self.of_row + 1, weights, self.n_sets + 1)[1:].astype(float)
+
     def take(self, rows: Ints) -> Self:
         """Return the sets of some of the rows."""
         return self._replace(of_row=self.of_row[rows])

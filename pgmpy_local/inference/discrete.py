@@ -10,6 +10,7 @@ import pandas as pd
 from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.data import MISSING, Dataset, Schema, Variable
 from pgmpy_local.data.filling import takes_numbers
+from pgmpy_local.data.imprecise import may_be_imprecise
 from pgmpy_local.data.summaries import moments, numbers_within, quantile_states
 from pgmpy_local.data.variable import Unseen
 from pgmpy_local.inference.chain_rule import chain_rule_terms
@@ -152,7 +153,7 @@ def open_cells(data: pd.DataFrame, rows: Dataset, codes: RowCodes) -> tuple[Bool
     for v, column in _columns(rows.schema, data).items():
         variable = rows.schema.variables[v]
         if takes_numbers(column, variable, rows.sets.get(v)):
-            if v in rows.numbers:
+            if v in rows.numbers and may_be_imprecise(column, variable):
                 gaps[v] |= np.isnan(rows.numbers[v]) & np.isin(codes[v], list(variable.bins))
             if gaps[v].any():
                 numeric.append(v)

@@ -49,7 +49,7 @@ def _limit(sets: Sets, numbers: Floats, weights: Floats, sign: int) -> list[int]
     if not len(values):
         return []
     lows, highs = np.sort([sign * sets.lows, sign * sets.highs], axis=0)
-    n_rows = np.bincount(sets.of_row + 1, weights, sets.n_sets + 1)[1:][sets.owners]
+    n_rows = sets.totals(weights)[sets.owners]
     n_inside = np.append(0, totals.cumsum())[values.searchsorted(highs)]
     is_alone = np.bincount(sets.owners)[sets.owners] == 1
     is_outermost = (lows <= values[0]) & (lows < highs) & (highs < values[-1])
