@@ -224,11 +224,10 @@ class Autoregression:
     def errors(self, series: Series) -> Floats:
         """Return what the lags leave of each row that has them, of shape (n_series, n_rows)."""
         windows = series.windows(self.n_lags)
-        values = series.data.values
-        errors = values[:, windows[0]] - self.intercepts(Steps.of(series, windows))
+        errors = series.at(windows[0]) - self.intercepts(Steps.of(series, windows))
         oldest_first = windows[:0:-1]
         for slopes, rows in zip(np.hsplit(self.slopes, self.n_lags), oldest_first, strict=True):
-            errors -= slopes @ values[:, rows]
+            errors -= slopes @ series.at(rows)
         return errors
 
     def log_likelihoods(self, series: Series) -> Floats:

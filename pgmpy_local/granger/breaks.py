@@ -91,7 +91,7 @@ class _OwnPasts:
         if not self.has_room:
             return
 
-        columns = self._detrend(as_changes(series.data.values[:, windows]))
+        columns = self._detrend(as_changes(series.at(windows)))
         bases, factors = np.linalg.qr(columns.swapaxes(1, 2))
         self._bases = bases[:, :, :-1]
         self.errors = bases[:, :, -1] * (np.sign(factors[:, -1, -1:]) * math.sqrt(self._df))
@@ -102,7 +102,7 @@ class _OwnPasts:
         """Return the fit with these breaks, and with a trend of at least that degree."""
         degree = max(degree, self.terms.degree)
         terms = replace(self.terms, breaks=tuple(sorted(breaks)), degree=degree)
-        return _OwnPasts(self._series, terms, self.n_lags)
+        return self if terms == self.terms else _OwnPasts(self._series, terms, self.n_lags)
 
     def with_one_lag(self) -> "_OwnPasts":
         """Return the fit in which a break has the fewest steps to itself."""

@@ -47,7 +47,7 @@ class Calendar:
             return
         # A state depends on the calendar at its own step, and through its lag at the step before.
         windows = series.windows(1)
-        values = state_indicators(series).data.values[:, windows].reshape(-1, windows.shape[1])
+        values = state_indicators(series).at(windows).reshape(-1, windows.shape[1])
         self._baseline = Detrender(terms, series, windows).baseline(values)
         self._splits = _splits(self._baseline.at(Steps.of(series, windows)))
 

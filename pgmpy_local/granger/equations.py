@@ -51,9 +51,8 @@ class Lagged:
         return self._detrended(self._values(), self.detrender())
 
     def _values(self) -> Floats:
-        windows = self.series.windows(self.n_lags)
-        values = self.series.data.values[:, windows[::-1]]
-        return values.swapaxes(0, 1).reshape(-1, windows.shape[1])
+        oldest_first = self.series.windows(self.n_lags)[::-1]
+        return np.vstack([self.series.at(rows) for rows in oldest_first])
 
     def _detrended(self, values: Floats, detrend: Detrender) -> Floats:
         data = self.series.data
@@ -92,7 +91,9 @@ class Regressors:
     @classmethod
     def of(cls, is_parent: Bools, in_changes: Bools) -> Self:
         """Take the marked lag nodes. A series in changes has its latest for the others' base."""
-        nodes = np.flatnonzero(is_parent)
+        nodes = is_parent.nonzero()[0]
+        if not np.count_nonzero(in_changes):
+            return cls(nodes, np.full(len(nodes), -1))
         series = nodes % len(in_changes)
         latest = np.full(len(in_changes), -1)
         np.maximum.at(latest, series, nodes)

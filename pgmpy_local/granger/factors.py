@@ -43,7 +43,7 @@ def with_factors(series: Series, terms: Terms, n_lags: int) -> Terms:
     windows = series.windows(n_lags)
     runs = series.runs[windows[0]]
     dates = np.unique(series.ticks[windows[0]], return_inverse=True)[1]
-    values = series.data.values[:, windows]
+    values = series.at(windows)
     n_rows = len(runs)
     n_dates = dates.max() + 1
 

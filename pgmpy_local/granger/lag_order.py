@@ -21,7 +21,7 @@ from pgmpy_local.granger.calendar_strata import with_strata
 from pgmpy_local.granger.limits import MAX_OPTIONAL_COLUMNS
 from pgmpy_local.granger.terms import Detrender, Terms
 from pgmpy_local.granger.unit_roots import may_have_root
-from pgmpy_local.linear.gram import Gram
+from pgmpy_local.linear.gram import forward
 from pgmpy_local.linear.limits import NEGLIGIBLE
 from pgmpy_local.linear.qr import QR, triangular_factor
 from pgmpy_local.linear.selection import Selection
@@ -82,15 +82,17 @@ def linear_lags(series: Series, max_lag: int, terms: Terms, criterion: Criterion
         # An integrated series acts through its changes, which no single lag of its level shows.
         # Lag 1 stays a level, for the effects that correct an error.
         values, df = _detrended(rows, windows, terms)
-        changes = values[:-1, is_integrated] - values[1:, is_integrated]
-        values[0, is_integrated] = changes[0]
-        values[2:, is_integrated] = changes[1:]
+        for own in np.flatnonzero(is_integrated):
+            changes = values[:-1, own] - values[1:, own]
+            values[0, own] = changes[0]
+            values[2:, own] = changes[1:]
 
         columns = values.reshape(-1, n_rows)
-        gram = Gram.of_columns(columns, df + 1)
+        products = columns @ columns.T
+        rounding = NEGLIGIBLE * products.diagonal()
         penalty = _penalty(n_series, max_lag, n_rows)
         for effect in effects.tolist():
-            found = gram.forward(effect, lagged, _level(penalty))
+            found = forward(products, rounding, df + 1, effect, lagged, _level(penalty))
             if is_chosen.flat[found].all():
                 continue
             holds = _passes_robustly(columns[found], columns[effect], penalty)

@@ -14,14 +14,15 @@ The *robust* test differs from the classical F test in these ways:
   are also corrected by the fit to the halves of the runs.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
-from pgmpy_local._typing import Bools, Floats, Ints, Parents
+from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.data import quoted
 from pgmpy_local.data.limits import BATCH_CELLS
 from pgmpy_local.granger.limits import MANY_RUNS
@@ -74,6 +75,13 @@ def linear_tests(
     return tests, methods
 
 
+class _Past(NamedTuple):
+    """Some series, and the factorisation of all their lags."""
+
+    series: list[int]
+    qr: QR
+
+
 class _Regressions:
     """The detrended present and lags of standardised series on some rows, and tests among them.
 
@@ -102,7 +110,7 @@ class _Regressions:
         self._dates = pd.factorize(series.ticks[windows[0]])[0] if spec.terms.loadings else None
 
         values = series.data.values
-        self._present = detrend(values[:, windows[0]])
+        self._present = detrend(series.at(windows[0]))
         past = np.vstack([values[s, by_series[s][own]] for s, own in enumerate(lags)])
         starts = self._widths.cumsum()[:-1]
         self._pasts = np.split(detrend(past), starts)
@@ -134,7 +142,8 @@ class _Regressions:
                 f"are {self.n_rows:,}. Use fewer lags{alternative}."
             )
         if method == "conditional":
-            return self._test_given_each_other(effects, (), range(len(self._names)))
+            every = list(range(len(self._names)))
+            return self._test_within(self._factorise(every), effects, every)
         if method == "pairwise":
             test = partial(self._pairwise, pairs)
         else:
@@ -146,8 +155,8 @@ class _Regressions:
 
     def _pairwise(self, pairs: Pairs, effect: int) -> Floats:
         tests = np.full((len(self._names), 4), np.nan)
-        for causes in self._alike(np.flatnonzero(pairs.allowed[effect])):
-            tests[causes] = self._test_one_by_one(effect, (effect,), causes)
+        if causes := np.flatnonzero(pairs.allowed[effect]).tolist():
+            tests[causes] = self._test_beside(self._factorise([effect]), effect, causes)
         return tests
 
     def _gram(self) -> Gram:
@@ -177,30 +186,32 @@ class _Regressions:
         tests = np.column_stack([plain.statistic, plain.df1, plain.df2, plain.p_value])
         is_open = pairs.allowed[effect] & ((plain.p_value <= level) | (plain.df1 < self._n_tested))
         is_open[chosen] = False
-        for causes in self._alike(np.flatnonzero(is_open)):
-            tests[causes] = self._test_one_by_one(effect, (effect, *chosen), causes)
-        if chosen:
-            tests[chosen] = self._test_given_each_other(np.array([effect]), (effect,), chosen)[0]
+        others = np.flatnonzero(is_open).tolist()
+        if chosen or others:
+            past = self._factorise([effect, *chosen])
+            if others:
+                tests[others] = self._test_beside(past, effect, others)
+            if chosen:
+                tests[chosen] = self._test_within(past, np.array([effect]), chosen)[0]
         return tests
 
-    def _alike(self, causes: Ints) -> Iterator[list[int]]:
-        """Yield chunks of causes that have the same numbers of lags, to be tested at once."""
+    def _alike(self, causes: list[int], n_effects: int) -> Iterator[list[int]]:
+        """Yield the places of causes that have the same numbers of lags, to be tested at once."""
         by_shape: dict[tuple[int, int], list[int]] = {}
-        for cause in causes.tolist():
-            by_shape.setdefault((self._widths[cause], self._n_tested[cause]), []).append(cause)
+        for place, cause in enumerate(causes):
+            shape = self._widths.item(cause), self._n_tested.item(cause)
+            by_shape.setdefault(shape, []).append(place)
         for (width, _), alike in by_shape.items():
-            step = max(1, BATCH_CELLS // (self.n_rows * width))
+            step = max(1, BATCH_CELLS // (self.n_rows * width * max(width, n_effects)))
             for start in range(0, len(alike), step):
                 yield alike[start : start + step]
 
-    def _test_given_each_other(
-        self, effects: Ints, given: Parents, causes: Sequence[int]
-    ) -> Floats:
-        """Regress on the past of the `given` series and all causes together, and test each cause.
+    def _test_within(self, past: _Past, effects: Ints, causes: list[int]) -> Floats:
+        """Regress on a past whose last series are the causes, and test each of those.
 
         The result has the shape (n_effects, n_causes, 4).
         """
-        qr = self._factorise([*given, *causes])
+        qr = past.qr
         present = self._present[effects]
         residuals = qr.residuals(present)
         df = self._df - len(qr.kept)
@@ -208,20 +219,20 @@ class _Regressions:
         row_variances = hc2_variances(residuals, qr.leverage + self._leverage)
 
         estimators = qr.estimators
-        corrections = self._corrections([*given, *causes], estimators)
-        stops = self._widths[[*given, *causes]].cumsum()[len(given) :]
-        tests = np.empty((len(effects), len(causes), 4))
-        for place, (cause, stop) in enumerate(zip(causes, stops, strict=True)):
-            tested = slice(stop - self._n_tested[cause], stop)
+        corrections = self._corrections(past.series, estimators)
+        stops = self._widths[past.series].cumsum()[-len(causes) :]
+        tests = np.empty((len(causes), len(effects), 4))
+        for places in self._alike(causes, len(effects)):
+            tested = stops[places, None] + np.arange(-self._n_tested[causes[places[0]]], 0)
             own = estimators[tested]
             doubts = None
             if corrections is not None:
-                own = own + corrections[tested]
+                own += corrections[tested]
                 # Over enough runs, even what the correction leaves would be significant.
-                doubts = self._left_by_halves * present @ corrections[tested].T
-            slopes = Slopes(present @ own.T, own, residuals, variances, df, doubts)
-            tests[:, place] = self._test(slopes, row_variances)
-        return tests
+                doubts = self._left_by_halves * present @ corrections[tested].mT
+            slopes = Slopes(present @ own.mT, own, residuals[None], variances[None], df, doubts)
+            tests[places] = self._test(slopes, row_variances)
+        return tests.swapaxes(0, 1)
 
     def _corrections(self, series: list[int], estimators: Floats) -> Floats | None:
         """Return what the jackknife adds to the estimators, if it is called for and possible."""
@@ -231,13 +242,21 @@ class _Regressions:
         # The shortest runs have no two rows in a half.
         return estimators - halved.estimators if halved.is_full_rank else None
 
-    def _test_one_by_one(self, effect: int, given: Parents, causes: list[int]) -> Floats:
-        """Test each of some like causes in a regression on its past and that of the `given`."""
+    def _test_beside(self, past: _Past, effect: int, causes: list[int]) -> Floats:
+        """Test each cause in a regression on its own lags and a past that lacks it."""
+        tests = np.empty((len(causes), 4))
         if self._halved_pasts:
-            effects = np.array([effect])
-            return np.vstack([self._test_given_each_other(effects, given, [c])[0] for c in causes])
+            for place, cause in enumerate(causes):
+                extended = self._factorise([*past.series, cause])
+                tests[place] = self._test_within(extended, np.array([effect]), [cause])[0, 0]
+            return tests
 
-        qr = self._factorise(given)
+        for places in self._alike(causes, 1):
+            tests[places] = self._test_alike_beside(past, effect, [causes[p] for p in places])
+        return tests
+
+    def _test_alike_beside(self, past: _Past, effect: int, causes: list[int]) -> Floats:
+        qr = past.qr
         blocks = np.array([self._pasts[cause] for cause in causes])
         blocks = qr.residuals(blocks.reshape(-1, self.n_rows)).reshape(blocks.shape)
 
@@ -245,7 +264,7 @@ class _Regressions:
         factors = triangular_factor(blocks)
         is_collinear = (factors.diagonal(axis1=1, axis2=2) ** 2 <= self._noise).any(axis=1)
         if is_collinear.any():
-            self._factorise([*given, causes[is_collinear.argmax()]])
+            self._factorise([*past.series, causes[is_collinear.argmax()]])
         bases = np.linalg.inv(factors.swapaxes(1, 2)) @ blocks
 
         residual = qr.residuals(self._present[effect])
@@ -256,14 +275,16 @@ class _Regressions:
         leverage = np.einsum("ckr,ckr->cr", bases, bases) + (qr.leverage + self._leverage)
 
         tested = slice(-self._n_tested[causes[0]], None)
-        slopes = Slopes(values[:, tested], bases[:, tested], residuals, variances, df)
-        return self._test(slopes, hc2_variances(residuals, leverage))
+        slopes = Slopes(
+            values[:, None, tested], bases[:, tested], residuals[:, None], variances[:, None], df
+        )
+        return self._test(slopes, hc2_variances(residuals, leverage)[:, None])[:, 0]
 
     def _test(self, slopes: Slopes, row_variances: Floats) -> Floats:
         """Return the classical tests, or the robust ones from run to run or from row to row."""
         if not self._is_robust:
             return slopes.classical_test()
-        n_lags = slopes.values.shape[1]
+        n_lags = slopes.values.shape[-1]
         if self._runs[-1] + 1 >= max(MANY_RUNS, ROWS_PER_REGRESSOR * n_lags):
             tests = slopes.clustered_test(self._runs)
         else:
@@ -272,28 +293,28 @@ class _Regressions:
             # Loadings are only estimates, so a part of each factor is left in all rows of a date.
             # The link gets the lesser of the two statistics, and the fewer degrees of freedom.
             tests = np.minimum(tests, slopes.clustered_test(self._dates))
-            tests[:, 3] = fdtrc(n_lags, tests[:, 2], tests[:, 0])
+            tests[..., 3] = fdtrc(n_lags, tests[..., 2], tests[..., 0])
         return tests
 
     def _error_variances(self, effects: Ints, residuals: Floats, df: int) -> Floats:
         """Return the variance of each regression's errors, and refuse one that has none."""
-        squares = np.einsum("er,er->e", residuals, residuals)
+        squares = np.vecdot(residuals, residuals)
         if squares.min() < self._noise:
             raise no_noise(self._names[effects[squares.argmin()]])
         return squares / df
 
-    def _factorise(self, series: Sequence[int]) -> QR:
+    def _factorise(self, series: list[int]) -> _Past:
         """Factorise the past of some series, and refuse it if it is collinear."""
         past = np.concatenate([self._pasts[s] for s in series])
         qr = QR(past, self._noise)
         if qr.is_full_rank:
-            return qr
+            return _Past(series, qr)
 
         # Name the first column that is explained, and those that it cannot do without.
         explained = np.setdiff1d(range(len(past)), qr.kept)[0]
         earlier = QR(past[:explained], self._noise)
         is_needed = earlier.slopes(past[explained]) ** 2 > self._noise * (earlier.inverse**2).sum(1)
-        owners = np.repeat(series, self._widths[list(series)])
+        owners = np.repeat(series, self._widths[series])
         culprits = np.union1d(owners[:explained][is_needed], owners[explained])
         raise ValueError(
             f"The lags of {quoted(self._names[s] for s in culprits)} are collinear, so their "

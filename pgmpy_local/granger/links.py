@@ -5,6 +5,7 @@ for each series and step, and has none. Arrays over pairs have the effect first.
 shape (n_effects, n_causes, n_lags), with lag 1 first, and marks the lags in each equation.
 """
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Self
@@ -53,6 +54,8 @@ class Pairs:
     def order(self, names: Sequence[Hashable]) -> Ints:
         """Order the series by what is known of which drives which, and otherwise by their names."""
         is_one_way = (self.allowed & ~self.allowed.T) | (self.required & ~self.required.T)
+        if not is_one_way.any():
+            return np.array(sorted(range(len(names)), key=lambda series: str(names[series])))
         # Series that form a cycle stay together.
         groups = nx.condensation(nx.DiGraph(is_one_way.T))
         members = {
@@ -105,29 +108,38 @@ def pooled(tests: Floats, owners: Ints, n_series: int) -> Floats:
     return result.reshape(n_series, n_series, -1)
 
 
-def pair_table(
-    tests: Floats,
-    wanted: Bools,
-    names: Sequence[Hashable],
-    labels: list[str],
-    correction: Correction | None,
-) -> pd.DataFrame:
-    """Return a row for each wanted pair that has a test, at ``cause * n_series + effect``.
+class PairTable(NamedTuple):
+    """A row for each pair of series that has a test, with its effect, its cause and more."""
 
-    The `labels` are those of the two series, and then of a test's figures before its p-value.
-    """
-    from statsmodels.stats.multitest import multipletests  # Slow to import.
+    effects: Ints
+    causes: Ints
+    columns: dict[str, Any]
 
-    causes, effects = np.nonzero((wanted & ~np.isnan(tests[..., -1])).T)
-    *figures, p_values = tests[effects, causes].T
-    adjusted = p_values
-    if correction and len(p_values):
-        adjusted = multipletests(p_values, method=correction)[1]
+    @classmethod
+    def of(
+        cls, tests: Floats, wanted: Bools, labels: list[str], correction: Correction | None
+    ) -> Self:
+        """Take the wanted pairs. The `labels` are those of a test's figures before its p-value."""
+        from statsmodels.stats.multitest import multipletests  # Slow to import.
 
-    series = pd.Series(list(names)).array
-    columns = dict(zip(labels, [series[causes], series[effects], *figures], strict=True))
-    columns |= {"p_value": p_values, "adjusted_p_value": adjusted}
-    return pd.DataFrame(columns, causes * len(names) + effects)
+        causes, effects = np.nonzero((wanted & ~np.isnan(tests[..., -1])).T)
+        *figures, p_values = tests[effects, causes].T.copy()
+        adjusted = p_values.copy()
+        if correction and len(p_values):
+            adjusted = multipletests(p_values, method=correction)[1]
+        columns = dict(zip(labels, figures, strict=True))
+        return cls(effects, causes, columns | {"p_value": p_values, "adjusted_p_value": adjusted})
+
+    @property
+    def pairs(self) -> tuple[Ints, Ints]:
+        """Where the rows are in an array over pairs."""
+        return self.effects, self.causes
+
+    def frame(self, names: Sequence[Hashable], cause: str, effect: str) -> pd.DataFrame:
+        """Return the columns, after two with these labels for the names of the series."""
+        series = pd.Series(list(names)).array
+        named = {cause: series.take(self.causes), effect: series.take(self.effects)}
+        return pd.DataFrame(named | self.columns, copy=False)
 
 
 def unrolled_names(series: Sequence[Hashable], n_lags: int, horizon: int) -> list[str]:
@@ -138,13 +150,13 @@ def unrolled_names(series: Sequence[Hashable], n_lags: int, horizon: int) -> lis
     """
     suffixes = [f"_lag{lag}" for lag in range(n_lags, 0, -1)]
     suffixes += ["", *(f"_lead{lead}" for lead in range(1, horizon))]
-    nodes = pd.Index([f"{name}{suffix}" for suffix in suffixes for name in series])
-    if nodes.has_duplicates:
+    nodes = [f"{name}{suffix}" for suffix in suffixes for name in series]
+    if repeated := [node for node, count in Counter(nodes).items() if count > 1]:
         raise ValueError(
-            f"Two nodes would be named {quoted(nodes[nodes.duplicated()])}, since lags and leads "
-            "are named after their series. Rename that column."
+            f"Two nodes would be named {quoted(repeated)}, since lags and leads are named after "
+            "their series. Rename that column."
         )
-    return nodes.tolist()
+    return nodes
 
 
 def step_by_step(order: Ints, n_steps: int) -> Ints:

@@ -34,25 +34,28 @@ def prune(
     lag_level = min(level, DIAGNOSTIC_LEVEL) / np.bincount(variables).max()
     least_f = stdtrit(fit.df, lag_level / 2) ** 2
     is_optional = ((series != owners[effect]) | (lags >= n_near)) & (level < 1)
-    is_kept = np.ones(len(series), dtype=bool)
-    while True:
-        has_another = np.bincount(series, is_kept)[series] > 1
-        optional = np.flatnonzero(is_optional & is_kept & has_another)
-        if not len(optional):
+    kept: dict[int, list[int]] = {}  # The columns of each series.
+    for column, owner in enumerate(series.tolist()):
+        kept.setdefault(owner, []).append(column)
+    optional = [c for c in is_optional.nonzero()[0].tolist() if len(kept[series.item(c)]) > 1]
+
+    has_lag = has_lag.copy()
+    while optional:
+        loss, weakest = min(zip(fit.losses(optional), optional, strict=True))
+        if loss * fit.df >= least_f * fit.squares:
             break
-        losses = fit.losses(optional)
-        if losses.min() * fit.df >= least_f * fit.squares:
-            break
-        weakest = optional[losses.argmin()]
         fit.drop(weakest)
-        is_kept[weakest] = False
+        has_lag[variables[weakest], lags[weakest]] = False
+        left = kept[series.item(weakest)]
+        left.remove(weakest)
+        optional.remove(weakest)
+        if len(left) == 1 and left[0] in optional:
+            optional.remove(left[0])
 
     shares = np.zeros(owners[-1] + 1)
-    for cause in set(series.tolist()) - {owners[effect]}:
-        if loss := fit.joint_loss(is_kept & (series == cause)):
+    for cause, columns in kept.items():
+        if cause != owners[effect] and (loss := fit.joint_loss(columns)):
             shares[cause] = loss / (loss + fit.squares)
-    has_lag = has_lag.copy()
-    has_lag[variables, lags] = is_kept
     return has_lag, shares
 
 
@@ -65,26 +68,35 @@ class _Fit:
     def __init__(self, columns: Floats, target: Floats, df: int) -> None:
         qr = QR(columns)
         self.df = max(1, df - len(columns))
-        self.squares = (qr.residuals(target) ** 2).sum()
+        residuals = qr.residuals(target)
+        self.squares = float(residuals @ residuals)
         self._slopes = qr.slopes(target)
         # The slopes' covariance, for errors of variance 1. A collinear column has a slope of 0,
         # which any variance will do for.
         self._covariance = qr.inverse @ qr.inverse.T
-        collinear = np.flatnonzero(self._covariance.diagonal() == 0)
-        self._covariance[collinear, collinear] = 1
+        if not qr.is_full_rank:
+            collinear = np.flatnonzero(self._covariance.diagonal() == 0)
+            self._covariance[collinear, collinear] = 1
 
-    def losses(self, columns: Ints) -> Floats:
-        return self._slopes[columns] ** 2 / self._covariance[columns, columns]
+    def losses(self, columns: list[int]) -> list[float]:
+        slopes = self._slopes.tolist()
+        variances = self._covariance.diagonal().tolist()
+        return [slopes[column] * slopes[column] / variances[column] for column in columns]
 
-    def joint_loss(self, is_lost: Bools) -> float:
-        slopes = self._slopes[is_lost]
-        return float(slopes @ np.linalg.solve(self._covariance[is_lost][:, is_lost], slopes))
+    def joint_loss(self, columns: list[int]) -> float:
+        if len(columns) == 1:
+            return self.losses(columns)[0]
+        slopes = self._slopes.take(columns)
+        covariance = self._covariance.take(columns, axis=0).take(columns, axis=1)
+        return float(slopes @ np.linalg.solve(covariance, slopes))
 
     def drop(self, column: int) -> None:
         """Hold a slope at 0, which moves the others as far as they covary with it."""
-        slope = self._slopes[column]
-        covariances = self._covariance[column].copy()
+        slope = self._slopes.item(column)
+        covariances = self._covariance[column]
+        variance = covariances.item(column)
         self.df += 1
-        self.squares += slope**2 / covariances[column]
-        self._slopes -= covariances * (slope / covariances[column])
-        self._covariance -= np.outer(covariances, covariances / covariances[column])
+        self.squares += slope * slope / variance
+        moves = covariances / variance
+        self._slopes -= slope * moves
+        self._covariance -= covariances[:, None] * moves

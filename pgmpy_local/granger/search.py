@@ -433,7 +433,7 @@ class GrangerSearch(Learner):
         self._system = WholeSystem(reader, spec, pairs, self._order, is_guarded, may_deepen)
         self._describe(reader, spec)
         self.method_ = links.method
-        self.tests_ = tests_table(links, fitted)
+        self.tests_ = tests_table(reader, links, fitted)
         self.summary_graph_ = summary_graph(reader, links, fitted)
         self.same_step_ = same_step_table(reader, fitted, level, self.correction)
         self.removed_edges_ = fitted.as_tested.removed_edges

@@ -40,7 +40,7 @@ def biases(series: Series, terms: Terms, n_lags: int) -> Floats:
     if df < n_series:
         return np.zeros((n_series, n_series))
 
-    present, *past = detrend(series.data.values[:, windows].swapaxes(0, 1))
+    present, *past = detrend(series.at(windows).swapaxes(0, 1))
     qr = QR(np.vstack(past))
     errors = qr.residuals(present)
     covariance = errors @ errors.T / df

@@ -25,7 +25,7 @@ from pgmpy_local.granger.links import (
     MapEffects,
     Method,
     Pairs,
-    pair_table,
+    PairTable,
     pooled,
 )
 from pgmpy_local.granger.markov_chain import MarkovChain
@@ -44,14 +44,14 @@ class Links(NamedTuple):
     Attributes
     ----------
     table
-        The tests, indexed by ``cause * n_series + effect``.
+        The tests.
     method
         How they were made.
     has_lag : array of shape (n_variables, n_variables, n_lags)
         The lags that the links may have.
     """
 
-    table: pd.DataFrame
+    table: PairTable
     method: Method
     has_lag: Bools
 
@@ -105,13 +105,15 @@ def find_links(
         method = next(iter(methods), method)
 
     by_series = pooled(np.dstack([tests.n_rows, tests.figures]), owners, len(names))
-    labels = ["cause", "effect", "n_rows", "statistic", "df1", "df2"]
-    table = pair_table(by_series, pairs.allowed, names, labels, correction)
-    table["link"] = (table["adjusted_p_value"] <= level) | pairs.required[_pairs(table, len(names))]
-    table["n_rows"] = table.pop("n_rows").astype(int)
+    table = PairTable.of(
+        by_series, pairs.allowed, ["n_rows", "statistic", "df1", "df2"], correction
+    )
+    columns = table.columns
+    columns["link"] = (columns["adjusted_p_value"] <= level) | pairs.required[table.pairs]
+    columns["n_rows"] = columns.pop("n_rows").astype(int)
 
     is_linked = np.eye(len(names), dtype=bool)  # A series always has its own past.
-    is_linked[_pairs(table, len(names))] = table["link"]
+    is_linked[table.pairs] = columns["link"]
     has_lag = np.zeros((len(reader.owners), len(reader.owners), spec.n_lags), dtype=bool)
     has_lag[np.ix_(varying, varying)] = lags & is_linked[np.ix_(owners, owners)][:, :, None]
     return Links(table, method, has_lag)
@@ -135,8 +137,8 @@ def fit_process(
     sizes = np.zeros(pairs.allowed.shape)
     if series.is_nominal:
         # For normal series, this function of the likelihood ratio would be the partial R².
-        per_row = links.table["statistic"] / links.table["n_rows"]
-        sizes[_pairs(links.table, len(sizes))] = -np.expm1(-per_row)
+        per_row = links.table.columns["statistic"] / links.table.columns["n_rows"]
+        sizes[links.table.pairs] = -np.expm1(-per_row)
         chain = MarkovChain(
             series, spec.terms, has_lag, pairs.required, order, level, max_clique_cells
         )
@@ -156,11 +158,12 @@ def fit_process(
     return FittedProcess(make_process, as_tested, has_lag, sizes, ranks)
 
 
-def tests_table(links: Links, fitted: FittedProcess) -> pd.DataFrame:
+def tests_table(reader: SeriesReader, links: Links, fitted: FittedProcess) -> pd.DataFrame:
     """Return the table of tests, with the effect size of each link."""
-    sizes = fitted.effect_sizes[_pairs(links.table, len(fitted.effect_sizes))]
-    table = links.table.assign(effect_size=np.where(links.table["link"], sizes, np.nan))
-    return table.reset_index(drop=True)
+    table = links.table
+    sizes = np.where(table.columns["link"], fitted.effect_sizes[table.pairs], np.nan)
+    table = table._replace(columns=table.columns | {"effect_size": sizes})
+    return table.frame(reader.schema.names, "cause", "effect")
 
 
 def summary_graph(reader: SeriesReader, links: Links, fitted: FittedProcess) -> nx.DiGraph:
@@ -169,12 +172,17 @@ def summary_graph(reader: SeriesReader, links: Links, fitted: FittedProcess) -> 
     owners = reader.owners
     graph = nx.DiGraph()
     graph.add_nodes_from(names)
-    for pair, p_value in links.table["adjusted_p_value"][links.table["link"]].items():
-        cause, effect = divmod(pair, len(names))
-        has_lag = fitted.has_lag[owners == effect][:, owners == cause].any(axis=(0, 1))
-        if not has_lag.any():  # The clique budget has refused them all.
+    table = links.table
+    # The variables of a series are next to each other.
+    firsts = np.flatnonzero(np.diff(owners, prepend=-1))
+    by_series = np.logical_or.reduceat(np.logical_or.reduceat(fitted.has_lag, firsts), firsts, 1)
+    for row in np.flatnonzero(table.columns["link"]):
+        cause = table.causes.item(row)
+        effect = table.effects.item(row)
+        lags = [lag for lag, has in enumerate(by_series[effect, cause].tolist(), start=1) if has]
+        if not lags:  # The clique budget has refused them all.
             continue
-        lags = (np.flatnonzero(has_lag) + 1).tolist()
+        p_value = table.columns["adjusted_p_value"].item(row)
         size = fitted.effect_sizes.item(effect, cause)
         graph.add_edge(names[cause], names[effect], lags=lags, p_value=p_value, effect_size=size)
     return graph
@@ -187,8 +195,9 @@ def same_step_table(
     names = reader.schema.names
     tests = pooled(fitted.as_tested.same_step, reader.owners, len(names))
     is_later = fitted.ranks[:, None] > fitted.ranks
-    table = pair_table(tests, is_later, names, ["first", "second", "correlation"], correction)
-    return table.assign(dependent=table["adjusted_p_value"] <= level).reset_index(drop=True)
+    table = PairTable.of(tests, is_later, ["correlation"], correction)
+    table.columns["dependent"] = table.columns["adjusted_p_value"] <= level
+    return table.frame(names, "first", "second")
 
 
 def _lags_in_steps(series: Series, tested: Bools) -> Bools:
@@ -197,9 +206,3 @@ def _lags_in_steps(series: Series, tested: Bools) -> Bools:
     n_in_a_row = (series.is_seen[:, 1:] & series.is_seen[:, :-1]).sum(axis=1)
     is_stale = 2 * n_in_a_row < series.is_seen.sum(axis=1)
     return np.where(is_stale[:, None], np.arange(tested.shape[1]) == 0, tested)
-
-
-def _pairs(table: pd.DataFrame, n_series: int) -> tuple[Ints, Ints]:
-    """Return the effect and the cause of each row of a table of tests."""
-    causes, effects = np.divmod(table.index.to_numpy(), n_series)
-    return effects, causes

@@ -146,7 +146,7 @@ def no_noise(name: object) -> ValueError:
 
 def _unexplained(series: Series, windows: Ints, detrend: Detrender, needs_noise: bool) -> Floats:
     """Return the sum of squares that the terms and its own lags leave of each series."""
-    oldest_first = detrend(series.data.values[:, windows[::-1]])
+    oldest_first = detrend(series.at(windows[::-1]))
     squares = triangular_factor(oldest_first)[:, -1, -1] ** 2
     rounding = NEGLIGIBLE * windows.shape[1]
     if needs_noise and squares.min() < rounding:
@@ -163,7 +163,7 @@ def _p_values_by_date(
     """
     _, dates, sizes = np.unique(series.ticks[windows[0]], return_inverse=True, return_counts=True)
     squares = np.empty((2, len(series.data.names)))
-    for place, values in enumerate(series.data.values[:, windows]):
+    for place, values in enumerate(series.at(windows)):
         present, *past = richer(values)
         rest = values[0] - QR(np.array(past)).slopes(present) @ values[1:]
         sums = np.array([np.bincount(dates, detrend(rest)) for detrend in (simpler, richer)])

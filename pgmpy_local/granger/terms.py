@@ -254,8 +254,8 @@ class Detrender:
     def __call__(self, values: Floats) -> Floats:
         """Return the residuals. The rows are the last axis."""
         residuals = self._demeaned(values.reshape(-1, values.shape[-1]))
-        if len(self._qr.kept):
-            residuals -= residuals @ self._qr.basis.T @ self._qr.basis
+        if self.n_columns:
+            residuals -= self._qr.fitted(residuals)
         return residuals.reshape(values.shape)
 
     def baseline(self, values: Floats) -> Baseline:
@@ -352,7 +352,7 @@ class _StepEffects:
 
 
 def _squares(columns: Floats) -> Floats:
-    return np.einsum("cr,cr->c", columns, columns)
+    return np.vecdot(columns, columns)
 
 
 def _ratios(numerators: Floats, denominators: Floats, where: Bools) -> Floats:

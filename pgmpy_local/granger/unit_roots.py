@@ -74,7 +74,7 @@ def error_corrections(
     windows = series.windows(n_lags)
     n_rows = windows.shape[1]
     detrend = Detrender(terms, series, windows)
-    values = detrend(series.data.values[:, windows])
+    values = detrend(series.at(windows))
     changes = values[:, :-1] - values[:, 1:]
 
     # Every equation also has all earlier changes, and the levels of the stationary series.
@@ -140,7 +140,7 @@ def dickey_fuller(series: Series, n_lags: int, terms: Terms, n_differences: int 
     """Return the t statistic of each series' last level for its change, given earlier changes."""
     windows = series.windows(n_lags + 1 + n_differences)
     detrend = Detrender(terms, series, windows)
-    values = -np.diff(series.data.values[:, windows], n_differences, axis=1)
+    values = np.diff(series.at(windows), n_differences, axis=1)  # Their sign changes no statistic.
     factors = triangular_factor(detrend(as_changes(values)))
     return t_of_level(factors, max(1, windows.shape[1] - detrend.n_terms - n_lags - 1))
 

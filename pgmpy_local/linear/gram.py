@@ -162,20 +162,10 @@ class Gram:
         required: Parents = (),
         most: int | None = None,
     ) -> Ints:
-        """Return the required variables, and then those that forward selection adds at that level.
-
-        This is the forward step of `Selection` for variables of one column. It keeps its sweeps
-        from step to step, so it is fast enough for hundreds of lags.
-        """
-        if most is None:
-            most = max(1, int(self.n_rows) // ROWS_PER_REGRESSOR)
-        least_f = stdtrit(max(self.n_rows - 2, 1), level / 2) ** 2
-        given = np.array(required, dtype=np.intp)
-        chosen = np.empty(min(len(required) + len(candidates), most), dtype=np.intp)
-        n_chosen = sweep.select_forward(
-            self._gram, self._rounding, child, given, candidates, self.n_rows, least_f, chosen
+        """Make the `forward` selection among variables of one column."""
+        return forward(
+            self._gram, self._rounding, self.n_rows, child, candidates, level, required, most
         )
-        return chosen[:n_chosen]
 
     def _regress(
         self, child: int, parents: Parents, candidates: Ints, wants_pillai: bool = False
@@ -190,3 +180,30 @@ class Gram:
             self.n_rows,
             wants_pillai,
         )
+
+
+def forward(
+    products: Floats,
+    rounding: Floats,
+    n_rows: float,
+    child: int,
+    candidates: Ints,
+    level: float,
+    required: Parents = (),
+    most: int | None = None,
+) -> Ints:
+    """Return the required columns, and then those that forward selection adds at that level.
+
+    This is the forward step of `Selection`, from the `products` of centred columns, and the part of
+    each one's squares that is `rounding`. It keeps its sweeps from step to step, so it is fast
+    enough for hundreds of lags.
+    """
+    if most is None:
+        most = max(1, int(n_rows) // ROWS_PER_REGRESSOR)
+    least_f = stdtrit(max(n_rows - 2, 1), level / 2) ** 2
+    given = np.array(required, dtype=np.intp)
+    chosen = np.empty(min(len(required) + len(candidates), most), dtype=np.intp)
+    n_chosen = sweep.select_forward(
+        products, rounding, child, given, candidates, float(n_rows), least_f, chosen
+    )
+    return chosen[:n_chosen]

@@ -4,13 +4,17 @@ It keeps twice as many digits as a Gram matrix does, so it makes the final fits.
 this package, an array of columns has the shape (n_columns, n_rows).
 """
 
-import math
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
+from scipy.linalg.lapack import dgeqrf, dorgqr, dtrtri
 
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.linear.limits import NEGLIGIBLE
+
+# Up to this many numbers, NumPy takes longer to set up a factorisation than LAPACK to make it.
+# Larger ones would start SciPy's threads, which compete with NumPy's.
+_SMALL = 8192
 
 
 class QR:
@@ -42,11 +46,11 @@ class QR:
         self._n_columns = len(columns)
         basis, factor = _factorise(columns)
         if noise is None:
-            noise = NEGLIGIBLE * (factor * factor).sum(axis=0)
+            noise = NEGLIGIBLE * np.vecdot(factor.T, factor.T)
 
         # The diagonal holds the length of each residual, up to the first column that has none.
         self.kept = np.arange(len(columns))
-        if len(factor) < len(columns) or (factor.diagonal() ** 2 <= noise).any():
+        if len(factor) < len(columns) or np.count_nonzero(factor.diagonal() ** 2 <= noise):
             self.kept = _unexplained(factor, np.broadcast_to(noise, len(columns)))
             rotation, factor = np.linalg.qr(factor[:, self.kept])
             basis = basis @ rotation
@@ -65,7 +69,8 @@ class QR:
         Times its own transpose, it is the covariance of the slopes for errors of variance 1.
         """
         inverse = np.zeros((self._n_columns, len(self.kept)))
-        inverse[self.kept] = np.linalg.inv(self._factor)
+        if len(self.kept):
+            inverse[self.kept] = dtrtri(self._factor)[0]
         return inverse
 
     @property
@@ -85,9 +90,14 @@ class QR:
         """Return the slopes of one target or several. A column that was not kept gets 0."""
         return targets @ self.basis.T @ self.inverse.T
 
+    def fitted(self, targets: Floats) -> Floats:
+        """Return what the columns explain of one target or several."""
+        # With a single column, the operator would not use BLAS, and take five times as long.
+        return np.dot(targets @ self.basis.T, self.basis)
+
     def residuals(self, targets: Floats) -> Floats:
         """Return what the columns leave of one target or several."""
-        return targets - targets @ self.basis.T @ self.basis
+        return targets - self.fitted(targets)
 
 
 def triangular_factor(columns: Floats) -> Floats:
@@ -100,11 +110,20 @@ def triangular_factor(columns: Floats) -> Floats:
 
 
 def _factorise(columns: Floats) -> tuple[Floats, Floats]:
-    """Return Q and R. Most regressions have one column or none, which NumPy is slow to set up."""
-    if len(columns) > 1:
+    """Return Q and R."""
+    n_columns, n_rows = columns.shape
+    if not n_columns:
+        return columns.T, np.empty((0, 0))
+    if columns.size > _SMALL or n_columns > n_rows:
         return np.linalg.qr(columns.T)
-    length = math.sqrt(np.vdot(columns, columns))
-    return columns.T / (length or 1), np.full((len(columns), len(columns)), length)
+    packed, scales, _, _ = dgeqrf(columns.T)
+    factor = packed[:n_columns] * _upper_triangle(n_columns)
+    return dorgqr(packed, scales, overwrite_a=True)[0], factor
+
+
+@cache
+def _upper_triangle(size: int) -> Floats:
+    return np.tri(size).T
 
 
 def _unexplained(factor: Floats, noise: Floats) -> Ints:

@@ -68,7 +68,9 @@ class Selection:
             grown = self._forward(child, parents, candidates, level)
             if not self.backward:
                 return grown
-            parents = self._backward(child, grown, level, required)
+            # The parent that was added last has just been tested beside all the others.
+            newest = grown[-1:] if grown != parents else ()
+            parents = self._backward(child, grown, level, required, newest)
             if parents == grown:
                 break
         return parents
@@ -88,9 +90,14 @@ class Selection:
             candidates = candidates[candidates != best]
         return parents
 
-    def _backward(self, child: int, parents: Parents, level: float, required: Parents) -> Parents:
-        """Remove the least significant parent that is not required, until all are significant."""
-        while optional := [parent for parent in parents if parent not in required]:
+    def _backward(
+        self, child: int, parents: Parents, level: float, required: Parents, passed: Parents
+    ) -> Parents:
+        """Remove the least significant parent that is not required, until all are significant.
+
+        The `passed` are known to be significant, until another is removed.
+        """
+        while optional := [parent for parent in parents if parent not in (*required, *passed)]:
             # At a level of 1, every p-value is exact.
             tests = [self.tester(child, without(parents, p), np.array([p]), 1.0) for p in optional]
             gains, p_values = np.concatenate(tests, axis=1)
@@ -99,6 +106,7 @@ class Selection:
                 break
             weakest = optional[_greatest(p_values, is_needless)[-1]]
             parents = without(parents, weakest)
+            passed = ()
         return parents
 
     def _admits(self, gains: Floats, p_values: Floats, level: float) -> Bools:

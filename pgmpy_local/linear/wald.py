@@ -22,22 +22,22 @@ from pgmpy_local.linear.limits import NEGLIGIBLE
 
 @dataclass(frozen=True, eq=False)
 class Slopes:
-    """The slopes to test in each of some regressions.
+    """Some sets of slopes, each to be tested in the regressions of some targets.
 
-    Each test returns an array of shape (n_tests, 4), with F, its two degrees of freedom, and the
-    p-value.
+    Each test returns an array of shape (n_sets, n_targets, 4), with F, its two degrees of freedom,
+    and the p-value.
 
     Attributes
     ----------
-    values : array of shape (n_tests, n_slopes)
-    estimators : array of shape (n_tests, n_slopes, n_rows)
-        If the regressions share their regressors, the first axis is left out.
-    residuals : array of shape (n_tests, n_rows)
-    variances : array of shape (n_tests,)
-        The variance of each regression's errors.
+    values : array of shape (n_sets, n_targets, n_slopes)
+    estimators : array of shape (n_sets, n_slopes, n_rows)
+    residuals : array of shape (n_sets, n_targets, n_rows)
+        If all sets are in the same regressions, the first axis has the length 1.
+    variances : array of shape (n_sets, n_targets)
+        The variance of each regression's errors, with the first axis of the residuals.
     df
         The degrees of freedom of the residuals.
-    doubts : array of shape (n_tests, n_slopes)
+    doubts : array of shape (n_sets, n_targets, n_slopes)
         How far the values may be off for other reasons than noise. The robust tests allow for it.
     """
 
@@ -50,75 +50,78 @@ class Slopes:
 
     def classical_test(self) -> Floats:
         """Make the textbook F test, in which all rows of a regression have one variance."""
-        return self._f_test(self._wald(self._classical), self.df)
+        return self._f_test(self._classical_wald(), self.df)
 
     def robust_test(self, row_variances: Floats) -> Floats:
-        """Make the test in which each row has its own variance, of shape (n_tests, n_rows)."""
-        n_slopes, n_rows = self.estimators.shape[-2:]
-        if self.estimators.ndim == 3:
-            weighted = self.estimators * row_variances[:, None]
-            covariances = weighted @ self.estimators.swapaxes(1, 2)
+        """Make the test in which each row has its own variance, in the shape of the residuals."""
+        n_sets, n_targets, n_slopes = self.values.shape
+        estimators = self.estimators
+        if n_targets == 1:
+            covariances = (estimators * row_variances) @ estimators.mT
         else:
-            # Shared estimators allow one large product of matrices, which is much faster.
-            pairs = (self.estimators[:, None] * self.estimators).reshape(-1, n_rows)
-            covariances = (row_variances @ pairs.T).reshape(-1, n_slopes, n_slopes)
+            # The targets share the estimators' products, which is much faster.
+            pairs = estimators[:, :, None] * estimators[:, None]
+            covariances = row_variances @ pairs.reshape(n_sets, n_slopes**2, -1).mT
+        covariances = covariances.reshape(n_sets, n_targets, n_slopes, n_slopes)
 
-        shares = (self._duals() * self.estimators).sum(axis=-2)
+        shares = np.einsum("skr,skr->sr", self._duals(), estimators)
         # Where one row decides, it is fitted exactly and shows no variance at all.
-        wald = np.minimum(self._robust_wald(covariances), self._wald(self._classical))
-        return self._hotelling_test(wald, 2 * (shares**2).sum(axis=-1))
+        wald = np.minimum(self._robust_wald(covariances), self._classical_wald())
+        return self._hotelling_test(wald, 2 * np.vecdot(shares, shares))
 
     def clustered_test(self, clusters: Ints) -> Floats:
         """Make the test over clusters of rows, within which they may depend in any way."""
-        n_slopes = self.values.shape[1]
+        n_slopes = self.values.shape[-1]
         duals = self._duals()
-        by_slope = (duals[..., [slope], :] * self.estimators for slope in range(n_slopes))
-        blocks = np.stack([_sums(products, clusters) for products in by_slope], axis=-3)
-        shares = np.einsum("...kkc->...c", blocks)
-        spread = np.einsum("...klc,...lkc->...", blocks, blocks) + (shares**2).sum(axis=-1)
+        by_slope = (duals[:, [slope]] * self.estimators for slope in range(n_slopes))
+        blocks = np.stack([_sums(products, clusters) for products in by_slope], axis=1)
+        shares = np.einsum("skkc->sc", blocks)
+        spread = np.einsum("sklc,slkc->s", blocks, blocks) + np.vecdot(shares, shares)
 
         # The fit has taken up a part of each cluster's sum, as large as the cluster's share.
-        sums = _sums(self.estimators * self.residuals[:, None], clusters)
-        sums /= np.sqrt(np.maximum(1 - shares / n_slopes, NEGLIGIBLE))[..., None, :]
-        return self._hotelling_test(self._robust_wald(sums @ sums.swapaxes(1, 2)), spread)
+        sums = _sums(self.estimators[:, None] * self.residuals[:, :, None], clusters)
+        sums /= np.sqrt(np.maximum(1 - shares / n_slopes, NEGLIGIBLE))[:, None, None]
+        return self._hotelling_test(self._robust_wald(sums @ sums.mT), spread)
 
     @cached_property
     def _unscaled(self) -> Floats:
-        """Return the covariance of the slopes for errors of variance 1."""
-        return self.estimators @ self.estimators.swapaxes(-1, -2)
+        """The covariance of each set of slopes, for errors of variance 1."""
+        return self.estimators @ self.estimators.mT
 
     @cached_property
-    def _classical(self) -> Floats:
-        return self._unscaled * self.variances[:, None, None]
+    def _precisions(self) -> Floats:
+        return np.asarray(np.linalg.inv(self._unscaled), dtype=float)
 
     def _duals(self) -> Floats:
         """Return what multiplies the estimators to give each row's share in the tested slopes."""
-        return np.linalg.inv(self._unscaled) @ self.estimators
+        return self._precisions @ self.estimators
+
+    def _classical_wald(self) -> Floats:
+        return np.vecdot(self.values @ self._precisions, self.values) / self.variances
 
     def _robust_wald(self, covariances: Floats) -> Floats:
         if self.doubts is not None:
-            covariances = covariances + self.doubts[:, :, None] * self.doubts[:, None]
+            covariances = covariances + self.doubts[..., None] * self.doubts[:, :, None]
         # A regressor that varies in only a few rows leaves no variance in some directions.
-        return self._wald(covariances + NEGLIGIBLE * self._classical)
+        floors = self._unscaled[:, None] * (NEGLIGIBLE * self.variances[..., None, None])
+        solved = np.linalg.solve(covariances + floors, self.values[..., None])
+        return np.vecdot(self.values, solved[..., 0])
 
     def _hotelling_test(self, wald: Floats, spread: Floats) -> Floats:
-        """Test for a covariance whose entries, if standardised, have that total variance."""
-        n_slopes = self.values.shape[1]
-        n_effective = np.minimum(n_slopes * (n_slopes + 1) / spread, self.df)
-        df = np.maximum(n_effective - n_slopes + 1, 1)
-        return self._f_test(wald * df / (df + n_slopes - 1), df)
-
-    def _wald(self, covariances: Floats) -> Floats:
-        solved = np.linalg.solve(covariances, self.values[:, :, None])[:, :, 0]
-        return (self.values * solved).sum(axis=1)
+        """Test for covariances whose entries, if standardised, have that total variance by set."""
+        n_slopes = self.values.shape[-1]
+        n_effective = np.minimum(n_slopes * (n_slopes + 1) / spread[:, None], self.df)
+        df = np.maximum(n_effective - (n_slopes - 1), 1)
+        return self._f_test(wald * df / (df + (n_slopes - 1)), df)
 
     def _f_test(self, wald: Floats, df: Floats | int) -> Floats:
-        n_tests, n_slopes = self.values.shape
-        tests = np.empty((n_tests, 4))
-        tests[:, 0] = wald / n_slopes
-        tests[:, 1] = n_slopes
-        tests[:, 2] = df
-        tests[:, 3] = fdtrc(n_slopes, df, tests[:, 0])
+        n_slopes = self.values.shape[-1]
+        statistics = wald / n_slopes
+        tests = np.empty((*wald.shape, 4))
+        tests[..., 0] = statistics
+        tests[..., 1] = n_slopes
+        tests[..., 2] = df
+        tests[..., 3] = fdtrc(n_slopes, df, statistics)
         return tests
 
 

@@ -286,9 +286,18 @@ class Series:
         """Return the variables of `lagged`, with the lags of `windows_as_of`."""
         return self._at(self.windows_as_of(n_lags))
 
+    def at(self, windows: Ints) -> Floats:
+        """Return every series in the same windows, of shape (n_series, *windows.shape)."""
+        # Indexing would put the series last in memory, which slows all later work along the rows.
+        return self.data.values.take(windows, axis=1)
+
     def values_at(self, windows: list[Ints]) -> Floats:
         """Return each series in its own windows, of shape (1 + n_lags, n_series, n_windows)."""
-        return np.stack([*map(np.take, self.data.values, windows)], axis=1)
+        n_steps, n_windows = windows[0].shape
+        found = np.empty((n_steps, len(windows), n_windows))
+        for series, values in enumerate(self.data.values):
+            found[:, series] = values[windows[series]]
+        return found
 
     def _at(self, windows: list[Ints]) -> Dataset:
         values = self.values_at(windows)
