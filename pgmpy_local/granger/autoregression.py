@@ -21,8 +21,9 @@ from scipy.special import stdtr
 from pgmpy_local._pgmpy import Arc
 from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.data import label_index
+from pgmpy_local.data.limits import BATCH_CELLS
 from pgmpy_local.granger.coefficient_errors import CoefficientErrors, with_intervals
-from pgmpy_local.granger.dynamics import by_lag, follow, from_rest
+from pgmpy_local.granger.dynamics import as_paths, as_rows, by_lag, follow, lag_nodes, spread
 from pgmpy_local.granger.equations import Equation, Lagged, by_rows, regress
 from pgmpy_local.granger.links import step_by_step, unrolled_names
 from pgmpy_local.granger.noise_sizes import NoiseSizes
@@ -183,30 +184,48 @@ class Autoregression:
             ddof = max(rows.n_rows - df, 0)
             yield FittedGaussianCPD(cpd.variable, cpd.beta, cpd.std, cpd.evidence, own, ddof)
 
-    def forecast(self, steps: Steps, past: Floats, coverage: float) -> pd.DataFrame:
-        """Continue `past`, of shape (n_lags, n_series), with intervals."""
-        means = follow(self.slopes, past, self.intercepts(steps).T)
-        [run] = self.whole.series.run_labels.get_indexer(steps.runs[:1])  # -1 for a new run.
-        ratios = np.array([sizes.ratios[run] for sizes in self._noise_sizes])
-        variances = self._noise_variances(len(means), ratios)
+    def forecast(self, steps: Steps, pasts: Floats, coverage: float) -> pd.DataFrame:
+        """Continue the `pasts`, of shape (n_lags, n_series, n_runs), with intervals.
+
+        The steps and the result go run by run.
+        """
+        _, n_series, n_runs = pasts.shape
+        horizon = len(steps.ticks) // n_runs
+        size = max(1, BATCH_CELLS // (horizon * n_series * max(n_series, self._errors.n_clusters)))
+        batches = []
+        for start in range(0, n_runs, size):
+            own = steps.part(slice(start * horizon, (start + size) * horizon))
+            batches.append(self._continued(own, pasts[..., start : start + size]))
+        means, variances = np.concatenate(batches, axis=-1)
+
+        runs = self.whole.series.run_labels.get_indexer(steps.runs)  # -1 for a new run.
+        df = np.column_stack([sizes.df[runs] for sizes in self._noise_sizes])
+        return with_intervals(
+            as_rows(means), np.sqrt(as_rows(variances)), df, coverage, self._names
+        )
+
+    def _continued(self, steps: Steps, pasts: Floats) -> tuple[Floats, Floats]:
+        """Return the means and the variances, of shape (horizon, n_series, n_runs)."""
+        n_runs = pasts.shape[2]
+        means = follow(self.slopes, pasts, as_paths(self.intercepts(steps), n_runs))
+        variances = self._noise_variances(len(means), steps.runs[:: len(means)])
 
         # Wrong coefficients are off at every step, and the system passes that on as it does noise.
-        mistakes = self._errors.in_equations(steps, np.vstack([past, means]))
-        variances += (from_rest(self.slopes, mistakes) ** 2).sum(axis=1)
+        variances += spread(self.slopes, self._errors.in_equations(steps, lag_nodes(pasts, means)))
 
         if any(rows.terms.reach < math.inf for rows in by_rows(self.equations)):
             # The trend levels off, but it may just as well go on.
-            unchecked = self.intercepts(steps._replace(origin=math.inf))
-            variances += (means - follow(self.slopes, past, unchecked.T)) ** 2
+            unchecked = as_paths(self.intercepts(steps._replace(origin=None)), n_runs)
+            variances += (means - follow(self.slopes, pasts, unchecked)) ** 2
+        return means, variances
 
-        df = np.array([sizes.df[run] for sizes in self._noise_sizes])
-        return with_intervals(means, np.sqrt(variances), df, coverage, self._names)
-
-    def _noise_variances(self, horizon: int, ratios: Floats) -> Floats:
-        """Return what the coming shocks add to each series, of shape (horizon, n_series)."""
-        shocks = np.zeros((horizon, *self._noise.weights.shape))
-        shocks[0] = self._noise.loadings.T * np.sqrt(ratios)
-        return (from_rest(self.slopes, shocks) ** 2).sum(axis=1).cumsum(axis=0)
+    def _noise_variances(self, horizon: int, labels: pd.Index) -> Floats:
+        """Return what the coming shocks add in some runs, of shape (horizon, n_series, n_runs)."""
+        runs = self.whole.series.run_labels.get_indexer(labels)
+        ratios = np.array([sizes.ratios[runs] for sizes in self._noise_sizes])
+        shocks = np.zeros((horizon, *ratios.shape, len(ratios)))
+        shocks[0] = self._noise.loadings[:, None] * np.sqrt(ratios)[..., None]
+        return spread(self.slopes, shocks).cumsum(axis=0)
 
     @cached_property
     def _errors(self) -> CoefficientErrors:

@@ -83,18 +83,21 @@ def with_strata(series: Series, terms: Terms, n_lags: int) -> tuple[Dataset, Par
 def _splits(fitted: Floats) -> list[tuple[int, int, float]]:
     """Split the rows again and again, at the mean of what varies most within a stratum."""
     n_rows = fitted.shape[1]
-    strata = np.zeros(n_rows, dtype=np.intp)
-    left = fitted - fitted.mean(axis=1, keepdims=True)
+    members = [fitted]  # Each stratum's rows, and how much they vary.
+    squares = [fitted.var(axis=1) * n_rows]
     splits = []
-    for new in range(1, MAX_STEPS_IN_A_SEASON):
+    for _ in range(1, MAX_STEPS_IN_A_SEASON):
         # Two series that both have this share of their variance left are correlated by as much.
-        if (left**2).mean(axis=1).max() * n_rows**0.5 < _HARMLESS_SHIFT:
+        if np.sum(squares, axis=0).max() / n_rows**0.5 < _HARMLESS_SHIFT:
             break
-        squares = np.array([np.bincount(strata, own**2) for own in left])
-        variable, stratum = map(int, np.unravel_index(squares.argmax(), squares.shape))
-        bound = float(fitted[variable, strata == stratum].mean())
+        variable, stratum = divmod(int(np.transpose(squares).argmax()), len(squares))
+        rows = members[stratum]
+        bound = float(rows[variable].mean())
         splits.append((stratum, variable, bound))
-        strata[(strata == stratum) & (fitted[variable] > bound)] = new
-        for part in stratum, new:
-            left[:, strata == part] -= left[:, strata == part].mean(axis=1, keepdims=True)
+
+        is_above = rows[variable] > bound
+        members[stratum] = rows.compress(~is_above, axis=1)
+        members.append(rows.compress(is_above, axis=1))
+        squares[stratum] = members[stratum].var(axis=1) * members[stratum].shape[1]
+        squares.append(members[-1].var(axis=1) * members[-1].shape[1])
     return splits

@@ -9,20 +9,19 @@ rows. Forecasts and responses are taken to be linear in small errors, which is t
 
 import math
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.special import stdtrit
 
-from pgmpy_local._typing import Floats
+from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import label_index
-from pgmpy_local.granger.dynamics import lag_nodes
+from pgmpy_local.granger.dynamics import as_paths
 from pgmpy_local.granger.equations import Equation, Lagged, by_rows
 from pgmpy_local.granger.terms import Baseline, Steps
-from pgmpy_local.linear.qr import QR
 
 # So many give a standard error to 5%. The number is prime, so that no season keeps to one cluster.
 _MAX_CLUSTERS = 199
@@ -35,7 +34,7 @@ class CoefficientErrors:
 
     Attributes
     ----------
-    slopes : array of shape (n_clusters, n_series, n_lag_nodes)
+    n_clusters
     residuals
         Those of each equation, scaled up for the degrees of freedom that the fit took.
     """
@@ -46,69 +45,83 @@ class CoefficientErrors:
             pd.factorize(series.ticks, sort=True)[0] if by_step else np.arange(len(series.ticks))
         )
         self._clusters = labels % _MAX_CLUSTERS
-        self._n_clusters = int(self._clusters.max()) + 1
+        self.n_clusters = int(self._clusters.max()) + 1
         self._effects = by_rows(equations)
 
-        n_nodes = len(equations[0].slopes)
-        self.slopes = np.zeros((self._n_clusters, len(equations), n_nodes))
+        # By effect, its parents and the parts in their slopes, of shape (n_parents, n_clusters).
+        self._slopes: dict[int, tuple[Ints, Floats]] = {}
         self.residuals: dict[int, Floats] = {}
         for rows, effects in self._effects.items():
-            past, present = np.split(rows.long_columns(), [n_nodes])
-            members = self.members(rows)
-            n_used = np.count_nonzero(members.sum(axis=1))
-            for effect in effects:
-                equation = equations[effect]
-                # This is Stata's correction, which for single rows is that of HC1.
-                scale = (rows.n_rows - 1) / equation.df * n_used / max(1, n_used - 1)
-                residuals = (present[effect] - equation.slopes @ past) * math.sqrt(scale)
-                self.residuals[effect] = residuals
+            self._add([equations[effect] for effect in effects], rows)
 
-                regressors = equation.regressors
-                if len(regressors.nodes):
-                    scores = members @ (regressors.columns(past) * residuals).T
-                    inverse = QR(regressors.columns(rows.past)).inverse
-                    parts = inverse @ (scores @ inverse).T
-                    self.slopes[:, effect] = regressors.by_node(parts, n_nodes).T
+    def _add(self, equations: list[Equation], rows: Lagged) -> None:
+        """Find the residuals and the errors of equations that have the same rows."""
+        past, present = np.split(rows.long_columns(), [len(rows.past)])
+        members = self.members(rows)
+        n_used = np.count_nonzero(members.sum(axis=1))
+        fitted = np.array([equation.slopes for equation in equations]) @ past
+        for equation, own in zip(equations, fitted, strict=True):
+            # This is Stata's correction, which for single rows is that of HC1.
+            scale = (rows.n_rows - 1) / equation.df * n_used / max(1, n_used - 1)
+            self.residuals[equation.effect] = (present[equation.effect] - own) * math.sqrt(scale)
+
+        for _, group in groupby(equations, key=lambda equation: equation.regressors.key):
+            alike = list(group)
+            regressors = alike[0].regressors
+            parents = np.union1d(regressors.nodes, regressors.bases[regressors.bases >= 0])
+            inverse = rows.factorised(regressors).inverse
+            basis = regressors.columns(past).T @ inverse
+            weights = basis @ regressors.by_node(inverse, len(past))[parents].T
+            for equation in alike:
+                parts = self._parts(members, equation.effect) @ weights
+                self._slopes[equation.effect] = parents, parts.T
 
     def members(self, rows: Lagged) -> sparse.csr_array:
         """Mark the rows of each cluster, in the shape (n_clusters, n_rows)."""
         clusters = self._clusters[rows.series.windows(rows.n_lags)[0]]
         marks = np.ones(rows.n_rows), (clusters, np.arange(rows.n_rows))
-        return sparse.csr_array(marks, shape=(self._n_clusters, rows.n_rows))
+        return sparse.csr_array(marks, shape=(self.n_clusters, rows.n_rows))
 
-    def in_slopes(self, path: Floats) -> Floats:
-        """Return what the slopes' errors add to the equations, along a path that starts with lags.
+    def _parts(self, members: sparse.csr_array, effect: int) -> sparse.csr_array:
+        """Put an effect's residuals in place of the marks."""
+        residuals = self.residuals[effect][members.indices]
+        return sparse.csr_array((residuals, members.indices, members.indptr), members.shape)
 
-        The path has the shape (n_lags + n_steps, n_series), and the result has the shape
-        (n_steps, n_clusters, n_series).
+    def in_slopes(self, lags: Floats, effects: Sequence[int]) -> Floats:
+        """Return what the slopes' errors add to some equations, at values of the lag nodes.
+
+        Those have the shape (n_steps, n_lag_nodes, n_paths), and the result has the shape
+        (n_steps, n_effects, n_paths, n_clusters).
         """
-        n_lags = self.slopes.shape[2] // path.shape[1]
-        nodes = [lag_nodes(path[step : step + n_lags]) for step in range(len(path) - n_lags)]
-        return np.tensordot(nodes, self.slopes, axes=(1, 2))
+        n_steps, _, n_paths = lags.shape
+        by_node = lags.swapaxes(0, 1).reshape(-1, n_steps * n_paths)
+        found = np.empty((n_steps, len(effects), n_paths, self.n_clusters))
+        for place, effect in enumerate(effects):
+            parents, parts = self._slopes[effect]
+            found[:, place] = (by_node[parents].T @ parts).reshape(n_steps, n_paths, -1)
+        return found
 
-    def in_equations(self, steps: Steps, path: Floats) -> Floats:
-        """Return that with the errors of the intercepts, at some steps."""
-        found = self.in_slopes(path)
+    def in_equations(self, steps: Steps, lags: Floats) -> Floats:
+        """Return that with the errors of the intercepts, at the steps of one path after another."""
+        n_steps, n_nodes, n_paths = lags.shape
+        found = np.empty((n_steps, len(self._slopes), n_paths, self.n_clusters))
         for rows, effects in self._effects.items():
             # A fit goes through the baselines, so a wrong slope tilts it about those.
-            lags = rows.baseline.at(steps)[: len(rows.past)]
-            found[..., effects] -= np.tensordot(lags.T, self.slopes[:, effects], axes=(1, 2))
-            shifts = self._baselines[rows].at(steps).T
-            found[..., effects] += shifts.reshape(len(found), -1, len(effects))
+            centres = as_paths(rows.baseline.at(steps)[:n_nodes], n_paths)
+            shifts = self._baselines[rows].at(steps).reshape(len(effects), -1, n_paths, n_steps)
+            found[:, effects] = self.in_slopes(lags - centres, effects) + shifts.transpose(
+                3, 0, 2, 1
+            )
         return found
 
     @cached_property
     def _baselines(self) -> dict[Lagged, Baseline]:
-        """What the terms make of the residuals, with a variable for each cluster and effect."""
+        """What the terms make of the residuals, with a variable for each effect and cluster."""
         found = {}
         for rows, effects in self._effects.items():
-            detrend = rows.detrender()
-            residuals = np.array([self.residuals[effect] for effect in effects])
-            clusters = self._clusters[rows.series.windows(rows.n_lags)[0]]
-            parts = [detrend.baseline(residuals * (clusters == c)) for c in range(self._n_clusters)]
-            slopes = np.vstack([part.slopes for part in parts])
-            levels = np.vstack([part.levels for part in parts])
-            found[rows] = replace(parts[0], slopes=slopes, levels=levels)
+            members = self.members(rows)
+            parts = sparse.vstack([self._parts(members, effect) for effect in effects])
+            found[rows] = rows.detrender().baseline_of_parts(parts)
         return found
 
 

@@ -22,27 +22,48 @@ def by_lag_node(coefficients: Floats) -> Floats:
 def follow(slopes: Floats, past: Floats, inputs: Floats) -> Floats:
     """Return the values that follow the `past`, if each step adds its `inputs` to the equations.
 
-    All three have the steps first and the series last. An axis between them holds several paths.
+    All three have the shape (n_steps, n_series, ...). Any further axes hold several paths.
 
     >>> follow(np.array([[0.5]]), past=np.array([[8.0]]), inputs=np.ones((3, 1))).ravel()
     array([5.  , 3.5 , 2.75])
     """
-    n_lags = len(past)
-    path = np.concatenate([past, inputs])
-    for step in range(len(inputs)):
-        path[n_lags + step] += lag_nodes(path[step : step + n_lags]) @ slopes.T
-    return path[n_lags:]
+    n_series, n_nodes = slopes.shape
+    n_lags = n_nodes // n_series
+    path = np.empty((len(past) + len(inputs), *inputs.shape[1:]))
+    np.concatenate([past, inputs], out=path)
+    nodes = path.reshape(len(path) * n_series, -1)
+    for step in range(max(len(past), 1), len(path)):
+        lags = nodes[max(step - n_lags, 0) * n_series : step * n_series]
+        path[step] += (slopes[:, -len(lags) :] @ lags).reshape(path.shape[1:])
+    return path[len(past) :]
 
 
 def from_rest(slopes: Floats, inputs: Floats) -> Floats:
     """Return what the `inputs` alone bring about."""
-    n_lags = slopes.shape[1] // len(slopes)
-    return follow(slopes, np.zeros((n_lags, *inputs.shape[1:])), inputs)
+    return follow(slopes, inputs[:0], inputs)
 
 
-def lag_nodes(steps: Floats) -> Floats:
-    """Put some steps of a path side by side, along the last axis."""
-    return np.moveaxis(steps, 0, -2).reshape(*steps.shape[1:-1], -1)
+def spread(slopes: Floats, inputs: Floats) -> Floats:
+    """Return the variances that independent `inputs` bring about, which go along the last axis."""
+    parts = from_rest(slopes, inputs)
+    return np.vecdot(parts, parts)
+
+
+def lag_nodes(past: Floats, path: Floats) -> Floats:
+    """Return the lags of each step of some paths, of shape (n_steps, n_lag_nodes, n_paths)."""
+    whole = np.concatenate([past, path])
+    windows = np.add.outer(np.arange(len(path)), np.arange(len(past)))
+    return whole[windows].reshape(len(path), -1, path.shape[2])
+
+
+def as_paths(values: Floats, n_paths: int) -> Floats:
+    """Turn each variable's steps of one path after another into (n_steps, n_variables, n_paths)."""
+    return values.reshape(len(values), n_paths, -1).transpose(2, 0, 1)
+
+
+def as_rows(paths: Floats) -> Floats:
+    """Return a row for each step of one path after another."""
+    return paths.transpose(2, 0, 1).reshape(-1, paths.shape[1])
 
 
 def growth(slopes: Floats) -> float:

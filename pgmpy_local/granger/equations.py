@@ -5,6 +5,7 @@ Nodes are numbered as in `unrolled_names`: step by step from the oldest lag, wit
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -41,6 +42,14 @@ class Lagged:
         self.df = self.n_rows - detrend.n_terms
         short_columns = triangular_factor(self._detrended(values, detrend)).T
         self.past, self.present = np.split(short_columns, [-len(series.data.names)])
+        self._latest: tuple[Regressors, QR] | None = None
+
+    def factorised(self, regressors: "Regressors") -> QR:
+        """Factorise their short columns. Equations in a row often have the same ones."""
+        latest = self._latest
+        if latest is None or latest[0].key != regressors.key:
+            latest = self._latest = regressors, QR(regressors.columns(self.past))
+        return latest[1]
 
     def detrender(self) -> Detrender:
         """Return what removes the terms from these rows."""
@@ -100,6 +109,11 @@ class Regressors:
         bases = np.where(in_changes, latest, -1)[series]
         return cls(nodes[nodes != bases], bases[nodes != bases])
 
+    @property
+    def key(self) -> bytes:
+        """What is equal for the same regressors."""
+        return self.nodes.tobytes() + self.bases.tobytes()
+
     def columns(self, past: Floats) -> Floats:
         """Make them from a column for each lag node."""
         columns = past[self.nodes]
@@ -149,7 +163,7 @@ class Equation:
             slopes[own_lags[-1]] = 1
         regressors = Regressors.of(is_parent, in_changes)
         target = rows.present[effect] - slopes @ rows.past
-        found, _ = regress(regressors.columns(rows.past), target)
+        found = rows.factorised(regressors).slopes(target)
         slopes += regressors.by_node(found, len(slopes))
         return cls(effect, rows, is_parent, in_changes, slopes)
 
@@ -163,7 +177,7 @@ class Equation:
         """Mark the parents among the lag nodes of rows that may have further lags."""
         return np.pad(self.is_parent, (len(rows.past) - len(self.is_parent), 0))
 
-    @property
+    @cached_property
     def regressors(self) -> Regressors:
         """What the slopes were estimated for."""
         return Regressors.of(self.is_parent, self.in_changes)

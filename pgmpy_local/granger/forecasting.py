@@ -64,23 +64,33 @@ class Forecaster:
             inputs = quoted(self.reader.exog_schema.names)
             raise ValueError(f"Pass exog, with the future values of {inputs}.")
 
-        def of_run(run: Series) -> pd.DataFrame:
-            past = run.last(self.n_lags).data.values.T
-            found = self.process.forecast(self.next_steps(run, horizon, exog), past, coverage)
-            return found.set_axis(run.clock.following(run.index, horizon))
-
-        runs = {series.run_labels[run.runs[0]]: run for run in series.by_run()}
-        ready = {label: run for label, run in runs.items() if run.depths[-1] >= self.n_lags - 1}
-        if len(runs) == 1 or not ready:
-            return of_run(series)
-        if len(ready) < len(runs):
-            others = [label for label in runs if label not in ready]
+        ends = series.last_rows()
+        is_ready = series.depths[ends] >= self.n_lags - 1
+        labels = series.run_labels[series.runs[ends]]
+        if not is_ready.any():
+            series.last(self.n_lags)  # This says what is lacking.
+        if not is_ready.all():
             warn(
-                f"The runs {quoted(others)} do not end with {self.n_lags} complete steps, and are "
-                "left out."
+                f"The runs {quoted(labels[~is_ready])} do not end with {self.n_lags} complete "
+                "steps, and are left out."
             )
-        names = [series.run_labels.name or self.reader.group_label]
-        return pd.concat({label: of_run(run) for label, run in ready.items()}, names=names)
+
+        ends = ends[is_ready]
+        pasts = series.at(ends + np.arange(1 - self.n_lags, 1)[:, None]).swapaxes(0, 1)
+        found = self.process.forecast(self.next_steps(series, horizon, exog, ends), pasts, coverage)
+        first, *others = (
+            series.clock.following(series.index[rows], horizon) for rows in series.runs_to(ends)
+        )
+        if len(labels) == 1:
+            return found.set_axis(first)
+
+        time_codes, times = first.append(others).factorize(sort=True)
+        index = pd.MultiIndex(
+            levels=[labels[is_ready].tolist(), times],
+            codes=[np.arange(len(ends)).repeat(horizon), time_codes],
+            names=[labels.name or self.reader.group_label, first.name],
+        )
+        return found.set_axis(index)
 
     def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Predict each row from those before it, which may be the last of the fitted data."""
@@ -99,14 +109,21 @@ class Forecaster:
         series.require_rows(self.n_lags, 1)
         return float(self.process.log_likelihoods(series).mean())
 
-    def next_steps(self, series: Series, horizon: int, exog: Any = None) -> Steps:
-        """Return the steps after the last row."""
+    def next_steps(
+        self, series: Series, horizon: int, exog: Any = None, ends: Ints | None = None
+    ) -> Steps:
+        """Return the steps after each of some runs' last rows, or after the very last row."""
+        if ends is None:
+            ends = series.last_rows()[-1:]
         n_lags = self.terms.n_exog_lags
-        inputs = self.reader.future_inputs(series, n_lags, horizon, exog)
+        inputs = self.reader.future_inputs(series, ends, n_lags, horizon, exog)
         windows = n_lags + np.arange(horizon) - np.arange(n_lags + 1)[:, None]
-        runs = series.run_labels[series.runs[-1:]].repeat(horizon)
-        last = int(series.ticks[-1])
-        return Steps(last + 1 + np.arange(horizon), series.clock, runs, inputs[:, windows], last)
+        exog = np.concatenate([own[:, windows] for own in inputs], axis=-1)
+
+        runs = series.run_labels[series.runs[ends]].repeat(horizon)
+        origin = series.ticks[ends].repeat(horizon)
+        ticks = origin + np.tile(np.arange(1, horizon + 1), len(ends))
+        return Steps(ticks, series.clock, runs, exog, origin)
 
     def _history(self, frame: pd.DataFrame | None) -> Series:
         series = self.reader.read(frame)

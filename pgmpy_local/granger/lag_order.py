@@ -65,8 +65,9 @@ def linear_lags(series: Series, max_lag: int, terms: Terms, criterion: Criterion
     """Mark the lags of standardised series that are to be tested, of shape (n_series, n_lags)."""
     n_series = len(series.data.names)
     if criterion != "ebic":
-        values, df = _detrended(series, [series.windows(max_lag)] * n_series, terms)
-        order = _by_full_model(np.vstack(list(values)), n_series, df, criterion)
+        windows = [series.windows(max_lag)] * n_series
+        values, df = _detrended(series, windows, terms)
+        order = _by_full_model(values.reshape(-1, values.shape[2]), n_series, df, criterion)
         return np.ones((n_series, order), dtype=bool)
 
     is_integrated = may_have_root(series, min(max_lag, NEAR) - 1, terms)
@@ -128,7 +129,12 @@ def _detrended(series: Series, windows: list[Ints], terms: Terms) -> tuple[Float
     The values have the shape (1 + max_lag, n_series, n_rows).
     """
     detrend = Detrender(terms, series, windows[0])
-    return detrend(series.values_at(windows)), windows[0].shape[1] - detrend.n_terms
+    n_steps, n_rows = windows[0].shape
+    found = np.empty((n_steps, len(windows), n_rows))
+    # This is the largest array of a fit, so no step makes a copy of all of it.
+    for own, values in enumerate(series.data.values):
+        found[:, own] = detrend(values.take(windows[own]))
+    return found, n_rows - detrend.n_terms
 
 
 def _penalty(n_series: int, max_lag: int, n_rows: float) -> float:

@@ -14,7 +14,6 @@ from pgmpy_local._typing import Floats
 from pgmpy_local.granger.dynamics import from_rest
 from pgmpy_local.granger.equations import Equation, Lagged
 from pgmpy_local.granger.walks import damped
-from pgmpy_local.linear.qr import QR
 
 # Each round starts from the slopes of the last. They are damped, or could run away.
 _N_ROUNDS = 5
@@ -23,7 +22,7 @@ _N_ROUNDS = 5
 def without_bias(whole: Lagged, equations: list[Equation]) -> list[Equation]:
     """Correct the equations that have a level for each run, and all of the `whole` rows."""
     biased = [e for e in equations if e.rows.terms.by_run and e.rows.series.effect is None]
-    inverses = [QR(equation.regressors.columns(equation.rows.past)).inverse for equation in biased]
+    inverses = [equation.rows.factorised(equation.regressors).inverse for equation in biased]
     residuals = whole.present - np.array([e.slopes for e in equations]) @ whole.past
     noise = residuals @ residuals.T / whole.df
 
@@ -53,5 +52,5 @@ def _expected_products(whole: Lagged, slopes: Floats, noise: Floats) -> Floats:
     products = []
     for lag in range(whole.n_lags, 0, -1):
         n_pairs = np.maximum(lengths - lag - np.arange(len(inputs))[:, None], 0)
-        products.append(-np.tensordot(n_pairs @ (n_runs / lengths), covariances, axes=1).T)
+        products.append(-np.tensordot(n_pairs @ (n_runs / lengths), covariances, axes=1))
     return np.vstack(products)

@@ -6,6 +6,7 @@ known, so it is no node: each step of a network gets the transitions of its stra
 """
 
 from dataclasses import replace
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -123,15 +124,23 @@ class MarkovChain:
         nodes = unrolled_names(self._schema.names, self.n_lags, horizon)
         return build_network(self._schema.repeated(nodes), graphs)
 
-    def forecast(self, steps: Steps, past: Floats, coverage: float) -> pd.DataFrame:
-        """Return each state's probability at each step after `past`, from simulated paths.
+    def forecast(self, steps: Steps, pasts: Floats, coverage: float) -> pd.DataFrame:
+        """Return each state's probability at each step after the `pasts`, from simulated paths.
 
         Exact answers would need tables that grow with the horizon.
         """
-        rng = np.random.default_rng(0)
-        paths = np.zeros((self._n_past + self._n_series, _N_PATHS), dtype=np.int16)
-        paths[: self._n_past] = past.reshape(-1, 1)
-        return self._table([self._step(paths, own, rng) for own in self._calendar.strata(steps)])
+        n_runs = pasts.shape[2]
+
+        @cache  # Many runs of a panel end alike.
+        def simulated(past: tuple[float, ...], strata: tuple[int, ...]) -> list[Floats]:
+            rng = np.random.default_rng(0)
+            paths = np.zeros((self._n_past + self._n_series, _N_PATHS), dtype=np.int16)
+            paths[: self._n_past] = np.reshape(past, (-1, 1))
+            return [self._step(paths, stratum, rng) for stratum in strata]
+
+        by_run = map(tuple, pasts.reshape(-1, n_runs).T)
+        strata = map(tuple, self._calendar.strata(steps).reshape(n_runs, -1))
+        return self._table(np.vstack(list(map(simulated, by_run, strata))))
 
     def predict(self, series: Series) -> pd.DataFrame:
         """Return each state's probability in each row that has its lags, given those."""

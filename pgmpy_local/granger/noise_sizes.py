@@ -62,12 +62,13 @@ class NoiseSizes(NamedTuple):
 
 def _differ(squares: Floats, groups: Ints) -> bool:
     """Say whether the noise of some groups of rows clearly differs, by Levene's test."""
+    counts = np.bincount(groups)
+    n_groups = np.count_nonzero(counts)
+    df = n_groups - 1, len(groups) - n_groups
+    if not all(df):
+        return False
     sizes = np.sqrt(squares)
-    _, codes, counts = np.unique(groups, return_inverse=True, return_counts=True)
-    means = (np.bincount(codes, sizes) / counts)[codes]
+    means = np.bincount(groups, sizes)[groups] / counts[groups]
     between = ((means - sizes.mean()) ** 2).sum()
     within = ((sizes - means) ** 2).sum()
-    df = len(counts) - 1, len(sizes) - len(counts)
-    if not (within and all(df)):
-        return False
-    return bool(fdtrc(*df, between / within * df[1] / df[0]) < CLEAR_LEVEL)
+    return bool(within and fdtrc(*df, between / within * df[1] / df[0]) < CLEAR_LEVEL)

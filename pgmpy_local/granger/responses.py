@@ -16,8 +16,9 @@ import pandas as pd
 
 from pgmpy_local._typing import Bools, Floats
 from pgmpy_local.data import label_index, quoted
+from pgmpy_local.data.limits import BATCH_CELLS
 from pgmpy_local.granger.coefficient_errors import CoefficientErrors, with_intervals
-from pgmpy_local.granger.dynamics import from_rest
+from pgmpy_local.granger.dynamics import as_rows, from_rest, lag_nodes, spread
 from pgmpy_local.granger.equations import Equation, Lagged, fit_equations, lagged_by_effect
 from pgmpy_local.granger.factors import with_factors
 from pgmpy_local.granger.level_bias import without_bias
@@ -78,21 +79,25 @@ class WholeSystem:
         slopes = np.array([equation.slopes for equation in equations])
         errors = CoefficientErrors(equations)
         shocks = np.eye(len(slopes))
-        shock_errors = np.zeros((1, *shocks.shape))
+        shock_errors = np.zeros((*shocks.shape, 1))
         if orthogonal:
             shocks, shock_errors = self._orthogonal_shocks(whole, equations, errors)
 
-        means = []
-        variances = []
-        for impulse in range(len(slopes)):
-            inputs = np.zeros((1 + horizon, len(slopes)))
-            inputs[0] = shocks[:, impulse]
-            path = from_rest(slopes, inputs)
-            mistakes = errors.in_slopes(np.pad(path, [(whole.n_lags, 0), (0, 0)]))
-            mistakes[0] += shock_errors[..., impulse]
-            means.append(path)
-            variances.append((from_rest(slopes, mistakes) ** 2).sum(axis=1))
-        return np.vstack(means), np.vstack(variances)
+        n_series = len(slopes)
+        inputs = np.zeros((1 + horizon, *shocks.shape))
+        inputs[0] = shocks
+        means = from_rest(slopes, inputs)
+        at_rest = np.zeros((whole.n_lags, *shocks.shape))
+
+        variances = np.empty_like(means)
+        size = max(1, BATCH_CELLS // (len(means) * n_series * errors.n_clusters))
+        for start in range(0, n_series, size):
+            impulses = slice(start, start + size)
+            lags = lag_nodes(at_rest[..., impulses], means[..., impulses])
+            mistakes = errors.in_slopes(lags, range(n_series))
+            mistakes[0] += shock_errors[:, impulses]
+            variances[..., impulses] = spread(slopes, mistakes)
+        return as_rows(means), as_rows(variances)
 
     def _fits(self) -> tuple[Lagged, list[list[Equation]]]:
         """Return the rows, and the equations of each fit that the data leave possible."""
@@ -190,4 +195,4 @@ class WholeSystem:
                 units[:, rows] @ units[:, rows].T - np.eye(len(units)) * len(rows) / whole.n_rows
             )
             part[:, impulses] = factor @ (excess * lower_half)
-        return shocks, parts
+        return shocks, np.moveaxis(parts, 0, -1)

@@ -7,6 +7,7 @@ are regressed out first.
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -32,20 +33,25 @@ class Steps(NamedTuple):
     exog : array of shape (n_inputs, 1 + n_lags, n_steps)
         The known inputs.
     origin
-        In a forecast, the last tick that was seen.
+        In a forecast, the last tick that was seen before each step.
     """
 
     ticks: Ints
     clock: Clock
     runs: pd.Index
     exog: Floats
-    origin: float = math.inf
+    origin: Ints | None = None
 
     @classmethod
     def of(cls, series: Series, windows: Ints) -> Self:
         """Return the steps that some windows end in."""
         runs = series.run_labels[series.runs[windows[0]]]
         return cls(series.ticks[windows[0]], series.clock, runs, series.exog[:, windows])
+
+    def part(self, which: slice) -> "Steps":
+        """Return some of the steps."""
+        origin = None if self.origin is None else self.origin[which]
+        return Steps(self.ticks[which], self.clock, self.runs[which], self.exog[..., which], origin)
 
 
 class Break(NamedTuple):
@@ -133,9 +139,10 @@ class Terms:
         if self.reach == math.inf:
             return time**degrees
 
-        # Time keeps its pace at the start of a forecast, and comes smoothly to rest at the reach.
-        ahead = np.maximum(steps.ticks - max(steps.origin, last), 0) / length
-        time += ahead / (1 + (ahead / self.reach) ** 4) ** 0.25 - ahead
+        if steps.origin is not None:
+            # Time keeps its pace at a forecast's start, and comes smoothly to rest at the reach.
+            ahead = np.maximum(steps.ticks - np.maximum(steps.origin, last), 0) / length
+            time += ahead / (1 + (ahead / self.reach) ** 4) ** 0.25 - ahead
         # Outside the data, a curve goes on along its tangent.
         inside = time.clip(0, 1)
         return inside**degrees + degrees * inside ** (degrees - 1) * (time - inside)
@@ -195,8 +202,16 @@ class Baseline:
                     f"The model has no level for the run {unknown[0]!r}, since each fitted run has "
                     "its own. Give the data its groups, or fit with run_levels=False."
                 )
-            levels = levels[:, runs]
-        return levels + self.slopes @ self.terms.columns(steps, self.span)
+            levels = levels.take(runs, axis=1)
+        if self.terms.period == 1:
+            return levels + self.slopes @ self.terms.columns(steps, self.span)
+
+        # A week of hours has many dummies, so each step looks up its own.
+        seasonal = self.terms.degree + np.arange(self.terms.period - 1)
+        by_season = np.pad(self.slopes[:, seasonal], [(0, 0), (1, 0)])
+        others = replace(self.terms, period=1).columns(steps, self.span)
+        levels = levels + by_season.take(self.terms.seasons(steps), axis=1)
+        return levels + np.delete(self.slopes, seasonal, axis=1) @ others
 
     @classmethod
     def stacked(cls, baselines: Sequence[Self], weights: Floats) -> Self:
@@ -261,7 +276,16 @@ class Detrender:
     def baseline(self, values: Floats) -> Baseline:
         """Fit values of shape (n_variables, n_rows)."""
         slopes = self._qr.slopes(self._demeaned(values))
-        rest = values - slopes @ self._columns
+        return self._baseline(slopes, self._groups.means(values))
+
+    def baseline_of_parts(self, parts: sparse.csr_array) -> Baseline:
+        """Fit many parts of residuals, each of which is 0 in most rows."""
+        slopes = parts @ self._qr.estimators.T
+        return self._baseline(slopes, (parts @ self._groups.averaging.T).toarray())
+
+    def _baseline(self, slopes: Floats, means: Floats) -> Baseline:
+        """Complete the slopes, given the values' mean in each group."""
+        rest = means - slopes @ self._groups.means(self._columns)
         if self._is_by_season:
             # The first step of the season has the constant, and the others their difference to it.
             by_season = self._groups.levels(rest, self._terms.period)
@@ -303,23 +327,27 @@ class _Levels:
         self.codes, self.labels = pd.factorize(labels)
         self.sizes = np.bincount(self.codes)
         self.shares = 1 / self.sizes[self.codes]
-        if len(self.sizes) > 1:
-            self._averaging = sparse.csr_array((self.shares, (self.codes, np.arange(len(labels)))))
+
+    @cached_property
+    def averaging(self) -> sparse.csr_array:
+        """What gives the groups' means, of shape (n_groups, n_rows)."""
+        return sparse.csr_array((self.shares, (self.codes, np.arange(len(self.codes)))))
 
     def means(self, values: Floats) -> Floats:
         if len(self.sizes) == 1:
-            return values.mean(axis=1, keepdims=True)
-        return (self._averaging @ values.T).T
+            return values.sum(axis=1, keepdims=True) / values.shape[1]
+        return (self.averaging @ values.T).T
 
-    def levels(self, values: Floats, n_labels: int) -> Floats:
+    def levels(self, means: Floats, n_labels: int) -> Floats:
         """Return the mean for each label below `n_labels`, or that of all rows if it has none."""
-        levels = values.mean(axis=1, keepdims=True).repeat(n_labels, axis=1)
-        levels[:, self.labels] = self.means(values)
+        overall = means @ (self.sizes / len(self.codes))
+        levels = overall[:, None].repeat(n_labels, axis=1)
+        levels[:, self.labels] = means
         return levels
 
     def demeaned(self, values: Floats) -> Floats:
         means = self.means(values)
-        return values - (means if len(self.sizes) == 1 else means[:, self.codes])
+        return values - (means if len(self.sizes) == 1 else means.take(self.codes, axis=1))
 
 
 class _StepEffects:

@@ -13,7 +13,7 @@ import numpy as np
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data.standardising import standardised
 from pgmpy_local.linear.limits import NEGLIGIBLE
-from pgmpy_local.linear.qr import QR
+from pgmpy_local.linear.qr import QR, triangular_factor
 
 
 class RegressorLayout(NamedTuple):
@@ -44,7 +44,7 @@ class RegressorLayout(NamedTuple):
         ['const', 'time (centred)', 'rain']
         """
         scores = standardised(columns) if len(columns) else columns
-        kept = QR(scores).kept
+        kept = QR(triangular_factor(scores).T).kept  # That spares the long basis.
         means = columns[kept].mean(axis=1)
         spreads = np.ptp(columns[kept], axis=1) / np.ptp(scores[kept], axis=1)
 

@@ -256,10 +256,13 @@ class Series:
         data = self.data.take(rows)
         return replace(self, data=data, index=self.index[rows], counts=None, **by_row)
 
-    def by_run(self) -> Iterator[Self]:
-        """Yield each run that has rows."""
-        for rows in np.split(np.arange(len(self.runs)), np.flatnonzero(np.diff(self.runs)) + 1):
-            yield self.take(rows)
+    def last_rows(self) -> Ints:
+        """Return the last row of each run that has any."""
+        return np.flatnonzero(np.diff(self.runs, append=-1))
+
+    def runs_to(self, ends: Ints) -> list[slice]:
+        """Return the rows of the runs that have these last rows."""
+        return list(map(slice, self.runs.searchsorted(self.runs[ends]), ends + 1))
 
     def after(self, earlier: Self) -> Self:
         """Put each run of `earlier` before the run that directly continues it, at position -1."""
@@ -291,16 +294,8 @@ class Series:
         # Indexing would put the series last in memory, which slows all later work along the rows.
         return self.data.values.take(windows, axis=1)
 
-    def values_at(self, windows: list[Ints]) -> Floats:
-        """Return each series in its own windows, of shape (1 + n_lags, n_series, n_windows)."""
-        n_steps, n_windows = windows[0].shape
-        found = np.empty((n_steps, len(windows), n_windows))
-        for series, values in enumerate(self.data.values):
-            found[:, series] = values[windows[series]]
-        return found
-
     def _at(self, windows: list[Ints]) -> Dataset:
-        values = self.values_at(windows)
+        values = np.stack([*map(np.take, self.data.values, windows)], axis=1)
         names = [(name, lag) for lag in range(len(values)) for name in self.data.names]
         return Dataset.of_values(self.data.schema.repeated(names), np.concatenate(values))
 

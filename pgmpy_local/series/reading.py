@@ -153,19 +153,27 @@ class SeriesReader:
         data = self.exog_schema.encode(select(frame, self.exog_schema.names))
         return _as_numbers(self.exog_schema, data.values)
 
-    def future_inputs(self, series: Series, n_lags: int, horizon: int, exog: Any) -> Floats:
-        """Return the known inputs of the last steps of `series`, and of those that follow.
+    def future_inputs(
+        self, series: Series, ends: Ints, n_lags: int, horizon: int, exog: Any
+    ) -> list[Floats]:
+        """Return the known inputs of some runs' last steps, and of those that follow.
 
-        Without `exog`, all are at their means.
+        The runs have the last rows `ends`. Without `exog`, all inputs are at their means.
         """
-        if not len(series.exog):
-            if exog is not None:
-                raise ValueError("exog gives future values, but the model was fitted without any.")
-            return np.empty((0, n_lags + horizon))
         if exog is None:
-            return self.fitted.exog.mean(axis=1, keepdims=True).repeat(n_lags + horizon, axis=1)
+            means = self.fitted.exog.mean(axis=1, keepdims=True)
+            return [means.repeat(n_lags + horizon, axis=1)] * len(ends)
+        if not len(series.exog):
+            raise ValueError("exog gives future values, but the model was fitted without any.")
 
         table = to_pandas(exog) if is_table(exog) else pd.DataFrame(exog)
+        runs = (series.take(np.arange(rows.start, rows.stop)) for rows in series.runs_to(ends))
+        return [self._inputs_after(run, n_lags, horizon, table) for run in runs]
+
+    def _inputs_after(
+        self, series: Series, n_lags: int, horizon: int, table: pd.DataFrame
+    ) -> Floats:
+        """Return the known inputs of one run's last steps, and of those that follow."""
         run = series.run_labels[series.runs[-1]]
         labels = series.clock.following(series.index, horizon)
         future = self.inputs(future_rows(table, run, labels, self.group_label))
