@@ -13,7 +13,7 @@ from pgmpy_local._typing import Floats
 from pgmpy_local.causal.adjustment import NotEstimableError
 from pgmpy_local.causal.regression import Regression
 from pgmpy_local.causal.sample import Sample
-from pgmpy_local.causal.terms import Terms, n_informative
+from pgmpy_local.causal.terms import Expansion, Terms, n_informative
 from pgmpy_local.data import quoted
 from pgmpy_local.linear.qr import QR
 
@@ -47,11 +47,12 @@ def estimate(sample: Sample) -> Estimates:
             f"There are {sample.n_rows:,.0f} rows, too few for the {terms.n_main:,} coefficients "
             f"of {quoted(sample.names[:-1])}. Merge rare states, or use more rows."
         )
-    of_treatment = Regression.fit(sample.head(-1), Terms(terms.blocks[:-1]))
-    of_outcome = Regression.fit(sample, terms, are_states_numbers=True)
+    rows = Expansion(sample.values.copy())
+    of_treatment = Regression.fit(sample.head(-1), Terms(terms.blocks[:-1]), rows)
+    of_outcome = Regression.fit(sample, terms, rows, are_states_numbers=True)
     if sample.features[-2].states:
-        return _weight_and_regress(sample, of_treatment, of_outcome.terms)
-    return _partial_out(sample, of_treatment.terms, of_outcome.terms)
+        return _weight_and_regress(sample, rows, of_treatment, of_outcome.terms)
+    return _partial_out(sample, rows, of_treatment, of_outcome.terms)
 
 
 def unadjusted(sample: Sample) -> Floats:
@@ -65,17 +66,19 @@ def unadjusted(sample: Sample) -> Floats:
     return np.array([weights @ outcome / (weights @ treatment)])
 
 
-def _weight_and_regress(sample: Sample, of_treatment: Regression, terms: Terms) -> Estimates:
-    """Estimate by augmented inverse probability weighting."""
+def _weight_and_regress(
+    sample: Sample, rows: Expansion, of_treatment: Regression, terms: Terms
+) -> Estimates:
+    """Estimate by augmented inverse probability weighting. This changes the `rows`."""
     treatment, outcome = sample.values[-2:]
     shares = sample.weights / sample.weights.sum()
     roots = np.sqrt(sample.weights)
-    columns = terms.columns(sample.values[:-1])
+    columns = terms.columns(rows)
     qr = QR(columns * roots)
     _check_free(sample, qr, range(terms.n_main - terms.blocks[-1].width, terms.n_main))
     slopes = qr.slopes(outcome * roots)
 
-    chances = np.exp(of_treatment.log_chances(of_treatment.terms.columns(sample.values[:-2])))
+    chances = np.exp(of_treatment.log_chances(rows))
     # No row may count for more than the root of its state's rows, or it would decide alone.
     counts = sample.counts(-2)
     floors = (np.sqrt(counts) / counts.sum())[:, None]
@@ -84,10 +87,9 @@ def _weight_and_regress(sample: Sample, of_treatment: Regression, terms: Terms) 
 
     predictions = np.empty(chances.shape)
     loadings = np.empty(chances.shape)
-    values = sample.values[:-1].copy()
     for state, own in enumerate(chances):
-        values[-1] = state
-        if_treated = terms.columns(values)
+        rows.put(-2, slice(None), np.full(len(own), float(state)))
+        if_treated = terms.columns(rows)
         predictions[state] = slopes @ if_treated
         weights = (treatment == state) * shares / own
         weights /= weights.sum()
@@ -103,30 +105,34 @@ def _weight_and_regress(sample: Sample, of_treatment: Regression, terms: Terms) 
     return Estimates(loadings @ outcome, variances, dfs, float(overlap))
 
 
-def _partial_out(sample: Sample, of_treatment: Terms, of_outcome: Terms) -> Estimates:
+def _partial_out(
+    sample: Sample, rows: Expansion, of_treatment: Regression, of_outcome: Terms
+) -> Estimates:
     """Estimate the slope of the outcome on what the other features leave of the treatment."""
     treatment, outcome = sample.values[-2:]
     roots = np.sqrt(sample.weights)
-    n_factors = len(of_treatment.owners)
-    terms = of_treatment.with_products(p for p in of_outcome.products if max(p) < n_factors)
-    centred = roots * (treatment - np.average(treatment, weights=sample.weights))
-    columns = np.vstack([terms.columns(sample.values[:-2]) * roots, centred])
-    qr = QR(columns)
-    _check_free(sample, qr, range(len(columns) - 1, len(columns)))
-    left = qr.basis[-1] * (qr.basis[-1] @ centred)
-    overlap = (left @ left) / (centred @ centred)
+    n_factors = len(of_treatment.terms.owners)
+    of_treatment = of_treatment.with_products(p for p in of_outcome.products if max(p) < n_factors)
+    terms = of_treatment.terms
+    centred = treatment - np.average(treatment, weights=sample.weights)
+    left = treatment - of_treatment.refit(sample.head(-1), rows).means(rows)
+    overlap = (sample.weights @ left**2) / (sample.weights @ centred**2)
 
     # One slope for all would favour the rows whose treatment varies most. So it may differ by the
     # features that bear on it. Those are centred, which makes the treatment's own slope the mean.
     places = [first for first, second in of_outcome.products if first < n_factors == second]
-    modifiers = terms.straight(sample.values[:-2])[places]
-    if places:
-        qr = QR(np.vstack([columns, modifiers * left]))
-    loadings = roots * (qr.inverse[[len(columns) - 1]] @ qr.basis)
-    differences = qr.slopes(outcome * roots)[len(columns) :] @ modifiers
+    modifiers = terms.straight(rows)[places]
+    columns = np.vstack([terms.columns(rows), centred, modifiers * left])
+    columns *= roots
+    qr = QR(columns)
+    own = terms.n_columns
+    _check_free(sample, qr, range(own, own + 1))
+    loadings = roots * (qr.inverse[[own]] @ qr.basis)
+    differences = qr.slopes(outcome * roots)[own + 1 :] @ modifiers
     variety = differences * sample.weights / sample.weights.sum()
     variances, dfs = _variances(sample, qr, loadings, variety)
-    straightness = _test_bends(sample, qr, of_outcome.blocks[-1].columns(treatment)[1:])
+    bends = rows.of(len(terms.blocks), of_outcome.blocks[-1])[1:]
+    straightness = _test_bends(sample, qr, bends)
     return Estimates(loadings @ outcome, variances, dfs, overlap, straightness)
 
 

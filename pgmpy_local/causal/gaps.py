@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pgmpy_local._typing import Bools, Floats
+from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.causal.estimators import Estimates
-from pgmpy_local.causal.regression import Regression
+from pgmpy_local.causal.regression import Regression, batches
 from pgmpy_local.causal.sample import Feature, Sample
-from pgmpy_local.causal.terms import Terms, n_informative
+from pgmpy_local.causal.terms import Expansion, Terms, n_informative
 from pgmpy_local.linear.pooling import pool
 
 _N_COMPLETIONS = 20
@@ -32,20 +32,23 @@ _SHARE_NEAR = 0.1
 """Noise comes from this share of the rows on either side. Fewer lack the tails, and more miss a
 bound. Either can double the bias that the gaps of a skewed or capped confounder leave."""
 
+_N_MARKS = 1024
+"""A row's place among the donors is looked up among so many of them, which is close enough."""
+
 _MAX_COPIES = 100_000
 """Rows with frequencies are split into no more copies than this, which each get their own draws."""
 
 
-class _Donors(NamedTuple):
+class _Donors:
     """Rows that lend their noise, in the order of their fitted means, and the column's extremes."""
 
-    means: Floats
-    values: Floats
-    bounds: Floats
-
-    @property
-    def variance(self) -> float:
-        return float(np.var(self.values - self.means))
+    def __init__(self, means: Floats, values: Floats, bounds: Floats) -> None:
+        self._means = means
+        self._values = values
+        self._bounds = bounds
+        self._stride = 1 + len(means) // _N_MARKS
+        self._marks = means[:: self._stride].copy()
+        self.variance = float(np.var(values - means))
 
     def draw(self, means: Floats, rng: np.random.Generator) -> Floats:
         """Add to each mean the residual of a row with about that mean, or copy a row at a bound.
@@ -53,13 +56,17 @@ class _Donors(NamedTuple):
         Draws then keep to a column's floor or ceiling. Values that only draws have would tell the
         later regressions which rows have gaps, and the chain would drift towards them.
         """
-        n_donors = len(self.means)
+        n_donors = len(self._means)
         reach = int(_SHARE_NEAR * n_donors) + 1
-        first = self.means.searchsorted(means, "left") - reach
-        end = self.means.searchsorted(means, "right") + reach
+        order = means.argsort()  # Searching in order is several times as fast.
+        first, end = np.empty((2, len(means)), dtype=np.intp)
+        first[order] = self._stride * self._marks.searchsorted(means[order], "left") - reach
+        end[order] = self._stride * self._marks.searchsorted(means[order], "right") + reach
         donors = rng.integers(first.clip(0), end.clip(max=n_donors))
-        values = self.values[donors]
-        return np.where(np.isin(values, self.bounds), values, values + means - self.means[donors])
+        values = self._values[donors]
+        low, high = self._bounds
+        is_at_bound = (values == low) | (values == high)
+        return np.where(is_at_bound, values, values + means - self._means[donors])
 
 
 class _Law(NamedTuple):
@@ -76,7 +83,7 @@ def completions(
     names = sample.names
     sample = _with_cluster_means(_with_copies_apart(sample))
     gaps = np.isnan(sample.values)
-    rows = np.flatnonzero(gaps.any(axis=0))
+    incomplete = np.flatnonzero(gaps.any(axis=0))
     values = sample.values.copy()
     for own, is_gap in zip(values, gaps, strict=True):
         own[is_gap] = rng.choice(own[~is_gap], is_gap.sum())
@@ -88,15 +95,21 @@ def completions(
     for turn in range(1, _N_WARM_UP + _N_COMPLETIONS * _TURNS_APART + 1):
         # The first draws blur all products, so those are sought again as the draws get better.
         if turn in (1, _N_WARM_UP // 2, _N_WARM_UP):
-            regressions = {f: _fit(sample.head(f + 1), crossed) for f in modelled}
+            rows = Expansion(values)
+            regressions = {f: _fit(sample.head(f + 1), rows, crossed) for f in modelled}
 
         # Random weights for the units stand in for a draw of the coefficients.
         factors = rng.gamma(sample.unit_copies) / sample.unit_copies
         weighted = replace(sample, weights=sample.weights * factors[sample.unit_of])
+        shares = weighted.weights / weighted.weights.sum()
+        n_lent = rng.multinomial(len(shares), shares)
         laws = {
-            f: _draw_law(regressions[f], weighted.head(f + 1), bounds[f], rng) for f in modelled
+            f: _draw_law(regressions[f], weighted.head(f + 1), rows, n_lent, bounds[f])
+            for f in modelled
         }
-        values[:, rows] = _redraw(values[:, rows], gaps[:, rows], laws, rng)
+        for batch in batches(len(incomplete)):
+            own = incomplete[batch]
+            _redraw(rows, own, gaps.take(own, axis=1), laws, rng)
         if turn > _N_WARM_UP and turn % _TURNS_APART == 0:
             yield sample.select(names)
 
@@ -142,58 +155,61 @@ def _with_cluster_means(sample: Sample) -> Sample:
     return replace(sample, features=features, values=np.vstack([means, sample.values]))
 
 
-def _fit(sample: Sample, crossed: Sequence[Hashable]) -> Regression:
+def _fit(sample: Sample, rows: Expansion, crossed: Sequence[Hashable]) -> Regression:
     given = sample.head(-1)
     terms = Terms.of(given, n_informative(sample, -1))
     places = [place for place, name in enumerate(given.names) if name in crossed]
     if len(places) == 2:
         terms = terms.crossing(*places)
-    return Regression.fit(sample, terms)
+    return Regression.fit(sample, terms, rows)
 
 
 def _draw_law(
-    regression: Regression, sample: Sample, bounds: Floats, rng: np.random.Generator
+    regression: Regression, sample: Sample, rows: Expansion, n_lent: Ints, bounds: Floats
 ) -> _Law:
-    columns = regression.terms.columns(sample.values[:-1])
-    regression = regression.refit(sample, columns)
+    """Refit to a sample with random weights, in which each row is so many times a donor."""
+    regression = regression.refit(sample, rows)
     if regression.states is not None:
         return _Law(regression)
-    means = regression.means(columns)
-    counts = rng.multinomial(len(means), sample.weights / sample.weights.sum())
+    means = regression.means(rows)
     order = means.argsort()
-    rows = order.repeat(counts[order])
-    return _Law(regression, _Donors(means[rows], sample.values[-1, rows], bounds))
+    donors = order.repeat(n_lent[order])
+    return _Law(regression, _Donors(means[donors], sample.values[-1].take(donors), bounds))
 
 
-def _redraw(values: Floats, gaps: Bools, laws: dict[int, _Law], rng: np.random.Generator) -> Floats:
+def _redraw(
+    present: Expansion, rows: Ints, gaps: Bools, laws: dict[int, _Law], rng: np.random.Generator
+) -> None:
     """Draw each row's gaps a few times, and choose a draw by how likely it makes the known cells.
 
     The present values compete too. That makes the chain exact however few the proposals are.
     """
-    n_rows = values.shape[1]
-    drawn = np.tile(values, 1 + _N_PROPOSALS)
+    n_rows = len(rows)
+    drawn = present.take(np.tile(rows, 1 + _N_PROPOSALS))
     is_known = ~np.tile(gaps, 1 + _N_PROPOSALS)
-    is_proposal = np.arange(drawn.shape[1]) >= n_rows
-    log_likelihoods = np.zeros(drawn.shape[1])
+    places = np.arange(is_known.shape[1])
+    log_likelihoods = np.zeros(len(places))
 
     for feature, (regression, donors) in laws.items():
-        columns = regression.terms.columns(drawn[:feature])
-        own = drawn[feature]
-        is_drawn = is_proposal & ~is_known[feature]
+        own = drawn.values[feature]
+        proposed = n_rows + np.flatnonzero(~is_known[feature, n_rows:])
         if donors is None:
-            log_chances = regression.log_chances(columns)
-            own[is_drawn] = _choose(log_chances[:, is_drawn], rng)
-            fits = log_chances[own.astype(np.intp), np.arange(len(own))]
+            log_chances = regression.log_chances(drawn)
+            drawn.put(feature, proposed, _choose(log_chances.take(proposed, axis=1), rng))
+            fits = log_chances[own.astype(np.intp), places]
         else:
-            means = regression.means(columns)
-            own[is_drawn] = donors.draw(means[is_drawn], rng)
-            fits = -0.5 * (own - means) ** 2 / (donors.variance or 1)
+            means = regression.means(drawn)
+            drawn.put(feature, proposed, donors.draw(means[proposed], rng))
+            fits = (own - means) ** 2 * (-0.5 / (donors.variance or 1))
         log_likelihoods += np.where(is_known[feature], fits, 0)
 
     chosen = _choose(log_likelihoods.reshape(-1, n_rows), rng)
-    return drawn[:, chosen * n_rows + np.arange(n_rows)]
+    for feature in laws:
+        moved = np.flatnonzero(gaps[feature] & (chosen > 0))
+        present.put(feature, rows[moved], drawn.values[feature, chosen[moved] * n_rows + moved])
 
 
 def _choose(log_weights: Floats, rng: np.random.Generator) -> np.ndarray:
     """Draw a position along the first axis for each column."""
-    return (log_weights + rng.gumbel(size=log_weights.shape)).argmax(axis=0)
+    up_to = np.exp(log_weights - log_weights.max(axis=0)).cumsum(axis=0)
+    return (up_to[:-1] <= rng.random(up_to.shape[1]) * up_to[-1]).sum(axis=0)

@@ -5,21 +5,25 @@ on the rows of those two. That estimates the multinomial model, in time linear i
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import expit, log_softmax
+from scipy.special import expit
 
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.causal.sample import Sample
-from pgmpy_local.causal.terms import Product, Terms, by_frequency
+from pgmpy_local.causal.terms import Expansion, Product, Terms, by_frequency
 
 _PRIOR_PRECISION = 1 / 5**2
 """Keeps log odds finite where a state never occurs, yet lets its chance come close to 0."""
 
 _N_SHORTLISTED = 16
 """So many of the products that look best get an exact test in each round."""
+
+_ROWS_AT_ONCE = 2048
+"""The columns of so many rows stay in the processor's cache."""
 
 
 class _Equation(NamedTuple):
@@ -30,26 +34,29 @@ class _Equation(NamedTuple):
     weights: Floats
     is_logistic: bool
 
-    def solve(self, columns: Floats, slopes: Floats) -> Floats:
-        """Return the best slopes, by Newton's method from the given ones."""
+    def solve(self, columns: Floats, slopes: Floats) -> tuple[Floats, Floats]:
+        """Return the best slopes, by Newton's method from the given ones, and the last Hessian."""
         columns = columns[:, self.rows]
+        loss = None
         while True:
             residuals, curvatures = self._derivatives(slopes @ columns)
             gradient = columns @ (self.weights * residuals) - _PRIOR_PRECISION * slopes
-            step = np.linalg.solve(_hessian(columns, self.weights * curvatures), gradient)
+            hessian = _hessian(columns, self.weights * curvatures)
+            step = np.linalg.solve(hessian, gradient)
             # This is the squared length of the step in standard errors.
             if not self.is_logistic or step @ gradient < 0.01:
-                return slopes + step
+                return slopes + step, hessian
 
-            loss = self._loss(columns, slopes)
+            loss = loss or self._loss(columns, slopes)
             while (new_loss := self._loss(columns, slopes + step)) > loss:
                 step /= 2
             if not new_loss < loss:
-                return slopes
+                return slopes, hessian
             slopes = slopes + step
+            loss = new_loss
 
     def test_products(
-        self, terms: Terms, straight: Floats, columns: Floats, slopes: Floats
+        self, terms: Terms, straight: Floats, columns: Floats, slopes: Floats, hessian: Floats
     ) -> dict[Product, float]:
         """Return the squared z of a robust score test, for the most promising further products."""
         straight = straight[:, self.rows]
@@ -67,11 +74,18 @@ class _Equation(NamedTuple):
         best = np.argsort(-rough, axis=None, kind="stable")[:_N_SHORTLISTED]
         first, second = np.unravel_index(best[rough.flat[best] > 0], rough.shape)
 
-        products = straight[first] * straight[second]
         weights = self.weights * curvatures
-        explained = np.linalg.solve(_hessian(columns, weights), columns @ (products * weights).T)
-        products -= explained.T @ columns
-        exact = _ratio((products @ scores) ** 2, products**2 @ variances)
+        parts = [
+            (rows, straight[first, rows] * straight[second, rows]) for rows in batches(len(scores))
+        ]
+        explained = np.linalg.solve(
+            hessian, sum(columns[:, rows] @ (own * weights[rows]).T for rows, own in parts)
+        )
+        sums = np.zeros((2, len(first)))
+        for rows, own in parts:
+            own -= explained.T @ columns[:, rows]
+            sums += own @ scores[rows], own**2 @ variances[rows]
+        exact = _ratio(sums[0] ** 2, sums[1])
         pairs = zip(first.tolist(), second.tolist(), strict=True)
         return dict(zip(pairs, exact.tolist(), strict=True))
 
@@ -83,7 +97,7 @@ class _Equation(NamedTuple):
 
     def _loss(self, columns: Floats, slopes: Floats) -> float:
         log_odds = slopes @ columns
-        losses = np.logaddexp(0, log_odds) - self.target * log_odds
+        losses = np.log1p(np.exp(-np.abs(log_odds))) + log_odds * ((log_odds > 0) - self.target)
         return float(self.weights @ losses + _PRIOR_PRECISION * (slopes @ slopes) / 2)
 
 
@@ -104,54 +118,69 @@ class Regression:
     slopes: Floats
 
     @classmethod
-    def fit(cls, sample: Sample, terms: Terms, are_states_numbers: bool = False) -> Self:
-        """Fit to complete rows, and add products to the `terms` for as long as they pay."""
+    def fit(
+        cls, sample: Sample, terms: Terms, rows: Expansion, are_states_numbers: bool = False
+    ) -> Self:
+        """Fit to the sample's complete `rows`, and add products for as long as they pay."""
         states = None
         if sample.features[-1].states and not are_states_numbers:
             states = by_frequency(sample.counts(-1))
         equations = _equations(sample, states)
-        predictors = sample.values[:-1]
-        straight = terms.straight(predictors)
+        straight = terms.straight(rows)
 
         # A product has to pay what BIC asks, and to beat the best of so many by chance.
         n_rows = sample.weights.sum()
         price = math.log(max(n_rows, len(straight) ** 4 / 4))
         max_products = len(terms.products) + int(n_rows ** (1 / 3))
 
-        slopes = np.zeros((len(equations), 0))
+        fit = cls(terms, states, np.zeros((len(equations), terms.n_columns)))
         while True:
-            columns = terms.columns(predictors)
-            slopes = np.pad(slopes, ((0, 0), (0, len(columns) - slopes.shape[1])))
+            terms = fit.terms
+            columns = terms.columns(rows)
             gains: dict[Product, float] = {}
-            for equation, own in zip(equations, slopes, strict=True):
-                own[:] = equation.solve(columns, own)
-                for product, gain in equation.test_products(terms, straight, columns, own).items():
+            for equation, own in zip(equations, fit.slopes, strict=True):
+                own[:], hessian = equation.solve(columns, own)
+                tested = equation.test_products(terms, straight, columns, own, hessian)
+                for product, gain in tested.items():
                     gains[product] = max(gain, gains.get(product, 0))
 
             paying = sorted((p for p in gains if gains[p] > price), key=lambda p: -gains[p])
             paying = paying[: max_products - len(terms.products)]
             if not paying:
-                return cls(terms, states, slopes)
-            terms = terms.with_products(paying)
+                return fit
+            fit = fit.with_products(paying)
 
-    def refit(self, sample: Sample, columns: Floats) -> Self:
-        """Return the fit of the same terms to other rows, whose `columns` these are."""
+    def with_products(self, products: Iterable[Product]) -> Self:
+        """Return the regression with these products too. The new ones have slopes of 0."""
+        terms = self.terms.with_products(products)
+        slopes = np.pad(self.slopes, ((0, 0), (0, terms.n_columns - self.terms.n_columns)))
+        return replace(self, terms=terms, slopes=slopes)
+
+    def refit(self, sample: Sample, rows: Expansion) -> Self:
+        """Return the fit of the same terms to another sample, whose `rows` these are."""
+        columns = self.terms.columns(rows)
         slopes = self.slopes.copy()
         for equation, own in zip(_equations(sample, self.states), slopes, strict=True):
-            own[:] = equation.solve(columns, own)
+            own[:], _ = equation.solve(columns, own)
         return replace(self, slopes=slopes)
 
-    def means(self, columns: Floats) -> Floats:
+    def means(self, rows: Expansion) -> Floats:
         """Return the mean of a number in each row."""
-        return self.slopes[0] @ columns
+        return self.terms.times(self.slopes, rows)[0]
 
-    def log_chances(self, columns: Floats) -> Floats:
+    def log_chances(self, rows: Expansion) -> Floats:
         """Return the log probability of each code, of shape (n_states, n_rows)."""
         assert self.states is not None
-        log_odds = np.full((self.states.max() + 1, columns.shape[1]), -np.inf)
+        log_odds = np.full((self.states.max() + 1, rows.values.shape[1]), -np.inf)
         log_odds[self.states[0]] = 0
-        log_odds[self.states[1:]] = self.slopes @ columns
-        return log_softmax(log_odds, axis=0)
+        log_odds[self.states[1:]] = self.terms.times(self.slopes, rows)
+        log_odds -= log_odds.max(axis=0)
+        return log_odds - np.log(np.exp(log_odds).sum(axis=0))
+
+
+def batches(n_rows: int) -> list[slice]:
+    """Return runs of rows that are short enough to be quick."""
+    return [slice(start, start + _ROWS_AT_ONCE) for start in range(0, n_rows, _ROWS_AT_ONCE)]
 
 
 def _equations(sample: Sample, states: Ints | None) -> list[_Equation]:
@@ -169,8 +198,11 @@ def _equations(sample: Sample, states: Ints | None) -> list[_Equation]:
 
 
 def _hessian(columns: Floats, weights: Floats) -> Floats:
-    scaled = columns * np.sqrt(weights)
-    hessian = scaled @ scaled.T
+    roots = np.sqrt(weights)
+    hessian = np.zeros((len(columns), len(columns)))
+    for rows in batches(len(roots)):
+        scaled = columns[:, rows] * roots[rows]
+        hessian += scaled @ scaled.T
     # Beside very large columns or weights, the prior alone would be lost in rounding.
     return hessian + np.diag(_PRIOR_PRECISION + 1e-12 * hessian.diagonal())
 

@@ -1,7 +1,7 @@
 """The columns of a regression that can bend: dummies, natural splines, and some products."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -32,6 +32,7 @@ class _States:
         self._shares = shares[self._states, None]
         self.width = len(self._states)
         self.n_straight = self.width
+        self.key = self._states.tobytes(), self._shares.tobytes()
 
     def straight(self, codes: Floats) -> Floats:
         return dummies(codes, self._states) - self._shares
@@ -47,11 +48,13 @@ class _Spline:
 
     def __init__(self, numbers: Floats, weights: Floats, n_knots: int) -> None:
         shares = np.linspace(_TAIL, 1 - _TAIL, n_knots)
-        knots = np.unique(np.quantile(numbers, shares, weights=weights, method="inverted_cdf"))
+        uneven = weights if np.ptp(weights) else None  # Weights make quantiles far slower.
+        knots = np.unique(np.quantile(numbers, shares, weights=uneven, method="inverted_cdf"))
         if len(knots) == 1:  # Nearly all rows have one value, so there is no bend to find.
             knots = np.append(knots, knots + 1)
         self.width = len(knots) - 1
         self._mean = np.average(numbers, weights=weights)
+        self.key = knots.tobytes(), self._mean
 
         cubic = CubicSpline(knots, np.eye(len(knots))[:, 1:], bc_type="natural")
         # Each end gets a straight piece of length 1, which `PPoly` extends.
@@ -69,11 +72,50 @@ class _Spline:
         return self._curves(numbers).T
 
 
+_Block = _States | _Spline
+"""The columns of one feature. Two blocks with the same ``key`` give the same columns."""
+
+
+class Expansion:
+    """Some rows, whose blocks are evaluated once for all the regressions that have them.
+
+    Attributes
+    ----------
+    values : array of shape (n_features, n_rows)
+        Only `put` may change them.
+    """
+
+    def __init__(self, values: Floats) -> None:
+        self.values = values
+        self._found: list[dict[object, tuple[_Block, Floats]]] = [{} for _ in values]
+
+    def of(self, feature: int, block: _Block) -> Floats:
+        """Return a block's columns."""
+        found = self._found[feature]
+        if block.key not in found:
+            found[block.key] = block, np.ascontiguousarray(block.columns(self.values[feature]))
+        return found[block.key][1]
+
+    def take(self, rows: Ints) -> "Expansion":
+        """Return a copy of some rows."""
+        taken = Expansion(self.values.take(rows, axis=1))
+        for own, found in zip(taken._found, self._found, strict=True):
+            for key, (block, columns) in found.items():
+                own[key] = block, columns.take(rows, axis=1)
+        return taken
+
+    def put(self, feature: int, rows: Ints | slice, values: Floats) -> None:
+        """Change some cells of a feature."""
+        self.values[feature, rows] = values
+        for block, columns in self._found[feature].values():
+            columns[:, rows] = block.columns(values)
+
+
 @dataclass(frozen=True, eq=False)
 class Terms:
-    """Turns values of shape (n_features, n_rows) into a constant, the blocks, and the products."""
+    """Turns the first features of some rows into a constant, the blocks, and the products."""
 
-    blocks: Sequence[_States | _Spline]
+    blocks: Sequence[_Block]
     products: tuple[Product, ...] = ()
 
     @classmethod
@@ -96,28 +138,44 @@ class Terms:
         """The number of columns before the products."""
         return 1 + sum(block.width for block in self.blocks)
 
+    @property
+    def n_columns(self) -> int:
+        """The number of all columns."""
+        return self.n_main + len(self.products)
+
     @cached_property
     def owners(self) -> Ints:
         """The feature of each `straight` column."""
         return np.arange(len(self.blocks)).repeat([block.n_straight for block in self.blocks])
 
-    def straight(self, values: Floats) -> Floats:
+    def straight(self, rows: Expansion) -> Floats:
         """Return the centred dummies and numbers, of which products are made."""
-        blocks = [block.straight(own) for block, own in zip(self.blocks, values, strict=True)]
-        return np.concatenate([np.empty((0, values.shape[1])), *blocks])
+        blocks = [block.straight(own) for block, own in zip(self.blocks, rows.values, strict=False)]
+        return np.concatenate([np.empty((0, rows.values.shape[1])), *blocks])
 
-    def columns(self, values: Floats) -> Floats:
+    def columns(self, rows: Expansion) -> Floats:
         """Return all columns, of shape (n_columns, n_rows)."""
-        columns = np.ones((self.n_main + len(self.products), values.shape[1]))
+        return np.concatenate([np.ones((1, rows.values.shape[1])), *self._parts(rows)])
+
+    def times(self, slopes: Floats, rows: Expansion) -> Floats:
+        """Return ``slopes @ columns`` for some equations, without gathering the columns."""
+        sums = slopes[:, :1].repeat(rows.values.shape[1], axis=1)
         start = 1
-        for block, own in zip(self.blocks, values, strict=True):
-            columns[start : start + block.width] = block.columns(own)
-            start += block.width
+        for part in self._parts(rows):
+            sums += slopes[:, start : start + len(part)].dot(part)
+            start += len(part)
+        return sums
+
+    def _parts(self, rows: Expansion) -> Iterator[Floats]:
+        """Yield the columns of each block, and then the products."""
+        for feature, block in enumerate(self.blocks):
+            yield rows.of(feature, block)
         if self.products:
-            straight = self.straight(values)
-            for column, (first, second) in zip(columns[start:], self.products, strict=True):
+            straight = self.straight(rows)
+            products = np.empty((len(self.products), straight.shape[1]))
+            for column, (first, second) in zip(products, self.products, strict=True):
                 np.multiply(straight[first], straight[second], out=column)
-        return columns
+            yield products
 
     def with_products(self, products: Iterable[Product]) -> Self:
         """Return the terms with these products too."""

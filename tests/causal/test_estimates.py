@@ -15,7 +15,7 @@ from statsmodels.stats.proportion import confint_proportions_2indep
 from pgmpy_local import HybridSearch, causal_effect, pool_results
 from pgmpy_local.causal.regression import Regression
 from pgmpy_local.causal.sample import Feature, Sample
-from pgmpy_local.causal.terms import Terms
+from pgmpy_local.causal.terms import Expansion, Terms
 from tests.examples import public_table
 from tests.simulated_studies import BACKGROUND, Design, simulate, tiers, true_graph, with_gaps
 
@@ -86,13 +86,35 @@ def test_the_scale_of_relative_weights_means_nothing():
     pd.testing.assert_frame_equal(found.table, effect_in(data).table)
 
 
+def test_changed_rows_have_the_columns_of_fresh_ones():
+    rng = np.random.default_rng(0)
+    values = np.array([rng.normal(size=500), rng.integers(3, size=500)])
+    sample = Sample([Feature("age"), Feature("region", list("abc"))], values, np.ones(500))
+    fine, coarse = (Terms.of(sample, n_informative).crossing(0, 1) for n_informative in (500, 20))
+    original = Expansion(values.copy())
+    before = fine.columns(original)
+    coarse.columns(original)
+
+    rows = original.take(np.array([7, 7, 9]))
+    rows.put(0, np.array([1]), np.array([4.0]))
+    rows.put(1, slice(None), np.array([2.0, 0.0, 1.0]))
+    fresh = np.array([[values[0, 7], 4, values[0, 9]], [2, 0, 1]])
+    for terms in fine, coarse:
+        expected = terms.columns(Expansion(fresh))
+        slopes = rng.normal(size=(2, len(expected)))
+        np.testing.assert_array_equal(terms.columns(rows), expected)
+        np.testing.assert_allclose(terms.times(slopes, rows), slopes @ expected)
+    np.testing.assert_array_equal(fine.columns(original), before)
+
+
 def test_chances_match_statsmodels():
     data, _ = simulate(Design(), 3_000, 6)
     values = data[["age", "sex", "treatment"]].to_numpy(float).T
     features = [Feature("age"), Feature("sex", [0, 1]), Feature("treatment", [0, 1])]
     sample = Sample(features, values, np.ones(3_000))
-    fit = Regression.fit(sample, Terms.of(sample.head(2), n_informative=1))
-    chances = np.exp(fit.log_chances(fit.terms.columns(values[:2]))[1])
+    rows = Expansion(values)
+    fit = Regression.fit(sample, Terms.of(sample.head(2), n_informative=1), rows)
+    chances = np.exp(fit.log_chances(rows)[1])
     expected = smf.logit("I(1 * treatment) ~ age + sex", data).fit(disp=False).predict()
     np.testing.assert_allclose(chances, expected, atol=0.002)
 
