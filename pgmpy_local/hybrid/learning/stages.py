@@ -16,6 +16,7 @@ from pgmpy_local.data.arrangement import by_content, by_label
 from pgmpy_local.hybrid.learning.columns import Columns
 from pgmpy_local.hybrid.learning.first_draws import first_draws
 from pgmpy_local.hybrid.learning.gaps import HybridChain
+from pgmpy_local.hybrid.learning.hurdles import Pairs, arcs_to_turn, fits_as_well
 from pgmpy_local.hybrid.learning.limits import straight_at_limits, with_limits_joined
 from pgmpy_local.hybrid.learning.linear import as_linear, likeliest_parents
 from pgmpy_local.hybrid.learning.node import Family, learn_node
@@ -68,14 +69,28 @@ class Grown(NamedTuple):
 
 def learn(data: Dataset, constraints: Constraints, settings: Settings) -> Grown:
     """Run all stages."""
-    data, profiles, axes, relations = describe(data, constraints, settings.random_state)
+    described = describe(data, constraints, settings.random_state)
+    grown = _learn_with(described, constraints, settings, turned=())
+    ordered = constraints.with_precedences(described.relations.precedences)
+    if turned := arcs_to_turn(grown.network, described.data, described.profiles, ordered):
+        rival = _learn_with(described, constraints, settings, turned)
+        if fits_as_well(rival.network, grown.network, described.data):
+            return rival
+    return grown
+
+
+def _learn_with(
+    described: Described, constraints: Constraints, settings: Settings, turned: Pairs
+) -> Grown:
+    """Complete the rows, and find an order that also keeps some pairs, and the nodes."""
+    data, profiles, axes, relations = described
     order = None
 
     def learn_from(rows: Dataset, settings: Settings) -> Grown:
         nonlocal order
         numbers = numbers_of(replace(rows, gaps=None), axes)
         columns = Columns.of(profiles, axes, numbers, rows.row_weights, Allowed.of(rows, axes))
-        plan = find_plan(columns, rows.gaps, relations, constraints, settings, order)
+        plan = find_plan(columns, rows.gaps, relations, constraints, settings, order, turned)
         order = plan.order
         return Grown(grow(data.schema, columns, relations, plan, settings), columns, plan)
 
@@ -119,10 +134,11 @@ def find_plan(
     constraints: Constraints,
     settings: Settings,
     start: list[int] | None = None,
+    precedences: Pairs = (),
 ) -> Plan:
     """Order the variables as a linear network of their scores would, and list the candidates."""
     gram = Gram.of(as_linear(columns.scores, columns.axes, columns.weights))
-    ordered = constraints.with_precedences(relations.precedences)
+    ordered = constraints.with_precedences([*relations.precedences, *precedences])
     search = OrderSearch(gram, ordered, np.random.default_rng(settings.random_state))
     found = search.run(0, start or _first_order(columns, gaps), rough=False)
     along = constraints.along_positions(found.order)
