@@ -31,6 +31,8 @@ class Lagged:
         The number of those rows, and the degrees of freedom that the terms leave.
     """
 
+    _latest: "tuple[Regressors, QR] | None" = None
+
     def __init__(self, series: Series, n_lags: int, terms: Terms) -> None:
         self.series = series
         self.n_lags = n_lags
@@ -42,7 +44,6 @@ class Lagged:
         self.df = self.n_rows - detrend.n_terms
         short_columns = triangular_factor(self._detrended(values, detrend)).T
         self.past, self.present = np.split(short_columns, [-len(series.data.names)])
-        self._latest: tuple[Regressors, QR] | None = None
 
     def factorised(self, regressors: "Regressors") -> QR:
         """Factorise their short columns. Equations in a row often have the same ones."""

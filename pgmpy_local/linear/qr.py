@@ -4,6 +4,7 @@ It keeps twice as many digits as a Gram matrix does, so it makes the final fits.
 this package, an array of columns has the shape (n_columns, n_rows).
 """
 
+import math
 from functools import cache, cached_property
 
 import numpy as np
@@ -106,19 +107,32 @@ def triangular_factor(columns: Floats) -> Floats:
     ``R[:, j]`` is column j in a few coordinates that keep all lengths and angles. ``R[k:, j]`` is
     what the first k columns leave of it.
     """
-    return np.asarray(np.linalg.qr(columns.swapaxes(-1, -2), mode="r"))
+    if _is_small(columns):
+        return _upper(dgeqrf(columns.T)[0])
+    return np.asarray(np.linalg.qr(columns.mT, mode="r"))
 
 
 def _factorise(columns: Floats) -> tuple[Floats, Floats]:
     """Return Q and R."""
-    n_columns, n_rows = columns.shape
-    if not n_columns:
-        return columns.T, np.empty((0, 0))
-    if columns.size > _SMALL or n_columns > n_rows:
+    n_columns = len(columns)
+    if n_columns <= 1:
+        length = math.sqrt(np.vdot(columns, columns))
+        return columns.T / (length or 1), np.full((n_columns, n_columns), length)
+    if not _is_small(columns):
         return np.linalg.qr(columns.T)
     packed, scales, _, _ = dgeqrf(columns.T)
-    factor = packed[:n_columns] * _upper_triangle(n_columns)
-    return dorgqr(packed, scales, overwrite_a=True)[0], factor
+    return dorgqr(packed, scales)[0], _upper(packed)
+
+
+def _is_small(columns: Floats) -> bool:
+    """Say whether to call LAPACK directly, which takes one set of no more columns than rows."""
+    return columns.ndim == 2 and 0 < columns.size <= _SMALL and len(columns) <= columns.shape[1]
+
+
+def _upper(packed: Floats) -> Floats:
+    """Return R, from what LAPACK has made of some columns."""
+    size = packed.shape[1]
+    return packed[:size] * _upper_triangle(size)
 
 
 @cache

@@ -132,7 +132,7 @@ class _Regression:
 
         # Skewness in the direction of the correlation makes that tail heavier than the F test's.
         fitted = correlations[0] @ second / math.sqrt(explained)
-        skewness = (first[0] ** 3 @ self._shares) * (fitted**3 @ self._shares)
+        skewness = _third_moments(first[0], self._shares) * _third_moments(fitted, self._shares)
         skewness /= math.sqrt(self._n_rows)
         if skewness < 1e-3:  # The gamma distribution would be a normal one.
             return p_value
@@ -150,9 +150,13 @@ class _Regression:
         return (columns - (columns @ self._shares)[:, None]) * self._roots
 
 
+def _third_moments(columns: Floats, shares: Floats) -> Floats:
+    return (columns * columns * columns) @ shares  # A power would take many times as long.
+
+
 def _shape(columns: Floats, shares: Floats) -> tuple[float, float]:
     """Return the greatest skewness and excess kurtosis of any of some standardised columns."""
     squares = columns * columns
-    skewness = np.abs((squares * columns) @ shares).max()
+    skewness = np.abs(_third_moments(columns, shares)).max()
     kurtosis = ((squares * squares) @ shares).max() - 3
     return skewness, kurtosis

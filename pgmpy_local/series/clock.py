@@ -163,7 +163,8 @@ class Clock:
         """Return each row's tick, or say what is wrong with the index."""
         starts = np.flatnonzero(np.diff(runs, prepend=-1))
         first_of_run = starts.repeat(np.diff(starts, append=len(runs)))
-        repeats = pd.MultiIndex.from_arrays([runs, index]).duplicated()
+        labels = pd.MultiIndex.from_arrays([runs, index]) if len(starts) > 1 else index
+        repeats = labels.duplicated()
         if repeats.any():
             raise ValueError(
                 f"The index holds {index[repeats][0]} more than once. If the rows are several "

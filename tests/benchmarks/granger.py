@@ -50,9 +50,9 @@ def pcmci(runs, n_lags):
 def simulated():
     print(
         "| Series | Kind | F1, default | F1, stepwise | F1, the paper's test "
-        "| F1, PCMCI | Our time | PCMCI's time | Speed-up |"
+        "| F1, PCMCI | Our time | PCMCI's time | Speed-up | With `model_` |"
     )
-    print("|---" * 9 + "|")
+    print("|---" * 10 + "|")
     for n_series, n_samples in (10, 50), (30, 5):
         for integrated in False, True:
             rows = []
@@ -60,18 +60,19 @@ def simulated():
                 data, truth = simulate_system(n_series, 500, seed, integrated=integrated)
                 n_lags = 3 + integrated  # The true order, which our default has to find.
                 others = [ours(data, o) for o in ({"method": "stepwise"}, PAPER | {"lags": n_lags})]
-                found, seconds = timed(ours, data)
+                search, seconds = timed(GrangerSearch(show_progress=False).fit, data)
+                _, more_seconds = timed(getattr, search, "model_")
                 peer, peer_seconds = timed(pcmci, [data], n_lags)
-                rows.append(
-                    [*(f1(x, truth) for x in (found, *others, peer)), seconds, peer_seconds]
-                )
-            scores = np.mean(rows, axis=0)[:-2]
+                scores = [f1(x, truth) for x in (search.summary_graph_.edges, *others, peer)]
+                rows.append([*scores, seconds, seconds + more_seconds, peer_seconds])
+            scores = np.mean(rows, axis=0)[:-3]
             # A kernel is compiled once it has had enough work, which may be in any one fit.
-            seconds, peer_seconds = np.median(rows, axis=0)[-2:]
+            seconds, with_model, peer_seconds = np.median(rows, axis=0)[-3:]
             print(
                 f"| {n_series} | {'integrated' if integrated else 'stationary'} | "
                 + " | ".join(f"{score:.3f}" for score in scores)
-                + f" | {seconds:.3f} s | {peer_seconds:.1f} s | {peer_seconds / seconds:.0f} |",
+                + f" | {seconds:.3f} s | {peer_seconds:.1f} s | {peer_seconds / seconds:.0f}"
+                + f" | {peer_seconds / with_model:.0f} |",
                 flush=True,
             )
 
@@ -170,6 +171,29 @@ def large():
         print(f"| {kind} | {f1(found, truth):.3f} | {seconds:.1f} s | {peak / 1e6:.0f} MB |")
 
 
+def sizes():
+    """Time the first call of each method, on inputs that are large in different ways."""
+    many = simulate_system(100, 1_000, seed=0)[0]
+    long = simulate_system(5, 35_000, seed=0)[0]
+    hours = np.arange(len(long))[:, None]
+    cycles = np.sin(hours * np.pi / 12) + np.sin(hours * np.pi / 4_383) + (hours // 24 % 7 > 4)
+    hourly = (long + cycles).set_axis(pd.date_range("2020", periods=len(long), freq="h"))
+    panel = table(long.to_numpy()[:20_000, :4].reshape(1_000, 20, 4))
+    cases = {
+        "100 series of 1,000 steps": (many, {}),
+        "The same, integrated": (many.cumsum(), {}),
+        "5 series of 35,000 hours": (hourly, {}),
+        "The same, nominal": (hourly, {"bins": 3}),
+        "4 series in 1,000 runs of 20 steps": (panel, {"groups": "run"}),
+    }
+    print("\n| Data | `fit` | `forecast(12)` | `impulse_response(12)` |\n" + "|---" * 4 + "|")
+    for name, (data, options) in cases.items():
+        search, seconds = timed(GrangerSearch(show_progress=False, **options).fit, data)
+        forecast = f"{timed(search.forecast, 12)[1]:.2f} s"
+        responses = "" if "bins" in options else f"{timed(search.impulse_response, 12)[1]:.2f} s"
+        print(f"| {name} | {seconds:.2f} s | {forecast} | {responses} |", flush=True)
+
+
 def public():
     print("\n| Data | Learner | Links found | True links found | F1 |\n" + "|---" * 5 + "|")
     for name in "fmri_feedback1", "gnw_yeast10":
@@ -235,7 +259,7 @@ def forecasts():
 if __name__ == "__main__":
     warnings.simplefilter("ignore", UserWarning)
     ours(pd.DataFrame(np.random.default_rng(0).normal(size=(99, 2))))  # Load the kernels.
-    parts = simulated, false_links, large, public, years, forecasts
+    parts = simulated, false_links, large, sizes, public, years, forecasts
     for part in parts:
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

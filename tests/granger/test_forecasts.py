@@ -152,3 +152,23 @@ def test_a_total_beside_its_parts_spoils_no_forecast(rng):
     knowledge = ExpertKnowledge(required_edges=[(name, "other") for name in data.columns[:3]])
     forecast = GrangerSearch(lags=2, expert_knowledge=knowledge).fit(data).forecast(4)
     assert (forecast["std", "other"] < 4).all()  # The walk's own is 2 at the last step.
+
+
+@pytest.mark.parametrize("bins", [None, 2])
+def test_runs_that_are_forecast_together_get_what_each_gets_alone(rng, bins):
+    n_runs = 12 if bins else 150  # Too many for one batch.
+    index = pd.MultiIndex.from_product(
+        [rng.permutation(n_runs), pd.period_range("2000", periods=40, freq="Q")],
+        names=["run", "time"],
+    )
+    noise = rng.normal(size=(n_runs, 40, 3)) * rng.uniform(1, 3, size=(n_runs, 1, 1))
+    steps = np.arange(40)[:, None]
+    values = lfilter([1], [1, -0.5], noise, axis=1) + steps / 10 + 3 * (steps % 4 == 0)
+    data = pd.DataFrame(values.reshape(-1, 3), index, list("abc"))
+    data = data[np.tile(steps[:, 0], n_runs) < rng.integers(36, 41, n_runs).repeat(40)]
+
+    search = GrangerSearch(groups="run", bins=bins).fit(data)
+    horizon = 2 if bins else 20
+    together = search.forecast(horizon)
+    for run in data.index.unique("run")[[0, n_runs // 2, -1]]:
+        pd.testing.assert_frame_equal(together.loc[run], search.forecast(horizon, data.loc[[run]]))

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from pgmpy_local.linear.qr import QR
+from pgmpy_local.linear.qr import QR, triangular_factor
 
 
-@pytest.mark.parametrize(("n_columns", "n_rows"), [(0, 5), (4, 30), (12, 7)])
+@pytest.mark.parametrize(("n_columns", "n_rows"), [(0, 5), (4, 30), (12, 7), (20, 500)])
 @pytest.mark.parametrize("seed", range(3))
 def test_keeps_each_column_that_raises_the_rank(seed, n_columns, n_rows):
     rng = np.random.default_rng(seed)
@@ -23,3 +23,11 @@ def test_keeps_each_column_that_raises_the_rank(seed, n_columns, n_rows):
     assert_allclose(qr.slopes(target) @ (columns * units), hat @ target, atol=1e-9)
     assert_allclose(qr.residuals(target), target - hat @ target, atol=1e-9)
     assert_allclose(qr.leverage, hat.diagonal(), atol=1e-9)
+
+
+@pytest.mark.parametrize("shape", [(1, 5), (4, 30), (12, 7), (20, 500), (3, 4, 30)])
+def test_the_triangular_factor_keeps_the_products_of_the_columns(shape):
+    columns = np.random.default_rng(0).normal(size=shape)
+    factor = triangular_factor(columns)
+    assert not np.tril(factor, -1).any()
+    assert_allclose(factor.mT @ factor, columns @ columns.mT, atol=1e-9)
