@@ -86,11 +86,8 @@ def _has_bins(column: pd.Series) -> bool:
 
 def _without_sets(column: pd.Series, imprecise: Cells, gaps: Bools) -> pd.Series:
     """Return the column with each set of one as its member, in the dtype of what is no gap."""
-    singles = np.full(len(imprecise.members) + 1, None)
-    for position, members in enumerate(imprecise.members):
-        if len(members) == 1:
-            singles[position] = members[0]
-    cells = singles[imprecise.positions]
+    members = np.fromiter([*imprecise.values, *imprecise.ranges], object)[imprecise.places]
+    cells = imprecise.by_row(imprecise.is_single, members, None)
     cells = np.where(pd.isna(cells), column.to_numpy(object), cells)
 
     dtype = column.dtype if isinstance(column.dtype, pd.StringDtype) else None

@@ -6,33 +6,27 @@ as any precise column is, and the cells are then put together again as `Sets`.
 
 import math
 import re
-from collections.abc import Callable, Collection, Container, Hashable, Iterable, Sequence, Set
-from itertools import chain, pairwise
-from typing import Any, Literal, NamedTuple
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence, Set
+from itertools import compress, pairwise
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
+from pgmpy_local._typing import Bools, Ints
 from pgmpy_local.data.cells import MISSING, Markers, factorize, is_gap, spelling
+from pgmpy_local.data.joining import Members, sets_of
 from pgmpy_local.data.labels import sorted_labels
-from pgmpy_local.data.ranges import stand_ins_of_empty
+from pgmpy_local.data.ranges import ends_of, stand_ins_of_empty
 from pgmpy_local.data.scales import Scale
 from pgmpy_local.data.sets import Sets
 from pgmpy_local.data.state_sets import CodeBook
-from pgmpy_local.data.variable import Codes, Column, Unseen, Variable, least_and_greatest
+from pgmpy_local.data.variable import Codes, Column, Unseen, Variable
 
 SET_TYPES = (Set, list, range, np.ndarray, ExtensionArray, pd.Index, pd.Series)
 _MIXED = ("mixed", "mixed-integer", "unknown-array")  # What pandas infers for a column with sets.
 _IN_BRACKETS = re.compile(r"(?:frozenset\()?([\[({]|set\()(.*?)[\])}]+", re.DOTALL)
-
-
-class _Member(NamedTuple):
-    """One member of a set, as `Sets` describes it."""
-
-    low: float
-    high: float
-    code: int
 
 
 class Cells(NamedTuple):
@@ -40,26 +34,61 @@ class Cells(NamedTuple):
 
     Attributes
     ----------
-    members
-        Those of each distinct cell. A missing cell has none.
+    values, ranges
+        The members, each once. The ranges are those that are intervals, and no states.
+    places, owners
+        For the members of all the distinct cells in turn, the place among the values and then the
+        ranges, and the cell. A missing cell has none.
     positions
         For each row, the position of its cell among the distinct ones.
-    ranges
-        The members that are intervals, and no states.
     categories
         If the column is categorical, its dtype without the sets and codes.
     """
 
     name: Hashable
-    members: list[list[Hashable]]
+    values: list[Hashable]
+    ranges: list[pd.Interval]
+    places: Ints
+    owners: Ints
     positions: Codes
-    ranges: set[Hashable]
-    categories: pd.CategoricalDtype | None
+    categories: pd.CategoricalDtype | None = None
+
+    @classmethod
+    def of(
+        cls,
+        name: Hashable,
+        members: list[Any],
+        owners: Ints,
+        positions: Codes,
+        states: Collection[Hashable],
+    ) -> Self:
+        """Part the members into values and ranges. An interval among the `states` is a value."""
+        is_range = np.array([isinstance(member, pd.Interval) for member in members], bool)
+        if states:
+            is_range[is_range] = [own not in states for own in compress(members, is_range)]
+        # A column of intervals can hold a number only as an interval from itself to itself.
+        members = members.copy()
+        for place in np.flatnonzero(is_range).tolist():
+            if _is_point(members[place]):
+                members[place] = members[place].left
+                is_range[place] = False
+
+        places = np.empty(len(members), dtype=np.intp)
+        values, places[~is_range] = _distinct(compress(members, (~is_range).tolist()))
+        ranges, places[is_range] = _distinct(compress(members, is_range.tolist()))
+        return cls(name, values, ranges, places + is_range * len(values), owners, positions)
 
     @property
-    def values(self) -> list[Hashable]:
-        """The other members, each once."""
-        return [m for m in dict.fromkeys(chain(*self.members)) if m not in self.ranges]
+    def is_single(self) -> Bools:
+        """Whether each member is the only one of its cell."""
+        return np.bincount(self.owners)[self.owners] == 1
+
+    def by_row(self, chosen: Bools, entries: np.ndarray, default: object) -> np.ndarray:
+        """Give each row the entry for its cell's `chosen` member, or else the default."""
+        # The position -1 finds an extra last entry, which is that of a gap.
+        by_cell = np.full(int(self.positions.max(initial=0)) + 2, default, entries.dtype)
+        by_cell[self.owners[chosen]] = entries[chosen]
+        return by_cell[self.positions]
 
     def plain(self, n_stand_ins: int, states: Sequence[Hashable] = ()) -> pd.Series:
         """Return a precise column of the `values`, from which to find the variable.
@@ -67,11 +96,9 @@ class Cells(NamedTuple):
         A range that holds none of them and none of the `states`, as "over 90" may, gets up to so
         many numbers to stand in for it.
         """
-        values = self.values
+        values = list(self.values)
         if n_stand_ins and self.ranges:
-            values += stand_ins_of_empty(
-                sorted_labels(self.ranges), [*values, *states], n_stand_ins
-            )
+            values += stand_ins_of_empty(self.ranges, [*values, *states], n_stand_ins)
         column = pd.Series(values, dtype=object, name=self.name).infer_objects()
         if self.categories is None:
             return column
@@ -95,41 +122,28 @@ class Cells(NamedTuple):
         self, variable: Variable, encode: Callable[[list[Hashable]], Column]
     ) -> tuple[Column, Sets | None]:
         """Put the cells together again, given what encodes their single values."""
-        member_of = _read_ranges(self.ranges, variable)
-        values = [m for m in dict.fromkeys(chain(*self.members)) if m not in member_of]
-        encoded = encode(values)
-        in_sets = set(chain(*(cell for cell in self.members if len(cell) > 1)))
-        member_of |= _as_members(values, encoded, variable, in_sets)
+        of_ranges = _read_ranges(self.ranges, variable)
+        # A range that is not on the variable's scale is a value that it lacks.
+        is_value = np.append(np.ones(len(self.values), bool), np.isnan(of_ranges.lows))
+        n_values = np.count_nonzero(is_value)
+        places = np.argsort(~is_value, kind="stable").argsort(kind="stable")[self.places]
+        encoded = encode(list(compress([*self.values, *self.ranges], is_value.tolist())))
 
-        # The position -1 finds an extra last entry, which is that of a gap.
-        place_of = {value: place for place, value in enumerate(values)}
-        places = np.full(len(self.members) + 1, MISSING)
-        joined = {}
-        for position, cell in enumerate(self.members):
-            if len(cell) == 1 and cell[0] in place_of:
-                places[position] = place_of[cell[0]]
-            # A member that counts as missing leaves the cell open to every state.
-            elif cell and all(member in member_of for member in cell):
-                joined[position] = _without_overlaps(member_of[member] for member in cell)
+        is_precise = self.is_single & (places < n_values)
+        of_rows = self.by_row(is_precise, places, MISSING)
+        codes = np.append(encoded.codes, MISSING)[of_rows]
+        numbers = None if encoded.numbers is None else np.append(encoded.numbers, np.nan)[of_rows]
 
-        places = places[self.positions]
-        codes = np.append(encoded.codes, MISSING)[places]
-        numbers = None if encoded.numbers is None else np.append(encoded.numbers, np.nan)[places]
-        return Column(codes, numbers), self._sets(joined)
-
-    def _sets(self, joined: dict[int, tuple[_Member, ...]]) -> Sets | None:
-        """Return the sets of some distinct cells, in an order that does not depend on the rows."""
-        if not joined:
-            return None
-        distinct = sorted(set(joined.values()))
-        number_of = {members: number for number, members in enumerate(distinct)}
-        of_cell = np.full(len(self.members) + 1, MISSING)
-        of_cell[list(joined)] = [number_of[members] for members in joined.values()]
-        owners = np.arange(len(distinct)).repeat(list(map(len, distinct)))
-        lows, highs, codes = np.array(list(chain(*distinct)), dtype=float).T
-        is_label = lows > highs
-        lows[is_label] = highs[is_label] = np.nan
-        return Sets(of_cell[self.positions], owners, codes.astype(np.intp), lows, highs)
+        # A member that counts as missing leaves the cell open to every state.
+        is_missing = np.isin(places, np.flatnonzero(encoded.codes == MISSING))
+        is_in_set = ~is_precise & ~np.isin(self.owners, self.owners[is_missing])
+        if not is_in_set.any():
+            return Column(codes, numbers), None
+        members = _as_members(encoded, variable).followed_by(
+            of_ranges.take(~np.isnan(of_ranges.lows))
+        )
+        sets = sets_of(members.take(places[is_in_set]), self.owners[is_in_set], self.positions)
+        return Column(codes, numbers), sets
 
 
 def may_be_imprecise(column: pd.Series, variable: Variable) -> bool:
@@ -155,8 +169,8 @@ def read_cell(cell: Any, variable: Variable) -> tuple[Column, Sets | None]:
         return Column(np.array([own.codes.item() for own in each], np.intp), np.array(numbers))
 
     members = sorted_labels(cell) if isinstance(cell, frozenset) else [cell]
-    ranges = {m for m in members if isinstance(m, pd.Interval) and m not in variable.states}
-    cells = _with_points(Cells(variable.name, [members], np.zeros(1, np.intp), ranges, None))
+    owners = np.zeros(len(members), np.intp)
+    cells = Cells.of(variable.name, members, owners, owners[:1], variable.states)
     column, sets = cells.encoded(variable, encode_values)
     # As with a precise cell, there is a number only where it says more than the code.
     has_number = column.numbers is not None and not np.isnan(column.numbers).all()
@@ -173,21 +187,22 @@ def split(
     positions, distinct = factorize(column)
     known = set(states or ())
     meanings = [book.get(spelling(cell), cell) for cell in distinct] if book else distinct
-    is_set = [isinstance(cell, frozenset) and cell not in known for cell in meanings]
+    is_set = np.array([isinstance(own, frozenset) and own not in known for own in meanings], bool)
 
     # A categorical lists values that no row has. They must not become members.
     is_used = np.bincount(positions + 1, minlength=len(distinct) + 1)[1:] > 0
-    members: list[list[Hashable]] = []
-    for position, cell in enumerate(meanings):
-        if not is_used[position] or (markers and is_gap(cell, markers)):
-            members.append([])
-        elif not (is_set[position] and isinstance(cell, frozenset)):
-            members.append([cell])
-        elif problem := _problem(cell, markers):
+    if markers:
+        is_used &= np.array([not is_gap(cell, markers) for cell in meanings], bool)
+    singles = np.flatnonzero(is_used & ~is_set)
+    members = [meanings[position] for position in singles.tolist()]
+    owners = singles.tolist()
+    for position in np.flatnonzero(is_used & is_set).tolist():
+        cell: Any = meanings[position]
+        if problem := _problem(cell, markers):
             row = column.index[positions == position].tolist()[0]
             raise ValueError(f"The cell in row {row!r} of column {column.name!r} is {problem}.")
-        else:
-            members.append(sorted_labels(cell))
+        members += sorted_labels(cell)
+        owners += [position] * len(cell)
 
     categories = None
     if isinstance(column.dtype, pd.CategoricalDtype):
@@ -195,13 +210,16 @@ def split(
         categories = pd.CategoricalDtype(pd.Index(plain, tupleize_cols=False), column.dtype.ordered)
         if states is None:
             known = set(plain)
-    everything = set(chain(*members))
-    ranges: set[Hashable] = {m for m in everything - known if isinstance(m, pd.Interval)}
-    if states is None and ranges and _are_bins(everything):
-        ranges = set()
-    if not ranges and not any(is_set):
+    has_ranges = any(isinstance(own, pd.Interval) and own not in known for own in members)
+    if has_ranges and states is None and _are_bins(members):
+        known = set(members)
+        has_ranges = False
+    if not has_ranges and not is_set.any():
         return None
-    return _with_points(Cells(column.name, members, positions, ranges, categories))
+    order = np.argsort(owners, kind="stable")
+    members = [members[place] for place in order.tolist()]
+    cells = Cells.of(column.name, members, np.array(owners, np.intp)[order], positions, known)
+    return cells._replace(categories=categories)
 
 
 def with_frozen_sets(column: pd.Series) -> pd.Series:
@@ -213,7 +231,8 @@ def with_frozen_sets(column: pd.Series) -> pd.Series:
 
 def _frozen(name: Hashable, cells: list[Any]) -> list[Hashable]:
     try:
-        frozen = [frozenset(cell) if isinstance(cell, SET_TYPES) else cell for cell in cells]
+        kinds = {kind for kind in set(map(type, cells)) if issubclass(kind, SET_TYPES)}
+        frozen = [frozenset(cell) if type(cell) in kinds else cell for cell in cells]
         hash(tuple(frozen))
     except TypeError as error:
         raise ValueError(
@@ -223,13 +242,11 @@ def _frozen(name: Hashable, cells: list[Any]) -> list[Hashable]:
     return frozen
 
 
-def _with_points(cells: Cells) -> Cells:
-    """Take an interval from a number to itself for that number, as a column of intervals must."""
-    points = {m: m.left for m in cells.ranges if isinstance(m, pd.Interval) and _is_point(m)}
-    if not points:
-        return cells
-    members = [[points.get(member, member) for member in cell] for cell in cells.members]
-    return cells._replace(members=members, ranges=cells.ranges.difference(points))
+def _distinct(members: Iterable[Any]) -> tuple[list[Any], list[int]]:
+    """Return each member once, and the place of each among those."""
+    place_of: dict[Hashable, int] = {}
+    places = [place_of.setdefault(member, len(place_of)) for member in members]
+    return list(place_of), places
 
 
 def check_no_disguised_sets(name: Hashable, states: Collection[Hashable]) -> None:
@@ -276,14 +293,16 @@ def _may_have_sets(column: pd.Series) -> bool:
 
 
 def _is_point(interval: pd.Interval) -> bool:
-    return bool(interval.left == interval.right and interval.closed == "both")
+    return bool(interval.closed == "both" and interval.left == interval.right)
 
 
 def _are_bins(members: Collection[Hashable]) -> bool:
     """Say whether a column's intervals are its states: they lie apart, and it has no numbers."""
-    intervals = [member for member in members if isinstance(member, pd.Interval)]
-    scale = Scale.of(intervals)
-    if any(map(_is_point, intervals)) or not all(map(math.isnan, map(scale.number, members))):
+    scale = Scale.of(member for member in members if isinstance(member, pd.Interval))
+    if not all(map(math.isnan, map(scale.number, members))):
+        return False
+    intervals = {member for member in members if isinstance(member, pd.Interval)}
+    if any(map(_is_point, intervals)):
         return False
     ends = sorted((scale.number(own.left), scale.number(own.right)) for own in intervals)
     return not any(low < high for (_, high), (low, _) in pairwise(ends))
@@ -298,49 +317,25 @@ def _problem(members: frozenset[Hashable], markers: Markers) -> str | None:
     return None
 
 
-def _read_ranges(ranges: Iterable[Hashable], variable: Variable) -> dict[Hashable, _Member]:
-    """Return the ranges that are on a variable's scale. The others are values that it lacks."""
+def _read_ranges(ranges: list[pd.Interval], variable: Variable) -> Members:
+    """Return ranges as members, whose ends are NaN if they are not on the variable's scale."""
+    codes = np.full(len(ranges), MISSING)
     if not variable.is_measured and np.isnan(variable.scale.numbers(variable.states)).all():
-        return {}
-    members: dict[Hashable, _Member] = {}
-    for cell in ranges:
-        interval = variable.scale.in_numbers(cell)
-        if interval is None:
-            continue
-        if interval.is_empty:
-            raise ValueError(
-                f"Column {variable.name!r} holds the interval {cell}, which is empty. For a single "
-                "number, give that number, or an interval that is closed on both sides."
-            )
-        members[cell] = _Member(*least_and_greatest(interval), MISSING)
-    return members
+        return Members(codes * np.nan, codes * np.nan, codes)
+    lows, highs = ends_of(ranges, variable.scale)
+    if empty := sorted_labels(list(compress(ranges, lows > highs))):
+        raise ValueError(
+            f"Column {variable.name!r} holds the interval {empty[0]}, which is empty. For a single "
+            "number, give that number, or an interval that is closed on both sides."
+        )
+    return Members(lows, highs, codes)
 
 
-def _as_members(
-    values: list[Hashable], encoded: Column, variable: Variable, wanted: Container[Hashable]
-) -> dict[Hashable, _Member]:
-    """Return the `wanted` values as members, unless they count as missing."""
-    members = {}
-    numbers = np.full(len(values), np.nan) if encoded.numbers is None else encoded.numbers
+def _as_members(encoded: Column, variable: Variable) -> Members:
+    """Return single values as members. Those that count as missing mean nothing."""
+    codes = encoded.codes.astype(np.intp)
+    numbers = np.full(len(codes), np.nan) if encoded.numbers is None else encoded.numbers
+    is_number = variable.is_measured & np.isfinite(numbers) & (codes < max(len(variable.states), 1))
     points = np.append(variable.scale.numbers(variable.states), np.nan)
-    for value, code, number in zip(values, encoded.codes.tolist(), numbers.tolist(), strict=True):
-        if value not in wanted or code == MISSING:
-            continue
-        if variable.is_measured and math.isfinite(number) and code < max(len(variable.states), 1):
-            members[value] = _Member(number, number, MISSING)
-        elif math.isnan(point := points.item(code)):
-            members[value] = _Member(math.inf, -math.inf, code)  # Unlike NaN, these can be sorted.
-        else:
-            members[value] = _Member(point, point, code)
-    return members
-
-
-def _without_overlaps(members: Iterable[_Member]) -> tuple[_Member, ...]:
-    """Return members in order, with ranges that overlap joined, so that none counts twice."""
-    joined: list[_Member] = []
-    for member in sorted(set(members)):
-        if joined and member.code == joined[-1].code == MISSING and member.low <= joined[-1].high:
-            joined[-1] = joined[-1]._replace(high=max(member.high, joined[-1].high))
-        else:
-            joined.append(member)
-    return tuple(joined)
+    points = np.where(is_number, numbers, points.take(codes, mode="clip"))
+    return Members(points, points, np.where(is_number, MISSING, codes))

@@ -11,18 +11,19 @@ Nothing says where those rows lie within a stretch, so they are spread evenly. A
 one known number or none, as below a detection limit, is a single stretch.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable
 
 import numpy as np
 import pandas as pd
 
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data.histogram import Histogram, tally
+from pgmpy_local.data.labels import sorted_labels
 from pgmpy_local.data.limits import MAX_STATES
-from pgmpy_local.data.scales import Scale
+from pgmpy_local.data.scales import Scale, is_open_end
 from pgmpy_local.data.sets import Sets
 from pgmpy_local.data.steps import Step
-from pgmpy_local.data.variable import Variable, least_and_greatest
+from pgmpy_local.data.variable import Variable
 from pgmpy_local.data.weights import copies
 
 # A round keeps the share of the last one's error that ranges have among the rows. So this leaves a
@@ -33,8 +34,31 @@ _LEAST_START = 1e-9
 _MOST_START = 1e-6
 
 
+def ends_of(ranges: Collection[pd.Interval], scale: Scale) -> tuple[Floats, Floats]:
+    """Return the least and the greatest float in each range, or NaN if it is not on the scale.
+
+    In an empty range, the least is the greater.
+
+    >>> ends_of([pd.Interval(0, 2, "both"), pd.Interval(0, np.inf)], Scale())
+    (array([0.e+000, 5.e-324]), array([ 2., inf]))
+    """
+    if not ranges:
+        return np.empty(0), np.empty(0)
+    exact = scale._replace(step=Step())
+
+    def numbers(ends: list[Hashable], is_open: list[bool], far: float) -> Floats:
+        found = _numbers_of(ends, exact)
+        if scale.is_time:
+            found[np.fromiter(map(is_open_end, ends), bool) & ~np.isnan(found)] = far
+        return np.where(np.array(is_open, bool) & (found != far), np.nextafter(found, -far), found)
+
+    lows = numbers([own.left for own in ranges], [own.open_left for own in ranges], -np.inf)
+    highs = numbers([own.right for own in ranges], [own.open_right for own in ranges], np.inf)
+    return lows, highs
+
+
 def stand_ins_of_empty(
-    ranges: Sequence[pd.Interval], values: list[Hashable], n_each: int
+    ranges: Collection[pd.Interval], values: list[Hashable], n_each: int
 ) -> list[Hashable]:
     """Return up to so many numbers in each range that holds no value, written as the values are.
 
@@ -42,18 +66,19 @@ def stand_ins_of_empty(
     >>> stand_ins_of_empty(ranges, [3, 4], n_each=9)
     [1, 2, 5]
     """
-    scale = Scale.of(values or ranges)
-    known = np.sort(scale.numbers(values))
-    intervals = [own for own in map(scale.in_numbers, ranges) if own and not own.is_empty]
-    if np.isnan(known).any() or not intervals:  # Among labels, reading refuses a range.
+    scale = Scale.of(values or sorted_labels(ranges))
+    known = np.sort(_numbers_of(values, scale))
+    lows, highs = ends_of(ranges, scale)
+    is_real = lows <= highs
+    if np.isnan(known).any() or not is_real.any():  # Among labels, reading refuses a range.
         return []
-    lows, highs = np.transpose([least_and_greatest(interval) for interval in intervals])
     is_empty = known.searchsorted(lows) == known.searchsorted(highs, side="right")
+    is_empty &= is_real
     lows = lows[is_empty]
     highs = highs[is_empty]
 
     step = Step.of(known)
-    n_each = min(n_each, MAX_STATES // len(intervals) + 1)
+    n_each = min(n_each, MAX_STATES // int(is_real.sum()) + 1)
     shares = (np.arange(n_each)[:, None] + 0.5) / n_each
     least = step.up(lows)
     greatest = step.down(highs)
@@ -61,6 +86,12 @@ def stand_ins_of_empty(
     on_step = _numbers_at(shares, least, greatest, step)
     numbers = np.where(least <= greatest, on_step, _numbers_at(0.5, lows, highs, Step()))
     return scale._replace(step=step).write(np.unique(numbers)).tolist()
+
+
+def _numbers_of(cells: list[Hashable], scale: Scale) -> Floats:
+    """Return the numbers of some cells, all at once if they fit one dtype."""
+    numbers = scale.read(pd.Series(cells))
+    return scale.numbers(cells) if numbers is None else numbers
 
 
 def tally_with(
