@@ -29,6 +29,8 @@ class _Learned(NamedTuple):
 
     def over(self, parents: list[Hashable]) -> DecisionGraph:
         """Return the node with its parents in another order."""
+        if parents == self.parents:
+            return self.node
         axis_of = {parent: axis for axis, parent in enumerate(self.parents)}
         axes = [axis_of[parent] for parent in parents]
         return self.node._replace(

@@ -95,8 +95,11 @@ def precision_of(cells: Iterable[object]) -> float:
 
 def floats(column: pd.Series) -> Floats:
     """Return a copy of a column that has a dtype of numbers, with NaN for a gap."""
-    if is_narrow(column.dtype):
-        return widened(column.to_numpy(f"f{column.dtype.itemsize}", na_value=np.nan))
+    dtype = column.dtype
+    if is_narrow(dtype):
+        return widened(column.to_numpy(f"f{dtype.itemsize}", na_value=np.nan))
+    if isinstance(dtype, np.dtype):  # Its gaps are NaN already, so pandas need not look for them.
+        return column.to_numpy(float, copy=True)
     return column.to_numpy(float, copy=True, na_value=np.nan)
 
 
@@ -104,9 +107,10 @@ def factorize(column: pd.Series) -> tuple[NDArray[np.integer], list[Hashable]]:
     """Return each cell's position among the column's values, or `MISSING`, and those values."""
     cells = column.array
     if isinstance(cells, pd.Categorical):
-        if is_narrow(cells.categories.dtype):
-            return cells.codes, floats(cells.categories).tolist()
-        return cells.codes, cells.categories.tolist()
+        categories = cells.categories
+        if is_narrow(categories.dtype):
+            return cells.codes, floats(categories).tolist()
+        return cells.codes, _listed(categories)
     if column.dtype.kind == "f":  # Arrow and masked floats can hold NaN beside their own marker.
         positions, numbers = pd.factorize(floats(column))
         return positions, numbers.tolist()
@@ -121,7 +125,15 @@ def factorize(column: pd.Series) -> tuple[NDArray[np.integer], list[Hashable]]:
         ) from error
     if isinstance(values, np.ndarray) and values.dtype.kind in "iub":
         return positions, values.tolist()
-    return positions, [python_value(value) for value in values.tolist()]
+    return positions, [python_value(value) for value in _listed(values)]
+
+
+def _listed(values: Any) -> list[Any]:
+    """List an index or array without gaps. Arrow lists a few texts six times as fast as pandas."""
+    cells = getattr(values, "array", values)
+    if isinstance(cells, pd.arrays.ArrowStringArray):
+        return cells.__arrow_array__().to_pylist()
+    return values.tolist()
 
 
 def read_markers(missing_values: Collection[Hashable] | None) -> Markers:

@@ -190,7 +190,7 @@ def _fit_column(column: pd.Series, markers: Markers, wanted: Wanted) -> tuple[Va
     check_count(column.name, states)
 
     variable = Variable(column.name, states, column.dtype, markers, scale)
-    codes = variable.encode_values(positions, distinct).codes
+    codes = positions if states == distinct else variable.encode_values(positions, distinct).codes
     # Until they are put together, wide codes of a large table would take most of its memory.
     if codes.itemsize > 2:
         codes = codes.astype(np.int16)

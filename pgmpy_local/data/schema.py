@@ -69,7 +69,7 @@ class Schema(VariableList):
         """
         declared = declared or {}
         found = fit_columns(frame, weights, types or {}, declared, markers, CodeBooks(state_sets))
-        blank = [v.name for v, cells, sets in found if cells.codes.max() == MISSING and not sets]
+        blank = [v.name for v, cells, sets in found if not sets and _is_blank(cells.codes)]
         if refused := [name for name in blank if not (may_be_blank and name in declared)]:
             raise ValueError(f"There are no values in column {quoted(refused)}. Drop it.")
         schema = cls([variable for variable, _, _ in found])
@@ -181,10 +181,12 @@ class Schema(VariableList):
                 numbers[position] = column.numbers
             if own is not None:
                 sets[position] = own
-        self._give_gaps_their_states(codes, read)
 
-        gaps = codes == MISSING if codes.min(initial=0) == MISSING else None
-        if gaps is not None:
+        gaps = None
+        if codes.min(initial=0) == MISSING:
+            self._give_gaps_their_states(codes, read)
+            is_gap = codes == MISSING
+            gaps = is_gap if is_gap.any() else None
             np.maximum(codes, 0, out=codes)
         return Dataset(self, codes.view(f"u{codes.itemsize}"), None, gaps, numbers, sets, precision)
 
@@ -222,6 +224,11 @@ class Schema(VariableList):
         """Learners count 16-bit codes. Networks from elsewhere can need more."""
         is_small = self.n_states.max(initial=0) < np.iinfo(np.int16).max
         return np.int16 if is_small else np.int32
+
+
+def _is_blank(codes: Codes) -> bool:
+    """Say whether every cell is missing. Mostly the first shows that they are not."""
+    return bool(codes[0] == MISSING and codes.max() == MISSING)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,9 +1,12 @@
 """The import, in a fresh process."""
 
+import os
 import subprocess
 import sys
+from functools import partial
 
 from tests.benchmarks.interfaces.cases import SMALL, case, floor
+from tests.benchmarks.interfaces.files import path_of
 
 LIBRARIES = "import numba, pgmpy.models, sklearn.base"
 STARTS = {
@@ -16,7 +19,12 @@ STARTS = {
 
 
 def in_new_process(code):
-    return lambda: subprocess.run([sys.executable, "-c", code], check=True)
+    """Return a job that runs the code with its modules' bytecode at hand, as pip leaves it."""
+    environment = {"PYTHONPYCACHEPREFIX": path_of("bytecode"), **os.environ}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    run = partial(subprocess.run, [sys.executable, "-c", code], env=environment, check=True)
+    run()
+    return run
 
 
 @case("import", over=STARTS, sizes=[SMALL])
