@@ -54,7 +54,7 @@ class DiscreteFiles:
         filename, filetype
             As for `save`.
         **kwargs
-            As in pgmpy: for BIF, `state_name_type` turns each state's text into a state.
+            For BIF and NET, `state_name_type` turns each state's text into a state.
         """
         return cls._storage.read(filename, filetype, **kwargs)
 

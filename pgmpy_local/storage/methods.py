@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -17,6 +16,7 @@ from pgmpy_local.regression.gaussian import GaussianNetwork
 from pgmpy_local.storage.exchange import FORMATS, ExportedNames, export_as
 from pgmpy_local.storage.files import from_content, load, save
 from pgmpy_local.storage.format import ModelFileError
+from pgmpy_local.storage.importing import READERS
 from pgmpy_local.storage.text import parse
 
 _FILETYPES = ["json", *FORMATS]
@@ -45,7 +45,12 @@ def _load_discrete(path: FilePath, filetype: str, **options: Any) -> DecisionGra
         filetype = "bif"
     if filetype == "json":
         return _of_kind(DiscreteBayesianNetwork, load(path), os.fspath(path))
-    plain = _read_with_pgmpy(os.fspath(path), filetype, options)
+    if filetype in READERS:
+        try:
+            return READERS[filetype](_text_of(path), options.get("state_name_type", str))
+        except ModelFileError as error:
+            raise ModelFileError(f"Cannot load {os.fspath(path)!r}: {error}.") from None
+    plain = DiscreteBayesianNetwork.load(os.fspath(path), filetype.replace("bifxml", "xmlbif"))
     model = copy_graph(plain, DecisionGraphNetwork)
     return set_cpds(model, map(DecisionGraphCPD.from_tabular, plain.cpds))
 
@@ -100,14 +105,11 @@ def _warn_of_new_names(names: ExportedNames) -> None:
         )
 
 
-def _read_with_pgmpy(path: str, filetype: str, options: dict[str, Any]) -> DiscreteBayesianNetwork:
-    if filetype != "net":
-        return DiscreteBayesianNetwork.load(path, filetype.replace("bifxml", "xmlbif"), **options)
-    from pgmpy.readwrite import NETReader  # Few programs need pgmpy's readers.
-
-    # The reader takes "node " for the start of a node, even in "( y | lymph_node age )".
-    text = re.sub(r"(?<=\wnode) ", "\n", Path(path).read_text())
-    return NETReader(string=text).get_model()
+def _text_of(path: FilePath) -> str:
+    try:
+        return Path(path).read_text("utf-8-sig")
+    except UnicodeDecodeError:  # Some programs write in the locale's encoding.
+        return Path(path).read_text()
 
 
 def _is_bif(path: FilePath) -> bool:

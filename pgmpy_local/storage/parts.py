@@ -7,6 +7,7 @@ those, nor name a place by its node, so every part carries its place.
 
 import sys
 from collections.abc import Collection, Hashable, Mapping
+from itertools import chain
 from typing import Any, NamedTuple, NoReturn, TypeVar
 
 import numpy as np
@@ -62,9 +63,13 @@ class Part(NamedTuple):
 
     def items(self, length: int | None = None) -> list["Part"]:
         """Return the items of a list."""
+        self.expect_list(length)
+        return list(map(self.item, range(len(self.form))))
+
+    def expect_list(self, length: int | None) -> None:
+        """Refuse anything but a list, of that length if one is given."""
         self.expect(isinstance(self.form, list), "a list")
         self.expect(length in (None, len(self.form)), f"a list of {length}")
-        return list(map(self.item, range(len(self.form))))
 
     def choice(self, choices: Mapping[str, T]) -> T:
         """Return what a name stands for."""
@@ -126,14 +131,27 @@ class Part(NamedTuple):
     def matrix(self, width: int, *, whole: bool, most: float) -> NDArray[Any]:
         """Return one or more lists of `width` numbers from 0 to `most`."""
         self.expect(isinstance(self.form, list) and self.form, "a list of lists")
-        types = (int,) if whole else (int, float)
-        noun = "whole numbers" if whole else "numbers"
-        for position, row in enumerate(self.form):
-            if not (
-                isinstance(row, list)
-                and len(row) == width
-                and all(type(number) in types and 0 <= number <= most for number in row)
-            ):
-                expected = f"a list of {width} {noun} from 0 to {most}"
-                self.item(position).expect(False, expected)
-        return np.array(self.form, np.intp if whole else np.float64)
+        matrix = _as_matrix(self.form, width, whole, most)
+        if matrix is None:
+            rows = self.items()
+            faulty = next(row for row in rows if _as_matrix([row.form], width, whole, most) is None)
+            noun = "whole numbers" if whole else "numbers"
+            faulty.fail(
+                f"must be a list of {width} {noun} from 0 to {most}, but is {excerpt(faulty.form)}"
+            )
+        return matrix
+
+
+def _as_matrix(rows: list[Any], width: int, whole: bool, most: float) -> NDArray[Any] | None:
+    """Return what `Part.matrix` does, or None if a row is faulty. No line runs for each number."""
+    if set(map(type, rows)) != {list} or set(map(len, rows)) != {width}:
+        return None
+    numbers = list(chain.from_iterable(rows))
+    if not set(map(type, numbers)) <= ({int} if whole else {int, float}):
+        return None
+    try:
+        matrix = np.array(numbers, np.intp if whole else np.float64)
+    except OverflowError:
+        return None
+    is_in_range = matrix.min() >= 0 and matrix.max() <= most
+    return matrix.reshape(-1, width) if is_in_range else None

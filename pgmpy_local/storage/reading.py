@@ -11,7 +11,7 @@ from pgmpy.factors.continuous import LinearGaussianCPD
 from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork, LinearGaussianBayesianNetwork
 
-from pgmpy_local._pgmpy import CPDFactory, add_arcs, as_digraph, parents_of, set_cpds
+from pgmpy_local._pgmpy import Arc, CPDFactory, add_arcs, as_digraph, parents_of, set_cpds
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.bayesian import DecisionGraphCPD, DecisionGraphNetwork
 from pgmpy_local.data import Schema
@@ -211,11 +211,13 @@ def _read_graph(document: Part, model: DAG, *node_fields: str) -> Schema:
                 model.with_role(role, [node], inplace=True)
         variables.append(read_column(entry, node, version))
     edges = document.field("edges")
+    arcs: dict[Arc, None] = {}
     for edge in edges.items():
         parent, child = (_node(end, model) for end in edge.items(2))
-        if model.has_edge(parent, child):
+        if (parent, child) in arcs:
             edge.fail(f"repeats {excerpt(edge.form)}")
-        add_arcs(model, [(parent, child)])
+        arcs[parent, child] = None
+    add_arcs(model, arcs)
     # Unlike find_cycle, this takes linear time.
     for nodes in nx.strongly_connected_components(as_digraph(model)):
         if len(nodes) > 1 or any(model.has_edge(node, node) for node in nodes):
@@ -322,8 +324,9 @@ def _diagram(entry: Part, shape: list[int], n_leaves: int) -> list[Ints]:
     n_targets = n_leaves
     for level, n_states in zip(levels[::-1], shape[::-1], strict=True):
         branches = level.matrix(n_states, whole=True, most=n_targets - 1)
-        if unused := np.setdiff1d(np.arange(n_targets), branches).tolist():
-            level.fail(f"never leads to {'branch' if diagram else 'leaf'} {unused[0]}")
+        n_ways = np.bincount(branches.ravel(), minlength=n_targets)
+        if not n_ways.all():
+            level.fail(f"never leads to {'branch' if diagram else 'leaf'} {n_ways.argmin()}")
         diagram.insert(0, branches)
         n_targets = len(branches)
     return diagram
@@ -350,7 +353,7 @@ def _cpd(table: _StoredTable) -> TabularCPD:
 def _counts(table: _StoredTable, field: str) -> Floats:
     n_leaves, n_states = table.leaves.shape
     part = table.entry.field(field)
-    part.items(n_leaves)
+    part.expect_list(n_leaves)
     return part.matrix(n_states, whole=False, most=_MAX_COUNT)
 
 

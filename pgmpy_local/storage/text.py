@@ -11,6 +11,10 @@ _MAX_EXCERPT = 80  # Characters, so that a message fits on a line or two.
 one_line = json.JSONEncoder(ensure_ascii=False).encode
 
 
+class NumberRows(list[list[float]]):
+    """Lists of numbers in a document. They are written together, since there can be a million."""
+
+
 def render(document: dict[str, Any]) -> bytes:
     """Return the JSON, laid out so that a change to the network changes few lines."""
     return f"{_indented(document, 0)}\n".encode()
@@ -19,6 +23,10 @@ def render(document: dict[str, Any]) -> bytes:
 def _indented(value: Any, depth: int) -> str:
     if depth == _LEAF_DEPTH or not isinstance(value, list | dict):
         return one_line(value)
+    margin = "\n" + "  " * depth
+    if isinstance(value, NumberRows):
+        body = one_line(value)[1:-1].replace("], ", f"],{margin}  ")
+        return f"[{margin}  {body}{margin}]"
     members = value.values() if isinstance(value, dict) else value
     if not any(isinstance(member, list | dict) for member in members):
         return one_line(value)
@@ -27,7 +35,6 @@ def _indented(value: Any, depth: int) -> str:
     if isinstance(value, dict):
         lines = [f'"{key}": {line}' for key, line in zip(value, lines, strict=True)]
         opening, closing = "{}"
-    margin = "\n" + "  " * depth
     body = ",".join(f"{margin}  {line}" for line in lines)
     return f"{opening}{body}{margin}{closing}"
 

@@ -15,6 +15,7 @@ from pgmpy_local._pgmpy import as_digraph, states_of, values_of
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.bayesian import DecisionGraphCPD
 from pgmpy_local.data import Schema, first_positions, label_tuples
+from pgmpy_local.data.steps import LARGEST_EXACT
 from pgmpy_local.graphs.from_table import from_table
 from pgmpy_local.hybrid import HybridNetwork
 from pgmpy_local.local.distilled import Distilled
@@ -37,7 +38,7 @@ from pgmpy_local.storage.format import (
 from pgmpy_local.storage.labels import encode
 from pgmpy_local.storage.laws import write_law
 from pgmpy_local.storage.moments import write_moments
-from pgmpy_local.storage.text import one_line
+from pgmpy_local.storage.text import NumberRows, one_line
 
 Fields = dict[str, Any]
 
@@ -180,17 +181,17 @@ def _hybrid(model: HybridNetwork, counts: bool) -> Fields:
 
 
 def _tables(tables: Sequence[TabularCPD | PossibilisticFactor], counts: bool) -> list[Fields]:
+    listed = list(map(_states, tables))
     # States are compared as text, in which 1, 1.0 and True differ.
-    own_states = {table.variable: one_line(_states(table, 0)) for table in tables}
+    own_states = {t.variable: one_line(own[0]) for t, own in zip(tables, listed, strict=True)}
     entries = []
-    for table in tables:
+    for table, (states, *parent_states) in zip(tables, listed, strict=True):
         parents = table.variables[1:]
-        fields = _family(table.variable, parents) | {"states": _states(table, 0)}
-        parent_states = [_states(table, axis) for axis in range(1, len(table.variables))]
+        fields = _family(table.variable, parents) | {"states": states}
         if list(map(one_line, parent_states)) != list(map(own_states.get, parents)):
             fields["parent_states"] = parent_states
         graph = _graph_of(table, counts)
-        fields["leaves"] = graph.values.tolist()
+        fields["leaves"] = NumberRows(graph.values.tolist())
         if graph.leaf_counts is not None:
             fields["counts"] = _whole_if_possible(graph.leaf_counts)
         if graph.pseudo_counts is not None:
@@ -223,10 +224,11 @@ def _graph_of(table: TabularCPD | PossibilisticFactor, counts: bool) -> Decision
     return type(node)(node.child, node.parents, leaf_of, distributions, *tables)
 
 
-def _whole_if_possible(counts: Floats) -> list[list[float]]:
-    return [
-        [int(count) if count.is_integer() else count for count in row] for row in counts.tolist()
-    ]
+def _whole_if_possible(counts: Floats) -> NumberRows:
+    is_whole = (counts == np.floor(counts)) & (counts < LARGEST_EXACT)
+    numbers = counts.astype(object)
+    numbers[is_whole] = counts[is_whole].astype(np.int64)
+    return NumberRows(numbers.tolist())
 
 
 def _diagram(graph: DecisionGraph) -> list[Ints]:
@@ -246,6 +248,6 @@ def _diagram(graph: DecisionGraph) -> list[Ints]:
     return diagram
 
 
-def _states(table: TabularCPD | PossibilisticFactor, axis: int) -> Any:
-    variable = table.variables[axis]
-    return _encode(states_of(table)[variable], "the states of", variable)
+def _states(table: TabularCPD | PossibilisticFactor) -> list[Any]:
+    """Return the states of a table's own variable, and then those of each parent."""
+    return [_encode(states, "the states of", name) for name, states in states_of(table).items()]

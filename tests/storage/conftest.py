@@ -1,3 +1,5 @@
+import warnings
+
 import pytest
 
 from pgmpy_local import load, save
@@ -15,3 +17,11 @@ def reloaded(path):
         return load(path)
 
     return reloaded
+
+
+@pytest.fixture(scope="module")
+def pyagrum():
+    with warnings.catch_warnings():
+        # Its bindings warn while they load, and crash if the warning is an error.
+        warnings.simplefilter("ignore", DeprecationWarning)
+        return pytest.importorskip("pyagrum")

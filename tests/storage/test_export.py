@@ -5,7 +5,6 @@ import os
 import pickle
 import shutil
 import subprocess
-import warnings
 from itertools import pairwise, product
 from pathlib import Path
 from types import SimpleNamespace
@@ -70,14 +69,6 @@ LABELS = {
     "near keywords": ["defaulted", "table1", "vegetable", "anode", "metadata", "my_variable", "e5"],
     "words of R": ["NA", "NULL", "TRUE", "Inf", "x", "x1", "nodes", "potentials", "model_data"],
 }
-
-
-@pytest.fixture(scope="module")
-def pyagrum():
-    with warnings.catch_warnings():
-        # Its bindings warn while they load, and crash if the warning is an error.
-        warnings.simplefilter("ignore", DeprecationWarning)
-        return pytest.importorskip("pyagrum")
 
 
 @pytest.fixture(scope="module")
