@@ -1,5 +1,6 @@
 """Finding, ordering and quoting labels, such as those of columns and states."""
 
+import sys
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from itertools import chain
 from typing import Any
@@ -25,7 +26,7 @@ def label_tuples(components: Iterable[NDArray[np.integer]]) -> Ints:
     n_keys = 1
     for component in components:
         n_values = int(component.max()) + 1
-        if n_keys * n_values > np.iinfo(np.intp).max:  # Few of the possible keys occur.
+        if n_keys * n_values > sys.maxsize:  # Few of the possible keys occur.
             keys, seen = pd.factorize(keys)
             n_keys = len(seen)
         keys = keys * n_values + component

@@ -1,11 +1,13 @@
 """Finding the decision graph of a dense table: its leaves are its distinct columns."""
 
+from itertools import chain
+
 import numpy as np
 import pandas as pd
 
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import first_positions, label_tuples
-from pgmpy_local.data.limits import ROUNDING
+from pgmpy_local.data.limits import BATCH_CELLS, ROUNDING
 from pgmpy_local.model import DecisionGraph
 
 
@@ -27,16 +29,22 @@ def from_table(values: Floats, *, exact: bool = False) -> DecisionGraph:
 
 def label_columns(table: Floats) -> Ints:
     """Label the distinct columns of a table of probabilities, ignoring rounding."""
-    return label_tuples(_label_probabilities(row) for row in table)
+    # Rows are labelled together, since a call into pandas costs more than a small table does.
+    n_rows = max(1, BATCH_CELLS // table.shape[1])
+    batches = (table[first : first + n_rows] for first in range(0, len(table), n_rows))
+    return label_tuples(chain.from_iterable(map(_label_probabilities, batches)))
 
 
 def _label_probabilities(probabilities: Floats) -> Ints:
     # Cutting the sorted values at their gaps, unlike rounding them, never parts near neighbours.
-    ranks, values = pd.factorize(probabilities, sort=True, use_na_sentinel=False)
-    steps = np.diff(values, prepend=values[0])
+    positions, distinct = pd.factorize(probabilities.ravel(), use_na_sentinel=False)
+    order = distinct.argsort()
+    values = distinct[order]
     # A small value that was found as 1 less the others has the rounding error of 1, not its own.
-    is_gap = steps > ROUNDING * values + 1e-15
-    return is_gap.cumsum()[ranks]
+    is_gap = values[1:] - values[:-1] > ROUNDING * values[1:] + 1e-15
+    labels = np.zeros(len(values), dtype=np.intp)
+    labels[order[1:]] = is_gap.cumsum()
+    return labels[positions].reshape(probabilities.shape)
 
 
 def average_close_columns(table: Floats, tolerance: float) -> Floats:

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pgmpy_local._typing import Floats, Ints
+from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.data.limits import ROUNDING
 from pgmpy_local.model import Table, TableNetwork
 from pgmpy_local.possibilistic.batching import marginals
@@ -31,7 +31,9 @@ class Chooser:
         """Return the best state of `target` among those that each row allows."""
         if len(self._votes) < len(self.network.nodes):
             return most_possible_states(self.network.nodes, rows, target)
-        support = marginals(self._log_shares, rows, LOG_SUM_PRODUCT, keep=[target])
+        is_open = rows.codes.max(axis=1, initial=0) >= rows.schema.n_states
+        tables = _bearing_on(target, self._log_shares, is_open)
+        support = marginals(tables, rows, LOG_SUM_PRODUCT, keep=[target])
         is_best = np.isclose(support, support.max(axis=0), rtol=ROUNDING, atol=0)
         return is_best.argmax(axis=0)
 
@@ -57,3 +59,14 @@ class Chooser:
     def _log_shares(self) -> list[Table]:
         pairs = zip(self.network.nodes, self._votes, strict=True)
         return [Table(node.variables, np.log(conditional_shares(own))) for node, own in pairs]
+
+
+def _bearing_on(target: int, tables: list[Table], is_open: Bools) -> list[Table]:
+    """Return the tables that open variables link to the target. Others favour no state of it."""
+    linked = {target}
+    while True:
+        found = [table for table in tables if not linked.isdisjoint(table.variables)]
+        reached = {v for table in found for v in table.variables if is_open[v]}
+        if reached <= linked:
+            return found
+        linked |= reached

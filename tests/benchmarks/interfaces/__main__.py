@@ -78,9 +78,9 @@ def main():
                 rows.append(measure(case, size))
             except Exception as error:  # One broken case must not cost the figures of all others.
                 failures.append(f"{label} failed: {error!r:.300}")
+            if options.save:  # A run that is stopped keeps what it has.
+                options.save.write_text(json.dumps(rows))
 
-    if options.save:
-        options.save.write_text(json.dumps(rows, indent=1))
     print_table(rows, earlier_rows)
     sys.exit("\n".join(failures) or None)
 

@@ -104,11 +104,11 @@ def saving_bif(size):
     return lambda: model.save(path), agrum_saving(size, path)
 
 
-@case("DecisionGraphNetwork.load", note="bif")
-def loading_bif(size):
+@case("DecisionGraphNetwork.load", over=["bif", "bifxml", "net"])
+def importing(size, suffix):
     import pyagrum
 
-    path = path_of("model.bif")
+    path = path_of(f"model.{suffix}")
     network(size).save(path)
     return lambda: DecisionGraphNetwork.load(path), peer("pyAgrum", lambda: pyagrum.loadBN(path))
 

@@ -68,12 +68,13 @@ def copying_graphs(size):
 
 @case("Refits.edge_confidence")
 def arcs_of_refits(size):
-    return refits(size).edge_confidence, copying_graphs(size)
+    made = refits(size)
+    return lambda: made.edge_confidence(repeats=True), copying_graphs(size)
 
 
 @case("EdgeConfidence.consensus")
 def consensus(size):
-    return refits(size).edge_confidence().consensus, copying_graphs(size)
+    return refits(size).edge_confidence(repeats=True).consensus, copying_graphs(size)
 
 
 def regression(data, terms):
