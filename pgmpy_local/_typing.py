@@ -11,6 +11,9 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Words = NDArray[np.uint64]
 
+Positions = NDArray[np.uint32]
+"""Some rows or columns. They are unsigned, which spares Numba a test for negative ones."""
+
 Parents = tuple[int, ...]
 """Column positions of a node's parents, in the order in which they were chosen."""
 

@@ -29,7 +29,7 @@ from pgmpy_local import (
     sample,
 )
 from pgmpy_local._kernel import _PYTHON_MICROSECONDS, Kernel, kernel
-from pgmpy_local._kernel.arithmetic import log_gamma, log_rising
+from pgmpy_local._kernel.arithmetic import log_gamma, log_rising, sum_of_log_rising
 from tests.examples import blank, random_frame, wide_family
 from tests.test_package import run
 
@@ -70,6 +70,20 @@ def test_log_gamma_is_scipys():
 def test_log_rising_is_the_log_of_a_product(count):
     expected = math.log(math.prod(0.3 + i for i in range(count)))
     assert log_rising(0.3, float(count)) == pytest.approx(expected, abs=1e-12)
+
+
+@pytest.mark.parametrize("base", [1e-4, 0.3, 1e12])
+def test_a_long_sum_of_log_rising_neither_overflows_nor_vanishes(base):
+    counts = np.random.default_rng(0).integers(13, size=2_000).astype(float)
+    counts[::2] = 1
+    expected = math.fsum(math.log(base + i) for count in counts for i in range(int(count)))
+    assert sum_of_log_rising(base, counts) == pytest.approx(expected, rel=1e-12)
+
+
+def test_a_sum_of_log_rising_takes_large_and_fractional_counts():
+    counts = np.array([0, 0.5, 3, 12.5, 400])
+    expected = np.sum(gammaln(0.3 + counts) - gammaln(0.3))
+    assert sum_of_log_rising(0.3, counts) == pytest.approx(expected, rel=1e-12)
 
 
 @pytest.fixture

@@ -8,13 +8,20 @@ table takes less than that as plain Python. So a `deferred_kernel` is compiled o
 enough work to pay for that. With the environment variable ``PGMPY_LOCAL_ALWAYS_COMPILE`` set, every
 kernel is compiled at its first call instead, as tests and benchmarks need.
 
+A search calls its kernels thousands of times, and on a small table the Python between the calls
+takes longer than they do. So a `steering_kernel` can compile that too. It takes seconds, and is put
+off until a process has run many searches, as a bootstrap does.
+
 Rules for every kernel:
 
-- It calls only the kernels of its own file, those of `arithmetic`, and those that its file imports
-  by name, which are not inner ones. An edit to any other would leave a stale copy in the cache.
+- It calls only what its file defines or imports by name. An edit to anything else would leave a
+  stale copy in the cache.
+- It has no comprehension or closure if it writes to an array in a tuple. Numba would take that
+  write for dead code.
 - It is always called with the same types, since each new combination is compiled again.
 - It is plain loops over scalars. Array expressions, lists and NumPy's functions are slow to
-  compile, and so is making arrays. Where it can, the caller passes the arrays to fill.
+  compile, and so is making arrays. Where it can, the caller passes the arrays to fill. Steering is
+  the exception: it mostly runs as Python, so it uses all of those and leaves long loops to kernels.
 
 A deferred kernel, and all that it calls, must also give the same bits as Python and compiled:
 
@@ -36,7 +43,7 @@ from typing import Any, Generic, ParamSpec, TypeVar
 
 import numba
 import numpy as np
-from numba.extending import is_jitted, overload, register_jitable
+from numba.extending import is_jitted, register_jitable
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -44,6 +51,10 @@ R = TypeVar("R")
 # Python runs a deferred kernel for this long in all, which is about what compiling a small one
 # takes. Starting Numba takes as long again, so the first kernel of a process waits twice as long.
 _PYTHON_MICROSECONDS = 200_000
+# A steering kernel takes in all that it calls, and so is about this much slower to compile.
+_STEERING_SIZE = 5
+
+_CALLABLE: set[Callable[..., object]] = set()  # The plain functions that kernels may call.
 
 
 class Kernel(Generic[P, R]):
@@ -58,24 +69,27 @@ class Kernel(Generic[P, R]):
         The two ways to run it.
     microseconds
         Estimates how long a call takes as Python. Without it, the first call compiles.
+    size
+        How long it takes to compile, as a multiple of what a small kernel takes.
     """
 
     _has_numba_started = False
 
-    def __init__(self, function: Callable[P, R], microseconds: Callable[..., float] | None) -> None:
+    def __init__(
+        self, function: Callable[P, R], microseconds: Callable[..., float] | None, size: int = 1
+    ) -> None:
         update_wrapper(self, function)
         self.function = function
         self.microseconds = microseconds
+        self.size = size
         options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
         try:
             self.compiled = numba.njit(function, cache=True, **options)
         except RuntimeError:  # No cache directory is writable, so every process compiles.
             self.compiled = numba.njit(function, **options)
-        # This lets other kernels call it.
-        overload(self, jit_options={"error_model": "numpy"}, strict=False)(lambda *_: function)
 
         self._lock = threading.Lock()
-        self._is_first_call = True
+        self._is_cache_checked = False
         self._runs_compiled = False
         self._microseconds_spent = 0.0
 
@@ -104,18 +118,27 @@ class Kernel(Generic[P, R]):
     def _stays_in_python(self, args: tuple[object, ...], kwargs: dict[str, object]) -> bool:
         """Say whether to run this call as Python. Once the answer is no, it stays no."""
         with self._lock:
-            if self._is_first_call:
-                is_cached = _check_cache(self.compiled)
-                self._runs_compiled = is_cached or bool(os.getenv("PGMPY_LOCAL_ALWAYS_COMPILE"))
-                self._is_first_call = False
+            self._check_cache_once()
             if not self._runs_compiled:
                 # The call is charged before it runs, so one huge call is never left to Python.
                 self._microseconds_spent += self.estimate(args, kwargs)
-                limit = _PYTHON_MICROSECONDS * (1 if Kernel._has_numba_started else 2)
+                limit = _PYTHON_MICROSECONDS * (self.size + (not Kernel._has_numba_started))
                 self._runs_compiled = self._microseconds_spent > limit
             if self._runs_compiled:
                 Kernel._has_numba_started = True
             return not self._runs_compiled
+
+    def _check_cache_once(self) -> None:
+        if not self._is_cache_checked:
+            is_cached = _check_cache(self.compiled)
+            self._runs_compiled = is_cached or bool(os.getenv("PGMPY_LOCAL_ALWAYS_COMPILE"))
+            self._is_cache_checked = True
+
+    @property
+    def _numba_type_(self) -> Any:
+        """To another kernel, it is its compiled code, which the cache may well have."""
+        self._check_cache_once()
+        return numba.typeof(self.compiled)
 
 
 def kernel(function: Callable[P, R]) -> Kernel[P, R]:
@@ -133,11 +156,25 @@ def deferred_kernel(microseconds: Callable[..., float]) -> Callable[[Callable[P,
     return lambda function: Kernel(function, microseconds)
 
 
+def steering_kernel(
+    microseconds: Callable[..., float],
+) -> Callable[[Callable[P, R]], Kernel[P, R]]:
+    """Make a deferred kernel that mostly calls others, whose time the estimate leaves out."""
+    return lambda function: Kernel(function, microseconds, _STEERING_SIZE)
+
+
+def steering(function: Callable[P, R]) -> Callable[P, R]:
+    """Let steering kernels call a function. To Python it is still the same."""
+    _CALLABLE.add(function)
+    return register_jitable(error_model="numpy")(function)
+
+
 def inner_kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Let kernels call a function, which is inlined into them. To Python it is still the same.
 
     It keeps no reference counts, so it must neither make nor return an array.
     """
+    _CALLABLE.add(function)
     return register_jitable(error_model="numpy", forceinline=True, _nrt=False)(function)
 
 
@@ -158,10 +195,8 @@ def _check_cache(compiled: Any) -> bool:
     function = compiled.py_func
     own_file = Path(inspect.getfile(function))
     copies = Path(compiled.stats.cache_path).glob(f"{own_file.stem}.{function.__name__}-*.nbc")
-    sources = [own_file, *Path(__file__).parent.glob("*.py")]
-    for member in function.__globals__.values():
-        if isinstance(member, Kernel) and member.__module__ != function.__module__:
-            sources.append(Path(inspect.getfile(member.function)))
+    sources = {*Path(__file__).parent.glob("*.py")}
+    _add_sources(function, sources)
     try:
         written = [path.stat().st_mtime for path in copies]
         if written and any(path.stat().st_mtime > max(written) for path in sources):
@@ -170,3 +205,16 @@ def _check_cache(compiled: Any) -> bool:
     except OSError:  # Another process is clearing the cache.
         return False
     return bool(written)
+
+
+def _add_sources(function: Callable[..., object], sources: set[Path]) -> None:
+    """Add a function's file, and those of all the kernels that can be reached from there."""
+    own_file = Path(inspect.getfile(function))
+    if own_file in sources:
+        return
+    sources.add(own_file)
+    for member in list(function.__globals__.values()):
+        if isinstance(member, Kernel):
+            _add_sources(member.function, sources)
+        elif inspect.isfunction(member) and member in _CALLABLE:
+            _add_sources(member, sources)

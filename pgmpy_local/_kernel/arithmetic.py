@@ -59,6 +59,29 @@ def log_rising(base: float, count: float) -> float:
     return math.log(product)
 
 
+@inner_kernel
+def sum_of_log_rising(base: float, counts: Floats) -> float:
+    """Return the sum of `log_rising` over some counts, with far fewer logarithms."""
+    total = 0.0
+    product = 1.0
+    n_large = 0
+    for count in counts:
+        if count > 12 or count != int(count):
+            total += log_gamma(base + count)
+            n_large += 1
+            continue
+        if not 1e-50 < product < 1e50:
+            total += math.log(product)
+            product = 1.0
+        for i in range(int(count)):
+            product *= base + i
+    if n_large > 0:
+        total -= n_large * log_gamma(base)
+    if product != 1:
+        total += math.log(product)
+    return total
+
+
 def popcount(word: np.uint64) -> int:
     """Count the set bits. In a compiled kernel, that is one instruction of the processor."""
     return int(word).bit_count()

@@ -182,7 +182,8 @@ class _Averager:
         most_states = MAX_TREE_CELLS // self._schema.n_configurations(single.variables)
         others = others[self._schema.n_states[others] <= most_states]
         if len(others) > _N_SCREENED:
-            others = others[self._scorer.ranking(child, (), others)[:_N_SCREENED]]
+            scores = self._scorer.score_additions(child, (), others)
+            others = others[(-scores).argsort(kind="stable")[:_N_SCREENED]]
         return tuple(others.tolist())
 
     def _fits(self, child: int, parents: Parents) -> bool:
@@ -198,10 +199,10 @@ class _Averager:
         single_leaves = single._replace(parents=first_columns).leaves(rows.codes)
         growth = Growth(
             alpha=_ALPHA,
-            parent_price=0,
-            split_price=split_price,
-            max_leaves=self._limits.max_leaves,
-            min_samples_leaf=self._limits.min_samples_leaf,
+            parent_price=0.0,
+            split_price=float(split_price),
+            max_leaves=float(self._limits.max_leaves),
+            min_samples_leaf=float(self._limits.min_samples_leaf),
             max_cells=math.inf,
         )
         # Each forest has a generator of its own, so that threads change nothing.

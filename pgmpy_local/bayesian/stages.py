@@ -260,20 +260,9 @@ class _NodesAlongOrder:
         n_arcs = sum(len(parents) for parents in found.parents)
         self.parent_price = math.log1p(n_pairs / (n_arcs + 1))
         self._search = NodeSearch(counter, settings.limits, self.parent_price)
-        self._first_parents = self._begin_with(found.parents)
-
-    def _begin_with(self, found: list[Parents]) -> list[Parents]:
-        """Return the parents with which each table begins.
-
-        They are those that the search for the order found. That search adds one parent at a time,
-        and so misses a pair that matters only together.
-        """
-        interactions = Interactions(self._data, np.random.default_rng(self._settings.random_state))
-        first_parents = []
-        for child, parents in enumerate(found):
-            pair = interactions.best_pair(child, self.candidates(child))
-            first_parents.append(self._search.with_pair(child, parents, pair))
-        return first_parents
+        self._first_parents = list(found.parents)
+        rng = np.random.default_rng(settings.random_state)
+        self._interactions = Interactions(self._data, rng)
 
     def candidates(self, child: int) -> Ints:
         """Return the optional parents that a child may have."""
@@ -281,17 +270,23 @@ class _NodesAlongOrder:
 
     def best(self, child: int) -> Node:
         """Return a child's best node over all its predecessors."""
-        return self.learn(child, self.candidates(child))
+        candidates = self.candidates(child)
+        # A table begins with the parents that the search for the order found. That search adds one
+        # parent at a time, and so misses a pair that matters only together.
+        pair = self._interactions.best_pair(child, candidates)
+        self._first_parents[child] = self._search.with_pair(child, self._first_parents[child], pair)
+        return self.learn(child, candidates)
 
     def learn(self, child: int, candidates: Ints) -> Node:
         """Return a child's best node with no optional parents but these."""
-        start = tuple(parent for parent in self._first_parents[child] if parent in candidates)
+        allowed = candidates.tolist()
+        start = tuple(parent for parent in self._first_parents[child] if parent in allowed)
         if has_passed(self._settings.deadline):
             candidates = np.array(start, dtype=np.intp)
 
         search = self._search
         gaps = self._data.is_blank
-        if gaps[child].any():
+        if self._data.gaps is not None and gaps[child].any():
             # A drawn child would only confirm the parents that it was drawn from. One that was
             # drawn within a set says more than that, and may be all that its column has.
             observed = self._data.take(np.flatnonzero(~gaps[child]))
@@ -322,8 +317,8 @@ class _NodesOfMeasure(_NodesAlongOrder):
         super().__init__(counter, constraints, found, settings)
         self._scorer = Scorer(counter, settings.measure)
 
-    def _begin_with(self, found: list[Parents]) -> list[Parents]:
-        return found
+    def best(self, child: int) -> Node:
+        return self.learn(child, self.candidates(child))
 
     def learn(self, child: int, candidates: Ints) -> Node:
         optional = tuple(parent for parent in self._first_parents[child] if parent in candidates)

@@ -5,53 +5,66 @@ the AND of its states' bitsets, and the processor counts the bits of a word in o
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pgmpy_local._kernel import deferred_kernel, inner_kernel
+from pgmpy_local._kernel import deferred_kernel, inner_kernel, steering
 from pgmpy_local._kernel.arithmetic import lowest_bit, popcount
-from pgmpy_local._typing import Floats, Ints, Words
+from pgmpy_local._typing import Floats, Ints, Positions, Words
+from pgmpy_local.data.limits import BATCH_CELLS
 
+# A line of the processor's cache holds so many words, and so does its widest register. Bitsets
+# that fill whole lines are counted in two thirds of the time.
+_LINE_WORDS = 8
 # Rows are taken in blocks of this many words, so that their bitsets stay in the processor's cache.
 # On millions of rows that is up to twice as quick.
 _BLOCK_WORDS = 256
+# Counting one row by its code takes as long as counting so many words of a bitset.
+_WORDS_PER_ROW = 32
 
 
-def pack(codes: NDArray[np.uint16], n_bitsets: Ints, batch_cells: int) -> tuple[Words, Ints]:
-    """Make so many bitsets for each variable: one for each of its states, or none.
+class _Block(NamedTuple):
+    """Some consecutive rows, in groups. Each has its bitset, its configuration and its size."""
 
-    Returns
-    -------
-    bitsets
-        Of shape (sum(n_bitsets) + 1, n_words). The last holds every row.
-    first_bitset
-        Where each variable's bitsets begin, and where those of the last end.
-    """
+    first_word: int
+    n_words: int
+    words: Words
+    positions: Ints
+    sizes: Ints
+
+
+def pack(codes: NDArray[np.uint16], variables: Ints, states: Ints) -> Words:
+    """Return a bitset for each of some variables' states, and last one that holds every row."""
     n_rows = codes.shape[1]
-    first_bitset = np.concatenate([[0], n_bitsets.cumsum()])
-    bitsets = np.zeros((first_bitset[-1] + 1, math.ceil(n_rows / 64)), dtype=np.uint64)
+    n_words = _LINE_WORDS * math.ceil(n_rows / (64 * _LINE_WORDS))
+    bitsets = _in_lines((len(states) + 1) * n_words).reshape(len(states) + 1, n_words)
+    bitsets.fill(0)
     as_bytes = bitsets.view(np.uint8)[:, : math.ceil(n_rows / 8)]
-    variables = np.arange(len(codes)).repeat(n_bitsets)
-    states = (np.arange(len(variables)) - first_bitset[variables]).astype(np.uint16)
     # Many bitsets at once spare NumPy's overhead on few rows, but would fill the memory on many.
-    batch_size = max(1, batch_cells // max(1, n_rows))
-    for first in range(0, len(variables), batch_size):
-        batch = slice(first, min(first + batch_size, len(variables)))
-        has_state = codes[variables[batch]] == states[batch, None]
+    batch_size = max(1, BATCH_CELLS // max(1, n_rows))
+    for first in range(0, len(states), batch_size):
+        batch = slice(first, min(first + batch_size, len(states)))
+        has_state = codes[variables[batch]] == states[batch, None].astype(np.uint16)
         as_bytes[batch] = np.packbits(has_state, axis=1, bitorder="little")
     as_bytes[-1] = np.packbits(np.ones(n_rows, dtype=bool), bitorder="little")
-    return bitsets, first_bitset
+    return bitsets
 
 
-def _microseconds(
-    n_states: Ints, bitsets: Words, first_bitset: Ints, variables: Ints, others: Ints
-) -> float:
+@deferred_kernel(lambda rows: 0.5 * len(rows))
+def mark_rows(rows: Positions, bitset: Words) -> None:
+    """Add some rows to a bitset."""
+    for row in rows:
+        bitset[row >> 6] |= np.uint64(1) << np.uint64(row & 63)
+
+
+def _microseconds(n_states: Ints, among: Words, variables: Ints, others: Ints) -> float:
     """Estimate how long `cross_bitsets` takes as Python."""
-    n_rows = 64 * bitsets.shape[1]
-    n_words = min(n_states[variables].prod() * (bitsets.shape[1] + 2), n_rows)
-    n_bitsets = np.diff(first_bitset)[others]
-    return 0.15 * n_words * (n_bitsets.sum() + 4) + 1.5 * n_rows * np.sum(n_bitsets == 0)
+    n_rows = np.bitwise_count(among).sum()
+    n_words = min(n_states[variables].prod(), n_rows) * len(among)
+    by_words = n_words * np.sum(n_states[others] - 1)
+    return 0.15 * (4 * n_words + min(by_words, _WORDS_PER_ROW * n_rows * len(others)))
 
 
 @deferred_kernel(_microseconds)
@@ -60,126 +73,177 @@ def cross_bitsets(
     n_states: Ints,
     bitsets: Words,
     first_bitset: Ints,
+    among: Words,
     variables: Ints,
     others: Ints,
-    n_columns: int,
     starts: Ints,
-) -> Floats:
-    """Cross the configurations of `variables`, which must have bitsets, with each of `others`.
+    counts: Floats,
+) -> None:
+    """Add the rows in `among` to ``counts[starts[i] + state of others[i], configuration]``.
 
-    The counts that it returns run through the others, then through each one's states, and last
-    through the configurations. Read as a table of `n_columns`, ``others[i]`` has the rows from
-    ``starts[i]`` to ``starts[i + 1]``. It fills `starts` too.
+    The configuration is that of `variables`, which must have bitsets.
     """
-    n_configurations = 1
-    for variable in variables:
-        n_configurations *= n_states[variable]
-    rows_per_state = n_configurations // n_columns
-    starts[0] = 0
-    for i in range(len(others)):
-        starts[i + 1] = starts[i] + n_states[others[i]] * rows_per_state
-    counts = np.zeros(starts[-1] * n_columns)
+    # A block's groups are divided by one variable after another, from one half of these arrays
+    # into the other. Only groups that have rows are kept.
+    most_groups = counts.shape[1]
+    most_words = min(len(among), _BLOCK_WORDS)
+    room = _in_lines(2 * most_groups * most_words)
+    positions = np.empty(2 * most_groups, np.intp)
+    sizes = np.empty(2 * most_groups, np.intp)
+    large = np.empty(most_groups, np.intp)
+    listed = np.empty(64 * most_words, np.uint32)
 
-    # The configurations are walked depth first. At each depth there are the rows that have the
-    # states so far, the position of those states among their like, and the state to try next.
-    rows_at = np.empty((len(variables) + 1, _BLOCK_WORDS), np.uint64)
-    position_at = np.zeros(len(variables) + 1, np.intp)
-    next_state = np.zeros(len(variables) + 1, np.intp)
-    words = np.empty(_BLOCK_WORDS, np.uint64)
-    places = np.empty(_BLOCK_WORDS, np.uint64)
-
-    for first_word in range(0, bitsets.shape[1], _BLOCK_WORDS):
-        everyone = bitsets[-1, first_word : first_word + _BLOCK_WORDS]
-        n_words = len(everyone)
-        n_rows = _intersect(everyone, everyone, rows_at[0, :n_words])
-        depth = 0
-        while depth >= 0:
-            if depth < len(variables):
-                variable = variables[depth]
-                state = next_state[depth]
-                if state == n_states[variable]:
-                    next_state[depth] = 0
-                    depth -= 1
-                    continue
-                next_state[depth] += 1
-                bitset = bitsets[first_bitset[variable] + state, first_word : first_word + n_words]
-                n_rows = _intersect(rows_at[depth, :n_words], bitset, rows_at[depth + 1, :n_words])
-                if n_rows > 0:
-                    position_at[depth + 1] = position_at[depth] * n_states[variable] + state
-                    depth += 1
-                continue
-
-            # The configuration is complete, so its rows are shared out by each other variable.
-            rows = rows_at[depth, :n_words]
-            # Skipping empty words pays only if that outweighs the loss of vector instructions.
-            n_kept = _compress(rows, first_word, words, places) if n_rows < n_words else 0
-            for i in range(len(others)):
-                other = others[i]
-                first = starts[i] * n_columns + position_at[depth]
-                if first_bitset[other] == first_bitset[other + 1]:
-                    own_codes = codes[other, 64 * first_word :]
-                    _count_one_by_one(rows, own_codes, counts[first:], n_configurations)
-                    continue
-                last_state = n_states[other] - 1
-                n_left = n_rows  # The last state has the rows that the others leave.
-                for state in range(last_state):
-                    own = first_bitset[other] + state
-                    if n_kept > 0:
-                        n_common = _count_compressed(words, places, n_kept, bitsets, own)
-                    else:
-                        n_common = _count_common(rows, bitsets, own, first_word)
-                    counts[first + state * n_configurations] += n_common
-                    n_left -= n_common
-                counts[first + last_state * n_configurations] += n_left
-            depth -= 1
-    return counts
+    for first_word in range(0, len(among), _BLOCK_WORDS):
+        n_words = min(len(among) - first_word, _BLOCK_WORDS)
+        block = _Block(first_word, n_words, room, positions, sizes)
+        first, stop = _find_groups(block, n_states, bitsets, first_bitset, among, variables)
+        n_large = _count_small(
+            block, first, stop, codes, first_bitset, others, starts, counts, listed, large
+        )
+        for place in range(0, n_large, 4):
+            four = large[place : min(place + 4, n_large)]
+            _count_large(block, four, bitsets, first_bitset, others, starts, counts)
 
 
 @inner_kernel
-def _intersect(first: Words, second: Words, both: Words) -> int:
-    """Fill `both` with the rows that are in both bitsets, and return their number."""
+def _find_groups(
+    block: _Block, n_states: Ints, bitsets: Words, first_bitset: Ints, among: Words, variables: Ints
+) -> tuple[int, int]:
+    """Fill a block with the groups that have rows, and return the range of their numbers."""
+    first_word, n_words, words, positions, sizes = block
+    everyone = among[first_word : first_word + n_words]
+    positions[0] = 0
+    sizes[0] = _intersect(everyone, everyone, words)
+    first, stop = 0, 1
+    for variable in variables:
+        groups = range(first, stop)
+        first = stop = len(sizes) // 2 - first
+        for group in groups:
+            rows = words[group * n_words : (group + 1) * n_words]
+            for state in range(n_states[variable]):
+                bitset = bitsets[first_bitset[variable] + state, first_word:]
+                positions[stop] = positions[group] * n_states[variable] + state
+                sizes[stop] = _intersect(rows, bitset, words[stop * n_words :])
+                stop += int(sizes[stop] > 0)
+    return first, stop
+
+
+@inner_kernel
+def _count_small(
+    block: _Block,
+    first: int,
+    stop: int,
+    codes: NDArray[np.uint16],
+    first_bitset: Ints,
+    others: Ints,
+    starts: Ints,
+    counts: Floats,
+    listed: Positions,
+    large: Ints,
+) -> int:
+    """Count row by row in the small groups, and in all for the variables without bitsets.
+
+    It lists the other groups in `large`, and returns their number.
+    """
+    n_words_in_all = 0
+    lacks_bitsets = False
+    for other in others:
+        n_bitsets = first_bitset[other + 1] - first_bitset[other]
+        n_words_in_all += (n_bitsets - 1) * block.n_words
+        lacks_bitsets |= n_bitsets == 0
+
+    n_large = 0
+    for group in range(first, stop):
+        is_large = block.sizes[group] * len(others) * _WORDS_PER_ROW >= n_words_in_all
+        large[n_large] = group
+        n_large += int(is_large)
+        if is_large and not lacks_bitsets:
+            continue
+        _list_rows(block, group, listed)
+        for i in range(len(others)):
+            other = others[i]
+            if not is_large or first_bitset[other] == first_bitset[other + 1]:
+                own_counts = counts[starts[i] :, block.positions[group]]
+                for row in listed[: block.sizes[group]]:
+                    own_counts[codes[other, row]] += 1
+    return n_large
+
+
+@inner_kernel
+def _count_large(
+    block: _Block,
+    groups: Ints,
+    bitsets: Words,
+    first_bitset: Ints,
+    others: Ints,
+    starts: Ints,
+    counts: Floats,
+) -> None:
+    """Count by bitsets in up to four groups. They share each word that is fetched from memory."""
+    first_word, n_words, words, positions, sizes = block
+    # Of fewer than four, some are counted twice.
+    a, b, c, d = groups[0], groups[len(groups) // 2], groups[(len(groups) - 1) // 2], groups[-1]
+    rows_a, rows_b = words[a * n_words :], words[b * n_words :]
+    rows_c, rows_d = words[c * n_words :], words[d * n_words :]
+    at_a, at_b = np.uintp(positions[a]), np.uintp(positions[b])
+    at_c, at_d = np.uintp(positions[c]), np.uintp(positions[d])
+    for i in range(len(others)):
+        first = first_bitset[others[i]]
+        n_states = first_bitset[others[i] + 1] - first
+        left_a, left_b, left_c, left_d = sizes[a], sizes[b], sizes[c], sizes[d]
+        for state in range(n_states):
+            # The last state has the rows that the others leave.
+            n_a, n_b, n_c, n_d = left_a, left_b, left_c, left_d
+            if state < n_states - 1:
+                n_a = n_b = n_c = n_d = 0
+                for place in range(n_words // _LINE_WORDS * _LINE_WORDS):  # No code for a rest.
+                    word = bitsets[np.uintp(first + state), np.uintp(first_word + place)]
+                    n_a += popcount(word & rows_a[place])
+                    n_b += popcount(word & rows_b[place])
+                    n_c += popcount(word & rows_c[place])
+                    n_d += popcount(word & rows_d[place])
+                left_a, left_b, left_c, left_d = (
+                    left_a - n_a,
+                    left_b - n_b,
+                    left_c - n_c,
+                    left_d - n_d,
+                )
+            row = counts[np.uintp(starts[i] + state)]
+            # All are read before any is written, so a group that is there twice is added once.
+            row[at_a], row[at_b], row[at_c], row[at_d] = (
+                row[at_a] + n_a,
+                row[at_b] + n_b,
+                row[at_c] + n_c,
+                row[at_d] + n_d,
+            )
+
+
+@steering
+def _in_lines(n_words: int) -> Words:
+    """Return room for some words, which begins with a line of the cache."""
+    room = np.empty(n_words + _LINE_WORDS, np.uint64)
+    first = -(np.intp(room.ctypes.data) // 8) % _LINE_WORDS
+    return room[first : first + n_words]
+
+
+@inner_kernel
+def _intersect(block: Words, bitset: Words, both: Words) -> int:
+    """Fill `both` with the rows of a block that are in a bitset, and return their number."""
     n_rows = 0
-    for i in range(len(both)):
-        word = first[i] & second[i]
+    for i in range(len(block) // _LINE_WORDS * _LINE_WORDS):
+        word = block[i] & bitset[i]
         both[i] = word
         n_rows += popcount(word)
     return n_rows
 
 
 @inner_kernel
-def _count_common(block: Words, bitsets: Words, bitset: int, first_word: int) -> int:
-    """Count the rows of a block, which begins at `first_word`, that are in one of the bitsets."""
+def _list_rows(block: _Block, group: int, listed: Positions) -> None:
+    """Fill `listed` with the rows of one of a block's groups."""
     n_rows = 0
-    for i in range(len(block)):
-        n_rows += popcount(block[i] & bitsets[bitset, np.uintp(first_word + i)])
-    return n_rows
-
-
-@inner_kernel
-def _compress(block: Words, first_word: int, words: Words, places: Words) -> int:
-    """Note the words of a block that hold any row, and their places. Return their number."""
-    n_kept = 0
-    for i in range(len(block)):
-        words[n_kept] = block[i]
-        places[n_kept] = first_word + i
-        n_kept += int(block[i] != 0)
-    return n_kept
-
-
-@inner_kernel
-def _count_compressed(words: Words, places: Words, n_kept: int, bitsets: Words, bitset: int) -> int:
-    """Count the rows of a compressed block that are in one of the bitsets."""
-    n_rows = 0
-    for i in range(n_kept):
-        n_rows += popcount(words[i] & bitsets[bitset, places[i]])
-    return n_rows
-
-
-@inner_kernel
-def _count_one_by_one(bitset: Words, codes: NDArray[np.uint16], counts: Floats, step: int) -> None:
-    """Add each row of a bitset to ``counts[step * its state]``."""
-    for place in range(len(bitset)):
-        word = bitset[place]
+    for place in range(block.n_words):
+        word = block.words[group * block.n_words + place]
         while word:
-            counts[step * int(codes[64 * place + lowest_bit(word)])] += 1
+            listed[n_rows] = 64 * (block.first_word + place) + lowest_bit(word)
+            n_rows += 1
             word &= word - np.uint64(1)

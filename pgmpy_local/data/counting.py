@@ -1,22 +1,23 @@
 """Contingency tables of families, over the parent configurations that occur.
 
 Small tables of unweighted rows are counted from `bitsets`. Large tables and weighted rows are
-counted by scanning the codes. Both give the same numbers.
+counted by `scanning` the codes. Both give the same numbers.
+
+Python counts with a `Counter`. Kernels use the functions below it, which take its `Rows`.
 """
 
 import math
-import sys
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pgmpy_local._kernel import deferred_kernel
-from pgmpy_local._typing import Floats, Ints, Parents
-from pgmpy_local.data.bitsets import cross_bitsets, pack
+from pgmpy_local._kernel import deferred_kernel, steering
+from pgmpy_local._typing import Bools, Floats, Ints, Parents, Positions, Words
+from pgmpy_local.data.bitsets import cross_bitsets, mark_rows, pack
 from pgmpy_local.data.limits import BATCH_CELLS, check_table_size
+from pgmpy_local.data.scanning import cross_rows, divide_groups, number_groups
 from pgmpy_local.data.schema import Dataset
 
 _MAX_BITSET_STATES = 32  # Up to here a variable's bitsets take at most twice its codes' memory.
@@ -47,59 +48,83 @@ def strides(shape: Sequence[int]) -> Ints:
     return np.array([math.prod(shape[axis + 1 :]) for axis in range(len(shape))], dtype=np.intp)
 
 
-class _Groups(NamedTuple):
+class Rows(NamedTuple):
+    """A data set in nothing but arrays, as kernels take it.
+
+    Attributes
+    ----------
+    counted
+        The rows that have weight.
+    bitsets, first_bitset
+        The states' bitsets and that of all rows; where each variable's begin, and the last end.
+        Weighted rows have none, and nor have variables with many states.
+    """
+
+    codes: NDArray[np.uint16]
+    weights: Floats
+    counted: Positions
+    n_states: Ints
+    is_ordered: Bools
+    bitsets: Words
+    first_bitset: Ints
+    most_states: int
+
+    @classmethod
+    def of(cls, data: Dataset) -> Self:
+        """Make a data set ready to be counted."""
+        n_states = data.schema.n_states
+        first_bitset = np.zeros(len(n_states) + 1, dtype=np.intp)
+        if data.weights is None:
+            counted = np.arange(data.codes.shape[1], dtype=np.uint32)
+            n_bitsets = n_states * (n_states <= _MAX_BITSET_STATES)
+            first_bitset[1:] = n_bitsets.cumsum()
+            variables = np.arange(len(n_states)).repeat(n_bitsets)
+            states = np.arange(len(variables)) - first_bitset[variables]
+            bitsets = pack(data.codes, variables, states)
+        else:
+            counted = data.weights.nonzero()[0].astype(np.uint32)
+            bitsets = np.empty((1, 0), np.uint64)
+        return cls(
+            data.codes,
+            data.row_weights,
+            counted,
+            n_states,
+            data.schema.is_ordered,
+            bitsets,
+            first_bitset,
+            most_states=int(n_states.max()),
+        )
+
+
+class Groups(NamedTuple):
     """The rows, grouped by their configuration of some variables, in lexicographic order.
 
     Attributes
     ----------
-    group_of_row, n_groups
-        Each row's group, and the number of groups.
-    example_rows
-        None if every configuration is a group. Where they outnumber the rows, only those that
-        occur are, and this has one row of each.
+    n_groups
+        If the configurations outnumber the rows, they may not all be groups.
+    of_row
+        Each row's group. It is empty if the variables' bitsets say as much.
     """
 
-    group_of_row: Ints
+    variables: Ints
     n_groups: int
-    example_rows: Ints | None
+    of_row: Positions
 
 
 class Counter:
-    """Counts families in one data set. Threads may share it.
+    """Counts families in one data set. Threads may share it."""
 
-    `batch_cells` bounds the tables that are counted together.
-    """
-
-    def __init__(self, data: Dataset, batch_cells: int = BATCH_CELLS) -> None:
+    def __init__(self, data: Dataset) -> None:
         self.data = data
         self.schema = data.schema
-        self._batch_cells = batch_cells
-        self._codes = data.codes
-        self._n_states = data.schema.n_states
-        self._most_states = int(self._n_states.max())
-
-        has_bitsets = (self._n_states <= _MAX_BITSET_STATES) & (data.weights is None)
-        n_bitsets = self._n_states * has_bitsets
-        self._n_bitsets: list[int] = n_bitsets.tolist()
-        self._bitsets, self._first_bitset = pack(self._codes, n_bitsets, batch_cells)
-        self._state_counts = self._count_states()
+        self.rows = Rows.of(data)
 
     def tabulate(self, child: int, parents: Parents) -> Counts:
         """Count one family, however many configurations its parents have."""
-        if not parents:
-            return Counts(np.empty((1, 0), dtype=np.intp), self._state_counts[child][None])
-        variables = np.array(parents, dtype=np.intp)
-        only_child = np.array([child], dtype=np.intp)
-        n_configurations = self._n_bitset_configurations(parents)
-        if n_configurations:
-            by_state, _ = self._cross_bitsets(parents, only_child, n_configurations)
-        else:
-            group_of_row, n_groups, example_rows = self._group_rows(parents)
-            by_state, _ = self._cross_rows(group_of_row, n_groups, only_child, n_groups)
-            if example_rows is not None:
-                configurations = self._codes[np.ix_(variables, example_rows)].T
-                return Counts(configurations.astype(np.intp, order="C"), by_state.T.copy())
-        return Counts(*_keep_observed(by_state, self._n_states, variables))
+        groups = group(self.rows, np.array(parents, dtype=np.intp))
+        check_table_size(groups.n_groups * self.rows.n_states.item(child))
+        return tabulate(self.rows, child, groups)
 
     def tabulate_additions(
         self, child: int, parents: Parents, candidates: Ints
@@ -116,124 +141,163 @@ class Counter:
         starts
             Table ``i`` of the batch is ``tables[starts[i] : starts[i + 1]]``.
         """
-        family = (*parents, child)
-        n_states = self._n_states.item(child)
-        n_groups = self._n_bitset_configurations(family)
-        uses_bitsets = n_groups > 0
-        if not uses_bitsets:
-            by_parents = self._group_rows(parents)
-            group_of_row = by_parents.group_of_row * n_states + self._codes[child]
-            n_groups = by_parents.n_groups * n_states
-
-        batch_size = self._batch_cells // (n_groups * self._most_states) or 1
-        for first in range(0, len(candidates), batch_size):
-            batch = candidates[first : first + batch_size]
-            if uses_bitsets:
-                tables, starts = self._cross_bitsets(family, batch, n_states)
-            else:
-                tables, starts = self._cross_rows(group_of_row, n_groups, batch, n_states)
-            yield batch, tables, starts
-
-    def _count_states(self) -> list[Floats]:
-        """Return the counts of each variable's own states."""
-        everyone = np.arange(len(self._n_states))
-        if self.data.weights is None:
-            counts, starts = self._cross_bitsets((), everyone, 1)
-        else:
-            counts, starts = self._cross_rows(self._group_rows(()).group_of_row, 1, everyone, 1)
-        return [counts[start:stop, 0] for start, stop in pairwise(starts.tolist())]
-
-    def _n_bitset_configurations(self, variables: Parents) -> int:
-        """Return the number of configurations if bitsets are the way to count them, or else 0."""
-        n_configurations = 1
-        for variable in variables:
-            n_configurations *= self._n_bitsets[variable]
-        if n_configurations > _MAX_BITSET_CONFIGURATIONS:
-            return 0
-        return n_configurations
-
-    def _cross_bitsets(
-        self, variables: Parents, others: Ints, n_columns: int
-    ) -> tuple[Floats, Ints]:
-        """Return the tables of `cross_bitsets`, and where each starts."""
-        starts = np.empty(len(others) + 1, dtype=np.intp)
-        counts = cross_bitsets(
-            self._codes,
-            self._n_states,
-            self._bitsets,
-            self._first_bitset,
-            np.array(variables, dtype=np.intp),
-            others,
-            n_columns,
-            starts,
-        )
-        return counts.reshape(-1, n_columns), starts
-
-    def _group_rows(self, variables: Parents) -> _Groups:
-        n_rows = self._codes.shape[1]
-        groups = np.zeros(n_rows, dtype=np.intp)
-        n_groups = 1
-        is_renumbered = False
-        for variable in variables:
-            n_states = self._n_states.item(variable)
-            if n_groups * n_states > sys.maxsize:  # The numbers would overflow.
-                seen, groups = np.unique(groups, return_inverse=True)
-                n_groups = len(seen)
-                is_renumbered = True
-            groups *= n_states
-            groups += self._codes[variable]
-            n_groups *= n_states
-        if n_groups <= n_rows and not is_renumbered:
-            return _Groups(groups, n_groups, None)
-        _, example_rows, groups = np.unique(groups, return_index=True, return_inverse=True)
-        return _Groups(groups, len(example_rows), example_rows)
-
-    def _cross_rows(
-        self, group_of_row: Ints, n_groups: int, others: Ints, n_columns: int
-    ) -> tuple[Floats, Ints]:
-        """Return what `_cross_bitsets` does, with groups for its configurations."""
-        starts = np.zeros(len(others) + 1, dtype=np.intp)
-        np.add.accumulate(self._n_states[others], out=starts[1:])
-        check_table_size(starts.item(-1) * n_groups)
-        counts = np.zeros((starts.item(-1), n_groups))
-        _add_rows(self._codes, self.data.row_weights, group_of_row, others, starts, counts)
-        return counts.reshape(-1, n_columns), starts * (n_groups // n_columns)
+        n_states = self.rows.n_states.item(child)
+        groups = group_with_child(self.rows, child, np.array(parents, dtype=np.intp))
+        size = batch_size(self.rows, groups)
+        for first in range(0, len(candidates), size):
+            batch = candidates[first : first + size]
+            check_table_size(groups.n_groups * int(self.rows.n_states[batch].sum()))
+            counts, starts = cross(self.rows, groups, batch)
+            yield batch, counts.reshape(-1, n_states), starts * (groups.n_groups // n_states)
 
 
-@deferred_kernel(lambda weights, others: 0.6 * len(weights) * len(others))
-def _add_rows(
-    codes: NDArray[np.uint16],
-    weights: Floats,
-    group_of_row: Ints,
-    others: Ints,
-    starts: Ints,
-    counts: Floats,
+@steering
+def n_configurations(n_states: Ints, variables: Ints) -> float:
+    """Return the product of some variables' states, as a float, which cannot wrap around."""
+    product = 1.0
+    for variable in variables:
+        product *= int(n_states[variable])
+    return product
+
+
+@steering
+def appended(variables: Ints, variable: int) -> Ints:
+    """Return the variables with one more at the end."""
+    longer = np.empty(len(variables) + 1, np.intp)
+    for place in range(len(variables)):
+        longer[place] = variables[place]
+    longer[-1] = variable
+    return longer
+
+
+@steering
+def group(rows: Rows, variables: Ints) -> Groups:
+    """Group the rows by some variables."""
+    if suit_bitsets(rows, variables):
+        return Groups(variables, int(n_configurations(rows.n_states, variables)), rows.counted[:0])
+    return _group_by_scanning(rows, variables)
+
+
+@steering
+def group_with_child(rows: Rows, child: int, parents: Ints) -> Groups:
+    """Group the rows by a family. Within each group of the parents, every state has one."""
+    family = appended(parents, child)
+    if suit_bitsets(rows, family):
+        return group(rows, family)
+    _, n_groups, of_row = _group_by_scanning(rows, parents)
+    n_states = int(rows.n_states[child])
+    divide_groups(of_row, rows.codes[child], n_states)
+    return Groups(family, n_groups * n_states, of_row)
+
+
+@steering
+def batch_size(rows: Rows, groups: Groups) -> int:
+    """Return how many variables to cross with some groups at once, so that memory is bounded."""
+    return max(1, BATCH_CELLS // (groups.n_groups * rows.most_states))
+
+
+@steering
+def cross(rows: Rows, groups: Groups, others: Ints) -> tuple[Floats, Ints]:
+    """Count each other variable's states in each group.
+
+    Returns
+    -------
+    counts
+        The others' tables, one below the other, with a column for each group.
+    starts
+        Where each table begins, and where the last ends.
+    """
+    starts = np.empty(len(others) + 1, np.intp)
+    find_starts(rows.n_states, others, starts)
+    counts = np.zeros((starts[-1], groups.n_groups))
+    cross_some(rows, rows.counted, groups, others, starts, counts)
+    return counts, starts
+
+
+@steering
+def cross_some(
+    rows: Rows, some: Positions, groups: Groups, others: Ints, starts: Ints, counts: Floats
 ) -> None:
-    """Add each row's weight to ``counts[starts[i] + its state of others[i], its group]``."""
-    for i in range(len(others)):
-        column = codes[others[i]]
-        table = counts[starts[i] :]
-        for row in range(len(column)):
-            # An unsigned position spares Numba a test for a negative one.
-            table[column[row], np.uintp(group_of_row[row])] += weights[row]
+    """Add some rows to tables like those of `cross`, which begin at `starts`."""
+    codes, weights, counted, n_states, _, bitsets, first_bitset, _ = rows
+    if len(groups.of_row):
+        cross_rows(codes, weights, some, groups.of_row, others, starts, counts)
+        return
+    among = bitsets[-1]
+    if len(some) < len(counted):
+        among = np.zeros(len(among), np.uint64)
+        mark_rows(some, among)
+    cross_bitsets(
+        codes, n_states, bitsets, first_bitset, among, groups.variables, others, starts, counts
+    )
 
 
-@deferred_kernel(lambda by_state: 0.5 * by_state.size + by_state.shape[1])
-def _keep_observed(by_state: Floats, n_states: Ints, parents: Ints) -> tuple[Ints, Floats]:
-    """Return the fields of `Counts`, from counts of shape (n_child_states, n_configurations)."""
-    n_child_states, n_configurations = by_state.shape
-    configurations = np.empty((n_configurations, len(parents)), np.intp)
-    table = np.empty((n_configurations, n_child_states))
+@steering
+def tabulate(rows: Rows, child: int, groups: Groups) -> Counts:
+    """Count a child's states in each of its parents' groups that has any rows."""
+    by_state, _ = cross(rows, groups, np.array([child], np.intp))
+    is_complete = groups.n_groups == n_configurations(rows.n_states, groups.variables)
+    of_row = groups.of_row[: 0 if is_complete else len(groups.of_row)]
+    return Counts(*_keep_observed(by_state, rows.codes, rows.n_states, groups.variables, of_row))
+
+
+@deferred_kernel(lambda variables: 0.3 * len(variables))
+def find_starts(n_states: Ints, variables: Ints, starts: Ints) -> None:
+    """Fill `starts` with where each variable's states begin in one run, and where they all end."""
+    starts[0] = 0
+    for i in range(len(variables)):
+        starts[i + 1] = starts[i] + n_states[variables[i]]
+
+
+@steering
+def suit_bitsets(rows: Rows, variables: Ints) -> bool:
+    """Say whether bitsets are the way to count the configurations of some variables."""
+    n_groups = 1.0
+    for variable in variables:
+        n_groups *= int(rows.first_bitset[variable + 1] - rows.first_bitset[variable])
+    return rows.bitsets.size > 0 and 0 < n_groups <= _MAX_BITSET_CONFIGURATIONS
+
+
+@steering
+def _group_by_scanning(rows: Rows, variables: Ints) -> Groups:
+    of_row = np.zeros(len(rows.weights), np.uint32)
+    n_groups = n_configurations(rows.n_states, variables)
+    if n_groups > len(of_row) > 0:
+        return Groups(
+            variables, number_groups(rows.codes, rows.n_states, variables, of_row), of_row
+        )
+    for variable in variables:
+        divide_groups(of_row, rows.codes[variable], int(rows.n_states[variable]))
+    return Groups(variables, int(n_groups), of_row)
+
+
+@deferred_kernel(lambda by_state, of_row: 0.5 * by_state.size + by_state.shape[1] + len(of_row) / 5)
+def _keep_observed(
+    by_state: Floats, codes: NDArray[np.uint16], n_states: Ints, parents: Ints, of_row: Positions
+) -> tuple[Ints, Floats]:
+    """Return the fields of `Counts`, from counts of shape (n_child_states, n_groups).
+
+    If `of_row` is empty, a group's number is its configuration's position. Otherwise the
+    configuration is read from one of the group's rows.
+    """
+    configurations = np.empty((by_state.shape[1], len(parents)), np.intp)
+    table = np.empty((by_state.shape[1], len(by_state)))
+    example_rows = np.empty(len(table), np.intp)
+    for row in range(len(of_row)):
+        example_rows[of_row[row]] = row
     n_observed = 0
-    for position in range(n_configurations):
+    for position in range(len(table)):
         total = 0.0
-        for state in range(n_child_states):
+        for state in range(len(by_state)):
             table[n_observed, state] = by_state[state, position]
             total += by_state[state, position]
         if total > 0:
             rest = position
             for axis in range(len(parents) - 1, -1, -1):
-                configurations[n_observed, axis] = rest % n_states[parents[axis]]
-                rest //= n_states[parents[axis]]
+                if len(of_row):
+                    configurations[n_observed, axis] = codes[parents[axis], example_rows[position]]
+                else:
+                    configurations[n_observed, axis] = rest % n_states[parents[axis]]
+                    rest //= n_states[parents[axis]]
             n_observed += 1
     return configurations[:n_observed], table[:n_observed]

@@ -17,7 +17,8 @@ from pgmpy_local._typing import Bools, Floats, Ints, Parents
 from pgmpy_local.data import Counter, Counts
 from pgmpy_local.data.limits import ROUNDING
 from pgmpy_local.local.estimation import estimate, pool_leaves, sum_by
-from pgmpy_local.local.node_search import Limits, NodeSearch
+from pgmpy_local.local.node_search import NodeSearch
+from pgmpy_local.local.rivals import Limits
 from pgmpy_local.local.shifts import SETTLED, Scores, fit_shifts
 from pgmpy_local.model import DecisionGraph
 

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from pgmpy_local._kernel import deferred_kernel
+from pgmpy_local._kernel.arithmetic import sum_of
 from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.local.priors import posterior_means
 from pgmpy_local.local.shifts import Scores, fit_shifts
@@ -71,17 +72,12 @@ def pool_leaves(
     graph: DecisionGraph, counts: Floats, tolerance: float = _TOLERANCE
 ) -> DecisionGraph:
     """Pool the leaves whose distributions all but agree, given the counts behind them."""
-    distributions = graph.values
-    is_sure = (np.count_nonzero(counts, axis=1) == 1) & (distributions.max(axis=1) > _SURE)
-    sure_state = np.where(is_sure, distributions.argmax(axis=1), -1)
     weights = counts.sum(axis=1) + 1  # An empty leaf has its say too.
     largest_first = (-weights).argsort(kind="stable")
-    pool_of = _assign_pools(distributions, weights, sure_state, largest_first, tolerance)
-
-    weighted = sum_by(pool_of, distributions * weights[:, None])
-    values = weighted / weighted.sum(axis=1, keepdims=True)
+    pool_of = _assign_pools(graph.values, counts, weights, largest_first, tolerance)
+    values, pooled_counts = _pool(pool_of, graph.values, counts, weights)
     leaf_of = np.asarray(pool_of[graph.leaf_of])
-    return DecisionGraph(graph.child, graph.parents, leaf_of, values, sum_by(pool_of, counts))
+    return DecisionGraph(graph.child, graph.parents, leaf_of, values, pooled_counts)
 
 
 def sum_by(groups: Ints, table: Floats, n_groups: int | None = None) -> Floats:
@@ -95,7 +91,7 @@ def sum_by(groups: Ints, table: Floats, n_groups: int | None = None) -> Floats:
 
 @deferred_kernel(lambda distributions: distributions.size * (2 + len(distributions) / 4))
 def _assign_pools(
-    distributions: Floats, weights: Floats, sure_state: Ints, order: Ints, tolerance: float
+    distributions: Floats, counts: Floats, weights: Floats, order: Ints, tolerance: float
 ) -> Ints:
     """Put each leaf in turn into the pool whose first leaf explains its rows best.
 
@@ -103,9 +99,17 @@ def _assign_pools(
     """
     n_leaves, n_states = distributions.shape
     logs = np.empty((n_leaves, n_states))
+    sure_state = np.empty(n_leaves, np.intp)
     for leaf in range(n_leaves):
+        sure_state[leaf] = -1
+        n_seen = 0
         for state in range(n_states):
             logs[leaf, state] = math.log(distributions[leaf, state])
+            n_seen += int(counts[leaf, state] != 0)
+            if distributions[leaf, state] > _SURE:
+                sure_state[leaf] = state
+        if n_seen != 1:
+            sure_state[leaf] = -1
 
     pool_of = np.empty(n_leaves, np.intp)
     first_leaves = np.empty(n_leaves, np.intp)
@@ -132,3 +136,24 @@ def _assign_pools(
             first_leaves[n_pools] = leaf
             n_pools += 1
     return pool_of
+
+
+@deferred_kernel(lambda counts: 5 + counts.size)
+def _pool(
+    pool_of: Ints, distributions: Floats, counts: Floats, weights: Floats
+) -> tuple[Floats, Floats]:
+    """Return each pool's weighted mean of its leaves' distributions, and their summed counts."""
+    n_pools = 0
+    for pool in pool_of:
+        n_pools = max(n_pools, pool + 1)
+    means = np.zeros((n_pools, counts.shape[1]))
+    sums = np.zeros((n_pools, counts.shape[1]))
+    for leaf in range(len(pool_of)):
+        for state in range(counts.shape[1]):
+            means[pool_of[leaf], state] += weights[leaf] * distributions[leaf, state]
+            sums[pool_of[leaf], state] += counts[leaf, state]
+    for pool in range(n_pools):
+        total = sum_of(means[pool])
+        for state in range(counts.shape[1]):
+            means[pool, state] /= total
+    return means, sums

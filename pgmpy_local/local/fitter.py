@@ -19,11 +19,13 @@ from pgmpy_local._warn import warn
 from pgmpy_local.data import Counts, TooLargeError, naming, strides
 from pgmpy_local.data.limits import BATCH_CELLS
 from pgmpy_local.local.chickering import Operation, n_passes, replay, split_leaves
+from pgmpy_local.local.dirichlet import best_alpha
 from pgmpy_local.local.estimation import estimate, smooth
 from pgmpy_local.local.merging import Merging, merge_leaves
-from pgmpy_local.local.node_search import Limits, tree_of_table
+from pgmpy_local.local.node_search import tree_of_table
 from pgmpy_local.local.partition import Leaves, is_idle, leaf_of_every_configuration
-from pgmpy_local.local.scoring import Scorer, Tabulator, best_alpha, family_of
+from pgmpy_local.local.rivals import Limits
+from pgmpy_local.local.scoring import Scorer, Tabulator, family_of
 from pgmpy_local.measures import AdaptiveDirichlet, Family, Measure, PenalizedDirichlet
 from pgmpy_local.measures.base import finite_value
 from pgmpy_local.measures.dirichlet import GrownDirichlet
@@ -211,6 +213,7 @@ class MergedScorer(Scorer):
     def __init__(self, fitter: Fitter) -> None:
         super().__init__(fitter.tabulator, fitter.measure)
         self._fitter = fitter
+        self.compiled = None
 
     def score(self, child: int, parents: Parents) -> float:
         try:
@@ -218,5 +221,5 @@ class MergedScorer(Scorer):
         except TooLargeError:
             return -math.inf
 
-    def _score_additions(self, child: int, parents: Parents, candidates: Ints) -> Floats:
-        return np.array([self.score(child, (*parents, c)) for c in candidates.tolist()])
+    def _score_additions(self, child: int, parents: Parents, candidates: Ints) -> list[float]:
+        return [self.score(child, (*parents, candidate)) for candidate in candidates.tolist()]

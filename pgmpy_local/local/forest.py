@@ -15,6 +15,7 @@ from pgmpy_local._kernel import kernel
 from pgmpy_local._kernel.arithmetic import sum_of
 from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.data import Dataset
+from pgmpy_local.data.counting import Rows
 from pgmpy_local.data.weights import thinned
 from pgmpy_local.local.grower import Growth, grow_tree
 from pgmpy_local.local.priors import posterior_means
@@ -71,9 +72,10 @@ class Forest:
             # The trees differ more if each split tries other candidates first: about the root of
             # their number, as is usual. It turns to the rest only if none of those pays.
             is_open = rng.random((_N_DRAWS, n_candidates)) < 1 / math.sqrt(n_candidates)
-            tree = grow_tree(sample, child, np.arange(n_candidates), growth, is_open=is_open)
+            candidates = np.arange(n_candidates)
+            tree = grow_tree(Rows.of(sample), child, candidates, 0, growth, is_open)
             self._trees.append(tree)
-            self.importances[list(tree.gains)] += list(tree.gains.values())
+            self.importances[tree.parents] += tree.parent_gains
 
             unseen = weights - sample.row_weights
             judges = np.flatnonzero(unseen)

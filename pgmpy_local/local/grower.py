@@ -5,28 +5,28 @@ have many more parents than a table would allow. See Friedman and Goldszmidt, "L
 networks with local structure" (1996). The best split of any leaf is made first. It must gain more
 evidence than a rule costs, and a parent's first use costs extra.
 
-`TreeGrower` decides what to split next. The kernels of `histograms` count each new leaf, and those
-of `splitter` find its best cuts.
+This module decides what to split next. `histograms` follows each new leaf's rows, and `splitter`
+finds its best cuts. A *candidate* is known by its position among the variables that may be tested.
 """
 
 import heapq
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from pgmpy_local._typing import Bools, Floats, Ints, Parents
-from pgmpy_local.data import Dataset
-from pgmpy_local.local.depth_first import grow_depth_first
-from pgmpy_local.local.histograms import (
-    Positions,
-    count_histogram,
-    partition_rows,
-    subtract_histogram,
+from pgmpy_local._kernel import steering, steering_kernel
+from pgmpy_local._typing import Bools, Floats, Ints, Positions
+from pgmpy_local.data.counting import (
+    Groups,
+    Rows,
+    cross_some,
+    find_starts,
+    suit_bitsets,
 )
+from pgmpy_local.local.histograms import count_states, partition_rows, subtract_histogram
 from pgmpy_local.local.splitter import CandidateParents, best_candidate, find_cuts
-from pgmpy_local.local.tree import FIRST_BRANCH, LEAF, VARIABLE, Tree
+from pgmpy_local.local.tree import ABOVE, FIRST_BRANCH, LEAF, VARIABLE, Tree
 
 MAX_TREE_CELLS = 2**16
 """No parent is added that would take the dense table of a node, which pgmpy needs, past this."""
@@ -34,9 +34,11 @@ MAX_TREE_CELLS = 2**16
 MAX_TREE_LEAVES = 4096
 """This bounds the time and memory of any tree, even where its dense table has no bound."""
 
+NONE = -1
+
 
 class Growth(NamedTuple):
-    """What a tree pays, and how far it may grow.
+    """What a tree pays, and how far it may grow. All but the last must be floats.
 
     Attributes
     ----------
@@ -47,8 +49,8 @@ class Growth(NamedTuple):
     max_parents, max_leaves, min_samples_leaf, max_cells
         Limits on the tree, on the rows of a leaf, and on the node's dense table.
     forced
-        Candidate variables that are split first, in this order and whatever that gains, wherever
-        their states can be parted within the limits.
+        A variable that is split first, whatever that gains, wherever its states can be parted
+        within the limits.
     """
 
     alpha: float
@@ -57,285 +59,228 @@ class Growth(NamedTuple):
     max_parents: float = math.inf
     max_leaves: float = math.inf
     min_samples_leaf: float = 0.0
-    max_cells: float = MAX_TREE_CELLS
-    forced: Parents = ()
+    max_cells: float = float(MAX_TREE_CELLS)
+    forced: int = NONE
 
 
-def rule_price(n_states: int) -> float:
-    """Return what a node pays for one more rule, in nats. With more states, a rule is longer."""
-    return 2.5 + math.log(max(1, n_states - 1))
+class _Cuts(NamedTuple):
+    """What `find_cuts` fills for a leaf."""
 
-
-def grow_tree(
-    data: Dataset,
-    child: int,
-    candidates: Ints,
-    growth: Growth,
-    *,
-    n_required: int = 0,
-    histogram: Floats | None = None,
-    is_open: Bools | None = None,
-) -> Tree:
-    """Grow a tree from the rows that have weight.
-
-    Parameters
-    ----------
-    candidates
-        The variables that it may test. The first `n_required` are parents anyway.
-    histogram
-        That of all rows, if it is known. It is overwritten.
-    is_open
-        Of shape (n_draws, n_candidates): the candidates that each node tries first, as in a random
-        forest. The draws are used again if there are more nodes.
-    """
-    grower = TreeGrower(data, child, candidates, growth, n_required, is_open)
-    if grower.are_leaves_independent():
-        tree = grower.grow_at_once()
-        if tree is not None:
-            return tree
-    grower.plant(histogram)
-    while grower.can_split():
-        grower.split_next()
-    return grower.tree()
-
-
-@dataclass(slots=True)
-class _Leaf:
-    """A leaf of a growing tree. The last three arrays are those that `find_cuts` fills."""
-
-    rows: Positions
-    histogram: Floats | None
+    counts: Floats
     gains: Floats
     naming_costs: Floats
     is_second: Bools
 
 
-class _Split(NamedTuple):
-    """A leaf's best split. Splits sort in the order in which they are to be made."""
+class _Node(NamedTuple):
+    """A node of a growing tree. Its histogram may be empty, to save memory."""
 
-    rank: int  # The place of its variable among the forced ones. All others come after those.
-    loss: float  # Minus what it gains beyond its price.
-    node: int
-    candidate: int
+    above: int
+    members: Positions
+    histogram: Floats
+    cuts: _Cuts
 
 
-class TreeGrower:
-    """One tree while it grows. `grow_tree` explains the parameters.
+class _Job(NamedTuple):
+    """What a tree is grown from. The last two have the rows grouped by the child's state."""
 
-    A *candidate* is known by its position among the variables that the tree may test.
+    rows: Rows
+    variables: Ints
+    candidates: CandidateParents
+    many_rows: Groups
+    few_rows: Groups
+
+
+# A leaf's best split: whether it is optional, minus what it gains beyond its price, its node and
+# its candidate. So forced splits sort first, and then the best.
+_Split = tuple[bool, float, int, int]
+
+
+@steering
+def rule_price(n_states: int) -> float:
+    """Return what a node pays for one more rule, in nats. With more states, a rule is longer."""
+    return 2.5 + math.log(max(1, n_states - 1))
+
+
+@steering_kernel(lambda rows, growth: 100 + len(rows.counted) / (1 + 10 * growth.split_price))
+def grow_tree(
+    rows: Rows, child: int, variables: Ints, n_required: int, growth: Growth, is_open: Bools
+) -> Tree:
+    """Grow a tree.
+
+    Parameters
+    ----------
+    variables
+        Those that it may test. The first `n_required` are parents anyway.
+    is_open
+        Of shape (n_draws, n_candidates): the candidates that each node tries first, as in a random
+        forest. The draws are used again if there are more nodes.
     """
+    only_child = np.array([child], np.intp)
+    candidates = _candidates(rows, variables, n_required, growth)
+    by_state = Groups(only_child, int(rows.n_states[child]), rows.codes[child].astype(np.uint32))
+    by_bitsets = by_state
+    if suit_bitsets(rows, only_child):
+        by_bitsets = Groups(only_child, by_state.n_groups, rows.counted[:0])
+    job = _Job(rows, variables, candidates, by_bitsets, by_state)
+    forced = list(variables).index(growth.forced) if growth.forced != NONE else NONE
 
-    def __init__(
-        self,
-        data: Dataset,
-        child: int,
-        variables: Ints,
-        growth: Growth,
-        n_required: int,
-        is_open: Bools | None,
-    ) -> None:
-        self._data = data
-        self._weights = data.row_weights
-        self._child = int(child)
-        self._variables = variables
-        self._growth = growth
-        self._n_child_states = data.schema.n_states.item(child)
-        n_states = data.schema.n_states[variables]
-        self._n_states: list[int] = n_states.tolist()
-        self._most_states = max(self._n_states, default=1)
-        self._forced = [variables.tolist().index(variable) for variable in growth.forced]
-        self._is_open = np.ones((1, len(variables)), dtype=bool) if is_open is None else is_open
-        self._max_leaves = int(min(growth.max_leaves, MAX_TREE_LEAVES))
+    parents = list(range(n_required))
+    gains = np.zeros(len(variables))
+    cost = 0.0
+    _apply_limits(job, parents, growth)
+    everyone = rows.counted.copy()
+    nodes = [_new_node(job, 0, everyone, _count(job, everyone))]
+    tests = [NONE]  # The candidate that each node tests.
+    queue = [(True, 0.0, 0, 0)]
+    queue.clear()  # That has shown Numba what a `_Split` is.
+    n_queued = 0
+    while True:
+        for number in range(max(0, len(nodes) - 2), len(nodes)):
+            new = nodes[number]
+            own_is_open = is_open[number % len(is_open)]
+            find_cuts(new.histogram, candidates, own_is_open, *new.cuts[:])
+            # Where counting again is as quick as subtracting, a histogram would only fill memory.
+            if len(new.members) * len(variables) < new.histogram.size:
+                nodes[number] = _Node(new.above, new.members, np.empty((0, 0)), new.cuts)
+        for split in _best_splits(candidates, nodes, tests, n_queued, forced):
+            heapq.heappush(queue, split)
+        n_queued = len(nodes)
+        if not queue or (len(nodes) + 1) // 2 >= min(growth.max_leaves, MAX_TREE_LEAVES):
+            break
 
-        starts = np.zeros(len(variables) + 1, dtype=np.intp)
-        np.add.accumulate(n_states, out=starts[1:])
-        self._starts = starts.tolist()
-        prices = np.full(len(variables), float(growth.split_price + growth.parent_price))
-        prices[:n_required] = growth.split_price
-        # Even a split that is free must gain more than rounding does.
-        least_gains = np.full(len(variables), max(growth.split_price, 1e-6), dtype=float)
-        for candidate in self._forced:
-            least_gains[candidate] = -np.inf
-        is_ordered = data.schema.is_ordered[variables]
-        everyone = np.arange(len(variables))
-        self._candidates = CandidateParents(
-            starts,
-            is_ordered,
-            everyone,
-            prices,
-            least_gains,
-            alpha=float(growth.alpha),
-            min_rows=float(growth.min_samples_leaf),
-        )
-        # `count_histogram` takes the allowed candidates in this form.
-        self._allowed_variables = variables.astype(np.uintp)
-        self._allowed_starts = starts.view(np.uintp)
+        _, loss, node, candidate = heapq.heappop(queue)
+        tests[node] = candidate
+        gains[candidate] -= loss
+        cost += nodes[node].cuts.naming_costs[candidate] + candidates.prices[candidate]
+        if candidate not in parents:
+            # That lowers the candidate's price and may bar others, in every leaf.
+            parents.append(candidate)
+            candidates.prices[candidate] = growth.split_price
+            _apply_limits(job, parents, growth)
+            queue.clear()
+            n_queued = 0
+        for members, histogram in _branches(job, nodes[node], candidate):
+            nodes.append(_new_node(job, node, members, histogram))
+            tests.append(NONE)
 
-        self._parent_gains = dict.fromkeys(range(n_required), 0.0)
-        self._cost = 0.0
-        self._nodes: list[list[int]] = []
-        self._counts: list[Floats] = []
-        self._tests: dict[int, Bools] = {}  # The states that take the second branch, by node.
-        self._leaves: dict[int, _Leaf] = {}
-        self._queue: list[_Split] = []
-        self._apply_limits()
+    if not candidates.is_allowed.any():  # Then no histogram has had the counts.
+        count_states(by_state.of_row, rows.weights, nodes[0].cuts.counts)
+    links, is_second, counts = _as_arrays(job, nodes, tests)
+    leaf_counts = counts[links[:, VARIABLE] == LEAF]
+    used = np.array(parents, np.intp)
+    return Tree(links, is_second, counts, leaf_counts, variables[used], gains[used], float(cost))
 
-    def are_leaves_independent(self) -> bool:
-        """Say whether parents are free and unlimited, so that no split bears on another leaf."""
-        growth = self._growth
-        is_unlimited = growth.max_parents == growth.max_cells == math.inf
-        return is_unlimited and growth.parent_price == 0 and not growth.forced
 
-    def grow_at_once(self) -> Tree | None:
-        """Return a whole tree of independent leaves, or None if it has too many.
+@steering
+def _candidates(rows: Rows, variables: Ints, n_required: int, growth: Growth) -> CandidateParents:
+    """Return the terms on which a tree begins to test some variables."""
+    starts = np.empty(len(variables) + 1, np.intp)
+    find_starts(rows.n_states, variables, starts)
+    prices = np.full(len(variables), growth.split_price + growth.parent_price)
+    prices[:n_required] = growth.split_price
+    # Even a split that is free must gain more than rounding does.
+    least_gains = np.full(len(variables), max(growth.split_price, 1e-6))
+    least_gains[variables == growth.forced] = -np.inf
+    is_ordered = rows.is_ordered[variables]
+    is_allowed = np.empty(len(variables), np.bool_)
+    return CandidateParents(
+        starts, is_ordered, is_allowed, prices, least_gains, growth.alpha, growth.min_samples_leaf
+    )
 
-        A forest makes tens of thousands of tiny splits. One by one they take three times as long.
-        """
-        if len(self._variables) == 0:
-            return None
-        return grow_depth_first(
-            self._data,
-            self._child,
-            self._variables,
-            self._candidates,
-            self._is_open,
-            self._max_leaves,
-            n_required=len(self._parent_gains),
-        )
 
-    def plant(self, histogram: Floats | None) -> None:
-        """Make the root."""
-        rows = (self._weights > 0).nonzero()[0].view(np.uintp)
-        if len(self._candidates.allowed):
-            self._add_leaf(0, rows, self._count(rows) if histogram is None else histogram)
-        else:
-            counts = np.bincount(self._data.codes[self._child], self._weights, self._n_child_states)
-            self._nodes.append([LEAF, LEAF, 0])
-            self._counts.append(counts.astype(float))
+@steering
+def _apply_limits(job: _Job, parents: list[int], growth: Growth) -> None:
+    """Allow only the parents, and the candidates that could become one more."""
+    n_states = job.rows.n_states
+    room = growth.max_cells / job.many_rows.n_groups if len(parents) < growth.max_parents else 0.0
+    for parent in parents:
+        room /= n_states[job.variables[parent]]
+    job.candidates.is_allowed[:] = n_states[job.variables] <= room
+    for parent in parents:
+        job.candidates.is_allowed[parent] = True
 
-    def can_split(self) -> bool:
-        """Say whether any split pays, and the tree may have one more leaf."""
-        return bool(self._queue) and len(self._leaves) < self._max_leaves
 
-    def split_next(self) -> None:
-        """Make the best split of any leaf."""
-        _, loss, node, candidate = heapq.heappop(self._queue)
-        leaf = self._leaves.pop(node)
-        variable = self._variables.item(candidate)
-        is_second = leaf.is_second[self._starts[candidate] : self._starts[candidate + 1]].copy()
-        self._nodes[node][VARIABLE] = variable
-        self._nodes[node][FIRST_BRANCH] = len(self._nodes)
-        self._tests[node] = is_second
-        self._cost += leaf.naming_costs.item(candidate) + self._candidates.prices.item(candidate)
-        if candidate not in self._parent_gains:
-            self._add_parent(candidate)
-        self._parent_gains[candidate] -= loss
+@steering
+def _count(job: _Job, members: Positions) -> Floats:
+    """Return the histogram of some rows, with the tables of the allowed candidates."""
+    starts, _, is_allowed = job.candidates[:3]
+    # Bitsets take as long for a few rows as for all, which pays from about a row in each word.
+    groups = job.many_rows if len(members) > job.rows.bitsets.shape[1] else job.few_rows
+    histogram = np.zeros((starts[-1], job.many_rows.n_groups))
+    cross_some(
+        job.rows, members, groups, job.variables[is_allowed], starts[:-1][is_allowed], histogram
+    )
+    return histogram
 
-        n_first = partition_rows(leaf.rows, self._data.codes[variable], is_second)
-        first_rows = leaf.rows[:n_first]
-        second_rows = leaf.rows[n_first:]
-        if len(first_rows) < len(second_rows):
-            first, second = self._count_branches(leaf, first_rows, second_rows)
-        else:
-            second, first = self._count_branches(leaf, second_rows, first_rows)
-        self._add_leaf(node, first_rows, first)
-        self._add_leaf(node, second_rows, second)
 
-    def tree(self) -> Tree:
-        """Return the tree as it stands."""
-        is_second = np.zeros((len(self._nodes), self._most_states), dtype=bool)
-        for node, test in self._tests.items():
-            is_second[node, : len(test)] = test
-        gains = {self._variables.item(i): gain for i, gain in self._parent_gains.items()}
-        nodes = np.array(self._nodes, dtype=np.intp)
-        return Tree(nodes, is_second, np.array(self._counts), gains, self._cost)
+@steering
+def _branches(job: _Job, leaf: _Node, candidate: int) -> list[tuple[Positions, Floats]]:
+    """Return the rows and the histogram of each branch. The larger is what the smaller leaves."""
+    column = job.rows.codes[job.variables[candidate]]
+    is_second = leaf.cuts.is_second[job.candidates.starts[candidate] :]
+    n_first = partition_rows(leaf.members, column, is_second)
+    first = leaf.members[:n_first]
+    second = leaf.members[n_first:]
+    fewer, more = (first, second) if len(first) < len(second) else (second, first)
 
-    def _count(self, rows: Positions) -> Floats:
-        """Return the histogram of some rows, with the tables of the allowed candidates."""
-        histogram = np.zeros((self._starts[-1], self._n_child_states))
-        count_histogram(
-            self._data.codes,
-            self._weights,
-            rows,
-            self._child,
-            self._allowed_variables,
-            self._allowed_starts,
-            histogram,
-        )
-        return histogram
+    smaller = _count(job, fewer)
+    larger = leaf.histogram
+    if len(larger):
+        subtract_histogram(larger, smaller, job.candidates.starts, job.candidates.is_allowed)
+    else:
+        larger = _count(job, more)
+    branches = [(fewer, smaller), (more, larger)]
+    return branches if len(first) < len(second) else branches[::-1]
 
-    def _count_branches(
-        self, leaf: _Leaf, fewer: Positions, more: Positions
-    ) -> tuple[Floats, Floats]:
-        """Return the histograms of both branches. The larger is what the smaller leaves."""
-        smaller = self._count(fewer)
-        if leaf.histogram is None:
-            return smaller, self._count(more)
-        candidates = self._candidates
-        subtract_histogram(leaf.histogram, smaller, candidates.starts, candidates.allowed)
-        return smaller, leaf.histogram
 
-    def _add_leaf(self, above: int, rows: Positions, histogram: Floats) -> None:
-        """Add a node, find its cuts, and queue the best."""
-        node = len(self._nodes)
-        counts = np.empty(self._n_child_states)
-        gains = np.empty(len(self._variables))
-        naming_costs = np.empty(len(self._variables))
-        is_second = np.empty(len(histogram), dtype=bool)
-        find_cuts(
-            histogram,
-            self._candidates,
-            self._is_open[node % len(self._is_open)],
-            counts,
-            gains,
-            naming_costs,
-            is_second,
-        )
-        leaf = _Leaf(rows, histogram, gains, naming_costs, is_second)
-        # Where counting again is as quick as subtracting, the histogram would only fill memory.
-        if len(rows) * len(self._variables) < histogram.size:
-            leaf.histogram = None
-        self._nodes.append([LEAF, LEAF, above])
-        self._counts.append(counts)
-        self._leaves[node] = leaf
-        self._queue_split(node, leaf)
+@steering
+def _new_node(job: _Job, above: int, members: Positions, histogram: Floats) -> _Node:
+    """Return a leaf whose cuts are still to be found."""
+    cuts = _Cuts(
+        counts=np.zeros(histogram.shape[1]),
+        gains=np.zeros(len(job.variables)),
+        naming_costs=np.zeros(len(job.variables)),
+        is_second=np.zeros(len(histogram), np.bool_),
+    )
+    return _Node(above, members, histogram, cuts)
 
-    def _queue_split(self, node: int, leaf: _Leaf) -> None:
-        """Queue a leaf's best split, if it has one that is forced or that pays."""
-        candidates = self._candidates
-        for rank, candidate in enumerate(self._forced):
-            if candidate in candidates.allowed and leaf.gains[candidate] > -math.inf:
-                gain = leaf.gains.item(candidate) - candidates.prices.item(candidate)
-                heapq.heappush(self._queue, _Split(rank, -gain, node, candidate))
-                return
-        candidate, gain = best_candidate(leaf.gains, candidates.prices, candidates.allowed)
+
+@steering
+def _best_splits(
+    candidates: CandidateParents, nodes: list[_Node], tests: list[int], first: int, forced: int
+) -> list[_Split]:
+    """Return the best split of each leaf from the `first` node on, if one is forced or pays."""
+    splits = []
+    for node in range(first, len(nodes)):
+        if tests[node] != NONE:
+            continue
+        gains = nodes[node].cuts.gains
+        if forced != NONE and candidates.is_allowed[forced] and gains[forced] > -math.inf:
+            splits.append((False, candidates.prices[forced] - gains[forced], node, forced))
+            continue
+        candidate, gain = best_candidate(gains, candidates.prices, candidates.is_allowed)
         if gain > 0:
-            heapq.heappush(self._queue, _Split(len(self._forced), -gain, node, candidate))
+            splits.append((True, -gain, node, candidate))
+    return splits
 
-    def _add_parent(self, candidate: int) -> None:
-        """Make a candidate a parent. That lowers its price and may bar others, in every leaf."""
-        self._parent_gains[candidate] = 0.0
-        self._candidates.prices[candidate] = self._growth.split_price
-        self._apply_limits()
-        self._queue.clear()
-        for node, leaf in self._leaves.items():
-            self._queue_split(node, leaf)
 
-    def _room(self) -> float:
-        """Return the most states that one more parent may have."""
-        if len(self._parent_gains) >= self._growth.max_parents:
-            return 0
-        n_configurations = math.prod([self._n_states[parent] for parent in self._parent_gains])
-        return self._growth.max_cells / (self._n_child_states * n_configurations)
-
-    def _apply_limits(self) -> None:
-        """Allow only the parents, and the candidates that could become one more."""
-        room = self._room()
-        if self._most_states <= room:
-            return
-        is_allowed = np.array(self._n_states) <= room
-        is_allowed[list(self._parent_gains)] = True
-        allowed = is_allowed.nonzero()[0]
-        self._candidates = self._candidates._replace(allowed=allowed)
-        self._allowed_variables = self._variables[allowed].astype(np.uintp)
-        self._allowed_starts = self._candidates.starts[allowed].astype(np.uintp)
+@steering
+def _as_arrays(job: _Job, nodes: list[_Node], tests: list[int]) -> tuple[Ints, Bools, Floats]:
+    """Return the first three fields of a `Tree`."""
+    starts = job.candidates.starts
+    most_states = max([0] + [starts[test + 1] - starts[test] for test in tests if test != NONE])
+    links = np.full((len(nodes), 3), LEAF, np.intp)
+    is_second = np.zeros((len(nodes), most_states), np.bool_)
+    counts = np.empty((len(nodes), job.many_rows.n_groups))
+    for number, node in enumerate(nodes):
+        counts[number] = node.cuts.counts
+        links[number, ABOVE] = node.above
+        if number % 2 == 1:
+            links[node.above, FIRST_BRANCH] = number
+        test = tests[number]
+        if test != NONE:
+            links[number, VARIABLE] = job.variables[test]
+            cut = node.cuts.is_second[starts[test] : starts[test + 1]]
+            is_second[number, : len(cut)] = cut
+    return links, is_second, counts

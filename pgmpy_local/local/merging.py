@@ -21,9 +21,9 @@ from pgmpy_local.data import Counts, first_positions
 from pgmpy_local.data.limits import BATCH_CELLS
 from pgmpy_local.local.annealing import anneal
 from pgmpy_local.local.cost_classes import merger_for
+from pgmpy_local.local.dirichlet import best_alpha
 from pgmpy_local.local.merge_kernels import is_compiled, merge_in_kernel
 from pgmpy_local.local.partition import Leaves
-from pgmpy_local.local.scoring import best_alpha
 from pgmpy_local.measures import AdaptiveDirichlet, Family, Measure, PenalizedDirichlet
 from pgmpy_local.measures.base import rounding_error
 from pgmpy_local.measures.dirichlet import FlatDirichlet

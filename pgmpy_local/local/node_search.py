@@ -5,7 +5,6 @@ suits many parents that each matter in some contexts, and ordered ones. One scor
 evidence of the leaves, less a price for the parents and for the rules that it takes to state them.
 """
 
-import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,28 +12,25 @@ import numpy as np
 
 from pgmpy_local._typing import Ints, Parents
 from pgmpy_local.data import Counter, Counts, Dataset, Schema, Variable
-from pgmpy_local.data.limits import BATCH_CELLS
+from pgmpy_local.data.counting import Rows
+from pgmpy_local.local.dirichlet import MAX_SEARCH_CELLS, best_alpha
 from pgmpy_local.local.grower import MAX_TREE_CELLS, Growth, grow_tree, rule_price
 from pgmpy_local.local.priors import log_evidence
-from pgmpy_local.local.scoring import MAX_SEARCH_CELLS, Scorer, best_alpha
+from pgmpy_local.local.rivals import (
+    Limits,
+    Rivals,
+    Table,
+    beats,
+    best_table_and_tree,
+    judged,
+    price_of_rules,
+)
+from pgmpy_local.local.scoring import Scorer
 from pgmpy_local.local.tree import Tree
 from pgmpy_local.measures import AdaptiveDirichlet
-from pgmpy_local.measures.base import rounding_error
 from pgmpy_local.model import DecisionGraph
 
-# In nats, for each of a table's configurations without rows. They cost no fit, but they break up
-# its rules: unpriced, they double the rules of sparse tables.
-_EMPTY_PRICE = 0.1
 _N_GROUPS = 4  # Quartiles show 85% of a shift, for three parameters a leaf.
-_MANY_LEAVES = 12  # A smaller tree has too few branches to repeat a test in.
-
-
-class Limits(NamedTuple):
-    """What the user allows a node."""
-
-    max_indegree: float = math.inf
-    max_leaves: float = math.inf
-    min_samples_leaf: float = 0.0
 
 
 class Node(NamedTuple):
@@ -48,12 +44,6 @@ class Node(NamedTuple):
     def parents(self) -> Parents:
         """The graph's parents."""
         return self.graph.parents
-
-
-class _Table(NamedTuple):
-    parents: Parents
-    observed: Counts
-    score: float  # Without the price of its rules.
 
 
 def table_scorer(counter: Counter) -> Scorer:
@@ -72,8 +62,9 @@ def tree_of_table(
     codes[list(parents)] = configurations[rows].T
     codes[child] = states
     cells = Dataset(schema, codes, counts[rows, states])
-    growth = Growth(best_alpha(counts), 0, rule_price(counts.shape[1]), *limits)
-    return grow_tree(cells, child, np.array(parents), growth, n_required=len(parents))
+    growth = Growth(best_alpha(counts), 0.0, rule_price(counts.shape[1]), *limits)
+    is_open = np.ones((1, len(parents)), dtype=bool)
+    return grow_tree(Rows.of(cells), int(child), np.array(parents), len(parents), growth, is_open)
 
 
 class NodeSearch:
@@ -82,8 +73,8 @@ class NodeSearch:
     def __init__(self, counter: Counter, limits: Limits, parent_price: float) -> None:
         self._counter = counter
         self._schema = counter.schema
-        self._limits = limits
-        self._parent_price = parent_price
+        self._limits = Limits(*map(float, limits))
+        self._parent_price = float(parent_price)
         self.scorer = table_scorer(counter)
 
     def best(self, child: int, required: Parents, start: Parents, candidates: Ints) -> Node:
@@ -94,30 +85,29 @@ class NodeSearch:
         is_fine = self._schema.is_ordered[child] and self._schema.n_states[child] > _N_GROUPS
         if required and len(candidates) and is_fine:
             rival = self._for_grouped_states(child, required, start, candidates)
-            if _beats(rival.score, node.score):
+            if beats(rival.score, node.score):
                 return rival
         return node
 
     def given(self, child: int, parents: Parents) -> Node:
         """Return the better of a table and a tree over exactly these parents."""
         table = self._table(child, parents)
-        score = table.score - self._price_of_rules(table)
+        score = table.score - price_of_rules(self._counter.rows, table, self._limits)
         if not parents:
             return self._as_node(child, table, score)
 
         tree = tree_of_table(self._schema, child, parents, table.observed, self._limits)
-        tree_score = log_evidence(tree.counts[tree.leaves]) - tree.cost
-        if _beats(tree_score, score):
-            return Node(tree.graph(child, parents, self._schema), tree_score, tree.gains)
-        return self._as_node(child, table, score)
+        tree_score = log_evidence(tree.leaf_counts) - tree.cost
+        return self._better(child, parents, Rivals(table, score, tree, tree_score))
 
     def with_pair(self, child: int, parents: Parents, pair: Parents) -> Parents:
         """Return the parents with a `pair` more, if those are allowed and pay."""
         larger = tuple(dict.fromkeys(parents + pair))
-        is_small = self._schema.n_configurations((child, *larger)) <= MAX_SEARCH_CELLS
-        if not (pair and is_small and len(larger) <= self._limits.max_indegree):
+        if not len(parents) < len(larger) <= self._limits.max_indegree:
             return parents
-        pays = _beats(self._table(child, larger).score, self._table(child, parents).score)
+        if self._schema.n_configurations((child, *larger)) > MAX_SEARCH_CELLS:
+            return parents
+        pays = beats(self._table(child, larger).score, self._table(child, parents).score)
         return larger if pays else parents
 
     def _for_grouped_states(
@@ -148,101 +138,29 @@ class NodeSearch:
     def _table_or_tree(
         self, child: int, required: Parents, start: Parents, candidates: Ints
     ) -> Node:
-        table = self._best_table(child, required, start, candidates)
-        score = table.score
-        if len(candidates) or required:
-            score -= self._price_of_rules(table)
-            tree, tree_score = self._best_tree(child, table, required, candidates)
-            if _beats(tree_score, score):
-                graph = tree.graph(child, tuple(tree.gains), self._schema)
-                return Node(graph, tree_score, tree.gains)
-        return self._as_node(child, table, score)
-
-    def _as_node(self, child: int, table: _Table, score: float) -> Node:
-        shape = self._schema.shape(table.parents)
-        return Node(DecisionGraph.of_observed(child, table.parents, shape, table.observed), score)
-
-    def _table(self, child: int, parents: Parents) -> _Table:
-        observed = self._counter.tabulate(child, parents)
-        score = log_evidence(observed.table) - self._parent_price * len(parents)
-        return _Table(parents, observed, score)
-
-    def _best_table(
-        self, child: int, required: Parents, start: Parents, candidates: Ints
-    ) -> _Table:
-        """Add the best parent, for as long as one pays."""
-        table = self._table(child, tuple(dict.fromkeys(required + start)))
-        for parent in start:
-            candidates = candidates[candidates != parent]
-        while len(candidates) and len(table.parents) < self._limits.max_indegree:
-            # The quick score proposes a parent, and the node's own score judges it.
-            ranking = self.scorer.ranking(child, table.parents, candidates)
-            if not len(ranking):
-                break
-            parent = candidates.item(ranking[0])
-            larger = self._table(child, (*table.parents, parent))
-            if not _beats(larger.score, table.score):
-                break
-            table = larger
-            candidates = candidates[candidates != parent]
-        return table
-
-    def _price_of_rules(self, table: _Table) -> float:
-        """Return what a table pays for being longer than a tree; infinity if it is past a limit."""
-        schema = self._schema
-        counts = table.observed.table
-        n_observed, n_states = counts.shape
-        n_configurations = schema.n_configurations(table.parents)
-        fewest_rows = counts.sum(axis=1).min() if n_observed == n_configurations else 0
-        if n_configurations > self._limits.max_leaves:
-            return math.inf
-        if fewest_rows < self._limits.min_samples_leaf:
-            return math.inf
-        price = _EMPTY_PRICE * (n_configurations - n_observed)
-        # Where a tree would state one threshold, a table lists every state of an ordered parent.
-        if any(schema.is_ordered[p] and schema.n_states[p] > 2 for p in table.parents):
-            price += rule_price(n_states) * (n_observed - 1)
-        return price
-
-    def _best_tree(
-        self, child: int, table: _Table, required: Parents, candidates: Ints
-    ) -> tuple[Tree, float]:
-        """Return a tree and its score. It takes its prior from the best table."""
-        n_states = self._schema.n_states
-        room = MAX_TREE_CELLS // self._schema.n_configurations((child, *required))
-        candidates = candidates[n_states[candidates] <= room]
-        # A tree keeps the tables of all candidates for each of its large leaves.
-        if n_states[candidates].sum() * n_states[child] > BATCH_CELLS:
-            candidates = np.intersect1d(candidates, np.array(table.parents, dtype=np.intp))
-        testable = np.concatenate([np.array(required, dtype=np.intp), candidates])
-        alpha = best_alpha(table.observed.table)
-        growth = Growth(alpha, self._parent_price, rule_price(n_states[child]), *self._limits)
-
-        tree, score = self._tree(child, testable, len(required), growth)
-        if len(tree.leaves) <= _MANY_LEAVES:
-            return tree, score
-        # A parent that says which of the others matter is found late, and then in every branch. So
-        # a second tree begins with the parent that gained most.
-        strongest = max(tree.gains, key=tree.gains.__getitem__)
-        if strongest == tree.first_variable:
-            return tree, score
-        growth = growth._replace(forced=(strongest,))
-        rival, rival_score = self._tree(child, testable, len(required), growth)
-        if rival_score > score:
-            return rival, rival_score
-        return tree, score
-
-    def _tree(
-        self, child: int, testable: Ints, n_required: int, growth: Growth
-    ) -> tuple[Tree, float]:
-        tables = (table for _, table, _ in self._counter.tabulate_additions(child, (), testable))
-        histogram = np.concatenate([np.empty((0, self._schema.n_states[child])), *tables])
-        tree = grow_tree(
-            self._counter.data, child, testable, growth, n_required=n_required, histogram=histogram
+        assert self.scorer.compiled is not None
+        rivals = best_table_and_tree(
+            self.scorer.compiled,
+            int(child),
+            required,
+            start,
+            candidates,
+            self._limits,
+            self._parent_price,
         )
-        evidence = log_evidence(tree.counts[tree.leaves])
-        return tree, evidence - tree.cost - self._parent_price * n_required
+        return self._better(child, tuple(rivals.tree.parents.tolist()), rivals)
 
+    def _better(self, child: int, tree_parents: Parents, rivals: Rivals) -> Node:
+        table, table_score, tree, tree_score = rivals
+        if beats(tree_score, table_score):
+            return Node(tree.graph(child, tree_parents, self._schema), tree_score, tree.gains)
+        return self._as_node(child, table, table_score)
 
-def _beats(score: float, other: float) -> bool:
-    return score > other + rounding_error(score)
+    def _as_node(self, child: int, table: Table, score: float) -> Node:
+        parents = tuple(table.parents.tolist())
+        shape = self._schema.shape(parents)
+        return Node(DecisionGraph.of_observed(child, parents, shape, table.observed), score)
+
+    def _table(self, child: int, parents: Parents) -> Table:
+        observed = self._counter.tabulate(child, parents)
+        return judged(np.array(parents, dtype=np.intp), observed, self._parent_price)

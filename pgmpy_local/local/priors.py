@@ -13,8 +13,8 @@ import math
 
 import numpy as np
 
-from pgmpy_local._kernel import deferred_kernel
-from pgmpy_local._kernel.arithmetic import log_rising, sum_of
+from pgmpy_local._kernel import deferred_kernel, steering
+from pgmpy_local._kernel.arithmetic import sum_of, sum_of_log_rising
 from pgmpy_local._typing import Floats
 
 # Every prior also spreads so many rows evenly over the states. Without that, a rare state would be
@@ -25,6 +25,7 @@ _EVEN_ROWS = 0.1
 _UNIFORM, _MARGINAL = range(2)
 
 
+@steering
 def log_evidence(counts: Floats) -> float:
     """Return the log probability of the child's column, given the leaf of each row."""
     return _log_evidence(counts, *_fit_priors(counts))
@@ -58,9 +59,8 @@ def _fit_priors(counts: Floats) -> tuple[Floats, Floats]:
     marginal = np.zeros(n_states)
     # Sparse tables are mostly zeros, which add nothing to the evidence, and ones, which add alike.
     n_ones = np.zeros(n_states)
-    other_counts = np.empty(counts.size)
-    other_states = np.empty(counts.size, np.intp)
-    n_others = 0
+    others = np.empty((n_states, n_leaves))
+    n_others = np.zeros(n_states, np.intp)
     for leaf in range(n_leaves):
         for state in range(n_states):
             count = counts[leaf, state]
@@ -69,9 +69,8 @@ def _fit_priors(counts: Floats) -> tuple[Floats, Floats]:
             if count == 1:
                 n_ones[state] += 1
             elif count != 0:
-                other_counts[n_others] = count
-                other_states[n_others] = state
-                n_others += 1
+                others[state, n_others[state]] = count
+                n_others[state] += 1
     n_rows = sum_of(totals)
 
     # The strengths double from 1/16 of a row to some dozens of rows for each state.
@@ -89,17 +88,14 @@ def _fit_priors(counts: Floats) -> tuple[Floats, Floats]:
             pseudo_counts[i, _UNIFORM, state] = (strength + _EVEN_ROWS) / n_states
             pseudo_counts[i, _MARGINAL, state] = strength * share + _EVEN_ROWS / n_states
 
-        of_totals = 0.0
-        for leaf in range(n_leaves):
-            of_totals += log_rising(strength + _EVEN_ROWS, totals[leaf])
+        of_totals = sum_of_log_rising(strength + _EVEN_ROWS, totals)
         for centre in range(2):
             prior = pseudo_counts[i, centre]
             of_states = 0.0
             for state in range(n_states):
                 if n_ones[state] > 0:
-                    of_states += n_ones[state] * log_rising(prior[state], 1.0)
-            for other in range(n_others):
-                of_states += log_rising(prior[other_states[other]], other_counts[other])
+                    of_states += n_ones[state] * math.log(prior[state])
+                of_states += sum_of_log_rising(prior[state], others[state, : n_others[state]])
             fits[i, centre] = of_states - of_totals - math.log(fits.size)
     return pseudo_counts, fits
 

@@ -31,8 +31,8 @@ class CandidateParents(NamedTuple):
         Where each one's table begins in a histogram, and where the last ends.
     is_ordered
         Whose states have an order.
-    allowed
-        The positions of those that are parents, or that the limits still allow to become one.
+    is_allowed
+        Those that are parents, or that the limits still allow to become one.
     prices
         What a split on each costs, in nats.
     least_gains
@@ -43,7 +43,7 @@ class CandidateParents(NamedTuple):
 
     starts: Ints
     is_ordered: Bools
-    allowed: Ints
+    is_allowed: Bools
     prices: Floats
     least_gains: Floats
     alpha: float
@@ -83,10 +83,14 @@ def find_cuts(
     min_rows = candidates.min_rows
     n_states = len(counts)
     most_groups = 0
-    for i in candidates.allowed:
+    first_allowed = -1
+    for i in range(len(gains) - 1, -1, -1):
         gains[i] = -np.inf
-        if starts[i + 1] - starts[i] > most_groups:
-            most_groups = starts[i + 1] - starts[i]
+        if candidates.is_allowed[i]:
+            most_groups = max(most_groups, starts[i + 1] - starts[i])
+            first_allowed = i
+    if first_allowed < 0:
+        return
     # Room for the work on one candidate at a time.
     groups = np.empty((most_groups, n_states))
     sizes = np.empty(most_groups)
@@ -98,14 +102,13 @@ def find_cuts(
     terms = np.empty(n_states)
     inverses = np.empty(n_states)
 
-    any_one = candidates.allowed[0]
-    _add_up(histogram[starts[any_one] : starts[any_one + 1]], counts, inverses)
+    _add_up(histogram[starts[first_allowed] : starts[first_allowed + 1]], counts, inverses)
     total = sum_of(counts)
 
     any_pays = False
     for turn in range(2):
-        for i in candidates.allowed:
-            if is_open[i] != (turn == 0):
+        for i in range(len(gains)):
+            if not candidates.is_allowed[i] or is_open[i] != (turn == 0):
                 continue
             table = histogram[starts[i] : starts[i + 1]]
             # Pearson's statistic is quick to find, and rules out most candidates.
@@ -144,14 +147,14 @@ def find_cuts(
             break
 
 
-@deferred_kernel(lambda allowed: 0.4 * len(allowed))
-def best_candidate(gains: Floats, prices: Floats, allowed: Ints) -> tuple[int, float]:
+@deferred_kernel(lambda gains: 0.4 * len(gains))
+def best_candidate(gains: Floats, prices: Floats, is_allowed: Bools) -> tuple[int, float]:
     """Return the candidate whose cut gains most beyond its price, and that much, or else 0."""
     best = 0
     best_gain = 0.0
-    for i in allowed:
+    for i in range(len(gains)):
         # Of two that differ by rounding alone, the first wins.
-        if gains[i] - prices[i] > best_gain + 1e-9:
+        if is_allowed[i] and gains[i] - prices[i] > best_gain + 1e-9:
             best = i
             best_gain = gains[i] - prices[i]
     return int(best), float(best_gain)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pgmpy_local._kernel import deferred_kernel
 from pgmpy_local._typing import Bools, Floats, Ints, Parents
@@ -24,10 +25,10 @@ class Tree(NamedTuple):
         branches, which the second follows; and the node above.
     is_second
         Of shape (n_nodes, most_parent_states): the states that take a node's second branch.
-    counts
-        Of shape (n_nodes, n_child_states).
-    gains
-        For each parent, in the order of first use, what its splits gained beyond their cost.
+    counts, leaf_counts
+        Of shape (n_nodes, n_child_states), and the same for the leaves alone.
+    parents, parent_gains
+        The parents in the order of first use, and what each one's splits gained beyond their cost.
     cost
         What all splits cost.
     """
@@ -35,46 +36,51 @@ class Tree(NamedTuple):
     nodes: Ints
     is_second: Bools
     counts: Floats
-    gains: dict[int, float]
+    leaf_counts: Floats
+    parents: Ints
+    parent_gains: Floats
     cost: float
+
+    @property
+    def gains(self) -> dict[int, float]:
+        """What each parent gains."""
+        return dict(zip(self.parents.tolist(), self.parent_gains.tolist(), strict=True))
 
     @property
     def leaves(self) -> Ints:
         """The nodes that are leaves."""
         return np.flatnonzero(self.nodes[:, VARIABLE] == LEAF)
 
-    @property
-    def first_variable(self) -> int:
-        """The variable that the root tests."""
-        return self.nodes.item(0, VARIABLE)
-
     def graph(self, child: int, parents: Parents, schema: Schema) -> DecisionGraph:
         """Return the tree's leaves and their counts, over parents that include all it tests."""
-        axis_of = np.zeros(max(parents, default=0) + 1, dtype=np.intp)
-        axis_of[list(parents)] = range(len(parents))
-        shape = schema.n_states[list(parents)]
-        ends = np.empty(schema.n_configurations(parents), dtype=np.intp)
-        _find_ends(self.nodes, self.is_second, axis_of, shape, np.zeros_like(shape), ends)
         # Small numbers, since every node of a wide table keeps its graph while the budget decides.
-        leaf_of_node = (self.nodes[:, VARIABLE] == LEAF).cumsum(dtype=np.int16) - 1
-        leaf_of = leaf_of_node.take(ends).reshape(shape)
-        return DecisionGraph(child, parents, leaf_of, self.counts[self.leaves])
+        leaf_of = np.empty(schema.shape(parents), dtype=np.int16)
+        variables = np.array(parents, dtype=np.intp)
+        _find_leaves(self.nodes, self.is_second, schema.n_states, variables, leaf_of.reshape(-1))
+        return DecisionGraph(child, parents, leaf_of, self.leaf_counts)
 
 
-@deferred_kernel(lambda ends, shape: len(ends) * (1 + len(shape)))
-def _find_ends(
-    nodes: Ints, is_second: Bools, axis_of: Ints, shape: Ints, states: Ints, ends: Ints
+@deferred_kernel(lambda nodes, parents, leaf_of: len(nodes) + len(leaf_of) * (1 + len(parents)))
+def _find_leaves(
+    nodes: Ints, is_second: Bools, n_states: Ints, parents: Ints, leaf_of: NDArray[np.int16]
 ) -> None:
-    """Fill `ends` with the node at which each parent configuration ends. `states` starts as 0."""
-    for configuration in range(len(ends)):
+    """Fill `leaf_of` with the leaf at which each parent configuration ends."""
+    leaf_of_node = np.empty(len(nodes), np.intp)
+    n_leaves = 0
+    for node in range(len(nodes)):
+        leaf_of_node[node] = n_leaves
+        n_leaves += int(nodes[node, VARIABLE] == LEAF)
+
+    states = np.zeros(len(n_states), np.intp)
+    for configuration in range(len(leaf_of)):
         node = 0
         while nodes[node, VARIABLE] != LEAF:
-            state = states[axis_of[nodes[node, VARIABLE]]]
-            node = nodes[node, FIRST_BRANCH] + is_second[node, state]
-        ends[configuration] = node
+            node = nodes[node, FIRST_BRANCH] + is_second[node, states[nodes[node, VARIABLE]]]
+        leaf_of[configuration] = leaf_of_node[node]
         # Step to the next configuration, like an odometer.
-        for axis in range(len(shape) - 1, -1, -1):
-            states[axis] += 1
-            if states[axis] < shape[axis]:
+        for axis in range(len(parents) - 1, -1, -1):
+            parent = parents[axis]
+            states[parent] += 1
+            if states[parent] < n_states[parent]:
                 break
-            states[axis] = 0
+            states[parent] = 0

@@ -29,6 +29,7 @@ from typing import ClassVar, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pgmpy_local._kernel import steering
 from pgmpy_local._typing import Floats
 from pgmpy_local.data.limits import ROUNDING
 
@@ -194,6 +195,7 @@ def finite_value(measure: Measure, counts: Floats, sizes: Floats, family: Family
     return value
 
 
+@steering
 def rounding_error(value: float) -> float:
     """Return how far two values of this size can differ and still count as equal."""
     return ROUNDING * max(1.0, abs(value))

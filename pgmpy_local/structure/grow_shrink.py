@@ -6,18 +6,27 @@ choices are kept in a tree of *steps* for each node: Andrews et al.'s grow-shrin
 
 A step is a set of parents. Its branches add the candidates that would improve on it, the best
 first. Under any order, a node takes the first branch whose variable comes before it, until there is
-none. A step's branches are found only when some order reaches it.
+none. A step is *expanded*, which finds its branches, only when some order reaches it.
+
+Kernels keep the trees. They cannot call a scorer, so they write their questions down for it.
 """
 
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from pgmpy_local._kernel import deferred_kernel
+from pgmpy_local._kernel import deferred_kernel, inner_kernel
 from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local.data import Schema
-from pgmpy_local.local.scoring import FamilyScorer
-from pgmpy_local.model.node import without
+from pgmpy_local.local.questions import (
+    CHILD,
+    FIRST_CANDIDATE,
+    FIRST_PARENT,
+    STOP_CANDIDATE,
+    STOP_PARENT,
+)
+from pgmpy_local.local.scoring import FamilyScorer, answerer
 from pgmpy_local.structure.constraints import Constraints
 
 # A node keeps the candidates that do best as its only parent. That bounds the work on wide tables.
@@ -29,26 +38,10 @@ _CELLS_PER_STEP = 2_000
 TOLERANCE = 1e-9
 """The relative difference below which two scores count as equal."""
 
-# The columns of `GrowShrinkTrees.steps`.
+# The columns of `GrowShrinkTrees.steps`. The five from the child on are those of a question.
 PARENT, ABOVE, FIRST_BRANCH, STOP_BRANCH = range(4)
+_CHILD, _FIRST_PARENT, _STOP_PARENT, _FIRST_CANDIDATE, _STOP_CANDIDATE, _N_DOUBTFUL = range(4, 10)
 UNKNOWN = -1
-
-
-class _Expansion(NamedTuple):
-    """What is known about a step whose branches have been found.
-
-    Attributes
-    ----------
-    added, kept
-        The optional parents after growing, and after shrinking.
-    ranked
-        The candidates for one more parent, the best first. The first few have the branches.
-    """
-
-    child: int
-    added: Parents
-    kept: Parents
-    ranked: Ints
 
 
 class GrowShrinkTrees:
@@ -57,11 +50,13 @@ class GrowShrinkTrees:
     Attributes
     ----------
     steps
-        Of shape (n_steps, 4): the parent that a step adds, the step above it, and the range of its
-        branches, which begins at `UNKNOWN` until they are found. Step i is the root of variable i.
-        A root has its own variable in place of a parent, and `UNKNOWN` above it.
+        Of shape (n_steps, 10). A step has the parent that it adds, the step above it, and the range
+        of its branches, which begins at `UNKNOWN` until it is expanded. The other columns are its
+        child, where its parents and candidates are listed, and how many parents it may yet drop.
+        Step i is the root of variable i. A root has its own variable in place of a parent, and
+        `UNKNOWN` above it.
     scores
-        Each step's score, which is that after shrinking once its branches are found.
+        Each step's score, which is that after shrinking once it is expanded.
     """
 
     def __init__(
@@ -71,126 +66,268 @@ class GrowShrinkTrees:
         max_parents: float,
         schema: Schema | None,
     ) -> None:
-        self._scorer = scorer
-        self._schema = schema
-        self._required = constraints.required
-        self._max_parents = min(constraints.max_indegree, max_parents)
-        self._expansions: dict[int, _Expansion] = {}
-        self._known_scores: dict[tuple[int, frozenset[int]], float] = {}
+        required = constraints.required
+        n_variables = len(required)
+        self._answer = answerer(scorer)
+        self._n_states = np.ones(n_variables, np.intp) if schema is None else schema.n_states
+        self._max_parents = int(min(max_parents, n_variables))
+        # An expansion lists its candidates and parents, and for a while those without each parent.
+        most_parents = min(self._max_parents, _MAX_CANDIDATES) + max(map(len, required))
+        self._room_for_one = _MAX_CANDIDATES + (most_parents + 2) ** 2
 
-        n_variables = len(self._required)
+        lists = [np.array(parents, dtype=np.intp) for parents in required]
+        lists += map(constraints.candidates, range(n_variables))
+        self._lists = np.concatenate(lists)
+        starts = np.cumsum([0, *map(len, lists)])
+        ranges = np.column_stack([starts[:-1], starts[1:]])
+        self.steps = np.full((n_variables, _N_DOUBTFUL + 1), UNKNOWN)
+        self.steps[:, PARENT] = self.steps[:, _CHILD] = np.arange(n_variables)
+        self.steps[:, _FIRST_PARENT:_N_DOUBTFUL] = np.hstack(np.split(ranges, 2))
+        self.scores = np.array([scorer.score(*family) for family in enumerate(required)])
         self._n_steps = n_variables
-        self.steps = np.full((n_variables, 4), UNKNOWN)
-        self.steps[:, PARENT] = range(n_variables)
-        self.scores = np.array([scorer.score(*family) for family in enumerate(self._required)])
-        for child in range(n_variables):
-            self._expand(child, child, (), constraints.candidates(child))
+        self._n_listed = len(self._lists)
+        self.expand(np.arange(n_variables))
+
+        branches = self.steps[n_variables : self._n_steps]
+        gains = self.scores[n_variables : self._n_steps] - self.scores[branches[:, ABOVE]]
+        # They are rounded, so that rounding errors break no ties.
+        self.importances = np.bincount(branches[:, PARENT], gains, n_variables).round(6)
+        """What each variable would gain all the others, as their only optional parent."""
 
     def candidates(self, child: int) -> Ints:
         """Return the optional parents that a child may choose from."""
-        return self._expansions[child].ranked
-
-    def importances(self) -> Floats:
-        """Return what each variable would gain all the others, as their only optional parent."""
-        importances = np.zeros(len(self._required))
-        for child in range(len(importances)):
-            branches = slice(*self.steps[child, FIRST_BRANCH:])
-            gains = self.scores[branches] - self.scores[child]
-            importances[self.steps[branches, PARENT]] += gains
-        return importances.round(6)  # So that rounding errors break no ties.
+        first, stop = self.steps[child, _FIRST_CANDIDATE : _STOP_CANDIDATE + 1].tolist()
+        return self._lists[first:stop]
 
     def parents(self, step: int) -> Parents:
         """Return all the parents of the child that stops at a step."""
-        if step in self._expansions:
-            child, _, optional, _ = self._expansions[step]
-        else:  # The limit on the depth stopped it here, so it has not shrunk.
-            above = self._expansions[self.steps.item(step, ABOVE)]
-            child = above.child
-            optional = (*above.added, self.steps.item(step, PARENT))
-        return tuple(sorted(self._required[child] + optional))
+        if self.steps[step, FIRST_BRANCH] == UNKNOWN:  # The limit on the depth has stopped it.
+            parents = [*self.parents(self.steps.item(step, ABOVE)), self.steps.item(step, PARENT)]
+        else:
+            first, stop = self.steps[step, _FIRST_PARENT : _STOP_PARENT + 1].tolist()
+            parents = self._lists[first:stop].tolist()
+        return tuple(sorted(parents))
 
-    def expand(self, steps: Ints) -> None:
+    def expand(self, unknown: Ints) -> None:
         """Find the branches and the final scores of some steps."""
-        for step in dict.fromkeys(steps.tolist()):
-            above = self.steps.item(step, ABOVE)
-            child, added, _, ranked = self._expansions[above]
-            rank = step - self.steps.item(above, FIRST_BRANCH)
-            added = (*added, ranked.item(rank))
-            # Had a better candidate come before the child, this branch would not have been taken.
-            candidates = ranked[rank + 1 :]
-            if self._schema is not None:
-                n_cells = self._schema.n_configurations((child, *self._required[child], *added))
-                candidates = candidates[: max(1, _CELLS_PER_STEP // n_cells)]
-            self._expand(step, child, added, candidates)
+        self._make_room(len(unknown))
+        steps, scores, lists = self.steps, self.scores, self._lists
+        growing, questions, self._n_listed = _ask_to_grow(
+            steps, scores, lists, self._n_listed, unknown, self._n_states, self._max_parents
+        )
+        answers = self._answer(questions, lists)
+        shrinking, self._n_steps, self._n_listed = _grow(
+            steps, scores, lists, self._n_steps, self._n_listed, growing, questions, answers
+        )
+        while len(shrinking):
+            questions = _ask_to_shrink(steps, lists, self._n_listed, shrinking)
+            shrinking = _shrink(steps, scores, lists, shrinking, self._answer(questions, lists))
 
-    def _expand(self, step: int, child: int, added: Parents, candidates: Ints) -> None:
-        parents = self._required[child] + added
-        score = self.scores.item(step)
-        self.steps[step, FIRST_BRANCH] = self._n_steps
-        ranked = candidates
-        if len(parents) < self._max_parents and len(candidates) and score > -np.inf:
-            while self._n_steps + len(candidates) > len(self.scores):  # Double the room.
-                self.steps = np.concatenate([self.steps, self.steps])
-                self.scores = np.concatenate([self.scores, self.scores])
-            larger = self._scorer.score_additions(child, parents, candidates)
-            ranked = np.empty(min(len(candidates), _MAX_CANDIDATES), dtype=np.intp)
-            n_branches, n_ranked = _add_branches(
-                self.steps, self.scores, step, candidates, larger, ranked
-            )
-            self._n_steps += n_branches
-            ranked = ranked[:n_ranked]
-        self.steps[step, STOP_BRANCH] = self._n_steps
-        self.scores[step], kept = self._shrink(child, added, score)
-        self._expansions[step] = _Expansion(child, added, kept, ranked)
-
-    def _shrink(self, child: int, parents: Parents, score: float) -> tuple[float, Parents]:
-        """Drop the least useful optional parent, for as long as that improves the score."""
-        self._known_scores[child, frozenset(parents)] = score
-        doubtful = parents[:-2]  # Growing has already done better than without either of the last.
-        while doubtful:
-            rivals = [without(parents, parent) for parent in doubtful]
-            best_score, best = max([(self._score(child, rival), rival) for rival in rivals])
-            if best_score <= score + TOLERANCE * abs(score):
-                break
-            score = best_score
-            parents = best
-            doubtful = best
-        return score, parents
-
-    def _score(self, child: int, optional: Parents) -> float:
-        key = child, frozenset(optional)
-        if key not in self._known_scores:
-            self._known_scores[key] = self._scorer.score(child, self._required[child] + optional)
-        return self._known_scores[key]
+    def _make_room(self, n_expansions: int) -> None:
+        """Enlarge the arrays if they must be. They then double, so that copies are rare."""
+        n_steps = self._n_steps + n_expansions * min(len(self._n_states), _MAX_CANDIDATES)
+        if n_steps > len(self.steps):
+            self.steps = _enlarged(self.steps[: self._n_steps], 2 * n_steps)
+            self.scores = _enlarged(self.scores[: self._n_steps], 2 * n_steps)
+        n_listed = self._n_listed + n_expansions * self._room_for_one
+        if n_listed > len(self._lists):
+            self._lists = _enlarged(self._lists[: self._n_listed], 2 * n_listed)
 
 
-@deferred_kernel(lambda larger, ranked: 3 + len(ranked) * (1 + len(larger) / 5))
-def _add_branches(
-    steps: Ints, scores: Floats, step: int, candidates: Ints, larger: Floats, ranked: Ints
-) -> tuple[int, int]:
-    """Write a step's branches, and fill `ranked` with the best candidates that are not ruled out.
+def _enlarged(array: NDArray[Any], length: int) -> NDArray[Any]:
+    larger = np.empty((length, *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger
 
-    `larger` has the score with each candidate as one more parent, and is overwritten. Returns the
-    numbers of branches and of ranked candidates.
+
+@deferred_kernel(lambda unknown: 3 + 6 * len(unknown))
+def _ask_to_grow(
+    steps: Ints,
+    scores: Floats,
+    lists: Ints,
+    n_listed: int,
+    unknown: Ints,
+    n_states: Ints,
+    max_parents: int,
+) -> tuple[Ints, Ints, int]:
+    """List each step's parents, and ask what each of its candidates would add to them.
+
+    Returns the steps without repeats, a question for each, and the new length of `lists`.
     """
-    tolerance = TOLERANCE * max(1.0, abs(scores[step]))
-    n_branches = 0
-    for rank in range(len(ranked)):
+    growing = np.empty(len(unknown), np.intp)
+    questions = np.empty((len(unknown), STOP_CANDIDATE + 1), np.intp)
+    n_growing = 0
+    for step in unknown:
+        own = steps[step]
+        if own[FIRST_BRANCH] != UNKNOWN:
+            continue
+        own[FIRST_BRANCH] = 0
+        own[_N_DOUBTFUL] = 0
+        if own[ABOVE] != UNKNOWN:
+            n_listed = _list_parents(steps, lists, n_listed, step)
+            n_cells = float(n_states[own[_CHILD]])
+            for place in range(own[_FIRST_PARENT], own[_STOP_PARENT]):
+                n_cells *= n_states[lists[place]]
+            n_affordable = max(1, int(_CELLS_PER_STEP / n_cells))
+            own[_STOP_CANDIDATE] = min(own[_STOP_CANDIDATE], own[_FIRST_CANDIDATE] + n_affordable)
+
+        for column in range(STOP_CANDIDATE + 1):
+            questions[n_growing, column] = own[_CHILD + column]
+        if own[_STOP_PARENT] - own[_FIRST_PARENT] >= max_parents or scores[step] == -np.inf:
+            questions[n_growing, STOP_CANDIDATE] = own[_FIRST_CANDIDATE]
+        growing[n_growing] = step
+        n_growing += 1
+    return growing[:n_growing], questions[:n_growing], int(n_listed)
+
+
+@inner_kernel
+def _list_parents(steps: Ints, lists: Ints, n_listed: int, step: int) -> int:
+    """List the required parents and then those added on the way to a step. Return the end."""
+    root = steps[steps[step, _CHILD]]
+    steps[step, _FIRST_PARENT] = n_listed
+    for place in range(root[_FIRST_PARENT], root[_STOP_PARENT]):
+        lists[n_listed] = lists[place]
+        n_listed += 1
+
+    n_added = 0
+    above = step
+    while steps[above, ABOVE] != UNKNOWN:
+        n_added += 1
+        above = steps[above, ABOVE]
+    above = step
+    for place in range(n_listed + n_added - 1, n_listed - 1, -1):
+        lists[place] = steps[above, PARENT]
+        above = steps[above, ABOVE]
+    steps[step, _STOP_PARENT] = n_listed + n_added
+    # Growing has already done better than without either of the last two.
+    steps[step, _N_DOUBTFUL] = max(0, n_added - 2)
+    return n_listed + n_added
+
+
+@deferred_kernel(lambda answers: 5 + len(answers) * 6)
+def _grow(
+    steps: Ints,
+    scores: Floats,
+    lists: Ints,
+    n_steps: int,
+    n_listed: int,
+    growing: Ints,
+    questions: Ints,
+    answers: Floats,
+) -> tuple[Ints, int, int]:
+    """Rank each step's candidates by the answers, and add branches for those that pay.
+
+    Returns the steps that may shrink, and the new lengths of `steps` and `lists`.
+    """
+    n_shrinking = 0
+    for i in range(len(growing)):
+        step = growing[i]
+        own = steps[step]
+        tolerance = TOLERANCE * max(1.0, abs(scores[step]))
+        candidates = lists[questions[i, FIRST_CANDIDATE] : questions[i, STOP_CANDIDATE]]
+        n_ranked = _rank(candidates, answers, tolerance, lists[n_listed:])
+        if len(candidates):
+            own[_FIRST_CANDIDATE] = n_listed
+            own[_STOP_CANDIDATE] = n_listed + n_ranked
+
+        own[FIRST_BRANCH] = n_steps
+        for rank in range(n_ranked):
+            if answers[rank] <= scores[step] + tolerance:
+                break
+            scores[n_steps] = answers[rank]
+            branch = steps[n_steps]
+            branch[PARENT] = lists[n_listed + rank]
+            branch[ABOVE] = step
+            branch[FIRST_BRANCH] = UNKNOWN
+            branch[_CHILD] = own[_CHILD]
+            # Had a better candidate come before the child, this branch would not have been taken.
+            branch[_FIRST_CANDIDATE] = n_listed + rank + 1
+            branch[_STOP_CANDIDATE] = n_listed + n_ranked
+            n_steps += 1
+        own[STOP_BRANCH] = n_steps
+
+        n_listed += n_ranked
+        answers = answers[len(candidates) :]
+        growing[n_shrinking] = step
+        n_shrinking += int(own[_N_DOUBTFUL] > 0)
+    return growing[:n_shrinking], n_steps, n_listed
+
+
+@inner_kernel
+def _rank(candidates: Ints, scores: Floats, tolerance: float, ranked: Ints) -> int:
+    """Fill `ranked` with the best candidates that are not ruled out, and sort `scores` alike.
+
+    They come as the step above has ranked them, so an insertion sort has little to do.
+    """
+    n_ranked = 0
+    for i in range(len(candidates)):
+        score = scores[i]
+        if score == -np.inf:
+            continue
+        rank = n_ranked
+        while rank > 0 and score > scores[rank - 1] + tolerance:  # Of two equals, the first wins.
+            scores[rank] = scores[rank - 1]
+            ranked[rank] = ranked[rank - 1]
+            rank -= 1
+        scores[rank] = score
+        ranked[rank] = candidates[i]
+        n_ranked = min(n_ranked + 1, _MAX_CANDIDATES)
+    return n_ranked
+
+
+@deferred_kernel(lambda shrinking: 3 + 10 * len(shrinking))
+def _ask_to_shrink(steps: Ints, lists: Ints, n_listed: int, shrinking: Ints) -> Ints:
+    """Ask for each step's score without each of its doubtful parents."""
+    n_questions = 0
+    for step in shrinking:
+        n_questions += steps[step, _N_DOUBTFUL]
+    questions = np.empty((n_questions, STOP_CANDIDATE + 1), np.intp)
+
+    i = 0
+    for step in shrinking:
+        first_optional = _first_optional(steps, step)
+        for dropped in range(first_optional, first_optional + steps[step, _N_DOUBTFUL]):
+            questions[i, CHILD] = steps[step, _CHILD]
+            questions[i, FIRST_PARENT] = n_listed
+            for place in range(steps[step, _FIRST_PARENT], steps[step, _STOP_PARENT]):
+                lists[n_listed] = lists[place]
+                n_listed += int(place != dropped)
+            # The last parent is the only candidate.
+            questions[i, STOP_PARENT] = questions[i, FIRST_CANDIDATE] = n_listed - 1
+            questions[i, STOP_CANDIDATE] = n_listed
+            i += 1
+    return questions
+
+
+@deferred_kernel(lambda shrinking: 2 + 5 * len(shrinking))
+def _shrink(steps: Ints, scores: Floats, lists: Ints, shrinking: Ints, answers: Floats) -> Ints:
+    """Drop each step's least useful parent, if that improves it. Return those that may go on."""
+    n_shrinking = 0
+    for step in shrinking:
+        own = steps[step]
         best = 0
-        to_beat = larger[0] + tolerance  # Of two equal columns, the first always wins.
-        for other in range(1, len(larger)):
-            if larger[other] > to_beat:
-                best = other
-                to_beat = larger[other] + tolerance
-        if larger[best] == -np.inf:
-            return n_branches, rank
-        if larger[best] > scores[step] + tolerance:
-            branch = steps[step, FIRST_BRANCH] + n_branches
-            steps[branch, PARENT] = candidates[best]
-            steps[branch, ABOVE] = step
-            steps[branch, FIRST_BRANCH] = UNKNOWN
-            scores[branch] = larger[best]
-            n_branches += 1
-        ranked[rank] = candidates[best]
-        larger[best] = -np.inf
-    return n_branches, len(ranked)
+        for place in range(own[_N_DOUBTFUL]):
+            if answers[place] > answers[best]:
+                best = place
+        best_score = answers[best]
+        answers = answers[own[_N_DOUBTFUL] :]
+        if best_score <= scores[step] + TOLERANCE * abs(scores[step]):
+            continue
+
+        scores[step] = best_score
+        first_optional = _first_optional(steps, step)
+        own[_STOP_PARENT] -= 1
+        for place in range(first_optional + best, own[_STOP_PARENT]):
+            lists[place] = lists[place + 1]
+        # Any may be dropped now but a last one, since the score is above that of the root.
+        own[_N_DOUBTFUL] = own[_STOP_PARENT] - first_optional
+        shrinking[n_shrinking] = step
+        n_shrinking += int(own[_N_DOUBTFUL] > 1)
+    return shrinking[:n_shrinking]
+
+
+@inner_kernel
+def _first_optional(steps: Ints, step: int) -> int:
+    """Return where a step's list of parents goes on after the required ones."""
+    root = steps[step, _CHILD]
+    return steps[step, _FIRST_PARENT] + steps[root, _STOP_PARENT] - steps[root, _FIRST_PARENT]

@@ -1,7 +1,7 @@
 """The kernels that move variables within an order.
 
-They read the `steps` and `scores` of `GrowShrinkTrees`. A kernel that meets steps whose branches
-are unknown returns them, and is called again once Python has found those.
+They read the `steps` and `scores` of `GrowShrinkTrees`. A kernel that meets steps whose
+branches are unknown returns them, and is called again once they are expanded.
 
 These arrays describe the search:
 
@@ -154,18 +154,25 @@ def draw_arc(
     for arc in range(n_arcs):
         if cumulative_weights[arc] > draw * total_weight:
             appeal[tails[arc], heads[arc]] *= 0.3
-            return tails[arc], heads[arc]
+            return int(tails[arc]), int(heads[arc])
     return 0, 0
 
 
 @deferred_kernel(lambda order: 2 * len(order))
 def reverse_arc(
-    order: Ints, tail_place: int, head_place: int, is_arc: Bools, passing: NDArray[np.int8]
+    order: Ints, tail: int, head: int, is_arc: Bools, passing: NDArray[np.int8]
 ) -> bool:
     """Put an arc's head before its tail, and say whether the constraints allow that.
 
     The head's ancestors between the two move along with it, so no other arc of theirs is reversed.
     """
+    tail_place = head_place = 0
+    for place in range(len(order)):
+        if order[place] == tail:
+            tail_place = place
+        elif order[place] == head:
+            head_place = place
+
     # They form a block, which begins as the head and passes every other variable toward the tail.
     block_size = 1
     for place in range(head_place - 1, tail_place, -1):
@@ -179,7 +186,6 @@ def reverse_arc(
         else:
             _move(order, place, place + block_size)
 
-    tail = order[tail_place]
     for member in order[tail_place + 1 : tail_place + 1 + block_size]:
         if passing[tail, member] == IS_FORBIDDEN:
             return False

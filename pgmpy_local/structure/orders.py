@@ -22,15 +22,13 @@ from pgmpy_local.data import Schema
 from pgmpy_local.local.scoring import FamilyScorer
 from pgmpy_local.structure import order_moves as moves
 from pgmpy_local.structure.constraints import Constraints
-from pgmpy_local.structure.grow_shrink import TOLERANCE, GrowShrinkTrees
+from pgmpy_local.structure.grow_shrink import GrowShrinkTrees
+from pgmpy_local.structure.order_trials import RIVAL, Round, run_trials
 from pgmpy_local.structure.start import arcs_of, better_family, order_along, turned_toward
 
 # A first round allows each node so many parents. That is quick, and finds the rough order. Without
 # it, further parents make up for a poor start, and large networks end in a worse order.
 _ROUGH_PARENTS = 2
-# At first, an order that is worse by about so many nats is still kept. That is the cost of an arc
-# or so, and on few rows the way to a better order often leads through one.
-_FIRST_TEMPERATURE = 5.0
 
 
 class Found(NamedTuple):
@@ -78,7 +76,7 @@ class OrderSearch:
         self._rng = rng
         self._deadline = deadline
         self._precedence = constraints.precedence()
-        self._trees = GrowShrinkTrees(scorer, constraints, max_parents, schema)
+        self._trees = GrowShrinkTrees(scorer, constraints, self._max_parents, schema)
 
         n_variables = len(constraints.required)
         # `order_moves` explains these two arrays.
@@ -100,7 +98,7 @@ class OrderSearch:
         By default it starts with those variables first that say most about the others. If the
         user has suggested arcs, it goes on from their order unless that leads to a worse one.
         """
-        ranks = np.argsort(start) if start else -self._trees.importances()
+        ranks = np.argsort(start) if start else -self._trees.importances
         order = np.array(
             list(nx.lexicographical_topological_sort(self._precedence, key=ranks.item))
         )
@@ -138,54 +136,16 @@ class OrderSearch:
 
     def _improve(self, order: Ints, depth: int, n_perturbations: int) -> _Ordering:
         """Return the best order in reach, where each node adds at most `depth` parents."""
-        roots = np.arange(len(order))
-        current = self._climb(order, roots, depth, everywhere=True)
-        best = current
-        for temperature in np.linspace(_FIRST_TEMPERATURE, 0, n_perturbations).tolist():
-            if has_passed(self._deadline):
-                break
-            rival = self._climb(self._perturb(current), current.chosen, depth, everywhere=False)
-            slack = temperature * self._rng.exponential() + TOLERANCE * abs(current.score)
-            if rival.score > current.score - slack:
-                current = rival
-            if current.score > best.score + TOLERANCE * abs(best.score):
-                best = current
-        return self._climb(best.order, best.chosen, depth, everywhere=True)
-
-    def _climb(self, order: Ints, chosen: Ints, depth: int, *, everywhere: bool) -> _Ordering:
-        """Climb from an order: everywhere, or where its families are not the `chosen` ones."""
         trees = self._trees
-        order = order.copy()
-        chosen = chosen.copy()
-        unsettled = np.full(len(order), everywhere)
-        turns = self._rng.permutation(len(order))
-
+        this = Round.of(order, depth, n_perturbations, self._rng)
+        stage = 0
         while True:
-            unknown = moves.choose_all(trees.steps, trees.scores, order, chosen, unsettled, depth)
-            if len(unknown) == 0:
-                break
-            trees.expand(unknown)
-        while not has_passed(self._deadline):
-            unknown = moves.climb(
-                trees.steps, trees.scores, order, chosen, unsettled, depth, self._passing, turns
+            if has_passed(self._deadline):
+                # Where no variable may move, the remaining trials end at once.
+                self._passing.fill(moves.IS_FORBIDDEN)
+            unknown, stage = run_trials(
+                trees.steps, trees.scores, self._passing, self._appeal, this, stage
             )
             if len(unknown) == 0:
-                break
+                return _Ordering(this.orders[RIVAL], this.chosen[RIVAL], this.scores.item(RIVAL))
             trees.expand(unknown)
-        return _Ordering(order, chosen, trees.scores[chosen].sum())
-
-    def _perturb(self, current: _Ordering) -> Ints:
-        """Return the order with a random arc reversed, or as it is if that cannot be done."""
-        is_arc = np.zeros(self._passing.shape, dtype=bool)
-        draw = self._rng.random()
-        tail, head = moves.draw_arc(
-            self._trees.steps, current.chosen, self._passing, self._appeal, draw, is_arc
-        )
-        if tail == head:
-            return current.order
-        order = current.order.copy()
-        variables = order.tolist()
-        is_allowed = moves.reverse_arc(
-            order, variables.index(tail), variables.index(head), is_arc, self._passing
-        )
-        return order if is_allowed else current.order

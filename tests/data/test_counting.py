@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pgmpy_local.data import Counter, read_table
+from pgmpy_local.data import Counter, counting, read_table
 from tests.examples import random_frame
 from tests.naive import counting as naive
 
@@ -34,9 +34,10 @@ def test_count_equals_naive(seed):
 
 
 @pytest.mark.parametrize("seed", range(36))
-def test_additions_equal_naive(seed):
+def test_additions_equal_naive(seed, monkeypatch):
     rng, counter, expected = random_case(seed)
-    counter = counter if seed % 5 else Counter(counter.data, batch_cells=1)
+    if seed % 5 == 0:
+        monkeypatch.setattr(counting, "BATCH_CELLS", 1)
     for n_parents in range(4):
         child, *others = rng.permutation(7).tolist()
         parents, candidates = tuple(others[:n_parents]), others[n_parents:]

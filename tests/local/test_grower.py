@@ -9,7 +9,7 @@ from scipy.special import xlogy
 from pgmpy_local import DecisionGraphSearch
 from pgmpy_local.data import Counter, read_table, strides
 from pgmpy_local.local.forest import _descend, _shrunk
-from pgmpy_local.local.grower import Growth, TreeGrower, grow_tree
+from pgmpy_local.local.grower import NONE, Growth, grow_tree
 from pgmpy_local.local.tree import LEAF
 from pgmpy_local.measures.dirichlet import FlatDirichlet
 from tests.examples import random_frame
@@ -18,12 +18,15 @@ GROWTH = Growth(alpha=0.3, parent_price=2.0, split_price=2.5)
 evidence = FlatDirichlet(GROWTH.alpha).evaluate
 
 
-def grow(frame, weights=None, required=(), **limits):
+def grow(frame, weights=None, required=(), forced=NONE, **limits):
     """Grow a tree for the last column."""
     data, child = read_table(frame, sample_weight=weights), frame.shape[1] - 1
     candidates = np.array([*required, *(v for v in range(child) if v not in required)])
-    growth = GROWTH._replace(**limits)
-    return grow_tree(data, child, candidates, growth, n_required=len(required)), data
+    growth = GROWTH._replace(
+        **{name: float(limit) for name, limit in limits.items()}, forced=forced
+    )
+    is_open = np.ones((1, child), dtype=bool)
+    return grow_tree(Counter(data).rows, child, candidates, len(required), growth, is_open), data
 
 
 def rows_by_node(tree, data):
@@ -107,17 +110,12 @@ def test_rare_and_unseen_states_stay_together():
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_a_known_histogram_and_weights_for_copies_change_nothing(seed):
+def test_weights_for_copies_change_nothing(seed):
     frame, _ = random_case(seed, ordered=seed > 1)
-    (tree, data), copies = grow(frame), frame.value_counts()
+    (tree, _), copies = grow(frame), frame.value_counts()
     copies = copies[copies > 0]
-    batches = Counter(data).tabulate_additions(5, (), np.arange(5))
-    histogram = np.vstack([table for _, table, _ in batches])
-    for other in (
-        grow_tree(data, 5, np.arange(5), GROWTH, histogram=histogram),
-        grow(copies.index.to_frame(index=False), copies.to_numpy())[0],
-    ):
-        np.testing.assert_array_equal(other.counts, tree.counts)
+    other, _ = grow(copies.index.to_frame(index=False), copies.to_numpy())
+    np.testing.assert_array_equal(other.counts, tree.counts)
 
 
 @pytest.fixture(scope="module")
@@ -136,7 +134,7 @@ def test_uses_parents_that_matter_in_one_context(multiplexer):
 
 
 def test_a_multiplexer_gets_its_twelve_leaves_with_the_selector_forced(multiplexer):
-    tree, _ = grow(multiplexer, forced=(0,))
+    tree, _ = grow(multiplexer, forced=0)
     assert len(tree.leaves) == 12
     assert tree.counts[tree.leaves].max(axis=1).sum() == len(multiplexer)
 
@@ -166,37 +164,20 @@ def test_keeps_to_its_limits(multiplexer):
     assert 200 <= tree.counts.sum(axis=1).min() < 400
 
 
+def test_a_tree_that_may_test_nothing_has_the_childs_counts(multiplexer):
+    tree, _ = grow(multiplexer, max_parents=0)
+    assert tree.counts.tolist() == [multiplexer[7].value_counts(sort=False).tolist()]
+
+
 def test_forced_splits_come_first_and_report_what_they_lose():
     frame = pd.DataFrame(np.random.default_rng(0).integers(3, size=(2_000, 3))).astype("category")
     frame["y"] = frame[1] == 0
-    tree, _ = grow(frame, forced=(2, 0))
-    assert list(tree.gains) == [2, 0, 1]
-    assert len(tree.leaves) == 3 * 3 * 2
+    tree, _ = grow(frame, forced=2)
+    assert list(tree.gains) == [2, 1]
+    assert len(tree.leaves) == 3 * 2
     assert tree.gains[2] < 0
     gain = evidence(tree.counts[tree.leaves]) - evidence(tree.counts[:1])
     assert sum(tree.gains.values()) == pytest.approx(gain - tree.cost, abs=1e-8)
-
-
-@pytest.mark.parametrize("max_leaves", [3, math.inf])
-@pytest.mark.parametrize("seed", range(6))
-def test_a_tree_grown_at_once_is_that_grown_split_by_split(seed, max_leaves):
-    frame, weights = random_case(seed, ordered=seed > 2)
-    free = {"parent_price": 0, "split_price": 0, "max_cells": math.inf, "max_leaves": max_leaves}
-    at_once, data = grow(frame, weights, **free)
-    grower = TreeGrower(data, 5, np.arange(5), GROWTH._replace(**free), 0, None)
-    grower.plant(None)
-    while grower.can_split():
-        grower.split_next()
-    stepwise = grower.tree()
-
-    def rows_by_leaf(tree):
-        inside = rows_by_node(tree, data)
-        return sorted(np.flatnonzero(inside[leaf]).tolist() for leaf in tree.leaves)
-
-    assert rows_by_leaf(at_once) == rows_by_leaf(stepwise)
-    np.testing.assert_allclose(at_once.counts, count(data, *rows_by_node(at_once, data)), atol=1e-8)
-    assert at_once.gains == pytest.approx(stepwise.gains)
-    assert at_once.cost == pytest.approx(stepwise.cost)
 
 
 def test_shrinking_runs_from_a_nodes_own_rows_to_the_root(multiplexer):

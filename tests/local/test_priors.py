@@ -7,9 +7,10 @@ from scipy.stats import dirichlet_multinomial
 
 from pgmpy_local import measures
 from pgmpy_local.data import Counter, read_table
+from pgmpy_local.local.dirichlet import best_alpha
 from pgmpy_local.local.estimation import estimate
 from pgmpy_local.local.priors import log_evidence, posterior_means
-from pgmpy_local.local.scoring import Scorer, best_alpha
+from pgmpy_local.local.scoring import Scorer
 from pgmpy_local.measures.dirichlet import FlatDirichlet
 from pgmpy_local.model import DecisionGraph
 from tests.examples import random_frame
