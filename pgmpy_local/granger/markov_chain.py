@@ -71,10 +71,9 @@ class MarkovChain:
         data = self._unrolled(series)
         self._calendar = Calendar(series, terms)
         dated, calendar = self._calendar.added_to(data, self._steps(series))
-        counter = Counter(dated)
-        tester = GTester(counter)
+        tester = GTester(Counter(dated))
         parents = lag_parents(has_lag)
-        self.same_step = self._same_step_tests(counter, parents, calendar)
+        self.same_step = self._same_step_tests(dated, parents, calendar)
 
         # A lag node may have any earlier one for a parent, and a series any earlier of its step.
         nodes = step_by_step(order, self.n_lags + 1)
@@ -193,15 +192,13 @@ class MarkovChain:
         strata = self._calendar.strata(self._steps(series))
         return [(own, np.flatnonzero(strata == own)) for own in np.unique(strata).tolist()]
 
-    def _same_step_tests(
-        self, counter: Counter, parents: list[Parents], calendar: Parents
-    ) -> Floats:
+    def _same_step_tests(self, data: Dataset, parents: list[Parents], calendar: Parents) -> Floats:
         tests = np.full((self._n_series, self._n_series, 2), np.nan)
         for a, b in combinations(range(self._n_series), 2):
             first = self._n_past + a
             second = self._n_past + b
             given = calendar + tuple(sorted({*parents[first], *parents[second]}))
-            tests[a, b, 1] = tests[b, a, 1] = g_test(counter, first, given, (second,)).p_value
+            tests[a, b, 1] = tests[b, a, 1] = g_test(data, first, given, (second,)).p_value
         return tests
 
     def _step(self, paths: NDArray[np.int16], stratum: int, rng: np.random.Generator) -> Floats:

@@ -16,7 +16,7 @@ from pgmpy_local.granger.links import MapEffects, Method, Pairs, PairTests
 from pgmpy_local.granger.specification import Specification
 from pgmpy_local.linear.limits import ROWS_PER_REGRESSOR
 from pgmpy_local.linear.selection import Selection
-from pgmpy_local.regression.g_test import GTest, GTester, g_test
+from pgmpy_local.regression.g_test import GTest, GTester, g_test, g_tests
 from pgmpy_local.series.lagging import Series
 
 
@@ -71,7 +71,7 @@ class _Tables:
             given = self._strata + self._past([effect] if method == "pairwise" else others)
             tested = self._past([cause])
             self._check_rows(effect, (*given, *tested), method)
-            figures[cause] = _figures(g_test(self._counter, effect, given, tested))
+            figures[cause] = _figures(g_test(self._counter.data, effect, given, tested))
         return figures, np.ones((n_series, self._n_lags), dtype=bool)
 
     def _stepwise(self, effect: int, pairs: Pairs, level: float) -> tuple[Floats, Bools]:
@@ -93,7 +93,9 @@ class _Tables:
         is_chosen.flat[list(chosen)] = True
         for cause in causes:
             given = self._strata + tuple(lag for lag in chosen if lag % n_series != cause)
-            tests = [g_test(self._counter, effect, given, (lag,)) for lag in self._past([cause])]
+            tests = g_tests(
+                self._counter.data, effect, given, [(lag,) for lag in self._past([cause])]
+            )
             best = min(tests, key=lambda test: (test.p_value, -test.statistic))
             # Bonferroni's correction pays for the choice of the lag.
             figures[cause] = _figures(best._replace(p_value=min(1, best.p_value * self._n_lags)))

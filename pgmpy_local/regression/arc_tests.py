@@ -16,7 +16,6 @@ import pandas as pd
 
 from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local.bayesian.normal_em import NormalEM
-from pgmpy_local.data import Counter
 from pgmpy_local.linear.gram import FTests, Gram
 from pgmpy_local.model.node import without
 from pgmpy_local.regression.coverage import Coverage
@@ -131,5 +130,5 @@ class ArcTests:
         rows = family.complete_rows()
         if not len(rows):
             return math.nan
-        counter = Counter(family.take(rows).discrete())
-        return g_test(counter, child=0, given=tuple(range(2, 2 + len(strata))), tested=(1,))
+        complete = family.take(rows).discrete()
+        return g_test(complete, child=0, given=tuple(range(2, 2 + len(strata))), tested=(1,))
