@@ -72,7 +72,9 @@ def filled(
 
     # A column without values has these dtypes only because pandas had to choose.
     has_own_dtype = not (gaps.all() and column.dtype in (np.dtype(float), np.dtype(object)))
-    if has_own_dtype and column.dtype is not variable.dtype:
+    # A variable that stays as it is has its states in that dtype already.
+    is_same = type(column.dtype) is type(variable.dtype) and column.dtype == variable.dtype
+    if has_own_dtype and not is_same:
         variable = replace(variable, dtype=column.dtype)
     cells = variable.decode(codes, numbers)
     if is_text:

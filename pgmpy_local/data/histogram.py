@@ -199,8 +199,9 @@ def _choose_edges(candidates: Floats, weight_up_to: Floats) -> list[int]:
         offsets = candidates[first : last + 1] - candidates[first]
         weights = weight_up_to[first : last + 1] - weight_up_to[first]
         distances = np.abs(weights - offsets / offsets[-1] * weights[-1])
-        if distances.max() > math.sqrt(max(weights[-1], 1)):
-            split = first + int(distances.argmax())
+        farthest = int(distances.argmax())
+        if distances[farthest] > math.sqrt(max(weights[-1], 1)):
+            split = first + farthest
             chosen.append(split)
             bars.extend([(first, split), (split, last)])
     return sorted(chosen)

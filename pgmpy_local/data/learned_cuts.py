@@ -12,6 +12,7 @@ Copies of rows are left out first, since a row agrees with its own copy in every
 import heapq
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import gammaln
@@ -138,6 +139,14 @@ def _z_scores(tables: Floats, starts: Ints) -> Floats:
     return (chi_squares - n_free) / np.sqrt(2 * n_free + 1)
 
 
+class _RowsInOrder(NamedTuple):
+    """A column's rows from its least number to its greatest, so that a bin's rows are a slice."""
+
+    positions: Ints
+    weights: Floats
+    targets: list[Ints]
+
+
 def _merge_slices(column: SortedColumn, targets: list[Ints], *, has_label: bool) -> list[float]:
     """Return the cuts between the best bins, if there are several.
 
@@ -147,6 +156,9 @@ def _merge_slices(column: SortedColumn, targets: list[Ints], *, has_label: bool)
     if not targets:
         return []
     starts = column.slices()
+    rows = column.rows
+    sorted_targets = [target[rows] for target in targets]
+    in_order = _RowsInOrder(column.positions[rows], column.weights[rows], sorted_targets)
     naming_price = math.log(len(starts) + 1)
     for price in naming_price, naming_price + _NEGLIGIBLE_GAIN * column.totals.sum():
         tables = column.tables(starts, targets)
@@ -156,7 +168,7 @@ def _merge_slices(column: SortedColumn, targets: list[Ints], *, has_label: bool)
             is_forced[best_bins(tables[:1], price, is_forced)] = True
         kept = best_bins(tables, price, is_forced)
         merged = [np.add.reduceat(table, kept) for table in tables]
-        cuts = _move_cuts(column, firsts[kept], targets, merged)
+        cuts = _move_cuts(column, firsts[kept], in_order, merged)
         starts = column.starts(cuts)
     return cuts
 
@@ -186,8 +198,9 @@ def best_bins(tables: Sequence[Floats], price: float, is_forced: Bools) -> list[
             earliest = stop - 1
         last_bins = below[stop] - below[earliest:stop]
         scores = best[earliest:stop] + gammaln(last_bins + alphas) @ signs
-        best[stop] = scores.max() - price
-        last_firsts[stop] = earliest + scores.argmax()
+        choice = scores.argmax()
+        best[stop] = scores[choice] - price
+        last_firsts[stop] = earliest + choice
 
     firsts = []
     stop = len(counts)
@@ -204,7 +217,7 @@ def prior(table: Floats) -> Floats:
 
 
 def _move_cuts(
-    column: SortedColumn, firsts: Ints, targets: list[Ints], tables: list[Floats]
+    column: SortedColumn, firsts: Ints, in_order: _RowsInOrder, tables: list[Floats]
 ) -> list[float]:
     """Move each cut in turn to where the distributions of its two bins explain the rows best."""
     smoothed = [table + prior(table) for table in tables]
@@ -213,13 +226,13 @@ def _move_cuts(
     cuts = []
     for upper in range(1, len(firsts)):
         low, start, high = edges[upper - 1 : upper + 2]
-        rows = column.rows[column.first_rows[low] : column.first_rows[high]]
+        rows = slice(column.first_rows[low], column.first_rows[high])
         # What each row gains by lying in the lower bin.
         gains = sum(
-            (log[upper - 1] - log[upper])[target[rows]]
-            for log, target in zip(logs, targets, strict=True)
+            (log[upper - 1] - log[upper]).take(target[rows])
+            for log, target in zip(logs, in_order.targets, strict=True)
         )
-        by_value = np.bincount(column.positions[rows] - low, gains * column.weights[rows])
+        by_value = np.bincount(in_order.positions[rows] - low, gains * in_order.weights[rows])
         fits = by_value.cumsum()[:-1]
         if start in column.around_heavy:
             fits[start - low - 1] = np.inf

@@ -46,7 +46,8 @@ def old_codes(old: Sequence[Hashable], new: Sequence[Hashable]) -> Ints:
 def _new_values(variable: Variable, column: pd.Series) -> list[Hashable]:
     codes, numbers = variable.encode(column)
     if numbers is None:
-        return column[codes == UNSEEN].unique().tolist()
+        is_new = codes == UNSEEN
+        return column[is_new].unique().tolist() if is_new.any() else []
 
     # These numbers were moved to the nearest state. Text among them is left for reading to refuse.
     is_moved = np.isfinite(numbers)

@@ -138,13 +138,14 @@ class Scale(NamedTuple):
     def bins(self, cuts: Sequence[float]) -> list[Hashable]:
         """Return the intervals that some cut points make. The outer ones are open."""
         if not self.is_time:
-            return pd.IntervalIndex.from_breaks([-math.inf, *cuts, math.inf]).tolist()
+            ends = np.array([-math.inf, *cuts, math.inf])
+            return [pd.Interval(low, high) for low, high in pairwise(ends)]
         if self.is_duration:
             first, last = map(pd.Timedelta, _OPEN_DURATIONS)
         else:
             first, last = (pd.Timestamp(day, tz=self._zone) for day in _OPEN_DATES)
-        ends = [first, *self._times(np.array(cuts, dtype=float)), last]
-        return [pd.Interval(low, high) for low, high in pairwise(ends)]
+        times = [first, *self._times(np.array(cuts, dtype=float)), last]
+        return [pd.Interval(low, high) for low, high in pairwise(times)]
 
     def in_numbers(self, state: pd.Interval) -> pd.Interval | None:
         """Return a bin as an interval of numbers, or None if its ends are not on this scale."""

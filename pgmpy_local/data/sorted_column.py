@@ -35,7 +35,11 @@ class SortedColumn:
         self.scale = scale
         self.rows = numbers.argsort()
         known_rows = self.rows[: np.count_nonzero(~np.isnan(numbers))]
-        self.values, firsts = np.unique(numbers[known_rows], return_index=True)
+        known = numbers[known_rows]
+        is_first = np.ones(len(known), dtype=bool)
+        is_first[1:] = known[1:] != known[:-1]
+        firsts = np.flatnonzero(is_first)
+        self.values = known[firsts]
         self.first_rows = np.append(firsts, len(known_rows))
         self.totals = np.add.reduceat(weights[known_rows], firsts)
 

@@ -13,10 +13,11 @@ def as_states(schema: Schema, codes: Codes) -> pd.DataFrame:
     Unlike in `Schema.decode`, the state of gaps is written out. Only `MISSING` becomes NaN.
     """
     columns = map(state_column, schema.variables, codes)
-    return pd.DataFrame(dict(enumerate(columns))).set_axis(label_index(schema.names), axis=1)
+    frame = pd.DataFrame(dict(enumerate(columns)))
+    frame.columns = label_index(schema.names)
+    return frame
 
 
 def state_column(variable: Variable, codes: Codes) -> pd.Categorical:
     """Return one variable's cells, with all its states for categories."""
-    states = label_index(variable.states)
-    return pd.Categorical.from_codes(codes, states, ordered=variable.is_ordered)
+    return pd.Categorical.from_codes(codes, dtype=variable.categories)

@@ -26,7 +26,7 @@ from pgmpy_local.data.cells import (
     spliced,
 )
 from pgmpy_local.data.histogram import Histogram, number_in
-from pgmpy_local.data.labels import quoted, sorted_labels
+from pgmpy_local.data.labels import label_index, quoted, sorted_labels
 from pgmpy_local.data.scales import Scale
 from pgmpy_local.data.state_sets import CodeBook
 from pgmpy_local.data.steps import LARGEST_EXACT
@@ -152,6 +152,11 @@ class Variable:
             return False
         is_rising = (np.diff(self.scale.numbers(known)) >= 0).all()
         return bool(is_rising) and not any(map(is_zero_padded, known))
+
+    @cached_property
+    def categories(self) -> pd.CategoricalDtype:
+        """The dtype whose categories are its states."""
+        return pd.CategoricalDtype(label_index(self.states), self.is_ordered)
 
     @property
     def is_numeric(self) -> bool:
@@ -280,7 +285,8 @@ class Variable:
         return in_dtype(pd.Series(states, dtype=object), self.dtype).array
 
     def _known_states(self) -> list[Any]:
-        return [state for code, state in enumerate(self.states) if code != self.gap_code]
+        gap_code = self.gap_code
+        return [state for code, state in enumerate(self.states) if code != gap_code]
 
     @cached_property
     def _codes(self) -> dict[Hashable, int]:

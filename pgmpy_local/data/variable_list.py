@@ -114,6 +114,10 @@ class VariableList:
                 needed.append(others.pop(variable.skip.name))
         return needed[n_asked:]
 
+    def with_variables(self, variables: list[Variable]) -> Self:
+        """Return one that has these variables. If nothing changes, what it has cached is kept."""
+        return self if variables == self.variables else replace(self, variables=variables)
+
     def select(self, variables: Iterable[int]) -> Self:
         """Return a copy that has only some variables, in the given order."""
         return replace(self, variables=[self.variables[position] for position in variables])
@@ -158,4 +162,4 @@ class VariableList:
             if variable.states != states or not markers <= variable.markers:
                 variable = replace(variable, states=states, markers=variable.markers | markers)
             variables.append(variable)
-        return replace(self, variables=variables)
+        return self.with_variables(variables)

@@ -58,7 +58,7 @@ def kept_schema(model: DAG) -> Schema:
         schema = getattr(cpd, "schema", own)
         if schema is not own and cpd.variable in schema.position and cpd.variable in source_of:
             source_of[cpd.variable] = schema
-    return Schema(
+    return own.with_variables(
         [
             schema.variables[schema.position[node]]
             for node, schema in source_of.items()

@@ -60,3 +60,13 @@ def test_decode_undoes_encode(table, missing):
     table.loc[::7, ["area", "town", "day"]] = np.nan
     data = read_table(table, bins="auto", missing=missing)
     pd.testing.assert_frame_equal(data.schema.decode(data.evidence(), data.numbers), table)
+
+
+def test_gaps_are_filled_by_label_where_the_categories_have_another_order(table):
+    schema = read_table(table[["town"]].astype("category")).schema
+    reordered = pd.CategoricalDtype(["Ulm", "Hof", "?"])
+    rows = pd.DataFrame({"town": pd.Series(["Hof", None], dtype=reordered)})
+    codes = np.full((1, 2), schema.states[0].index("Ulm"))
+    filled = schema.fill(rows, np.array([[False, True]]), codes)["town"]
+    assert filled.tolist() == ["Hof", "Ulm"]
+    assert filled.cat.categories.tolist() == ["Ulm", "Hof", "?"]

@@ -115,6 +115,7 @@ def query(size, call):
 
 @case("PossibilisticInference.map_query")
 def map_query(size):
+    size = size.less(columns=2)  # pyAgrum fails on the whole large network.
     engine, cells = PossibilisticInference(possibilistic(size)), evidence(fewer(size))
     return lambda: engine.map_query(evidence=cells), as_floor(agrum_query(size, best_completion))
 

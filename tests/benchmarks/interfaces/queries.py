@@ -80,6 +80,7 @@ def query(size):
 
 @case("JunctionTreeInference.map_query")
 def map_query(size):
+    size = size.less(columns=2)  # pyAgrum fails on the whole large network.
     engine, cells = JunctionTreeInference(network(size)), evidence(size)
     return lambda: engine.map_query(evidence=cells), agrum_query(size, best_completion)
 
