@@ -230,7 +230,8 @@ class DecisionGraphNetwork(FindsEvidence, DiscreteFiles, EditableNetwork):
         rng = np.random.default_rng(seed)
         codes = draw_codes(network, self.known_directions, setting, n_samples, rng)
         rows = with_gaps(as_states(network.schema, codes), switches, return_full)
-        return rows if include_latents else rows.drop(columns=list(self.latents))
+        hidden = [] if include_latents else list(self.latents)
+        return rows.drop(columns=hidden) if hidden else rows
 
     def predict(
         self,

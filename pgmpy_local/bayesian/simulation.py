@@ -137,6 +137,8 @@ def with_gaps(
     rows: pd.DataFrame, switches: Mapping[str, TabularCPD], return_full: bool
 ) -> pd.DataFrame:
     """Return the rows with gaps in place of the switches' columns."""
+    if not switches:
+        return rows
     changed = {}
     for node, cpd in switches.items():
         changed[node] = rows[node].mask(rows[cpd.variable].cat.codes == 1)

@@ -7,7 +7,7 @@ that. See Hesterberg, "What teachers should know about the bootstrap" (2015).
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -97,8 +97,30 @@ def _stacked(frame: pd.DataFrame) -> pd.Series:
     return pd.Series(frame.to_numpy().ravel(), pd.MultiIndex.from_arrays(levels))
 
 
-def matched(answer: pd.Series, labels: pd.Index) -> Floats:
-    """Return a refit's numbers for the labels of the answer from all rows."""
+class Estimate(NamedTuple):
+    """The answer from all rows: as the question gave it, and as one column of numbers."""
+
+    answer: Any
+    numbers: pd.Series
+
+    @classmethod
+    def of(cls, answer: Any) -> Self:
+        """Check an answer."""
+        return cls(answer, as_numbers(answer))
+
+    def matched(self, other: Any) -> Floats:
+        """Return a refit's numbers for the same labels."""
+        # To label a frame's cells would take as long as most questions do.
+        if isinstance(other, pd.DataFrame) and isinstance(self.answer, pd.DataFrame):
+            cells = other.to_numpy()
+            first = self.answer
+            is_alike = other.index.equals(first.index) and other.columns.equals(first.columns)
+            if is_alike and cells.dtype == float:
+                return cells.flatten()
+        return _matched(as_numbers(other), self.numbers.index)
+
+
+def _matched(answer: pd.Series, labels: pd.Index) -> Floats:
     if answer.index.equals(labels):
         return np.asarray(answer)
     if not answer.index.is_unique or not labels.isin(answer.index).all():

@@ -17,7 +17,7 @@ from pgmpy_local._pgmpy import Arc
 from pgmpy_local._typing import Floats
 from pgmpy_local.base import Learner
 from pgmpy_local.bootstrap.confidence import EdgeConfidence, Votes, count_votes
-from pgmpy_local.bootstrap.intervals import as_numbers, interval_table, matched, rank_of_bounds
+from pgmpy_local.bootstrap.intervals import Estimate, interval_table, rank_of_bounds
 from pgmpy_local.bootstrap.refitting import Bootstrap, Run
 from pgmpy_local.data.groups import Groups
 
@@ -48,9 +48,9 @@ class Refits:
     def confidence_interval(self, question: Question, level: float = 0.95) -> pd.DataFrame:
         """Return a question's answer with its bounds, as `confidence_interval` does."""
         rank = rank_of_bounds(level, len(self.models), self._bootstrap.resampling.n_units)
-        estimate = as_numbers(_checked(question)(self.model))
-        answers = [_answer(question, estimate.index, model) for model in self.models]
-        return interval_table(estimate, answers, rank)
+        estimate = Estimate.of(_checked(question)(self.model))
+        answers = [estimate.matched(question(model)) for model in self.models]
+        return interval_table(estimate.numbers, answers, rank)
 
     def edge_confidence(self, *, repeats: bool = False) -> EdgeConfidence:
         """Return how often each arc is found, as `edge_confidence` does.
@@ -174,9 +174,9 @@ def confidence_interval(
     run = Run(n_resamples, random_state, n_jobs, show_progress)
     bootstrap, _ = Bootstrap.fit(learner, data, sample_weight, groups, block_length, run)
     rank = rank_of_bounds(level, n_resamples, bootstrap.resampling.n_units)
-    estimate = as_numbers(question(bootstrap.fitted.model_))
-    answers = bootstrap.map(partial(_answer_of_learner, question, estimate.index))
-    return interval_table(estimate, answers, rank)
+    estimate = Estimate.of(question(bootstrap.fitted.model_))
+    answers = bootstrap.map(partial(_answer, question, estimate))
+    return interval_table(estimate.numbers, answers, rank)
 
 
 def edge_confidence(
@@ -237,9 +237,5 @@ def _model_and_votes(fitted: Any) -> tuple[Any, Votes]:
     return fitted.model_, Votes.of(fitted)
 
 
-def _answer(question: Question, labels: pd.Index, model: Any) -> Floats:
-    return matched(as_numbers(question(model)), labels)
-
-
-def _answer_of_learner(question: Question, labels: pd.Index, fitted: Any) -> Floats:
-    return _answer(question, labels, fitted.model_)
+def _answer(question: Question, estimate: Estimate, fitted: Any) -> Floats:
+    return estimate.matched(question(fitted.model_))

@@ -28,7 +28,7 @@ class ReadableTable:
     @property
     def n_leaves(self) -> int:
         """The number of distinct columns. Those that differ only by rounding count as one."""
-        return self._graph().n_leaves
+        return len(from_table(values_of(self)).values)
 
     def to_dot(self, *, labels: Labels | None = None, probabilities: bool = False) -> str:
         """Return the reduced decision diagram in Graphviz's DOT language.

@@ -183,6 +183,15 @@ def test_labels_may_come_in_any_order(refits):
     assert refits.confidence_interval(question)["upper"].to_dict() == {"a": 1, "b": 2}
 
 
+def test_a_frames_columns_may_come_in_any_order(refits):
+    def question(model):
+        frame = pd.DataFrame({"low": [1.0, 2.0], "high": [8.0, 9.0]})
+        return frame if model is refits.model else frame[["high", "low"]]
+
+    table = refits.confidence_interval(question, level=0.5)
+    assert table["lower"].tolist() == table["upper"].tolist() == [1, 8, 2, 9]
+
+
 def test_no_bound_hides_a_refit_without_an_answer(refits):
     found = refits.confidence_interval(lambda m: [np.nan if m is refits.models[3] else 1, np.inf])
     np.testing.assert_array_equal(found, [[1, np.nan, np.nan], [np.inf] * 3])
