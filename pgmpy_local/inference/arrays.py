@@ -1,15 +1,81 @@
-"""The arrays that `kernels.propagate` reads and writes. Its module explains the terms."""
+"""The arrays that `kernels.propagate` reads and writes. Its module explains the terms.
+
+They are few, and most hold records. Each further array would slow every call, and the compiler.
+"""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple, Self
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pgmpy_local._typing import Bools, Floats, Ints
+from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data.limits import MAX_TABLE_CELLS
 from pgmpy_local.model import Table, ancestral_order
+
+Record = Any
+Records = NDArray[np.void]
+
+_BLOCK_CELLS = 512  # A block and its positions in a few factors then fit the fastest cache.
+
+
+def _record(**fields: type) -> np.dtype[np.void]:
+    return np.dtype(list(fields.items()), align=True)
+
+
+# All that is known of one variable, whose number is its turn in the order of elimination.
+_NODE = _record(
+    # Three lists that are only kept here, since they have as many entries.
+    turn=int,  # For each variable of the caller's arrays, its turn.
+    upward=int,  # The variables, children before parents.
+    gap=int,  # The row's gaps that bear on the answer.
+    # The variable and its CPD.
+    n_states=int,
+    first_state=int,  # Where its states begin, if those of all variables are side by side.
+    family=int,  # Where its family begins among the network's members, and where it ends.
+    family_end=int,
+    origin=int,  # Where its CPD begins among the network's tables.
+    table_floor=float,  # The CPD's least value that is not zero, and the share of such values.
+    table_density=float,
+    # The task and the row.
+    state=int,
+    is_wanted=bool,
+    is_weighted=bool,  # Whether it has soft evidence.
+    is_needed=bool,  # Whether it bears on the answer.
+    # Its clique, if it is a gap.
+    has_wanted=bool,  # Whether the tree that ends in it has a wanted gap.
+    padding=np.int32,  # A copy would leave unnamed bytes undefined.
+    tree_cells=float,  # The size of that tree.
+    width=int,  # The number of its members.
+    n_contexts=int,
+    above=int,  # The clique that it sends to.
+    first_table=int,  # The CPDs that it takes, and the cliques that send to it, as linked lists.
+    next_table=int,
+    first_below=int,
+    next_below=int,
+    start=int,  # Where the messages that it sends and receives lie, unless it is passed over.
+    answer=int,  # Where its posterior lies, right after those.
+    top=float,  # What its message was divided by, and then its floor and density as for a CPD.
+    floor=float,
+    density=float,
+    axis=int,  # Its place among the members of the clique at hand.
+)
+
+# A table over some members of the clique at hand.
+_FACTOR = _record(
+    read=int,  # Where it begins if it is part of the product, and if it takes sums of the product.
+    write=int,
+    density=float,
+    shift=int,  # How much further the block at hand lies.
+    step=int,  # How far it moves at each turn of a round.
+    run=int,  # How many of a block's first cells lie in the same place, and how many side by side.
+    span=int,
+)
+
+# A member of the clique at hand that does not vary within a block.
+_WHEEL = _record(axis=int, n_states=int, state=int)
 
 
 class FlatNetwork(NamedTuple):
@@ -17,46 +83,50 @@ class FlatNetwork(NamedTuple):
 
     Attributes
     ----------
-    columns
-        Each variable's place in the caller's arrays.
-    families, members, strides
-        The family of variable v is ``members[families[v] : families[v + 1]]``. The same part of
-        `strides` says how far one state of each member moves in v's table.
-    logs, origins
-        All tables' logarithms, and where each table begins.
-    upward
-        The variables, children before parents.
+    members : (n_members, 2)
+        The families one after another: each member, and how far one of its states moves in the CPD.
+    tables : (2, n_cells)
+        All CPDs one after another, and their logarithms.
     """
 
-    columns: Ints
-    n_states: Ints
-    families: Ints
     members: Ints
-    strides: Ints
-    logs: Floats
-    origins: Ints
-    upward: Ints
+    tables: Floats
 
-    @classmethod
-    def of(cls, tables: Sequence[Table], order: Ints) -> Self:
-        """Flatten tables, with each variable known by its turn in an `order` of elimination."""
-        rank = np.argsort(order)
-        upward = rank[ancestral_order(tables)[::-1]]
-        tables = [tables[variable] for variable in order.tolist()]
-        with np.errstate(divide="ignore"):
-            logs = np.concatenate([table.values for table in tables], axis=None, dtype=np.float64)
-            np.log(logs, out=logs)
-        shapes = [table.values.shape for table in tables]
-        return cls(
-            columns=order,
-            n_states=np.array([shape[0] for shape in shapes]),
-            families=np.cumsum([0, *map(len, shapes)]),
-            members=rank[[variable for table in tables for variable in table.variables]],
-            strides=np.array([math.prod(s[axis + 1 :]) for s in shapes for axis in range(len(s))]),
-            logs=logs,
-            origins=np.cumsum([0, *map(math.prod, shapes)]),
-            upward=upward,
-        )
+
+def flatten(tables: Sequence[Table], order: Ints) -> tuple[FlatNetwork, Records]:
+    """Return the network for an `order` of elimination, and the nodes that a workspace copies."""
+    nodes = np.zeros(len(tables), _NODE)
+    nodes["turn"] = turns = np.argsort(order)
+    nodes["upward"] = turns[ancestral_order(tables)[::-1]]
+
+    tables = [tables[variable] for variable in order.tolist()]
+    shapes = [table.values.shape for table in tables]
+    nodes["n_states"] = n_states = [shape[0] for shape in shapes]
+    nodes["first_state"] = _starts(n_states)[:-1]
+    families = _starts(map(len, shapes))
+    nodes["family"] = families[:-1]
+    nodes["family_end"] = families[1:]
+    members = np.empty((families[-1], 2), np.intp)
+    members[:, 0] = turns[[variable for table in tables for variable in table.variables]]
+    members[:, 1] = [math.prod(s[axis + 1 :]) for s in shapes for axis in range(len(s))]
+
+    origins = _starts(map(math.prod, shapes))
+    nodes["origin"] = origins[:-1]
+    values, logs = both = np.empty((2, origins[-1]))
+    np.concatenate([table.values for table in tables], axis=None, out=values)
+    is_zero = values == 0
+    np.add(values, is_zero, out=logs)  # Until the logarithms come, those cells serve as scratch.
+    nodes["table_floor"] = np.minimum.reduceat(logs, origins[:-1])
+    n_zeros = np.add.reduceat(is_zero, origins[:-1], dtype=np.int32)
+    nodes["table_density"] = 1 - n_zeros / (origins[1:] - origins[:-1])
+    np.log(logs, out=logs)
+    logs[is_zero] = -math.inf
+    return FlatNetwork(members, both), nodes
+
+
+def _starts(sizes: Iterable[int]) -> Ints:
+    """Return where each of some parts begins, and then where the last ends."""
+    return np.array([0, *accumulate(sizes)])
 
 
 class Task(NamedTuple):
@@ -67,9 +137,12 @@ class Task(NamedTuple):
     kind
         `LIKELIHOOD` fills no gap. `POSTERIOR` gives each wanted gap its most probable state, and
         `DRAW` a random one. `MAXIMUM` gives those that are most probable together, provided that
-        the wanted gaps are eliminated last.
-    is_wanted, is_kept
-        The variables to answer for, and those whose tables count even if nothing below is observed.
+        the wanted gaps are eliminated last. `CONDITIONAL` leaves in the workspace each wanted gap's
+        distribution in every context.
+    targets
+        The variables that are wanted, by their places in the caller's arrays.
+    log_weights
+        The soft evidence for each state of each variable, or nothing.
     max_cells, max_other_cells
         The limits for a tree with a wanted gap, and for one without. Larger trees are passed over.
     chances
@@ -77,8 +150,8 @@ class Task(NamedTuple):
     """
 
     kind: int
-    is_wanted: Bools
-    is_kept: Bools
+    targets: Ints
+    log_weights: Floats
     max_cells: int
     max_other_cells: int
     chances: Floats
@@ -89,78 +162,38 @@ class Workspace(NamedTuple):
 
     Attributes
     ----------
-    states, is_needed, gaps
-        The row's cells, whether each variable bears on the answer, and the gaps that do.
-    homes, offsets
-        For each CPD, the clique that takes it or `NONE`, and where it begins once cut to the row.
-    cliques, widths
-        The members of each gap's clique, and their number.
-    above
-        The clique that it sends its sum to, or `NONE`.
-    tree_cells, has_wanted
-        The size of the tree that ends in it, and whether that tree has a wanted gap.
-    starts, sizes
-        Where its table begins in `cells`, or `NONE` if its tree is passed over, and its length.
-    message, positions, steps
-        Scratch space. Between uses, `steps` is all zeros.
+    nodes, factors, wheels
+        The records that are described above.
+    cliques : (n_variables, max_width)
+        The members of each gap's clique.
+    steps : (n_factors, max_width)
+        How far one state of each member of the clique at hand moves in each factor.
+    positions : (n_factors, n_block_cells)
+        Where the cells of a block lie in each factor.
+    cells
+        Three blocks, soft evidence, and then each clique's messages and answer.
     """
 
-    states: Ints
-    gaps: Ints
-    homes: Ints
-    offsets: Ints
-    widths: Ints
-    above: Ints
-    starts: Ints
-    sizes: Ints
-    steps: Ints
-    is_needed: Bools
-    has_wanted: Bools
+    nodes: Records
+    factors: Records
+    wheels: Records
     cliques: Ints
-    tree_cells: Floats
+    steps: Ints
+    positions: NDArray[np.uint32]
     cells: Floats
-    message: Floats
-    positions: NDArray[np.int32]
 
     @classmethod
-    def empty(cls, n_variables: int, n_cells: int) -> Self:
+    def empty(cls, nodes: Records, n_cells: int) -> Self:
         """Return room for one row. Pages that no row needs are never touched, and cost nothing."""
+        n_factors = 2 * len(nodes) + 2
         max_width = MAX_TABLE_CELLS.bit_length()  # A clique this wide is past the limit.
+        n_block_cells = max(_BLOCK_CELLS, nodes["n_states"].max())
         return cls(
-            states=np.zeros(n_variables, np.intp),
-            gaps=np.zeros(n_variables, np.intp),
-            homes=np.zeros(n_variables, np.intp),
-            offsets=np.zeros(n_variables, np.intp),
-            widths=np.zeros(n_variables, np.intp),
-            above=np.zeros(n_variables, np.intp),
-            starts=np.zeros(n_variables, np.intp),
-            sizes=np.zeros(n_variables, np.intp),
-            steps=np.zeros(n_variables, np.intp),
-            is_needed=np.zeros(n_variables, bool),
-            has_wanted=np.zeros(n_variables, bool),
-            cliques=np.empty((n_variables, max_width), np.intp),
-            tree_cells=np.zeros(n_variables),
-            cells=np.empty(n_cells),
-            message=np.empty(n_cells),
-            positions=np.empty(n_cells, np.int32),
+            nodes=nodes.copy(),
+            factors=np.zeros(n_factors, _FACTOR),
+            wheels=np.zeros(max_width, _WHEEL),
+            cliques=np.empty((len(nodes), max_width), np.intp),
+            steps=np.empty((n_factors, max_width), np.intp),
+            positions=np.empty((n_factors, n_block_cells), np.uint32),
+            cells=np.empty(4 * n_block_cells + 2 * n_cells),
         )
-
-
-class Results(NamedTuple):
-    """What is found out about each row.
-
-    Attributes
-    ----------
-    log_likelihoods, n_passed_over
-        The likelihood leaves out the trees that were passed over.
-    log_modes
-        The summed log posteriors of the wanted gaps' most probable states.
-    posteriors, places
-        Some variables' posteriors side by side, and where each variable's begins, or `NONE`.
-    """
-
-    log_likelihoods: Floats
-    n_passed_over: Ints
-    log_modes: Floats
-    posteriors: Floats
-    places: Ints

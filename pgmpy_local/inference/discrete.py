@@ -30,7 +30,7 @@ class DiscreteQueries(NamedTuple):
     def log_likelihoods(self, data: pd.DataFrame, unseen: Unseen) -> Floats:
         rows = self.network.schema.encode(data, unseen=unseen)
         tables, codes = with_reports(self.network.nodes, rows)
-        return answer_rows(Propagator.log_likelihoods, tables, codes, data.index)
+        return answer_rows(Propagator.log_likelihoods, tables, codes, data.index, targets=[])
 
     def log_terms(self, data: pd.DataFrame, unseen: Unseen) -> Floats:
         rows = self.network.schema.encode(data, unseen=unseen)
@@ -44,7 +44,7 @@ class DiscreteQueries(NamedTuple):
         rows = schema.encode(data, hidden=hidden, unseen=unseen)
         tables, codes = with_reports(self.network.nodes, rows)
         question = partial(Propagator.posteriors, targets=np.array(targets))
-        return answer_rows(question, tables, codes, data.index)
+        return answer_rows(question, tables, codes, data.index, targets=targets)
 
     def quantiles(
         self, data: pd.DataFrame, target: int, shares: Floats, unseen: Unseen
@@ -83,11 +83,11 @@ class DiscreteQueries(NamedTuple):
         def modes(propagator: Propagator, rows: RowCodes) -> RowCodes:
             return propagator.most_probable(rows, is_nominal).T
 
-        best = answer_rows(modes, tables, codes, data.index).T
+        best = answer_rows(modes, tables, codes, data.index, targets=wanted).T
         posteriors = {}
         if numeric:
             question = partial(Propagator.posteriors, targets=np.array(numeric))
-            side_by_side = answer_rows(question, tables, codes, data.index)
+            side_by_side = answer_rows(question, tables, codes, data.index, targets=numeric)
             each = np.hsplit(side_by_side, schema.n_states[numeric].cumsum()[:-1])
             posteriors = {v: own[gaps[v]] for v, own in zip(numeric, each, strict=True)}
         shares = {}

@@ -1,6 +1,6 @@
 """Reading evidence in the forms in which pgmpy's methods and engines take it."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from functools import partial
 
 import numpy as np
@@ -8,7 +8,55 @@ from pgmpy.factors.discrete import DiscreteFactor
 
 from pgmpy_local._pgmpy import Finders, states_of, values_of
 from pgmpy_local.data import MISSING, Schema, Variable, quoted, sorted_labels
+from pgmpy_local.data.cells import is_gap, spelling
+from pgmpy_local.inference.propagation import RowCodes
 from pgmpy_local.model import Table
+from pgmpy_local.model.network import Evidence
+
+
+class StateReader:
+    """Reads evidence that only names states, or sets of states.
+
+    `Schema.encode_row` reads any evidence, but takes longer than a small network takes to answer.
+    """
+
+    def __init__(self, schema: Schema) -> None:
+        self._schema = schema
+        self._nothing = np.full((len(schema.variables), 1), MISSING, np.int32)
+        self._codes_of: dict[int, dict[Hashable, int]] = {}
+
+    def read(self, evidence: Evidence) -> tuple[RowCodes, list[Table]] | None:
+        """Return the row and its sets' likelihoods, or None if the evidence is of another kind."""
+        row = self._nothing.copy()
+        likelihoods = []
+        try:
+            for name, cell in evidence.items():
+                v = self._schema.position[name]
+                codes = self._codes_of.get(v) or self._list_codes(v)
+                if not isinstance(cell, (set, frozenset, list)):
+                    row[v, 0] = codes[cell]
+                    continue
+                members = frozenset(cell)
+                variable = self._schema.variables[v]
+                if len(members) < 2 or members in codes or variable.bins or variable.state_sets:
+                    return None
+                is_allowed = np.zeros(len(variable.states))
+                for member in members:
+                    is_allowed[codes[member]] = 1
+                likelihoods.append(Table((v,), is_allowed))
+        except (KeyError, TypeError):
+            return None
+        return row, likelihoods
+
+    def _list_codes(self, v: int) -> dict[Hashable, int]:
+        """Return the codes of the states that stand for themselves, and for no gap or set."""
+        variable = self._schema.variables[v]
+        self._codes_of[v] = {
+            state: code
+            for code, state in enumerate(variable.states)
+            if not is_gap(state, variable.markers) and spelling(state) not in variable.state_sets
+        }
+        return self._codes_of[v]
 
 
 def finders_of(schema: Schema) -> Finders:

@@ -15,7 +15,7 @@ from pgmpy_local.data import MISSING, Variable, label_index, summaries
 from pgmpy_local.data.sets import Sets
 from pgmpy_local.inference.evidence import read_factors
 from pgmpy_local.inference.single_row import Given, SingleRowEngine
-from pgmpy_local.model import DiscreteNetwork, Table, as_evidence
+from pgmpy_local.model import DiscreteNetwork, as_evidence
 from pgmpy_local.model.keeping import kept_directions
 from pgmpy_local.model.network import Evidence
 
@@ -42,6 +42,7 @@ class JunctionTreeInference(import_inference()):  # type: ignore[misc]
     ----------
     model
         The network. The engine answers for it as it is now, so after a change make a new one.
+        A column of a CPD that was rounded is scaled to sum to one.
 
     Examples
     --------
@@ -57,12 +58,10 @@ class JunctionTreeInference(import_inference()):  # type: ignore[misc]
     def __init__(self, model: DiscreteBayesianNetwork) -> None:
         # The base class is not set up, since it would check the model again, in quadratic time.
         network = DiscreteNetwork.of(model)
-        # Only some questions read the tables again, so only those would see an edit in place.
-        tables = [Table(variables, values.copy()) for variables, values in network.nodes]
         self.model = model
         self.variables = list(model.nodes())
         self.schema = network.schema
-        self._engine = SingleRowEngine(DiscreteNetwork(network.schema, tables))
+        self._engine = SingleRowEngine(network)
         self._directions = kept_directions(model)
         self._everything = np.arange(len(network.nodes))
         self._index = self.schema.index(self._everything)
@@ -182,6 +181,8 @@ class JunctionTreeInference(import_inference()):  # type: ignore[misc]
         virtual_evidence: VirtualEvidence | None,
         do: Evidence | None,
     ) -> Given:
+        if virtual_evidence is None and do is None:
+            return self._engine.read(evidence)
         likelihoods = read_factors(self.schema, virtual_evidence, "virtual_evidence")
         self._directions.check_intervention(as_evidence(do, "do"))
         return self._engine.read(evidence, do, likelihoods)

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -13,18 +13,28 @@ from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.data import MISSING, first_positions, label_tuples
 from pgmpy_local.data.limits import BATCH_CELLS, MAX_TABLE_CELLS
 from pgmpy_local.inference import kernels
-from pgmpy_local.inference.arrays import FlatNetwork, Results, Task, Workspace
-from pgmpy_local.inference.planning import plan_elimination
+from pgmpy_local.inference.arrays import Records, Task, Workspace, flatten
+from pgmpy_local.inference.planning import best_plan, plan_elimination
 from pgmpy_local.model import Table
+from pgmpy_local.model.network import with_ancestors
 
 RowCodes = NDArray[np.int32]
 """States of shape (n_variables, n_rows), with `MISSING` for a gap."""
 
 _NO_TARGETS = np.empty(0, dtype=np.intp)
-_NO_CHANCES = np.empty(0)
+_NOTHING = np.empty(0)
 # States clash if they are together less likely than this times their product. Choosing every
 # gap in turn would avoid that too, but would cost a pass for each gap of a row.
 _CLASH = 0.01
+
+_IMPOSSIBLE = (
+    "is impossible: the network gives it probability 0. Correct it, or fit CPDs that have no "
+    "zeros, as DecisionGraphEstimator does"
+)
+_TOO_MANY_GAPS = (
+    f"has too many gaps: summing them out needs more than {MAX_TABLE_CELLS:,} cells. Give more of "
+    "its columns, or learn the network with a lower max_clique_cells"
+)
 
 
 class RowError(ValueError):
@@ -52,6 +62,8 @@ class Propagator:
         The most cells to spend on a joint draw, or on seeing whether a row is impossible.
     last
         The variables to eliminate last, as `joint` and `maximum` need of those that they give.
+    is_thorough
+        Whether to look for a better plan. That pays if rows lack most of what they may lack.
 
     Attributes
     ----------
@@ -66,21 +78,28 @@ class Propagator:
         quick_cells: int = 2**11,
         *,
         last: Collection[int] = (),
+        is_thorough: bool = False,
     ) -> None:
         n_states = [len(table.values) for table in tables]
         is_gap = has_gaps.tolist()
-        scopes = ([v for v in table.variables if is_gap[v]] for table in tables)
-        self.plan = plan_elimination(scopes, n_states, MAX_TABLE_CELLS, last=set(last))
+        scopes = [[v for v in table.variables if is_gap[v]] for table in tables]
+        if is_thorough:
+            self.plan = best_plan(scopes, n_states, set(last))
+        else:
+            self.plan = plan_elimination(scopes, n_states, MAX_TABLE_CELLS, last=set(last))
         # Variables at which the plan got stuck still get a turn, for rows that observe enough.
         core = self.plan.core
         stuck = sorted(core, key=lambda variable: (variable in last, core[variable]))
         order = np.array([*self.plan.order, *stuck, *np.flatnonzero(~has_gaps).tolist()])
-        self._network = FlatNetwork.of(tables, order)
+        self._network, self._nodes = flatten(tables, order)
         self._n_states = np.array(n_states)
+        self._n_all_states = sum(n_states)
+        self._first_states = self._nodes["first_state"][self._nodes["turn"]]
         self._n_cells = MAX_TABLE_CELLS if core else min(self.plan.n_cells, MAX_TABLE_CELLS)
         self._quick_cells = quick_cells
-        self._is_weighted = self._marks([])
-        self._has_zeros = self._network.logs.min() == -math.inf
+        self._log_weights = _NOTHING
+        self._has_zeros = self._nodes["table_density"].min() < 1
+        self._idle = _Workspaces()
 
     def weighted(self, likelihoods: Sequence[Table]) -> Self:
         """Return a twin that has some soft evidence in every row, each over one variable.
@@ -89,67 +108,66 @@ class Propagator:
         """
         if not likelihoods:
             return self
-        network = self._network
-        logs = network.logs.copy()
-        turns = np.argsort(network.columns)
-        for (variable,), values in likelihoods:
-            start, stop = network.origins[turns[variable] :][:2]
-            own = logs[start:stop].reshape(len(values), -1)
-            with np.errstate(divide="ignore"):
-                own += np.log(values)[:, None]
+        log_weights = np.zeros(self._n_all_states)
+        with np.errstate(divide="ignore"):
+            for (variable,), values in likelihoods:
+                start = self._first_states[variable]
+                log_weights[start : start + len(values)] += np.log(values)
         twin = copy.copy(self)
-        twin._network = network._replace(logs=logs)
-        twin._is_weighted = self._is_weighted | self._marks([t.variables[0] for t in likelihoods])
-        twin._has_zeros = logs.min() == -math.inf
+        twin._log_weights = log_weights
+        twin._has_zeros = self._has_zeros or log_weights.min() == -math.inf
         return twin
 
     def log_likelihoods(self, codes: RowCodes) -> Floats:
         """Return the log probability of each row's observed cells."""
-        results = self._results(codes)
-        for rows in self._run(self._task(kernels.LIKELIHOOD), codes, results):
-            _check_size(results.n_passed_over[rows] > 0, rows)
-        return results.log_likelihoods
+        log_likelihoods = self._rough_likelihoods(codes)
+        is_unanswered = np.isnan(log_likelihoods)
+        if is_unanswered.any():
+            raise RowError(int(is_unanswered.argmax()), _TOO_MANY_GAPS)
+        return log_likelihoods
 
     def posteriors(self, codes: RowCodes, targets: Ints) -> Floats:
         """Return the distributions of some variables in each row, side by side. Fill their gaps."""
-        results = self._results(codes, targets)
-        self._fill(codes, kernels.POSTERIOR, self._marks(targets), results)
-        return results.posteriors
+        n_states = sum(self._n_states[targets].tolist())
+        results = self._run(self._task(kernels.POSTERIOR, targets), codes, n_states)
+        return results[:, kernels.POSTERIORS :]
 
-    def conditionals(self, codes: RowCodes, targets: list[int]) -> list[Table]:
+    def conditionals(self, codes: RowCodes, targets: Ints) -> list[Table]:
         """Return the posterior of some variables in a single row, by the chain rule.
 
-        Each table is the distribution of its first variable, given some of those before it: its
-        clique after the pass up. The targets must be `last`, or all the gaps that the row needs.
+        Each table is the distribution of its first variable, given some of those before it. In an
+        impossible context it is zero. The targets must be `last`, or all the row's needed gaps.
         """
-        space = self._workspace()
-        is_target = self._marks(targets)
-        self._fill(codes, kernels.LIKELIHOOD, is_target, self._results(codes), space)
-        columns = self._network.columns
-        has_clique = is_target[columns] & (self._network.n_states > 1)
-        _check_size((space.starts[has_clique] == kernels.NONE).any(keepdims=True), slice(0, 1))
+        space = Workspace.empty(self._nodes, self._n_cells)
+        task = self._task(kernels.CONDITIONAL, targets)
+        self._run(task, codes, own_space=space)
+        nodes = space.nodes
+        columns = np.argsort(nodes["turn"])
         tables = []
-        for v in np.flatnonzero(has_clique)[::-1]:
-            members = columns[space.cliques[v, : space.widths[v]]]
-            cells = space.cells[space.starts[v] :][: space.sizes[v]]
-            tables.append(Table(tuple(members), cells.reshape(self._n_states[members], order="F")))
+        for v in np.flatnonzero(nodes["is_wanted"] & (nodes["state"] < 0))[::-1]:
+            members = columns[space.cliques[v, : nodes["width"][v]]].tolist()
+            shape = self._n_states[members]
+            cells = space.cells[nodes["answer"][v] :][: shape.prod()]
+            tables.append(Table(tuple(members), cells.reshape(shape)))
         return tables
 
-    def joint(self, codes: RowCodes, targets: list[int]) -> Floats:
+    def joint(self, codes: RowCodes, targets: Ints) -> Floats:
         """Return the distribution of the `last` variables together, in a single row."""
         joint = np.ones(self._n_states[targets])
         for table in self.conditionals(codes, targets):
-            joint *= table.aligned(targets)
+            joint *= table.aligned(targets.tolist())
         return joint
 
     def maximum(self, codes: RowCodes, targets: Ints) -> RowCodes:
         """Give the `last` variables, or all gaps, the states that are most probable together."""
-        self._fill(codes, kernels.MAXIMUM, self._marks(targets), self._results(codes))
+        self._run(self._task(kernels.MAXIMUM, targets), codes)
         return codes
 
     def sample(self, codes: RowCodes, is_wanted: Bools, rng: np.random.Generator) -> RowCodes:
         """Fill the wanted variables' gaps, and perhaps others, with one joint draw for each row."""
-        self._fill(codes, kernels.DRAW, is_wanted, self._results(codes), rng=rng)
+        codes[self._n_states == 1] = 0
+        task = self._task(kernels.DRAW, np.flatnonzero(is_wanted), _chances(codes, rng))
+        self._run(task, codes)
         return codes
 
     def most_probable(self, codes: RowCodes, is_wanted: Bools) -> RowCodes:
@@ -162,15 +180,15 @@ class Propagator:
         rows = np.arange(codes.shape[1])
         while len(rows):
             best = codes.copy()
-            results = self._results(codes)
-            self._fill(best, kernels.POSTERIOR, is_wanted, results)
+            results = self._run(self._task(kernels.POSTERIOR, np.flatnonzero(is_wanted)), best)
             filled[:, rows] = best
 
             gaps = (codes == MISSING) & is_wanted[:, None]
             several = np.flatnonzero(gaps.sum(axis=0) > 1)
             before = self._rough_likelihoods(codes.take(several, axis=1))
             after = self._rough_likelihoods(best.take(several, axis=1))
-            clashing = several[after - before - results.log_modes[several] < math.log(_CLASH)]
+            apart = results[several, kernels.LOG_MODES]
+            clashing = several[after - before - apart < math.log(_CLASH)]
 
             rows = rows[clashing]
             codes = codes.take(clashing, axis=1)
@@ -185,16 +203,15 @@ class Propagator:
         half. That is a step of Gibbs sampling, so repeated draws still tend to the posterior.
         """
         drawn = codes.copy()
-        is_wanted = np.logical_or.reduce(gaps, axis=1)  # A report without a set stays `MISSING`.
+        targets = np.flatnonzero(gaps.any(axis=1))  # A report without a set stays `MISSING`.
         pending = [(np.arange(codes.shape[1]), gaps)]
         while pending:
             rows, is_open = pending.pop()
             before = drawn.take(rows, axis=1)
             after = np.where(is_open & (self._n_states[:, None] > 1), MISSING, before)
-            task = self._task(kernels.DRAW, is_wanted)._replace(
-                max_cells=self._quick_cells, chances=_chances(after, rng)
-            )
-            list(self._run(task, after, self._results(after)))  # It fills `after` in place.
+            task = self._task(kernels.DRAW, targets, _chances(after, rng))
+            task = task._replace(max_cells=self._quick_cells, max_other_cells=MAX_TABLE_CELLS)
+            self._run(task, after, must_succeed=False)
             is_open = is_open & (after == MISSING)
             drawn[:, rows] = np.where(is_open, before, after)
 
@@ -207,93 +224,59 @@ class Propagator:
 
     def _rough_likelihoods(self, codes: RowCodes) -> Floats:
         """Return the log-likelihoods, or NaN for rows with too many gaps."""
-        results = self._results(codes)
-        list(self._run(self._task(kernels.LIKELIHOOD), codes, results))
-        return np.where(results.n_passed_over, np.nan, results.log_likelihoods)
+        task = self._task(kernels.LIKELIHOOD, _NO_TARGETS)._replace(max_other_cells=MAX_TABLE_CELLS)
+        return self._run(task, codes, must_succeed=False)[:, kernels.LOG_LIKELIHOOD]
 
-    def _fill(
-        self,
-        codes: RowCodes,
-        kind: int,
-        is_wanted: Bools,
-        results: Results,
-        space: Workspace | None = None,
-        rng: np.random.Generator | None = None,
-    ) -> None:
-        """Run a task that has to succeed for every wanted gap."""
-        codes[self._n_states == 1] = 0
+    def _task(self, kind: int, targets: Ints, chances: Floats = _NOTHING) -> Task:
         # A tree of cliques without a wanted gap matters only if it makes the row impossible.
         max_other_cells = self._quick_cells if self._has_zeros else 0
-        task = self._task(kind, is_wanted, max_other_cells)
-        if rng is not None:
-            task = task._replace(chances=_chances(codes, rng))
-        for rows in self._run(task, codes, results, space):
-            is_impossible = results.log_likelihoods[rows] == -math.inf
-            if is_impossible.any():
-                raise RowError(
-                    rows.start + int(is_impossible.argmax()),
-                    "is impossible: the network gives it probability 0. Correct it, or fit CPDs "
-                    "that have no zeros, as DecisionGraphEstimator does",
-                )
-            if kind != kernels.LIKELIHOOD:
-                _check_size((codes[is_wanted, rows] == MISSING).any(axis=0), rows)
+        return Task(kind, targets, self._log_weights, MAX_TABLE_CELLS, max_other_cells, chances)
 
     def _run(
         self,
         task: Task,
         codes: RowCodes,
-        results: Results,
-        space: Workspace | None = None,
-    ) -> Iterator[slice]:
-        """Run the kernel, and yield the rows after each call, so that errors come early."""
-        space = space or self._workspace()
-        first_row = 0
+        n_posteriors: int = 0,
+        own_space: Workspace | None = None,
+        must_succeed: bool = True,
+    ) -> Floats:
+        """Run the kernel in pieces, so that errors come early. Fill `codes`, and return results."""
+        results = np.zeros((codes.shape[1], kernels.POSTERIORS + n_posteriors))
+        space = own_space or self._idle.take(self._nodes, self._n_cells)
+        row = 0
         n_drawn = 0
-        while first_row < codes.shape[1]:
-            next_row, n_drawn = kernels.propagate(
-                self._network, task, space, codes, results, first_row, n_drawn, BATCH_CELLS
+        while row < codes.shape[1]:
+            row, n_drawn, impossible, unanswered = kernels.propagate(
+                self._network, task, space, codes, results, row, n_drawn, BATCH_CELLS
             )
-            yield slice(first_row, next_row)
-            first_row = next_row
+            if must_succeed and impossible != kernels.NONE:
+                raise RowError(impossible, _IMPOSSIBLE)
+            if must_succeed and unanswered != kernels.NONE:
+                raise RowError(unanswered, _TOO_MANY_GAPS)
+        if own_space is None:
+            self._idle.append(space)
+        return results
 
-    def _marks(self, variables: Ints | list[int]) -> Bools:
-        marks = np.zeros(len(self._n_states), dtype=bool)
-        marks[variables] = True
-        return marks
 
-    def _task(
-        self, kind: int, is_wanted: Bools | None = None, max_other_cells: int = MAX_TABLE_CELLS
-    ) -> Task:
-        if is_wanted is None:
-            is_wanted = np.zeros(len(self._n_states), dtype=bool)
-        # A table with soft evidence does not sum to one, so it is never left out.
-        is_kept = is_wanted | self._is_weighted
-        order = self._network.columns
-        return Task(
-            kind, is_wanted[order], is_kept[order], MAX_TABLE_CELLS, max_other_cells, _NO_CHANCES
-        )
+class _Workspaces(list[Workspace]):
+    """Those that no thread is using. A new one takes longer than a small question does."""
 
-    def _workspace(self) -> Workspace:
-        return Workspace.empty(len(self._n_states), self._n_cells + 1)
+    def take(self, nodes: Records, n_cells: int) -> Workspace:
+        try:
+            return self.pop()
+        except IndexError:
+            return Workspace.empty(nodes, n_cells)
 
-    def _results(self, codes: RowCodes, targets: Ints = _NO_TARGETS) -> Results:
-        n_rows = codes.shape[1]
-        sizes = self._n_states[targets]
-        places = np.full(len(codes), kernels.NONE)
-        places[targets] = sizes.cumsum() - sizes
-        return Results(
-            log_likelihoods=np.zeros(n_rows),
-            n_passed_over=np.zeros(n_rows, np.intp),
-            log_modes=np.zeros(n_rows),
-            posteriors=np.zeros((n_rows, sizes.sum())),
-            places=places[self._network.columns],
-        )
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return type(self), ()  # They are not worth pickling.
 
 
 def joint_without_evidence(tables: Sequence[Table], variables: list[int]) -> Floats:
     """Return the distribution of some variables together, with an axis for each."""
     propagator = Propagator(tables, np.ones(len(tables), bool), last=variables)
-    return propagator.joint(np.full((len(tables), 1), MISSING, np.int32), variables)
+    return propagator.joint(
+        np.full((len(tables), 1), MISSING, np.int32), np.array(variables, np.intp)
+    )
 
 
 def answer_rows(
@@ -303,21 +286,34 @@ def answer_rows(
     index: pd.Index,
     *,
     is_random: bool = False,
+    targets: Sequence[int] | None = None,
 ) -> NDArray[Any]:
-    """Return a question's answer for each row. Errors name a row by its `index`."""
-    has_gaps = (codes == MISSING).any(axis=1)
+    """Return a question's answer for each row. Errors name a row by its `index`.
+
+    A question that has `targets` wants no other gaps.
+    """
+    gaps = codes == MISSING
+    has_gaps = gaps.any(axis=1)
+    is_blank = gaps.all(axis=1)
+    if targets is not None:
+        is_blank[list(targets)] = False
+        if is_blank.any():  # Those with nothing known or wanted below them need no plan.
+            has_gaps &= with_ancestors(tables, ~is_blank)
     # A report can have a state for each row, which would mislead the plan.
     has_gaps &= [not isinstance(table, Report) for table in tables]
     asked = np.arange(len(index))
     answer_of = asked
     # With one gap, a row takes less time to answer than to compare with the others.
-    if has_gaps.sum() > 1 and not is_random:
+    if has_gaps.sum() > 1 and len(index) > 1 and not is_random:
         # Equal rows are asked once. Adding 1 turns `MISSING` into a code that is not negative.
         answer_of = label_tuples(codes + 1)
         asked = first_positions(answer_of)
         codes = codes.take(asked, axis=1)
+    # Where most that may be missing is, the rows' cliques are as large as those of the plan.
+    is_thorough = bool(2 * np.count_nonzero(gaps[has_gaps]) > has_gaps.sum() * len(index))
     try:
-        return question(Propagator(tables, has_gaps), codes).take(answer_of, axis=0)
+        propagator = Propagator(tables, has_gaps, is_thorough=is_thorough)
+        return question(propagator, codes).take(answer_of, axis=0)
     except RowError as error:
         [label] = index[[asked[error.row]]].tolist()  # As a Python object, which prints plainly.
         raise ValueError(f"Row {label!r} {error}.") from None
@@ -326,12 +322,3 @@ def answer_rows(
 def _chances(codes: RowCodes, rng: np.random.Generator) -> Floats:
     """Draw a number for each gap. A kernel that drew them itself would be slower to compile."""
     return rng.random(np.count_nonzero(codes == MISSING))
-
-
-def _check_size(is_unanswered: Bools, rows: slice) -> None:
-    if is_unanswered.any():
-        raise RowError(
-            rows.start + int(is_unanswered.argmax()),
-            f"has too many gaps: summing them out needs more than {MAX_TABLE_CELLS:,} cells. Give "
-            "more of its columns, or learn the network with a lower max_clique_cells",
-        )

@@ -366,7 +366,7 @@ def sample(
     evidence = as_evidence(evidence)
     queries = _queries_of(model)
     rows = queries.sample(int(n), evidence, np.random.default_rng(random_state))
-    if include_latents:
+    if include_latents or not queries.network.latents:
         return rows
     return rows.iloc[:, queries.network.schema.positions(queries.network.observed)]
 

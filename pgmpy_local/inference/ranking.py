@@ -1,20 +1,25 @@
 """How far knowing each variable of a discrete network would move a target."""
 
 from collections.abc import Hashable
+from contextlib import suppress
+from functools import cache
 
 import numpy as np
 import pandas as pd
 from scipy.special import rel_entr
 
 from pgmpy_local._typing import Floats
-from pgmpy_local.data import MISSING, label_index
-from pgmpy_local.data.limits import ROUNDING
+from pgmpy_local.data import MISSING, TooLargeError, label_index
+from pgmpy_local.data.limits import ROUNDING, check_table_size
 from pgmpy_local.data.summaries import as_cells, moments
-from pgmpy_local.inference.single_row import SingleRowEngine
-from pgmpy_local.model import DiscreteNetwork
+from pgmpy_local.inference.single_row import Given, SingleRowEngine
+from pgmpy_local.model import DiscreteNetwork, Table
 from pgmpy_local.model.network import Evidence
 
 RANKING_COLUMNS = ["mutual_information", "range", "state", "lowest", "highest"]
+
+# From so many states of the target on, matrix products beat a pass for each state.
+_MANY_STATES = 32
 
 
 def mutual_informations(
@@ -63,6 +68,11 @@ def joints_with(
     prior = engine.marginals(np.array([own]), given)
 
     states = schema.states[own]
+    may_be_skipped = any(schema.variables[v].skip for v in schema.positions(evidence))
+    if len(states) >= _MANY_STATES and not may_be_skipped:
+        with suppress(TooLargeError):
+            return prior, _joints_by_products(engine, given, own, prior)
+
     everything = np.arange(len(network.nodes))
     stacked = np.zeros((schema.n_states.sum(), len(states)))
     for code in np.flatnonzero(prior):
@@ -72,3 +82,38 @@ def joints_with(
     is_unknown = engine.read({**evidence, target: states[0]}).codes[:, 0] == MISSING
     joints = np.split(stacked, schema.n_states.cumsum()[:-1])
     return prior, {v: joint for v, joint in enumerate(joints) if is_unknown[v]}
+
+
+def _joints_by_products(
+    engine: SingleRowEngine, given: Given, target: int, prior: Floats
+) -> dict[int, Floats]:
+    """Return the same joints for all the target's states at once, by the chain rule from it."""
+    gaps = np.flatnonzero(given.codes == MISSING).tolist()
+    tables = {table.variables[0]: table for table in engine.conditionals(gaps, given, target)}
+    n_contexts = sum(table.values[0].size for table in tables.values())
+    check_table_size(n_contexts * len(prior))
+
+    # For each variable, the joint of its parents in that chain with the target.
+    contexts: dict[int, Table] = {}
+
+    @cache
+    def joint_of(v: int, members: tuple[int, ...]) -> Table:
+        """Return the joint with the target of some members of a variable's family."""
+        return _contracted(tables[v], contexts[v], tuple(dict.fromkeys((*members, target))))
+
+    for v, table in tables.items():
+        if parents := table.variables[1:]:
+            contexts[v] = joint_of(parents[0], parents)  # The first has the others in its family.
+        else:
+            contexts[v] = Table((target,), np.ones(len(prior)) if v == target else prior)
+    # A variable with a single state has no table.
+    return {
+        v: joint_of(v, (v,)).values if v in tables else prior[None] for v in gaps if v != target
+    }
+
+
+def _contracted(first: Table, second: Table, kept: tuple[int, ...]) -> Table:
+    """Return the product of two tables, summed over all but some variables."""
+    variables = list(dict.fromkeys((*first.variables, *second.variables)))
+    a, b, result = (list(map(variables.index, own)) for own in (first[0], second[0], kept))
+    return Table(kept, np.einsum(first.values, a, second.values, b, result, optimize=True))

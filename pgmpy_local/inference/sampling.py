@@ -18,9 +18,10 @@ def draw_rows(tables: list[Table], row: RowCodes, n: int, rng: np.random.Generat
     steps = []
     if not is_open.all():
         is_ancestor = is_changed & is_open
-        ancestors = np.flatnonzero(is_ancestor).tolist()
+        ancestors = np.flatnonzero(is_ancestor)
         try:
-            steps = Propagator(tables, is_ancestor).conditionals(row.copy(), ancestors)
+            propagator = Propagator(tables, is_ancestor, is_thorough=True)
+            steps = propagator.conditionals(row.copy(), ancestors)
         except RowError as error:
             raise ValueError(f"The evidence {error}.") from None
     steps += [tables[v] for v in ancestral_order(tables) if not is_changed[v]]
@@ -54,4 +55,5 @@ def _as_graph(table: Table) -> DecisionGraph:
     columns = table.values.reshape(len(table.values), -1)
     leaf_of = np.arange(columns.shape[1]).reshape(table.values.shape[1:])
     # What a rounded column lacks to 1 would all go to the last state, even an impossible one.
-    return DecisionGraph(child, tuple(parents), leaf_of, (columns / columns.sum(axis=0)).T)
+    sums = columns.sum(axis=0)
+    return DecisionGraph(child, tuple(parents), leaf_of, (columns / np.where(sums, sums, 1)).T)

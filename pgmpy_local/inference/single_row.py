@@ -7,9 +7,8 @@ joint distributions and maxima over some variables change the arcs or the order 
 they are planned anew.
 """
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -17,11 +16,14 @@ from pgmpy_local._typing import Floats, Ints
 from pgmpy_local.data import MISSING, TooLargeError, quoted
 from pgmpy_local.data.limits import MAX_TABLE_CELLS
 from pgmpy_local.data.sets import Sets
+from pgmpy_local.inference.evidence import StateReader
 from pgmpy_local.inference.planning import check_plan, fits
 from pgmpy_local.inference.propagation import Propagator, RowCodes, RowError
 from pgmpy_local.inference.simulation import check_single
-from pgmpy_local.model import DiscreteNetwork, Table, ancestral_order, as_evidence
+from pgmpy_local.model import DiscreteNetwork, Table, as_evidence
 from pgmpy_local.model.network import Evidence, with_ancestors
+
+Answer = TypeVar("Answer")
 
 
 class Given(NamedTuple):
@@ -36,9 +38,11 @@ class Given(NamedTuple):
     intervened
         The variables that are cut off from their parents.
     likelihoods
-        Soft evidence, each over one variable. That of the sets comes last.
+        Soft evidence, each over one variable, including that of sets.
     sets
-        By variable, the evidence that is a set or a range.
+        By variable, the evidence that is a set or a range, if it says more than its likelihoods.
+    has_virtual
+        Whether the user gave any likelihoods as such.
     """
 
     evidence: Evidence
@@ -46,6 +50,7 @@ class Given(NamedTuple):
     intervened: list[int]
     likelihoods: Sequence[Table]
     sets: Mapping[int, Sets]
+    has_virtual: bool
 
 
 class SingleRowEngine:
@@ -53,10 +58,10 @@ class SingleRowEngine:
 
     def __init__(self, network: DiscreteNetwork) -> None:
         self._schema = network.schema
-        self._tables = network.nodes
-        self._groups = _rounding_groups(network.nodes)
+        self._tables = [_rescaled(table) for table in network.nodes]
+        self._reader = StateReader(network.schema)
         may_be_gap = np.ones(len(network.nodes), dtype=bool)
-        self._planned = Propagator(network.nodes, may_be_gap, MAX_TABLE_CELLS)
+        self._planned = Propagator(self._tables, may_be_gap, MAX_TABLE_CELLS, is_thorough=True)
 
     def read(
         self,
@@ -66,6 +71,11 @@ class SingleRowEngine:
     ) -> Given:
         """Encode what is known."""
         evidence = as_evidence(evidence)
+        has_virtual = bool(likelihoods)
+        if do is None and (plain := self._reader.read(evidence)):
+            codes, of_sets = plain
+            return Given(evidence, codes, [], [*likelihoods, *of_sets], {}, has_virtual)
+
         do = as_evidence(do, "do")
         if both := [name for name in do if name in evidence]:
             raise ValueError(f"Both evidence and do name {quoted(both)}. Choose one.")
@@ -76,7 +86,7 @@ class SingleRowEngine:
         ]
         intervened = [self._schema.position[name] for name in do]
         codes = row.blanked().evidence()
-        return Given(evidence, codes, intervened, [*likelihoods, *of_sets], row.sets)
+        return Given(evidence, codes, intervened, [*likelihoods, *of_sets], row.sets, has_virtual)
 
     def targets(self, names: Iterable[Hashable], given: Given) -> list[int]:
         """Return the variables that are asked about, which must all differ and be unknown."""
@@ -89,16 +99,13 @@ class SingleRowEngine:
 
     def marginals(self, targets: Ints, given: Given) -> Floats:
         """Return the targets' distributions, side by side."""
-        groups = self._groups[targets]
-        with self._propagator(targets, given) as propagator:
-            if not groups.any():
-                return propagator.posteriors(given.codes.copy(), targets)[0]
-            group_of_state = groups.repeat(self._schema.n_states[targets])
-            chances = np.empty(len(group_of_state))
-            for group in set(groups.tolist()):
-                found = propagator.posteriors(given.codes.copy(), targets[groups == group])
-                chances[group_of_state == group] = found[0]
-        return chances
+        try:
+            return self._ask(Propagator.posteriors, targets, given)[0]
+        except TooLargeError:
+            if len(targets) == 1:
+                raise
+        # Fewer variables have fewer ancestors, and so smaller cliques.
+        return np.concatenate([self.marginals(half, given) for half in np.array_split(targets, 2)])
 
     def joint(self, targets: list[int], given: Given) -> Floats:
         """Return the targets' distribution together, with an axis for each."""
@@ -108,35 +115,44 @@ class SingleRowEngine:
                 f"The joint distribution has {n_cells:,} cells, past the limit of "
                 f"{MAX_TABLE_CELLS:,}. Ask for fewer variables, or pass joint=False."
             )
-        with self._propagator(targets, given, last=targets) as propagator:
-            return propagator.joint(given.codes.copy(), targets)
+        return self._ask(Propagator.joint, np.array(targets), given, last=targets)
+
+    def conditionals(self, targets: list[int], given: Given, first: int) -> list[Table]:
+        """Return the distribution of all gaps by the chain rule, which begins with `first`."""
+        return self._ask(Propagator.conditionals, np.array(targets), given, last=[first])
 
     def maximum(self, targets: list[int], given: Given) -> list[int]:
         """Return the targets' states that are most probable together."""
         # Sums have to come before maxima. If every gap is a target, any order will do.
         has_sums = len(targets) < (given.codes == MISSING).sum()
-        with self._propagator(targets, given, last=targets if has_sums else ()) as propagator:
-            best = propagator.maximum(given.codes.copy(), np.array(targets, dtype=np.intp))
+        last = targets if has_sums else ()
+        best = self._ask(Propagator.maximum, np.array(targets, dtype=np.intp), given, last)
         return best[targets, 0].tolist()
 
     def log_probability(self, given: Given) -> float:
         """Return the log probability of the evidence."""
-        with self._propagator([], given) as propagator:
-            return propagator.log_likelihoods(given.codes).item()
 
-    @contextmanager
-    def _propagator(
-        self, targets: Iterable[int], given: Given, last: Sequence[int] = ()
-    ) -> Iterator[Propagator]:
-        """Yield what can answer about the targets, and name the evidence if it fails."""
+        def question(propagator: Propagator, codes: RowCodes, _: Ints) -> float:
+            return propagator.log_likelihoods(codes).item()
+
+        return self._ask(question, np.empty(0, np.intp), given)
+
+    def _ask(
+        self,
+        question: Callable[[Propagator, RowCodes, Ints], Answer],
+        targets: Ints,
+        given: Given,
+        last: Sequence[int] = (),
+    ) -> Answer:
+        """Put a question to a propagator that can answer it, and name the evidence if it fails."""
         propagator = self._planned
         if given.intervened or last or not fits(propagator.plan):
             propagator = self._replanned(targets, given, last)
             check_plan(propagator.plan, self._schema, "Observe more of them, ask about fewer")
         try:
-            yield propagator.weighted(given.likelihoods)
+            return question(propagator.weighted(given.likelihoods), given.codes.copy(), targets)
         except RowError as error:
-            soft = " with the virtual evidence" if len(given.likelihoods) > len(given.sets) else ""
+            soft = " with the virtual evidence" if given.has_virtual else ""
             raise ValueError(f"The evidence {given.evidence!r}{soft} {error}.") from None
 
     def _replanned(self, targets: Iterable[int], given: Given, last: Sequence[int]) -> Propagator:
@@ -152,28 +168,18 @@ class SingleRowEngine:
         is_relevant = with_ancestors(tables, is_named)
         for variable in np.flatnonzero(~is_relevant).tolist():
             tables[variable] = self._flat(variable)
-        return Propagator(tables, is_gap & is_relevant, MAX_TABLE_CELLS, last=last)
+        return Propagator(
+            tables, is_gap & is_relevant, MAX_TABLE_CELLS, last=last, is_thorough=True
+        )
 
     def _flat(self, variable: int) -> Table:
         """Return a table without parents that changes no product."""
         return Table((variable,), np.ones(self._schema.n_states[variable]))
 
 
-def _rounding_groups(tables: list[Table]) -> Ints:
-    """Give variables the same number if they descend from the same tables that were rounded.
+def _rescaled(table: Table) -> Table:
+    """Return a copy whose columns sum to one, as those of a published table may not quite do.
 
-    A published table's columns may not quite sum to one. That must not move the posterior of a
-    variable that it has no bearing on, so each group gets a pass that leaves out the others'
-    tables. A network that was not rounded is a single group.
+    Otherwise it would move the posteriors of variables that it has no bearing on.
     """
-    rounded_above: dict[int, frozenset[int]] = {}
-    for child in ancestral_order(tables):
-        family, values = tables[child]
-        rounded = frozenset[int]().union(*(rounded_above[parent] for parent in family[1:]))
-        if np.abs(values.sum(axis=0) - 1).max() > 1e-10:
-            rounded |= {child}
-        rounded_above[child] = rounded
-    number_of: dict[frozenset[int], int] = {}
-    return np.array(
-        [number_of.setdefault(rounded_above[v], len(number_of)) for v in range(len(tables))]
-    )
+    return Table(table.variables, table.values / np.add.reduce(table.values, dtype=float))

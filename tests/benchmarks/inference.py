@@ -1,91 +1,151 @@
 """JunctionTreeInference beside pyAgrum, and pgmpy's engines on our networks under a memory cap.
 
-PGMPY_LOCAL_DATA=... uv run python -m tests.benchmarks.inference [posteriors] [engines]
+PGMPY_LOCAL_DATA=... uv run python -m tests.benchmarks.inference [posteriors] [sets] [influence]
+    [engines] [huge]
+
+Without an argument, all but `huge` run. There pyAgrum takes minutes, and can need over 8 GB.
 """
 
 import sys
-import tempfile
-from pathlib import Path
+from functools import reduce
 from statistics import geometric_mean, median
 
 import numpy as np
 import pyagrum
 from pgmpy import config
+from pgmpy.factors.discrete import TabularCPD
 from pgmpy.inference import BeliefPropagation, VariableElimination
+from pgmpy.models import DiscreteBayesianNetwork
 
-from pgmpy_local import DecisionGraphSearch, JunctionTreeInference, export, predict_proba
+from pgmpy_local import DecisionGraphSearch, JunctionTreeInference, influence, predict_proba
 from tests.benchmarks.queries import cap_memory
 from tests.benchmarks.timing import timed
 from tests.examples import density_data, example_network, public_table, sample
 
+NETWORKS = [
+    *("cancer", "earthquake", "survey", "asia", "sachs", "child", "insurance", "water", "mildew"),
+    *("alarm", "barley", "hailfinder", "hepar2", "win95pts", "pathfinder", "andes", "diabetes"),
+    *("pigs", "munin2", "munin4", "munin", "munin3"),
+]
+HUGE_NETWORKS = ["munin1", "link"]
+
 
 def as_pyagrum(model):
-    with tempfile.TemporaryDirectory() as folder:
-        export(model, path := Path(folder, "model.bif"))
-        return pyagrum.loadBN(str(path))
+    """Return the network with its nodes numbered in the same order, and every digit kept."""
+    network = pyagrum.BayesNet()
+    for node in model:
+        network.add(pyagrum.RangeVariable(node, node, 0, int(model.get_cardinality(node)) - 1))
+    for cpd in model.cpds:
+        for parent in cpd.variables[1:]:
+            network.addArc(parent, cpd.variable)
+        network.cpt(cpd.variable).fillWith(cpd.values.ravel(order="F").tolist())
+    return network
 
 
-def posteriors_of(name):
-    """Return both medians in seconds, and our greatest difference from pgmpy."""
-    model = example_network(name)
+def questions(model, nodes):
+    """Return 200 random rows, each cut to five of the nodes, or to half of them if that is less."""
+    rng, rows = np.random.default_rng(0), sample(model, 200, seed=0)
+    chosen = (rng.permutation(nodes)[: min(5, len(nodes) // 2)].tolist() for _ in rows.index)
+    return [{node: rows.at[row, node] for node in own} for row, own in enumerate(chosen)]
+
+
+def race(model, our_questions, their_questions, least_questions=5):
+    """Return both times to build, both medians for a question, and the greatest difference.
+
+    pyAgrum answers as many questions as it can in two seconds, and we answer the same ones.
+    """
     network = as_pyagrum(model)
-    ours, lazy = JunctionTreeInference(model), pyagrum.LazyPropagation(network)
-    number, states = {node: network.idFromName(node) for node in model}, model.states
+    nodes = sorted(network.nodes())
+    lazy, their_build = timed(pyagrum.LazyPropagation, network)
+    ours, our_build = timed(JunctionTreeInference, model)
 
     def theirs(evidence):
         lazy.setEvidence(evidence)
         lazy.makeInference()
-        return [lazy.posterior(node) for node in number.values()]
+        return [lazy.posterior(node) for node in nodes]
 
-    times, rng = [], np.random.default_rng(0)
-    for _, row in sample(model, 200, seed=0).iterrows():
-        evidence = row.sample(5, random_state=rng).to_dict()
-        codes = {number[node]: states[node].index(state) for node, state in evidence.items()}
-        times.append((timed(ours.posteriors, evidence)[1], timed(theirs, codes)[1]))
-    found, exact = ours.posteriors(evidence), VariableElimination(model)
-    others = (node for node in model if node not in evidence)
-    error = max(np.abs(found[n] - exact.query([n], evidence).values).max() for n in others)
-    return *np.median(times, axis=0), error
+    expected, their_times = [], []
+    for evidence in their_questions:
+        tensors, seconds = timed(theirs, evidence)
+        expected.append(np.concatenate([tensor.toarray() for tensor in tensors]))
+        their_times.append(seconds)
+        if sum(their_times) > 2 and len(their_times) >= least_questions:
+            break
+    answers = [timed(ours.posteriors, own) for own in our_questions[: len(expected)]]
+    found, our_times = zip(*answers, strict=True)
+    difference = np.abs(np.array(found) - expected).max()
+    return our_build, their_build, median(our_times), median(their_times), difference
 
 
-def posteriors_given_sets(name):
-    """Return both medians in seconds, if each of five nodes is known to have one of two states."""
+def race_given_states(name, **options):
     model = example_network(name)
-    network = as_pyagrum(model)
-    ours, lazy = JunctionTreeInference(model), pyagrum.LazyPropagation(network)
-    states = model.states
+    number, states = {node: i for i, node in enumerate(model)}, model.states
+    asked = questions(model, list(model))
+    coded = [{number[n]: states[n].index(state) for n, state in own.items()} for own in asked]
+    return race(model, asked, coded, **options)
 
-    def theirs(likelihoods):
-        lazy.setEvidence(likelihoods)
-        lazy.makeInference()
-        return [lazy.posterior(node) for node in network.nodes()]
 
-    times, rng = [], np.random.default_rng(0)
-    wide = [node for node in model if len(states[node]) > 2]
-    for _, row in sample(model, 200, seed=0)[wide].iterrows():
-        sets = {
-            node: {state, states[node][states[node].index(state) - 1]}
-            for node, state in row.sample(5, random_state=rng).items()
-        }
-        likelihoods = {n: [float(state in own) for state in states[n]] for n, own in sets.items()}
-        times.append((timed(ours.posteriors, sets)[1], timed(theirs, likelihoods)[1]))
-    return np.median(times, axis=0)
+def race_given_sets(name):
+    """Each node of the evidence is known to have one of two states."""
+    model = example_network(name)
+    number, states = {node: i for i, node in enumerate(model)}, model.states
+    asked = [
+        {n: {state, states[n][states[n].index(state) - 1]} for n, state in own.items()}
+        for own in questions(model, [node for node in model if len(states[node]) > 2])
+    ]
+    likelihoods = [
+        {number[n]: [float(state in allowed) for state in states[n]] for n, allowed in own.items()}
+        for own in asked
+    ]
+    return race(model, asked, likelihoods)
+
+
+def print_races(run, names):
+    pyagrum.setNumberOfThreads(1)
+    JunctionTreeInference(example_network("pigs")).posteriors()  # That compiles the kernel.
+    print("| Network | Nodes | Build | pyAgrum's | Question | pyAgrum's | Ratio | Difference |")
+    print("|---" * 8 + "|")
+    ratios = []
+    for name in names:
+        *times, difference = run(name)
+        ratios.append(times[3] / times[2])
+        shown = " | ".join(f"{float(f'{seconds * 1e3:.3g}'):,g}" for seconds in times)
+        row = f"{name} | {len(example_network(name)):,} | {shown} | {ratios[-1]:.1f}"
+        print(f"| {row} | {difference:.0e} |", flush=True)
+    extremes = f"from {min(ratios):.1f} to {max(ratios):.1f}"
+    print(f"\nTimes are in ms. Geometric mean {geometric_mean(ratios):.1f}, {extremes}\n")
 
 
 def posteriors():
-    print("| Network | Ours | pyAgrum | Ratio | Difference from pgmpy |\n" + "|---" * 5 + "|")
-    ratios = []
-    for name in "alarm", "hailfinder", "win95pts", "hepar2":
-        ours, theirs, error = posteriors_of(name)
-        ratios.append(theirs / ours)
-        times = f"{ours * 1e3:.2f} ms | {theirs * 1e3:.2f} ms"
-        print(f"| {name} | {times} | {ratios[-1]:.1f} | {error:.0e} |")
-    print(f"| Geometric mean | | | {geometric_mean(ratios):.1f} | |\n")
-    ours, theirs = posteriors_given_sets("alarm")
-    print(f"Given five sets on Alarm: {ours * 1e3:.2f} ms, and pyAgrum {theirs * 1e3:.2f} ms\n")
+    print_races(race_given_states, NETWORKS)
     row = sample(alarm := example_network("alarm"), 1, seed=0)
     seconds = median(timed(predict_proba, alarm, row, "HR")[1] for _ in range(200))
     print(f"predict_proba on one row of Alarm: {seconds * 1e3:.1f} ms\n")
+
+
+def sets():
+    print_races(race_given_sets, ["child", "alarm", "hailfinder", "pathfinder"])
+
+
+def huge():
+    print_races(lambda name: race_given_states(name, least_questions=1), HUGE_NETWORKS)
+
+
+def influence_on_a_chain(n_nodes=5, n_states=400):
+    rng = np.random.default_rng(0)
+    steps = [rng.dirichlet(np.ones(n_states), n_states).T for _ in range(1, n_nodes)]
+    model = DiscreteBayesianNetwork([(f"x{i}", f"x{i + 1}") for i in range(n_nodes - 1)])
+    model.add_cpds(TabularCPD("x0", n_states, np.full((n_states, 1), 1 / n_states)))
+    for i, step in enumerate(steps):
+        model.add_cpds(TabularCPD(f"x{i + 1}", n_states, step, [f"x{i}"], [n_states]))
+
+    def products():
+        return reduce(lambda joint, step: step @ joint, steps, np.eye(n_states) / n_states)
+
+    floor = median(timed(products)[1] for _ in range(5))
+    for target in "x0", "x2", "x4":
+        seconds = median(timed(influence, model, target)[1] for _ in range(5))
+        print(f"influence on {target}: {seconds:.3f} s, and the matrix products {floor:.3f} s")
 
 
 def time_engines(name, data):
@@ -117,5 +177,7 @@ def engines():
 
 if __name__ == "__main__":
     config.set_show_progress(False)
-    for part in sys.argv[1:] or ["posteriors", "engines"]:
-        {"posteriors": posteriors, "engines": engines}[part]()
+    parts = {"posteriors": posteriors, "sets": sets, "influence": influence_on_a_chain}
+    parts["engines"] = engines
+    for part in sys.argv[1:] or parts:
+        (parts | {"huge": huge})[part]()

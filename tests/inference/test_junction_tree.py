@@ -75,10 +75,11 @@ def test_answers_match_enumeration(seed):
 def test_posteriors_match_pgmpy(name):
     model = example_network(name)
     evidence = sample(model, 1, seed=0).iloc[0].sample(5, random_state=0).to_dict()
-    posteriors, theirs = (
-        JunctionTreeInference(model).posteriors(evidence),
-        VariableElimination(model),
-    )
+    rescaled = model.copy()
+    for cpd in rescaled.cpds:
+        cpd.normalize()
+    posteriors = JunctionTreeInference(model).posteriors(evidence)
+    theirs = VariableElimination(rescaled)
     for node in sorted(set(model) - set(evidence)):
         np.testing.assert_allclose(
             posteriors[node], theirs.query([node], evidence).values, rtol=0, atol=1e-12
