@@ -1,9 +1,7 @@
 """JunctionTreeInference beside pyAgrum, and pgmpy's engines on our networks under a memory cap.
 
 PGMPY_LOCAL_DATA=... uv run python -m tests.benchmarks.inference [posteriors] [sets] [influence]
-    [engines] [huge]
-
-Without an argument, all but `huge` run. There pyAgrum takes minutes, and can need over 8 GB.
+    [huge] [engines]
 """
 
 import sys
@@ -27,7 +25,7 @@ NETWORKS = [
     *("alarm", "barley", "hailfinder", "hepar2", "win95pts", "pathfinder", "andes", "diabetes"),
     *("pigs", "munin2", "munin4", "munin", "munin3"),
 ]
-HUGE_NETWORKS = ["munin1", "link"]
+HUGE_NETWORKS = ["munin1", "link"]  # For these pyAgrum can need over 8 GB, or half a minute.
 
 
 def as_pyagrum(model):
@@ -49,10 +47,10 @@ def questions(model, nodes):
     return [{node: rows.at[row, node] for node in own} for row, own in enumerate(chosen)]
 
 
-def race(model, our_questions, their_questions, least_questions=5):
+def race(model, our_questions, their_questions):
     """Return both times to build, both medians for a question, and the greatest difference.
 
-    pyAgrum answers as many questions as it can in two seconds, and we answer the same ones.
+    pyAgrum answers questions for two seconds, but at least five, and we answer the same ones.
     """
     network = as_pyagrum(model)
     nodes = sorted(network.nodes())
@@ -69,7 +67,7 @@ def race(model, our_questions, their_questions, least_questions=5):
         tensors, seconds = timed(theirs, evidence)
         expected.append(np.concatenate([tensor.toarray() for tensor in tensors]))
         their_times.append(seconds)
-        if sum(their_times) > 2 and len(their_times) >= least_questions:
+        if sum(their_times) > 2 and len(their_times) >= 5:
             break
     answers = [timed(ours.posteriors, own) for own in our_questions[: len(expected)]]
     found, our_times = zip(*answers, strict=True)
@@ -77,12 +75,12 @@ def race(model, our_questions, their_questions, least_questions=5):
     return our_build, their_build, median(our_times), median(their_times), difference
 
 
-def race_given_states(name, **options):
+def race_given_states(name):
     model = example_network(name)
     number, states = {node: i for i, node in enumerate(model)}, model.states
     asked = questions(model, list(model))
     coded = [{number[n]: states[n].index(state) for n, state in own.items()} for own in asked]
-    return race(model, asked, coded, **options)
+    return race(model, asked, coded)
 
 
 def race_given_sets(name):
@@ -128,7 +126,17 @@ def sets():
 
 
 def huge():
-    print_races(lambda name: race_given_states(name, least_questions=1), HUGE_NETWORKS)
+    """Time us alone, and check a few posteriors against pgmpy's."""
+    for name in HUGE_NETWORKS:
+        model = example_network(name)
+        engine, asked = JunctionTreeInference(model), questions(model, list(model))[:5]
+        found, times = zip(*(timed(engine.posteriors, own) for own in asked), strict=True)
+        exact = VariableElimination(model)
+        difference = max(
+            np.abs(found[0][node] - exact.query([node], asked[0]).values).max()
+            for node in [node for node in model if node not in asked[0]][::40]
+        )
+        print(f"{name}: {median(times):.2f} s, and a difference from pgmpy of {difference:.0e}")
 
 
 def influence_on_a_chain(n_nodes=5, n_states=400):
@@ -178,6 +186,6 @@ def engines():
 if __name__ == "__main__":
     config.set_show_progress(False)
     parts = {"posteriors": posteriors, "sets": sets, "influence": influence_on_a_chain}
-    parts["engines"] = engines
+    parts |= {"huge": huge, "engines": engines}
     for part in sys.argv[1:] or parts:
-        (parts | {"huge": huge})[part]()
+        parts[part]()
