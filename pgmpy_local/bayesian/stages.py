@@ -260,7 +260,7 @@ class _NodesAlongOrder:
         n_arcs = sum(len(parents) for parents in found.parents)
         self.parent_price = math.log1p(n_pairs / (n_arcs + 1))
         self._search = NodeSearch(counter, settings.limits, self.parent_price)
-        self._first_parents = list(found.parents)
+        self._first_parents = found.parents
         rng = np.random.default_rng(settings.random_state)
         self._interactions = Interactions(self._data, rng)
 
@@ -270,19 +270,17 @@ class _NodesAlongOrder:
 
     def best(self, child: int) -> Node:
         """Return a child's best node over all its predecessors."""
-        candidates = self.candidates(child)
-        # A table begins with the parents that the search for the order found. That search adds one
-        # parent at a time, and so misses a pair that matters only together.
-        pair = self._interactions.best_pair(child, candidates)
-        self._first_parents[child] = self._search.with_pair(child, self._first_parents[child], pair)
-        return self.learn(child, candidates)
+        return self.learn(child, self.candidates(child))
 
     def learn(self, child: int, candidates: Ints) -> Node:
         """Return a child's best node with no optional parents but these."""
         allowed = candidates.tolist()
-        start = tuple(parent for parent in self._first_parents[child] if parent in allowed)
+        parents = tuple(parent for parent in self._first_parents[child] if parent in allowed)
         if has_passed(self._settings.deadline):
-            candidates = np.array(start, dtype=np.intp)
+            candidates = np.array(parents, dtype=np.intp)
+        # The search for the order adds one parent at a time, and so misses a pair that matters
+        # only together.
+        pair = self._interactions.best_pair(child, candidates)
 
         search = self._search
         gaps = self._data.is_blank
@@ -291,7 +289,7 @@ class _NodesAlongOrder:
             # drawn within a set says more than that, and may be all that its column has.
             observed = self._data.take(np.flatnonzero(~gaps[child]))
             search = NodeSearch(Counter(observed), self._settings.limits, self.parent_price)
-        return search.best(child, self.along.required[child], start, candidates)
+        return search.best(child, self.along.required[child], parents, candidates, pair)
 
     def gains(self, child: int, node: Node) -> dict[int, float]:
         """Return what each optional parent gains a child's node."""
@@ -304,7 +302,8 @@ class _NodesAlongOrder:
         """Return the score of the best node over some of its predecessors."""
         required = tuple(parent for parent in self.along.required[child] if parent in parents)
         optional = tuple(parent for parent in parents if parent not in required)
-        return self._search.best(child, required, optional, np.array(optional, dtype=np.intp)).score
+        candidates = np.array(optional, dtype=np.intp)
+        return self._search.best(child, required, optional, candidates).score
 
 
 class _NodesOfMeasure(_NodesAlongOrder):
@@ -316,9 +315,6 @@ class _NodesOfMeasure(_NodesAlongOrder):
         assert settings.measure is not None
         super().__init__(counter, constraints, found, settings)
         self._scorer = Scorer(counter, settings.measure)
-
-    def best(self, child: int) -> Node:
-        return self.learn(child, self.candidates(child))
 
     def learn(self, child: int, candidates: Ints) -> Node:
         optional = tuple(parent for parent in self._first_parents[child] if parent in candidates)

@@ -18,8 +18,10 @@ from pgmpy_local.data.counting import (
     Rows,
     batch_size,
     cross,
+    group,
     group_with_child,
     n_configurations,
+    tabulate,
 )
 from pgmpy_local.data.limits import BATCH_CELLS
 from pgmpy_local.local.questions import (
@@ -28,6 +30,7 @@ from pgmpy_local.local.questions import (
     FIRST_PARENT,
     STOP_CANDIDATE,
     STOP_PARENT,
+    count_answers,
 )
 from pgmpy_local.measures import K2, AdaptiveDirichlet, Family, Measure, PenalizedDirichlet
 from pgmpy_local.measures.base import has_formula
@@ -82,12 +85,10 @@ class Scoring(NamedTuple):
 
 
 @steering_kernel(lambda questions: 20 * len(questions))
-def answer(scoring: Scoring, questions: Ints, lists: Ints) -> Floats:
-    """Return the answers to some `questions`; -inf rules a candidate out."""
+def with_each(scoring: Scoring, questions: Ints, lists: Ints) -> Floats:
+    """Answer some `questions` by adding each candidate; -inf rules one out."""
     rows, kind_of, pseudo_counts, lookups, parent_price, max_cells = scoring
-    n_answers = 0
-    for question in questions:
-        n_answers += question[STOP_CANDIDATE] - question[FIRST_CANDIDATE]
+    n_answers = count_answers(questions)
     answers = np.full(n_answers, -np.inf)
     places = np.empty(n_answers, np.intp)
     fitting = np.empty(n_answers, np.intp)
@@ -118,6 +119,25 @@ def answer(scoring: Scoring, questions: Ints, lists: Ints) -> Floats:
     return answers
 
 
+@steering_kernel(lambda questions: 30 * len(questions))
+def without_each(scoring: Scoring, questions: Ints, lists: Ints) -> Floats:
+    """Answer some `questions` by dropping each candidate. Their lists lie within the parents'."""
+    rows = scoring.rows
+    answers = np.empty(count_answers(questions))
+    n_answered = 0
+    for question in questions:
+        child = int(question[CHILD])
+        parents = lists[question[FIRST_PARENT] : question[STOP_PARENT]]
+        configurations, table = tabulate(rows, child, group(rows, parents))
+        for place in range(question[FIRST_CANDIDATE], question[STOP_CANDIDATE]):
+            dropped = place - question[FIRST_PARENT]
+            smaller = _sum_out(configurations, table, rows.n_states, parents, dropped)
+            answers[n_answered] = score_table(scoring, child, smaller, len(parents) - 1)
+            n_answered += 1
+    return answers
+
+
+@steering
 def score_table(scoring: Scoring, child: int, table: Floats, n_parents: int) -> float:
     """Score a family that has been counted."""
     kind = scoring.kind_of[child]
@@ -173,6 +193,31 @@ def _priors(n_states: int, fixed_alpha: float | None) -> tuple[Floats, Floats]:
     pseudo_counts = np.array([alphas, alphas * n_states])
     log_gammas = gammaln(np.arange(_N_LOOKUPS)[:, None] + pseudo_counts[:, None])
     return pseudo_counts, log_gammas - log_gammas[:, :1]
+
+
+@deferred_kernel(lambda configurations, table: 3 + 0.4 * (configurations.size + table.size))
+def _sum_out(
+    configurations: Ints, table: Floats, n_states: Ints, parents: Ints, dropped: int
+) -> Floats:
+    """Return a family's table without one of its parents, over the configurations that occur."""
+    n_positions = 1
+    for axis in range(len(parents)):
+        if axis != dropped:
+            n_positions *= n_states[parents[axis]]
+    stop_at = np.zeros(n_positions, np.intp)  # One more than the row of each configuration.
+    smaller = np.zeros(table.shape)
+    n_rows = 0
+    for row in range(len(table)):
+        position = 0
+        for axis in range(len(parents)):
+            if axis != dropped:
+                position = position * n_states[parents[axis]] + configurations[row, axis]
+        if stop_at[position] == 0:
+            n_rows += 1
+            stop_at[position] = n_rows
+        for state in range(table.shape[1]):
+            smaller[stop_at[position] - 1, state] += table[row, state]
+    return smaller[:n_rows]
 
 
 @deferred_kernel(lambda candidates: 0.4 * len(candidates))

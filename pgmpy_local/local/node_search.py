@@ -13,12 +13,13 @@ import numpy as np
 from pgmpy_local._typing import Ints, Parents
 from pgmpy_local.data import Counter, Counts, Dataset, Schema, Variable
 from pgmpy_local.data.counting import Rows
-from pgmpy_local.local.dirichlet import MAX_SEARCH_CELLS, best_alpha
+from pgmpy_local.local.dirichlet import best_alpha
 from pgmpy_local.local.grower import MAX_TREE_CELLS, Growth, grow_tree, rule_price
 from pgmpy_local.local.priors import log_evidence
 from pgmpy_local.local.rivals import (
     Limits,
     Rivals,
+    Start,
     Table,
     beats,
     best_table_and_tree,
@@ -77,8 +78,11 @@ class NodeSearch:
         self._parent_price = float(parent_price)
         self.scorer = table_scorer(counter)
 
-    def best(self, child: int, required: Parents, start: Parents, candidates: Ints) -> Node:
-        """Return the better of a table, which begins with the parents in `start`, and a tree."""
+    def best(
+        self, child: int, required: Parents, parents: Parents, candidates: Ints, pair: Parents = ()
+    ) -> Node:
+        """Return the better of a table and a tree. `Start` explains `parents` and `pair`."""
+        start = Start(parents, pair)
         node = self._table_or_tree(child, required, start, candidates)
         # The child of a required arc has fine bins, to carry the effect. Leaves are then so dear
         # that other parents would be missed, and those may be the effect's confounders.
@@ -91,7 +95,8 @@ class NodeSearch:
 
     def given(self, child: int, parents: Parents) -> Node:
         """Return the better of a table and a tree over exactly these parents."""
-        table = self._table(child, parents)
+        observed = self._counter.tabulate(child, parents)
+        table = judged(np.array(parents, dtype=np.intp), observed, self._parent_price)
         score = table.score - price_of_rules(self._counter.rows, table, self._limits)
         if not parents:
             return self._as_node(child, table, score)
@@ -100,18 +105,8 @@ class NodeSearch:
         tree_score = log_evidence(tree.leaf_counts) - tree.cost
         return self._better(child, parents, Rivals(table, score, tree, tree_score))
 
-    def with_pair(self, child: int, parents: Parents, pair: Parents) -> Parents:
-        """Return the parents with a `pair` more, if those are allowed and pay."""
-        larger = tuple(dict.fromkeys(parents + pair))
-        if not len(parents) < len(larger) <= self._limits.max_indegree:
-            return parents
-        if self._schema.n_configurations((child, *larger)) > MAX_SEARCH_CELLS:
-            return parents
-        pays = beats(self._table(child, larger).score, self._table(child, parents).score)
-        return larger if pays else parents
-
     def _for_grouped_states(
-        self, child: int, required: Parents, start: Parents, candidates: Ints
+        self, child: int, required: Parents, start: Start, candidates: Ints
     ) -> Node:
         """Return the node whose leaves best tell which quartile the child is in."""
         data = self._counter.data
@@ -135,9 +130,7 @@ class NodeSearch:
         graph = graph._replace(values=graph.counts(data.codes, data.weights))
         return Node(graph, node.score + within, node.gains)
 
-    def _table_or_tree(
-        self, child: int, required: Parents, start: Parents, candidates: Ints
-    ) -> Node:
+    def _table_or_tree(self, child: int, required: Parents, start: Start, candidates: Ints) -> Node:
         assert self.scorer.compiled is not None
         rivals = best_table_and_tree(
             self.scorer.compiled,
@@ -160,7 +153,3 @@ class NodeSearch:
         parents = tuple(table.parents.tolist())
         shape = self._schema.shape(parents)
         return Node(DecisionGraph.of_observed(child, parents, shape, table.observed), score)
-
-    def _table(self, child: int, parents: Parents) -> Table:
-        observed = self._counter.tabulate(child, parents)
-        return judged(np.array(parents, dtype=np.intp), observed, self._parent_price)

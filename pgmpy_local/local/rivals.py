@@ -10,7 +10,7 @@ from pgmpy_local._typing import Ints, Parents
 from pgmpy_local.data import Counts
 from pgmpy_local.data.counting import Rows, appended, group, n_configurations, tabulate
 from pgmpy_local.data.limits import BATCH_CELLS
-from pgmpy_local.local.dirichlet import Scoring, answer, evaluate
+from pgmpy_local.local.dirichlet import MAX_SEARCH_CELLS, Scoring, evaluate, with_each
 from pgmpy_local.local.grower import MAX_TREE_CELLS, NONE, Growth, grow_tree, rule_price
 from pgmpy_local.local.priors import log_evidence
 from pgmpy_local.local.questions import one_question
@@ -29,6 +29,13 @@ class Limits(NamedTuple):
     max_indegree: float = math.inf
     max_leaves: float = math.inf
     min_samples_leaf: float = 0.0
+
+
+class Start(NamedTuple):
+    """The parents that a table begins with, and a pair that joins them if the two together pay."""
+
+    parents: Parents = ()
+    pair: Parents = ()
 
 
 class Table(NamedTuple):
@@ -52,16 +59,17 @@ def best_table_and_tree(
     scoring: Scoring,
     child: int,
     required: Parents,
-    start: Parents,
+    start: Start,
     candidates: Ints,
     limits: Limits,
     parent_price: float,
 ) -> Rivals:
-    """Return the rivals. The table begins with the parents in `start`."""
+    """Return the rivals."""
     rows = scoring.rows
-    first_parents = np.array([*dict.fromkeys(required + start)], dtype=np.intp)
+    first_parents = dict.fromkeys(required + start.parents)
+    parents = np.array([*(first_parents | dict.fromkeys(start.pair))], dtype=np.intp)
     table, price, alpha, testable = _best_table(
-        scoring, child, first_parents, len(required), candidates, limits, parent_price
+        scoring, child, parents, len(required), len(first_parents), candidates, limits, parent_price
     )
     table_score = table.score - price if len(candidates) or required else table.score
 
@@ -119,38 +127,49 @@ def _best_table(
     child: int,
     parents: Ints,
     n_required: int,
+    n_certain: int,
     candidates: Ints,
     limits: Limits,
     parent_price: float,
 ) -> tuple[Table, float, float, Ints]:
-    """Add the best parent, for as long as one pays.
+    """Begin with the first `n_certain` parents, or all if that pays. Add more while one pays.
 
     Returns the table, the price of its rules, and what a tree takes from it: its prior's
     pseudo-count, and the variables to test.
     """
     rows = scoring.rows
     required = parents[:n_required]
+    table = _counted(rows, child, parents[:n_certain], parent_price)
+    n_cells = rows.n_states[child] * n_configurations(rows.n_states, parents)
+    if n_certain < len(parents) <= limits.max_indegree and n_cells <= MAX_SEARCH_CELLS:
+        larger = _counted(rows, child, parents, parent_price)
+        if beats(larger.score, table.score):
+            table = larger
+
     left = candidates
-    for parent in parents:
+    for parent in table.parents:
         left = left[left != parent]
-    table = judged(parents, tabulate(rows, child, group(rows, parents)), parent_price)
     while len(left) and len(table.parents) < limits.max_indegree:
         # The quick score proposes a parent, and the node's own score judges it.
-        scores = answer(scoring, *one_question(child, table.parents, left))
+        scores = with_each(scoring, *one_question(child, table.parents, left))
         best = scores.argmax()
         if scores[best] == -np.inf:
             break
-        parents = appended(table.parents, left[best])
-        larger = judged(parents, tabulate(rows, child, group(rows, parents)), parent_price)
+        larger = _counted(rows, child, appended(table.parents, left[best]), parent_price)
         if not beats(larger.score, table.score):
             break
         table = larger
-        left = left[left != parents[-1]]
+        left = left[left != left[best]]
 
     kind = scoring.kind_of[child]
     _, alpha = evaluate(table.observed.table, scoring.pseudo_counts[kind], scoring.lookups[kind])
     testable = _testable(rows, child, required, candidates, table.parents)
     return table, price_of_rules(rows, table, limits), alpha, testable
+
+
+@steering
+def _counted(rows: Rows, child: int, parents: Ints, parent_price: float) -> Table:
+    return judged(parents, tabulate(rows, child, group(rows, parents)), parent_price)
 
 
 @steering

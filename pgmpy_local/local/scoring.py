@@ -5,7 +5,7 @@ all candidates are counted in one pass, and the measures of `dirichlet` are eval
 """
 
 from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -14,9 +14,10 @@ from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local.data import Counter, Counts, Schema, naming
 from pgmpy_local.local import dirichlet
 from pgmpy_local.local.dirichlet import MAX_SEARCH_CELLS, room
-from pgmpy_local.local.questions import one_question
+from pgmpy_local.local.questions import one_question, read
 from pgmpy_local.measures import Family, Measure
 from pgmpy_local.measures.base import finite_value
+from pgmpy_local.model.node import without
 
 
 class Tabulator(Protocol):
@@ -76,7 +77,7 @@ class Scorer:
         """Score the family with each candidate as one more parent."""
         variables = np.array(parents, dtype=np.intp)
         if self.compiled is not None:
-            return dirichlet.answer(self.compiled, *one_question(child, variables, candidates))
+            return dirichlet.with_each(self.compiled, *one_question(child, variables, candidates))
         n_states = self._schema.n_states
         fits = n_states[candidates] <= room(n_states, child, variables, self._max_cells)
         scores = np.full(len(candidates), -np.inf)
@@ -100,31 +101,41 @@ class Scorer:
         return finite_value(self._measure, table, np.ones(len(table)), family)
 
 
-def answerer(scorer: FamilyScorer) -> Callable[[Ints, Ints], Floats]:
-    """Return what gives a scorer's answers to some `questions` and their lists."""
-    if isinstance(scorer, Scorer) and scorer.compiled is not None:
-        return partial(dirichlet.answer, scorer.compiled)
+class Answerer:
+    """Gives any scorer's answers to `questions`."""
 
-    # Shrinking asks for the same single families again and again.
-    known: dict[tuple[int, frozenset[int]], Floats] = {}
+    def __init__(self, scorer: FamilyScorer) -> None:
+        self._scorer = scorer
+        self._compiled = scorer.compiled if isinstance(scorer, Scorer) else None
+        # Shrinking asks for the same families again and again.
+        self._known: dict[tuple[int, frozenset[int]], float] = {}
 
-    def answer_one(child: int, parents: Parents, candidates: Ints) -> Floats:
-        if len(candidates) > 1:
-            return scorer.score_additions(child, parents, candidates)
-        key = child, frozenset([*parents, candidates.item()])
-        if key not in known:
-            known[key] = scorer.score_additions(child, parents, candidates)
-        return known[key]
-
-    def answer(questions: Ints, lists: Ints) -> Floats:
+    def with_each(self, questions: Ints, lists: Ints) -> Floats:
+        """Return the scores with each candidate as one more parent."""
+        if self._compiled is not None:
+            return dirichlet.with_each(self._compiled, questions, lists)
         answers = [
-            answer_one(child, tuple(lists[first_parent:stop_parent].tolist()), lists[first:stop])
-            for child, first_parent, stop_parent, first, stop in questions.tolist()
-            if first < stop
+            self._scorer.score_additions(child, parents, candidates)
+            for child, parents, candidates in read(questions, lists)
         ]
         return np.concatenate([*answers, np.empty(0)])
 
-    return answer
+    def without_each(self, questions: Ints, lists: Ints) -> Floats:
+        """Return the scores without each candidate, all of which are parents."""
+        if self._compiled is not None:
+            return dirichlet.without_each(self._compiled, questions, lists)
+        answers = [
+            self._score(child, without(parents, candidate))
+            for child, parents, candidates in read(questions, lists)
+            for candidate in candidates.tolist()
+        ]
+        return np.array(answers, dtype=float)
+
+    def _score(self, child: int, parents: Parents) -> float:
+        key = child, frozenset(parents)
+        if key not in self._known:
+            self._known[key] = self._scorer.score(child, parents)
+        return self._known[key]
 
 
 def forward_gains(

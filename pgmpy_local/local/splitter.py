@@ -21,6 +21,9 @@ from pgmpy_local._kernel.arithmetic import log_rising, sum_of
 from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.data.limits import FEW_ROWS
 
+# Most counts in a tree are small whole numbers, and their logarithms are half the work of a cut.
+_LOGS = np.array([-math.inf, *map(math.log, range(1, 1024))])
+
 
 class CandidateParents(NamedTuple):
     """The variables that a tree may test, by their position, and the terms on which it does.
@@ -323,6 +326,8 @@ def _x_log_x(x: float) -> float:
     """Return x ln x, or 0 where x is not positive."""
     if x <= 0:
         return 0.0
+    if x < len(_LOGS) and int(x) == x:
+        return x * _LOGS[int(x)]
     return x * math.log(x)
 
 

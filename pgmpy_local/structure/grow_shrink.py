@@ -26,7 +26,7 @@ from pgmpy_local.local.questions import (
     STOP_CANDIDATE,
     STOP_PARENT,
 )
-from pgmpy_local.local.scoring import FamilyScorer, answerer
+from pgmpy_local.local.scoring import Answerer, FamilyScorer
 from pgmpy_local.structure.constraints import Constraints
 
 # A node keeps the candidates that do best as its only parent. That bounds the work on wide tables.
@@ -38,9 +38,9 @@ _CELLS_PER_STEP = 2_000
 TOLERANCE = 1e-9
 """The relative difference below which two scores count as equal."""
 
-# The columns of `GrowShrinkTrees.steps`. The five from the child on are those of a question.
+# The columns of `GrowShrinkTrees.steps`.
 PARENT, ABOVE, FIRST_BRANCH, STOP_BRANCH = range(4)
-_CHILD, _FIRST_PARENT, _STOP_PARENT, _FIRST_CANDIDATE, _STOP_CANDIDATE, _N_DOUBTFUL = range(4, 10)
+_CHILD, _FIRST_PARENT, _STOP_PARENT, _FIRST_CANDIDATE, _STOP_CANDIDATE = range(4, 9)
 UNKNOWN = -1
 
 
@@ -50,9 +50,9 @@ class GrowShrinkTrees:
     Attributes
     ----------
     steps
-        Of shape (n_steps, 10). A step has the parent that it adds, the step above it, and the range
+        Of shape (n_steps, 9). A step has the parent that it adds, the step above it, and the range
         of its branches, which begins at `UNKNOWN` until it is expanded. The other columns are its
-        child, where its parents and candidates are listed, and how many parents it may yet drop.
+        child, and where its parents and its candidates are listed.
         Step i is the root of variable i. A root has its own variable in place of a parent, and
         `UNKNOWN` above it.
     scores
@@ -68,21 +68,18 @@ class GrowShrinkTrees:
     ) -> None:
         required = constraints.required
         n_variables = len(required)
-        self._answer = answerer(scorer)
+        self._answerer = Answerer(scorer)
         self._n_states = np.ones(n_variables, np.intp) if schema is None else schema.n_states
         self._max_parents = int(min(max_parents, n_variables))
-        # An expansion lists its candidates and parents, and for a while those without each parent.
-        most_parents = min(self._max_parents, _MAX_CANDIDATES) + max(map(len, required))
-        self._room_for_one = _MAX_CANDIDATES + (most_parents + 2) ** 2
 
         lists = [np.array(parents, dtype=np.intp) for parents in required]
         lists += map(constraints.candidates, range(n_variables))
         self._lists = np.concatenate(lists)
         starts = np.cumsum([0, *map(len, lists)])
         ranges = np.column_stack([starts[:-1], starts[1:]])
-        self.steps = np.full((n_variables, _N_DOUBTFUL + 1), UNKNOWN)
+        self.steps = np.full((n_variables, _STOP_CANDIDATE + 1), UNKNOWN)
         self.steps[:, PARENT] = self.steps[:, _CHILD] = np.arange(n_variables)
-        self.steps[:, _FIRST_PARENT:_N_DOUBTFUL] = np.hstack(np.split(ranges, 2))
+        self.steps[:, _FIRST_PARENT:] = np.hstack(np.split(ranges, 2))
         self.scores = np.array([scorer.score(*family) for family in enumerate(required)])
         self._n_steps = n_variables
         self._n_listed = len(self._lists)
@@ -96,7 +93,7 @@ class GrowShrinkTrees:
 
     def candidates(self, child: int) -> Ints:
         """Return the optional parents that a child may choose from."""
-        first, stop = self.steps[child, _FIRST_CANDIDATE : _STOP_CANDIDATE + 1].tolist()
+        first, stop = self.steps[child, _FIRST_CANDIDATE:].tolist()
         return self._lists[first:stop]
 
     def parents(self, step: int) -> Parents:
@@ -112,24 +109,24 @@ class GrowShrinkTrees:
         """Find the branches and the final scores of some steps."""
         self._make_room(len(unknown))
         steps, scores, lists = self.steps, self.scores, self._lists
-        growing, questions, self._n_listed = _ask_to_grow(
+        asked, questions, self._n_listed = _ask_to_grow(
             steps, scores, lists, self._n_listed, unknown, self._n_states, self._max_parents
         )
-        answers = self._answer(questions, lists)
-        shrinking, self._n_steps, self._n_listed = _grow(
-            steps, scores, lists, self._n_steps, self._n_listed, growing, questions, answers
+        answers = self._answerer.with_each(questions, lists)
+        n_asked, self._n_steps, self._n_listed = _grow(
+            steps, scores, lists, self._n_steps, self._n_listed, asked, questions, answers
         )
-        while len(shrinking):
-            questions = _ask_to_shrink(steps, lists, self._n_listed, shrinking)
-            shrinking = _shrink(steps, scores, lists, shrinking, self._answer(questions, lists))
+        while n_asked:
+            answers = self._answerer.without_each(questions[:n_asked], lists)
+            n_asked = _shrink(steps, scores, lists, asked[:n_asked], questions, answers)
 
     def _make_room(self, n_expansions: int) -> None:
         """Enlarge the arrays if they must be. They then double, so that copies are rare."""
-        n_steps = self._n_steps + n_expansions * min(len(self._n_states), _MAX_CANDIDATES)
+        n_steps = self._n_steps + n_expansions * _MAX_CANDIDATES
         if n_steps > len(self.steps):
             self.steps = _enlarged(self.steps[: self._n_steps], 2 * n_steps)
             self.scores = _enlarged(self.scores[: self._n_steps], 2 * n_steps)
-        n_listed = self._n_listed + n_expansions * self._room_for_one
+        n_listed = self._n_listed + n_expansions * (_MAX_CANDIDATES + len(self._n_states))
         if n_listed > len(self._lists):
             self._lists = _enlarged(self._lists[: self._n_listed], 2 * n_listed)
 
@@ -162,7 +159,6 @@ def _ask_to_grow(
         if own[FIRST_BRANCH] != UNKNOWN:
             continue
         own[FIRST_BRANCH] = 0
-        own[_N_DOUBTFUL] = 0
         if own[ABOVE] != UNKNOWN:
             n_listed = _list_parents(steps, lists, n_listed, step)
             n_cells = float(n_states[own[_CHILD]])
@@ -171,10 +167,9 @@ def _ask_to_grow(
             n_affordable = max(1, int(_CELLS_PER_STEP / n_cells))
             own[_STOP_CANDIDATE] = min(own[_STOP_CANDIDATE], own[_FIRST_CANDIDATE] + n_affordable)
 
-        for column in range(STOP_CANDIDATE + 1):
-            questions[n_growing, column] = own[_CHILD + column]
-        if own[_STOP_PARENT] - own[_FIRST_PARENT] >= max_parents or scores[step] == -np.inf:
-            questions[n_growing, STOP_CANDIDATE] = own[_FIRST_CANDIDATE]
+        has_room = own[_STOP_PARENT] - own[_FIRST_PARENT] < max_parents
+        stop = own[_STOP_CANDIDATE if has_room and scores[step] > -np.inf else _FIRST_CANDIDATE]
+        _ask(questions[n_growing], own, own[_FIRST_CANDIDATE], stop)
         growing[n_growing] = step
         n_growing += 1
     return growing[:n_growing], questions[:n_growing], int(n_listed)
@@ -199,8 +194,6 @@ def _list_parents(steps: Ints, lists: Ints, n_listed: int, step: int) -> int:
         lists[place] = steps[above, PARENT]
         above = steps[above, ABOVE]
     steps[step, _STOP_PARENT] = n_listed + n_added
-    # Growing has already done better than without either of the last two.
-    steps[step, _N_DOUBTFUL] = max(0, n_added - 2)
     return n_listed + n_added
 
 
@@ -214,10 +207,11 @@ def _grow(
     growing: Ints,
     questions: Ints,
     answers: Floats,
-) -> tuple[Ints, int, int]:
+) -> tuple[int, int, int]:
     """Rank each step's candidates by the answers, and add branches for those that pay.
 
-    Returns the steps that may shrink, and the new lengths of `steps` and `lists`.
+    The steps that may shrink, and the questions for that, replace the first ones. Returns their
+    number, and the new lengths of `steps` and `lists`.
     """
     n_shrinking = 0
     for i in range(len(growing)):
@@ -248,9 +242,14 @@ def _grow(
 
         n_listed += n_ranked
         answers = answers[len(candidates) :]
-        growing[n_shrinking] = step
-        n_shrinking += int(own[_N_DOUBTFUL] > 0)
-    return growing[:n_shrinking], n_steps, n_listed
+
+        # Growing has already done better than without either of the last two parents.
+        first_doubtful = _first_optional(steps, step)
+        if first_doubtful < own[_STOP_PARENT] - 2:
+            growing[n_shrinking] = step
+            _ask(questions[n_shrinking], own, first_doubtful, own[_STOP_PARENT] - 2)
+            n_shrinking += 1
+    return n_shrinking, n_steps, n_listed
 
 
 @inner_kernel
@@ -275,55 +274,48 @@ def _rank(candidates: Ints, scores: Floats, tolerance: float, ranked: Ints) -> i
     return n_ranked
 
 
-@deferred_kernel(lambda shrinking: 3 + 10 * len(shrinking))
-def _ask_to_shrink(steps: Ints, lists: Ints, n_listed: int, shrinking: Ints) -> Ints:
-    """Ask for each step's score without each of its doubtful parents."""
-    n_questions = 0
-    for step in shrinking:
-        n_questions += steps[step, _N_DOUBTFUL]
-    questions = np.empty((n_questions, STOP_CANDIDATE + 1), np.intp)
+@deferred_kernel(lambda shrinking: 2 + 8 * len(shrinking))
+def _shrink(
+    steps: Ints, scores: Floats, lists: Ints, shrinking: Ints, questions: Ints, answers: Floats
+) -> int:
+    """Drop each step's least useful parent, if that improves it.
 
-    i = 0
-    for step in shrinking:
-        first_optional = _first_optional(steps, step)
-        for dropped in range(first_optional, first_optional + steps[step, _N_DOUBTFUL]):
-            questions[i, CHILD] = steps[step, _CHILD]
-            questions[i, FIRST_PARENT] = n_listed
-            for place in range(steps[step, _FIRST_PARENT], steps[step, _STOP_PARENT]):
-                lists[n_listed] = lists[place]
-                n_listed += int(place != dropped)
-            # The last parent is the only candidate.
-            questions[i, STOP_PARENT] = questions[i, FIRST_CANDIDATE] = n_listed - 1
-            questions[i, STOP_CANDIDATE] = n_listed
-            i += 1
-    return questions
-
-
-@deferred_kernel(lambda shrinking: 2 + 5 * len(shrinking))
-def _shrink(steps: Ints, scores: Floats, lists: Ints, shrinking: Ints, answers: Floats) -> Ints:
-    """Drop each step's least useful parent, if that improves it. Return those that may go on."""
+    The steps that may go on, and their next questions, replace the first. Returns their number.
+    """
     n_shrinking = 0
-    for step in shrinking:
-        own = steps[step]
+    for i in range(len(shrinking)):
+        step = shrinking[i]
+        first_doubtful = questions[i, FIRST_CANDIDATE]
+        n_doubtful = questions[i, STOP_CANDIDATE] - first_doubtful
         best = 0
-        for place in range(own[_N_DOUBTFUL]):
+        for place in range(n_doubtful):
             if answers[place] > answers[best]:
                 best = place
         best_score = answers[best]
-        answers = answers[own[_N_DOUBTFUL] :]
+        answers = answers[n_doubtful:]
         if best_score <= scores[step] + TOLERANCE * abs(scores[step]):
             continue
 
         scores[step] = best_score
-        first_optional = _first_optional(steps, step)
-        own[_STOP_PARENT] -= 1
-        for place in range(first_optional + best, own[_STOP_PARENT]):
+        steps[step, _STOP_PARENT] -= 1
+        for place in range(first_doubtful + best, steps[step, _STOP_PARENT]):
             lists[place] = lists[place + 1]
-        # Any may be dropped now but a last one, since the score is above that of the root.
-        own[_N_DOUBTFUL] = own[_STOP_PARENT] - first_optional
-        shrinking[n_shrinking] = step
-        n_shrinking += int(own[_N_DOUBTFUL] > 1)
-    return shrinking[:n_shrinking]
+        # A last optional parent stays, since the score is above that of the root.
+        if steps[step, _STOP_PARENT] > first_doubtful + 1:
+            shrinking[n_shrinking] = step
+            _ask(questions[n_shrinking], steps[step], first_doubtful, steps[step, _STOP_PARENT])
+            n_shrinking += 1
+    return n_shrinking
+
+
+@inner_kernel
+def _ask(question: Ints, step: Ints, first_candidate: int, stop_candidate: int) -> None:
+    """Write a question about a step's family."""
+    question[CHILD] = step[_CHILD]
+    question[FIRST_PARENT] = step[_FIRST_PARENT]
+    question[STOP_PARENT] = step[_STOP_PARENT]
+    question[FIRST_CANDIDATE] = first_candidate
+    question[STOP_CANDIDATE] = stop_candidate
 
 
 @inner_kernel

@@ -20,8 +20,7 @@ class TableScorer:
         return self.table[child, sum(1 << p for p in parents)] - 0.2 * len(parents)
 
     def score_additions(self, child, parents, candidates):
-        if len(candidates) > 1:  # Shrinking asks for single families.
-            self.expanded.append((child, frozenset(parents)))
+        self.expanded.append((child, frozenset(parents)))
         return np.array([self.score(child, (*parents, c)) for c in candidates.tolist()])
 
 
