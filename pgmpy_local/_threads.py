@@ -12,6 +12,7 @@ from tqdm.auto import tqdm
 
 from pgmpy_local._pgmpy import shows_progress
 
+S = TypeVar("S")
 T = TypeVar("T")
 
 
@@ -56,7 +57,7 @@ def map_nodes(
 
     joblib would look for results only every 10 ms, which is longer than a small fit takes.
     """
-    if n_jobs == 1 or (n_threads := effective_n_jobs(n_jobs)) == 1:
+    if n_jobs == 1 or n_nodes == 1 or (n_threads := effective_n_jobs(n_jobs)) == 1:
         return list(map(job, progress(range(n_nodes), unit, show_progress)))
     pool = ThreadPoolExecutor(n_threads)
     try:
@@ -64,3 +65,21 @@ def map_nodes(
     finally:
         # After an error or Ctrl-C, return at once and start no further node.
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+class Crew:
+    """Threads that wait beside the caller, for jobs too short to start threads for.
+
+    They end when the crew is no longer referred to.
+    """
+
+    def __init__(self, n_jobs: int | None) -> None:
+        self.size: int = 1 if n_jobs == 1 else effective_n_jobs(n_jobs)
+        self._pool = ThreadPoolExecutor(self.size - 1) if self.size > 1 else None
+
+    def map(self, job: Callable[[S], T], parts: Sequence[S]) -> list[T]:
+        """Return the job's result for each part. The caller's thread takes the first."""
+        if self._pool is None:
+            return list(map(job, parts))
+        others = self._pool.map(job, parts[1:])
+        return [job(parts[0]), *others]

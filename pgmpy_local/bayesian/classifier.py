@@ -126,7 +126,7 @@ class _TunedSearch(DecisionGraphSearch):
         return super()._aims()._replace(target=self._columns[CLASS])
 
     def _arranged(self, data: Dataset) -> Dataset:
-        return by_content(by_label(data, first=[data.names[CLASS]]))
+        return by_content(by_label(data, first=[data.names[CLASS]]), self.n_jobs)
 
     def _settings(self, constraints: Constraints) -> Settings:
         return super()._settings(constraints)._replace(reserved=CLASS)

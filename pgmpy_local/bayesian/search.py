@@ -299,7 +299,7 @@ class DecisionGraphSearch(BayesianLearner):
 
     def _arranged(self, data: Dataset) -> Dataset:
         """Sort the rows and columns, so that their order changes nothing."""
-        return by_content(by_label(data))
+        return by_content(by_label(data), self.n_jobs)
 
     def _aims(self) -> Aims:
         aims = super()._aims()

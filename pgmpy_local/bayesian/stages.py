@@ -11,6 +11,7 @@ With several estimators, `averaging` follows. With latent classes, `latent` repl
 import math
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import combinations
 from typing import NamedTuple, Self
 
@@ -161,19 +162,18 @@ def find_order(
         sample = data.sample(settings.sample_rows, np.random.default_rng(sampling_seed))
         sample_scorer = table_scorer(Counter(sample))
 
+    # Threads go to the restarts if there are any, and else to the counting of the one search.
+    n_jobs_within, n_jobs_among = (1, settings.n_jobs) if seeds[1:] else (settings.n_jobs, 1)
+    new_search = partial(
+        OrderSearch, max_parents=_MAX_PARENTS, deadline=deadline, n_jobs=n_jobs_within
+    )
+
     def search_once(number: int) -> Found | None:
         is_restart = number > 0
         if is_restart and has_passed(deadline):
             return None
         rng = np.random.default_rng(seeds[number])
-        search = OrderSearch(
-            sample_scorer,
-            constraints,
-            rng,
-            schema=data.schema,
-            max_parents=_MAX_PARENTS,
-            deadline=deadline,
-        )
+        search = new_search(sample_scorer, constraints, rng, schema=data.schema)
         if is_restart:
             found = search.run(n_perturbations, rng.permutation(n_variables).tolist())
         elif start:
@@ -187,13 +187,12 @@ def find_order(
         # A sample shows which variables are joined, but it takes all rows to direct the arcs.
         families = [(child, *parents) for child, parents in enumerate(found.parents)]
         near = within_families(constraints, families)
-        search = OrderSearch(scorer, near, rng, max_parents=_MAX_PARENTS, deadline=deadline)
-        return search.run(0, found.order, rough=False)
+        return new_search(scorer, near, rng).run(0, found.order, rough=False)
 
     def score_on_all_rows(found: Found) -> float:
         return sum(scorer.score(child, parents) for child, parents in enumerate(found.parents))
 
-    tries = map_nodes(search_once, len(seeds), settings.n_jobs, settings.show_progress, "start")
+    tries = map_nodes(search_once, len(seeds), n_jobs_among, settings.show_progress, "start")
     results = [found for found in tries if found is not None]
     if len(results) == 1:
         return results[0]

@@ -173,7 +173,7 @@ def appended(variables: Ints, variable: int) -> Ints:
 @steering
 def group(rows: Rows, variables: Ints) -> Groups:
     """Group the rows by some variables."""
-    if suit_bitsets(rows, variables):
+    if _suit_bitsets(rows, variables):
         return Groups(variables, int(n_configurations(rows.n_states, variables)), rows.counted[:0])
     return _group_by_scanning(rows, variables)
 
@@ -182,7 +182,7 @@ def group(rows: Rows, variables: Ints) -> Groups:
 def group_with_child(rows: Rows, child: int, parents: Ints) -> Groups:
     """Group the rows by a family. Within each group of the parents, every state has one."""
     family = appended(parents, child)
-    if suit_bitsets(rows, family):
+    if _suit_bitsets(rows, family):
         return group(rows, family)
     _, n_groups, of_row = _group_by_scanning(rows, parents)
     n_states = int(rows.n_states[child])
@@ -250,7 +250,7 @@ def find_starts(n_states: Ints, variables: Ints, starts: Ints) -> None:
 
 
 @steering
-def suit_bitsets(rows: Rows, variables: Ints) -> bool:
+def _suit_bitsets(rows: Rows, variables: Ints) -> bool:
     """Say whether bitsets are the way to count the configurations of some variables."""
     n_groups = 1.0
     for variable in variables:

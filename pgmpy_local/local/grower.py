@@ -17,13 +17,7 @@ import numpy as np
 
 from pgmpy_local._kernel import steering, steering_kernel
 from pgmpy_local._typing import Bools, Floats, Ints, Positions
-from pgmpy_local.data.counting import (
-    Groups,
-    Rows,
-    cross_some,
-    find_starts,
-    suit_bitsets,
-)
+from pgmpy_local.data.counting import Groups, Rows, cross_some, find_starts, group_with_child
 from pgmpy_local.local.histograms import count_states, partition_rows, subtract_histogram
 from pgmpy_local.local.splitter import CandidateParents, best_candidate, find_cuts
 from pgmpy_local.local.tree import ABOVE, FIRST_BRANCH, LEAF, VARIABLE, Tree
@@ -82,13 +76,12 @@ class _Node(NamedTuple):
 
 
 class _Job(NamedTuple):
-    """What a tree is grown from. The last two have the rows grouped by the child's state."""
+    """What a tree is grown from. Its rows are also grouped by the child's state."""
 
     rows: Rows
     variables: Ints
     candidates: CandidateParents
-    many_rows: Groups
-    few_rows: Groups
+    by_state: Groups
 
 
 # A leaf's best split: whether it is optional, minus what it gains beyond its price, its node and
@@ -116,13 +109,8 @@ def grow_tree(
         Of shape (n_draws, n_candidates): the candidates that each node tries first, as in a random
         forest. The draws are used again if there are more nodes.
     """
-    only_child = np.array([child], np.intp)
     candidates = _candidates(rows, variables, n_required, growth)
-    by_state = Groups(only_child, int(rows.n_states[child]), rows.codes[child].astype(np.uint32))
-    by_bitsets = by_state
-    if suit_bitsets(rows, only_child):
-        by_bitsets = Groups(only_child, by_state.n_groups, rows.counted[:0])
-    job = _Job(rows, variables, candidates, by_bitsets, by_state)
+    job = _Job(rows, variables, candidates, group_with_child(rows, child, variables[:0]))
     forced = list(variables).index(growth.forced) if growth.forced != NONE else NONE
 
     parents = list(range(n_required))
@@ -165,7 +153,7 @@ def grow_tree(
             tests.append(NONE)
 
     if not candidates.is_allowed.any():  # Then no histogram has had the counts.
-        count_states(by_state.of_row, rows.weights, nodes[0].cuts.counts)
+        count_states(rows.codes[child], rows.weights, nodes[0].cuts.counts)
     links, is_second, counts = _as_arrays(job, nodes, tests)
     leaf_counts = counts[links[:, VARIABLE] == LEAF]
     used = np.array(parents, np.intp)
@@ -193,7 +181,7 @@ def _candidates(rows: Rows, variables: Ints, n_required: int, growth: Growth) ->
 def _apply_limits(job: _Job, parents: list[int], growth: Growth) -> None:
     """Allow only the parents, and the candidates that could become one more."""
     n_states = job.rows.n_states
-    room = growth.max_cells / job.many_rows.n_groups if len(parents) < growth.max_parents else 0.0
+    room = growth.max_cells / job.by_state.n_groups if len(parents) < growth.max_parents else 0.0
     for parent in parents:
         room /= n_states[job.variables[parent]]
     job.candidates.is_allowed[:] = n_states[job.variables] <= room
@@ -205,12 +193,9 @@ def _apply_limits(job: _Job, parents: list[int], growth: Growth) -> None:
 def _count(job: _Job, members: Positions) -> Floats:
     """Return the histogram of some rows, with the tables of the allowed candidates."""
     starts, _, is_allowed = job.candidates[:3]
-    # Bitsets take as long for a few rows as for all, which pays from about a row in each word.
-    groups = job.many_rows if len(members) > job.rows.bitsets.shape[1] else job.few_rows
-    histogram = np.zeros((starts[-1], job.many_rows.n_groups))
-    cross_some(
-        job.rows, members, groups, job.variables[is_allowed], starts[:-1][is_allowed], histogram
-    )
+    histogram = np.zeros((starts[-1], job.by_state.n_groups))
+    allowed = job.variables[is_allowed]
+    cross_some(job.rows, members, job.by_state, allowed, starts[:-1][is_allowed], histogram)
     return histogram
 
 
@@ -272,7 +257,7 @@ def _as_arrays(job: _Job, nodes: list[_Node], tests: list[int]) -> tuple[Ints, B
     most_states = max([0] + [starts[test + 1] - starts[test] for test in tests if test != NONE])
     links = np.full((len(nodes), 3), LEAF, np.intp)
     is_second = np.zeros((len(nodes), most_states), np.bool_)
-    counts = np.empty((len(nodes), job.many_rows.n_groups))
+    counts = np.empty((len(nodes), job.by_state.n_groups))
     for number, node in enumerate(nodes):
         counts[number] = node.cuts.counts
         links[number, ABOVE] = node.above

@@ -23,13 +23,13 @@ def partition_rows(rows: Positions, column: NDArray[np.uint16], is_second: Bools
     n_second = 0
     for row in rows:
         # Writing to both and advancing one is quicker than a branch that cannot be predicted.
-        rows[n_first] = row
-        spare[n_second] = row
+        rows[np.uintp(n_first)] = row
+        spare[np.uintp(n_second)] = row
         goes_second = int(is_second[column[row]])
         n_first += 1 - goes_second
         n_second += goes_second
     for i in range(n_second):
-        rows[n_first + i] = spare[i]
+        rows[np.uintp(n_first + i)] = spare[i]
     return n_first
 
 
@@ -49,7 +49,7 @@ def subtract_histogram(whole: Floats, part: Floats, starts: Ints, is_allowed: Bo
 
 
 @deferred_kernel(lambda states: 0.3 * len(states))
-def count_states(states: Positions, weights: Floats, counts: Floats) -> None:
+def count_states(states: NDArray[np.uint16], weights: Floats, counts: Floats) -> None:
     """Add each row's weight to the count of its state."""
     for row in range(len(states)):
         counts[states[row]] += weights[row]

@@ -14,10 +14,9 @@ from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local.data import Counter, Counts, Schema, naming
 from pgmpy_local.local import dirichlet
 from pgmpy_local.local.dirichlet import MAX_SEARCH_CELLS, room
-from pgmpy_local.local.questions import one_question, read
+from pgmpy_local.local.questions import one_question
 from pgmpy_local.measures import Family, Measure
 from pgmpy_local.measures.base import finite_value
-from pgmpy_local.model.node import without
 
 
 class Tabulator(Protocol):
@@ -99,43 +98,6 @@ class Scorer:
         table = table[table.any(axis=1)]
         family = family_of(table, parents, self._schema, self._measure)
         return finite_value(self._measure, table, np.ones(len(table)), family)
-
-
-class Answerer:
-    """Gives any scorer's answers to `questions`."""
-
-    def __init__(self, scorer: FamilyScorer) -> None:
-        self._scorer = scorer
-        self._compiled = scorer.compiled if isinstance(scorer, Scorer) else None
-        # Shrinking asks for the same families again and again.
-        self._known: dict[tuple[int, frozenset[int]], float] = {}
-
-    def with_each(self, questions: Ints, lists: Ints) -> Floats:
-        """Return the scores with each candidate as one more parent."""
-        if self._compiled is not None:
-            return dirichlet.with_each(self._compiled, questions, lists)
-        answers = [
-            self._scorer.score_additions(child, parents, candidates)
-            for child, parents, candidates in read(questions, lists)
-        ]
-        return np.concatenate([*answers, np.empty(0)])
-
-    def without_each(self, questions: Ints, lists: Ints) -> Floats:
-        """Return the scores without each candidate, all of which are parents."""
-        if self._compiled is not None:
-            return dirichlet.without_each(self._compiled, questions, lists)
-        answers = [
-            self._score(child, without(parents, candidate))
-            for child, parents, candidates in read(questions, lists)
-            for candidate in candidates.tolist()
-        ]
-        return np.array(answers, dtype=float)
-
-    def _score(self, child: int, parents: Parents) -> float:
-        key = child, frozenset(parents)
-        if key not in self._known:
-            self._known[key] = self._scorer.score(child, parents)
-        return self._known[key]
 
 
 def forward_gains(

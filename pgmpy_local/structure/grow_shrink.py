@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from pgmpy_local._kernel import deferred_kernel, inner_kernel
 from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local.data import Schema
+from pgmpy_local.local.answerer import Answerer
 from pgmpy_local.local.questions import (
     CHILD,
     FIRST_CANDIDATE,
@@ -26,7 +27,7 @@ from pgmpy_local.local.questions import (
     STOP_CANDIDATE,
     STOP_PARENT,
 )
-from pgmpy_local.local.scoring import Answerer, FamilyScorer
+from pgmpy_local.local.scoring import FamilyScorer
 from pgmpy_local.structure.constraints import Constraints
 
 # A node keeps the candidates that do best as its only parent. That bounds the work on wide tables.
@@ -65,10 +66,11 @@ class GrowShrinkTrees:
         constraints: Constraints,
         max_parents: float,
         schema: Schema | None,
+        n_jobs: int | None,
     ) -> None:
         required = constraints.required
         n_variables = len(required)
-        self._answerer = Answerer(scorer)
+        self._answerer = Answerer(scorer, n_jobs)
         self._n_states = np.ones(n_variables, np.intp) if schema is None else schema.n_states
         self._max_parents = int(min(max_parents, n_variables))
 

@@ -57,6 +57,8 @@ class OrderSearch:
         large family, since counting is what takes the time.
     deadline
         When to finish with the best order so far.
+    n_jobs
+        The threads that count families.
     """
 
     def __init__(
@@ -68,6 +70,7 @@ class OrderSearch:
         max_parents: float = math.inf,
         schema: Schema | None = None,
         deadline: float = math.inf,
+        n_jobs: int | None = 1,
     ) -> None:
         self._scorer = scorer
         self._constraints = constraints
@@ -76,7 +79,7 @@ class OrderSearch:
         self._rng = rng
         self._deadline = deadline
         self._precedence = constraints.precedence()
-        self._trees = GrowShrinkTrees(scorer, constraints, self._max_parents, schema)
+        self._trees = GrowShrinkTrees(scorer, constraints, self._max_parents, schema, n_jobs)
 
         n_variables = len(constraints.required)
         # `order_moves` explains these two arrays.
