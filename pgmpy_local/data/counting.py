@@ -84,9 +84,10 @@ class Rows(NamedTuple):
         else:
             counted = data.weights.nonzero()[0].astype(np.uint32)
             bitsets = np.empty((1, 0), np.uint64)
+        # Another layout, or joblib's read-only copy, would have every kernel compiled again.
         return cls(
-            data.codes,
-            data.row_weights,
+            np.require(data.codes, requirements=["C", "WRITEABLE"]),
+            np.require(data.row_weights, requirements=["C", "WRITEABLE"]),
             counted,
             n_states,
             data.schema.is_ordered,

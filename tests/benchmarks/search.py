@@ -1,8 +1,9 @@
 """DecisionGraphSearch beside its peers on five known networks: fit, speed and growth.
 
-uv run --group benchmarks python -m tests.benchmarks.search [fit] [speed] [growth]
+uv run --group benchmarks python -m tests.benchmarks.search [fit] [speed] [threads] [growth]
 """
 
+import math
 import sys
 from functools import partial
 from statistics import geometric_mean, median
@@ -15,6 +16,8 @@ from pgmpy_local import DecisionGraphEstimator, DecisionGraphSearch, measures
 from tests.benchmarks import peers
 from tests.benchmarks.timing import timed, timed_within
 from tests.examples import (
+    blank,
+    density_data,
     example_network,
     independent_columns,
     mean_log_likelihood,
@@ -32,15 +35,15 @@ def ours(data, **options):
     return DecisionGraphSearch(show_progress=False, **options).fit(data).model_
 
 
-def peer_runs(data, *, greedy_only=False):
+def peer_runs(data):
     """Return each peer's arcs and seconds, or None if it ran out of time."""
-    runs = {"pyAgrum BIC": timed_within(TIME_LIMIT, peers.pyagrum_arcs, data, False)}
+    runs = {
+        "pyAgrum BIC": timed_within(TIME_LIMIT, peers.pyagrum_arcs, data, False),
+        "pyAgrum tabu": timed_within(TIME_LIMIT, peers.pyagrum_arcs, data, True),
+    }
     if peers.has_bnlearn():
         runs["bnlearn BIC"] = peers.bnlearn_arcs(data, "hc")
-    if not greedy_only:
-        runs["pyAgrum tabu"] = timed_within(TIME_LIMIT, peers.pyagrum_arcs, data, True)
-        if peers.has_bnlearn():
-            runs["bnlearn tabu"] = peers.bnlearn_arcs(data, "tabu")
+        runs["bnlearn tabu"] = peers.bnlearn_arcs(data, "tabu")
     return runs
 
 
@@ -100,27 +103,21 @@ def fit():
 
 
 def speed():
-    print(
-        "| Network | Rows | Ours | pyAgrum | bnlearn | Speed-up over the faster peer |\n"
-        + "|---" * 6
-        + "|"
-    )
-    ratios = []
-    for name in NETWORKS:
-        for n_rows in 10_000, 100_000:
+    print("| Network | Rows | Ours | pyAgrum | bnlearn | Times pyAgrum | Times the faster peer |")
+    print("|---" * 7 + "|")
+    ratios = {}
+    for n_rows, rounds in (1_000, 7), (10_000, 3), (100_000, 1):
+        for name in NETWORKS:
             data = shuffled(example_network(name), n_rows, SEEDS[0])
-            seconds = median(timed(ours, data)[1] for _ in range(3))
-            times = {
-                peer: run and run[1] for peer, run in peer_runs(data, greedy_only=True).items()
-            }
-            ratios.append(min(t or TIME_LIMIT for t in times.values()) / seconds)
-            shown = [f"{t:.2f} s" if t else f"over {TIME_LIMIT} s" for t in times.values()]
-            shown = " | ".join([*shown, ""][:2])
-            print(
-                f"| {name} | {n_rows:,} | {seconds:.2f} s | {shown} | {ratios[-1]:.1f} |",
-                flush=True,
-            )
-    print(f"| Geometric mean | | | | | {geometric_mean(ratios):.1f} |\n")
+            jobs = partial(ours, data), partial(peers.pyagrum_arcs, data, False)
+            seconds, pyagrum = in_turns(jobs, repeats=(3, 1), rounds=rounds)
+            bnlearn = peers.bnlearn_arcs(data, "hc")[1] if peers.has_bnlearn() else math.inf
+            ratios[n_rows, name] = pyagrum / seconds, min(pyagrum, bnlearn) / seconds
+            times = " | ".join(f"{1e3 * own:,.0f} ms" for own in (seconds, pyagrum, bnlearn))
+            shown = " | ".join(f"{ratio:.1f}" for ratio in ratios[n_rows, name])
+            print(f"| {name} | {n_rows:,} | {times} | {shown} |", flush=True)
+    means = " | ".join(f"{geometric_mean(own):.1f}" for own in zip(*ratios.values(), strict=True))
+    print(f"| Geometric mean | | | | | {means} |\n")
 
     print("| Alarm | Ours | pgmpy's HillClimbSearch | Speed-up |\n" + "|---" * 4 + "|")
     data = shuffled(example_network("alarm"), 10_000, SEEDS[0])
@@ -128,8 +125,45 @@ def speed():
     print(f"| 10,000 rows | {seconds:.2f} s | {peer:.1f} s | {peer / seconds:.0f} |\n")
 
 
-def growth():
+def in_turns(jobs, repeats, rounds):
+    """Return each job's median seconds. They take turns, so that all meet the same machine."""
+    seconds = [[] for _ in jobs]
+    for _ in range(rounds):
+        for job, n_repeats, own in zip(jobs, repeats, seconds, strict=True):
+            own += [timed(job)[1] for _ in range(n_repeats)]
+    return map(median, seconds)
+
+
+def copies_of_alarm(n_copies, n_rows):
     alarm = example_network("alarm")
+    copies = [sample(alarm, n_rows, seed).add_suffix(seed) for seed in range(n_copies)]
+    return pd.concat(copies, axis=1).sample(frac=1, axis=1, random_state=0)
+
+
+def threads():
+    hailfinder = example_network("hailfinder")
+    cases = {
+        "Alarm, 1,000,000 rows": lambda: copies_of_alarm(1, 10**6),
+        "Hailfinder, 300,000 rows": lambda: shuffled(hailfinder, 300_000, seed=0),
+        "Ten copies of Alarm, 10,000 rows": lambda: copies_of_alarm(10, 10_000),
+        "Alarm, 20,000 rows with 20% gaps": lambda: blank(copies_of_alarm(1, 20_000), 0.2, 0),
+        "Plants, 17,412 rows": lambda: density_data("plants", "train"),
+    }
+    print("| Table | One thread | Two threads | Speed-up | Same network |\n" + "|---" * 5 + "|")
+    for case, make in cases.items():
+        jobs = [partial(ours, make(), n_jobs=n_jobs) for n_jobs in (1, 2)]
+        first, second = (job().cpds for job in jobs)
+        is_same = all(
+            a.variables == b.variables and np.array_equal(a.values, b.values)
+            for a, b in zip(first, second, strict=True)
+        )
+        one, two = in_turns(jobs, repeats=(1, 1), rounds=3)
+        same = "yes" if is_same else "no"
+        print(f"| {case} | {one:.2f} s | {two:.2f} s | {one / two:.2f} | {same} |", flush=True)
+    print()
+
+
+def growth():
     print("| Copies of Alarm | Columns | Rows | Time |\n" + "|---" * 4 + "|")
     for n_copies, n_rows in (
         (1, 10**5),
@@ -139,8 +173,7 @@ def growth():
         (10, 10**4),
         (40, 10**4),
     ):
-        copies = [sample(alarm, n_rows, seed).add_suffix(seed) for seed in range(n_copies)]
-        data = pd.concat(copies, axis=1).sample(frac=1, axis=1, random_state=0)
+        data = copies_of_alarm(n_copies, n_rows)
         print(f"| {n_copies} | {data.shape[1]:,} | {n_rows:,} | {timed(ours, data)[1]:.2f} s |")
 
     arcs = [
@@ -166,5 +199,5 @@ def reordered(data, seed):
 
 if __name__ == "__main__":
     ours(shuffled(example_network("child"), 1_000, seed=0))  # Load the kernels.
-    for part in sys.argv[1:] or ["fit", "speed", "growth"]:
-        {"fit": fit, "speed": speed, "growth": growth}[part]()
+    for part in sys.argv[1:] or ["fit", "speed", "threads", "growth"]:
+        {"fit": fit, "speed": speed, "threads": threads, "growth": growth}[part]()
