@@ -111,6 +111,13 @@ def test_weights_are_copies(asia):
     assert_same_network(weighted.model_, DecisionGraphSearch().fit(asia).model_)
 
 
+def test_threads_change_nothing_on_many_rows():
+    rows = sample(example_network("child"), 70_000, seed=0)
+    alone, together = (DecisionGraphSearch(n_jobs=n).fit(rows) for n in (1, 2))
+    assert alone.order_ == together.order_
+    assert_same_network(alone.model_, together.model_)
+
+
 def test_restarts_do_not_depend_on_threads(child):
     alone, together = (DecisionGraphSearch(n_restarts=2, n_jobs=n).fit(child) for n in (1, 2))
     assert_same_network(alone.model_, together.model_)
