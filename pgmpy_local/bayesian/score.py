@@ -122,7 +122,7 @@ class DecisionGraphScore(BaseStructureScore):
         self.state_names_ = encoded.schema.state_names
         self._fitter = Fitter(Counter(encoded.discrete()), self._measure(), merging, splitting)
         self._position = encoded.schema.position
-        self._scores: dict[tuple[Hashable, tuple[Hashable, ...]], float] = {}
+        self._scores: dict[tuple[Hashable, Iterable[Hashable]], float] = {}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         admit_to_older_searches(DecisionGraphScore)  # This process may have made no score yet.
@@ -141,12 +141,17 @@ class DecisionGraphScore(BaseStructureScore):
 
     def local_score(self, variable: Hashable, parents: Iterable[Hashable]) -> float:
         """Return the measure of `variable` given `parents`. Greater is better."""
+        # A search asks for each family dozens of times, so a known one must cost only the lookup.
+        try:
+            return self._scores[variable, parents]
+        except (KeyError, TypeError):  # A list cannot be a key.
+            pass
         if isinstance(parents, str):
             raise TypeError(f"parents must be a list of names, such as [{parents!r}].")
-        key = (variable, tuple(parents))
-        if key not in self._scores:
-            self._scores[key] = self._local_score(*key)
-        return self._scores[key]
+        family = (variable, tuple(parents))
+        if family not in self._scores:
+            self._scores[family] = self._local_score(*family)
+        return self._scores[family]
 
     def _local_score(self, variable: Hashable, parents: tuple[Hashable, ...]) -> float:
         names = (variable, *parents)
