@@ -1,11 +1,14 @@
 """Learning with gaps, the speed of prediction, imputation and classification.
 
-PGMPY_LOCAL_DATA=... uv run python -m tests.benchmarks.prediction [gaps] [speed] [cells] [classes]
+PGMPY_LOCAL_DATA=... uv run python -m tests.benchmarks.prediction [PART ...]
+
+The parts are gaps, floor, rates, speed, cells and classes.
 """
 
 import sys
 import warnings
-from statistics import median
+from functools import cache
+from statistics import geometric_mean, median
 
 import numpy as np
 import pandas as pd
@@ -25,29 +28,92 @@ from pgmpy_local import (
     log_likelihood,
     predict_proba,
 )
+from tests.benchmarks import gate
 from tests.benchmarks.timing import timed
 from tests.examples import blank, example_network, public_table, sample, shuffled
 
 TABLES = ["house_votes_84", "soybean_large", "mushroom"]
 ALARM = example_network("alarm")
+NETWORKS = ["sachs", "child", "insurance", "water", "alarm", "hailfinder", "hepar2", "win95pts"]
+N_SAMPLES = {1_000: 2, 10_000: 2, 50_000: 1}  # By the number of rows.
 
 
 def fit(data, **options):
     return DecisionGraphSearch(show_progress=False, **options).fit(data).model_
 
 
+@cache
+def unseen_rows(truth):
+    rows = sample(truth, 100_000, seed=1_000)
+    return rows, log_likelihood(truth, rows).mean()
+
+
+def excess_loss(model, truth):
+    rows, best = unseen_rows(truth)
+    return best - log_likelihood(model, rows).mean()
+
+
+def on_true_graph(truth, data, sample_weight=None):
+    graph = DiscreteBayesianNetwork(truth.edges)
+    graph.add_nodes_from(truth)
+    estimator = DecisionGraphEstimator(weight_type="frequency")
+    return graph.fit(data, estimator, sample_weight=sample_weight)
+
+
+def by_long_em(truth, data, n_completions=32):
+    """Go on from the estimator, by a step of EM that has next to no noise."""
+    model = on_true_graph(truth, data)
+    if not data.isna().any(axis=None):
+        return model
+    copies = pd.concat([data] * n_completions, ignore_index=True)
+    completed = impute(model, copies, method="draw", random_state=0)
+    return on_true_graph(truth, completed, np.full(len(copies), 1 / n_completions))
+
+
+def cost_of_gaps(learn, truth, n_rows):
+    """Return the mean excess loss and processor seconds, complete and with a fifth missing."""
+    runs = []
+    for seed in range(20, 20 + N_SAMPLES[n_rows]):
+        complete = shuffled(truth, n_rows, seed)
+        for data in complete, blank(complete, 0.2, seed + 100):
+            model, seconds = gate.timed(learn, truth, data)
+            runs.append((excess_loss(model, truth), seconds))
+    return np.mean(runs[::2], axis=0), np.mean(runs[1::2], axis=0)
+
+
+def show_costs(learn):
+    header = ["Rows", *NETWORKS, "Geometric mean", "Range", "Seconds, complete", "Seconds, gaps"]
+    print("|", " | ".join(header), "|\n" + "|---" * len(header) + "|")
+    for n_rows in N_SAMPLES:
+        costs = np.array([cost_of_gaps(learn, example_network(name), n_rows) for name in NETWORKS])
+        losses, seconds = costs.T  # Each of shape (2, n_networks).
+        ratios = losses[1] / losses[0]
+        cells = [f"{ratio:.2f}" for ratio in (*ratios, geometric_mean(ratios))]
+        cells += [f"{ratios.min():.2f} to {ratios.max():.2f}"]
+        cells += [f"{mean:.2f}" for mean in seconds.mean(axis=1)]
+        print(f"| {n_rows:,} | {' | '.join(cells)} |", flush=True)
+    print()
+
+
 def gaps():
+    show_costs(lambda truth, data: fit(data))
+
+
+def floor():
+    show_costs(by_long_em)
+
+
+def rates():
     print(
         "| Cells missing | Excess loss | Ratio to complete data | Excess loss on the true graph "
         "| Ratio to the true graph | False arcs | Time |\n" + "|---" * 7 + "|"
     )
-    test, whole = sample(ALARM, 50_000, seed=1_000), None
-    best, pairs = log_likelihood(ALARM, test).mean(), ALARM.to_undirected()
+    pairs = ALARM.to_undirected()
+    whole = None
 
     def measure(data):
-        (model, seconds), known = timed(fit, data), DiscreteBayesianNetwork(ALARM.edges)
-        known.fit(data, DecisionGraphEstimator())
-        losses = (best - log_likelihood(network, test).mean() for network in (model, known))
+        model, seconds = gate.timed(fit, data)
+        losses = (excess_loss(network, ALARM) for network in (model, on_true_graph(ALARM, data)))
         return *losses, sum(not pairs.has_edge(*arc) for arc in model.edges), seconds
 
     for rate in 0, 0.05, 0.2, 0.5:
@@ -147,6 +213,6 @@ def classes():
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", "To keep inference within")
     fit(blank(sample(example_network("child"), 500, seed=0), 0.1, seed=0))  # Load the kernels.
-    parts = {"gaps": gaps, "speed": speed, "cells": cells, "classes": classes}
+    parts = {part.__name__: part for part in (gaps, floor, rates, speed, cells, classes)}
     for part in sys.argv[1:] or parts:
         parts[part]()
