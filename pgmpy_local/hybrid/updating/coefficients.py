@@ -27,7 +27,7 @@ from pgmpy_local.model.hybrid import Axis, Law, Leaves, Logistic, NormalNoise, R
 from pgmpy_local.model.hybrid.bounds import Limits
 from pgmpy_local.model.hybrid.laws import LOG_SPREAD, MEAN, Responses
 
-# A regression's stand-in is drawn once in each quarter of its noise. One draw would be no spread.
+# A leaf's typical row stands in once in each quarter of the noise. One row would have no spread.
 _N_QUANTILES = 4
 # Newton's steps stop at a gain of half a nat, which is more than a few rows can bring. So all
 # weights are multiplied by this.
@@ -134,10 +134,11 @@ class _Joined(NamedTuple):
         cls, leaves: Leaves, axes: Sequence[Axis], stand_ins: Floats, new: Rows, n_copies: int
     ) -> Self:
         """Weigh the stand-ins so that each leaf has its size. Their own numbers are 0 so far."""
-        # Its typical row stands in too, or a leaf that the draws miss would forget all its rows.
+        # Copies of its typical row join them, or a leaf that the draws miss would forget its rows.
         found = leaves.find(_values(axes, stand_ins), stand_ins.shape[1])
-        old_leaves = np.append(found, np.arange(len(leaves.sizes))).repeat(n_copies)
-        old_parents = np.hstack([stand_ins, leaves.centres.T]).repeat(n_copies, axis=1)
+        typical = np.arange(len(leaves.sizes)).repeat(n_copies)
+        old_leaves = np.append(found, typical)
+        old_parents = np.hstack([stand_ins, leaves.centres[typical].T])
         old_weights = (leaves.sizes / np.bincount(old_leaves))[old_leaves]
         return cls(
             n_old=len(old_leaves),
@@ -176,42 +177,46 @@ def _regression(
     def given(outputs: Floats) -> Responses:
         return Responses(law, rows.leaves, outputs[:, MEAN], np.exp(outputs[:, LOG_SPREAD]), limits)
 
-    drawing = given(outputs)
+    old = drawing = given(outputs)
     earlier = stand_ins.law
     if isinstance(earlier, Regression) and len(earlier.axis.points) < len(law.axis.points):
-        drawing = drawing._replace(law=earlier)  # The old rows had none of the new states.
-    within = even_shares(rng, rows.n_old // _N_QUANTILES)
-    shares = np.add.outer(within, np.arange(_N_QUANTILES)).ravel() / _N_QUANTILES
+        drawing = old._replace(law=earlier)  # The old rows had none of the new states.
+    quarters = np.tile(np.arange(0.5, _N_QUANTILES) / _N_QUANTILES, len(law.leaves.sizes))
+    shares = np.append(even_shares(rng, stand_ins.numbers.shape[1]), quarters)
     drawn = drawing.quantiles(np.resize(shares, len(outputs)))[: rows.n_old]
     numbers = np.append(drawn, new.numbers[0]).clip(*limits)
 
-    cells = _intervals(given(outputs), numbers, rows.weights)
-    changes = rows.changes(cells, _intervals(drawing, numbers, rows.weights), outputs[..., None])
+    cells = _intervals(old, numbers, rows.weights)
+    as_drawn = cells if drawing is old else _intervals(drawing, numbers, rows.weights)
+    changes = rows.changes(cells, as_drawn, outputs[..., None])
     fit = _unchanged(law.leaves, rows, changes)
-    trust = _trust(given(outputs), numbers, rows.weights)
+    residuals = old.residuals(numbers)
+    before = law.noise.log_between(*residuals).clip(-FAR)
+    trust = _trust(*residuals, rows.weights)
     for _ in range(_MAX_REWEIGHTINGS):
-        fit = fit.under(changes._replace(weights=trust * changes.weights))
+        # Each row's derivatives are the same under any weights.
+        fit = fit._replace(likelihood=changes._replace(weights=trust * changes.weights)).settled()
         fitted = outputs + fit.outputs[..., 0]
         last = trust
-        trust = _trust(given(fitted), numbers, rows.weights)
+        residuals = given(fitted).residuals(numbers)
+        trust = _trust(*residuals, rows.weights)
         if np.allclose(trust, last, rtol=0.1, atol=0):
             break
 
     # Noise may have sharp peaks, as where a delay is whole days. The fit knows nothing of those,
     # and even its tiny moves would take them off the rows.
-    before, after = (given(own).log_chances(numbers).clip(-FAR) for own in (outputs, fitted))
+    after = law.noise.log_between(*residuals).clip(-FAR)
     if (trust * rows.weights) @ (after - before) < -MUCH:
         return law
     low, high = usual_log_spreads(fitted[:, LOG_SPREAD], rows.weights)
     return law._replace(leaves=_changed(law.leaves, fit), log_spreads=(float(low), float(high)))
 
 
-def _trust(given: Responses, numbers: Floats, weights: Floats) -> Floats:
+def _trust(lows: Floats, highs: Floats, weights: Floats) -> Floats:
     """Return the share of its weight that each row keeps, which is 1 unless its residual is absurd.
 
     A fit can give its noise a long tail for a typing error. Here one would widen the whole spread.
     """
-    lows, highs = given.residuals(numbers)
     sizes = np.maximum(lows, -highs).clip(1, FAR)
     values, totals = tally(sizes, weights)
     usual = values[totals.cumsum().searchsorted(_USUAL_SHARE * totals.sum())]
