@@ -128,6 +128,15 @@ def test_a_slope_that_holds_in_one_group_goes_on_beyond_the_limit(seed):
     np.testing.assert_allclose(found - 29, [intercept, intercept + 10 * slope], atol=0.5)
 
 
+def test_one_range_in_a_long_table_whose_sample_may_lack_it():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=12_000)
+    table = pd.DataFrame({"x": x, "y": 1 + 0.8 * x + 0.6 * rng.normal(size=len(x))}).astype(object)
+    table.loc[0] = [pd.Interval(0, np.inf), pd.Interval(-np.inf, 2)]
+    means = learned(**table).predict(pd.DataFrame({"x": [-1.0, 1.0]}))
+    np.testing.assert_allclose(means["y"], [0.2, 1.8], atol=0.03)
+
+
 def test_a_column_with_nothing_but_ranges():
     x, y, rng = pairs()
     lows = y - rng.random(N_ROWS)

@@ -34,6 +34,9 @@ from pgmpy_local.model.hybrid.network import numbers_of
 
 # In spreads of the typical numbers. If nine rows in ten are censored, a normal tail needs 25.
 _FURTHER_REACH = 30.0
+# A regression sees so many precise cells: if its draws are soon replaced, and otherwise.
+_ROUGH_ROWS = 500
+_ENOUGH_ROWS = 5_000
 
 
 class FirstDraws(NamedTuple):
@@ -79,10 +82,10 @@ def first_draws(data: Dataset, random_state: int | None) -> FirstDraws:
     for turn, child in enumerate(ranged * min(len(ranged), 2)):
         columns = Columns.of(profiles, axes, numbers, data.row_weights, allowed)
         others = np.delete(np.arange(len(axes)), [child, *ranged[turn:]])
+        goes_again = len(ranged) > max(turn, 1)
+        some = _enough_rows(data, child, _ROUGH_ROWS if goes_again else _ENOUGH_ROWS, rng)
         with naming(data.names[child]):
-            node = _censored_regression(
-                columns, child, others, np.flatnonzero(~data.is_blank[child])
-            )
+            node = _censored_regression(columns.take(some), child, others)
         rows = np.flatnonzero(allowed.has_set(child))
         given = node.law.given(columns.take(rows).values(node.variables[1:]), len(rows))
         within = Truncated(given, allowed.at(child, rows))
@@ -94,6 +97,15 @@ def first_draws(data: Dataset, random_state: int | None) -> FirstDraws:
 
     drawn = {v: np.where(data.is_blank[v], np.nan, numbers[v]) for v in ranged}
     return FirstDraws(replace(data, numbers={**data.numbers, **drawn}), is_logarithmic)
+
+
+def _enough_rows(data: Dataset, child: int, n_precise: int, rng: np.random.Generator) -> Ints:
+    """Return a sample of the rows that say something of a column, with so many precise ones."""
+    rows = np.flatnonzero(~data.is_blank[child])
+    if np.count_nonzero(~data.is_missing[child]) <= n_precise:
+        return rows
+    rows = rng.permutation(rows)
+    return np.sort(rows[(~data.is_missing[child, rows]).cumsum() <= n_precise])
 
 
 def _typical_numbers(data: Dataset) -> dict[int, Floats]:
@@ -115,10 +127,10 @@ def _above_zero(data: Dataset, variable: int) -> float:
     return data.schema.variables[variable].scale.step.up(np.array([np.finfo(float).tiny])).item()
 
 
-def _censored_regression(columns: Columns, child: int, others: Ints, rows: Ints) -> HybridNode:
+def _censored_regression(columns: Columns, child: int, others: Ints) -> HybridNode:
     """Return a node whose warp is not learned, on the better of the plain scales."""
     gram = Gram.of(as_linear(columns.scores, columns.axes, columns.weights))
-    family = Family(child, (), likeliest_parents(gram, child, (), others), rows=rows)
+    family = Family(child, (), likeliest_parents(gram, child, (), others))
     price = knot_price(columns.weights)
 
     # A parent's first draws know nothing of this child, and a split at its limit would keep that.

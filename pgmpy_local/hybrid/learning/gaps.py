@@ -48,8 +48,9 @@ class HybridChain(Chain[MixedNetwork]):
         # A fifth of the cells takes two rounds. Six fill gaps no better, in twice the time.
         n_rounds = math.ceil(4 * math.sqrt(share_missing))
         # Sets mostly gather in a few columns and a few of their values, where they hide much.
-        for sets in self._sets.values():
-            share = np.average(sets.has_set, weights=self.rows.weights)
+        # Ranges do too, but their first draws have heeded the other columns already.
+        for variable in self._sets.keys() - self.rows.schema.continuous:
+            share = np.average(self._sets[variable].has_set, weights=self.rows.weights)
             n_rounds = max(n_rounds, math.ceil(_ROUNDS_OF_SETS * math.sqrt(share)))
         return self.run(learn, n_rounds, 0, show_progress)
 
