@@ -5,7 +5,9 @@ from scipy.special import ndtr
 
 from pgmpy_local._typing import Floats
 from pgmpy_local.inference.hybrid.forward import drawn_forward
+from pgmpy_local.inference.hybrid.groups import needed_cells
 from pgmpy_local.model.hybrid import Axis, Law, Leaves, Logistic, MixedNetwork, Regression, Warp
+from pgmpy_local.model.hybrid.allowed import PRECISE
 
 # The probabilities of a marginal are then within about 0.005.
 _N_ROWS = 2**15
@@ -14,7 +16,10 @@ _RESPONSES = np.linspace(-3, 3, 49)
 
 def root_laws(network: MixedNetwork, variables: list[int]) -> list[Law]:
     """Return laws without parents or bounds, fitted to a seeded sample of the network."""
-    blank = np.full((len(network.nodes), _N_ROWS), np.nan)
+    is_asked = np.isin(range(len(network.nodes)), variables)[:, None]
+    is_needed, _ = needed_cells(network, np.ones_like(is_asked), is_asked, PRECISE)
+    # Only they and their ancestors are drawn. Nothing reads the others.
+    blank = np.where(is_needed, np.nan, 0.0).repeat(_N_ROWS, axis=1)
     numbers = drawn_forward(network, blank, np.random.default_rng(0))
     size = max(own or 1.0 for own in network.sizes)  # In an update, it counts as the others do.
     return [_root_law(network.axes[variable], numbers[variable], size) for variable in variables]

@@ -91,6 +91,8 @@ class Draws:
 
     def by_precision(self, variable: int, members: Ints) -> Iterator[tuple[Ints, Spans | None]]:
         """Yield any members in which a variable has no set, and then any others with their sets."""
+        if not len(members):
+            return
         has_set = self.has_set(variable, members)
         if not has_set.all():
             yield members[~has_set], None
@@ -107,14 +109,15 @@ class Draws:
         chosen = self.chosen[members]
         slots = self.groups.slots[variable, chosen]
         drawn = np.flatnonzero(slots != NO_SLOT)
-        both = []
-        for known, own in zip(
-            self.groups.known[variable], (self.numbers, self.scores), strict=True
-        ):
-            cells = known[self.groups.rows[chosen], None].repeat(self.n_draws, axis=1)
-            cells[drawn] = own[members[drawn], slots[drawn]]
-            both.append(cells.ravel())
-        return Values(*both)
+        cells = members[drawn], slots[drawn]
+        if len(drawn) == len(members):
+            return Values(self.numbers[cells].ravel(), self.scores[cells].ravel())
+        rows = self.groups.rows[chosen]
+        values = Values(*(own[rows].repeat(self.n_draws) for own in self.groups.known[variable]))
+        if len(drawn):
+            values.numbers.reshape(-1, self.n_draws)[drawn] = self.numbers[cells]
+            values.scores.reshape(-1, self.n_draws)[drawn] = self.scores[cells]
+        return values
 
     def given(self, variable: int, members: Ints) -> Given:
         """Return a node's distribution in each draw, with the axes (n_members, n_draws)."""

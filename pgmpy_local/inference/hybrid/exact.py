@@ -10,6 +10,8 @@ The children's log chances fall steadily from their peak, however narrow that is
 it, also from a first interval that is a million times too wide.
 """
 
+from functools import reduce
+
 import numpy as np
 from scipy.special import ndtr
 
@@ -224,29 +226,36 @@ def _neediest(needs: Floats, owners: Ints) -> Bools:
 
 
 def _spans(logs: Floats, is_real: Bools) -> Floats:
-    highest = np.max(logs, axis=1, keepdims=True, where=is_real, initial=-np.inf)
-    lowest = np.min(logs, axis=1, keepdims=True, where=is_real, initial=np.inf)
-    return (highest - lowest).clip(0, LARGEST)
+    highest = _across(np.maximum, np.where(is_real, logs, -np.inf))
+    lowest = _across(np.minimum, np.where(is_real, logs, np.inf))
+    return (highest - lowest).clip(0, LARGEST)[:, None]
 
 
 def _log_sums(logs: Floats, owners: Ints, n_owners: int) -> Floats:
     """Return the log of the sum of each owner's rows of exponentials."""
     peaks = np.full(n_owners, -np.finfo(float).max)
-    np.maximum.at(peaks, owners, logs.max(axis=1))
-    sums = np.bincount(owners, np.exp(logs - peaks[owners, None]).sum(axis=1), n_owners)
+    np.maximum.at(peaks, owners, _across(np.maximum, logs))
+    sums = np.bincount(owners, _across(np.add, np.exp(logs - peaks[owners, None])), n_owners)
     with np.errstate(divide="ignore"):
         return peaks + np.log(sums)
 
 
+def _across(operation: np.ufunc, by_part: Floats) -> Floats:
+    """Combine each interval's parts. NumPy's own reductions are slow along so short an axis."""
+    return reduce(operation, by_part.T)
+
+
 def _as_draws(groups: Groups, chosen: Ints, owners: Ints, parts: Floats) -> Draws:
     """Put each owner's parts in a row, in rising order. Draws without weight fill the rows up."""
-    order = np.lexsort([parts[0], owners])
     counts = np.bincount(owners, minlength=len(chosen))
     places = np.arange(counts.max())
+    order = parts[0].argsort()
+    # NumPy sorts narrow integers by counting. A batch has few enough owners for those.
+    order = order[owners[order].astype(np.min_scalar_type(len(chosen))).argsort(kind="stable")]
     taken = order[(counts.cumsum() - counts)[:, None] + np.minimum(places, counts[:, None] - 1)]
     draws = Draws(groups, chosen, len(places))
     draws.is_exact = True
-    draws.ends = parts[:2, taken]
-    draws.numbers[:, 0] = parts[2, taken]
-    draws.log_weights = np.where(places < counts[:, None], parts[3, taken], -np.inf)
+    draws.ends = parts[:2].take(taken, axis=1)
+    draws.numbers[:, 0] = parts[2].take(taken)
+    draws.log_weights = np.where(places < counts[:, None], parts[3].take(taken), -np.inf)
     return draws

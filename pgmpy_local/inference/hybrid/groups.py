@@ -122,10 +122,10 @@ def row_batches(numbers: Floats) -> list[slice]:
 def _label_families(network: MixedNetwork, is_gap: Bools, is_needed: Bools) -> Ints:
     """Label the cells, alike for a gap and the children that it has among the needed cells."""
     cells = np.arange(is_gap.size).reshape(is_gap.shape)
-    links = [np.empty((2, 0), dtype=np.intp)]
-    for child, *parents in (node.variables for node in network.nodes):
-        for parent in parents:
-            links.append(cells[[parent, child]][:, is_gap[parent] & is_needed[child]])
-    tails, heads = np.hstack(links)
+    arcs = [(parent, node.variables[0]) for node in network.nodes for parent in node.variables[1:]]
+    parents, children = np.array(arcs, dtype=np.intp).reshape(-1, 2).T
+    linked, rows = np.nonzero(is_gap[parents] & is_needed[children])
+    tails = cells[parents[linked], rows]
+    heads = cells[children[linked], rows]
     graph = coo_array((np.ones(len(tails)), (tails, heads)), shape=(cells.size, cells.size))
     return connected_components(graph, directed=False)[1].reshape(cells.shape)

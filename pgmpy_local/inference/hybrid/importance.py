@@ -34,6 +34,7 @@ _UNGUIDED_SHARE = 0.1
 _PINNED_SHARES = {True: 0.95, False: 0.25}
 _SOBOL_DIMENSIONS = 32
 _TINY = 2.0**-53
+_USUAL_SHARES = ndtr(np.array([-1.0, 1.0]))
 
 
 def sampled(
@@ -59,7 +60,7 @@ def sampled(
             # Turned round a circle, each share is uniform, and together they are still even.
             turns = rng.random((*draws.numbers.shape[:2], 1))
             shares = ((shares + turns) % 1).clip(_TINY)
-        traces = draw(draws, shares, guide and guide.take(position[batch]))
+        traces = draw(draws, shares, guide and guide.take(position[batch]), is_traced=bool(later))
         is_done = (draws.effective_sizes() >= enough) | (not later)
         if is_done.any():
             yield draws.take(np.flatnonzero(is_done))
@@ -83,7 +84,11 @@ def _sobol(block: int, n_draws: int) -> Floats:
 
 
 def draw(
-    draws: Draws, shares: Floats, guide: Guide | None, kept: Floats | None = None
+    draws: Draws,
+    shares: Floats,
+    guide: Guide | None,
+    kept: Floats | None = None,
+    is_traced: bool = True,
 ) -> list[Trace]:
     """Fill and weigh empty draws, and return the nodes' traces.
 
@@ -93,11 +98,14 @@ def draw(
         Uniform numbers, which broadcast to the shape of the draws' numbers.
     kept : (n_variables, n_rows)
         Complete rows, which take the place of the first draw, and are weighed like any other.
+    is_traced
+        Only draws that a guide may be fitted to need traces.
     """
     groups = draws.groups
     shares = np.broadcast_to(shares, draws.numbers.shape)
     traces = []
-    for variable in groups.order:
+    is_touched = groups.is_touched[:, draws.chosen].any(axis=1)
+    for variable in filter(is_touched.item, groups.order):
         for members, spans in _gaps_by_precision(draws, variable):
             slots = groups.slots[variable, draws.chosen[members]].astype(np.intp)
             given = draws.given(variable, members)
@@ -109,6 +117,8 @@ def draw(
                 numbers[:, 0] = kept[variable, groups.rows[draws.chosen[members]]]
             draws.put(variable, members, numbers)
             draws.log_weights[members] += proposal.log_ratios(numbers)
+            if not is_traced:
+                continue
             if within is None or isinstance(given, Results):
                 traces.append(trace)
             else:
@@ -121,12 +131,13 @@ def draw(
             if spans is None:
                 numbers = draws.observed(variable, members)
                 logs = log_weights_of(given, numbers)
-                misfit = _misfit(given, numbers, numbers, logs)
-                traces.append(Trace(variable, members, *misfit, is_observed=True))
+                if is_traced:
+                    misfit = _misfit(given, numbers, numbers, logs)
+                    traces.append(Trace(variable, members, *misfit, is_observed=True))
             else:
                 within = Truncated(given, spans)
                 logs = log_weights_within(within)
-                if not isinstance(given, Results):  # Its wide pin has left the trace.
+                if is_traced and not isinstance(given, Results):  # Its wide pin has left the trace.
                     traces.append(_trace_of_set(variable, members, within))
             draws.log_weights[members] += logs
     draws.log_weights -= np.log(draws.n_draws)
@@ -199,12 +210,13 @@ class _Mixture(NamedTuple):
             )
             shares = np.where(is_open, rescaled, shares).clip(_TINY, 1 - _TINY)
             is_open &= ~is_taken
-        means = np.where(is_open, self.guided.means, self.own.means)
-        spreads = np.where(is_open, self.guided.spreads, self.own.spreads)
-        spans = self.within.spans if self.within else None
-        numbers = truncated(self.own._replace(means=means, spreads=spreads), spans).quantiles(
-            shares
-        )
+        mixed = self.within or self.own
+        if self.guided is not self.own:
+            means = np.where(is_open, self.guided.means, self.own.means)
+            spreads = np.where(is_open, self.guided.spreads, self.own.spreads)
+            spans = self.within.spans if self.within else None
+            mixed = truncated(self.own._replace(means=means, spreads=spreads), spans)
+        numbers = mixed.quantiles(shares)
         for (lows, highs, *_), is_taken in zip(self.pins, takers, strict=False):
             within = lows[is_taken] + shares[is_taken] * (highs[is_taken] - lows[is_taken])
             numbers[is_taken] = self.own.law.axis.rounded(within)
@@ -215,17 +227,12 @@ class _Mixture(NamedTuple):
         law = own.law
         starts, ends = own.residuals(numbers)
         log_own = law.noise.log_between(starts, ends)
-        shifts = (self.guided.means - own.means) / own.spreads
-        scales = self.guided.spreads / own.spreads
-        log_guided = law.noise.log_between((starts - shifts) / scales, (ends - shifts) / scales)
         with np.errstate(all="ignore"):
-            gains = log_guided - log_own
+            gains = self._log_gains(starts, ends, log_own)
             log_set: Floats | float = 0.0
             if self.within:
-                spans = self.within.spans
                 log_set = self.within.log_chances
-                gains += log_set - Truncated(self.guided, spans).log_chances
-                log_own += spans.log_shares_at(numbers, law.axis.tolerance)
+                log_own += self.within.spans.log_shares_at(numbers, law.axis.tolerance)
             # The chance of proposing each number, over its own.
             ratios = self.parts[-1] + (1 - self.parts[-1]) * np.exp(gains.clip(max=700))
             logs = np.log(ratios) - log_set
@@ -240,6 +247,19 @@ class _Mixture(NamedTuple):
         if self.within and not is_possible.all():  # A set beyond a bound still tells of parents.
             ruled_out = log_weights_within(self.within).clip(max=-BREACH) - BREACH
         return np.where(is_possible, (-logs).clip(-2 * BREACH, BREACH / 1e6), ruled_out)
+
+    def _log_gains(self, starts: Floats, ends: Floats, log_own: Floats) -> Floats:
+        """Return the log of how much likelier the guide makes some intervals of own residuals."""
+        own = self.own
+        if self.guided is own:
+            return np.zeros(log_own.shape)
+        shifts = (self.guided.means - own.means) / own.spreads
+        scales = self.guided.spreads / own.spreads
+        gains = own.law.noise.log_between((starts - shifts) / scales, (ends - shifts) / scales)
+        gains -= log_own
+        if self.within:
+            gains += self.within.log_chances - Truncated(self.guided, self.within.spans).log_chances
+        return gains
 
 
 def _proposal(
@@ -300,7 +320,7 @@ def _pin_within(pin: Pin, spans: Spans, axis: Axis) -> Pin:
 
 def _usual_range(noise: Noise) -> Floats:
     """Return the residuals that would be -1 and 1 if the noise were normal."""
-    return noise.quantiles(ndtr(np.array([-1.0, 1.0])))
+    return noise.quantiles(_USUAL_SHARES)
 
 
 def _near(centres: Floats, lows: Floats, highs: Floats, reach: Floats) -> tuple[Floats, Floats]:
@@ -336,7 +356,7 @@ def _trace_within(trace: Trace, within: Truncated) -> Trace:
     axis = given.law.axis
     lows, highs = (
         axis.values(within.quantiles(np.full(given.means.shape, share))).scores
-        for share in ndtr([-1.0, 1.0])
+        for share in _USUAL_SHARES
     )
     return trace._replace(centres=(lows + highs) / 2, variances=((highs - lows) / 2) ** 2)
 

@@ -24,10 +24,14 @@ _MOST_CONFIGURATIONS = 512
 
 
 class Effort(NamedTuple):
-    """The draws of each round of sampling, and the effective number that ends it."""
+    """The draws of each round of sampling, and the effective number that ends it.
+
+    Where only quantiles are wanted, a gap that follows its own law needs no draws at all.
+    """
 
     counts: list[int]
     enough: float
+    is_for_quantiles: bool = False
 
 
 FILLING = Effort([N_PILOT_DRAWS, 64, 256, 1024, 4096], 25)
@@ -52,9 +56,15 @@ def posteriors(
     is_single = ~is_listed & (groups.sizes == 1)
     for variable, node in enumerate(groups.network.nodes):
         chosen = np.flatnonzero(is_single & (groups.slots[variable] == 0))
+        if not len(chosen):
+            continue
         if isinstance(node.law, Formula):
             yield from sampled(groups, chosen, [1], 1)
         elif node.law.axis.is_continuous:
+            if effort.is_for_quantiles:
+                is_free = _follows_own_law(Draws(groups, chosen, 1), variable)
+                yield Draws(groups, chosen[is_free], 1)
+                chosen = chosen[~is_free]
             if variable in groups.allowed.of_rows:
                 has_room = can_be_integrated(groups, chosen, variable)
                 yield from sampled(groups, chosen[~has_room], [1], 1)
@@ -64,7 +74,14 @@ def posteriors(
         else:
             for batch in groups.batches(chosen, n_states := len(node.law.axis.points)):
                 yield enumerated(groups, batch, n_states)
-    yield from sampled(groups, np.flatnonzero(~is_listed & ~is_single), *effort, rng)
+    others = np.flatnonzero(~is_listed & ~is_single)
+    yield from sampled(groups, others, effort.counts, effort.enough, rng)
+
+
+def _follows_own_law(draws: Draws, variable: int) -> Bools:
+    """Say in which members a gap is alone in its group, with no set and no observed child."""
+    is_alone = draws.groups.is_touched[:, draws.chosen].sum(axis=0) == 1
+    return is_alone & ~draws.has_set(variable, np.arange(len(draws.chosen)))
 
 
 class Marginal(NamedTuple):
@@ -127,9 +144,7 @@ class Marginal(NamedTuple):
         """
         draws = self.draws
         shares = np.broadcast_to(shares, (len(self.members), shares.shape[-1]))
-        has_set = draws.has_set(self.variable, self.members).any()
-        is_alone = draws.groups.is_touched[:, draws.chosen[self.members]].sum(axis=0) == 1
-        if is_alone.all() and not has_set:
+        if _follows_own_law(draws, self.variable)[self.members].all():
             own = Draws(draws.groups, draws.chosen[self.members], shares.shape[1])
             given = own.given(self.variable, np.arange(len(self.members)))
             return given.quantiles(shares)
@@ -147,7 +162,7 @@ class Marginal(NamedTuple):
         lows, highs = draws.ends[:, self.members[:, None], found]
         above = (weights.cumsum(axis=1)[members, places] - shares) / weights[members, places]
         within = axis.rounded(highs - (highs - lows) * above.clip(1e-6, 1 - 1e-6))
-        if has_set:
+        if draws.has_set(self.variable, self.members).any():
             within = draws.spans(self.variable, self.members).nearest(within)
         return np.where(highs - lows > 1.5 * axis.resolution, within, numbers)
 

@@ -70,7 +70,8 @@ class HybridQueries(NamedTuple):
         axis = self.network.axes[target]
         numbers = np.empty((len(data), len(shares)))
         known, allowed = self._read(data, unseen, hidden=[target])
-        for marginal in marginals(self.network, known, self._marked([target]), ANSWERING, allowed):
+        effort = ANSWERING._replace(is_for_quantiles=True)
+        for marginal in marginals(self.network, known, self._marked([target]), effort, allowed):
             numbers[marginal.rows] = marginal.quantiles(shares)
         if axis.is_continuous:
             return [variable.decode(np.zeros(len(data), np.int8), own) for own in numbers.T]

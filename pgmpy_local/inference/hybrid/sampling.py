@@ -117,7 +117,7 @@ def _pool(groups: Groups, chosen: Ints, enough: int, rng: np.random.Generator) -
     pool = Draws(groups, chosen, 0)
     while pool.numbers.size < _MOST_POOL_CELLS:
         draws = Draws(groups, chosen, n_draws)
-        draw(draws, random_shares(rng, draws.numbers.shape), guide)
+        draw(draws, random_shares(rng, draws.numbers.shape), guide, is_traced=False)
         earlier = pool
         pool = Draws(groups, chosen, earlier.n_draws + n_draws)
         pool.numbers = np.dstack([earlier.numbers, draws.numbers])
@@ -157,6 +157,7 @@ def _moved(
         pilot = Draws(groups, batch, N_PILOT_DRAWS)
         traces = draw(pilot, random_shares(rng, pilot.numbers.shape), None)
         draws = Draws(groups, batch, _N_CANDIDATES)
-        draw(draws, random_shares(rng, draws.numbers.shape), Guide.of(pilot, traces), kept=numbers)
+        shares = random_shares(rng, draws.numbers.shape)
+        draw(draws, shares, Guide.of(pilot, traces), kept=numbers, is_traced=False)
         _put_one(draws, moved, rng)
     return drawn_forward(network, moved, rng, allowed)

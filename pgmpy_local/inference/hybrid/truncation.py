@@ -5,7 +5,7 @@ Both are found from logarithms, so a range far out in a tail works as well as an
 
 import numpy as np
 
-from pgmpy_local._typing import Floats
+from pgmpy_local._typing import Bools, Floats
 from pgmpy_local.model.hybrid.allowed import Spans
 from pgmpy_local.model.hybrid.laws import Chances, Responses, Results
 
@@ -55,6 +55,22 @@ class Truncated:
             return self.spans.nearest(given.quantiles(shares))
 
         is_possible = self.log_chances > -np.inf
+        left, (starts, ends, lows, highs) = self._within_one_span(shares, is_possible)
+        with np.errstate(all="ignore"):
+            noise = given.law.noise.quantiles_between(starts, ends, left.clip(max=1 - 2.0**-53))
+        numbers = given.numbers(np.where(is_possible, noise, 0))
+        within = numbers.clip(lows, highs)
+        return (
+            within
+            if is_possible.all()
+            else np.where(is_possible, within, self.spans.nearest(numbers))
+        )
+
+    def _within_one_span(self, shares: Floats, is_possible: Bools) -> tuple[Floats, list[Floats]]:
+        """Return what is left of each share in its span, and that span's residuals and numbers."""
+        by_span = self.starts, self.ends, self.spans.lows, self.spans.highs
+        if len(self._logs) == 1:
+            return shares, [own[0] for own in by_span]
         chances = np.exp(self._logs - np.where(is_possible, self.log_chances, 0))
         before = chances.cumsum(axis=0) - chances
         # The last span with any probability that begins below the share.
@@ -66,15 +82,7 @@ class Truncated:
 
         with np.errstate(all="ignore"):
             # What is left of a share is uniform again.
-            left = ((shares - chosen(before)) / chosen(chances)).clip(max=1 - 2.0**-53)
-            noise = given.law.noise.quantiles_between(chosen(self.starts), chosen(self.ends), left)
-        numbers = given.numbers(np.where(is_possible, noise, 0))
-        within = numbers.clip(chosen(self.spans.lows), chosen(self.spans.highs))
-        return (
-            within
-            if is_possible.all()
-            else np.where(is_possible, within, self.spans.nearest(numbers))
-        )
+            return (shares - chosen(before)) / chosen(chances), list(map(chosen, by_span))
 
 
 def truncated(given: Given, spans: Spans | None) -> Given | Truncated:

@@ -76,9 +76,13 @@ class Regression(NamedTuple):
         return self.axis.numbers(self._stretched(self.warp.inverse(responses), 1 / _STEEPER))
 
     def _stretched(self, scores: Floats, factor: float) -> Floats:
-        within = np.clip(scores, *self.axis.reach)
+        low, high = self.axis.reach
+        is_beyond = (scores < low) | (scores > high)
+        if not is_beyond.any():
+            return scores
+        within = scores.clip(low, high)
         with np.errstate(invalid="ignore"):  # An infinite score may be within an infinite reach.
-            return np.where(scores == within, scores, within + factor * (scores - within))
+            return np.where(is_beyond, within + factor * (scores - within), scores)
 
 
 class Responses(NamedTuple):

@@ -108,14 +108,17 @@ class Leaves(NamedTuple):
 
     def outputs(self, parents: Sequence[Values], leaves: Ints) -> Floats:
         """Return the outputs of rows that are in these leaves, of shape (n_rows, n_outputs)."""
-        outputs = self.intercepts.take(leaves, axis=0)
+        # NumPy is far faster along the rows than along a few outputs.
+        outputs = self.intercepts.T.take(leaves, axis=1)
         for place, slopes in self.slopes.items():
             scores = self.scores(parents, place)
-            if slopes.shape[1] > 1:
-                outputs += slopes[leaves, scores.astype(np.intp)]
+            n_leaves, width, n_outputs = slopes.shape
+            by_output = slopes.reshape(-1, n_outputs).T
+            if width > 1:
+                outputs += by_output.take(leaves * width + scores.astype(np.intp), axis=1)
             else:
-                outputs += slopes[:, 0].take(leaves, axis=0) * scores[:, None]
-        return outputs
+                outputs += (by_output.take(leaves, axis=1) if n_leaves > 1 else by_output) * scores
+        return np.ascontiguousarray(outputs.T)
 
     def scores(self, parents: Sequence[Values], place: int) -> Floats:
         """Return a parent's scores on the scale that its slopes are on."""

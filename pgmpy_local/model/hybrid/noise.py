@@ -48,19 +48,22 @@ class NormalNoise(NamedTuple):
         nearer = self._scores(np.minimum(highs, -lows))
         farther = self._scores(np.minimum(lows, -highs))
         with np.errstate(divide="ignore", invalid="ignore"):
-            up_to_nearer = log_ndtr(nearer)
-            wide = up_to_nearer + np.log(-np.expm1(log_ndtr(farther) - up_to_nearer))
             widths = nearer - farther
-            narrow = _log_normal(farther + widths / 2) + np.log(widths)
-        logs = np.where(widths < _NARROW, narrow, wide)
+            logs = np.asarray(_log_normal(farther + widths / 2) + np.log(widths))
+            is_wide = ~(widths < _NARROW)
+            if is_wide.any():  # These take several times as long.
+                up_to_nearer = log_ndtr(nearer[is_wide])
+                shares = -np.expm1(log_ndtr(farther[is_wide]) - up_to_nearer)
+                logs[is_wide] = up_to_nearer + np.log(shares)
         return np.where(highs > lows, logs, -np.inf)
 
     def _scores(self, residuals: Floats) -> Floats:
         """Return the standard normal numbers that have as much probability below them."""
         scores = np.array(residuals, dtype=float)
         is_far = np.abs(scores) > self.edge
-        far = scores[is_far]
-        scores[is_far] = np.copysign(np.sqrt(self.edge * (2 * np.abs(far) - self.edge)), far)
+        if is_far.any():
+            far = scores[is_far]
+            scores[is_far] = np.copysign(np.sqrt(self.edge * (2 * np.abs(far) - self.edge)), far)
         return scores
 
     def _residuals(self, scores: Floats) -> Floats:
