@@ -1,7 +1,7 @@
 """The time and memory of HybridSearch: beside its peers, on long and wide tables, and at first.
 
 PGMPY_LOCAL_DATA=... uv run python -m tests.benchmarks.hybrid_speed [beside_peers] [growth]
-    [first_use]
+    [first_use] [ranges] [one_row]
 """
 
 import os
@@ -15,7 +15,9 @@ import numpy as np
 import pandas as pd
 
 from pgmpy_local import HybridSearch
+from pgmpy_local.data.mixed import fit_mixed
 from tests.benchmarks import peers
+from tests.benchmarks.censoring import censored
 from tests.benchmarks.hybrid import header, show
 from tests.benchmarks.mixed_tables import TARGETS, complete_rows, split
 from tests.benchmarks.timing import timed
@@ -127,8 +129,56 @@ def first_use():
         show(name, f"{len(rows):,}", *(f"{one:.1f} s" for one in seconds))
 
 
+def quickest(job, *arguments, n_runs=3):
+    return min(timed(job, *arguments)[1] for _ in range(n_runs))
+
+
+def ranges():
+    """Time reading and learning with censored numbers, beside the same numbers in precise cells."""
+    rng = np.random.default_rng(0)
+    times, ends = rng.lognormal(size=(2, 100_000))
+    amounts = pd.DataFrame(np.exp(rng.normal(size=(5_000, 8)).cumsum(axis=1) / 2))
+    limited = amounts.copy()
+    for name, limit in amounts.quantile(0.3).round(2).iloc[1:6].items():
+        limited[name] = censored(amounts[name], 0, limit, amounts[name] < limit)
+
+    def read(column):
+        return fit_mixed(pd.DataFrame({"time": column}), None)
+
+    header("Job", "Precise", "Censored")
+    for title, job, *tables in (
+        (
+            "Read 100,000 times, each with its own limit",
+            read,
+            times,
+            censored(times, ends, np.inf, times > ends),
+        ),
+        (
+            "Read 100,000 amounts with one detection limit",
+            read,
+            times,
+            censored(times, 0, 0.7, times < 0.7),
+        ),
+        ("Fit 5,000 rows of 8 amounts, 5 with a limit", fit, amounts, limited),
+    ):
+        show(title, *(f"{quickest(job, table):.3f} s" for table in tables))
+
+
+def one_row():
+    """Time a prediction of the target and an update, with one new row and with all."""
+    header("Data", "New rows", "Predict one", "Predict all", "Update by one", "Update by all")
+    for name in "penguins", "college", "diamonds":
+        train, test = split(complete_rows(name), 0)
+        model = fit(train)
+        known = test.drop(columns=TARGETS[name])
+        seconds = [quickest(model.predict, rows) for rows in (known[:1], known)]
+        for rows in test[:1], test:
+            seconds.append(min(timed(model.copy().fit_update, rows)[1] for _ in range(3)))
+        show(name, f"{len(test):,}", *(f"{1_000 * own:,.0f} ms" for own in seconds))
+
+
 if __name__ == "__main__":
-    sections = {"beside_peers": beside_peers, "growth": growth, "first_use": first_use}
+    sections = {own.__name__: own for own in (beside_peers, growth, first_use, ranges, one_row)}
     for name in sys.argv[1:] or sections:
         sections[name]()
         print()

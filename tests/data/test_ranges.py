@@ -136,6 +136,23 @@ def test_a_column_of_nothing_but_overlapping_ranges_is_a_measurement():
         read(cells)
 
 
+def test_the_ranges_of_a_set_are_joined_where_they_overlap():
+    both = pd.Interval(0, 3, "both"), pd.Interval(2, 5, "both")
+    cells = [
+        1,
+        2,
+        3,
+        4,
+        {*both, 1, pd.Interval(7, 8, "both")},
+        set(both),
+        {pd.Interval(0, 5, "both")},
+    ]
+    _, _, codes, lows, highs = sets = read(cells).sets[0]
+    assert sets.of_row.tolist() == [-1, -1, -1, -1, 1, 0, 0]
+    assert list(zip(lows, highs, strict=True)) == [(0, 5), (0, 5), (1, 1), (7, 8)]
+    assert (codes >= 0).tolist() == [False, False, True, False]
+
+
 def test_a_code_for_a_range_among_numbers_as_text():
     text = [*map(str, range(5, 50)), *["<5"] * 45]
     limit = {"<5": pd.Interval(0, 5, "left")}

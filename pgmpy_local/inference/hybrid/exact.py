@@ -8,19 +8,22 @@ line is also cut at the ends of that, and what lies outside is dropped.
 
 The children's log chances fall steadily from their peak, however narrow that is. So they lead to
 it, also from a first interval that is a million times too wide.
+
+A number without a set or an observed child follows its own law. The same few quantiles then serve
+nearly all rows, at a small part of that cost.
 """
 
 from functools import reduce
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, softmax
 
 from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.inference.hybrid.draws import Draws
 from pgmpy_local.inference.hybrid.groups import Groups
 from pgmpy_local.inference.hybrid.pins import pins_of
 from pgmpy_local.inference.hybrid.truncation import Truncated
-from pgmpy_local.model.hybrid import Axis, Formula
+from pgmpy_local.model.hybrid import Axis, Formula, Regression
 from pgmpy_local.model.hybrid.allowed import Spans
 from pgmpy_local.model.hybrid.axis import LARGEST
 from pgmpy_local.model.hybrid.bounds import Limits
@@ -31,12 +34,20 @@ _FIRST_SHARES = ndtr(np.array([-7.0, -5, -3.5, -2, -1, 0, 1, 2, 3.5, 5, 7]))
 _FARTHEST = 1_000.0
 _FAR_RESIDUALS = np.array([-_FARTHEST, -30, 30, _FARTHEST])
 
+_LEAP = 0.1  # Where numbers are common, a response rises by about 1 for each spread of theirs.
+
 _N_PARTS = 4
 _MOST_ROUNDS = 26  # By then an interval is as narrow as floats allow.
 # An interval is cut while its share of the posterior, times its roughness, is above this.
 _TOLERANCE = 0.02
 # A group cuts no more intervals than this in a round, whatever its children's chances look like.
 _MOST_CUT = 48
+
+_NORMAL_SCORES = np.linspace(-6, 6, 97)
+# Both in standard deviations. Even quantiles serve if each third of them gives about the same
+# mean, and if the number's step is so fine that rounding hardly adds to its spread.
+_MOST_DOUBT = 0.004
+_COARSEST_STEP = 0.15
 
 
 def enumerated(groups: Groups, chosen: Ints, n_draws: int) -> Draws:
@@ -53,6 +64,27 @@ def enumerated(groups: Groups, chosen: Ints, n_draws: int) -> Draws:
     draws.log_weights = draws.log_chances(groups.order)
     draws.log_weights[digits > 0] = -np.inf  # These repeat earlier configurations.
     return draws
+
+
+def at_even_quantiles(groups: Groups, chosen: Ints, variable: int) -> tuple[Draws, Bools]:
+    """Return a quadrature for gaps that follow their own regression, and where it is accurate."""
+    own = Draws(groups, chosen, 1).given(variable, np.arange(len(chosen)))
+    assert isinstance(own, Responses)
+    law = own.law
+    residuals = law.noise.quantiles(ndtr(_NORMAL_SCORES))
+    numbers = law.numbers(own.means + own.spreads * residuals).clip(*own.limits)
+    numbers = numbers.clip(-LARGEST, LARGEST)
+    weights = softmax(-(_NORMAL_SCORES**2) / 2)
+
+    deviations = numbers - (numbers * weights).sum(axis=1, keepdims=True)
+    stds = np.sqrt((deviations**2 * weights).sum(axis=1))
+    thinned = [(deviations * weights)[:, start::3].sum(axis=1) * 3 for start in range(3)]
+    doubts = np.abs(thinned).max(axis=0)
+    draws = Draws(groups, chosen, len(weights))
+    draws.is_exact = True
+    draws.numbers[:, 0] = numbers
+    draws.log_weights += np.log(weights)
+    return draws, (doubts < _MOST_DOUBT * stds) & (law.axis.step.width < _COARSEST_STEP * stds)
 
 
 def can_be_integrated(groups: Groups, chosen: Ints, variable: int) -> Bools:
@@ -124,7 +156,7 @@ def _first_edges(blank: Draws, variable: int, own: Responses, spans: Spans | Non
     if spans is not None:
         for end in (*spans.lows, *spans.highs):
             cuts += axis.cells(end)
-    cuts.append(_splits_on(blank.groups, variable))
+    cuts += _splits_on(blank.groups, variable), _around_leaps(law)
 
     edges = np.hstack([np.broadcast_to(cut, (len(ladder), cut.shape[-1])) for cut in cuts])
     edges = _on_edges(axis, np.where(np.isfinite(edges), edges, ladder[:, :1]))
@@ -143,6 +175,15 @@ def _splits_on(groups: Groups, variable: int) -> Floats:
     ]
     step = groups.network.axes[variable].step
     return step.down(np.unique(np.array(cuts, dtype=float))) + step.width / 2
+
+
+def _around_leaps(law: Regression) -> Floats:
+    """Return the ends of the stretches that a number all but skips, as between two modes."""
+    axis = law.axis
+    bends = axis.numbers(np.union1d(law.warp.knots, axis.curve.heights)).clip(-LARGEST, LARGEST)
+    spread = np.ptp(axis.numbers(np.array([-0.5, 0.5])))
+    is_leap = np.diff(law.responses(bends)) * spread < _LEAP * np.diff(bends)
+    return np.append(bends[:-1][is_leap], bends[1:][is_leap])
 
 
 def _on_edges(axis: Axis, numbers: Floats) -> Floats:
@@ -166,7 +207,9 @@ def _parts(own: Responses, lows: Floats, highs: Floats) -> tuple[Floats, Floats,
     ends = np.column_stack([lows, highs])
     first, last = own.residuals_at(ends).clip(-_FARTHEST, _FARTHEST).T
     cuts = np.linspace(first, last, _N_PARTS + 1, axis=1)[:, 1:-1]
-    cuts = _on_edges(axis, law.numbers(own.means + own.spreads * cuts))
+    cuts = law.numbers(own.means + own.spreads * cuts)
+    # Where one step has nearly all the residuals, the cuts could otherwise all fall on an end.
+    cuts = _on_edges(axis, cuts.clip(ends[:, :1] + axis.step.width, ends[:, 1:] - axis.step.width))
     edges = np.column_stack([lows, cuts.clip(ends[:, :1], ends[:, 1:]), highs])
 
     residuals = own.residuals_at(edges)

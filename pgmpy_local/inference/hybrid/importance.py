@@ -9,6 +9,7 @@ A gap with a set is drawn within that set, so its weight has the set's probabili
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -104,8 +105,8 @@ def draw(
     groups = draws.groups
     shares = np.broadcast_to(shares, draws.numbers.shape)
     traces = []
-    is_touched = groups.is_touched[:, draws.chosen].any(axis=1)
-    for variable in filter(is_touched.item, groups.order):
+    is_touched = [own.any() for own in groups.is_touched[np.ix_(groups.order, draws.chosen)]]
+    for variable in compress(groups.order, is_touched):
         for members, spans in _gaps_by_precision(draws, variable):
             slots = groups.slots[variable, draws.chosen[members]].astype(np.intp)
             given = draws.given(variable, members)
@@ -210,7 +211,7 @@ class _Mixture(NamedTuple):
             )
             shares = np.where(is_open, rescaled, shares).clip(_TINY, 1 - _TINY)
             is_open &= ~is_taken
-        mixed = self.within or self.own
+        mixed: Given | Truncated = self.within or self.own
         if self.guided is not self.own:
             means = np.where(is_open, self.guided.means, self.own.means)
             spreads = np.where(is_open, self.guided.spreads, self.own.spreads)

@@ -11,7 +11,12 @@ from scipy.special import softmax
 
 from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.inference.hybrid.draws import Draws
-from pgmpy_local.inference.hybrid.exact import can_be_integrated, enumerated, integrated
+from pgmpy_local.inference.hybrid.exact import (
+    at_even_quantiles,
+    can_be_integrated,
+    enumerated,
+    integrated,
+)
 from pgmpy_local.inference.hybrid.groups import Groups, row_batches
 from pgmpy_local.inference.hybrid.importance import N_PILOT_DRAWS, sampled
 from pgmpy_local.model.hybrid import Formula, MixedNetwork
@@ -61,21 +66,35 @@ def posteriors(
         if isinstance(node.law, Formula):
             yield from sampled(groups, chosen, [1], 1)
         elif node.law.axis.is_continuous:
-            if effort.is_for_quantiles:
-                is_free = _follows_own_law(Draws(groups, chosen, 1), variable)
-                yield Draws(groups, chosen[is_free], 1)
-                chosen = chosen[~is_free]
-            if variable in groups.allowed.of_rows:
-                has_room = can_be_integrated(groups, chosen, variable)
-                yield from sampled(groups, chosen[~has_room], [1], 1)
-                chosen = chosen[has_room]
-            for batch in groups.batches(chosen, _N_INTERVALS):
-                yield integrated(groups, batch, variable)
+            yield from _single_numbers(groups, chosen, variable, effort.is_for_quantiles)
         else:
             for batch in groups.batches(chosen, n_states := len(node.law.axis.points)):
                 yield enumerated(groups, batch, n_states)
     others = np.flatnonzero(~is_listed & ~is_single)
     yield from sampled(groups, others, effort.counts, effort.enough, rng)
+
+
+def _single_numbers(
+    groups: Groups, chosen: Ints, variable: int, is_for_quantiles: bool
+) -> Iterator[Draws]:
+    """Yield draws for groups whose only gap is a continuous regression."""
+    is_free = _follows_own_law(Draws(groups, chosen, 1), variable)
+    left = [chosen[~is_free]]
+    for batch in groups.batches(chosen[is_free], _N_INTERVALS):
+        if is_for_quantiles:
+            yield Draws(groups, batch, 1)
+            continue
+        draws, is_accurate = at_even_quantiles(groups, batch, variable)
+        yield draws.take(np.flatnonzero(is_accurate))
+        left.append(batch[~is_accurate])
+
+    chosen = np.concatenate(left)
+    if variable in groups.allowed.of_rows:
+        has_room = can_be_integrated(groups, chosen, variable)
+        yield from sampled(groups, chosen[~has_room], [1], 1)
+        chosen = chosen[has_room]
+    for batch in groups.batches(chosen, _N_INTERVALS):
+        yield integrated(groups, batch, variable)
 
 
 def _follows_own_law(draws: Draws, variable: int) -> Bools:

@@ -66,6 +66,27 @@ def test_one_number_under_a_threshold(y):
     assert integral(0, top) / total == pytest.approx(0.9, abs=1e-3)
 
 
+@pytest.mark.parametrize("decimals", [None, 2, 0])
+@pytest.mark.parametrize("gap", [0, 5])
+def test_the_moments_of_a_number_without_children(decimals, gap):
+    """Its warp may leave a gap between two modes, and its step may be coarse."""
+    warp = Warp(np.array([-1, 0, 0.01 + gap, 1 + gap]), np.array([-1, 0, 0.01, 1.0]))
+    x = regression(continuous("x"))
+    y = regression(
+        continuous("y", decimals), [x], [(0, [1], 0.7)], warp=warp, bounds=[Bound(False, -1.0)]
+    )
+    rows = pd.DataFrame({"x": np.linspace(-1.5, 2, 40)})
+    means, stds = network(x, y).predict(rows, return_std=True)
+
+    responses = rows.to_numpy() + 0.7 * norm.ppf((np.arange(50_000) + 0.5) / 50_000)
+    numbers = np.maximum(responses + gap * (responses / 0.01).clip(0, 1), -1)
+    if decimals is not None:
+        numbers = numbers.round(decimals)
+    expected = numbers.std(axis=1)
+    assert (np.abs(means["y"] - numbers.mean(axis=1)) < 0.002 * expected).all()
+    np.testing.assert_allclose(stds["y"], expected, rtol=0.002)
+
+
 def test_two_numbers_under_a_threshold():
     x, y = np.meshgrid(*[np.arange(-12, 12, 0.02) + 0.01] * 2)
     weights = thresholded_density(x, y) * 0.02**2
