@@ -27,8 +27,10 @@ from pgmpy_local.model.hybrid import Axis, Law, Leaves, Logistic, NormalNoise, R
 from pgmpy_local.model.hybrid.bounds import Limits
 from pgmpy_local.model.hybrid.laws import LOG_SPREAD, MEAN, Responses
 
-# A leaf's typical row stands in once in each quarter of the noise. One row would have no spread.
+# In a regression's leaf with few stand-ins, each is drawn once in every quarter of the noise.
+# Single draws could lie mostly on one side, or have no spread.
 _N_QUANTILES = 4
+_FEW_STAND_INS = 256
 # Newton's steps stop at a gain of half a nat, which is more than a few rows can bring. So all
 # weights are multiplied by this.
 _MAGNIFIED = 1e6
@@ -121,9 +123,13 @@ def _leaves_of(leaves: Leaves, axes: Sequence[Axis], rows: Rows) -> Ints:
 
 
 class _Joined(NamedTuple):
-    """The stand-ins of a node, which are the first `n_old` rows, and then its new rows."""
+    """The stand-ins of a node, which are the first `n_old` rows, and then its new rows.
+
+    Each stand-in is there so many times in turn as `n_copies` says.
+    """
 
     n_old: int
+    n_copies: Ints
     leaves: Ints
     parents: list[Values]
     numbers: Floats
@@ -131,17 +137,19 @@ class _Joined(NamedTuple):
 
     @classmethod
     def of(
-        cls, leaves: Leaves, axes: Sequence[Axis], stand_ins: Floats, new: Rows, n_copies: int
+        cls, leaves: Leaves, axes: Sequence[Axis], stand_ins: Floats, new: Rows, most_copies: int
     ) -> Self:
         """Weigh the stand-ins so that each leaf has its size. Their own numbers are 0 so far."""
-        # Copies of its typical row join them, or a leaf that the draws miss would forget its rows.
+        # Its typical row stands in too, or a leaf that the draws miss would forget all its rows.
         found = leaves.find(_values(axes, stand_ins), stand_ins.shape[1])
-        typical = np.arange(len(leaves.sizes)).repeat(n_copies)
-        old_leaves = np.append(found, typical)
-        old_parents = np.hstack([stand_ins, leaves.centres[typical].T])
+        found = np.append(found, np.arange(len(leaves.sizes)))
+        n_copies = np.where(np.bincount(found) < _FEW_STAND_INS, most_copies, 1)[found]
+        old_leaves = found.repeat(n_copies)
+        old_parents = np.hstack([stand_ins, leaves.centres.T]).repeat(n_copies, axis=1)
         old_weights = (leaves.sizes / np.bincount(old_leaves))[old_leaves]
         return cls(
             n_old=len(old_leaves),
+            n_copies=n_copies,
             leaves=np.append(old_leaves, _leaves_of(leaves, axes, new)),
             parents=_values(axes, np.hstack([old_parents, new.numbers[1:]])),
             numbers=np.append(np.zeros(len(old_leaves)), new.numbers[0]),
@@ -156,7 +164,7 @@ class _Joined(NamedTuple):
 
 
 def _logistic(law: Logistic, axes: Sequence[Axis], stand_ins: Floats, new: Rows) -> Logistic:
-    rows = _Joined.of(law.leaves, axes, stand_ins, new, n_copies=1)
+    rows = _Joined.of(law.leaves, axes, stand_ins, new, most_copies=1)
     lows, highs = Limits.of(law.bounds, law.axis, rows.parents)
     codes = law.axis.codes(rows.numbers.clip(lows, highs))
     # Where the bounds leave one state, a row says nothing about the odds.
@@ -181,8 +189,10 @@ def _regression(
     earlier = stand_ins.law
     if isinstance(earlier, Regression) and len(earlier.axis.points) < len(law.axis.points):
         drawing = old._replace(law=earlier)  # The old rows had none of the new states.
-    quarters = np.tile(np.arange(0.5, _N_QUANTILES) / _N_QUANTILES, len(law.leaves.sizes))
-    shares = np.append(even_shares(rng, stand_ins.numbers.shape[1]), quarters)
+    n_copies = rows.n_copies
+    turns = np.arange(rows.n_old) - (n_copies.cumsum() - n_copies).repeat(n_copies)
+    within = even_shares(rng, len(n_copies)).repeat(n_copies)
+    shares = (turns + within) / n_copies.repeat(n_copies)
     drawn = drawing.quantiles(np.resize(shares, len(outputs)))[: rows.n_old]
     numbers = np.append(drawn, new.numbers[0]).clip(*limits)
 

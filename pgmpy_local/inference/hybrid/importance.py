@@ -105,7 +105,7 @@ def draw(
     groups = draws.groups
     shares = np.broadcast_to(shares, draws.numbers.shape)
     traces = []
-    is_touched = [own.any() for own in groups.is_touched[np.ix_(groups.order, draws.chosen)]]
+    is_touched = [groups.is_touched[variable, draws.chosen].any() for variable in groups.order]
     for variable in compress(groups.order, is_touched):
         for members, spans in _gaps_by_precision(draws, variable):
             slots = groups.slots[variable, draws.chosen[members]].astype(np.intp)
