@@ -95,7 +95,12 @@ def rule_price(n_states: int) -> float:
     return 2.5 + math.log(max(1, n_states - 1))
 
 
-@steering_kernel(lambda rows, growth: 100 + len(rows.counted) / (1 + 10 * growth.split_price))
+def _microseconds(rows: Rows, growth: Growth) -> float:
+    """Estimate how long `grow_tree` steers as Python. The cheaper a split, the more there are."""
+    return 100 + 100 * math.sqrt(len(rows.counted)) / (1 + 10 * growth.split_price)
+
+
+@steering_kernel(_microseconds)
 def grow_tree(
     rows: Rows, child: int, variables: Ints, n_required: int, growth: Growth, is_open: Bools
 ) -> Tree:
