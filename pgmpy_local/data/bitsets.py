@@ -181,41 +181,34 @@ def _count_large(
 ) -> None:
     """Count by bitsets in up to four groups. They share each word that is fetched from memory."""
     first_word, n_words, words, positions, sizes = block
-    # Of fewer than four, some are counted twice.
-    a, b, c, d = groups[0], groups[len(groups) // 2], groups[(len(groups) - 1) // 2], groups[-1]
-    rows_a, rows_b = words[a * n_words :], words[b * n_words :]
-    rows_c, rows_d = words[c * n_words :], words[d * n_words :]
-    at_a, at_b = np.uintp(positions[a]), np.uintp(positions[b])
-    at_c, at_d = np.uintp(positions[c]), np.uintp(positions[d])
+    n_groups = len(groups)
+    # Of fewer than four, some are counted again in vain.
+    rows_a = words[groups[0] * n_words :]
+    rows_b = words[groups[1 % n_groups] * n_words :]
+    rows_c = words[groups[2 % n_groups] * n_words :]
+    rows_d = words[groups[3 % n_groups] * n_words :]
     for i in range(len(others)):
         first = first_bitset[others[i]]
-        n_states = first_bitset[others[i] + 1] - first
-        left_a, left_b, left_c, left_d = sizes[a], sizes[b], sizes[c], sizes[d]
-        for state in range(n_states):
-            # The last state has the rows that the others leave.
-            n_a, n_b, n_c, n_d = left_a, left_b, left_c, left_d
-            if state < n_states - 1:
-                n_a = n_b = n_c = n_d = 0
-                for place in range(n_words // _LINE_WORDS * _LINE_WORDS):  # No code for a rest.
-                    word = bitsets[np.uintp(first + state), np.uintp(first_word + place)]
-                    n_a += popcount(word & rows_a[place])
-                    n_b += popcount(word & rows_b[place])
-                    n_c += popcount(word & rows_c[place])
-                    n_d += popcount(word & rows_d[place])
-                left_a, left_b, left_c, left_d = (
-                    left_a - n_a,
-                    left_b - n_b,
-                    left_c - n_c,
-                    left_d - n_d,
-                )
-            row = counts[np.uintp(starts[i] + state)]
-            # All are read before any is written, so a group that is there twice is added once.
-            row[at_a], row[at_b], row[at_c], row[at_d] = (
-                row[at_a] + n_a,
-                row[at_b] + n_b,
-                row[at_c] + n_c,
-                row[at_d] + n_d,
-            )
+        last_state = first_bitset[others[i] + 1] - first - 1
+        if last_state < 0:
+            continue
+        # The last state has the rows that the others leave.
+        of_last = counts[np.uintp(starts[i] + last_state)]
+        for group in groups:
+            of_last[np.uintp(positions[np.uintp(group)])] += sizes[np.uintp(group)]
+        for state in range(last_state):
+            n_a = n_b = n_c = n_d = 0
+            for place in range(n_words // _LINE_WORDS * _LINE_WORDS):  # So no code is for a rest.
+                word = bitsets[np.uintp(first + state), np.uintp(first_word + place)]
+                n_a += popcount(word & rows_a[place])
+                n_b += popcount(word & rows_b[place])
+                n_c += popcount(word & rows_c[place])
+                n_d += popcount(word & rows_d[place])
+            of_state = counts[np.uintp(starts[i] + state)]
+            for group, n_rows in zip(groups, (n_a, n_b, n_c, n_d)):  # noqa: B905
+                position = np.uintp(positions[np.uintp(group)])
+                of_state[position] += n_rows
+                of_last[position] -= n_rows
 
 
 @steering
