@@ -52,7 +52,7 @@ R = TypeVar("R")
 # takes. Starting Numba takes as long again, so the first kernel of a process waits twice as long.
 _PYTHON_MICROSECONDS = 200_000
 # A steering kernel takes in all that it calls, and so is about this much slower to compile.
-_STEERING_SIZE = 5
+_STEERING_SIZE = 10
 
 _CALLABLE: set[Callable[..., object]] = set()  # The plain functions that kernels may call.
 

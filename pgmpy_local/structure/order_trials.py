@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pgmpy_local._kernel import steering, steering_kernel
+from pgmpy_local._kernel.arithmetic import sum_of
 from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.structure.grow_shrink import TOLERANCE
 from pgmpy_local.structure.order_moves import choose_all, climb, draw_arc, reverse_arc
@@ -106,7 +107,7 @@ def run_trials(
 @steering
 def _judge(scores: Floats, this: Round, trial: int) -> None:
     """Score the rival that a trial has ended with, and keep it if it is good enough."""
-    rival = this.scores[RIVAL] = scores[this.chosen[RIVAL]].sum()
+    rival = this.scores[RIVAL] = sum_of(scores[this.chosen[RIVAL]])
     current = this.scores[_CURRENT]
     best = this.scores[_BEST]
     if trial == 0 or rival > current - this.slacks[trial] - TOLERANCE * abs(current):

@@ -1,6 +1,6 @@
 """The time of a first run, and time and memory on large jobs.
 
-uv run python -m tests.benchmarks.footprint [first_use] [large_jobs]
+uv run python -m tests.benchmarks.footprint [first_use] [many_fits] [large_jobs]
 """
 
 import os
@@ -10,6 +10,7 @@ import tempfile
 import time
 import tracemalloc
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 from pgmpy.base import DAG
@@ -31,6 +32,17 @@ model.get_cpds(target).rules(table)
 VariableElimination(model).query([target], {seen: model.states[seen][-1]}, show_progress=False)
 sample(model, 1_000, evidence={evidence: table[evidence].dropna().iloc[0]})
 print(time.process_time() - start)
+"""
+
+# A long session: it fits one table again and again, as a bootstrap would.
+MANY_FITS = """
+import sys, time, pandas
+from pgmpy_local import DecisionGraphSearch
+table = pandas.read_pickle(sys.argv[1])
+for _ in range(int(sys.argv[2])):
+    start = time.process_time()
+    DecisionGraphSearch(show_progress=False).fit(table)
+    print(time.process_time() - start)
 """
 
 
@@ -71,6 +83,20 @@ def first_use():
             seconds.append(session(columns, "full"))
             cells = [case, f"{len(table):,}", *(f"{one:.1f} s" for one in seconds)]
             print("|", " | ".join(cells), "|", flush=True)
+
+
+def many_fits():
+    """Print how a fit gets quicker as a process with an empty cache compiles what it uses most."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = os.path.join(folder, "table.pickle")
+        sample(example_network("alarm"), 1_000, seed=0).to_pickle(path)
+        environment = os.environ | {"NUMBA_CACHE_DIR": folder, "PGMPY_LOCAL_ALWAYS_COMPILE": ""}
+        command = [sys.executable, "-c", MANY_FITS, path, "1000"]
+        seconds = np.array(subprocess.check_output(command, env=environment).split(), dtype=float)
+    print("| Fits | Median fit | All, with compiling |\n|---|---|---|")
+    for first, stop in pairwise([0, 10, 100, 300, 1_000]):
+        own = seconds[first:stop]
+        print(f"| {first + 1} to {stop:,} | {1e3 * np.median(own):.0f} ms | {own.sum():.1f} s |")
 
 
 def measure(case, job):
@@ -118,7 +144,7 @@ def large_jobs():
 
 
 if __name__ == "__main__":
-    parts = {"first_use": first_use, "large_jobs": large_jobs}
+    parts = {"first_use": first_use, "many_fits": many_fits, "large_jobs": large_jobs}
     for name in sys.argv[1:] or parts:
         parts[name]()
         print()
