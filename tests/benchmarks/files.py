@@ -4,8 +4,8 @@ PGMPY_LOCAL_DATA=... uv run python -m tests.benchmarks.files
 """
 
 import pickle
+from functools import partial
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -13,7 +13,7 @@ from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork
 
 from pgmpy_local import DecisionGraphSearch, load, save
-from tests.benchmarks.timing import timed
+from tests.benchmarks.interfaces.cases import seconds_of
 from tests.examples import density_data, example_network, public_table
 from tests.storage.cases import contents
 
@@ -39,8 +39,8 @@ if __name__ == "__main__":
     with TemporaryDirectory() as folder:
         path = Path(folder, "model.json")
         for name, model in networks():
-            saving = median(timed(save, model, path)[1] for _ in range(3))
-            loading = median(timed(load, path)[1] for _ in range(3))
+            saving = seconds_of(partial(save, model, path))
+            loading = seconds_of(partial(load, path))
             assert contents(load(path)) == contents(model)
             n_cells = sum(cpd.values.size for cpd in model.cpds)
             sizes = f"{path.stat().st_size / 1e3:,.0f} | {len(pickle.dumps(model)) / 1e3:,.0f}"

@@ -6,7 +6,9 @@ import json
 import re
 import sys
 import warnings
+from itertools import product
 from pathlib import Path
+from statistics import median
 
 import matplotlib
 import pgmpy
@@ -51,6 +53,16 @@ def print_table(rows, earlier_rows):
         print("|", " | ".join(cells), "|")
 
 
+def print_summary(rows):
+    print("| Beside a | Input | Cases | Ours is faster | Median ratio | Ratio over 10 |")
+    print("|---" * 6 + "|")
+    for kind, size in product(["peer", "floor"], ["small", "large"]):
+        if ratios := [ratio(row) for row in rows if (row["kind"], row["size"]) == (kind, size)]:
+            cells = [kind, size, len(ratios), sum(own < 1 for own in ratios)]
+            cells += [rounded(median(ratios)), sum(own > 10 for own in ratios)]
+            print("|", " | ".join(map(str, cells)), "|")
+
+
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks.interfaces")
     parser.add_argument("pattern", nargs="?", default="", help="a regex for 'case, input'")
@@ -82,6 +94,8 @@ def main():
                 options.save.write_text(json.dumps(rows))
 
     print_table(rows, earlier_rows)
+    print()
+    print_summary(rows)
     sys.exit("\n".join(failures) or None)
 
 

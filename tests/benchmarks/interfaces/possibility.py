@@ -22,6 +22,7 @@ from tests.benchmarks.interfaces.queries import (
     agrum_query,
     agrum_rows,
     best_completion,
+    half_a_row,
     target_posterior,
 )
 
@@ -115,9 +116,9 @@ def query(size, call):
 
 @case("PossibilisticInference.map_query")
 def map_query(size):
-    size = size.less(columns=2)  # pyAgrum fails on the whole large network.
-    engine, cells = PossibilisticInference(possibilistic(size)), evidence(fewer(size))
-    return lambda: engine.map_query(evidence=cells), as_floor(agrum_query(size, best_completion))
+    engine, cells = PossibilisticInference(possibilistic(size)), half_a_row(size)
+    theirs = as_floor(agrum_query(size, best_completion, cells))
+    return lambda: engine.map_query(evidence=cells), theirs
 
 
 PREDICTIONS = {

@@ -36,8 +36,13 @@ def lazy_propagation(size, ask):
     return answer
 
 
-def agrum_query(size, ask):
-    answer, cells = lazy_propagation(size, ask), evidence(size)
+def half_a_row(size):
+    """Return evidence for a most probable completion. With less of it, pyAgrum fails."""
+    return table(size).iloc[0, ::2].to_dict()
+
+
+def agrum_query(size, ask, cells=None):
+    answer, cells = lazy_propagation(size, ask), cells or evidence(size)
     return peer("pyAgrum's LazyPropagation", lambda: answer(cells))
 
 
@@ -80,9 +85,8 @@ def query(size):
 
 @case("JunctionTreeInference.map_query")
 def map_query(size):
-    size = size.less(columns=2)  # pyAgrum fails on the whole large network.
-    engine, cells = JunctionTreeInference(network(size)), evidence(size)
-    return lambda: engine.map_query(evidence=cells), agrum_query(size, best_completion)
+    engine, cells = JunctionTreeInference(network(size)), half_a_row(size)
+    return lambda: engine.map_query(evidence=cells), agrum_query(size, best_completion, cells)
 
 
 @case("JunctionTreeInference.evidence_probability")
