@@ -18,7 +18,8 @@ A `Chain` leaves that completion and the steps to its subclasses, so hybrid netw
 Drawn cells also confirm the network that they were drawn from: its order of the variables, and
 every arc that makes up for a wrong order. So a search for an order *anneals*. It takes more rounds,
 and sees only a sample of each completion: at first so small that it holds little evidence for the
-last order, and then ever larger.
+last order, and then ever larger. The rounds on all rows search afresh, since an order that was
+found on a poor completion is a local optimum that a brief search does not leave.
 """
 
 import math
@@ -43,8 +44,12 @@ from pgmpy_local.model import DecisionGraph, Table
 
 _COOLING = 0.95  # The size of a sample, relative to the next.
 _MAX_SAMPLED_ROUNDS = 90  # The first sample then has a hundredth of the rows.
-_REMEMBERED = 0.1  # What a leaf may keep of where it began, once it has settled.
-_ENOUGH_ROWS = 2**16  # More drawn rows than this would hardly lessen the noise.
+_REMEMBERED = 0.1  # What a leaf may keep of where it began, in the stacked completions.
+_ENOUGH_ROWS = 2**16  # Past so many drawn rows, further draws are spared where they can be.
+# The draws' noise is a fixed share of the sampling error, however many the rows are. With fewer
+# completions than this, it is a large part of what gaps cost.
+_ENOUGH_COMPLETIONS = 8
+_MAX_STACKED_CELLS = 2**25  # This bounds the memory.
 _FEW_ROWS = 0.005  # If a smaller share has gaps, one completion will do.
 _ROUNDS_OF_ONE_COLUMN = 20  # These are only a start, from which the steps go on.
 
@@ -60,11 +65,14 @@ class Round(NamedTuple):
         The current completion, with the cells that were drawn marked as `gaps`.
     sample
         The part of it on which to search for an order.
+    is_annealing
+        Whether that search is to go on from the last round's order.
     """
 
     number: int
     rows: Dataset
     sample: Dataset
+    is_annealing: bool
 
 
 class Completed(NamedTuple):
@@ -132,10 +140,21 @@ class Chain(ABC, Generic[Model]):
             if has_passed(self._deadline):
                 return self.marked
             share_seen = _COOLING ** max(0, n_sampled - number)
-            model = learn(Round(number, self.marked, _sample(self.rows, share_seen, self._rng)))
+            sample = _sample(self.rows, share_seen, self._rng)
+            model = learn(Round(number, self.marked, sample, is_annealing=number < n_sampled))
             self.step(model)
         self.settle(model)
         return self._stacked(model)
+
+    def _n_completions(self) -> int:
+        """Return how many completions to stack."""
+        n_completions = self.max_completions
+        n_rows = len(self._incomplete)
+        if n_completions * n_rows > _ENOUGH_ROWS:
+            n_completions = min(n_completions, _ENOUGH_COMPLETIONS)
+        while n_completions > 2 and n_completions * n_rows * len(self._gaps) > _MAX_STACKED_CELLS:
+            n_completions //= 2
+        return n_completions
 
     def _stacked(self, model: Model) -> Dataset:
         """Return the complete rows, and several more completions of the others."""
@@ -144,10 +163,7 @@ class Chain(ABC, Generic[Model]):
         if has_passed(self._deadline) or weights[incomplete].sum() < _FEW_ROWS * weights.sum():
             return self.marked
 
-        n_completions = self.max_completions
-        while n_completions > 2 and n_completions * len(incomplete) > _ENOUGH_ROWS:
-            n_completions //= 2
-
+        n_completions = self._n_completions()
         complete = self.marked.take(self.marked.complete_rows())
         completions = []
         shares = weights[incomplete] / n_completions
@@ -178,10 +194,11 @@ def complete(
     chain = _DiscreteChain(data, dict(enumerate(given)), random_state, deadline)
 
     # The more is missing, the less one step moves. A fifth of the cells takes 6 rounds on all rows,
-    # and 12 on samples. Those lower the excess loss by a sixth where a third is missing.
+    # and 2 on samples. Where nearly half is missing, it takes some 60 of those, or the excess loss
+    # is a third higher.
     share_missing = float(np.average(data.gaps.mean(axis=0), weights=data.weights))
     n_whole = math.ceil(12 * math.sqrt(share_missing))
-    n_sampled = min(int(300 * share_missing**2), _MAX_SAMPLED_ROUNDS) if anneal else 0
+    n_sampled = min(int(1500 * share_missing**4), _MAX_SAMPLED_ROUNDS) if anneal else 0
 
     stacked = replace(chain.run(learn, n_whole, n_sampled, show_progress), gaps=None)
     is_stacked = stacked.codes.shape != chain.rows.codes.shape
@@ -230,7 +247,9 @@ class _DiscreteChain(Chain[Sequence[DecisionGraph]]):
     def settle(self, graphs: Sequence[DecisionGraph]) -> None:
         """Take as many steps as the slowest leaf needs, within bounds."""
         most_hidden = max(_REMEMBERED, *map(self._most_hidden, graphs))
-        n_needed = math.ceil(math.log(_REMEMBERED) / math.log(most_hidden))
+        # Each stacked completion takes a step too, so only their mean has to have forgotten.
+        kept = np.mean(most_hidden ** np.arange(self._n_completions()))
+        n_needed = math.ceil(math.log(_REMEMBERED / kept) / math.log(most_hidden))
         n_affordable = math.ceil(2 * _ENOUGH_ROWS / len(self._incomplete))
         for _ in range(min(n_needed, n_affordable)):
             if has_passed(self._deadline):

@@ -25,12 +25,10 @@ from pgmpy_local.bayesian.stages import (
     Grown,
     Settings,
     estimate_all,
-    find_order,
-    grow,
-    infer_gaps,
+    grow_completed,
 )
 from pgmpy_local.bayesian.summary import Summary
-from pgmpy_local.data import Bins, Counter, Dataset, Missing, WeightType
+from pgmpy_local.data import Bins, Dataset, Missing, WeightType
 from pgmpy_local.data.arrangement import by_content, by_label
 from pgmpy_local.data.binning import Aims
 from pgmpy_local.data.limits import MAX_STATES
@@ -258,25 +256,18 @@ class DecisionGraphSearch(BayesianLearner):
     def _learn_without_classes(
         self, data: Dataset, constraints: Constraints, settings: Settings
     ) -> Estimated:
-        completed, order = infer_gaps(data, constraints, settings)
-        counter = Counter(completed.expected)
-        found = find_order(counter, constraints, settings, start=order)
-        grown = grow(counter, constraints, found, settings)
+        grown, _ = grow_completed(data, constraints, settings)
         return self._estimate(grown, settings)
 
     def _learn_with_classes(
         self, data: Dataset, constraints: Constraints, settings: Settings
     ) -> Estimated:
         assert self.latent_classes is not None
-        among_columns = constraints.without_last()
         hurried = settings.with_half_the_time()
-        completed, order = infer_gaps(data, among_columns, hurried)
-        counter = Counter(completed.expected)
-        found = find_order(counter, among_columns, hurried, start=order)
-        plain = grow(counter, among_columns, found, hurried)
+        plain, last = grow_completed(data, constraints.without_last(), hurried)
 
         # Equal rows are fitted as one, unless they may differ in their drawn cells.
-        rows = data.distinct() if data.gaps is None else completed.last
+        rows = data.distinct() if data.gaps is None else last
         n_runs = int(self.n_estimators)
         estimated, self.class_evidence_ = add_classes(
             rows, plain, constraints, settings, self.latent_classes, n_runs

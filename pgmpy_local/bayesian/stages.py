@@ -120,9 +120,10 @@ def infer_gaps(
 
     def learn(this: Round) -> list[DecisionGraph]:
         nonlocal order
-        # With a seed of its own, each round tries other perturbations of the last round's order.
+        # With a seed of its own, each round tries other perturbations.
         brief = settings.for_rounds()._replace(random_state=this.number)
-        found = find_order(Counter(this.sample), constraints, brief, start=order)
+        start = order if this.is_annealing else None
+        found = find_order(Counter(this.sample), constraints, brief, start)
         order = found.order
         grown = grow(Counter(this.rows), constraints, found, brief)
         return [node.graph for node in grown.nodes]
@@ -137,6 +138,18 @@ def infer_gaps(
         show_progress=settings.show_progress,
     )
     return completed, order
+
+
+def grow_completed(
+    data: Dataset, constraints: Constraints, settings: Settings
+) -> tuple[Grown, Dataset]:
+    """Run the first three stages. Also return the last completion of the rows."""
+    completed, order = infer_gaps(data, constraints, settings)
+    counter = Counter(completed.expected)
+    # The stacked completions would give the same order, in many times the time.
+    of_last = counter if data.gaps is None else Counter(completed.last)
+    found = find_order(of_last, constraints, settings, start=order)
+    return grow(counter, constraints, found, settings), completed.last
 
 
 def find_order(

@@ -100,6 +100,16 @@ def test_a_fifth_missing_costs_little_fit(learn):
     assert best - blanked < 2 * (best - whole)
 
 
+def test_gaps_cost_no_greater_share_on_many_rows():
+    truth = example_network("insurance")
+    train, test = shuffled(truth, 10_000, seed=0), sample(truth, 50_000, seed=1)
+    best, whole, blanked = (
+        log_likelihood(model, test).mean()
+        for model in (truth, searched(train), searched(blank(train, 0.2, seed=100)))
+    )
+    assert best - blanked < 1.8 * (best - whole)
+
+
 def test_many_gaps_confirm_no_wrong_graph():
     truth = example_network("alarm")
     train, test = shuffled(truth, 2_000, seed=0), sample(truth, 10_000, seed=1)
