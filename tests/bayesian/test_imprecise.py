@@ -122,9 +122,14 @@ def test_codes_lists_weights_and_order_change_nothing():
     assert_same_network(DecisionGraphSearch(state_sets=CODES).fit(coded).model_, expected)
 
     counts = coded.value_counts().reset_index()
-    search = DecisionGraphSearch(state_sets=CODES, weight_type="frequency")
-    search.fit(counts[["kind", "sign"]], sample_weight=counts["count"])
-    assert joint(search.model_) == pytest.approx(joint(expected), abs=0.02)
+    # Weighted rows meet other draws, whose noise is near 0.01 in a single fit.
+    differences = []
+    for seed in range(6):
+        search = DecisionGraphSearch(state_sets=CODES, weight_type="frequency", random_state=seed)
+        of_rows = joint(search.fit(coded).model_)
+        search.fit(counts[["kind", "sign"]], sample_weight=counts["count"])
+        differences.append(joint(search.model_) - of_rows)
+    assert np.mean(differences, axis=0) == pytest.approx(0, abs=0.02)
 
 
 @pytest.mark.parametrize("counts", [False, True])
