@@ -152,6 +152,12 @@ def room(n_states: Ints, child: int, parents: Ints, max_cells: float) -> float:
     return limit / (int(n_states[child]) * n_configurations(n_states, parents))
 
 
+def adaptive_value(counts: Floats, sizes: Floats, family: Family) -> float:
+    """Return the value of `AdaptiveDirichlet` for some leaves, in a fifth of its own time."""
+    evidence, _ = evaluate(counts, *_priors(counts.shape[1], None))
+    return evidence + sum(map(math.lgamma, sizes.tolist())) + PenalizedDirichlet().constant(family)
+
+
 def best_alpha(table: Floats) -> float:
     """Return the value of alpha, among `AdaptiveDirichlet`'s, that explains a table best."""
     return evaluate(table, *_priors(table.shape[1], None))[1]

@@ -19,7 +19,7 @@ from pgmpy_local._warn import warn
 from pgmpy_local.data import Counts, TooLargeError, naming, strides
 from pgmpy_local.data.limits import BATCH_CELLS
 from pgmpy_local.local.chickering import Operation, n_passes, replay, split_leaves
-from pgmpy_local.local.dirichlet import best_alpha
+from pgmpy_local.local.dirichlet import adaptive_value, best_alpha
 from pgmpy_local.local.estimation import estimate, smooth
 from pgmpy_local.local.merging import Merging, merge_leaves
 from pgmpy_local.local.node_search import tree_of_table
@@ -27,7 +27,7 @@ from pgmpy_local.local.partition import Leaves, is_idle, leaf_of_every_configura
 from pgmpy_local.local.rivals import Limits
 from pgmpy_local.local.scoring import Scorer, Tabulator, family_of
 from pgmpy_local.measures import AdaptiveDirichlet, Family, Measure, PenalizedDirichlet
-from pgmpy_local.measures.base import finite_value
+from pgmpy_local.measures.base import finite_value, has_formula
 from pgmpy_local.measures.dirichlet import GrownDirichlet
 from pgmpy_local.model import DecisionGraph
 
@@ -72,11 +72,11 @@ class Fitter:
         observed = self._tabulate(child, parents)
         if self._is_very_sparse(observed):
             tree = tree_of_table(self.schema, child, parents, observed, Limits())
-            counts = tree.counts[tree.leaves]
+            counts = tree.leaf_counts
             family = family_of(counts, parents, self.schema, self.measure)
-            return finite_value(self.measure, counts, np.ones(len(counts)), family) - tree.cost
+            return self._value(counts, np.ones(len(counts)), family) - tree.cost
         _, family, leaves, _ = self._partition(child, parents, observed)
-        return finite_value(self.measure, leaves.counts, leaves.sizes, family)
+        return self._value(leaves.counts, leaves.sizes, family)
 
     def fit(self, child: int, parents: Parents, n_latent: int = 0) -> DecisionGraph:
         """Return a family's graph, in which the first `n_latent` parents keep all their effect.
@@ -110,6 +110,11 @@ class Fitter:
             if parent not in keep and self._is_idle(graph, partition, axis):
                 return self.fit_chosen(child, parents[:axis] + parents[axis + 1 :], keep)
         return graph
+
+    def _value(self, counts: Floats, sizes: Floats, family: Family) -> float:
+        if has_formula(self.measure, AdaptiveDirichlet):
+            return adaptive_value(counts, sizes, family)
+        return finite_value(self.measure, counts, sizes, family)
 
     def _tabulate(self, child: int, parents: Parents) -> Counts:
         with naming(self.schema.names[child]):

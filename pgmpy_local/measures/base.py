@@ -174,10 +174,14 @@ class AdditiveMeasure(SummedMeasure):
 
 def has_formula(measure: Measure, *kinds: type[Measure]) -> bool:
     """Say whether a measure is computed as one of these classes is, and so by the same kernels."""
-    return _formula(type(measure)) in map(_formula, kinds)
+    return _has_formula(type(measure), kinds)
 
 
 @cache
+def _has_formula(kind: type, kinds: tuple[type, ...]) -> bool:
+    return _formula(kind) in map(_formula, kinds)
+
+
 def _formula(kind: type) -> tuple[object, ...]:
     """Return the methods that decide a measure's value. A subclass may have replaced any."""
     methods = "value", "combine", "leaf_terms", "leaf_term", "constant", "pseudo_count", "alphas"
