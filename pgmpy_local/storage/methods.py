@@ -16,7 +16,7 @@ from pgmpy_local.regression.gaussian import GaussianNetwork
 from pgmpy_local.storage.exchange import FORMATS, ExportedNames, export_as
 from pgmpy_local.storage.files import from_content, load, save
 from pgmpy_local.storage.format import ModelFileError
-from pgmpy_local.storage.importing import READERS
+from pgmpy_local.storage.importing import read_bif, read_net
 from pgmpy_local.storage.text import parse
 
 _FILETYPES = ["json", *FORMATS]
@@ -45,11 +45,13 @@ def _load_discrete(path: FilePath, filetype: str, **options: Any) -> DecisionGra
         filetype = "bif"
     if filetype == "json":
         return _of_kind(DiscreteBayesianNetwork, load(path), os.fspath(path))
-    if filetype in READERS:
-        try:
-            return READERS[filetype](_text_of(path), options.get("state_name_type", str))
-        except ModelFileError as error:
-            raise ModelFileError(f"Cannot load {os.fspath(path)!r}: {error}.") from None
+    try:
+        if filetype == "bif":
+            return read_bif(_text_of(path), options.get("state_name_type", str))
+        if filetype == "net":
+            return read_net(_text_of(path))
+    except ModelFileError as error:
+        raise ModelFileError(f"Cannot load {os.fspath(path)!r}: {error}.") from None
     plain = DiscreteBayesianNetwork.load(os.fspath(path), filetype.replace("bifxml", "xmlbif"))
     model = copy_graph(plain, DecisionGraphNetwork)
     return set_cpds(model, map(DecisionGraphCPD.from_tabular, plain.cpds))

@@ -6,7 +6,7 @@ from importlib.resources import files
 import numpy as np
 import pytest
 
-from pgmpy_local import DecisionGraphNetwork, ModelFileError, export
+from pgmpy_local import DecisionGraphNetwork, ModelFileError, export, sample
 from pgmpy_local.storage.importing import read_bif, read_net
 from tests.examples import example_network
 
@@ -38,6 +38,9 @@ def test_published_files_read_as_in_pgmpy(name):
         'probability ( "grass" "rain" ) { // Two variables.\n table 0.6 0.1 0.3 0.2 0.1 0.7 ; }',
         "probability ( grass | rain ) { default 0.6, 0.3, 0.1; /* ; } */ (yes) 0.1, 0.2, 0.7; }",
         'probability ( grass | rain ) { property "{a;b}"; table 0.6 0.1 0.3 0.2 0.1 0.7; }',
+        "probability ( grass | rain ) { default 0.6 0.1 0.3 0.2 0.1 0.7; };",
+        "probability ( grass | rain ) {\r\n(no)\r\n0.6, 0.3, 0.1\r\n(yes) 0.1, 0.2, 0.7\r\n}",
+        "probability ( grass | rain ) { property a = http://b;\n table .6 .1 .3 .2 .1 .7; }",
     ],
 )
 def test_dialects(block):
@@ -59,17 +62,47 @@ def test_names_may_have_spaces_and_accents():
     assert model.get_cpds("crop").get_values().tolist() == [[0.9, 0.2], [0.1, 0.8]]
 
 
+@pytest.mark.parametrize("state", ["property tax", "a;b", "a(1)2", ">=5%", "table", "1e5", '5"'])
+def test_odd_states(state):
+    rows = "probability ( grass | rain ) { (yes) 0.1, 0.2, 0.7; (no) 0.6, 0.3, 0.1; }"
+    model = read_bif((VARIABLES + rows).replace("(no)", f"({state})").replace("no,", f"{state},"))
+    assert model.states["rain"] == [state.strip('"'), "yes"]
+    assert model.get_cpds("grass").get_values().tolist() == GRASS
+
+
+@pytest.mark.parametrize(
+    ("block", "message", "values"),
+    [
+        ("probability ( rain ) { table 0.4, 0.6; }", "several tables for 'rain'", [0.4, 0.6]),
+        ("# The end", "'# The end' is no node or table", [0.7, 0.3]),
+        ("variable rain { type discrete [ 2 ] { a, b }; }", "different states", [0.7, 0.3]),
+    ],
+)
+def test_what_is_passed_over_is_named(block, message, values):
+    with pytest.warns(UserWarning, match=message):
+        model = read_bif(VARIABLES + block)
+    assert model.get_cpds("rain").values.tolist() == values
+
+
+def test_a_table_that_lacks_rows_loads_but_answers_nothing():
+    with pytest.warns(UserWarning, match="lacks probabilities of 'grass'"):
+        model = read_bif(VARIABLES + "probability ( grass | rain ) { (no) 0.6, 0.3, 0.1; }")
+    assert model.get_cpds("grass").get_values().tolist() == [[0.6, 0], [0.3, 0], [0.1, 0]]
+    with pytest.raises(ValueError, match="'grass' has a column that is no distribution"):
+        sample(model, 1)
+
+
 @pytest.mark.parametrize(
     ("block", "message"),
     [
-        ("probability ( grass | rain ) { (no) 0.6, 0.3, 0.1; }", "'grass' has .* none for some"),
+        ("probability ( grass | rain ) { default 1, 0, 0; (no) a, b; }", "no.* is no entry"),
         ("probability ( grass | rain ) { (hail) 0.6, 0.3, 0.1; }", "hail.* does not fit"),
         ("probability ( grass ) { table 0.6, 0.4; }", "does not fit the states of 'grass'"),
         ("probability ( grass ) { table 1.2, -0.2, 0; }", "'grass' has a negative"),
         ("probability ( grass | sun ) { table 1; }", "'sun' is not declared"),
-        ("probability ( rain ) { table 0.5, 0.5; }", "'rain' has two tables"),
-        ("variable sun { type discrete [ 2 ] { on, on }; }", "'sun' must be declared once"),
-        ("probability ( grass ) { table 0.6, 0.3", "is no discrete node or table"),
+        ("variable rain2 { type continuous; }", "'rain2' has no states"),
+        ("variable a { type discrete [2] { b, b }; } probability (a) { table 1 0; }", "once"),
+        ("probability ( grass ) { table 0.6, 0.3", "lacks its closing brace"),
     ],
 )
 def test_faults_are_named(tmp_path, block, message):
@@ -99,9 +132,28 @@ def test_net_with_labels_and_comments():
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        f'class garden {{ inputs = (); HR_Desc = "a; b";\n{HUGIN} }} % class garden',
+        HUGIN.replace("position = (1 2); }", 'folder = "C:\\";\n};'),
+        HUGIN.replace("position = (1 2)", 'HR_Desc = "a\n\\"} b"; extra = {1: 2}'),
+        HUGIN.replace("dry damp wet", "5% 10% 15%").replace("0.3 );", "0.3 )"),
+    ],
+)
+def test_dialects_of_net(text):
+    assert read_net(text).get_cpds("grass").get_values().tolist() == GRASS
+
+
+def test_potentials_without_data_give_only_arcs():
+    model = read_net(HUGIN.replace("data", "model_data"))
+    assert (list(model.edges), model.cpds) == ([("rain", "grass")], [])
+
+
+@pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("node grass", "utility grass", "'utility grass.* is no discrete node"),
+        ("node grass", "node lawn", "'grass' is not declared"),
+        ("states = (dry damp wet);", "", "'grass' has no states"),
         ("0.7 0.3", "0.7", "'rain' has no data that fits"),
         ("grass | rain", "grass | sun", "'sun' is not declared"),
     ],
