@@ -13,7 +13,7 @@ from typing import NoReturn
 import numpy as np
 
 from pgmpy_local._pgmpy import CPDFactory, add_arcs, set_cpds
-from pgmpy_local._typing import Floats
+from pgmpy_local._typing import Floats, StateNames
 from pgmpy_local._warn import warn
 from pgmpy_local.bayesian import DecisionGraphCPD, DecisionGraphNetwork
 from pgmpy_local.data import quoted
@@ -106,7 +106,7 @@ class _Draft:
         add_arcs(model, [(p, child) for child, parents in self._parents.items() for p in parents])
         check_acyclic(model)
 
-        states = {name: list(map(state_type, own)) for name, own in self.states.items()}
+        states: StateNames = {name: list(map(state_type, own)) for name, own in self.states.items()}
         factory = CPDFactory(states)
         cpds = []
         incomplete = []
