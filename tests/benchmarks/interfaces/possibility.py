@@ -1,7 +1,7 @@
 """Possibilistic networks. No library has them, so their floors are the probabilistic jobs."""
 
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 
 from pgmpy_local import (
     PossibilisticClassifier,
@@ -19,10 +19,10 @@ from tests.benchmarks.interfaces.learning import (
     greedy_search,
 )
 from tests.benchmarks.interfaces.queries import (
-    agrum_query,
     agrum_rows,
+    beside_lazy_propagation,
     best_completion,
-    half_a_row,
+    half_the_nodes,
     target_posterior,
 )
 
@@ -110,15 +110,19 @@ QUERIES = {
 
 @cases_of_methods("PossibilisticInference", QUERIES)
 def query(size, call):
-    engine, cells = PossibilisticInference(possibilistic(size)), evidence(fewer(size))
-    return lambda: call(engine, cells), as_floor(agrum_query(size, target_posterior))
+    answer = partial(call, PossibilisticInference(possibilistic(size)))
+    ours, theirs = beside_lazy_propagation(size, answer, target_posterior, evidence(size))
+    return ours, as_floor(theirs)
 
 
 @case("PossibilisticInference.map_query")
 def map_query(size):
-    engine, cells = PossibilisticInference(possibilistic(size)), half_a_row(size)
-    theirs = as_floor(agrum_query(size, best_completion, cells))
-    return lambda: engine.map_query(evidence=cells), theirs
+    def answer(cells):
+        return engine.map_query(evidence=cells)
+
+    engine = PossibilisticInference(possibilistic(size))
+    ours, theirs = beside_lazy_propagation(size, answer, best_completion, half_the_nodes(size))
+    return ours, as_floor(theirs)
 
 
 PREDICTIONS = {

@@ -1,5 +1,7 @@
 """Queries of a discrete network."""
 
+from functools import partial
+
 import numpy as np
 
 from pgmpy_local import (
@@ -10,7 +12,7 @@ from pgmpy_local import (
     predict_proba,
     sample,
 )
-from tests.benchmarks.interfaces.cases import case, floor, peer, row_by_row
+from tests.benchmarks.interfaces.cases import Job, case, floor, peer, row_by_row
 from tests.benchmarks.interfaces.inputs import (
     TARGET,
     agrum_network,
@@ -27,23 +29,35 @@ def lazy_propagation(size, ask):
     import pyagrum
 
     engine = pyagrum.LazyPropagation(agrum_network(size))
+    if ask is target_posterior:
+        engine.addTarget(TARGET)
+    observed = set()
 
     def answer(row):
-        engine.eraseAllEvidence()  # Or else it would keep the messages of the same row.
-        engine.setEvidence({node: cell for node, cell in row.items() if isinstance(cell, str)})
+        nonlocal observed
+        cells = {node: cell for node, cell in row.items() if isinstance(cell, str)}
+        # While the same nodes are observed, an update keeps its junction tree.
+        (engine.updateEvidence if cells.keys() == observed else engine.setEvidence)(cells)
+        observed = cells.keys()
         return ask(engine)
 
     return answer
 
 
-def half_a_row(size):
-    """Return evidence for a most probable completion. With less of it, pyAgrum fails."""
-    return table(size).iloc[0, ::2].to_dict()
+def half_the_nodes(size):
+    """Return the nodes to observe for a most probable completion. With fewer, pyAgrum fails."""
+    return table(size).columns[::2]
 
 
-def agrum_query(size, ask, cells=None):
-    answer, cells = lazy_propagation(size, ask), cells or evidence(size)
-    return peer("pyAgrum's LazyPropagation", lambda: answer(cells))
+def per_row(answer, size, nodes):
+    """Return the job of answering one row. The rows vary, or an engine could keep its answer."""
+    rows = table(size)[list(nodes)].head(20).to_dict("records")
+    return Job(lambda: [answer(row) for row in rows], times=1 / len(rows))
+
+
+def beside_lazy_propagation(size, ours, ask, nodes):
+    theirs = per_row(lazy_propagation(size, ask), size, nodes)
+    return per_row(ours, size, nodes), peer("pyAgrum's LazyPropagation", theirs)
 
 
 def agrum_rows(size, ask, rows):
@@ -56,6 +70,10 @@ def all_posteriors(engine):
 
 def target_posterior(engine):
     return engine.posterior(TARGET)
+
+
+def probability_of_evidence(engine):
+    return engine.evidenceProbability()
 
 
 def best_completion(engine):
@@ -73,33 +91,35 @@ def new_engine(size):
 
 @case("JunctionTreeInference.posteriors")
 def posteriors(size):
-    engine, cells = JunctionTreeInference(network(size)), evidence(size)
-    return lambda: engine.posteriors(cells), agrum_query(size, all_posteriors)
+    engine = JunctionTreeInference(network(size))
+    return beside_lazy_propagation(size, engine.posteriors, all_posteriors, evidence(size))
 
 
 @case("JunctionTreeInference.query")
 def query(size):
-    engine, cells = JunctionTreeInference(network(size)), evidence(size)
-    return lambda: engine.query([TARGET], cells), agrum_query(size, target_posterior)
+    ours = partial(JunctionTreeInference(network(size)).query, [TARGET])
+    return beside_lazy_propagation(size, ours, target_posterior, evidence(size))
 
 
 @case("JunctionTreeInference.map_query")
 def map_query(size):
-    engine, cells = JunctionTreeInference(network(size)), half_a_row(size)
-    return lambda: engine.map_query(evidence=cells), agrum_query(size, best_completion, cells)
+    def ours(cells):
+        return engine.map_query(evidence=cells)
+
+    engine = JunctionTreeInference(network(size))
+    return beside_lazy_propagation(size, ours, best_completion, half_the_nodes(size))
 
 
 @case("JunctionTreeInference.evidence_probability")
 def evidence_probability(size):
-    engine, cells = JunctionTreeInference(network(size)), evidence(size)
-    theirs = agrum_query(size, lambda engine: engine.evidenceProbability())
-    return lambda: engine.evidence_probability(cells), theirs
+    ours = JunctionTreeInference(network(size)).evidence_probability
+    return beside_lazy_propagation(size, ours, probability_of_evidence, evidence(size))
 
 
 @case("DecisionGraphNetwork.get_state_probability")
 def state_probability(size):
     def theirs():
-        return lazy_propagation(size, lambda engine: engine.evidenceProbability())(cells)
+        return lazy_propagation(size, probability_of_evidence)(cells)
 
     model, cells = network(size), evidence(size)
     return lambda: model.get_state_probability(cells), peer("pyAgrum, with a new engine", theirs)
@@ -126,7 +146,8 @@ def probabilities(size, kind):
 @case("predict_proba", note="one row", over=["categories", "text"])
 def probabilities_of_one_row(size, kind):
     model, row = network(size), table(size, kind).drop(columns=TARGET).head(1)
-    return lambda: predict_proba(model, row, TARGET), agrum_rows(size, target_posterior, row)
+    theirs = per_row(lazy_propagation(size, target_posterior), size, row)
+    return lambda: predict_proba(model, row, TARGET), peer("pyAgrum, row by row", theirs)
 
 
 @case("log_likelihood", over=["categories", "text", "objects", "Arrow"])
@@ -138,7 +159,7 @@ def likelihoods(size, kind):
 @case("log_likelihood", note="gaps")
 def likelihoods_with_gaps(size):
     model, rows = network(size), table(size, "gaps")
-    theirs = agrum_rows(size, lambda engine: engine.evidenceProbability(), rows)
+    theirs = agrum_rows(size, probability_of_evidence, rows)
     return lambda: log_likelihood(model, rows), theirs
 
 
