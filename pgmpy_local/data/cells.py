@@ -111,6 +111,9 @@ def factorize(column: pd.Series) -> tuple[NDArray[np.integer], list[Hashable]]:
         if is_narrow(categories.dtype):
             return cells.codes, floats(categories).tolist()
         return cells.codes, _listed(categories)
+    if isinstance(cells, pd.arrays.ArrowStringArray) and len(cells) == 1:
+        [text] = cells.__arrow_array__().to_pylist()  # Hashing took a third of one row's answer.
+        return (np.array([MISSING]), []) if text is None else (np.array([0]), [text])
     if column.dtype.kind == "f":  # Arrow and masked floats can hold NaN beside their own marker.
         positions, numbers = pd.factorize(floats(column))
         return positions, numbers.tolist()

@@ -141,7 +141,7 @@ def _fit_cells(
 
     if book:
         variable = replace(variable, state_sets=book)
-    if variable.bins and encoded.numbers is not None and np.isfinite(encoded.numbers).any():
+    if encoded.numbers is not None and variable.bins and np.isfinite(encoded.numbers).any():
         variable = replace(
             variable, histogram=histogram_of(variable, encoded.numbers, sets, weights)
         )

@@ -128,7 +128,7 @@ class Scale(NamedTuple):
         if is_whole and (np.abs(numbers) < LARGEST_EXACT).all():
             cells = pd.Series(numbers.astype(np.int64))
         else:
-            cells = pd.Series(numbers)
+            cells = pd.Series(numbers, copy=False)
         if isinstance(self.zero, Decimal):
             return cells.astype(str).map(Decimal)
         if isinstance(self.zero, str):

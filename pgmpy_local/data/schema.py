@@ -128,7 +128,7 @@ class Schema(VariableList):
         """Return the table that has these codes, of shape (n_variables, n_rows), or numbers."""
         numbers = numbers or {}
         columns = {
-            position: variable.decode(codes[position], numbers.get(position))
+            position: _unindexed(variable.decode(codes[position], numbers.get(position)))
             for position, variable in enumerate(self.variables)
         }
         frame = pd.DataFrame(columns, pd.RangeIndex(codes.shape[1]))
@@ -224,6 +224,13 @@ class Schema(VariableList):
         """Learners count 16-bit codes. Networks from elsewhere can need more."""
         is_small = self.n_states.max(initial=0) < np.iinfo(np.int16).max
         return np.int16 if is_small else np.int32
+
+
+def _unindexed(cells: pd.Series) -> Any:
+    """Return a column as a frame takes it fastest. Aligning indexes took most of the time."""
+    if not isinstance(cells.dtype, np.dtype):
+        return cells.array
+    return cells if cells.dtype == object else cells.to_numpy()  # Objects would get another dtype.
 
 
 def _is_blank(codes: Codes) -> bool:

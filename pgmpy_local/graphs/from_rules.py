@@ -134,7 +134,7 @@ def _alternatives(condition: Condition, schema: Schema) -> list[Conjunction]:
         raise ValueError(f"its condition must be text or a dict, not {condition!r:.60}.")
     if unknown := [name for name in condition if name not in schema.position]:
         raise ValueError(f"the states of {quoted(unknown)} are not in state_names or bins.")
-    variables = schema.select(schema.positions(condition)).variables
+    variables = [schema.variables[schema.position[name]] for name in condition]
     return [{variable.name: choose(variable, condition[variable.name]) for variable in variables}]
 
 
@@ -165,10 +165,11 @@ def _assign(rules: list[_ReadRule], family: Schema, first_match: bool) -> Ints:
     """Return the rule of each parent configuration, with an axis for each parent."""
     child, *parents = family.variables
     rule_of = np.full([len(parent.states) for parent in parents], _NO_RULE, dtype=np.intp)
+    all_codes = {parent.name: np.arange(len(parent.states)) for parent in parents}
     for number, rule in enumerate(rules):
         applies = False
         for conjunction in rule.alternatives:
-            box = [np.flatnonzero(conjunction.get(p.name, [True] * len(p.states))) for p in parents]
+            box = [codes[conjunction.get(name, ...)] for name, codes in all_codes.items()]
             cells = np.ix_(*box)
             earlier = rule_of[cells]
             if not first_match:

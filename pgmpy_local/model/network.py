@@ -8,7 +8,6 @@ gives a `Network` in which variables are positions. No later step looks at the p
 import math
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from graphlib import TopologicalSorter
 from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
 
 import networkx as nx
@@ -182,8 +181,22 @@ def check_acyclic(model: DAG) -> None:
 
 def ancestral_order(nodes: Sequence[HasFamily]) -> list[int]:
     """Return the variables with parents before their children, given each one's node."""
-    parents = {child: node.variables[1:] for child, node in enumerate(nodes)}
-    return list(TopologicalSorter(parents).static_order())
+    # This is the order of graphlib, on which seeded draws depend, in a fraction of its time.
+    children: dict[int, list[int]] = {}
+    for child, node in enumerate(nodes):
+        children.setdefault(child, [])
+        for parent in node.variables[1:]:
+            children.setdefault(parent, []).append(child)
+    n_waiting = [len(node.variables) - 1 for node in nodes]
+    order = [variable for variable in children if not n_waiting[variable]]
+    for parent in order:  # The list grows.
+        for child in children[parent]:
+            n_waiting[child] -= 1
+            if not n_waiting[child]:
+                order.append(child)
+    if len(order) < len(nodes):
+        raise ValueError("The network's arcs form a cycle. Remove one of them.")
+    return order
 
 
 def with_ancestors(nodes: Sequence[HasFamily], is_marked: Bools) -> Bools:

@@ -246,8 +246,10 @@ class GaussianNetwork(KeepsSchema, GaussianFiles, LinearGaussianBayesianNetwork)
         fixed = [LinearGaussianCPD(setting.names[v], x, 0.0) for v, x in setting.numbers.items()]
         interventions = [*(virtual_intervention or []), *fixed]
         self.known_directions.check_intervention([cpd.variable for cpd in interventions])
-        model = self.copy()
-        model._replace(interventions)
+        model = self
+        if interventions:
+            model = self.copy()
+            model._replace(interventions)
         queries = GaussianQueries(LinearNetwork.of(model))
         rows = queries.sample(int(n_samples), evidence | do, rng, as_table=False)
         hidden = set() if include_latents else self.latents

@@ -212,7 +212,8 @@ class Budget:
 
     def _plan(self, parents: Sequence[Parents], sizes: Sequence[float]) -> Plan:
         """Return an elimination order. Its `core` is what could not be eliminated."""
-        if self._max_cells == math.inf:
+        fits_without_arcs = not any(parents) and max(sizes, default=0) <= self._max_cells
+        if self._max_cells == math.inf or fits_without_arcs:  # Then any order serves.
             return Plan(list(range(len(parents))), 0, {})
         families = [(child, *own) for child, own in enumerate(parents)]
         return plan_elimination(families, sizes, self._max_cells)

@@ -146,15 +146,19 @@ class Constraints:
         That includes each allowed arc that lies on no cycle, since an order gains nothing by
         running against it.
         """
-        graph = nx.DiGraph([*self.required_arcs(), *self._precedences])
+        graph = nx.DiGraph()
+        graph.add_edges_from([*self.required_arcs(), *self._precedences])
         graph.add_nodes_from(range(len(self._names)))
         tiers = groupby(sorted(self._tier_of, key=self._tier_of.__getitem__), self._tier_of.get)
         for earlier, later in pairwise([list(tier) for _, tier in tiers]):
             graph.add_edges_from(product(earlier, later))
-        if not nx.is_directed_acyclic_graph(graph):
+        arcs = list(graph.edges)
+        if arcs and not nx.is_directed_acyclic_graph(graph):
             cycle = quoted(self._names[tail] for tail, _ in nx.find_cycle(graph))
             raise ValueError(f"required_edges and temporal_order form a cycle through {cycle}.")
-        is_arc = self._allowed.T | nx.to_numpy_array(graph, range(len(graph)), bool)
+        is_arc = self._allowed.T.copy()
+        for arc in arcs:
+            is_arc[arc] = True
         if (is_arc != is_arc.T).any():
             _, component = connected_components(is_arc, connection="strong")
             graph.add_edges_from(np.argwhere(is_arc & (component[:, None] != component)).tolist())

@@ -15,7 +15,7 @@ from pgmpy_local import (
     PossibilisticSearch,
     RegressionSearch,
 )
-from pgmpy_local.data import read_table
+from pgmpy_local.data import Schema, read_table
 
 SEARCHES = [DecisionGraphSearch, K2Search, PossibilisticSearch, RegressionSearch, GrangerSearch]
 
@@ -105,3 +105,10 @@ def test_the_classifier_fits_a_fold_in_which_a_rare_feature_is_empty():
     X = pd.DataFrame({"x": np.arange(60) % 2, "rare": [None] * 59 + ["yes"]})
     with pytest.warns(UserWarning, match="'rare' holds 'yes'"):
         assert DecisionGraphClassifier().fit(X[:40], X["x"][:40]).score(X[40:], X["x"][40:]) == 1
+
+
+def test_a_row_of_text_reads_alone_as_among_others():
+    table = pd.DataFrame({"sky": ["sun", None, "rain", "?"], "wind": ["no", "no", "yes", "no"]})
+    schema = Schema.fit(table, markers=frozenset("?")).schema
+    alone = [schema.encode(table.iloc[[row]]).evidence()[0, 0] for row in range(4)]
+    assert alone == [1, -1, 0, -1]
