@@ -1,9 +1,11 @@
 """`save` and `load`."""
 
+import gc
 import os
 import secrets
 import shutil
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pgmpy.base import DAG
@@ -13,6 +15,18 @@ from pgmpy_local.storage.format import NETWORKS, ModelFileError
 from pgmpy_local.storage.reading import from_document
 from pgmpy_local.storage.text import parse, render
 from pgmpy_local.storage.writing import to_document
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Hold off the search for cycles, which took half the time of a document with many lists."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def save(model: DAG, path: str | os.PathLike[str], *, counts: bool = True) -> None:
@@ -54,8 +68,9 @@ def save(model: DAG, path: str | os.PathLike[str], *, counts: bool = True) -> No
     if not isinstance(model, tuple(NETWORKS.values())):
         raise TypeError(f"model must be a {' or '.join(NETWORKS)}, not {type(model).__name__}.")
     try:
-        content = render(to_document(model, counts))
-        from_document(parse(content))  # So that a fault shows now, while it can still be mended.
+        with _collector_paused():
+            content = render(to_document(model, counts))
+            from_document(parse(content))  # So that a fault shows while it can still be mended.
     except ModelFileError as error:
         raise ValueError(f"The model cannot be saved: {error}. Change the model first.") from None
     except RecursionError:
@@ -93,7 +108,8 @@ def load(path: str | os.PathLike[str]) -> DAG:
 def from_content(content: bytes, name: str) -> DAG:
     """Return the network in a file's content. An error gives the file's `name`."""
     try:
-        return from_document(parse(content))
+        with _collector_paused():
+            return from_document(parse(content))
     except ModelFileError as error:
         raise ModelFileError(f"Cannot load {name!r}: {error}.") from None
     except RecursionError:

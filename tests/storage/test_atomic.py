@@ -1,3 +1,4 @@
+import gc
 import os
 import stat
 
@@ -56,3 +57,15 @@ def test_os_errors_stay_what_they_are(path):
         load(path)
     with pytest.raises(FileNotFoundError):
         save(one_node([0]), path / "model.json")
+
+
+@pytest.mark.parametrize("is_enabled", [True, False])
+def test_a_failed_load_leaves_the_garbage_collector_as_it_was(path, is_enabled):
+    path.write_text("{")
+    (gc.enable if is_enabled else gc.disable)()
+    try:
+        with pytest.raises(ValueError, match="not JSON"):
+            load(path)
+        assert gc.isenabled() == is_enabled
+    finally:
+        gc.enable()
