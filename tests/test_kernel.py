@@ -21,6 +21,7 @@ from pgmpy_local import (
     DecisionGraphScore,
     DecisionGraphSearch,
     HybridSearch,
+    JunctionTreeInference,
     K2Search,
     PossibilisticSearch,
     RegressionSearch,
@@ -30,7 +31,7 @@ from pgmpy_local import (
 )
 from pgmpy_local._kernel import _PYTHON_MICROSECONDS, Kernel, kernel
 from pgmpy_local._kernel.arithmetic import log_gamma, log_rising, sum_of_log_rising
-from tests.examples import blank, random_frame, wide_family
+from tests.examples import blank, example_network, random_frame, wide_family
 from tests.test_package import run
 
 needs_jit = pytest.mark.skipif(numba.config.DISABLE_JIT, reason="Nothing is compiled.")
@@ -227,6 +228,8 @@ def jobs():
         predict_proba(model, rows.iloc[:20, 2:], rows.columns[0])
 
     yield lambda: fit_and_ask(nominal)
+    engine = JunctionTreeInference(example_network("insurance"))
+    yield lambda: engine.posteriors({"Age": "Adult", "Accident": {"Mild", "Severe"}})
     yield lambda: fit_and_ask(blank(numbers, 0.1, 0))
     yield lambda: DecisionGraphSearch(max_clique_cells=20).fit(nominal, sample_weight=weights)
     yield lambda: DecisionGraphSearch(n_estimators=2).fit(nominal)

@@ -3,7 +3,7 @@
 Start at `queries`, which has the public functions. From there:
 
 - A discrete network goes to `discrete`, which encodes the rows. `propagation` has `planning` choose
-  an order of elimination, and runs `kernels` on each row, in `arrays`. `chain_rule`, `sampling`,
+  an order of elimination, and runs the package `kernels` on each row. `chain_rule`, `sampling`,
   `ranking` and `single_row` ask it their own questions. `reports` turns sets into evidence for it.
 - A Gaussian network goes to `gaussian`, which encodes the rows. `linear` sets up the equations, and
   `conditioning` runs `cholesky` on each pattern of gaps.

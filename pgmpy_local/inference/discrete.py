@@ -14,7 +14,7 @@ from pgmpy_local.data.imprecise import may_be_imprecise
 from pgmpy_local.data.summaries import moments, numbers_within, quantile_states
 from pgmpy_local.data.variable import Unseen
 from pgmpy_local.inference.chain_rule import chain_rule_terms
-from pgmpy_local.inference.propagation import Propagator, RowCodes, answer_rows
+from pgmpy_local.inference.propagation import Propagator, RowCodes, answer_rows, rescaled
 from pgmpy_local.inference.ranking import mutual_informations
 from pgmpy_local.inference.reports import with_reports
 from pgmpy_local.inference.sampling import draw_gaps, draw_rows
@@ -29,12 +29,12 @@ class DiscreteQueries(NamedTuple):
 
     def log_likelihoods(self, data: pd.DataFrame, unseen: Unseen) -> Floats:
         rows = self.network.schema.encode(data, unseen=unseen)
-        tables, codes = with_reports(self.network.nodes, rows)
+        tables, codes = self._with_reports(rows)
         return answer_rows(Propagator.log_likelihoods, tables, codes, data.index, targets=[])
 
     def log_terms(self, data: pd.DataFrame, unseen: Unseen) -> Floats:
         rows = self.network.schema.encode(data, unseen=unseen)
-        tables, codes = with_reports(self.network.nodes, rows)
+        tables, codes = self._with_reports(rows)
         return answer_rows(partial(chain_rule_terms, tables), tables, codes, data.index)
 
     def posteriors(self, data: pd.DataFrame, targets: list[int], unseen: Unseen) -> Floats:
@@ -42,7 +42,7 @@ class DiscreteQueries(NamedTuple):
         schema = self.network.schema
         hidden = [schema.names[target] for target in targets]
         rows = schema.encode(data, hidden=hidden, unseen=unseen)
-        tables, codes = with_reports(self.network.nodes, rows)
+        tables, codes = self._with_reports(rows)
         question = partial(Propagator.posteriors, targets=np.array(targets))
         return answer_rows(question, tables, codes, data.index, targets=targets)
 
@@ -56,7 +56,7 @@ class DiscreteQueries(NamedTuple):
 
     def complete(self, data: Dataset, index: pd.Index, rng: np.random.Generator | None) -> RowCodes:
         """Fill each row with the states that are most probable together, or with a joint draw."""
-        tables, codes = with_reports(self.network.nodes, data)
+        tables, codes = self._with_reports(data)
         variables = np.arange(len(self.network.nodes))
         if rng is not None:
             return draw_gaps(tables, codes, variables, index, rng)[variables]
@@ -115,7 +115,7 @@ class DiscreteQueries(NamedTuple):
     def sample(self, n: int, evidence: Evidence, rng: np.random.Generator) -> pd.DataFrame:
         schema = self.network.schema
         given = schema.encode_row(evidence)
-        codes = draw_rows(*with_reports(self.network.nodes, given), n, rng)
+        codes = draw_rows(*self._with_reports(given), n, rng)
         numbers = {}
         for v, variable in enumerate(schema.variables):
             if variable.bins or v in given.sets:
@@ -128,11 +128,14 @@ class DiscreteQueries(NamedTuple):
     def influence(self, target: Hashable, evidence: Evidence) -> pd.DataFrame:
         return mutual_informations(self.network, target, evidence)
 
+    def _with_reports(self, rows: Dataset) -> tuple[list[Table], RowCodes]:
+        return with_reports(rescaled(self.network.nodes), rows)
+
     def _to_fill(self, data: pd.DataFrame, rows: Dataset) -> tuple[list[Table], RowCodes]:
         """Return the tables and the codes for filling the gaps of some data, read as `rows`."""
         schema = self.network.schema
         column_of = _columns(schema, data)
-        tables, codes = with_reports(self.network.nodes, rows)
+        tables, codes = self._with_reports(rows)
         for v, variable in enumerate(schema.variables):
             # Where gaps are a state, the question is what the cell would be if it were not missing.
             # A question that was skipped has no such answer.

@@ -12,20 +12,31 @@ from numpy.typing import NDArray
 from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.data import MISSING, first_positions, label_tuples
 from pgmpy_local.data.limits import BATCH_CELLS, MAX_TABLE_CELLS
-from pgmpy_local.inference import kernels
-from pgmpy_local.inference.arrays import Records, Task, Workspace, flatten
+from pgmpy_local.inference.kernels import answers
+from pgmpy_local.inference.kernels.arrays import (
+    DRAW,
+    LIKELIHOOD,
+    MAXIMUM,
+    POSTERIOR,
+    Blocks,
+    Task,
+    Workspace,
+    flatten,
+)
+from pgmpy_local.inference.kernels.arrays import RowCodes as RowCodes
+from pgmpy_local.inference.kernels.messages import propagate_messages
+from pgmpy_local.inference.kernels.tables import propagate_tables
 from pgmpy_local.inference.planning import best_plan, plan_elimination
 from pgmpy_local.model import Table
 from pgmpy_local.model.network import with_ancestors
-
-RowCodes = NDArray[np.int32]
-"""States of shape (n_variables, n_rows), with `MISSING` for a gap."""
 
 _NO_TARGETS = np.empty(0, dtype=np.intp)
 _NOTHING = np.empty(0)
 # States clash if they are together less likely than this times their product. Choosing every
 # gap in turn would avoid that too, but would cost a pass for each gap of a row.
 _CLASH = 0.01
+# Up to this many cells in a row's cliques, keeping their tables is about as fast as using blocks.
+_MANY_CELLS = 5_000
 
 _IMPOSSIBLE = (
     "is impossible: the network gives it probability 0. Correct it, or fit CPDs that have no "
@@ -63,7 +74,8 @@ class Propagator:
     last
         The variables to eliminate last, as `joint` and `maximum` need of those that they give.
     is_thorough
-        Whether to look for a better plan. That pays if rows lack most of what they may lack.
+        Whether to look for a better plan, and to take large cliques in blocks. That pays if rows
+        lack most of what they may lack.
 
     Attributes
     ----------
@@ -99,6 +111,7 @@ class Propagator:
         self._quick_cells = quick_cells
         self._log_weights = _NOTHING
         self._has_zeros = self._nodes["table_density"].min() < 1
+        self._is_large = is_thorough and self._n_cells > _MANY_CELLS
         self._idle = _Workspaces()
 
     def weighted(self, likelihoods: Sequence[Table]) -> Self:
@@ -129,26 +142,25 @@ class Propagator:
     def posteriors(self, codes: RowCodes, targets: Ints) -> Floats:
         """Return the distributions of some variables in each row, side by side. Fill their gaps."""
         n_states = sum(self._n_states[targets].tolist())
-        results = self._run(self._task(kernels.POSTERIOR, targets), codes, n_states)
-        return results[:, kernels.POSTERIORS :]
+        results = self._run(self._task(POSTERIOR, targets), codes, n_states)
+        return results[:, answers.POSTERIORS :]
 
     def conditionals(self, codes: RowCodes, targets: Ints) -> list[Table]:
         """Return the posterior of some variables in a single row, by the chain rule.
 
-        Each table is the distribution of its first variable, given some of those before it. In an
-        impossible context it is zero. The targets must be `last`, or all the row's needed gaps.
+        Each table is the distribution of its first variable, given some of those before it. The
+        targets must be `last`, or all the row's needed gaps.
         """
         space = Workspace.empty(self._nodes, self._n_cells)
-        task = self._task(kernels.CONDITIONAL, targets)
-        self._run(task, codes, own_space=space)
+        self._run(self._task(LIKELIHOOD, targets), codes, own_space=space)
         nodes = space.nodes
         columns = np.argsort(nodes["turn"])
         tables = []
         for v in np.flatnonzero(nodes["is_wanted"] & (nodes["state"] < 0))[::-1]:
             members = columns[space.cliques[v, : nodes["width"][v]]].tolist()
             shape = self._n_states[members]
-            cells = space.cells[nodes["answer"][v] :][: shape.prod()]
-            tables.append(Table(tuple(members), cells.reshape(shape)))
+            cells = space.cells[nodes["start"][v] + nodes["n_contexts"][v] : nodes["answer"][v]]
+            tables.append(Table(tuple(members), cells.reshape(shape, order="F")))
         return tables
 
     def joint(self, codes: RowCodes, targets: Ints) -> Floats:
@@ -160,13 +172,13 @@ class Propagator:
 
     def maximum(self, codes: RowCodes, targets: Ints) -> RowCodes:
         """Give the `last` variables, or all gaps, the states that are most probable together."""
-        self._run(self._task(kernels.MAXIMUM, targets), codes)
+        self._run(self._task(MAXIMUM, targets), codes)
         return codes
 
     def sample(self, codes: RowCodes, is_wanted: Bools, rng: np.random.Generator) -> RowCodes:
         """Fill the wanted variables' gaps, and perhaps others, with one joint draw for each row."""
         codes[self._n_states == 1] = 0
-        task = self._task(kernels.DRAW, np.flatnonzero(is_wanted), _chances(codes, rng))
+        task = self._task(DRAW, np.flatnonzero(is_wanted), _chances(codes, rng))
         self._run(task, codes)
         return codes
 
@@ -180,14 +192,14 @@ class Propagator:
         rows = np.arange(codes.shape[1])
         while len(rows):
             best = codes.copy()
-            results = self._run(self._task(kernels.POSTERIOR, np.flatnonzero(is_wanted)), best)
+            results = self._run(self._task(POSTERIOR, np.flatnonzero(is_wanted)), best)
             filled[:, rows] = best
 
             gaps = (codes == MISSING) & is_wanted[:, None]
             several = np.flatnonzero(gaps.sum(axis=0) > 1)
             before = self._rough_likelihoods(codes.take(several, axis=1))
             after = self._rough_likelihoods(best.take(several, axis=1))
-            apart = results[several, kernels.LOG_MODES]
+            apart = results[several, answers.LOG_MODES]
             clashing = several[after - before - apart < math.log(_CLASH)]
 
             rows = rows[clashing]
@@ -209,7 +221,7 @@ class Propagator:
             rows, is_open = pending.pop()
             before = drawn.take(rows, axis=1)
             after = np.where(is_open & (self._n_states[:, None] > 1), MISSING, before)
-            task = self._task(kernels.DRAW, targets, _chances(after, rng))
+            task = self._task(DRAW, targets, _chances(after, rng))
             task = task._replace(max_cells=self._quick_cells, max_other_cells=MAX_TABLE_CELLS)
             self._run(task, after, must_succeed=False)
             is_open = is_open & (after == MISSING)
@@ -224,8 +236,8 @@ class Propagator:
 
     def _rough_likelihoods(self, codes: RowCodes) -> Floats:
         """Return the log-likelihoods, or NaN for rows with too many gaps."""
-        task = self._task(kernels.LIKELIHOOD, _NO_TARGETS)._replace(max_other_cells=MAX_TABLE_CELLS)
-        return self._run(task, codes, must_succeed=False)[:, kernels.LOG_LIKELIHOOD]
+        task = self._task(LIKELIHOOD, _NO_TARGETS)._replace(max_other_cells=MAX_TABLE_CELLS)
+        return self._run(task, codes, must_succeed=False)[:, answers.LOG_LIKELIHOOD]
 
     def _task(self, kind: int, targets: Ints, chances: Floats = _NOTHING) -> Task:
         # A tree of cliques without a wanted gap matters only if it makes the row impossible.
@@ -240,35 +252,53 @@ class Propagator:
         own_space: Workspace | None = None,
         must_succeed: bool = True,
     ) -> Floats:
-        """Run the kernel in pieces, so that errors come early. Fill `codes`, and return results."""
-        results = np.zeros((codes.shape[1], kernels.POSTERIORS + n_posteriors))
-        space = own_space or self._idle.take(self._nodes, self._n_cells)
+        """Run a kernel in pieces, so that errors come early. Fill `codes`, and return results.
+
+        A caller who brings a workspace finds the last row's tables in it.
+        """
+        results = np.zeros((codes.shape[1], answers.POSTERIORS + n_posteriors))
+        space, blocks = (own_space, None) if own_space else self._take_room()
+        is_in_blocks = task.kind in (LIKELIHOOD, POSTERIOR)
         row = 0
         n_drawn = 0
         while row < codes.shape[1]:
-            row, n_drawn, impossible, unanswered = kernels.propagate(
-                self._network, task, space, codes, results, row, n_drawn, BATCH_CELLS
-            )
-            if must_succeed and impossible != kernels.NONE:
-                raise RowError(impossible, _IMPOSSIBLE)
-            if must_succeed and unanswered != kernels.NONE:
-                raise RowError(unanswered, _TOO_MANY_GAPS)
+            if blocks and is_in_blocks:
+                row, is_in_blocks, is_well = propagate_messages(
+                    self._network, task, space, blocks, codes, results, row, BATCH_CELLS
+                )
+            else:
+                row, n_drawn, is_well = propagate_tables(
+                    self._network, task, space, codes, results, row, n_drawn, BATCH_CELLS
+                )
+            if must_succeed and not is_well:
+                worst = int(results[:, answers.PROBLEM].argmax())
+                is_impossible = results[worst, answers.PROBLEM] == answers.IMPOSSIBLE
+                raise RowError(worst, _IMPOSSIBLE if is_impossible else _TOO_MANY_GAPS)
         if own_space is None:
-            self._idle.append(space)
+            self._idle.append((space, blocks))
         return results
 
-
-class _Workspaces(list[Workspace]):
-    """Those that no thread is using. A new one takes longer than a small question does."""
-
-    def take(self, nodes: Records, n_cells: int) -> Workspace:
+    def _take_room(self) -> tuple[Workspace, Blocks | None]:
         try:
-            return self.pop()
+            return self._idle.pop()
         except IndexError:
-            return Workspace.empty(nodes, n_cells)
+            blocks = Blocks.empty(self._nodes) if self._is_large else None
+            return Workspace.empty(self._nodes, self._n_cells), blocks
+
+
+class _Workspaces(list[tuple[Workspace, Blocks | None]]):
+    """Those that no thread is using. A new one takes longer than a small question does."""
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return type(self), ()  # They are not worth pickling.
+
+
+def rescaled(tables: Sequence[Table]) -> list[Table]:
+    """Return copies whose columns sum to one, as those of a published CPD may not quite do.
+
+    Otherwise an answer would depend on which of the variables without bearing are left out.
+    """
+    return [Table(own, values / np.add.reduce(values, dtype=float)) for own, values in tables]
 
 
 def joint_without_evidence(tables: Sequence[Table], variables: list[int]) -> Floats:

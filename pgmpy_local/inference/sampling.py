@@ -55,5 +55,4 @@ def _as_graph(table: Table) -> DecisionGraph:
     columns = table.values.reshape(len(table.values), -1)
     leaf_of = np.arange(columns.shape[1]).reshape(table.values.shape[1:])
     # What a rounded column lacks to 1 would all go to the last state, even an impossible one.
-    sums = columns.sum(axis=0)
-    return DecisionGraph(child, tuple(parents), leaf_of, (columns / np.where(sums, sums, 1)).T)
+    return DecisionGraph(child, tuple(parents), leaf_of, (columns / columns.sum(axis=0)).T)

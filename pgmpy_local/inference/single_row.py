@@ -1,7 +1,7 @@
 """Questions to a discrete network about one row of evidence.
 
-The network's elimination is planned once. A question is then one row for the kernel of batch
-prediction, which builds the junction tree of the variables that bear on it. A set or a range is
+The network's elimination is planned once. A question is then one row for the kernels of batch
+prediction, which build the junction tree of the variables that bear on it. A set or a range is
 soft evidence: its likelihood in each state is how much of that state it allows. Interventions,
 joint distributions and maxima over some variables change the arcs or the order of elimination, so
 they are planned anew.
@@ -18,7 +18,7 @@ from pgmpy_local.data.limits import MAX_TABLE_CELLS
 from pgmpy_local.data.sets import Sets
 from pgmpy_local.inference.evidence import StateReader
 from pgmpy_local.inference.planning import check_plan, fits
-from pgmpy_local.inference.propagation import Propagator, RowCodes, RowError
+from pgmpy_local.inference.propagation import Propagator, RowCodes, RowError, rescaled
 from pgmpy_local.inference.simulation import check_single
 from pgmpy_local.model import DiscreteNetwork, Table, as_evidence
 from pgmpy_local.model.network import Evidence, with_ancestors
@@ -58,7 +58,7 @@ class SingleRowEngine:
 
     def __init__(self, network: DiscreteNetwork) -> None:
         self._schema = network.schema
-        self._tables = [_rescaled(table) for table in network.nodes]
+        self._tables = rescaled(network.nodes)
         self._reader = StateReader(network.schema)
         may_be_gap = np.ones(len(network.nodes), dtype=bool)
         self._planned = Propagator(self._tables, may_be_gap, MAX_TABLE_CELLS, is_thorough=True)
@@ -175,11 +175,3 @@ class SingleRowEngine:
     def _flat(self, variable: int) -> Table:
         """Return a table without parents that changes no product."""
         return Table((variable,), np.ones(self._schema.n_states[variable]))
-
-
-def _rescaled(table: Table) -> Table:
-    """Return a copy whose columns sum to one, as those of a published table may not quite do.
-
-    Otherwise it would move the posteriors of variables that it has no bearing on.
-    """
-    return Table(table.variables, table.values / np.add.reduce(table.values, dtype=float))

@@ -14,11 +14,17 @@ from pgmpy.models import DiscreteBayesianNetwork
 from pgmpy_local import JunctionTreeInference, influence, predict_proba
 from pgmpy_local import sample as draw
 from pgmpy_local.data import Schema, Variable
+from pgmpy_local.inference import propagation
 from pgmpy_local.inference.evidence import StateReader
 from pgmpy_local.inference.planning import best_plan, plan_elimination
 from pgmpy_local.inference.ranking import joints_with
 from pgmpy_local.model import DiscreteNetwork
 from tests.examples import example_network, sample
+
+
+@pytest.fixture(params=[0, math.inf], ids=["messages", "tables"])
+def either_kernel(request, monkeypatch):
+    monkeypatch.setattr(propagation, "_MANY_CELLS", request.param)
 
 
 def with_parents(rng, n_states, parents, zeros):
@@ -48,7 +54,8 @@ def margin(joint, *nodes):
     return np.einsum(joint, range(joint.ndim), nodes) / joint.sum()
 
 
-# Soft evidence on these scales takes the kernel into logarithms.
+# Soft evidence on these scales makes the kernel of blocks give up.
+@pytest.mark.usefixtures("either_kernel")
 @pytest.mark.parametrize("scale", [1, 1e-250, 1e250])
 @pytest.mark.parametrize("seed", range(24))
 def test_answers_match_the_whole_joint(seed, scale):
@@ -92,6 +99,7 @@ def test_draws_given_evidence_follow_the_posterior():
     np.testing.assert_allclose(shares, expected, atol=0.015)
 
 
+@pytest.mark.usefixtures("either_kernel")
 def test_evidence_that_all_but_excludes_a_state_can_be_outweighed():
     model = DiscreteBayesianNetwork([("a", "b"), *(("ab"[i % 2], i) for i in range(400))])
     model.add_cpds(TabularCPD("a", 2, [[0.25], [0.75]]), TabularCPD("b", 2, np.eye(2), ["a"], [2]))

@@ -1,4 +1,4 @@
-"""The arrays that `kernels.propagate` reads and writes. Its module explains the terms.
+"""The arrays that the kernels read and write. The package explains the terms.
 
 They are few, and most hold records. Each further array would slow every call, and the compiler.
 """
@@ -18,6 +18,14 @@ from pgmpy_local.model import Table, ancestral_order
 Record = Any
 Records = NDArray[np.void]
 
+RowCodes = NDArray[np.int32]
+"""States of shape (n_variables, n_rows), with `MISSING` for a gap."""
+
+# The kinds of `Task`.
+LIKELIHOOD, POSTERIOR, DRAW, MAXIMUM = range(4)
+NONE = -1  # In place of a clique or a position, where there is none.
+
+_MAX_WIDTH = MAX_TABLE_CELLS.bit_length()  # A clique this wide is past the limit.
 _BLOCK_CELLS = 512  # A block and its positions in a few factors then fit the fastest cache.
 
 
@@ -36,11 +44,12 @@ _NODE = _record(
     first_state=int,  # Where its states begin, if those of all variables are side by side.
     family=int,  # Where its family begins among the network's members, and where it ends.
     family_end=int,
-    origin=int,  # Where its CPD begins among the network's tables.
+    origin=int,  # Where its CPD begins among the network's values.
     table_floor=float,  # The CPD's least value that is not zero, and the share of such values.
     table_density=float,
     # The task and the row.
     state=int,
+    offset=int,  # Where its CPD begins at the row's observed states.
     is_wanted=bool,
     is_weighted=bool,  # Whether it has soft evidence.
     is_needed=bool,  # Whether it bears on the answer.
@@ -55,8 +64,11 @@ _NODE = _record(
     next_table=int,
     first_below=int,
     next_below=int,
-    start=int,  # Where the messages that it sends and receives lie, unless it is passed over.
-    answer=int,  # Where its posterior lies, right after those.
+    start=int,  # Where its room begins, unless it is passed over.
+    answer=int,  # Where its own distribution lies.
+    # For `tables` alone.
+    stride=int,  # How far one of its states moves in the CPD or the message at hand, or else 0.
+    # For `messages` alone.
     top=float,  # What its message was divided by, and then its floor and density as for a CPD.
     floor=float,
     density=float,
@@ -85,12 +97,13 @@ class FlatNetwork(NamedTuple):
     ----------
     members : (n_members, 2)
         The families one after another: each member, and how far one of its states moves in the CPD.
-    tables : (2, n_cells)
+    values, logs
         All CPDs one after another, and their logarithms.
     """
 
     members: Ints
-    tables: Floats
+    values: Floats
+    logs: Floats
 
 
 def flatten(tables: Sequence[Table], order: Ints) -> tuple[FlatNetwork, Records]:
@@ -112,7 +125,7 @@ def flatten(tables: Sequence[Table], order: Ints) -> tuple[FlatNetwork, Records]
 
     origins = _starts(map(math.prod, shapes))
     nodes["origin"] = origins[:-1]
-    values, logs = both = np.empty((2, origins[-1]))
+    values, logs = np.empty((2, origins[-1]))
     np.concatenate([table.values for table in tables], axis=None, out=values)
     is_zero = values == 0
     np.add(values, is_zero, out=logs)  # Until the logarithms come, those cells serve as scratch.
@@ -121,7 +134,7 @@ def flatten(tables: Sequence[Table], order: Ints) -> tuple[FlatNetwork, Records]
     nodes["table_density"] = 1 - n_zeros / (origins[1:] - origins[:-1])
     np.log(logs, out=logs)
     logs[is_zero] = -math.inf
-    return FlatNetwork(members, both), nodes
+    return FlatNetwork(members, values, logs), nodes
 
 
 def _starts(sizes: Iterable[int]) -> Ints:
@@ -137,8 +150,7 @@ class Task(NamedTuple):
     kind
         `LIKELIHOOD` fills no gap. `POSTERIOR` gives each wanted gap its most probable state, and
         `DRAW` a random one. `MAXIMUM` gives those that are most probable together, provided that
-        the wanted gaps are eliminated last. `CONDITIONAL` leaves in the workspace each wanted gap's
-        distribution in every context.
+        the wanted gaps are eliminated last.
     targets
         The variables that are wanted, by their places in the caller's arrays.
     log_weights
@@ -162,38 +174,66 @@ class Workspace(NamedTuple):
 
     Attributes
     ----------
-    nodes, factors, wheels
+    nodes
         The records that are described above.
     cliques : (n_variables, max_width)
         The members of each gap's clique.
-    steps : (n_factors, max_width)
-        How far one state of each member of the clique at hand moves in each factor.
-    positions : (n_factors, n_block_cells)
-        Where the cells of a block lie in each factor.
     cells
-        Three blocks, soft evidence, and then each clique's messages and answer.
+        The room of each clique, as `forest.make_room` deals it out.
+    positions : (n_cells,)
+        Where the cells of a clique's table lie in a CPD or a message.
     """
 
     nodes: Records
-    factors: Records
-    wheels: Records
     cliques: Ints
-    steps: Ints
-    positions: NDArray[np.uint32]
     cells: Floats
+    positions: NDArray[np.int32]
 
     @classmethod
     def empty(cls, nodes: Records, n_cells: int) -> Self:
         """Return room for one row. Pages that no row needs are never touched, and cost nothing."""
-        n_factors = 2 * len(nodes) + 2
-        max_width = MAX_TABLE_CELLS.bit_length()  # A clique this wide is past the limit.
-        n_block_cells = max(_BLOCK_CELLS, nodes["n_states"].max())
         return cls(
             nodes=nodes.copy(),
+            cliques=np.empty((len(nodes), _MAX_WIDTH), np.intp),
+            cells=np.empty(2 * (n_cells + len(nodes))),
+            positions=np.empty(n_cells, np.int32),
+        )
+
+
+class Blocks(NamedTuple):
+    """The clique at hand, as `blocks` needs it.
+
+    Attributes
+    ----------
+    factors, wheels
+        The records that are described above.
+    shape : (max_width,)
+        The number of states of each member.
+    steps : (n_factors, max_width)
+        How far one state of each member moves in each factor.
+    positions : (n_factors, n_block_cells)
+        Where the cells of a block lie in each factor.
+    buffers : (3, n_block_cells)
+        The product of the steady factors, that of all, and its sum over a round.
+    """
+
+    factors: Records
+    wheels: Records
+    shape: Ints
+    steps: Ints
+    positions: NDArray[np.uint32]
+    buffers: Floats
+
+    @classmethod
+    def empty(cls, nodes: Records) -> Self:
+        """Return room for any clique of these nodes."""
+        n_factors = 2 * len(nodes) + 2
+        n_block_cells = max(_BLOCK_CELLS, nodes["n_states"].max())
+        return cls(
             factors=np.zeros(n_factors, _FACTOR),
-            wheels=np.zeros(max_width, _WHEEL),
-            cliques=np.empty((len(nodes), max_width), np.intp),
-            steps=np.empty((n_factors, max_width), np.intp),
+            wheels=np.zeros(_MAX_WIDTH, _WHEEL),
+            shape=np.empty(_MAX_WIDTH, np.intp),
+            steps=np.empty((n_factors, _MAX_WIDTH), np.intp),
             positions=np.empty((n_factors, n_block_cells), np.uint32),
-            cells=np.empty(4 * n_block_cells + 2 * n_cells),
+            buffers=np.empty((3, n_block_cells)),
         )
