@@ -8,7 +8,7 @@ from pgmpy_local._typing import Bools, Floats
 from pgmpy_local.data import MISSING, Variable
 from pgmpy_local.data.frames import select
 from pgmpy_local.inference.hybrid.queries import HybridQueries
-from pgmpy_local.inference.propagation import Propagator, Report, answer_rows
+from pgmpy_local.inference.propagation import Propagator, Report, answer_rows, rescaled
 from pgmpy_local.inference.reports import with_reports
 from pgmpy_local.model import DiscreteNetwork, Table
 from pgmpy_local.model.hybrid.network import HybridModel, MixedNetwork
@@ -28,7 +28,7 @@ def log_densities(model: DAG, frame: pd.DataFrame, n_learned: float) -> Floats:
     network = DiscreteNetwork.of(model)
     schema = network.schema
     data = schema.encode(select(frame, network.observed), unseen="state")
-    tables, codes = with_reports(network.nodes, data)
+    tables, codes = with_reports(rescaled(network.nodes), data)
     for (own, v), shares in tables[len(network.nodes) :]:
         # A set that allows no state is such a value too.
         is_outside = shares.sum(axis=1)[codes[own]] == 0

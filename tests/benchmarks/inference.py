@@ -100,7 +100,9 @@ def race_given_sets(name):
 
 def print_races(run, names):
     pyagrum.setNumberOfThreads(1)
-    JunctionTreeInference(example_network("pigs")).posteriors()  # That compiles the kernel.
+    # That compiles the kernel for large cliques, and then the one for small cliques.
+    JunctionTreeInference(example_network("pigs")).posteriors()
+    predict_proba(alarm := example_network("alarm"), sample(alarm, 10_000, seed=0), "HR")
     print("| Network | Nodes | Build | pyAgrum's | Question | pyAgrum's | Ratio | Difference |")
     print("|---" * 8 + "|")
     ratios = []
