@@ -78,8 +78,11 @@ class Crew:
         self._pool = ThreadPoolExecutor(self.size - 1) if self.size > 1 else None
 
     def map(self, job: Callable[[S], T], parts: Sequence[S]) -> list[T]:
-        """Return the job's result for each part. The caller's thread takes the first."""
+        """Return the job's result for each part. The caller's thread takes its share of them."""
         if self._pool is None:
             return list(map(job, parts))
-        others = self._pool.map(job, parts[1:])
-        return [job(parts[0]), *others]
+        results = []
+        for first in range(0, len(parts), self.size):
+            others = self._pool.map(job, parts[first + 1 : first + self.size])
+            results += [job(parts[first]), *others]
+        return results

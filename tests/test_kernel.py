@@ -157,6 +157,25 @@ def test_the_cache_notices_an_edit_to_a_callee_in_another_file(load, tmp_path):
 
 
 @needs_jit
+def test_the_cache_notices_an_edit_to_an_imported_constant(tmp_path):
+    source = """
+from constants import ANSWER
+from pgmpy_local._kernel import kernel
+@kernel
+def answer():
+    return ANSWER
+print(answer())
+"""
+    (tmp_path / "asking.py").write_text(source)
+    for answer in 1, 22:
+        (tmp_path / "constants.py").write_text(f"ANSWER = {answer}")
+        if answer > 1:  # Some file systems keep only whole seconds.
+            os.utime(tmp_path / "constants.py", (time.time() + 5,) * 2)
+        code = f"import sys; sys.path.append({str(tmp_path)!r}); import asking"
+        assert run(code) == f"{answer}\n"
+
+
+@needs_jit
 def test_the_cache_survives_an_upgrade_that_renames_an_arguments_type(tmp_path):
     source = """
 from collections import namedtuple

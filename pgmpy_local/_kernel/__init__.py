@@ -35,9 +35,11 @@ A deferred kernel, and all that it calls, must also give the same bits as Python
 import inspect
 import math
 import os
+import re
+import sys
 import threading
 from collections.abc import Callable
-from functools import update_wrapper
+from functools import cache, update_wrapper
 from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar
 
@@ -53,8 +55,6 @@ R = TypeVar("R")
 _PYTHON_MICROSECONDS = 200_000
 # A steering kernel takes in all that it calls, and so is about this much slower to compile.
 _STEERING_SIZE = 10
-
-_CALLABLE: set[Callable[..., object]] = set()  # The plain functions that kernels may call.
 
 
 class Kernel(Generic[P, R]):
@@ -165,7 +165,6 @@ def steering_kernel(
 
 def steering(function: Callable[P, R]) -> Callable[P, R]:
     """Let steering kernels call a function. To Python it is still the same."""
-    _CALLABLE.add(function)
     return register_jitable(error_model="numpy")(function)
 
 
@@ -174,7 +173,6 @@ def inner_kernel(function: Callable[P, R]) -> Callable[P, R]:
 
     It keeps no reference counts, so it must neither make nor return an array.
     """
-    _CALLABLE.add(function)
     return register_jitable(error_model="numpy", forceinline=True, _nrt=False)(function)
 
 
@@ -187,7 +185,7 @@ def _parameters(function: Callable[..., object]) -> tuple[str, ...]:
 def _check_cache(compiled: Any) -> bool:
     """Say whether the cache holds a kernel, after dropping a copy that is out of date.
 
-    Numba notices an edit to the kernel's own file, but not to those of the kernels that it calls.
+    Numba notices an edit to the kernel's own file, but not to those that it imports from.
     And it unpickles the old arguments' types first, which fails if an upgrade has moved them.
     """
     if not is_jitted(compiled) or compiled.stats.cache_path is None:  # The JIT or the cache is off.
@@ -195,9 +193,9 @@ def _check_cache(compiled: Any) -> bool:
     function = compiled.py_func
     own_file = Path(inspect.getfile(function))
     copies = Path(compiled.stats.cache_path).glob(f"{own_file.stem}.{function.__name__}-*.nbc")
-    sources = {*Path(__file__).parent.glob("*.py")}
-    _add_sources(function, sources)
+    sources: set[Path] = set()
     try:
+        _add_sources(own_file, sources)
         written = [path.stat().st_mtime for path in copies]
         if written and any(path.stat().st_mtime > max(written) for path in sources):
             compiled.recompile()  # Nothing is loaded yet, so this only empties its cache.
@@ -207,14 +205,18 @@ def _check_cache(compiled: Any) -> bool:
     return bool(written)
 
 
-def _add_sources(function: Callable[..., object], sources: set[Path]) -> None:
-    """Add a function's file, and those of all the kernels that can be reached from there."""
-    own_file = Path(inspect.getfile(function))
-    if own_file in sources:
-        return
-    sources.add(own_file)
-    for member in list(function.__globals__.values()):
-        if isinstance(member, Kernel):
-            _add_sources(member.function, sources)
-        elif inspect.isfunction(member) and member in _CALLABLE:
-            _add_sources(member, sources)
+def _add_sources(path: Path, sources: set[Path]) -> None:
+    """Add a file and, if it has kernels, the files from which it imports by name."""
+    sources.add(path)
+    for file in _imported_by_kernels(path):
+        if file not in sources:
+            _add_sources(file, sources)
+
+
+@cache
+def _imported_by_kernels(path: Path) -> list[Path]:
+    names = re.findall(r"^from (\S+) import", path.read_text("utf-8"), re.MULTILINE)
+    if __name__ not in names:
+        return []
+    files = (getattr(sys.modules.get(name), "__file__", None) or "" for name in names)
+    return [Path(file) for file in files if file.endswith(".py")]

@@ -64,19 +64,18 @@ def sum_of_log_rising(base: float, counts: Floats) -> float:
     """Return the sum of `log_rising` over some counts, with far fewer logarithms."""
     total = 0.0
     product = 1.0
-    n_large = 0
+    of_base = math.nan
     for count in counts:
         if count > 12 or count != int(count):
-            total += log_gamma(base + count)
-            n_large += 1
+            if math.isnan(of_base):
+                of_base = log_gamma(base)
+            total += log_gamma(base + count) - of_base
             continue
         if not 1e-50 < product < 1e50:
             total += math.log(product)
             product = 1.0
         for i in range(int(count)):
             product *= base + i
-    if n_large > 0:
-        total -= n_large * log_gamma(base)
     if product != 1:
         total += math.log(product)
     return total

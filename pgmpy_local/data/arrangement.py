@@ -35,7 +35,8 @@ def by_content(data: Dataset, n_jobs: int | None = 1) -> Dataset:
         codes[variable] = data.codes[variable].take(order)
 
     map_nodes(sort_column, len(codes), n_jobs if len(order) > _BLOCK_ROWS else 1)
-    return replace(replace(data, codes=codes[:0]).take(order), codes=codes)
+    all_but_codes = replace(data, codes=codes[:0])
+    return replace(all_but_codes.take(order), codes=codes)
 
 
 def order_by_content(data: Dataset, n_jobs: int | None = 1) -> Ints:

@@ -117,7 +117,7 @@ def _find_groups(
     first, stop = 0, 1
     for variable in variables:
         groups = range(first, stop)
-        first = stop = len(sizes) // 2 - first
+        first = stop = len(sizes) // 2 - first  # Switch to the other half.
         for group in groups:
             rows = words[group * n_words : (group + 1) * n_words]
             for state in range(n_states[variable]):
@@ -198,7 +198,7 @@ def _count_large(
             of_last[np.uintp(positions[np.uintp(group)])] += sizes[np.uintp(group)]
         for state in range(last_state):
             n_a = n_b = n_c = n_d = 0
-            for place in range(n_words // _LINE_WORDS * _LINE_WORDS):  # So no code is for a rest.
+            for place in range(_whole_lines(n_words)):
                 word = bitsets[np.uintp(first + state), np.uintp(first_word + place)]
                 n_a += popcount(word & rows_a[place])
                 n_b += popcount(word & rows_b[place])
@@ -220,10 +220,16 @@ def _in_lines(n_words: int) -> Words:
 
 
 @inner_kernel
+def _whole_lines(n_words: int) -> int:
+    """Return the same number. Knowing that it fills whole lines spares the compiler a last loop."""
+    return n_words // _LINE_WORDS * _LINE_WORDS
+
+
+@inner_kernel
 def _intersect(block: Words, bitset: Words, both: Words) -> int:
     """Fill `both` with the rows of a block that are in a bitset, and return their number."""
     n_rows = 0
-    for i in range(len(block) // _LINE_WORDS * _LINE_WORDS):
+    for i in range(_whole_lines(len(block))):
         word = block[i] & bitset[i]
         both[i] = word
         n_rows += popcount(word)

@@ -103,7 +103,8 @@ class Groups(NamedTuple):
     Attributes
     ----------
     n_groups
-        If the configurations outnumber the rows, they may not all be groups.
+        Every configuration is a group, unless they outnumber the rows. Then only those that
+        occur are.
     of_row
         Each row's group. It is empty if the variables' bitsets say as much.
     """

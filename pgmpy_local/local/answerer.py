@@ -12,8 +12,10 @@ from pgmpy_local.local.questions import FIRST_CANDIDATE, STOP_CANDIDATE, read
 from pgmpy_local.local.scoring import FamilyScorer, Scorer
 from pgmpy_local.model.node import without
 
-# In rows times candidates. Less is done sooner than another thread wakes up.
+# Work is counted in rows and cells. Less than the first is done sooner than another thread wakes
+# up, and more than the second would keep Ctrl-C waiting.
 _LEAST_WORK = 2**18
+_MOST_WORK = 2**27
 
 
 class Answerer:
@@ -54,16 +56,21 @@ class Answerer:
         questions: Ints,
         lists: Ints,
     ) -> Floats:
-        """Give each thread a run of the questions, with about as many candidates as the others."""
-        if self._crew.size == 1 or len(questions) == 1:
+        """Answer in parts of about equal work: one for each thread, or more if they are long."""
+        rows = scoring.rows
+        n_threads = self._crew.size
+        work_of_one = len(rows.counted) + rows.most_states**2
+        most_work = len(questions) * len(rows.n_states) * work_of_one
+        if len(questions) == 1 or most_work < (_LEAST_WORK if n_threads > 1 else _MOST_WORK):
             return answer(scoring, questions, lists)
+
         n_candidates = questions[:, STOP_CANDIDATE] - questions[:, FIRST_CANDIDATE]
-        middles = n_candidates.cumsum() - n_candidates / 2
-        work = middles.item(-1) * len(scoring.rows.counted)
-        n_parts = min(self._crew.size, int(work // _LEAST_WORK))
+        ends = n_candidates.cumsum()
+        work = ends.item(-1) * work_of_one
+        n_parts = min(work // _LEAST_WORK, n_threads * (1 + work // (n_threads * _MOST_WORK)))
         if n_parts < 2:
             return answer(scoring, questions, lists)
-        cuts = middles.searchsorted(np.arange(1, n_parts) * n_candidates.sum() / n_parts)
+        cuts = (ends - n_candidates / 2).searchsorted(np.arange(1, n_parts) * ends[-1] / n_parts)
         parts = np.split(questions, cuts)
         return np.concatenate(self._crew.map(lambda part: answer(scoring, part, lists), parts))
 

@@ -168,7 +168,8 @@ def evaluate(table: Floats, pseudo_counts: Floats, lookups: Floats) -> tuple[flo
     """Return a table's log evidence, and the pseudo-count of the prior that explains it best."""
     evidence = np.empty(1)
     starts = np.array([0, len(table)], np.intp)
-    best = _evidences(table, starts, table.shape[1], pseudo_counts, lookups, 0.0, starts, evidence)
+    places = starts[:1]
+    best = _evidences(table, starts, table.shape[1], pseudo_counts, lookups, 0.0, places, evidence)
     return float(evidence[0]), float(pseudo_counts[_STATE, best])
 
 

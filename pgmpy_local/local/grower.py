@@ -5,8 +5,8 @@ have many more parents than a table would allow. See Friedman and Goldszmidt, "L
 networks with local structure" (1996). The best split of any leaf is made first. It must gain more
 evidence than a rule costs, and a parent's first use costs extra.
 
-This module decides what to split next. `histograms` follows each new leaf's rows, and `splitter`
-finds its best cuts. A *candidate* is known by its position among the variables that may be tested.
+This module decides what to split next. `histograms` parts a leaf's rows, `counting` counts them, and
+`splitter` finds the best cuts. A *candidate* is known by its position among the testable variables.
 """
 
 import heapq
@@ -206,7 +206,10 @@ def _count(job: _Job, members: Positions) -> Floats:
 
 @steering
 def _branches(job: _Job, leaf: _Node, candidate: int) -> list[tuple[Positions, Floats]]:
-    """Return the rows and the histogram of each branch. The larger is what the smaller leaves."""
+    """Return the rows and the histogram of each branch.
+
+    The larger branch takes over the leaf's histogram, less that of the smaller.
+    """
     column = job.rows.codes[job.variables[candidate]]
     is_second = leaf.cuts.is_second[job.candidates.starts[candidate] :]
     n_first = partition_rows(leaf.members, column, is_second)

@@ -1,4 +1,4 @@
-"""The kernels that follow a tree's rows: they part them, and their histograms.
+"""The kernels that part a leaf's rows, and subtract its histograms.
 
 A leaf's *histogram* holds one table for each candidate parent, one below the other. Candidate ``i``
 has the rows ``starts[i] : starts[i + 1]``, one for each of its states. There is a column for each

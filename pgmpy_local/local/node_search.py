@@ -110,7 +110,7 @@ class NodeSearch:
     ) -> Node:
         """Return the node whose leaves best tell which quartile the child is in."""
         data = self._counter.data
-        totals = self._counter.tabulate(child, ()).table[0]
+        totals = self._counter.tabulate(child, ()).table.sum(axis=0)
         middles = (totals.cumsum() - totals / 2) / totals.sum()
         quartiles = np.searchsorted(np.arange(1, _N_GROUPS) / _N_GROUPS, middles)
         _, group_of = np.unique(quartiles, return_inverse=True)

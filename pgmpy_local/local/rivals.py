@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pgmpy_local._kernel import steering, steering_kernel
-from pgmpy_local._typing import Ints, Parents
+from pgmpy_local._kernel.arithmetic import sum_of
+from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local.data import Counts
 from pgmpy_local.data.counting import Rows, appended, group, n_configurations, tabulate
 from pgmpy_local.data.limits import BATCH_CELLS
@@ -64,13 +65,14 @@ def best_table_and_tree(
     limits: Limits,
     parent_price: float,
 ) -> Rivals:
-    """Return the rivals."""
+    """Return a child's rivals, over its required parents and any of the candidates."""
     rows = scoring.rows
     first_parents = dict.fromkeys(required + start.parents)
     parents = np.array([*(first_parents | dict.fromkeys(start.pair))], dtype=np.intp)
     table, price, alpha, testable = _best_table(
         scoring, child, parents, len(required), len(first_parents), candidates, limits, parent_price
     )
+    # With nothing to test, the table is the one rule that a tree would be too.
     table_score = table.score - price if len(candidates) or required else table.score
 
     def tree_and_score(forced: int) -> tuple[Tree, float]:
@@ -104,8 +106,10 @@ def price_of_rules(rows: Rows, table: Table, limits: Limits) -> float:
     counts = table.observed.table
     n_observed, n_states = counts.shape
     n_rules = n_configurations(rows.n_states, table.parents)
-    fewest_rows = counts.sum(axis=1).min() if n_observed == n_rules else 0.0
-    if n_rules > limits.max_leaves or fewest_rows < limits.min_samples_leaf:
+    if n_rules > limits.max_leaves:
+        return math.inf
+    least_rows = limits.min_samples_leaf
+    if least_rows > 0 and (n_observed < n_rules or _fewest_rows(counts) < least_rows):
         return math.inf
     price = _EMPTY_PRICE * (n_rules - n_observed)
     # Where a tree would state one threshold, a table lists every state of an ordered parent.
@@ -113,6 +117,14 @@ def price_of_rules(rows: Rows, table: Table, limits: Limits) -> float:
         if rows.is_ordered[parent] and rows.n_states[parent] > 2:
             return price + rule_price(n_states) * (n_observed - 1)
     return price
+
+
+@steering
+def _fewest_rows(counts: Floats) -> float:
+    fewest = math.inf
+    for leaf in counts:
+        fewest = min(fewest, sum_of(leaf))
+    return fewest
 
 
 @steering

@@ -46,7 +46,8 @@ class FamilyScorer(Protocol):
 class Scorer:
     """A `FamilyScorer` of plain tables. Threads may share it.
 
-    It rules out any parent but the first that would take a table past `max_cells`.
+    It rules out any parent but the first that would take a table past `max_cells`. Searches ask
+    `compiled` if there is one, so a subclass with other scores must set that to None.
     """
 
     def __init__(

@@ -100,7 +100,8 @@ class GrowShrinkTrees:
 
     def parents(self, step: int) -> Parents:
         """Return all the parents of the child that stops at a step."""
-        if self.steps[step, FIRST_BRANCH] == UNKNOWN:  # The limit on the depth has stopped it.
+        if self.steps[step, FIRST_BRANCH] == UNKNOWN:
+            # A rough round has stopped it at a depth at which no step has shrunk yet.
             parents = [*self.parents(self.steps.item(step, ABOVE)), self.steps.item(step, PARENT)]
         else:
             first, stop = self.steps[step, _FIRST_PARENT : _STOP_PARENT + 1].tolist()
@@ -128,6 +129,7 @@ class GrowShrinkTrees:
         if n_steps > len(self.steps):
             self.steps = _enlarged(self.steps[: self._n_steps], 2 * n_steps)
             self.scores = _enlarged(self.scores[: self._n_steps], 2 * n_steps)
+        # An expansion lists its parents and its ranked candidates, and one more while ranking.
         n_listed = self._n_listed + n_expansions * (_MAX_CANDIDATES + len(self._n_states))
         if n_listed > len(self._lists):
             self._lists = _enlarged(self._lists[: self._n_listed], 2 * n_listed)
@@ -160,7 +162,7 @@ def _ask_to_grow(
         own = steps[step]
         if own[FIRST_BRANCH] != UNKNOWN:
             continue
-        own[FIRST_BRANCH] = 0
+        own[FIRST_BRANCH] = 0  # So that a repeat is skipped.
         if own[ABOVE] != UNKNOWN:
             n_listed = _list_parents(steps, lists, n_listed, step)
             n_cells = float(n_states[own[_CHILD]])

@@ -35,7 +35,7 @@ class Interactions:
         codes = data.codes
         if data.n_rows > _N_ROWS:
             codes = data.sample(_N_ROWS, rng).codes
-        elif data.weights is not None:
+        elif data.weights is not None:  # Bitsets need whole copies of the rows.
             n_copies = np.diff(np.ceil(data.weights.cumsum()), prepend=0)
             codes = codes.repeat(n_copies.astype(np.intp), axis=1)
         self._n_rows = codes.shape[1]
