@@ -104,7 +104,7 @@ def log_likelihood(
     Parameters
     ----------
     model
-        Any discrete or linear Gaussian network with its CPDs. A Gaussian one gives log densities.
+        A discrete, Gaussian or hybrid network with its CPDs. The last two give log densities.
         A binned number counts by the probability of its bin, so fits with different bins do not
         compare. A search's `score_samples` does compare them.
     data

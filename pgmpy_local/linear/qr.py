@@ -10,7 +10,7 @@ from functools import cache, cached_property
 import numpy as np
 from scipy.linalg.lapack import dgeqrf, dorgqr, dtrtri
 
-from pgmpy_local._typing import Floats, Ints
+from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.linear.limits import NEGLIGIBLE
 
 # Up to this many numbers, NumPy takes longer to set up a factorisation than LAPACK to make it.
@@ -132,12 +132,12 @@ def _is_small(columns: Floats) -> bool:
 def _upper(packed: Floats) -> Floats:
     """Return R, from what LAPACK has made of some columns."""
     size = packed.shape[1]
-    return packed[:size] * _upper_triangle(size)
+    return np.where(_upper_triangle(size), packed[:size], 0.0)
 
 
 @cache
-def _upper_triangle(size: int) -> Floats:
-    return np.tri(size).T
+def _upper_triangle(size: int) -> Bools:
+    return np.tri(size, dtype=bool).T
 
 
 def _unexplained(factor: Floats, noise: Floats) -> Ints:

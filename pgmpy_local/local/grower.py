@@ -5,8 +5,8 @@ have many more parents than a table would allow. See Friedman and Goldszmidt, "L
 networks with local structure" (1996). The best split of any leaf is made first. It must gain more
 evidence than a rule costs, and a parent's first use costs extra.
 
-This module decides what to split next. `histograms` parts a leaf's rows, `counting` counts them, and
-`splitter` finds the best cuts. A *candidate* is known by its position among the testable variables.
+This module decides what to split next. `histograms` parts a leaf's rows, `counting` counts them,
+and `splitter` finds the best cuts. A *candidate* is known by its place among the tree's variables.
 """
 
 import heapq

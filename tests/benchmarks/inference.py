@@ -50,7 +50,8 @@ def questions(model, nodes):
 def race(model, our_questions, their_questions):
     """Return both times to build, both medians for a question, and the greatest difference.
 
-    pyAgrum answers questions for two seconds, but at least five, and we answer the same ones.
+    pyAgrum answers questions for a second, but at least five, and we answer the same ones. Its time
+    is the better of those with one thread and with two.
     """
     network = as_pyagrum(model)
     nodes = sorted(network.nodes())
@@ -67,12 +68,15 @@ def race(model, our_questions, their_questions):
         tensors, seconds = timed(theirs, evidence)
         expected.append(np.concatenate([tensor.toarray() for tensor in tensors]))
         their_times.append(seconds)
-        if sum(their_times) > 2 and len(their_times) >= 5:
+        if sum(their_times) > 1 and len(their_times) >= 5:
             break
+    lazy.setNumberOfThreads(2)
+    on_two_threads = [timed(theirs, evidence)[1] for evidence in their_questions[: len(expected)]]
+    their_time = min(median(their_times), median(on_two_threads))
     answers = [timed(ours.posteriors, own) for own in our_questions[: len(expected)]]
     found, our_times = zip(*answers, strict=True)
     difference = np.abs(np.array(found) - expected).max()
-    return our_build, their_build, median(our_times), median(their_times), difference
+    return our_build, their_build, median(our_times), their_time, difference
 
 
 def race_given_states(name):
