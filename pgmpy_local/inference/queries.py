@@ -340,7 +340,7 @@ def sample(
     Parameters
     ----------
     model
-        Any discrete or linear Gaussian network with its CPDs.
+        A discrete, Gaussian or hybrid network with its CPDs.
     n
         The number of rows.
     evidence
@@ -379,7 +379,7 @@ def influence(
     """Rank the other variables by what observing each would tell about `target`.
 
     That is association, given the `evidence`. For the effect of setting a variable, use the `do` of
-    `JunctionTreeInference`, or of a Gaussian network.
+    `JunctionTreeInference`, or of a Gaussian or hybrid network.
 
     Returns
     -------

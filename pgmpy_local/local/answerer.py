@@ -1,6 +1,7 @@
 """Answering the `questions` of kernels."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 
@@ -8,14 +9,13 @@ from pgmpy_local._threads import Crew
 from pgmpy_local._typing import Floats, Ints, Parents
 from pgmpy_local.local import dirichlet
 from pgmpy_local.local.dirichlet import Scoring
-from pgmpy_local.local.questions import FIRST_CANDIDATE, STOP_CANDIDATE, read
+from pgmpy_local.local.questions import read
 from pgmpy_local.local.scoring import FamilyScorer, Scorer
 from pgmpy_local.model.node import without
 
-# Work is counted in rows and cells. Less than the first is done sooner than another thread wakes
-# up, and more than the second would keep Ctrl-C waiting.
-_LEAST_WORK = 2**18
-_MOST_WORK = 2**27
+# Questions that see fewer rows in all are answered sooner than another thread wakes up.
+_LEAST_ROWS = 2**17
+_MOST_CELLS = 2**27  # To read and count more in one call would keep Ctrl-C waiting.
 
 
 class Answerer:
@@ -56,22 +56,16 @@ class Answerer:
         questions: Ints,
         lists: Ints,
     ) -> Floats:
-        """Answer in parts of about equal work: one for each thread, or more if they are long."""
+        """Answer in parts: one for each thread, or more if they would be long."""
         rows = scoring.rows
-        n_threads = self._crew.size
-        work_of_one = len(rows.counted) + rows.most_states**2
-        most_work = len(questions) * len(rows.n_states) * work_of_one
-        if len(questions) == 1 or most_work < (_LEAST_WORK if n_threads > 1 else _MOST_WORK):
-            return answer(scoring, questions, lists)
-
-        n_candidates = questions[:, STOP_CANDIDATE] - questions[:, FIRST_CANDIDATE]
-        ends = n_candidates.cumsum()
-        work = ends.item(-1) * work_of_one
-        n_parts = min(work // _LEAST_WORK, n_threads * (1 + work // (n_threads * _MOST_WORK)))
+        n_rows = len(questions) * len(rows.counted)
+        most_cells = len(rows.n_states) * (n_rows + len(questions) * rows.most_states**2)
+        n_threads = min(self._crew.size, 1 + n_rows // _LEAST_ROWS)
+        n_parts = min(len(questions), n_threads * (1 + most_cells // (n_threads * _MOST_CELLS)))
         if n_parts < 2:
             return answer(scoring, questions, lists)
-        cuts = (ends - n_candidates / 2).searchsorted(np.arange(1, n_parts) * ends[-1] / n_parts)
-        parts = np.split(questions, cuts)
+        ends = [len(questions) * part // n_parts for part in range(n_parts + 1)]
+        parts = [questions[first:stop] for first, stop in pairwise(ends)]
         return np.concatenate(self._crew.map(lambda part: answer(scoring, part, lists), parts))
 
     def _score(self, child: int, parents: Parents) -> float:

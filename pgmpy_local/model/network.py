@@ -229,6 +229,8 @@ def _advice_on(model: object) -> str:
             " It holds degrees of possibility, which are no probabilities. Query it with"
             " PossibilisticInference, or pass it to impute or plot."
         )
+    if hasattr(model, "to_discrete"):
+        return " Its numbers have no states. Pass its to_discrete(), which cuts them into bins."
     if hasattr(model, "models"):
         return " Of refits, pass their model, or each of their models in turn."
     return " Pass the learner's model_." if hasattr(model, "model_") else ""

@@ -13,9 +13,9 @@ from tests.examples import random_frame
 @pytest.mark.parametrize("name", ["adaptive_dirichlet", "bdeu"])
 @pytest.mark.parametrize("seed", range(6))
 def test_answers_are_the_measures_of_the_families(seed, name, n_jobs, monkeypatch):
-    monkeypatch.setattr(answerer, "_LEAST_WORK", 1)
+    monkeypatch.setattr(answerer, "_LEAST_ROWS", 1)
     if seed > 2:
-        monkeypatch.setattr(answerer, "_MOST_WORK", 2_000)
+        monkeypatch.setattr(answerer, "_MOST_CELLS", 10_000)
     rng = np.random.default_rng(seed)
     frame = random_frame(rng, [2, 3, 40, 2, 5, 3, 2], 300)
     weights = rng.uniform(0.5, 2, 300) if seed % 2 else None
