@@ -76,13 +76,18 @@ class Kernel(Generic[P, R]):
     _has_numba_started = False
 
     def __init__(
-        self, function: Callable[P, R], microseconds: Callable[..., float] | None, size: int = 1
+        self,
+        function: Callable[P, R],
+        microseconds: Callable[..., float] | None,
+        size: int = 1,
+        makes_arrays: bool = True,
     ) -> None:
         update_wrapper(self, function)
         self.function = function
         self.microseconds = microseconds
         self.size = size
         options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+        options["_nrt"] = makes_arrays
         try:
             self.compiled = numba.njit(function, cache=True, **options)
         except RuntimeError:  # No cache directory is writable, so every process compiles.
@@ -146,14 +151,18 @@ def kernel(function: Callable[P, R]) -> Kernel[P, R]:
     return Kernel(function, None)
 
 
-def deferred_kernel(microseconds: Callable[..., float]) -> Callable[[Callable[P, R]], Kernel[P, R]]:
+def deferred_kernel(
+    microseconds: Callable[..., float], *, makes_arrays: bool = True
+) -> Callable[[Callable[P, R]], Kernel[P, R]]:
     """Make a kernel that runs as Python until it has enough work, unless the cache has it.
 
     `microseconds` takes any of the kernel's arguments, under the same names, and estimates how
     long the call takes as Python. A short line in a loop takes about a quarter of a microsecond.
     The estimate decides only when to compile, so within a factor of two is close enough.
+
+    A kernel that neither `makes_arrays` nor returns any is spared counting references to its own.
     """
-    return lambda function: Kernel(function, microseconds)
+    return lambda function: Kernel(function, microseconds, makes_arrays=makes_arrays)
 
 
 def steering_kernel(

@@ -221,10 +221,10 @@ def cross_some(
     rows: Rows, some: Positions, groups: Groups, others: Ints, starts: Ints, counts: Floats
 ) -> None:
     """Add some rows to tables like those of `cross`, which begin at `starts`."""
-    codes, weights, counted, n_states, _, bitsets, first_bitset, _ = rows
     if len(groups.of_row):
-        cross_rows(codes, weights, some, groups.of_row, others, starts, counts)
+        cross_rows(rows.codes, rows.weights, some, groups.of_row, others, starts, counts)
         return
+    codes, _, counted, n_states, _, bitsets, first_bitset, _ = rows
     among = bitsets[-1]
     if len(some) < len(counted):
         among = np.zeros(len(among), np.uint64)

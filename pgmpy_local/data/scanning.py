@@ -50,7 +50,7 @@ def number_groups(
     return n_groups
 
 
-@deferred_kernel(lambda rows, others: 0.5 * len(rows) * len(others))
+@deferred_kernel(lambda rows, others: 0.5 * len(rows) * len(others), makes_arrays=False)
 def cross_rows(
     codes: NDArray[np.uint16],
     weights: Floats,

@@ -17,9 +17,9 @@ import numpy as np
 
 from pgmpy_local._kernel import steering, steering_kernel
 from pgmpy_local._typing import Bools, Floats, Ints, Positions
-from pgmpy_local.data.counting import Groups, Rows, cross_some, find_starts, group_with_child
+from pgmpy_local.data.counting import Rows, cross_some, find_starts, group_with_child
 from pgmpy_local.local.histograms import count_states, partition_rows, subtract_histogram
-from pgmpy_local.local.splitter import CandidateParents, best_candidate, find_cuts
+from pgmpy_local.local.splitter import CandidateParents, best_candidate, find_cuts, make_room
 from pgmpy_local.local.tree import ABOVE, FIRST_BRANCH, LEAF, VARIABLE, Tree
 
 MAX_TREE_CELLS = 2**16
@@ -75,15 +75,6 @@ class _Node(NamedTuple):
     cuts: _Cuts
 
 
-class _Job(NamedTuple):
-    """What a tree is grown from. Its rows are also grouped by the child's state."""
-
-    rows: Rows
-    variables: Ints
-    candidates: CandidateParents
-    by_state: Groups
-
-
 # A leaf's best split: whether it is optional, minus what it gains beyond its price, its node and
 # its candidate. So forced splits sort first, and then the best.
 _Split = tuple[bool, float, int, int]
@@ -114,55 +105,85 @@ def grow_tree(
         Of shape (n_draws, n_candidates): the candidates that each node tries first, as in a random
         forest. The draws are used again if there are more nodes.
     """
+    # The loop stays in one function. Numba counts references to every array that is handed on, and
+    # with a helper for each step a forest takes twice as long.
     candidates = _candidates(rows, variables, n_required, growth)
-    job = _Job(rows, variables, candidates, group_with_child(rows, child, variables[:0]))
+    starts, _, is_allowed, prices = candidates[:4]
     forced = list(variables).index(growth.forced) if growth.forced != NONE else NONE
+    by_state = group_with_child(rows, child, variables[:0])
+    n_states = by_state.n_groups
+    codes = rows.codes
+    no_histogram = np.empty((0, n_states))
+    room = make_room(rows.most_states, n_states)
 
     parents = list(range(n_required))
     gains = np.zeros(len(variables))
     cost = 0.0
-    _apply_limits(job, parents, growth)
-    everyone = rows.counted.copy()
-    nodes = [_new_node(job, 0, everyone, _count(job, everyone))]
+    allowed, allowed_starts = _allow(rows, child, variables, parents, growth, candidates)
+    nodes = [_new_node(0, rows.counted.copy(), np.zeros((starts[-1], n_states)), len(variables))]
+    cross_some(rows, nodes[0].members, by_state, allowed, allowed_starts, nodes[0].histogram)
     tests = [NONE]  # The candidate that each node tests.
     queue = [(True, 0.0, 0, 0)]
     queue.clear()  # That has shown Numba what a `_Split` is.
     n_queued = 0
     while True:
         for number in range(max(0, len(nodes) - 2), len(nodes)):
-            new = nodes[number]
+            above, members, histogram, cuts = nodes[number]
             own_is_open = is_open[number % len(is_open)]
-            find_cuts(new.histogram, candidates, own_is_open, *new.cuts[:])
+            counts, cut_gains, naming_costs, is_second = cuts
+            find_cuts(
+                histogram, candidates, room, own_is_open, counts, cut_gains, naming_costs, is_second
+            )
             # Where counting again is as quick as subtracting, a histogram would only fill memory.
-            if len(new.members) * len(variables) < new.histogram.size:
-                nodes[number] = _Node(new.above, new.members, np.empty((0, 0)), new.cuts)
-        for split in _best_splits(candidates, nodes, tests, n_queued, forced):
-            heapq.heappush(queue, split)
+            if len(members) * len(variables) < histogram.size:
+                nodes[number] = _Node(above, members, no_histogram, cuts)
+        for number in range(n_queued, len(nodes)):
+            if tests[number] == NONE:
+                _queue_split(queue, number, nodes[number].cuts.gains, prices, is_allowed, forced)
         n_queued = len(nodes)
         if not queue or (len(nodes) + 1) // 2 >= min(growth.max_leaves, MAX_TREE_LEAVES):
             break
 
         _, loss, node, candidate = heapq.heappop(queue)
+        _, members, larger, cuts = nodes[node]
         tests[node] = candidate
         gains[candidate] -= loss
-        cost += nodes[node].cuts.naming_costs[candidate] + candidates.prices[candidate]
+        cost += cuts.naming_costs[candidate] + prices[candidate]
         if candidate not in parents:
             # That lowers the candidate's price and may bar others, in every leaf.
             parents.append(candidate)
-            candidates.prices[candidate] = growth.split_price
-            _apply_limits(job, parents, growth)
+            prices[candidate] = growth.split_price
+            allowed, allowed_starts = _allow(rows, child, variables, parents, growth, candidates)
             queue.clear()
             n_queued = 0
-        for members, histogram in _branches(job, nodes[node], candidate):
-            nodes.append(_new_node(job, node, members, histogram))
-            tests.append(NONE)
 
-    if not candidates.is_allowed.any():  # Then no histogram has had the counts.
-        count_states(rows.codes[child], rows.weights, nodes[0].cuts.counts)
-    links, is_second, counts = _as_arrays(job, nodes, tests)
-    leaf_counts = counts[links[:, VARIABLE] == LEAF]
+        # The smaller branch is counted. The other takes over the leaf's histogram, less that.
+        column = codes[variables[candidate]]
+        n_first = partition_rows(members, column, cuts.is_second[starts[candidate] :])
+        first, second = members[:n_first], members[n_first:]
+        is_first_smaller = len(first) < len(second)
+        fewer, more = (first, second) if is_first_smaller else (second, first)
+        smaller = np.zeros((starts[-1], n_states))
+        cross_some(rows, fewer, by_state, allowed, allowed_starts, smaller)
+        if len(larger):
+            subtract_histogram(larger, smaller, starts, is_allowed)
+        else:
+            larger = np.zeros(smaller.shape)
+            cross_some(rows, more, by_state, allowed, allowed_starts, larger)
+        nodes.append(
+            _new_node(node, first, smaller if is_first_smaller else larger, len(variables))
+        )
+        nodes.append(
+            _new_node(node, second, larger if is_first_smaller else smaller, len(variables))
+        )
+        tests.extend((NONE, NONE))
+
+    if len(allowed) == 0:  # Then no histogram has had the counts.
+        count_states(codes[child], rows.weights, nodes[0].cuts.counts)
+    links, seconds, node_counts = _as_arrays(nodes, tests, variables, starts)
+    leaf_counts = node_counts[links[:, VARIABLE] == LEAF]
     used = np.array(parents, np.intp)
-    return Tree(links, is_second, counts, leaf_counts, variables[used], gains[used], float(cost))
+    return Tree(links, seconds, node_counts, leaf_counts, variables[used], gains[used], float(cost))
 
 
 @steering
@@ -183,89 +204,63 @@ def _candidates(rows: Rows, variables: Ints, n_required: int, growth: Growth) ->
 
 
 @steering
-def _apply_limits(job: _Job, parents: list[int], growth: Growth) -> None:
-    """Allow only the parents, and the candidates that could become one more."""
-    n_states = job.rows.n_states
-    room = growth.max_cells / job.by_state.n_groups if len(parents) < growth.max_parents else 0.0
-    for parent in parents:
-        room /= n_states[job.variables[parent]]
-    job.candidates.is_allowed[:] = n_states[job.variables] <= room
-    for parent in parents:
-        job.candidates.is_allowed[parent] = True
+def _allow(
+    rows: Rows,
+    child: int,
+    variables: Ints,
+    parents: list[int],
+    growth: Growth,
+    candidates: CandidateParents,
+) -> tuple[Ints, Ints]:
+    """Allow only the parents, and the candidates that could become one more.
 
-
-@steering
-def _count(job: _Job, members: Positions) -> Floats:
-    """Return the histogram of some rows, with the tables of the allowed candidates."""
-    starts, _, is_allowed = job.candidates[:3]
-    histogram = np.zeros((starts[-1], job.by_state.n_groups))
-    allowed = job.variables[is_allowed]
-    cross_some(job.rows, members, job.by_state, allowed, starts[:-1][is_allowed], histogram)
-    return histogram
-
-
-@steering
-def _branches(job: _Job, leaf: _Node, candidate: int) -> list[tuple[Positions, Floats]]:
-    """Return the rows and the histogram of each branch.
-
-    The larger branch takes over the leaf's histogram, less that of the smaller.
+    Returns their variables, and where their tables start in a histogram.
     """
-    column = job.rows.codes[job.variables[candidate]]
-    is_second = leaf.cuts.is_second[job.candidates.starts[candidate] :]
-    n_first = partition_rows(leaf.members, column, is_second)
-    first = leaf.members[:n_first]
-    second = leaf.members[n_first:]
-    fewer, more = (first, second) if len(first) < len(second) else (second, first)
-
-    smaller = _count(job, fewer)
-    larger = leaf.histogram
-    if len(larger):
-        subtract_histogram(larger, smaller, job.candidates.starts, job.candidates.is_allowed)
-    else:
-        larger = _count(job, more)
-    branches = [(fewer, smaller), (more, larger)]
-    return branches if len(first) < len(second) else branches[::-1]
+    n_states = rows.n_states
+    is_allowed = candidates.is_allowed
+    room = growth.max_cells / n_states[child] if len(parents) < growth.max_parents else 0.0
+    for parent in parents:
+        room /= n_states[variables[parent]]
+    is_allowed[:] = n_states[variables] <= room
+    for parent in parents:
+        is_allowed[parent] = True
+    return variables[is_allowed], candidates.starts[:-1][is_allowed]
 
 
 @steering
-def _new_node(job: _Job, above: int, members: Positions, histogram: Floats) -> _Node:
+def _new_node(above: int, members: Positions, histogram: Floats, n_candidates: int) -> _Node:
     """Return a leaf whose cuts are still to be found."""
     cuts = _Cuts(
         counts=np.zeros(histogram.shape[1]),
-        gains=np.zeros(len(job.variables)),
-        naming_costs=np.zeros(len(job.variables)),
+        gains=np.zeros(n_candidates),
+        naming_costs=np.zeros(n_candidates),
         is_second=np.zeros(len(histogram), np.bool_),
     )
     return _Node(above, members, histogram, cuts)
 
 
 @steering
-def _best_splits(
-    candidates: CandidateParents, nodes: list[_Node], tests: list[int], first: int, forced: int
-) -> list[_Split]:
-    """Return the best split of each leaf from the `first` node on, if one is forced or pays."""
-    splits = []
-    for node in range(first, len(nodes)):
-        if tests[node] != NONE:
-            continue
-        gains = nodes[node].cuts.gains
-        if forced != NONE and candidates.is_allowed[forced] and gains[forced] > -math.inf:
-            splits.append((False, candidates.prices[forced] - gains[forced], node, forced))
-            continue
-        candidate, gain = best_candidate(gains, candidates.prices, candidates.is_allowed)
-        if gain > 0:
-            splits.append((True, -gain, node, candidate))
-    return splits
+def _queue_split(
+    queue: list[_Split], node: int, gains: Floats, prices: Floats, is_allowed: Bools, forced: int
+) -> None:
+    """Queue a leaf's best split, if it has one that is forced or that pays."""
+    if forced != NONE and is_allowed[forced] and gains[forced] > -math.inf:
+        heapq.heappush(queue, (False, prices[forced] - gains[forced], node, forced))
+        return
+    candidate, gain = best_candidate(gains, prices, is_allowed)
+    if gain > 0:
+        heapq.heappush(queue, (True, -gain, node, candidate))
 
 
 @steering
-def _as_arrays(job: _Job, nodes: list[_Node], tests: list[int]) -> tuple[Ints, Bools, Floats]:
+def _as_arrays(
+    nodes: list[_Node], tests: list[int], variables: Ints, starts: Ints
+) -> tuple[Ints, Bools, Floats]:
     """Return the first three fields of a `Tree`."""
-    starts = job.candidates.starts
     most_states = max([0] + [starts[test + 1] - starts[test] for test in tests if test != NONE])
     links = np.full((len(nodes), 3), LEAF, np.intp)
     is_second = np.zeros((len(nodes), most_states), np.bool_)
-    counts = np.empty((len(nodes), job.by_state.n_groups))
+    counts = np.empty((len(nodes), len(nodes[0].cuts.counts)))
     for number, node in enumerate(nodes):
         counts[number] = node.cuts.counts
         links[number, ABOVE] = node.above
@@ -273,7 +268,7 @@ def _as_arrays(job: _Job, nodes: list[_Node], tests: list[int]) -> tuple[Ints, B
             links[node.above, FIRST_BRANCH] = number
         test = tests[number]
         if test != NONE:
-            links[number, VARIABLE] = job.variables[test]
+            links[number, VARIABLE] = variables[test]
             cut = node.cuts.is_second[starts[test] : starts[test + 1]]
             is_second[number, : len(cut)] = cut
     return links, is_second, counts

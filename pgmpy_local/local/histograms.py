@@ -33,7 +33,7 @@ def partition_rows(rows: Positions, column: NDArray[np.uint16], is_second: Bools
     return n_first
 
 
-@deferred_kernel(lambda whole: 0.5 * whole.size)
+@deferred_kernel(lambda whole: 0.5 * whole.size, makes_arrays=False)
 def subtract_histogram(whole: Floats, part: Floats, starts: Ints, is_allowed: Bools) -> None:
     """Take a part off the whole, in the tables of the allowed candidates."""
     for i in range(len(is_allowed)):

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pgmpy_local._kernel import deferred_kernel, inner_kernel
+from pgmpy_local._kernel import deferred_kernel, inner_kernel, steering
 from pgmpy_local._kernel.arithmetic import log_rising, sum_of
 from pgmpy_local._typing import Bools, Floats, Ints
 from pgmpy_local.data.limits import FEW_ROWS
@@ -53,16 +53,36 @@ class CandidateParents(NamedTuple):
     min_rows: float
 
 
+Room = tuple[Floats, Floats, Floats, Ints, Ints, Bools, Floats, Floats, Floats]
+
+
+@steering
+def make_room(most_groups: int, n_states: int) -> Room:
+    """Return the arrays in which `find_cuts` works on one candidate at a time."""
+    return (
+        np.zeros((most_groups, n_states)),
+        np.zeros(most_groups),
+        np.zeros(most_groups),
+        np.zeros(most_groups, np.intp),
+        np.zeros(most_groups, np.intp),
+        np.zeros(most_groups, np.bool_),
+        np.zeros(n_states),
+        np.zeros(n_states),
+        np.zeros(n_states),
+    )
+
+
 def _microseconds(histogram: Floats, candidates: CandidateParents) -> float:
     """Estimate how long `find_cuts` takes as Python."""
     n_to_sort = np.diff(candidates.starts)[~candidates.is_ordered]
     return 20 + 4 * len(histogram) + histogram.size + 0.1 * np.sum(n_to_sort**2)
 
 
-@deferred_kernel(_microseconds)
+@deferred_kernel(_microseconds, makes_arrays=False)
 def find_cuts(
     histogram: Floats,
     candidates: CandidateParents,
+    room: Room,
     is_open: Bools,
     counts: Floats,
     gains: Floats,
@@ -84,26 +104,14 @@ def find_cuts(
     """
     starts = candidates.starts
     min_rows = candidates.min_rows
-    n_states = len(counts)
-    most_groups = 0
+    groups, sizes, group_scores, group_of, line, is_group_second, first, terms, inverses = room
     first_allowed = -1
     for i in range(len(gains) - 1, -1, -1):
         gains[i] = -np.inf
         if candidates.is_allowed[i]:
-            most_groups = max(most_groups, starts[i + 1] - starts[i])
             first_allowed = i
     if first_allowed < 0:
         return
-    # Room for the work on one candidate at a time.
-    groups = np.empty((most_groups, n_states))
-    sizes = np.empty(most_groups)
-    group_scores = np.empty(most_groups)
-    group_of = np.empty(most_groups, np.intp)
-    line = np.empty(most_groups, np.intp)
-    is_group_second = np.empty(most_groups, np.bool_)
-    first = np.empty(n_states)
-    terms = np.empty(n_states)
-    inverses = np.empty(n_states)
 
     _add_up(histogram[starts[first_allowed] : starts[first_allowed + 1]], counts, inverses)
     total = sum_of(counts)
@@ -150,7 +158,7 @@ def find_cuts(
             break
 
 
-@deferred_kernel(lambda gains: 0.4 * len(gains))
+@deferred_kernel(lambda gains: 0.4 * len(gains), makes_arrays=False)
 def best_candidate(gains: Floats, prices: Floats, is_allowed: Bools) -> tuple[int, float]:
     """Return the candidate whose cut gains most beyond its price, and that much, or else 0."""
     best = 0

@@ -201,7 +201,7 @@ def _list_parents(steps: Ints, lists: Ints, n_listed: int, step: int) -> int:
     return n_listed + n_added
 
 
-@deferred_kernel(lambda answers: 5 + len(answers) * 6)
+@deferred_kernel(lambda answers: 5 + len(answers) * 6, makes_arrays=False)
 def _grow(
     steps: Ints,
     scores: Floats,
