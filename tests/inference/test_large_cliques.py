@@ -165,7 +165,6 @@ def test_threads_may_share_an_engine_and_a_pickle_leaves_out_its_workspace():
 @pytest.mark.parametrize(
     "cell",
     ["?", "ab", None, pd.NA, {"a"}, {"a", "b"}, ["a", "?"], ["a", ["b"]], set(), "z", {"a": 1}],
-    ids=repr,
 )
 def test_only_plain_states_are_read_without_the_schema(cell):
     states = ["a", "b", "?", "ab", frozenset("ab")]
