@@ -153,9 +153,14 @@ def room(n_states: Ints, child: int, parents: Ints, max_cells: float) -> float:
 
 
 def adaptive_value(counts: Floats, sizes: Floats, family: Family) -> float:
-    """Return the value of `AdaptiveDirichlet` for some leaves, in a fifth of its own time."""
-    evidence, _ = evaluate(counts, *_priors(counts.shape[1], None))
-    return evidence + sum(map(math.lgamma, sizes.tolist())) + PenalizedDirichlet().constant(family)
+    """Return the value of `AdaptiveDirichlet` for some leaves, from the kernel."""
+    of_sizes = sum(map(math.lgamma, sizes.tolist()))
+    return adaptive_evidence(counts) + of_sizes + PenalizedDirichlet().constant(family)
+
+
+def adaptive_evidence(table: Floats) -> float:
+    """Return a table's log evidence under the priors of `AdaptiveDirichlet`."""
+    return evaluate(table, *_priors(table.shape[1], None))[0]
 
 
 def best_alpha(table: Floats) -> float:

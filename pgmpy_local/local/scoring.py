@@ -4,8 +4,10 @@ A search scores thousands of small tables, on which NumPy's overhead would be mo
 all candidates are counted in one pass, and the measures of `dirichlet` are evaluated in a kernel.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
@@ -15,8 +17,8 @@ from pgmpy_local.data import Counter, Counts, Schema, naming
 from pgmpy_local.local import dirichlet
 from pgmpy_local.local.dirichlet import MAX_SEARCH_CELLS, room
 from pgmpy_local.local.questions import one_question
-from pgmpy_local.measures import Family, Measure
-from pgmpy_local.measures.base import finite_value
+from pgmpy_local.measures import AdaptiveDirichlet, Family, Measure
+from pgmpy_local.measures.base import finite_value, has_formula
 
 
 class Tabulator(Protocol):
@@ -89,13 +91,15 @@ class Scorer:
         """Score some candidates, all of which fit."""
         scores = []
         for batch, tables, starts in self._tabulator.tabulate_additions(child, parents, candidates):
-            one_by_one = np.split(tables, starts[1:-1])
-            for candidate, table in zip(batch.tolist(), one_by_one, strict=True):
-                scores.append(self._evaluate(table, (*parents, candidate)))
+            for candidate, ends in zip(batch.tolist(), pairwise(starts.tolist()), strict=True):
+                scores.append(self._evaluate(tables[slice(*ends)], (*parents, candidate)))
         return scores
 
     def _evaluate(self, table: Floats, parents: Parents) -> float:
         """Return any measure's value for one table."""
+        if has_formula(self._measure, AdaptiveDirichlet):
+            price = len(parents) * math.log(len(self._schema.names))
+            return dirichlet.adaptive_evidence(table) - price
         table = table[table.any(axis=1)]
         family = family_of(table, parents, self._schema, self._measure)
         return finite_value(self._measure, table, np.ones(len(table)), family)
